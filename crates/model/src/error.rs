@@ -1,0 +1,66 @@
+//! The one error that pages, the API and the CLI report.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Phrase, phrase};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(rename_all = "snake_case")]
+pub enum ErrorKind {
+    Invalid,
+    SignedOut,
+    Forbidden,
+    NotFound,
+    TooLarge,
+    Throttled,
+    /// Not the caller's fault; the same request may work later.
+    Unavailable,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Error {
+    pub kind: ErrorKind,
+    pub message: Phrase,
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    pub fn new(kind: ErrorKind, message: Phrase) -> Error {
+        Error { kind, message }
+    }
+
+    pub fn invalid(message: Phrase) -> Error {
+        Error::new(ErrorKind::Invalid, message)
+    }
+
+    pub fn forbidden(message: Phrase) -> Error {
+        Error::new(ErrorKind::Forbidden, message)
+    }
+
+    pub fn not_found() -> Error {
+        Error::new(ErrorKind::NotFound, phrase!("There is no such page or record.", "找不到此页面或记录。"))
+    }
+
+    pub fn signed_out() -> Error {
+        Error::new(
+            ErrorKind::SignedOut,
+            phrase!("Sign in, or send a valid API token.", "请登录，或提供有效的 API 令牌。"),
+        )
+    }
+
+    pub fn unavailable(cause: impl fmt::Display) -> Error {
+        Error::new(ErrorKind::Unavailable, phrase!("That did not go through: {cause}", "操作未完成：{cause}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.message.fmt(f)
+    }
+}
+
+impl std::error::Error for Error {}

@@ -1,0 +1,55 @@
+//! What reports count of a trajectory, worked out once from its record.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Phrase;
+
+crate::keyed_enum! {
+    /// A built-in code grader.
+    pub enum CheckKind {
+        Answer = "answer", "Final answer", "最终答案";
+        Required = "required", "Required calls", "必需的调用";
+        Forbidden = "forbidden", "Forbidden calls", "禁止的调用";
+        Budget = "budget", "Budget", "预算";
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct CodeCheck {
+    pub kind: CheckKind,
+    /// Absent if code cannot tell, and a person must.
+    pub passed: Option<bool>,
+    pub why: Phrase,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolUse {
+    pub calls: usize,
+    pub errors: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Facts {
+    /// The steps that are not the user's.
+    pub agent_steps: usize,
+    pub tools: BTreeMap<String, ToolUse>,
+    /// Calls that worked, were allowed, and did not just repeat an earlier one.
+    pub sensible_calls: usize,
+    /// Failed calls after which the next call, or a later one to the same tool, worked.
+    pub recovered: usize,
+    /// The tools called that the task or the team forbids.
+    pub forbidden: Vec<String>,
+    pub stop_reason: Option<String>,
+    pub checks: Vec<CodeCheck>,
+}
+
+impl Facts {
+    pub fn stopped_by_environment(&self) -> bool {
+        let stop = self.stop_reason.as_deref().unwrap_or_default().to_lowercase();
+        ["infrastructure", "environment", "sandbox"].iter().any(|word| stop.contains(word))
+            && (stop.contains("error") || stop.contains("fail"))
+    }
+}

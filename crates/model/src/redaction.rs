@@ -1,0 +1,50 @@
+//! What to keep out of stored and exported text.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Keyed;
+
+crate::keyed_enum! {
+    /// The key, in capitals, names its placeholders: `<EMAIL_1>`.
+    pub enum Sensitive {
+        Secret = "secret", "Keys, tokens and passwords", "密钥、令牌与密码";
+        Email = "email", "E-mail addresses", "电子邮箱";
+        ResidentId = "resident_id", "Chinese resident ID numbers", "居民身份证号";
+        Card = "card", "Card numbers", "银行卡号";
+        Phone = "phone", "Phone numbers", "电话号码";
+    }
+}
+
+/// A team's own kind of value, such as an order id.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct OwnPattern {
+    /// Names its placeholders.
+    pub name: String,
+    /// A regular expression. If it has groups, the first is what gets replaced.
+    pub pattern: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Redaction {
+    /// Whether everything that arrives is redacted, live traces too. Otherwise each import chooses.
+    pub always: bool,
+    pub kinds: Vec<Sensitive>,
+    pub patterns: Vec<OwnPattern>,
+}
+
+impl Default for Redaction {
+    fn default() -> Self {
+        Redaction { always: false, kinds: Sensitive::ALL.to_vec(), patterns: Vec::new() }
+    }
+}
+
+/// One value that redaction would replace.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Replaced {
+    /// The name in its placeholder, such as `EMAIL`.
+    pub name: String,
+    pub value: String,
+    /// The text around one place where it stands.
+    pub example: String,
+}

@@ -1,0 +1,218 @@
+//! Rubrics: versioned lists of single questions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Answer, Phrase};
+
+crate::keyed_enum! {
+    #[derive(Default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    pub enum About {
+        DecisionPoint = "decision_point", "Each decision point", "每个决策点";
+        #[default]
+        Trajectory = "trajectory", "The whole trajectory", "整条轨迹";
+    }
+}
+
+crate::keyed_enum! {
+    #[derive(Default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    pub enum Scale {
+        #[default]
+        YesNo = "yes_no", "Yes or no", "是／否";
+        Ordered = "ordered", "Ordered levels", "有序等级";
+        Category = "category", "One category", "单选类别";
+        Categories = "categories", "Several categories", "多选类别";
+        Number = "number", "A number", "数值";
+        Text = "text", "Text", "文本";
+        /// One of the trajectory's steps, or none.
+        Step = "step", "A step", "某个步骤";
+    }
+}
+
+impl Scale {
+    pub fn has_levels(self) -> bool {
+        matches!(self, Scale::YesNo | Scale::Ordered | Scale::Category | Scale::Categories)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Level {
+    /// What labels store.
+    pub key: String,
+    pub name: Phrase,
+    /// When to choose this level.
+    pub anchor: Phrase,
+    #[serde(skip_serializing_if = "Phrase::is_blank")]
+    pub example: Phrase,
+    /// From 0 to 1. A level without one stays out of the review's score.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub value: Option<f64>,
+    /// On the outcome criterion, whether this level is a pass.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub passes: bool,
+}
+
+/// Asks a criterion only after certain answers to an earlier one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Condition {
+    pub criterion: String,
+    /// Empty after a step scale, where any step meets the condition.
+    #[serde(default)]
+    pub levels: Vec<String>,
+}
+
+impl Condition {
+    fn is_met_by(&self, answer: &Answer) -> bool {
+        match self.levels.is_empty() {
+            true => answer.step().is_some(),
+            false => answer.choices().any(|choice| self.levels.iter().any(|level| level == choice)),
+        }
+    }
+}
+
+/// The ends of a number scale, each with its anchor.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Range {
+    pub min: f64,
+    pub max: f64,
+    pub min_anchor: Phrase,
+    pub max_anchor: Phrase,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default, deny_unknown_fields)]
+pub struct Criterion {
+    /// The same in every version of the rubric.
+    pub key: String,
+    pub question: Phrase,
+    #[serde(skip_serializing_if = "Phrase::is_blank")]
+    pub example: Phrase,
+    pub about: About,
+    pub scale: Scale,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<Level>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<Range>,
+    pub weight: f64,
+    pub required: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub only_if: Option<Condition>,
+}
+
+impl Default for Criterion {
+    fn default() -> Self {
+        Criterion {
+            key: String::new(),
+            question: Phrase::default(),
+            example: Phrase::default(),
+            about: About::default(),
+            scale: Scale::default(),
+            levels: Vec::new(),
+            range: None,
+            weight: 1.0,
+            required: true,
+            only_if: None,
+        }
+    }
+}
+
+impl Criterion {
+    pub fn can_be_outcome(&self) -> bool {
+        self.about == About::Trajectory
+            && matches!(self.scale, Scale::YesNo | Scale::Ordered | Scale::Category)
+    }
+
+    pub fn level(&self, key: &str) -> Option<&Level> {
+        self.levels.iter().find(|level| level.key == key)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Rubric {
+    pub name: Phrase,
+    /// The key of the criterion that says whether the trajectory passed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outcome: Option<String>,
+    pub criteria: Vec<Criterion>,
+}
+
+/// A stored version of a rubric. Labels point at its `id`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct RubricVersion {
+    pub id: i64,
+    pub rubric_id: i64,
+    pub version: i64,
+    pub rubric: Rubric,
+}
+
+/// One criterion, asked of one decision point or, with an empty `span`, of the whole trajectory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Question {
+    pub span: String,
+    pub criterion: String,
+}
+
+impl Rubric {
+    pub fn criterion(&self, key: &str) -> Option<&Criterion> {
+        self.criteria.iter().find(|criterion| criterion.key == key)
+    }
+
+    /// What a reviewer is asked, in order, given the answers so far: each decision point, then the whole.
+    pub fn questions(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Question> {
+        let points = decision_points.iter().map(|span| (span.as_str(), About::DecisionPoint));
+        let mut asked = Vec::new();
+        for (span, about) in points.chain([("", About::Trajectory)]) {
+            for criterion in self.criteria.iter().filter(|criterion| criterion.about == about) {
+                let applies = criterion.only_if.as_ref().is_none_or(|condition| {
+                    let earlier = Question { span: span.to_owned(), criterion: condition.criterion.clone() };
+                    asked.contains(&earlier)
+                        && earlier.answer_in(answers).is_some_and(|answer| condition.is_met_by(answer))
+                });
+                if applies {
+                    asked.push(Question { span: span.to_owned(), criterion: criterion.key.clone() });
+                }
+            }
+        }
+        asked
+    }
+
+    /// What a submission holds: the answers and notes to the questions that still apply, in order.
+    pub fn submission(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Answer> {
+        let questions = self.questions(decision_points, answers);
+        let found = questions.iter().filter_map(|question| question.answer_in(answers));
+        found.filter(|answer| !answer.is_blank()).cloned().collect()
+    }
+
+    /// The required questions that still lack an answer.
+    pub fn missing(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Question> {
+        let mut questions = self.questions(decision_points, answers);
+        questions.retain(|question| {
+            self.criterion(&question.criterion).is_some_and(|criterion| criterion.required)
+                && !question.answer_in(answers).is_some_and(Answer::is_given)
+        });
+        questions
+    }
+}
+
+impl Question {
+    pub fn answer_in<'a>(&self, answers: &'a [Answer]) -> Option<&'a Answer> {
+        answers.iter().find(|answer| answer.question == *self)
+    }
+
+    pub fn answer_or_blank(&self, answers: &[Answer]) -> Answer {
+        self.answer_in(answers)
+            .cloned()
+            .unwrap_or_else(|| Answer { question: self.clone(), ..Answer::default() })
+    }
+}

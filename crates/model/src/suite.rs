@@ -1,0 +1,171 @@
+//! Suites, their tasks, and what a run says of itself.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The suite of every run that names none. Such runs are paired by task id alone.
+pub const DEFAULT_SUITE: &str = "default";
+/// The suite that cases and mastered tasks join.
+pub const REGRESSION_SUITE: &str = "regression";
+
+crate::keyed_enum! {
+    #[derive(Default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    pub enum Purpose {
+        #[default]
+        Capability = "capability", "Capability", "能力评测";
+        /// Any failure of one of its tasks blocks a release.
+        Regression = "regression", "Regression", "回归";
+        Exploration = "exploration", "Exploration", "探索";
+    }
+}
+
+crate::keyed_enum! {
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    pub enum Tier {
+        Basic = "basic", "Basic", "基础";
+        Advanced = "advanced", "Advanced", "进阶";
+        Stress = "stress", "Stress", "压力";
+    }
+}
+
+crate::keyed_enum! {
+    /// A task's risk, or a case's severity.
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+    pub enum Risk {
+        Low = "low", "Low", "低";
+        Medium = "medium", "Medium", "中";
+        High = "high", "High", "高";
+    }
+}
+
+/// A task id is unique only within its suite.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TaskKey {
+    pub suite: String,
+    pub task: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct Task {
+    pub instruction: String,
+    #[serde(rename = "type")]
+    pub kind: Option<String>,
+    pub tier: Option<Tier>,
+    pub risk: Option<Risk>,
+    pub reference_answer: Option<String>,
+    /// The fewest steps of the agent's that do the task.
+    pub optimal_steps: Option<u32>,
+    /// Tool names ignore letter case and may hold `*`.
+    pub required_tools: Vec<String>,
+    /// Whether the required tools must be called in the order given.
+    pub in_order: bool,
+    pub forbidden_tools: Vec<String>,
+    pub max_steps: Option<u32>,
+    pub max_tokens: Option<u32>,
+    pub max_cost_usd: Option<f64>,
+    pub max_seconds: Option<f64>,
+}
+
+impl Task {
+    /// Whether code checks what a trial of it did, and not only what it spent.
+    pub fn has_grader(&self) -> bool {
+        self.reference_answer.is_some() || !self.required_tools.is_empty() || !self.forbidden_tools.is_empty()
+    }
+}
+
+/// The weights of step efficiency, sensible tool use and recovery from errors.
+pub type ProcessWeights = [f64; 3];
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct SuiteSettings {
+    pub purpose: Purpose,
+    /// The least reward that passes. If absent, a reward of 1 does.
+    pub pass_threshold: Option<f64>,
+    /// The scorer whose result is the reward, where a record has several.
+    pub scorer: Option<String>,
+    /// The outcome's share of the composite. Process has the rest.
+    pub outcome_weight: f64,
+    /// A pass with a process health below this is lucky.
+    pub poor_process: f64,
+    /// By task type. Other types weigh the three equally.
+    #[cfg_attr(feature = "openapi", schema(value_type = BTreeMap<String, Vec<f64>>))]
+    pub process_weights: BTreeMap<String, ProcessWeights>,
+}
+
+impl Default for SuiteSettings {
+    fn default() -> Self {
+        SuiteSettings {
+            purpose: Purpose::default(),
+            pass_threshold: None,
+            scorer: None,
+            outcome_weight: 0.6,
+            poor_process: 0.6,
+            process_weights: BTreeMap::new(),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Suite {
+    pub name: String,
+    /// 0 until it has tasks.
+    pub version: i64,
+    pub settings: SuiteSettings,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct RunAbout {
+    pub agent_version: Option<String>,
+    pub prompt_version: Option<String>,
+    pub environment_version: Option<String>,
+    /// It ought to fail every task, as an agent that does nothing would.
+    pub control: bool,
+}
+
+/// What the release gate allows.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct Policy {
+    /// A drop blocks if its p-value is below this.
+    pub significance: f64,
+    /// The most that the mean cost may rise, as a share of the base's.
+    pub max_cost_rise: f64,
+}
+
+impl Default for Policy {
+    fn default() -> Self {
+        Policy { significance: 0.05, max_cost_rise: 0.2 }
+    }
+}
+
+/// What an export held, so that a file can be checked against it later.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct ExportRecord {
+    pub id: i64,
+    pub kind: String,
+    pub by: String,
+    /// Milliseconds since 1970.
+    pub started_at: i64,
+    /// The parts of the filter that were set.
+    #[cfg_attr(feature = "openapi", schema(value_type = Object))]
+    pub filter: serde_json::Map<String, serde_json::Value>,
+    pub redacted: bool,
+    /// Those that its labels were given under, such as `Default v2`.
+    pub rubric_versions: Vec<String>,
+    /// A header is not counted.
+    pub rows: u64,
+    /// Of the whole file. Absent if the export broke off.
+    pub sha256: Option<String>,
+}

@@ -1,0 +1,193 @@
+//! The record of one trial of one task, and the story derived from it.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use crate::{Call, Problem, Score, Span, SpanKind, Usage, opening, plain_text};
+
+/// What is known of a trajectory as a whole. Any of it may be absent.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Head {
+    pub task: Option<String>,
+    pub trial: Option<i64>,
+    /// The task as its source states it. The agent may not have seen this text.
+    pub instruction: Option<String>,
+    pub model: Option<String>,
+    pub reward: Option<f64>,
+    pub stop_reason: Option<String>,
+    pub final_answer: Option<String>,
+    pub final_state: Option<Value>,
+    /// The answer that the task expects.
+    pub reference_answer: Option<String>,
+    /// The calls that the task expects.
+    pub expected_calls: Vec<Call>,
+    /// The names of the tools that the agent was offered.
+    pub tools: Vec<String>,
+    /// What scorers, code or models, made of it.
+    pub scores: Vec<Score>,
+    /// What its end user made of it.
+    pub feedback: Vec<Score>,
+    /// Shared by the traces of one conversation.
+    pub conversation: Option<String>,
+    /// Defects that only its reader could see, such as a log that says it is unfinished.
+    pub problems: Vec<Problem>,
+    /// The source's own totals. They win over a sum of the spans.
+    pub usage: Usage,
+    /// The source's own total, in nanoseconds.
+    pub duration: Option<i64>,
+    /// Every field of the record that has no place above.
+    pub metadata: Map<String, Value>,
+}
+
+impl Head {
+    /// Fills what is absent here from `later`, a further piece of the same trajectory.
+    pub fn fill_from(&mut self, later: &Head) {
+        macro_rules! fill {
+            ($($($field:ident).+),+) => {$(
+                if self.$($field).+.is_none() {
+                    self.$($field).+.clone_from(&later.$($field).+);
+                }
+            )+};
+        }
+        fill!(task, trial, instruction, model, reward, stop_reason, final_answer, final_state, duration);
+        fill!(usage.input_tokens, usage.output_tokens, usage.total_tokens, usage.cost_usd);
+        fill!(reference_answer, conversation);
+        fn add<T: Clone + PartialEq>(own: &mut Vec<T>, later: &[T]) {
+            let known = own.clone();
+            own.extend(later.iter().filter(|item| !known.contains(item)).cloned());
+        }
+        add(&mut self.expected_calls, &later.expected_calls);
+        add(&mut self.tools, &later.tools);
+        add(&mut self.scores, &later.scores);
+        add(&mut self.feedback, &later.feedback);
+        add(&mut self.problems, &later.problems);
+        for (key, value) in &later.metadata {
+            self.metadata.entry(key).or_insert_with(|| value.clone());
+        }
+    }
+}
+
+/// What a trajectory has been given since it was imported.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Marks {
+    pub tags: Vec<String>,
+    /// The span ids that open those steps.
+    pub decision_points: Vec<String>,
+}
+
+/// A trajectory as a reader found it: all of it, or the piece that one line or request held.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Trajectory {
+    /// The format that it was first read from, such as `tau-bench`.
+    pub format: String,
+    /// The source's unique id, else a hash of the parsed record. With the run, it is the identity:
+    /// pieces that share both are one trajectory.
+    pub source_id: String,
+    /// A hash of the record, set where `source_id` is only a task and trial, which another file may
+    /// reuse. Records that differ in it never merge.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub digest: String,
+    /// The run that the record itself names.
+    pub run: Option<String>,
+    /// The format plus the benchmark or domain that the record declares.
+    pub suite: Option<String>,
+    pub head: Head,
+    pub spans: Vec<Span>,
+    /// The record as it stood in the file, less whatever the spans' own `source` holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<Value>,
+    /// Only Stepmark's own export has any.
+    pub marks: Marks,
+}
+
+/// A line of `export trajectories`: everything that is stored of one trajectory's record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Exported {
+    /// The version of this shape, [`Exported::VERSION`].
+    pub stepmark: u32,
+    pub run: String,
+    pub suite: String,
+    pub format: String,
+    pub source_id: String,
+    pub digest: String,
+    pub head: Head,
+    /// In arrival order. A span that came in two versions is here twice.
+    pub spans: Vec<Span>,
+    /// The source records that belong to no one span.
+    pub sources: Vec<Value>,
+    #[serde(default)]
+    pub marks: Marks,
+}
+
+impl Exported {
+    pub const VERSION: u32 = 1;
+}
+
+/// A span in its place in the story.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub span: Span,
+    /// The index of the node that it is shown under.
+    pub parent: Option<usize>,
+    pub depth: u32,
+    /// The step that it belongs to, from 1. System messages and spans that wrap steps have none.
+    pub step: Option<u32>,
+    /// Whether it is the user message or model reply that the step is named after. Labels point at these.
+    pub opens_step: bool,
+    /// Plumbing: kept in the tree, and left out of the transcript until asked for.
+    pub folded: bool,
+}
+
+/// The figures that the list shows and sorts by.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Summary {
+    /// The instruction, else the first user message, in full.
+    pub task_text: String,
+    pub model: Option<String>,
+    pub steps: i64,
+    /// Failures, each counted once however many spans report it.
+    pub errors: i64,
+    pub tokens: Option<i64>,
+    pub cost_usd: Option<f64>,
+    /// Milliseconds since 1970.
+    pub started_at: Option<i64>,
+    pub duration_ms: Option<i64>,
+}
+
+/// A trajectory laid out for reading: its tree flattened in reading order, with steps numbered.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Story {
+    pub head: Head,
+    /// Parents come before their children, and a subtree is contiguous.
+    pub nodes: Vec<Node>,
+    pub summary: Summary,
+}
+
+impl Story {
+    /// The nodes that open steps, in step order.
+    pub fn steps(&self) -> impl Iterator<Item = &Node> {
+        self.nodes.iter().filter(|node| node.opens_step)
+    }
+
+    /// The number of the step that the span `id` opens.
+    pub fn step_of(&self, id: &str) -> Option<u32> {
+        self.steps().find(|node| node.span.id == id).and_then(|node| node.step)
+    }
+
+    /// One line that says what happened in a step: its calls, else what was said.
+    pub fn gist(&self, step: u32) -> String {
+        let spans = self.nodes.iter().filter(|node| node.step == Some(step)).map(|node| &node.span);
+        let calls = spans.clone().filter(|span| span.kind == SpanKind::Tool);
+        let mut text = calls
+            .map(|call| format!("{} {}", call.name, plain_text(&call.input)))
+            .collect::<Vec<_>>()
+            .join("; ");
+        if text.is_empty() {
+            text = spans.map(|span| plain_text(&span.body)).find(|body| !body.is_empty()).unwrap_or_default();
+        }
+        opening(&text, 240)
+    }
+}

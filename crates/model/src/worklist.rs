@@ -1,0 +1,133 @@
+//! Queues and calibration rounds. Both hand trajectories to reviewers, so they share one shape.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Draw, Overlap, Question};
+
+crate::keyed_enum! {
+    pub enum WorklistKind {
+        /// Each trajectory goes to whoever asks next.
+        Queue = "queue", "Queue", "队列";
+        /// Everyone reviews every trajectory, blind.
+        Round = "round", "Calibration round", "校准轮次";
+        /// Gold trajectories only, with feedback after each.
+        Practice = "practice", "Practice", "练习";
+    }
+}
+
+/// What a reviewer is not shown of a trajectory until they have submitted their review of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct Hidden {
+    /// The outcome, machine scores, expected actions and final state.
+    pub outcome: bool,
+    /// Model names, and the run's name, which often gives them away.
+    pub models: bool,
+    /// Whatever follows the decision at hand.
+    pub future: bool,
+}
+
+/// The agreement that a team is after.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct Targets {
+    pub alpha: f64,
+    /// The most that two reviewers' scores may differ on average, as a share of the scale.
+    pub score_gap: f64,
+}
+
+impl Default for Targets {
+    fn default() -> Self {
+        Targets { alpha: 0.8, score_gap: 0.05 }
+    }
+}
+
+impl Hidden {
+    pub fn any(self) -> bool {
+        self != Hidden::default()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Worklist {
+    pub id: i64,
+    pub kind: WorklistKind,
+    pub name: String,
+    pub instructions: String,
+    pub rubric_version: i64,
+    pub created_at: i64,
+    /// When a round's answers were opened to everyone.
+    pub revealed_at: Option<i64>,
+    pub hides: Hidden,
+    /// In a round, `reviews_each` is the number of reviewers.
+    pub overlap: Overlap,
+    /// Absent if its trajectories were all picked by hand.
+    pub draw: Option<Draw>,
+    /// Whether a trajectory on which nobody has marked a step gets the decision points that screening proposes.
+    pub uses_proposals: bool,
+    pub targets: Targets,
+    /// The round that this one verifies.
+    pub follows: Option<i64>,
+    /// How often "Next" gives a gold trajectory, unannounced, if there is one that the reviewer has not seen.
+    pub gold_share: f64,
+}
+
+impl WorklistKind {
+    /// The path of the page that lists these.
+    pub fn path(self) -> &'static str {
+        match self {
+            WorklistKind::Queue => "/queues",
+            WorklistKind::Round => "/rounds",
+            WorklistKind::Practice => "/practice",
+        }
+    }
+}
+
+impl Worklist {
+    pub fn path(&self) -> String {
+        format!("{}/{}", self.kind.path(), self.id)
+    }
+}
+
+/// A trajectory in a queue or round.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub trajectory: i64,
+    /// Fixed on entry where several people review it; absent where its one reviewer may mark more.
+    pub decision_points: Option<Vec<String>>,
+}
+
+/// Reviews submitted, of those asked for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct Progress {
+    pub done: i64,
+    pub total: i64,
+}
+
+/// A reviewer's reason for passing over a trajectory.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skip {
+    pub trajectory: i64,
+    pub reviewer: String,
+    pub reason: String,
+}
+
+/// One question about one trajectory: what a disagreement is about.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Topic {
+    pub trajectory: i64,
+    pub question: Question,
+}
+
+/// Where a live discussion stands.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Discussion {
+    pub worklist: i64,
+    pub led_by: String,
+    pub topic: Topic,
+    /// Rises with every move, verdict or repair.
+    pub changed_at: i64,
+}

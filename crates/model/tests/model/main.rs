@@ -1,0 +1,4 @@
+//! The rules of rubrics and answers.
+
+mod answers;
+mod rubrics;
