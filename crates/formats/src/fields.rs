@@ -1,0 +1,193 @@
+//! Reads an object's fields by name, and keeps those that nothing asked for.
+
+use serde_json::{Map, Value};
+use stepmark_model::{Head, Part, Phrase, Score, Usage, phrase};
+
+use crate::{content, json, messages, time};
+
+/// The field called `name`, or null. `step_id`, `stepId` and `Step ID` are one name.
+pub fn field<'a>(object: &'a Value, name: &str) -> &'a Value {
+    let found = object.as_object().and_then(|map| map.iter().find(|(key, _)| same_name(key, name)));
+    found.map_or(&Value::Null, |(_, value)| value)
+}
+
+/// The first of the fields called `names` that is not null.
+pub fn first_field<'a>(object: &'a Value, names: &[&str]) -> &'a Value {
+    names.iter().map(|name| field(object, name)).find(|value| !value.is_null()).unwrap_or(&Value::Null)
+}
+
+/// Moves the items out of the first of the fields called `names` that is a list.
+pub fn take_items(object: &mut Value, names: &[&str]) -> Vec<Value> {
+    let fields = object.as_object_mut().into_iter().flatten();
+    let mut named = fields.filter(|(key, _)| names.iter().any(|name| same_name(key, name)));
+    named.find_map(|(_, value)| value.as_array_mut().map(std::mem::take)).unwrap_or_default()
+}
+
+pub fn has_any(object: &Value, names: &[&str]) -> bool {
+    !first_field(object, names).is_null()
+}
+
+fn same_name(key: &str, name: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes().filter(|byte| !b"_- ".contains(byte)).map(|byte| byte.to_ascii_lowercase())
+    }
+    key == name || letters(key).eq(letters(name))
+}
+
+/// The fields of an object that have not been taken yet.
+pub struct Fields<'a> {
+    left: Vec<(&'a String, &'a Value)>,
+    /// Fields that are present but could not be read. They stay in [`Fields::rest`].
+    pub complaints: Vec<Phrase>,
+}
+
+impl<'a> Fields<'a> {
+    pub fn of(object: &'a Value) -> Self {
+        Fields { left: object.as_object().into_iter().flatten().collect(), complaints: Vec::new() }
+    }
+
+    /// Takes the first of `names` that `read` accepts.
+    pub fn take<T>(&mut self, names: &[&str], read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
+        let (at, value) = names.iter().find_map(|name| {
+            let at = self.left.iter().position(|(key, _)| same_name(key, name))?;
+            Some((at, read(self.left[at].1)?))
+        })?;
+        self.left.remove(at);
+        Some(value)
+    }
+
+    /// Takes the first of `names` that is not null, or gives null.
+    pub fn value(&mut self, names: &[&str]) -> &'a Value {
+        self.take(names, |value| Some(value).filter(|value| !value.is_null())).unwrap_or(&Value::Null)
+    }
+
+    /// Takes fields that only repeat what was read elsewhere. The source record still has them.
+    pub fn skip(&mut self, names: &[&str]) {
+        self.left.retain(|(key, _)| !names.iter().any(|name| same_name(key, name)));
+    }
+
+    pub fn label(&mut self, names: &[&str]) -> Option<String> {
+        self.take(names, json::label)
+    }
+
+    pub fn parts(&mut self, names: &[&str]) -> Vec<Part> {
+        self.take(names, |value| Some(content::parts(value)).filter(|parts| !parts.is_empty()))
+            .unwrap_or_default()
+    }
+
+    /// Takes a number in the way of `read`, and complains if the field holds anything else.
+    pub fn number<T>(&mut self, name: &str, read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
+        self.take(&[name], read).or_else(|| {
+            let value = self.unread(name)?;
+            self.complaints.push(phrase!(
+                "`{name}` is {value}, which is not a number that fits there. The record was read without it.",
+                "`{name}` 的值 {value} 不是该字段可用的数字。记录已读取，但未采用该值。"
+            ));
+            None
+        })
+    }
+
+    /// Takes a time, and complains if the field holds anything else.
+    pub fn moment(&mut self, name: &str) -> Option<i64> {
+        self.take(&[name], time::moment).or_else(|| {
+            let value = self.unread(name)?;
+            self.complaints.push(phrase!(
+                "`{name}` is {value}, which is not an unambiguous time. Write it like 2026-01-31T09:30:00Z. The record was read without it.",
+                "`{name}` 的值 {value} 不是明确的时间，请写成 2026-01-31T09:30:00Z 的形式。记录已读取，但未采用该值。"
+            ));
+            None
+        })
+    }
+
+    /// The start of a field's value, unless it is a way to write "none".
+    fn unread(&self, name: &str) -> Option<String> {
+        let (_, value) = self.left.iter().find(|(key, _)| same_name(key, name))?;
+        let none = ["", "nan", "infinity", "-infinity", "n/a", "none", "null"];
+        let blank = value.is_null()
+            || value.as_str().is_some_and(|text| none.contains(&&*text.trim().to_lowercase()));
+        (!blank).then(|| value.to_string().chars().take(60).collect())
+    }
+
+    /// Takes the fields that describe a whole trajectory, under the step log's names.
+    pub fn head(&mut self) -> Head {
+        let mut head = Head {
+            task: self.label(&["task_id", "instance_id"]),
+            trial: self.number("trial", json::integer),
+            instruction: self.take(&["instruction"], content::text),
+            reward: self.number("reward", json::score),
+            stop_reason: self.label(&["stop_reason"]),
+            final_answer: self.take(&["final_answer"], content::text),
+            final_state: Some(json::decoded(self.value(&["final_state"]).clone()))
+                .filter(|state| !state.is_null()),
+            reference_answer: self.take(
+                &["reference_answer", "expected_answer", "expected_output", "ground_truth"],
+                content::text,
+            ),
+            expected_calls: self
+                .take(&["expected_calls", "expected_tool_calls"], |calls| {
+                    let calls: Vec<_> = calls.as_array()?.iter().map(messages::call).collect();
+                    calls.iter().all(|call| !call.name.is_empty()).then_some(calls)
+                })
+                .unwrap_or_default(),
+            tools: self.take(&["tools", "functions"], tool_names).unwrap_or_default(),
+            conversation: self.label(&["conversation_id"]),
+            duration: self.number("total_latency_ms", time::millis),
+            metadata: self.take(&["metadata"], Value::as_object).cloned().unwrap_or_default(),
+            ..Head::default()
+        };
+        head.usage.total_tokens = self.number("total_tokens", json::integer);
+        head
+    }
+
+    /// The fields that were not taken, less the empty ones.
+    pub fn rest(&mut self) -> Map<String, Value> {
+        let empty =
+            |value: &Value| value.is_null() || value == "" || value.as_array().is_some_and(Vec::is_empty);
+        let left = self.left.drain(..).filter(|(_, value)| !empty(value));
+        left.map(|(key, value)| (key.clone(), value.clone())).collect()
+    }
+}
+
+/// The names in a list of tool definitions. A provider's own tool may have only a type.
+pub fn tool_names(tools: &Value) -> Option<Vec<String>> {
+    let name = |tool: &Value| {
+        [tool, &tool["function"]["name"], &tool["custom"]["name"], &tool["name"], &tool["type"]]
+            .into_iter()
+            .find_map(json::label)
+    };
+    tools.as_array()?.iter().map(name).collect()
+}
+
+/// A scorer's result that is a number.
+pub fn numeric_score(name: &str, value: &Value) -> Option<Score> {
+    let number = json::score(value)?;
+    Some(Score { name: name.into(), value: number.to_string(), number: Some(number), ..Score::default() })
+}
+
+/// A provider's `usage` object.
+pub fn usage(usage: &Value) -> Option<Usage> {
+    let count = |names: &[&str]| json::integer(first_field(usage, names));
+    // OpenAI's `prompt_tokens` includes cached tokens. Anthropic's `input_tokens` leaves them out.
+    let with_cache = ["input_tokens", "cache_read_input_tokens", "cache_creation_input_tokens"];
+    let input_tokens = count(&["prompt_tokens"])
+        .or_else(|| with_cache.iter().filter_map(|name| count(&[name])).reduce(i64::saturating_add));
+    let output_tokens = count(&["completion_tokens", "output_tokens"]);
+    let read = Usage {
+        input_tokens,
+        output_tokens,
+        total_tokens: count(&["total_tokens"]).filter(|_| input_tokens.is_none() || output_tokens.is_none()),
+        cost_usd: json::number(first_field(usage, &["cost_usd", "cost"])),
+    };
+    (!read.is_empty()).then_some(read)
+}
+
+/// The tokens of two calls together.
+pub fn add_usage(a: Usage, b: Usage) -> Usage {
+    let sum = |a: Option<i64>, b| a.into_iter().chain(b).reduce(i64::saturating_add);
+    Usage {
+        input_tokens: sum(a.input_tokens, b.input_tokens),
+        output_tokens: sum(a.output_tokens, b.output_tokens),
+        total_tokens: a.total_tokens.or(b.total_tokens).and(sum(a.tokens(), b.tokens())),
+        cost_usd: a.cost_usd.into_iter().chain(b.cost_usd).reduce(|a, b| a + b),
+    }
+}

@@ -1,0 +1,163 @@
+//! OpenAI chat messages: a list of `{role, content}`, bare or under a key, perhaps with the response.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use stepmark_model::{Head, Trajectory};
+
+use super::{Format, Gatherer, Reading, anthropic_messages, mini_swe_agent, openai_responses};
+use crate::conversation::Conversation;
+use crate::fields::{self, Fields, field, first_field};
+use crate::messages::{self, is_message, responses};
+use crate::output::Output;
+use crate::records::Place;
+use crate::{json, time};
+
+const NAME: &str = "openai-chat";
+
+pub const DOCUMENT: Format = Format {
+    name: NAME,
+    recognises: |record| !is_message(record) && message_list(record).is_some(),
+    reading: Reading::Each(|record, output| read_document(NAME, record, output)),
+};
+
+pub const MESSAGE: Format = Format {
+    name: NAME,
+    recognises: is_list_item,
+    reading: Reading::Gathered(|| Box::<BareLists>::default()),
+};
+
+fn is_list_item(record: &Value) -> bool {
+    is_message(record) || responses::is_item(record)
+}
+
+/// The key of the record that holds the conversation, the object that the list is in, and the list.
+pub fn message_list(record: &Value) -> Option<(&str, &Value, &[Value])> {
+    const USUAL_KEYS: [&str; 4] = ["messages", "conversation_history", "conversation", "conversations"];
+    let usual = USUAL_KEYS.into_iter().map(|key| (key, record, json::items(field(record, key))));
+    // A request log keeps the list in the request's body.
+    let in_request = ["request", "body"].into_iter().map(|key| {
+        let request = field(record, key);
+        (key, request, json::items(field(request, "messages")))
+    });
+    let any_other = || {
+        let lists = record.as_object()?.iter().map(|(key, value)| (key.as_str(), record, json::items(value)));
+        lists
+            .filter(|(_, _, list)| !list.is_empty() && list.iter().all(is_message))
+            .max_by_key(|found| found.2.len())
+    };
+    usual.chain(in_request).find(|(_, _, list)| list.iter().any(is_message)).or_else(any_other)
+}
+
+/// Reads a request or a saved conversation, in OpenAI's shape or Anthropic's.
+pub fn read_document(format: &str, record: Value, output: &mut Output) {
+    let Some((key, request, list)) = message_list(&record) else { return };
+    let mut fields = Fields::of(&record);
+    fields.skip(&[key, "system"]);
+    let mut conversation = Conversation::default();
+    conversation.add_system(messages::body(field(request, "system")));
+    for item in list {
+        conversation.add(messages::entry(item, output));
+    }
+
+    let mut head = fields.head();
+    head.model = fields.label(&["model"]).or_else(|| json::label(field(request, "model")));
+    if head.tools.is_empty() {
+        head.tools = fields::tool_names(field(request, "tools")).unwrap_or_default();
+    }
+    if let Some((response, reply)) = fields.take(&["response"], response_and_reply) {
+        let usage = fields::usage(&response["usage"]).unwrap_or_default();
+        // Some loggers append the reply to the list before they write it.
+        if list.last().map(messages::read) != Some(messages::read(reply)) {
+            let mut reply = messages::entry(reply, output);
+            reply.span.start = time::moment(&response["created"]);
+            reply.span.usage = usage;
+            conversation.add(reply);
+        } else if head.usage.is_empty() {
+            head.usage = usage;
+        }
+        head.model = json::label(&response["model"]).or(head.model);
+        let reasons = [&response["choices"][0]["finish_reason"], &response["stop_reason"]];
+        head.stop_reason = head.stop_reason.or_else(|| reasons.into_iter().find_map(json::label));
+    }
+    head.usage = fields.take(&["usage"], fields::usage).unwrap_or(head.usage);
+    head.usage.cost_usd = fields.take(&["cost_usd", "cost"], json::number).or(head.usage.cost_usd);
+    let run = fields.label(&["run"]);
+    let spans_have_calls = list.iter().any(|item| fields::has_any(item, &["tool_calls"]));
+    let repeats_the_run = |key: &str, value: &Value| {
+        key == "tool_calls" && spans_have_calls
+            || json::items(value).first().is_some_and(|item| Some(item) == list.first())
+    };
+    head.metadata.extend(fields.rest().into_iter().filter(|(key, value)| !repeats_the_run(key, value)));
+    output.problems(fields.complaints);
+    output.trajectory(Trajectory { run, ..trajectory(format, head, conversation, record) });
+}
+
+/// A response, and the message in it. Anthropic's response is the message.
+fn response_and_reply(response: &Value) -> Option<(&Value, &Value)> {
+    let chosen = Some(&response["choices"][0]["message"]).filter(|reply| reply.is_object());
+    Some((response, chosen.or(is_message(response).then_some(response))?))
+}
+
+/// A trajectory whose record has no id of its own.
+pub fn trajectory(format: &str, head: Head, conversation: Conversation, record: Value) -> Trajectory {
+    Trajectory {
+        format: format.into(),
+        source_id: json::hash(&record),
+        head,
+        spans: conversation.into_spans(),
+        source: Some(record),
+        ..Trajectory::default()
+    }
+}
+
+type Item = (Place, Value);
+
+/// Messages that are the items of an array or the lines of a file. They are one conversation, unless
+/// they say which they belong to.
+#[derive(Default)]
+struct BareLists {
+    lists: Vec<(Option<String>, Vec<Item>)>,
+    by_session: HashMap<Option<String>, usize>,
+}
+
+impl Gatherer for BareLists {
+    fn continues_with(&self, record: &Value) -> bool {
+        is_list_item(record) && !(super::step_log::LINE.recognises)(record)
+    }
+
+    fn add(&mut self, record: Value, output: &mut Output) {
+        let session = json::label(first_field(&record, &["session_id", "conversation_id"]));
+        let at = *self.by_session.entry(session.clone()).or_insert_with(|| {
+            self.lists.push((session, Vec::new()));
+            self.lists.len() - 1
+        });
+        self.lists[at].1.push((output.place, record));
+    }
+
+    /// Only the whole list tells whose messages they are.
+    fn finish(self: Box<Self>, output: &mut Output) {
+        let resume_at = output.place;
+        for (session, items) in self.lists {
+            let (places, list): (Vec<_>, Vec<_>) = items.into_iter().unzip();
+            if mini_swe_agent::wrote(&list) {
+                mini_swe_agent::read(Value::Array(list), output);
+                continue;
+            }
+            let entries = list.iter().zip(places).map(|(item, place)| {
+                output.place = place;
+                messages::entry(item, output)
+            });
+            let (format, conversation) = if list.iter().any(responses::is_item) {
+                (openai_responses::NAME, responses::join_replies(entries).into_iter().collect())
+            } else if anthropic_messages::wrote(&list) {
+                (anthropic_messages::NAME, entries.collect())
+            } else {
+                (NAME, entries.collect())
+            };
+            let head = Head { conversation: session, ..Head::default() };
+            output.trajectory(trajectory(format, head, conversation, Value::Array(list)));
+        }
+        output.place = resume_at;
+    }
+}

@@ -1,0 +1,165 @@
+//! A folder on disk or a zip archive. Paths in it are relative, with `/` between their parts.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+use stepmark_model::{Phrase, phrase};
+use walkdir::WalkDir;
+use zip::ZipArchive;
+
+use super::limits::Budget;
+use crate::records::{self, MAX_RECORD_BYTES};
+use crate::{json, reader};
+
+pub enum Folder<'a> {
+    /// By its canonical path.
+    Disk(PathBuf),
+    Zip {
+        archive: ZipArchive<Cursor<'a>>,
+        entries: BTreeMap<String, usize>,
+        budget: &'a Budget,
+    },
+}
+
+impl<'a> Folder<'a> {
+    /// Of entries that share a name, the last counts. An archive that admits to unpacking past the
+    /// limit spends the budget at once.
+    pub fn zip(file: &'a File, progress: &'a dyn Fn(u64), budget: &'a Budget) -> io::Result<Self> {
+        let archive = ZipArchive::new(Cursor { file, position: 0, progress })?;
+        let (mut entries, mut declared) = (BTreeMap::new(), 0u64);
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index)?;
+            let name = entry.name()?;
+            let parts: Vec<_> = name.split(['/', '\\']).filter(|part| !["", "."].contains(part)).collect();
+            if entry.is_file() && !parts.iter().any(|part| is_hidden(part)) {
+                entries.insert(parts.join("/"), index);
+                declared = declared.saturating_add(entry.size());
+            }
+        }
+        if !budget.allows(declared) {
+            budget.spend(declared);
+        }
+        Ok(Folder::Zip { archive, entries, budget })
+    }
+
+    /// Hands the file at `path` to `read`. Nothing outside the folder is opened, by a link either.
+    pub fn open<T>(&self, path: &str, read: impl FnOnce(&mut dyn Read) -> T) -> io::Result<T> {
+        match self {
+            Folder::Disk(root) => Ok(read(&mut open_inside(root, path)?)),
+            Folder::Zip { archive, entries, budget } => {
+                let mut archive = archive.clone();
+                let entry = archive.by_index(*entries.get(path).ok_or(io::ErrorKind::NotFound)?)?;
+                Ok(read(&mut budget.charge(entry)))
+            }
+        }
+    }
+
+    /// The file's first `limit` bytes, at most.
+    pub fn bytes(&self, path: &str, limit: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.open(path, |file| file.take(limit as u64).read_to_end(&mut bytes))??;
+        Ok(bytes)
+    }
+
+    /// A file that is one JSON document.
+    pub fn document(&self, path: &str) -> Result<Value, Phrase> {
+        parse(&self.bytes(path, MAX_RECORD_BYTES + 1).map_err(cannot_read)?)
+    }
+}
+
+pub fn parse(bytes: &[u8]) -> Result<Value, Phrase> {
+    if bytes.len() > MAX_RECORD_BYTES {
+        return Err(records::too_large().1);
+    }
+    let mut text = Vec::new();
+    reader::decoded(bytes).read_to_end(&mut text).map_err(cannot_read)?;
+    json::parse_record(&text, 1)
+}
+
+pub fn cannot_read(error: io::Error) -> Phrase {
+    match error.kind() {
+        io::ErrorKind::NotFound => phrase!("There is no such file or folder.", "文件或文件夹不存在。"),
+        io::ErrorKind::CrossesDevices => phrase!(
+            "It is a link that leads out of the folder, and was not followed. Import what it points to.",
+            "这是指向文件夹之外的链接，未予读取。请直接导入它指向的内容。"
+        ),
+        _ => phrase!("It cannot be read: {error}.", "无法读取：{error}。"),
+    }
+}
+
+pub fn open_inside(root: &Path, path: &str) -> io::Result<File> {
+    let path = root.join(path).canonicalize()?;
+    if !path.starts_with(root) {
+        return Err(io::ErrorKind::CrossesDevices.into());
+    }
+    // Opening a pipe would wait for ever.
+    if !path.is_file() {
+        path.read_dir()?;
+        return Err(io::ErrorKind::IsADirectory.into());
+    }
+    File::open(path)
+}
+
+/// The files under `root` that are not hidden, with their sizes. What cannot be listed is there too,
+/// so that opening it says why.
+pub fn list(root: &Path) -> BTreeMap<String, u64> {
+    let canonical = root.canonicalize().unwrap_or_default();
+    let relative = |path: &Path| {
+        let parts: Vec<_> = path.strip_prefix(root).ok()?.iter().map(|part| part.to_string_lossy()).collect();
+        Some(parts.join("/"))
+    };
+    let shown =
+        |entry: &walkdir::DirEntry| entry.depth() == 0 || !is_hidden(&entry.file_name().to_string_lossy());
+    let file = |entry: walkdir::Result<walkdir::DirEntry>| match entry {
+        Ok(entry) if entry.file_type().is_file() => {
+            Some((relative(entry.path())?, entry.metadata().map_or(0, |file| file.len())))
+        }
+        // What a link inside the folder points to is listed under its own name.
+        Ok(entry)
+            if entry.path_is_symlink() && !entry.path().canonicalize().ok()?.starts_with(&canonical) =>
+        {
+            Some((relative(entry.path())?, 0))
+        }
+        Ok(_) => None,
+        Err(error) => Some((relative(error.path()?)?, 0)),
+    };
+    WalkDir::new(root).into_iter().filter_entry(shown).filter_map(file).collect()
+}
+
+fn is_hidden(name: &str) -> bool {
+    name.starts_with('.') && name != ".." || name == "__MACOSX"
+}
+
+/// The folder that `path` is in, with its closing `/`, and its name there.
+pub fn split(path: &str) -> (&str, &str) {
+    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+}
+
+/// A place of its own in a shared file, so that two entries of an archive can be open at once.
+#[derive(Clone)]
+pub struct Cursor<'a> {
+    file: &'a File,
+    position: u64,
+    progress: &'a dyn Fn(u64),
+}
+
+impl Read for Cursor<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.file.seek(SeekFrom::Start(self.position))?;
+        let read = self.file.read(buffer)?;
+        self.position += read as u64;
+        (self.progress)(read as u64);
+        Ok(read)
+    }
+}
+
+impl Seek for Cursor<'_> {
+    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
+        self.file.seek(SeekFrom::Start(self.position))?;
+        self.position = self.file.seek(to)?;
+        Ok(self.position)
+    }
+}

@@ -1,0 +1,73 @@
+//! Something to import: a file, a folder or a stream.
+
+mod folder;
+mod layout;
+mod limits;
+mod siblings;
+mod unpack;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use limits::{MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES};
+pub use siblings::Siblings;
+pub use unpack::read;
+
+/// Endings that say how a file is packed or written, not what it is about.
+const ENDINGS: &[&str] =
+    &["gz", "gzip", "zip", "json", "jsonl", "ndjson", "eval", "traj", "log", "txt", "pb", "binpb"];
+
+pub enum Source {
+    /// A file or a folder.
+    Path(PathBuf),
+    /// An open file, such as an upload. It is read from its start.
+    File(File),
+    /// Standard input, say.
+    Stream(Box<dyn Read + Send>),
+}
+
+pub struct Input {
+    /// What problems call it.
+    pub name: String,
+    pub source: Source,
+}
+
+impl Input {
+    /// The bytes to read, or 0 if that is unknown.
+    pub fn size(&self) -> u64 {
+        match &self.source {
+            Source::Path(path) if path.is_dir() => folder::list(path).values().sum(),
+            Source::Path(path) => path.metadata().map_or(0, |file| file.len()),
+            Source::File(file) => file.metadata().map_or(0, |file| file.len()),
+            Source::Stream(_) => 0,
+        }
+    }
+
+    /// The default name of its run: a folder's name, or a file's without endings such as `.jsonl.gz`.
+    pub fn stem(&self) -> String {
+        match &self.source {
+            Source::Path(path) if path.is_dir() => folder_name(path).unwrap_or_else(|| self.name.clone()),
+            _ => stem(&self.name).to_owned(),
+        }
+    }
+}
+
+/// The name that `path` ends in, or that `.` and `..` stand for.
+fn folder_name(path: &Path) -> Option<String> {
+    let name = path.file_name().map(ToOwned::to_owned);
+    let name = name.or_else(|| Some(path.canonicalize().ok()?.file_name()?.to_owned()))?;
+    Some(name.to_string_lossy().into_owned())
+}
+
+/// The last part of `path`, without its [`ENDINGS`]. Other dots stay, as in `gpt-4.1`.
+pub fn stem(path: &str) -> &str {
+    let mut stem = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    while let Some((rest, ending)) = stem.rsplit_once('.')
+        && !rest.is_empty()
+        && ENDINGS.iter().any(|known| known.eq_ignore_ascii_case(ending))
+    {
+        stem = rest;
+    }
+    stem
+}

@@ -1,0 +1,61 @@
+//! Bytes in, trajectories and problems out.
+//!
+//! `input` opens folders and archives, `records` cuts each file into JSON records, and `reader` hands
+//! each to the entry in `formats` that recognises it.
+//! Formats share `messages` and `conversation` for message lists, `trace` for a
+//! tracer's spans, and `fields`, `content`, `time` and `json` for values.
+
+mod content;
+mod conversation;
+mod fields;
+mod formats;
+mod input;
+mod json;
+pub mod labels;
+mod lengths;
+mod messages;
+pub mod otlp_http;
+mod output;
+pub mod ratings;
+mod reader;
+mod records;
+pub mod sheet;
+pub mod tasks;
+mod time;
+mod trace;
+
+use std::io::Read;
+use std::ops::ControlFlow;
+
+use stepmark_model::{Problem, Trajectory};
+
+pub use input::{Input, MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES, Source};
+pub use lengths::task_too_long;
+pub use records::{MAX_DEPTH, MAX_RECORD_BYTES};
+
+/// One thing that a file held.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Found {
+    /// A trajectory, or a piece of one. Pieces share a `source_id`.
+    Trajectory(Box<Trajectory>),
+    Problem(Problem),
+}
+
+/// Reads a JSON document, a top-level array, JSON Lines or concatenated documents, one record at a
+/// time, until the input ends or `found` breaks. The format is found from the content; `file_name`
+/// only names the file in problems.
+pub fn read(input: impl Read, file_name: &str, found: &mut dyn FnMut(Found) -> ControlFlow<()>) {
+    let mut reader = reader::Reader::new(output::Output::new(file_name, found));
+    reader.read(input);
+    reader.finish();
+}
+
+/// Reads everything in `input`: a file, a folder or a stream, packed with gzip or zip or not at all.
+/// `progress` is told of the bytes just read, which add up to [`Input::size`].
+pub fn read_input(
+    input: Input,
+    progress: &(dyn Fn(u64) + Sync),
+    found: &mut dyn FnMut(Found) -> ControlFlow<()>,
+) {
+    input::read(input, progress, found);
+}

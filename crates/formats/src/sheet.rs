@@ -1,0 +1,196 @@
+//! A table as people save it from a spreadsheet: in any common encoding, with any common separator,
+//! and with a title above the header or empty rows.
+
+use std::collections::HashMap;
+
+use stepmark_model::{Phrase, folded, phrase};
+
+pub const MAX_SHEET_BYTES: usize = 256 << 20;
+/// How many rows are enough to tell the separator.
+const SAMPLE_ROWS: usize = 500;
+
+#[derive(Debug, PartialEq)]
+pub struct Sheet {
+    pub header: Row,
+    /// Those below the header that hold something, without repeats of the header.
+    pub rows: Vec<Row>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Row {
+    /// Where it starts in the file, from 1.
+    pub line: usize,
+    /// Trimmed, up to the last that is filled.
+    pub cells: Vec<String>,
+}
+
+impl Row {
+    /// Empty past the row's end.
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    /// The cell, less the apostrophe that keeps a spreadsheet from running it as a formula.
+    pub fn text(&self, column: usize) -> String {
+        let cell = self.cell(column);
+        cell.strip_prefix('\'')
+            .filter(|rest| rest.trim_start().starts_with(['=', '+', '-', '@']))
+            .unwrap_or(cell)
+            .to_owned()
+    }
+
+    /// A table that is copied from a chat comes between these.
+    fn is_fence(&self) -> bool {
+        self.cells.len() == 1 && self.cell(0).starts_with("```")
+    }
+
+    fn is_total(&self) -> bool {
+        ["total", "totals", "合计", "总计"].contains(&folded(self.cell(0)).as_str())
+            && self.cells[1..].iter().all(|cell| cell.is_empty() || number(cell).is_some())
+    }
+
+    /// Puts the line in front of what is wrong with it.
+    pub fn fault(&self, why: Phrase) -> Phrase {
+        why.at(&phrase!("Line {line}", "第 {line} 行", line = self.line))
+    }
+}
+
+impl Sheet {
+    pub fn read(bytes: &[u8]) -> Result<Sheet, Phrase> {
+        if bytes.len() > MAX_SHEET_BYTES {
+            return Err(phrase!(
+                "A table is at most {most} MiB.",
+                "表格最大 {most} MiB。",
+                most = MAX_SHEET_BYTES >> 20
+            ));
+        }
+        let text = decode(bytes);
+        if text.contains('\0') {
+            return Err(phrase!(
+                "This is not a text file. In the spreadsheet, save it as CSV UTF-8.",
+                "这不是文本文件。请在电子表格中另存为 CSV UTF-8。"
+            ));
+        }
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let separator = b"|\t;,".iter().max_by_key(|&&separator| fit(&text, separator)).unwrap_or(&b',');
+        let mut rows: Vec<Row> = split(&text, *separator).collect();
+        for row in &mut rows {
+            row.cells
+                .truncate(row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
+        }
+        rows.retain(|row| !row.cells.is_empty() && !row.is_fence());
+        rows.pop_if(|last| last.is_total());
+
+        // A title has one cell, or at least stops short of the usual row.
+        let mut widths: Vec<usize> = rows.iter().map(|row| row.cells.len()).collect();
+        widths.sort_unstable();
+        let is_header = |row: &Row| {
+            row.cells.len() >= widths[widths.len() / 2]
+                && row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
+        };
+        let mut rows = rows.into_iter().skip_while(|row| !is_header(row));
+        let header = rows.next().ok_or_else(|| {
+            phrase!(
+                "Found no header row. Separate the columns with commas, semicolons or tabs.",
+                "找不到表头。请用逗号、分号或制表符分隔各列。"
+            )
+        })?;
+        let rows: Vec<Row> = rows.filter(|row| row.cells != header.cells).collect();
+        match rows.iter().find(|row| row.cells.len() > header.cells.len()) {
+            Some(row) => Err(row.fault(phrase!(
+                "“{cell}” is in a column with no heading. Name the column, or quote a value that holds the separator.",
+                "“{cell}”所在的列没有标题。请为该列命名，或给含分隔符的值加上引号。",
+                cell = row.cell(row.cells.len() - 1),
+            ))),
+            None => Ok(Sheet { header, rows }),
+        }
+    }
+
+    /// The column with the first of these headings that is there, whatever its case, spaces or underscores.
+    pub fn column(&self, names: &[&str]) -> Option<usize> {
+        let plain = |name: &str| folded(name).replace([' ', '_', '-'], "");
+        names.iter().find_map(|name| self.header.cells.iter().position(|cell| plain(cell) == plain(name)))
+    }
+}
+
+/// A finite number, with a decimal point or a decimal comma. `1,234` could be either of two, so it is none.
+pub fn number(cell: &str) -> Option<f64> {
+    let cell = folded(cell);
+    let cell = cell.strip_prefix('\'').unwrap_or(&cell);
+    let may_be_thousands =
+        cell.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(whole, rest)| {
+            (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
+        });
+    let number: f64 = cell.replacen(',', ".", 1).parse().ok()?;
+    // Adding zero turns -0 into 0.
+    (number.is_finite() && !may_be_thousands).then_some(number + 0.0)
+}
+
+pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    let mut detector = chardetng::EncodingDetector::new();
+    detector.feed(bytes, true);
+    detector.guess(Some(b"cn"), true).decode(bytes).0
+}
+
+fn split(text: &str, separator: u8) -> impl Iterator<Item = Row> {
+    let reader = csv::ReaderBuilder::new()
+        .delimiter(separator)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(text.as_bytes());
+    // Reading valid text from memory, with rows of any length, cannot fail.
+    reader.into_records().flatten().map(|record| {
+        let (line, byte) = record.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
+        let empty_lines = text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
+        Row { line: line + empty_lines, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() }
+    })
+}
+
+/// The right separator splits the most rows, and splits them evenly.
+fn fit(text: &str, separator: u8) -> (usize, Option<(usize, usize)>) {
+    let mut rows_by_width = HashMap::new();
+    for row in split(text, separator).take(SAMPLE_ROWS).filter(|row| row.cells.len() > 1) {
+        *rows_by_width.entry(row.cells.len()).or_insert(0) += 1;
+    }
+    (rows_by_width.values().sum(), rows_by_width.into_iter().map(|(width, rows)| (rows, width)).max())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn cells(bytes: &[u8]) -> Vec<Vec<String>> {
+        let sheet = Sheet::read(bytes).unwrap();
+        [sheet.header].into_iter().chain(sheet.rows).map(|row| row.cells).collect()
+    }
+
+    #[test]
+    fn however_it_was_saved_the_cells_are_the_same() {
+        let clean = "item,ann,bo\na,\"0,5\",通过\nb,\"1,5\",\n";
+        let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for saved in [
+            "\u{feff}sep=;\r\nitem;ann;bo\r\na;0,5;通过\r\nb;1,5;\r\n".as_bytes(),
+            "Round 1, March\t\t\r\t\t\ritem\tann\tbo\t\r a \t0,5\t通过\r\ritem\tann\tbo\rb\t1,5".as_bytes(),
+            b"item,ann,bo\na,\"0,5\",\xcd\xa8\xb9\xfd\nb,\"1,5\",\n",
+            &utf16,
+        ] {
+            assert_eq!(cells(saved), [&["item", "ann", "bo"][..], &["a", "0,5", "通过"], &["b", "1,5"]]);
+        }
+    }
+
+    #[test]
+    fn a_fault_names_its_line() {
+        let fault = Sheet::read(b"a,b\r\n\r\n1,2\r\n\"x\r\ny\",2\r\n\r\n1,0,5\r\n").unwrap_err();
+        assert!(fault.en.starts_with("Line 7: “5”"), "{fault}");
+        assert!(Sheet::read(b"").unwrap_err().en.contains("no header"));
+        assert!(Sheet::read(b"PK\x03\x04\0\0").unwrap_err().en.contains("CSV"));
+    }
+
+    #[test]
+    fn headings_and_numbers_may_be_spelt_in_several_ways() {
+        assert_eq!(Sheet::read(b"x,Grader Kind").unwrap().column(&["kind", "grader_kind"]), Some(1));
+        assert_eq!(["3.0", "3,00", "３", "+3"].map(number), [Some(3.0); 4]);
+        assert_eq!(["0,125", "'-2"].map(number), [Some(0.125), Some(-2.0)]);
+        assert_eq!(["1,234", "NaN", "inf", ""].map(number), [None; 4]);
+    }
+}

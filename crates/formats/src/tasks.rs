@@ -1,0 +1,245 @@
+//! A suite's tasks, as CSV, JSON Lines or a JSON array.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use stepmark_model::{Phrase, Risk, Task, Tier, folded, phrase};
+
+use crate::sheet::{Row, Sheet, decode, number};
+
+/// The objects' keys become the header, and lists become one cell.
+fn from_json(text: &str) -> Result<Sheet, Phrase> {
+    let (mut header, mut rows) = (Vec::<String>::new(), Vec::new());
+    let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Value>();
+    let (mut line, mut counted) = (1, 0);
+    while let Some(document) = documents.next() {
+        let document = document
+            .map_err(|cause| phrase!("This is not valid JSON: {cause}.", "这不是有效的 JSON：{cause}。"))?;
+        line += text[counted..documents.byte_offset()].matches('\n').count();
+        counted = documents.byte_offset();
+        for record in if let Value::Array(all) = document { all } else { vec![document] } {
+            let mut row = Row { line, cells: Vec::new() };
+            let Value::Object(fields) = record else {
+                return Err(row.fault(phrase!("A task is a JSON object.", "每个任务须为 JSON 对象。")));
+            };
+            for (key, value) in fields {
+                let column = header.iter().position(|known| *known == key).unwrap_or_else(|| {
+                    header.push(key);
+                    header.len() - 1
+                });
+                row.cells.resize(row.cells.len().max(column + 1), String::new());
+                row.cells[column] = cell(&value);
+            }
+            rows.push(row);
+        }
+    }
+    Ok(Sheet { header: Row { line: 1, cells: header }, rows })
+}
+
+fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.trim().to_owned(),
+        Value::Array(items) => items.iter().map(cell).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+fn tier(cell: &str) -> Option<Tier> {
+    let word = folded(cell);
+    match (word.as_str(), number(word.trim_start_matches("level"))) {
+        ("basic" | "easy" | "基础" | "简单", _) | (_, Some(1.0)) => Some(Tier::Basic),
+        ("advanced" | "medium" | "进阶" | "中等", _) | (_, Some(2.0)) => Some(Tier::Advanced),
+        ("stress" | "hard" | "压力" | "困难", _) | (_, Some(3.0)) => Some(Tier::Stress),
+        _ => None,
+    }
+}
+
+fn risk(cell: &str) -> Option<Risk> {
+    match folded(cell).trim_end_matches("风险") {
+        "low" | "低" => Some(Risk::Low),
+        "medium" | "中" => Some(Risk::Medium),
+        "high" | "critical" | "高" => Some(Risk::High),
+        _ => None,
+    }
+}
+
+/// Tool names, however they are separated.
+pub fn tool_names(cell: &str) -> Vec<String> {
+    let names = cell
+        .split([',', ';', '|', '\n', '，', '；', '、'])
+        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)));
+    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+}
+
+struct Cells<'a> {
+    sheet: &'a Sheet,
+    row: &'a Row,
+}
+
+impl Cells<'_> {
+    /// Records of one JSON file may spell a key differently, so the first that is filled counts.
+    fn text(&self, names: &[&str]) -> Option<String> {
+        names
+            .iter()
+            .filter_map(|name| self.sheet.column(&[name]))
+            .map(|column| self.row.text(column))
+            .find(|cell| !cell.is_empty())
+    }
+
+    fn read<T>(
+        &self,
+        names: &[&str],
+        expected: Phrase,
+        parse: impl Fn(&str) -> Option<T>,
+    ) -> Result<Option<T>, Phrase> {
+        let read = |cell: String| {
+            parse(&cell).ok_or(phrase!(
+                "{name} is “{cell}”, and must be",
+                "{name} 的值为“{cell}”，应为",
+                name = names[0]
+            ))
+        };
+        self.text(names).map(read).transpose().map_err(|fault| Phrase {
+            en: format!("{} {}.", fault.en, expected.en),
+            zh: format!("{}{}。", fault.zh, expected.zh),
+        })
+    }
+
+    fn amount(&self, names: &[&str]) -> Result<Option<f64>, Phrase> {
+        self.read(names, phrase!("a number from 0", "不小于 0 的数"), |cell| {
+            number(cell.trim_start_matches('$')).filter(|amount| *amount >= 0.0)
+        })
+    }
+
+    fn count(&self, names: &[&str]) -> Result<Option<u32>, Phrase> {
+        // A count has no fraction, so its commas can only group thousands.
+        let whole = |cell: &str| {
+            number(cell)
+                .or_else(|| number(&cell.replace(',', "")))
+                .filter(|n| n.fract() == 0.0 && (1.0..4e9).contains(n))
+        };
+        self.read(names, phrase!("a whole number from 1", "不小于 1 的整数"), |cell| {
+            whole(cell).map(|count| count as u32)
+        })
+    }
+
+    /// Sets `field` only if the file has a column for it.
+    fn update<T>(
+        &self,
+        field: &mut T,
+        names: &[&str],
+        read: impl Fn(&[&str]) -> Result<T, Phrase>,
+    ) -> Result<(), Phrase> {
+        if self.sheet.column(names).is_some() {
+            *field = read(names)?;
+        }
+        Ok(())
+    }
+
+    fn task(&self, known: &HashMap<String, Task>) -> Result<(String, Task), Phrase> {
+        let id = self
+            .text(&["task_id", "id", "task", "case_id", "任务id", "编号"])
+            .ok_or(phrase!("A task needs its task_id.", "每个任务都需要 task_id。"))?;
+        let mut task = known.get(&id).cloned().unwrap_or_default();
+        let tools = |names: &[&str]| Ok(self.text(names).as_deref().map(tool_names).unwrap_or_default());
+        let (count, amount) = (|names: &[&str]| self.count(names), |names: &[&str]| self.amount(names));
+        let asks = ["instruction", "question", "prompt", "input", "指令", "问题"];
+        self.update(&mut task.instruction, &asks, |names| Ok(self.text(names).unwrap_or_default()))?;
+        self.update(&mut task.kind, &["type", "task_type", "category", "类型"], |names| {
+            Ok(self.text(names))
+        })?;
+        self.update(&mut task.tier, &["tier", "level", "difficulty", "难度"], |names| {
+            self.read(
+                names,
+                phrase!("basic, advanced or stress, or 1 to 3", " basic、advanced、stress 或 1 至 3"),
+                tier,
+            )
+        })?;
+        self.update(&mut task.risk, &["risk", "风险"], |names| {
+            self.read(names, phrase!("low, medium or high", " low、medium 或 high"), risk)
+        })?;
+        let answers = ["reference_answer", "final_answer", "answer", "expected_answer", "target", "参考答案"];
+        // GAIA withholds the answers of its test set in this way.
+        self.update(&mut task.reference_answer, &answers, |names| {
+            Ok(self.text(names).filter(|answer| answer != "?"))
+        })?;
+        self.update(&mut task.optimal_steps, &["optimal_steps", "optimal_step_count", "最优步数"], count)?;
+        self.update(&mut task.required_tools, &["required_tools", "必需工具"], tools)?;
+        self.update(&mut task.in_order, &["in_order"], |names| {
+            let truth = |cell: &str| crate::labels::outcome(cell)?.passed();
+            Ok(self.read(names, phrase!("true or false", " true 或 false"), truth)?.unwrap_or(false))
+        })?;
+        self.update(&mut task.forbidden_tools, &["forbidden_tools", "禁止工具"], tools)?;
+        self.update(&mut task.max_steps, &["max_steps"], count)?;
+        self.update(&mut task.max_tokens, &["max_tokens"], count)?;
+        self.update(&mut task.max_cost_usd, &["max_cost_usd", "max_cost"], amount)?;
+        self.update(&mut task.max_seconds, &["max_seconds"], amount)?;
+        Ok((id, task))
+    }
+}
+
+/// Each task with its id, in the file's order. A `known` one keeps what the file has no column for.
+pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, Task)>, Phrase> {
+    let text = decode(bytes);
+    let sheet =
+        if text.trim_start().starts_with(['{', '[']) { from_json(&text)? } else { Sheet::read(bytes)? };
+    let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
+    for row in &sheet.rows {
+        let (id, task) = Cells { sheet: &sheet, row }.task(known).map_err(|why| row.fault(why))?;
+        match *seen.entry(id.clone()).or_insert(tasks.len()) {
+            place if place == tasks.len() => tasks.push((id, task)),
+            place if tasks[place].1 == task => {}
+            _ => {
+                return Err(row.fault(phrase!(
+                    "Task “{id}” is here twice, with differences.",
+                    "任务“{id}”出现了两次，且内容不同。"
+                )));
+            }
+        }
+    }
+    if tasks.is_empty() { Err(phrase!("Found no tasks.", "没有找到任何任务。")) } else { Ok(tasks) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gaia_and_a_spreadsheet_give_the_same_tasks() {
+        let gaia = r#"{"task_id": "a", "Question": "How many?", "Level": 2, "Final answer": "1,000", "required_tools": ["search", "add"], "max_tokens": 5000}
+
+            {"task_id": "b", "Question": "谁？", "Level": "1", "Final answer": "?", "Annotator Metadata": {"Steps": "…"}}"#;
+        let tasks = read(gaia.as_bytes(), &HashMap::new()).unwrap();
+        assert_eq!(
+            (tasks[0].1.tier, tasks[0].1.reference_answer.as_deref(), &tasks[1].1.reference_answer),
+            (Some(Tier::Advanced), Some("1,000"), &None)
+        );
+        let saved = "\u{feff}My tasks\r\nTask ID;Instruction;Difficulty;Reference Answer;Required Tools;Max tokens\r\na;How many?;Medium;1,000;search、add;5,000\r\n;;\r\nb;谁？;BASIC\r\n";
+        for text in [saved.to_owned(), format!("```csv\n{}Total;;;;;5000\n```", &saved[3..])] {
+            assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap(), tasks);
+        }
+    }
+
+    #[test]
+    fn a_missing_column_keeps_its_value_and_an_empty_cell_clears_it() {
+        let known = Task { risk: Some(Risk::High), tier: Some(Tier::Basic), ..Task::default() };
+        let found = read(b"task_id,type,tier\na,refund,\n", &[("a".to_owned(), known)].into()).unwrap();
+        assert_eq!(
+            found[0].1,
+            Task { risk: Some(Risk::High), kind: Some("refund".into()), ..Task::default() }
+        );
+    }
+
+    #[test]
+    fn a_fault_names_its_line_and_column() {
+        for (text, saying) in [
+            ("task_id,risk\na,low\nb,severe\n", "Line 3: risk is “severe”, and must be low, medium or high."),
+            ("{\"id\": 1}\n\n{\"question\": \"x\"}", "Line 3: A task needs its task_id."),
+            ("task_id,max_steps\na,2.5\n", "Line 2: max_steps is “2.5”, and must be a whole number from 1."),
+            ("task_id,type\na,x\na,y\n", "Line 3: Task “a” is here twice, with differences."),
+        ] {
+            assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap_err().en, saying);
+        }
+    }
+}
