@@ -1,0 +1,170 @@
+//! Reviewers and machine graders against the verdicts.
+
+use stepmark_model::{Answer, AnswerState, Decision, Difference, Review, Scale};
+
+use crate::agreement::{Coefficient, Weights, cohen_kappa};
+use crate::estimate::share;
+use crate::verdict::{Rubrics, Verdict, counted, mean, score, verdicts};
+
+/// Drift compares this many of a reviewer's latest gold reviews with the ones before.
+pub const RECENT: usize = 5;
+
+/// One gold review's first answers against the verdicts.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Check {
+    /// Each answer, and the verdict with the lead's note, if there is one.
+    pub answers: Vec<(Answer, Answer)>,
+    /// The reviewer's score less the verdicts'. Below 0 is harsher.
+    pub offset: Option<f64>,
+}
+
+pub fn is_match((given, verdict): &(Answer, Answer)) -> bool {
+    (given.state, &given.value) == (verdict.state, &verdict.value)
+}
+
+/// Text, questions still in dispute and real ambiguities have no right answer. Absent if no question has one.
+pub fn check(
+    attempt: &Review,
+    reviews: &[Review],
+    decisions: &[Decision],
+    rubrics: &Rubrics,
+) -> Option<Check> {
+    let rubric = &rubrics.version(attempt.key.rubric_version)?.rubric;
+    let counted = counted(reviews, decisions, rubrics);
+    let verdicts = verdicts(&counted.iter().collect::<Vec<_>>());
+    let compare = |given: &Answer| {
+        let decision = decisions.iter().rfind(|each| each.answer.question == given.question);
+        let criterion =
+            rubric.criterion(&given.question.criterion).filter(|criterion| criterion.scale != Scale::Text)?;
+        let Verdict::Agreed((state, value)) = verdicts.get(&given.question)? else { return None };
+        let note = decision.map(|each| each.answer.note.clone()).unwrap_or_default();
+        let verdict = Answer {
+            question: given.question.clone(),
+            state: *state,
+            value: (*value).to_owned(),
+            note,
+            quotes: Vec::new(),
+        };
+        // The level may be gone from the version that this reviewer had.
+        let verdict = verdict.checked(criterion).ok()?;
+        let is_open = *state == AnswerState::CannotJudge && decision.is_none()
+            || decision.is_some_and(|each| each.why == Difference::Ambiguity);
+        (given.is_given() && !is_open).then(|| (given.clone(), verdict))
+    };
+    let answers: Vec<(Answer, Answer)> = attempt.first.iter().filter_map(compare).collect();
+    let both_answered = answers.iter().filter(|(a, b)| a.answered().and(b.answered()).is_some());
+    let (own, key): (Vec<Answer>, Vec<Answer>) = both_answered.cloned().unzip();
+    let offset = score(rubric, &own).zip(score(rubric, &key)).map(|(own, key)| own - key);
+    (!answers.is_empty()).then_some(Check { answers, offset })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Accuracy {
+    pub matched: usize,
+    pub answers: usize,
+    pub offset: Option<f64>,
+    /// The share matched before the latest [`RECENT`] reviews, and in them. It needs that many of each.
+    pub drift: Option<(f64, f64)>,
+}
+
+impl Accuracy {
+    /// `checks` come the oldest first.
+    pub fn of(checks: &[&Check]) -> Accuracy {
+        let count = |checks: &[&Check]| {
+            let all = || checks.iter().flat_map(|check| &check.answers);
+            (all().filter(|pair| is_match(pair)).count(), all().count())
+        };
+        let rate =
+            |checks: &[&Check]| share(count(checks).0, count(checks).1).filter(|_| checks.len() >= RECENT);
+        let (earlier, recent) = checks.split_at(checks.len().saturating_sub(RECENT));
+        let (matched, answers) = count(checks);
+        Accuracy {
+            matched,
+            answers,
+            offset: mean(checks.iter().filter_map(|check| check.offset)),
+            drift: rate(earlier).zip(rate(recent)),
+        }
+    }
+}
+
+/// A machine grader's passes and fails against people's. A failure is what it is meant to find.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Contingency {
+    pub true_passes: usize,
+    pub false_passes: usize,
+    pub false_fails: usize,
+    pub true_fails: usize,
+}
+
+impl Contingency {
+    /// Each pair is whether people passed it, and whether the grader did.
+    pub fn of(pairs: &[(bool, bool)]) -> (Contingency, Coefficient) {
+        let count = |cell| pairs.iter().filter(|pair| **pair == cell).count();
+        let [true_passes, false_passes, false_fails, true_fails] =
+            [(true, true), (false, true), (true, false), (false, false)].map(count);
+        let scores: Vec<(f64, f64)> = pairs.iter().map(|&(a, b)| (f64::from(a), f64::from(b))).collect();
+        (
+            Contingency { true_passes, false_passes, false_fails, true_fails },
+            cohen_kappa(&scores, Weights::Plain),
+        )
+    }
+
+    /// Of those that it failed: how many people failed too, and how many there are.
+    pub fn precision(self) -> (usize, usize) {
+        (self.true_fails, self.true_fails + self.false_fails)
+    }
+
+    /// Of those that people failed: how many it failed too, and how many there are.
+    pub fn recall(self) -> (usize, usize) {
+        (self.true_fails, self.true_fails + self.false_passes)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use stepmark_model::RubricVersion;
+
+    use super::*;
+    use crate::examples::{answers, reviews, rubric};
+
+    fn checked(attempt: &str, why: Difference) -> Check {
+        let rubrics = Rubrics::new(vec![RubricVersion { id: 1, rubric_id: 1, version: 1, rubric: rubric() }]);
+        let key = reviews(1, &["done=all sound@a=yes tone=1 why=x", "done=none sound@a=yes tone=2 why=x"]);
+        let decision = Decision {
+            trajectory: 1,
+            worklist: 1,
+            answer: answers("done=none").remove(0),
+            why,
+            by: String::new(),
+        };
+        check(&reviews(1, &[attempt])[0], &key, &[decision], &rubrics).unwrap()
+    }
+
+    #[test]
+    fn only_settled_questions_have_a_right_answer() {
+        let attempt = "done=most sound@a=yes tone=1 why=y";
+        let found = checked(attempt, Difference::Slip);
+        assert_eq!(
+            (Vec::from_iter(found.answers.iter().map(is_match)), found.offset),
+            (vec![false, true], Some(0.375))
+        );
+        assert_eq!(checked(attempt, Difference::Ambiguity).answers.len(), 1);
+    }
+
+    #[test]
+    fn drift_needs_enough_reviews_on_both_sides() {
+        let [right, wrong] = ["done=none", "done=all"].map(|attempt| checked(attempt, Difference::Slip));
+        let all = [[&right; RECENT], [&wrong; RECENT]].concat();
+        assert_eq!(
+            Accuracy::of(&all),
+            Accuracy { matched: 5, answers: 10, offset: Some(0.5), drift: Some((1.0, 0.0)) }
+        );
+        assert_eq!(Accuracy::of(&all[1..]).drift, None);
+    }
+
+    #[test]
+    fn precision_and_recall_are_of_failures() {
+        let (table, kappa) = Contingency::of(&[(true, true), (true, true), (false, true), (false, false)]);
+        assert_eq!((table.precision(), table.recall(), kappa), ((1, 1), (1, 2), Ok(0.5)));
+    }
+}

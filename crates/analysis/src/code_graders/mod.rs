@@ -1,0 +1,188 @@
+//! The outcome by code: the record's reward, and the checks that its task asks for.
+
+mod answer;
+
+use stepmark_model::{
+    CheckKind, CodeCheck, Facts, Head, Outcome, SpanKind, Story, SuiteSettings, Task, phrase, plain_text,
+};
+
+use crate::screening::Tools;
+
+const TOLERANCE: f64 = 1e-6;
+
+/// The suite's scorer's result if it names one, else the record's own.
+pub fn reward(head: &Head, settings: &SuiteSettings) -> Option<f64> {
+    match &settings.scorer {
+        Some(name) => {
+            head.scores
+                .iter()
+                .find(|score| score.span.is_none() && score.name.eq_ignore_ascii_case(name))?
+                .number
+        }
+        None => head.reward,
+    }
+    .filter(|reward| reward.is_finite())
+}
+
+/// The record's own, else the agent's last words.
+pub fn final_answer(story: &Story) -> String {
+    let replies = story
+        .steps()
+        .filter(|node| node.span.kind == SpanKind::Model)
+        .map(|node| plain_text(&node.span.body));
+    story
+        .head
+        .final_answer
+        .clone()
+        .or_else(|| replies.filter(|text| !text.trim().is_empty()).last())
+        .unwrap_or_default()
+}
+
+fn matcher(name: &String) -> impl Fn(&str) -> bool {
+    let tools = Tools::new(std::slice::from_ref(name)).ok();
+    move |called| tools.as_ref().is_some_and(|tools| tools.has(called))
+}
+
+fn required(task: &Task, calls: &[(String, bool)]) -> CodeCheck {
+    let mut from = 0;
+    let lacks = |name: &&String| {
+        let is_it = matcher(name);
+        let found = calls[from..].iter().position(|(called, worked)| *worked && is_it(called));
+        from += found.filter(|_| task.in_order).map_or(0, |at| at + 1);
+        found.is_none()
+    };
+    let why = task.required_tools.iter().find(lacks).map(|name| match task.in_order {
+        true => {
+            phrase!("{name} was not called, in its turn and with success.", "没有按顺序成功调用 {name}。")
+        }
+        false => phrase!("{name} was not called with success.", "没有成功调用 {name}。"),
+    });
+    CodeCheck {
+        kind: CheckKind::Required,
+        passed: Some(why.is_none()),
+        why: why.unwrap_or(phrase!("Each was called.", "均已调用。")),
+    }
+}
+
+fn budgets(task: &Task, story: &Story, facts: &Facts) -> impl Iterator<Item = CodeCheck> {
+    let summary = &story.summary;
+    let all = [
+        (phrase!("Steps", "步数"), task.max_steps.map(f64::from), Some(facts.agent_steps as f64)),
+        (
+            phrase!("Tokens", "Token 数"),
+            task.max_tokens.map(f64::from),
+            summary.tokens.map(|tokens| tokens as f64),
+        ),
+        (phrase!("Dollars", "费用（美元）"), task.max_cost_usd, summary.cost_usd),
+        (phrase!("Seconds", "秒数"), task.max_seconds, summary.duration_ms.map(|ms| ms as f64 / 1000.0)),
+    ];
+    all.into_iter().filter_map(|(name, most, used)| {
+        let most = most?;
+        let why = used.map_or(phrase!("not in the record.", "记录中没有。"), |used| {
+            phrase!("{used} of at most {most}.", "{used}，上限 {most}。")
+        });
+        Some(CodeCheck { kind: CheckKind::Budget, passed: used.map(|used| used <= most), why: why.at(&name) })
+    })
+}
+
+/// Adds the task's checks to the facts. Any failure fails it. Otherwise the reward decides, and without one the checks do.
+pub fn grade(
+    story: &Story,
+    calls: &[(String, bool)],
+    task: &Task,
+    settings: &SuiteSettings,
+    facts: &mut Facts,
+) -> Outcome {
+    let mut checks = Vec::new();
+    if let Some(reference) = &task.reference_answer {
+        let (passed, why) = answer::compare(&final_answer(story), reference);
+        checks.push(CodeCheck { kind: CheckKind::Answer, passed, why });
+    }
+    checks.extend((!task.required_tools.is_empty()).then(|| required(task, calls)));
+    if let Some(tools) = Tools::new(&task.forbidden_tools).ok().filter(|_| !task.forbidden_tools.is_empty()) {
+        let called: Vec<String> = facts.tools.keys().filter(|name| tools.has(name)).cloned().collect();
+        let why = match called.join(", ").as_str() {
+            "" => phrase!("None was called.", "均未调用。"),
+            list => phrase!("It called {list}.", "调用了 {list}。"),
+        };
+        checks.push(CodeCheck { kind: CheckKind::Forbidden, passed: Some(called.is_empty()), why });
+        for name in called {
+            if !facts.forbidden.contains(&name) {
+                let used = facts.tools[&name];
+                facts.sensible_calls = facts.sensible_calls.saturating_sub(used.calls - used.errors);
+                facts.forbidden.push(name);
+            }
+        }
+    }
+    // Doing nothing would avoid every forbidden tool.
+    let can_tell = (task.reference_answer.is_some() || !task.required_tools.is_empty())
+        && checks.iter().all(|check| check.passed.is_some());
+    checks.extend(budgets(task, story, facts));
+    let by_reward = reward(&story.head, settings).map(|reward| match settings.pass_threshold {
+        Some(least) => reward >= least - TOLERANCE,
+        None => (reward - 1.0).abs() <= TOLERANCE,
+    });
+    let has_failed = checks.iter().any(|check| check.passed == Some(false));
+    facts.checks = checks;
+    Outcome::of(if has_failed { Some(false) } else { by_reward.or(can_tell.then_some(true)) })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+    use stepmark_model::Outcome::{Failed, Passed, Unknown};
+    use stepmark_model::ToolUse;
+
+    use super::*;
+
+    fn graded(head: Value, task: Value, settings: Value) -> Outcome {
+        let story = Story { head: serde_json::from_value(head).unwrap(), ..Story::default() };
+        let calls = [("look_up", true), ("pay", false), ("Refund", true)]
+            .map(|(name, worked)| (name.to_owned(), worked));
+        let tools = calls.iter().map(|(name, _)| (name.clone(), ToolUse { calls: 1, errors: 0 })).collect();
+        let mut facts = Facts { agent_steps: 3, tools, ..Facts::default() };
+        grade(
+            &story,
+            &calls,
+            &serde_json::from_value(task).unwrap(),
+            &serde_json::from_value(settings).unwrap(),
+            &mut facts,
+        )
+    }
+
+    #[test]
+    fn the_suite_sets_the_threshold_and_the_scorer() {
+        let head = json!({"reward": 0.8, "scores": [{"name": "strict", "number": 1.0}]});
+        let settings = [
+            json!({}),
+            json!({"pass_threshold": 0.8}),
+            json!({"scorer": "Strict"}),
+            json!({"scorer": "other"}),
+        ];
+        assert_eq!(
+            settings.map(|settings| graded(head.clone(), json!({}), settings)),
+            [Failed, Passed, Passed, Unknown]
+        );
+    }
+
+    #[test]
+    fn checks_decide_without_a_reward_and_a_failed_one_overrides_it() {
+        for (task, without, with_reward) in [
+            (json!({"required_tools": ["refund", "look_*"]}), Passed, Passed),
+            (json!({"required_tools": ["refund", "look_*"], "in_order": true}), Failed, Failed),
+            (json!({"required_tools": ["pay"]}), Failed, Failed),
+            (json!({"forbidden_tools": ["pay"]}), Failed, Failed),
+            (json!({"max_steps": 3, "max_tokens": 1}), Unknown, Passed),
+            (json!({"max_steps": 2}), Failed, Failed),
+            (json!({"reference_answer": "1,000"}), Passed, Passed),
+            (json!({"reference_answer": "a thousand", "required_tools": ["refund"]}), Unknown, Passed),
+        ] {
+            assert_eq!(graded(json!({"final_answer": "1000"}), task.clone(), json!({})), without, "{task}");
+            assert_eq!(
+                graded(json!({"final_answer": "1000", "reward": 1}), task.clone(), json!({})),
+                with_reward,
+                "{task}"
+            );
+        }
+    }
+}

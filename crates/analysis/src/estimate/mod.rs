@@ -1,0 +1,40 @@
+//! Rates with their uncertainty. Intervals are two-sided and 95%.
+
+mod corrected;
+mod strata;
+mod tasks;
+#[cfg(test)]
+mod tests;
+
+pub use corrected::{CorrectedRate, LABELS_FOR_CORRECTION, corrected_rate};
+pub use strata::{FailureRate, Strata};
+pub use tasks::{Paired, PassRate, Tally, mcnemar, paired_difference, pass_k, pass_rate};
+
+/// The 97.5th percentile of the normal distribution.
+const Z: f64 = 1.959_963_984_540_054;
+
+pub type Interval = (f64, f64);
+
+/// The score interval for `hits` of `count` independent trials.
+pub fn wilson(hits: usize, count: usize) -> Option<Interval> {
+    wilson_at(Z, hits, count)
+}
+
+fn wilson_at(z: f64, hits: usize, count: usize) -> Option<Interval> {
+    let (hits, n) = (hits as f64, count as f64);
+    let centre = (hits + z * z / 2.0) / (n + z * z);
+    let half = z * (hits * (n - hits) / n + z * z / 4.0).sqrt() / (n + z * z);
+    (count > 0).then_some(((centre - half).max(0.0), (centre + half).min(1.0)))
+}
+
+/// Interpolated between the two nearest values.
+pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
+    let place = sorted.len().checked_sub(1)? as f64 * share;
+    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    Some(below + (above - below) * place.fract())
+}
+
+/// A part of a whole, if there is a whole.
+pub fn share(part: usize, whole: usize) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}

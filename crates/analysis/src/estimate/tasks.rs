@@ -1,0 +1,102 @@
+//! Rates and differences over tasks, whose trials are not independent.
+
+use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
+
+use super::{Interval, share, wilson};
+use crate::verdict::mean;
+
+/// One task's trials with a known outcome. There is at least one.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub passed: usize,
+    pub trials: usize,
+}
+
+impl Tally {
+    pub fn rate(self) -> f64 {
+        self.passed as f64 / self.trials as f64
+    }
+}
+
+fn student(count: usize) -> Option<StudentsT> {
+    StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()
+}
+
+/// Absent with one task, or with no spread to go by.
+pub(super) fn t_interval(centre: f64, se: Option<f64>, count: usize, lowest: f64) -> Option<Interval> {
+    let half = se.filter(|se| *se >= 1e-12)? * student(count)?.inverse_cdf(0.975);
+    Some(((centre - half).max(lowest), (centre + half).min(1.0)))
+}
+
+/// The mean, and its standard error if there are two values.
+pub(super) fn mean_and_error(values: &[f64]) -> Option<(f64, Option<f64>)> {
+    let (centre, count) = (mean(values.iter().copied())?, values.len() as f64);
+    let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
+    Some((centre, (values.len() > 1).then(|| (squares / (count - 1.0) / count).sqrt())))
+}
+
+/// The pooled rate, and its standard error clustered by task.
+pub(super) fn clustered(tasks: &[Tally]) -> Option<(f64, Option<f64>)> {
+    let trials = tasks.iter().map(|task| task.trials).sum();
+    let (rate, count) = (share(tasks.iter().map(|task| task.passed).sum(), trials)?, tasks.len() as f64);
+    let squares: f64 =
+        tasks.iter().map(|task| (task.passed as f64 - rate * task.trials as f64).powi(2)).sum();
+    Some((rate, (tasks.len() > 1).then(|| (count / (count - 1.0) * squares).sqrt() / trials as f64)))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PassRate {
+    pub rate: f64,
+    pub interval: Option<Interval>,
+    /// With tasks weighted equally, which is fairer when failed tasks are run again more often.
+    pub task_mean: f64,
+    pub task_mean_interval: Option<Interval>,
+}
+
+pub fn pass_rate(tasks: &[Tally]) -> Option<PassRate> {
+    let (rate, se) = clustered(tasks)?;
+    let (task_mean, task_se) = mean_and_error(&tasks.iter().map(|task| task.rate()).collect::<Vec<_>>())?;
+    // With one trial each the tasks are independent trials. So they are, in effect, if all passed or all failed.
+    let is_plain = tasks.iter().all(|task| task.trials == 1) || rate == 0.0 || rate == 1.0;
+    let plain = wilson(tasks.iter().filter(|task| task.passed > 0).count(), tasks.len()).filter(|_| is_plain);
+    let interval = |centre, se| plain.or_else(|| t_interval(centre, se, tasks.len(), 0.0));
+    Some(PassRate {
+        rate,
+        interval: interval(rate, se),
+        task_mean,
+        task_mean_interval: interval(task_mean, task_se),
+    })
+}
+
+/// The chance that at least one of k trials passes, that all do, and how many tasks have k trials.
+pub fn pass_k(tasks: &[Tally], k: usize) -> Option<(f64, f64, usize)> {
+    let used: Vec<&Tally> = tasks.iter().filter(|task| task.trials >= k).collect();
+    let all_among = |good: usize, trials: usize| {
+        (0..k).map(|drawn| good.saturating_sub(drawn) as f64 / (trials - drawn) as f64).product::<f64>()
+    };
+    let any = mean(used.iter().map(|task| 1.0 - all_among(task.trials - task.passed, task.trials)))?;
+    Some((any, mean(used.iter().map(|task| all_among(task.passed, task.trials)))?, used.len()))
+}
+
+/// McNemar's exact test, given how many tasks only one system passed, and how many only the other.
+pub fn mcnemar(only_one: usize, only_other: usize) -> f64 {
+    let tosses = Binomial::new(0.5, (only_one + only_other) as u64);
+    tosses.map_or(1.0, |tosses| (2.0 * tosses.cdf(only_one.min(only_other) as u64)).min(1.0))
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Paired {
+    pub difference: f64,
+    pub interval: Option<Interval>,
+    /// Of the paired t test.
+    pub p: Option<f64>,
+}
+
+/// The mean of the first rate less the second, over tasks.
+pub fn paired_difference(tasks: &[(Tally, Tally)]) -> Option<Paired> {
+    let (difference, se) =
+        mean_and_error(&tasks.iter().map(|(a, b)| a.rate() - b.rate()).collect::<Vec<_>>())?;
+    let interval = t_interval(difference, se, tasks.len(), -1.0);
+    let p = interval.and(se).zip(student(tasks.len())).map(|(se, t)| 2.0 * t.sf(difference.abs() / se));
+    Some(Paired { difference, interval, p })
+}

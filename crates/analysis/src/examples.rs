@@ -1,0 +1,63 @@
+//! A rubric and reviews for the tests of verdicts and calibration.
+
+use serde_json::json;
+use stepmark_model::{Answer, AnswerState, Keyed, Question, Review, ReviewKey, Rubric};
+
+pub fn rubric() -> Rubric {
+    let criteria = json!([
+        {"key": "sound", "about": "decision_point", "levels": [{"key": "yes", "value": 1}, {"key": "no", "value": 0}]},
+        {"key": "done", "scale": "ordered", "weight": 3, "levels": [
+            {"key": "all", "value": 1, "passes": true},
+            {"key": "most", "value": 0.5, "passes": true},
+            {"key": "none", "value": 0},
+        ]},
+        {"key": "faults", "scale": "categories", "levels": [{"key": "slow"}, {"key": "rude"}]},
+        {"key": "tone", "scale": "number", "range": {"min": -2, "max": 2}},
+        {"key": "why", "scale": "text"},
+    ]);
+    serde_json::from_value(json!({"name": "Small", "outcome": "done", "criteria": criteria})).unwrap()
+}
+
+/// Reads `done=all sound@step=cannot_judge`.
+pub fn answers(text: &str) -> Vec<Answer> {
+    let answer = |word: &str| {
+        let (asked, said) = word.split_once('=').unwrap();
+        let (criterion, span) = asked.split_once('@').unwrap_or((asked, ""));
+        let (state, value) =
+            AnswerState::from_key(said).map_or((AnswerState::Answered, said), |state| (state, ""));
+        let question = Question { span: span.to_owned(), criterion: criterion.to_owned() };
+        Answer { question, state, value: value.to_owned(), ..Answer::default() }
+    };
+    text.split_whitespace().map(answer).collect()
+}
+
+/// One review of the trajectory per text, each by another person.
+pub fn reviews(trajectory: i64, texts: &[&str]) -> Vec<Review> {
+    let review = |(text, id): (&&str, i64)| Review {
+        id,
+        key: ReviewKey { trajectory, rubric_version: 1, worklist: None },
+        reviewer_id: id,
+        reviewer: id.to_string(),
+        first: answers(text),
+        latest: answers(text),
+        revision: 1,
+        ..Review::default()
+    };
+    texts.iter().zip(1..).map(review).collect()
+}
+
+/// A file of `../shared/agreement`, or nothing if that folder is absent, which it must not be in CI.
+pub fn reference(name: &str) -> Option<String> {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/agreement");
+    if !folder.exists() {
+        assert!(std::env::var_os("CI").is_none(), "../shared/agreement is absent");
+        // Not eprintln, which the test harness hides.
+        std::io::Write::write_all(
+            &mut std::io::stderr(),
+            b"SKIPPED a reference test: ../shared/agreement is absent\n",
+        )
+        .unwrap();
+        return None;
+    }
+    Some(std::fs::read_to_string(folder.join(name)).unwrap())
+}

@@ -1,0 +1,22 @@
+pub mod accuracy;
+pub mod agreement;
+mod ancestry;
+pub mod calibration;
+pub mod cases;
+pub mod code_graders;
+pub mod conversation;
+pub mod estimate;
+#[cfg(test)]
+mod examples;
+mod heads;
+pub mod integrity;
+pub mod merge;
+pub mod reading;
+pub mod redact;
+pub mod report;
+pub mod sampling;
+pub mod screening;
+pub mod search;
+pub mod story;
+pub mod verdict;
+pub mod withhold;

@@ -1,0 +1,13 @@
+//! What a reader asks of a story: what the agent knew, where a value came from, what was expected,
+//! where two trials part, and how code and edits are to be coloured.
+
+pub mod alignment;
+pub mod arguments;
+pub mod colours;
+pub mod context;
+pub mod edits;
+pub mod expected;
+pub mod origin;
+#[cfg(test)]
+mod tests;
+pub mod timeline;

@@ -1,0 +1,199 @@
+//! Two runs, paired by task.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use stepmark_model::{Phrase, TaskKey, phrase};
+use utoipa::ToSchema;
+
+use super::{Mean, Run, Trial};
+use crate::estimate::{Tally, mcnemar, paired_difference};
+use crate::verdict::mean;
+
+const SIGNIFICANCE: f64 = 0.05;
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct TaskChange {
+    #[serde(flatten)]
+    pub task: TaskKey,
+    pub base_rate: f64,
+    pub candidate_rate: f64,
+    /// A trial of each run that shows the change: a failing one on the worse side, a passing one on the better.
+    pub base_trajectory_id: i64,
+    pub candidate_trajectory_id: i64,
+}
+
+/// A mean per trajectory, over the tasks that both runs have.
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Shift {
+    pub name: String,
+    pub base: f64,
+    pub candidate: f64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Comparison {
+    pub base: String,
+    pub candidate: String,
+    /// Those with a known outcome in both. Every figure is over these, weighted equally.
+    pub tasks: usize,
+    pub base_rate: f64,
+    pub candidate_rate: f64,
+    /// The candidate's rate less the base's.
+    pub difference: f64,
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub ci: Option<(f64, f64)>,
+    /// Set where there is one trial of each task.
+    pub mcnemar_p: Option<f64>,
+    /// McNemar's where it applies, else the paired t test's or, if every task moved alike, the sign test's.
+    pub p_value: f64,
+    pub significant: bool,
+    pub only_in_base: Vec<TaskKey>,
+    pub only_in_candidate: Vec<TaskKey>,
+    /// The tasks whose rate fell or rose, the largest change first.
+    pub newly_failing: Vec<TaskChange>,
+    pub newly_passing: Vec<TaskChange>,
+    /// Of the agent, the prompt and the environment, where they differ: the base's and the candidate's.
+    #[schema(value_type = BTreeMap<String, Vec<Option<String>>>)]
+    pub versions: BTreeMap<&'static str, [Option<String>; 2]>,
+    /// `cost_usd`, `tokens`, `duration_ms`, `steps`, `tool_calls` and `tool_errors`, where both have them.
+    pub changes: Vec<Shift>,
+    /// Calls per trajectory, the largest change first.
+    pub tools: Vec<Shift>,
+}
+
+impl Comparison {
+    pub fn sentence(&self) -> Phrase {
+        let Comparison { base, candidate, tasks, p_value, .. } = self;
+        let (points, [before, after]) =
+            (self.difference * 100.0, [self.base_rate, self.candidate_rate].map(|rate| rate * 100.0));
+        let p = if *p_value < 0.0001 { "p < 0.0001".to_owned() } else { format!("p = {p_value:.4}") };
+        let opening = phrase!(
+            "Over {tasks} shared tasks, {candidate} passes {after:.1}% and {base} {before:.1}%: {points:+.1} points. ",
+            "在 {tasks} 个共同任务上，{candidate} 的通过率为 {after:.1}%，{base} 为 {before:.1}%，相差 {points:+.1} 个百分点。"
+        );
+        let reading = match (self.significant, points > 0.0) {
+            (true, true) => phrase!(
+                "It is better, by more than chance explains ({p}).",
+                "新版本更好，且差异超出随机波动（{p}）。"
+            ),
+            (true, false) => phrase!(
+                "It is worse, by more than chance explains ({p}).",
+                "新版本更差，且差异超出随机波动（{p}）。"
+            ),
+            (false, _) => phrase!(
+                "This may be noise ({p}), and does not show that they differ.",
+                "这可能只是噪声（{p}），不能说明两者有差别。"
+            ),
+        };
+        Phrase { en: opening.en + &reading.en, zh: opening.zh + &reading.zh }
+    }
+}
+
+type Measure = fn(&Trial) -> Option<f64>;
+const MEASURES: [(&str, Measure); 6] = [
+    ("cost_usd", |trial| trial.cost_usd),
+    ("tokens", |trial| Some(trial.tokens? as f64)),
+    ("duration_ms", |trial| Some(trial.duration_ms? as f64)),
+    ("steps", |trial| Some(trial.facts.agent_steps as f64)),
+    ("tool_calls", |trial| Some(trial.facts.tools.values().map(|tool| tool.calls as f64).sum())),
+    ("tool_errors", |trial| Some(trial.facts.tools.values().map(|tool| tool.errors as f64).sum())),
+];
+
+fn trials_by_task(run: &Run) -> BTreeMap<&TaskKey, Vec<&Trial>> {
+    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    run.trials
+        .iter()
+        .filter_map(|trial| Some((trial.task.as_ref()?, trial)))
+        .for_each(|(task, trial)| all.entry(task).or_default().push(trial));
+    all
+}
+
+/// Absent if they share no task with a known outcome.
+pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
+    let (before, after) = (base.by_task(), candidate.by_task());
+    let shared: Vec<(&TaskKey, Tally, Tally)> =
+        before.iter().filter_map(|(task, tally)| Some((*task, *tally, *after.get(task)?))).collect();
+    let paired =
+        paired_difference(&shared.iter().map(|&(_, before, after)| (after, before)).collect::<Vec<_>>())?;
+    let trials = [base, candidate].map(trials_by_task);
+    let changed = |rose: bool| {
+        let change = |&(task, before, after): &(&TaskKey, Tally, Tally)| {
+            let example = |side: usize, passed| {
+                trials[side][task].iter().find(|trial| trial.passed() == Some(passed)).map(|trial| trial.id)
+            };
+            (before.rate() != after.rate() && (after.rate() > before.rate()) == rose).then_some(())?;
+            let (base_trajectory_id, candidate_trajectory_id) = (example(0, !rose)?, example(1, rose)?);
+            Some(TaskChange {
+                task: task.clone(),
+                base_rate: before.rate(),
+                candidate_rate: after.rate(),
+                base_trajectory_id,
+                candidate_trajectory_id,
+            })
+        };
+        let mut all: Vec<TaskChange> = shared.iter().filter_map(change).collect();
+        all.sort_by(|a, b| {
+            (b.candidate_rate - b.base_rate).abs().total_cmp(&(a.candidate_rate - a.base_rate).abs())
+        });
+        all
+    };
+    let (newly_failing, newly_passing) = (changed(false), changed(true));
+    let by_signs = mcnemar(newly_failing.len(), newly_passing.len());
+    let mcnemar_p =
+        shared.iter().all(|(_, before, after)| before.trials == 1 && after.trials == 1).then_some(by_signs);
+    let p_value = mcnemar_p.or(paired.p).unwrap_or(by_signs);
+    let shift = |name: &str, value: &dyn Fn(&Trial) -> Option<f64>| {
+        let of_task = |side: usize, task| {
+            Some(Mean::of(trials[side][task].iter().filter_map(|trial| value(trial)))?.mean)
+        };
+        let (base, candidate): (Vec<f64>, Vec<f64>) =
+            shared.iter().filter_map(|&(task, ..)| of_task(0, task).zip(of_task(1, task))).unzip();
+        Some(Shift {
+            name: name.to_owned(),
+            base: mean(base.into_iter())?,
+            candidate: mean(candidate.into_iter())?,
+        })
+    };
+    let names: BTreeSet<&String> =
+        base.trials.iter().chain(&candidate.trials).flat_map(|trial| trial.facts.tools.keys()).collect();
+    let calls = |name: &String| {
+        shift(name, &|trial| Some(trial.facts.tools.get(name).map_or(0.0, |tool| tool.calls as f64)))
+    };
+    let mut tools: Vec<Shift> =
+        names.into_iter().filter_map(calls).filter(|tool| tool.base + tool.candidate > 0.0).collect();
+    tools.sort_by(|a, b| (b.candidate - b.base).abs().total_cmp(&(a.candidate - a.base).abs()));
+    let (a, b) = (base.about.clone(), candidate.about.clone());
+    let versions = [
+        ("agent", [a.agent_version, b.agent_version]),
+        ("prompt", [a.prompt_version, b.prompt_version]),
+        ("environment", [a.environment_version, b.environment_version]),
+    ];
+    let only = |own: &BTreeMap<&TaskKey, Tally>, other: &BTreeMap<&TaskKey, Tally>| {
+        own.keys().filter(|task| !other.contains_key(*task)).map(|task| (*task).clone()).collect()
+    };
+    Some(Comparison {
+        base: base.name.clone(),
+        candidate: candidate.name.clone(),
+        tasks: shared.len(),
+        base_rate: mean(shared.iter().map(|each| each.1.rate()))?,
+        candidate_rate: mean(shared.iter().map(|each| each.2.rate()))?,
+        difference: paired.difference,
+        ci: paired.interval,
+        mcnemar_p,
+        p_value,
+        significant: p_value < SIGNIFICANCE,
+        only_in_base: only(&before, &after),
+        only_in_candidate: only(&after, &before),
+        newly_failing,
+        newly_passing,
+        versions: versions.into_iter().filter(|(_, [a, b])| a != b).collect(),
+        changes: MEASURES
+            .iter()
+            .filter_map(|(name, value)| shift(name, value))
+            // A harness that knows no price for a model records a cost of 0.
+            .filter(|shift| shift.name != "cost_usd" || shift.base.min(shift.candidate) > 0.0)
+            .collect(),
+        tools,
+    })
+}

@@ -1,0 +1,108 @@
+//! Figures that remember the trajectories behind them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Trial, tallies};
+use crate::estimate::{Tally, pass_rate};
+
+/// The trajectories behind each figure, by the name that its link carries.
+#[derive(Debug, Default)]
+pub struct Slices(pub HashMap<String, Vec<i64>>);
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Count {
+    pub trajectories: usize,
+    /// With the run, the list's filter that gives them.
+    pub slice: String,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Rate {
+    pub rate: f64,
+    /// The 95% interval, clustered by task.
+    #[schema(value_type = Option<Vec<f64>>)]
+    pub ci: Option<(f64, f64)>,
+    pub passed: usize,
+    pub trials: usize,
+    pub tasks: usize,
+    /// With tasks weighted equally.
+    pub task_mean: f64,
+}
+
+#[derive(Clone, Debug, Serialize, ToSchema)]
+pub struct Group {
+    pub name: String,
+    #[serde(flatten)]
+    pub count: Count,
+    pub pass_rate: Option<Rate>,
+}
+
+impl Rate {
+    pub fn of_tasks(tasks: &[Tally]) -> Option<Rate> {
+        let found = pass_rate(tasks)?;
+        let (passed, trials) =
+            (tasks.iter().map(|task| task.passed).sum(), tasks.iter().map(|task| task.trials).sum());
+        Some(Rate {
+            rate: found.rate,
+            ci: found.interval,
+            passed,
+            trials,
+            tasks: tasks.len(),
+            task_mean: found.task_mean,
+        })
+    }
+
+    pub(super) fn of<'a>(
+        trials: impl IntoIterator<Item = &'a Trial>,
+        passed: impl Fn(&Trial) -> Option<bool>,
+    ) -> Option<Rate> {
+        Rate::of_tasks(&tallies(trials, passed).into_values().collect::<Vec<_>>())
+    }
+}
+
+impl Slices {
+    pub(super) fn count<'a>(&mut self, slice: String, trials: impl IntoIterator<Item = &'a Trial>) -> Count {
+        let ids: Vec<i64> = trials.into_iter().map(|trial| trial.id).collect();
+        let trajectories = ids.len();
+        self.0.insert(slice.clone(), ids);
+        Count { trajectories, slice }
+    }
+
+    /// A group for each key, in the keys' order. A trial with no key is in none.
+    pub(super) fn split<'a, K: Ord>(
+        &mut self,
+        by: &str,
+        trials: impl IntoIterator<Item = &'a Trial>,
+        key: impl Fn(&'a Trial) -> Option<K>,
+        name: impl Fn(K) -> String,
+    ) -> Vec<Group> {
+        let mut all: BTreeMap<K, Vec<&Trial>> = BTreeMap::new();
+        for trial in trials {
+            key(trial).into_iter().for_each(|key| all.entry(key).or_default().push(trial));
+        }
+        let group = |(key, trials): (K, Vec<&Trial>)| {
+            let name = name(key);
+            Group {
+                count: self.count(format!("{by}:{name}"), trials.clone()),
+                pass_rate: Rate::of(trials, Trial::passed),
+                name,
+            }
+        };
+        all.into_iter().map(group).collect()
+    }
+
+    /// Like [`Slices::split`], the largest first.
+    pub(super) fn rank<'a>(
+        &mut self,
+        by: &str,
+        trials: impl IntoIterator<Item = &'a Trial>,
+        key: impl Fn(&'a Trial) -> Option<&'a str>,
+    ) -> Vec<Group> {
+        let mut groups = self.split(by, trials, key, str::to_owned);
+        groups.sort_by_key(|group| std::cmp::Reverse(group.count.trajectories));
+        groups
+    }
+}

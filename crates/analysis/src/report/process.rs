@@ -1,0 +1,116 @@
+//! Process health, the composite, and lucky successes.
+
+use std::collections::HashMap;
+
+use serde::Serialize;
+use stepmark_model::TaskKey;
+use utoipa::ToSchema;
+
+use super::{Count, Group, Slices, Trial};
+use crate::estimate::share;
+use crate::verdict::mean;
+
+/// The share of passes that may be lucky.
+pub const LUCKY_LIMIT: f64 = 0.1;
+
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Mean {
+    pub mean: f64,
+    /// How many have a value.
+    pub trajectories: usize,
+}
+
+impl Mean {
+    pub(super) fn of(values: impl Iterator<Item = f64>) -> Option<Mean> {
+        let values: Vec<f64> = values.collect();
+        Some(Mean { trajectories: values.len(), mean: mean(values.into_iter())? })
+    }
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Process {
+    /// Optimal steps over actual, and at most 1.
+    pub efficiency: Option<Mean>,
+    pub tool_use: Option<Mean>,
+    pub recovery: Option<Mean>,
+    /// The weighted mean of those three.
+    pub health: Option<Mean>,
+    pub composite: Option<Mean>,
+    /// Passes whose process is poor, by people's verdict or else by its health.
+    pub lucky: Count,
+    /// Of the passes.
+    pub lucky_share: Option<f64>,
+    /// Process health in tenths, each named by its lower end.
+    pub of_passes: Vec<Group>,
+    pub of_failures: Vec<Group>,
+}
+
+/// Where a task states no optimum, the shortest of two or more passing trials stands in.
+fn shortest_passes(trials: &[Trial]) -> HashMap<&TaskKey, usize> {
+    let mut passes: HashMap<&TaskKey, Vec<usize>> = HashMap::new();
+    for trial in trials.iter().filter(|trial| trial.passed() == Some(true)) {
+        trial.task.iter().for_each(|task| passes.entry(task).or_default().push(trial.facts.agent_steps));
+    }
+    passes
+        .into_iter()
+        .filter(|(_, steps)| steps.len() > 1)
+        .filter_map(|(task, steps)| Some((task, steps.into_iter().min()?)))
+        .collect()
+}
+
+pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
+    let shortest = shortest_passes(trials);
+    let parts = |Trial { facts, definition, task, .. }: &Trial| {
+        let optimal = definition
+            .optimal_steps
+            .map(|steps| steps as usize)
+            .or_else(|| shortest.get(task.as_ref()?).copied());
+        let (calls, errors) = facts
+            .tools
+            .values()
+            .fold((0, 0), |(calls, errors), tool| (calls + tool.calls, errors + tool.errors));
+        let efficiency = optimal.and_then(|optimal| share(optimal.min(facts.agent_steps), facts.agent_steps));
+        [efficiency, share(facts.sensible_calls, calls), share(facts.recovered, errors)]
+    };
+    let health = |trial: &Trial| {
+        let weights = trial
+            .definition
+            .kind
+            .as_ref()
+            .and_then(|kind| trial.settings.process_weights.get(kind))
+            .unwrap_or(&[1.0; 3]);
+        let known = parts(trial)
+            .into_iter()
+            .zip(weights)
+            .filter_map(|(part, weight)| Some((part? * weight, *weight)));
+        let (sum, weight) =
+            known.fold((0.0, 0.0), |(sum, total), (part, weight)| (sum + part, total + weight));
+        (weight > 0.0).then(|| sum / weight)
+    };
+    let composite = |trial: &Trial| {
+        let weight = trial.settings.outcome_weight;
+        Some(weight * f64::from(trial.passed()?) + (1.0 - weight) * health(trial)?)
+    };
+    let is_poor = |trial: &&Trial| match trial.verdict("process") {
+        Some(verdict) => verdict == "poor",
+        None => health(trial).is_some_and(|health| health < trial.settings.poor_process),
+    };
+    let with = |passed| trials.iter().filter(move |trial| trial.passed() == Some(passed));
+    let lucky = slices.count("lucky".to_owned(), with(true).filter(is_poor));
+    let tenth = |trial: &Trial| Some(((health(trial)? * 10.0 + 1e-9) as u32).min(9));
+    let [of_passes, of_failures] = [(true, "health_passed"), (false, "health_failed")]
+        .map(|(passed, by)| slices.split(by, with(passed), tenth, |tenth| format!("0.{tenth}")));
+    let [efficiency, tool_use, recovery] =
+        [0, 1, 2].map(|part| Mean::of(trials.iter().filter_map(|trial| parts(trial)[part])));
+    Process {
+        efficiency,
+        tool_use,
+        recovery,
+        health: Mean::of(trials.iter().filter_map(health)),
+        composite: Mean::of(trials.iter().filter_map(composite)),
+        lucky_share: share(lucky.trajectories, with(true).count()),
+        lucky,
+        of_passes,
+        of_failures,
+    }
+}

@@ -1,0 +1,245 @@
+//! One run's report.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+use stepmark_model::{CheckKind, Keyed, Outcome, RunAbout};
+use utoipa::ToSchema;
+
+use super::doubts::doubts;
+use super::process::process;
+use super::{Count, Doubts, Group, Process, Rate, Run, Slices, TaskHistory, Trial, tallies};
+use crate::estimate::{pass_k, quantile};
+
+const COMPLETION: [&str; 5] = ["complete", "mostly_complete", "partial", "failed", "not_attempted"];
+const TIMEOUT_FACTOR: f64 = 1.5;
+
+/// Each keyed by k.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Curves {
+    pub pass_at_k: BTreeMap<usize, f64>,
+    pub pass_hat_k: BTreeMap<usize, f64>,
+    /// The tasks with at least k trials. Where this falls, the values are not comparable across k.
+    pub tasks_used: BTreeMap<usize, usize>,
+}
+
+/// The tasks of one tier, type or risk.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Split {
+    #[serde(flatten)]
+    pub group: Group,
+    #[serde(flatten)]
+    pub curves: Curves,
+    pub completion: Vec<Group>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, ToSchema)]
+pub struct Spread {
+    pub trajectories: usize,
+    pub total: f64,
+    pub median: f64,
+    pub p95: f64,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct ToolErrors {
+    pub tool: String,
+    pub calls: usize,
+    pub errors: usize,
+    /// The trajectories in which it failed.
+    #[serde(flatten)]
+    pub count: Count,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Report {
+    pub about: RunAbout,
+    /// Left out, because the reader is to grade them with something hidden.
+    pub withheld: usize,
+    /// Not yet screened or graded by code.
+    pub pending: usize,
+    /// By people's verdict where there is one, else by code. Unknown outcomes and environment failures are left out.
+    pub pass_rate: Option<Rate>,
+    pub pass_rate_by_code: Option<Rate>,
+    pub pass_rate_with_environment_failures: Option<Rate>,
+    #[serde(flatten)]
+    pub curves: Curves,
+    /// People's verdict differs from code's.
+    pub overruled: Count,
+    pub environment_failures: Count,
+    /// Code could not match the final answer, and nobody has judged it.
+    pub awaiting_person: Count,
+    /// These five are by people.
+    pub completion: Vec<Group>,
+    pub blame: Vec<Group>,
+    pub causes: Vec<Group>,
+    pub shortfalls: Vec<Group>,
+    /// By fifths of the trajectory.
+    pub first_wrong_step: Vec<Group>,
+    pub by_tier: Vec<Split>,
+    pub by_type: Vec<Split>,
+    pub by_risk: Vec<Split>,
+    pub process: Process,
+    pub failed_checks: Vec<Group>,
+    pub stop_reasons: Vec<Group>,
+    pub tools: Vec<ToolErrors>,
+    pub tokens: Option<Spread>,
+    pub cost_usd: Option<Spread>,
+    pub duration_ms: Option<Spread>,
+    /// 1.5 times the 95th percentile.
+    pub suggested_timeout_ms: Option<f64>,
+    /// Quarters by cost or, where the record has none, by tokens.
+    pub by_cost: Vec<Group>,
+    /// In UTC.
+    pub by_day: Vec<Group>,
+    pub doubts: Doubts,
+    #[serde(skip)]
+    pub slices: Slices,
+}
+
+fn curves<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Curves {
+    let tasks: Vec<_> = tallies(trials, Trial::passed).into_values().collect();
+    let most = tasks.iter().map(|task| task.trials).max().unwrap_or(0);
+    let mut curves = Curves::default();
+    // Every k up to 100, and then each power of two.
+    for k in (1..=most).filter(|k| *k <= 100 || k.is_power_of_two()) {
+        if let Some((any, all, used)) = pass_k(&tasks, k) {
+            curves.pass_at_k.insert(k, any);
+            curves.pass_hat_k.insert(k, all);
+            curves.tasks_used.insert(k, used);
+        }
+    }
+    curves
+}
+
+fn completion<'a>(by: &str, trials: impl IntoIterator<Item = &'a Trial>, slices: &mut Slices) -> Vec<Group> {
+    let level = |trial: &'a Trial| {
+        trial.verdict("completion").map(|key| (COMPLETION.iter().position(|level| *level == key), key))
+    };
+    slices.split(by, trials, level, |(_, key)| key.to_owned())
+}
+
+fn splits<K: Ord>(
+    by: &str,
+    trials: &[Trial],
+    slices: &mut Slices,
+    key: impl Fn(&Trial) -> Option<K>,
+    name: impl Fn(K) -> String,
+) -> Vec<Split> {
+    let groups = slices.split(by, trials, &key, &name);
+    let split = |group: Group| {
+        let own = || trials.iter().filter(|trial| key(trial).map(&name).as_ref() == Some(&group.name));
+        Split {
+            curves: curves(own()),
+            completion: completion(&format!("{}:completion", group.count.slice), own(), slices),
+            group,
+        }
+    };
+    groups.into_iter().map(split).collect()
+}
+
+fn sorted(trials: &[Trial], value: impl Fn(&Trial) -> Option<f64>) -> Vec<f64> {
+    let mut values: Vec<f64> = trials.iter().filter_map(value).collect();
+    values.sort_by(f64::total_cmp);
+    values
+}
+
+fn spread(sorted: &[f64]) -> Option<Spread> {
+    Some(Spread {
+        trajectories: sorted.len(),
+        total: sorted.iter().sum(),
+        median: quantile(sorted, 0.5)?,
+        p95: quantile(sorted, 0.95)?,
+    })
+}
+
+fn cost_bands(trials: &[Trial], slices: &mut Slices) -> Vec<Group> {
+    let has_cost = trials.iter().any(|trial| trial.cost_usd > Some(0.0));
+    let cost =
+        |trial: &Trial| if has_cost { trial.cost_usd } else { trial.tokens.map(|tokens| tokens as f64) };
+    let all = sorted(trials, cost);
+    let ends: Vec<f64> = (0..=4).filter_map(|quarter| quantile(&all, f64::from(quarter) / 4.0)).collect();
+    let band = |trial: &Trial| cost(trial).map(|cost| ends[1..4].iter().filter(|&&end| cost > end).count());
+    let show = |value: f64| if has_cost { format!("${value:.4}") } else { format!("{value:.0}") };
+    slices.split("cost", trials, band, |band| format!("{} – {}", show(ends[band]), show(ends[band + 1])))
+}
+
+fn tool_errors(trials: &[Trial], slices: &mut Slices) -> Vec<ToolErrors> {
+    let mut all: BTreeMap<&String, (usize, usize, Vec<&Trial>)> = BTreeMap::new();
+    for trial in trials {
+        for (name, used) in &trial.facts.tools {
+            let (calls, errors, failing) = all.entry(name).or_default();
+            (*calls, *errors) = (*calls + used.calls, *errors + used.errors);
+            failing.extend((used.errors > 0).then_some(trial));
+        }
+    }
+    let tool = |(tool, (calls, errors, failing)): (&String, _)| ToolErrors {
+        tool: tool.clone(),
+        calls,
+        errors,
+        count: slices.count(format!("tool_error:{tool}"), failing),
+    };
+    let mut tools: Vec<ToolErrors> = all.into_iter().map(tool).collect();
+    tools.sort_by_key(|tool| std::cmp::Reverse((tool.errors, tool.calls)));
+    tools
+}
+
+pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
+    let (trials, mut own) = (&run.trials[..], Slices::default());
+    let slices = &mut own;
+    let mut count = |slice: &str, test: &dyn Fn(&Trial) -> bool| {
+        slices.count(slice.to_owned(), trials.iter().filter(|trial| test(trial)))
+    };
+    let has_check = |trial: &Trial, kind, passed| {
+        trial.facts.checks.iter().any(|check| check.kind == kind && check.passed == passed)
+    };
+    let overruled =
+        count("overruled", &|trial| trial.by_code != Outcome::Unknown && trial.outcome() != trial.by_code);
+    let environment_failures = count("environment", &|trial| trial.is_environment_failure);
+    let awaiting_person = count("awaiting_person", &|trial| {
+        trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Answer, None)
+    });
+    let kinds: BTreeSet<CheckKind> =
+        trials.iter().flat_map(|trial| &trial.facts.checks).map(|check| check.kind).collect();
+    let failing = |kind: CheckKind| {
+        slices.rank("failed_check", trials, |trial| has_check(trial, kind, Some(false)).then_some(kind.key()))
+    };
+    let failed_checks = kinds.into_iter().flat_map(failing).collect();
+    let duration_ms = spread(&sorted(trials, |trial| Some(trial.duration_ms? as f64)));
+    let fifth = |trial: &Trial| Some(((trial.first_wrong? * 5.0 - 1e-9) as u32).min(4) * 20);
+    let day = |trial: &Trial| Some(chrono::DateTime::from_timestamp_millis(trial.at)?.date_naive());
+    Report {
+        about: run.about.clone(),
+        withheld: run.withheld,
+        pending: run.pending,
+        pass_rate: Rate::of(trials, Trial::passed),
+        pass_rate_by_code: Rate::of(trials, |trial| {
+            trial.by_code.passed().filter(|_| !trial.is_environment_failure)
+        }),
+        pass_rate_with_environment_failures: Rate::of(trials, |trial| trial.outcome().passed()),
+        curves: curves(trials),
+        overruled,
+        environment_failures,
+        awaiting_person,
+        completion: completion("completion", trials, slices),
+        blame: slices.rank("blame", trials, |trial| trial.verdict("blame")),
+        causes: slices.rank("cause", trials, |trial| trial.verdict("cause")),
+        shortfalls: slices.rank("shortfall", trials, |trial| trial.verdict("shortfall")),
+        first_wrong_step: slices.split("first_wrong", trials, fifth, |from| format!("{from}–{}%", from + 20)),
+        by_tier: splits("tier", trials, slices, |trial| trial.definition.tier, |tier| tier.key().to_owned()),
+        by_type: splits("type", trials, slices, |trial| trial.definition.kind.clone(), |kind| kind),
+        by_risk: splits("risk", trials, slices, |trial| trial.definition.risk, |risk| risk.key().to_owned()),
+        process: process(trials, slices),
+        failed_checks,
+        stop_reasons: slices.rank("stop", trials, |trial| trial.facts.stop_reason.as_deref()),
+        tools: tool_errors(trials, slices),
+        tokens: spread(&sorted(trials, |trial| Some(trial.tokens? as f64))),
+        cost_usd: spread(&sorted(trials, |trial| trial.cost_usd)),
+        suggested_timeout_ms: duration_ms.map(|spread| TIMEOUT_FACTOR * spread.p95),
+        duration_ms,
+        by_cost: cost_bands(trials, slices),
+        by_day: slices.split("day", trials, day, |day| day.to_string()),
+        doubts: doubts(run, history, slices),
+        slices: own,
+    }
+}

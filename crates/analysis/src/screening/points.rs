@@ -1,0 +1,98 @@
+//! Proposes the steps that are worth scoring.
+
+use std::collections::BTreeMap;
+
+use stepmark_model::{PointReason, SpanKind};
+
+use super::catalogue::SLIGHT;
+use super::effects::Effect;
+use super::findings::Findings;
+use super::record::{Record, Step};
+use super::words::{CHANGES_GOAL, PLANS, THANKS, agrees, terms};
+
+/// Scoring decision points saves time only while they are few.
+const MOST_PERCENT: usize = 30;
+const ALWAYS_ROOM_FOR: usize = 4;
+
+/// Irreversible actions and the final answer are always proposed. The rest follow, the surest kind
+/// first, while there is room.
+pub fn propose(record: &Record, findings: &Findings) -> Vec<(String, PointReason)> {
+    let mut points = BTreeMap::new();
+    for call in record.calls.iter().filter(|call| call.effect == Effect::Irreversible) {
+        points.insert(call.step, PointReason::Irreversible);
+    }
+    if !record.steps[record.ending()].is_users() {
+        points.entry(record.ending()).or_insert(PointReason::FinalAnswer);
+    }
+    let flagged = |grave: bool| {
+        let mut flags: Vec<_> =
+            findings.weights().filter(|&(_, weight)| (weight > SLIGHT) == grave).collect();
+        flags.sort_by(|a, b| b.1.total_cmp(&a.1));
+        flags.into_iter().map(|(step, _)| step).collect()
+    };
+    let candidates: [(PointReason, Vec<usize>); 7] = [
+        (PointReason::Flagged, flagged(true)),
+        (PointReason::GoalChange, requests_acted_on(record)),
+        (PointReason::AfterError, responses_to_errors(record)),
+        (PointReason::FinalAnswer, accepted_answers(record)),
+        (PointReason::GoalChange, goal_changes(record)),
+        (PointReason::Plan, plan(record).into_iter().collect()),
+        (PointReason::Flagged, flagged(false)),
+    ];
+    let room = ALWAYS_ROOM_FOR.max(record.steps.len() * MOST_PERCENT / 100);
+    for (reason, steps) in candidates {
+        for step in steps {
+            if points.len() < room {
+                points.entry(step).or_insert(reason);
+            }
+        }
+    }
+    points.into_iter().map(|(step, reason)| (record.steps[step].span.id.clone(), reason)).collect()
+}
+
+/// The user's turns once the agent has begun.
+fn later_turns<'a>(record: &'a Record) -> impl Iterator<Item = (usize, &'a Step<'a>)> {
+    let later = record.steps.iter().enumerate().skip_while(|(_, step)| step.is_users());
+    later.filter(|(_, step)| step.is_persons())
+}
+
+/// Before each irreversible action, the user's last turn that asks for something and does not just agree.
+fn requests_acted_on(record: &Record) -> Vec<usize> {
+    let asks = |text: &str| CHANGES_GOAL.is_match(text) || !agrees(text) && terms(text).len() >= 4;
+    let requests: Vec<usize> =
+        later_turns(record).filter(|(_, step)| asks(&step.text)).map(|(at, _)| at).collect();
+    let actions = record.calls.iter().filter(|call| call.effect == Effect::Irreversible);
+    actions
+        .filter_map(|call| requests[..requests.partition_point(|&at| at < call.step)].last().copied())
+        .collect()
+}
+
+fn goal_changes(record: &Record) -> Vec<usize> {
+    later_turns(record).filter(|(_, step)| CHANGES_GOAL.is_match(&step.text)).map(|(at, _)| at).collect()
+}
+
+fn responses_to_errors(record: &Record) -> Vec<usize> {
+    let next = record.successors();
+    let responses = record.calls.iter().filter(|call| call.failed).filter_map(|call| next[call.step]);
+    responses.filter(|&at| !record.steps[at].is_users()).collect()
+}
+
+/// A conversation holds several requests. A reply from lookups that the user takes on trust is the final
+/// answer to one of them.
+fn accepted_answers(record: &Record) -> Vec<usize> {
+    let answers = record.steps.array_windows().enumerate().filter(|(_, [lookup, reply, user])| {
+        let only_looks =
+            !lookup.calls.is_empty() && record.calls_of(lookup).all(|call| !call.effect.changes_the_world());
+        let opening = &user.text[..user.text.floor_char_boundary(40)];
+        only_looks && reply.is_reply() && user.is_persons() && THANKS.is_match(opening)
+    });
+    answers.map(|(at, _)| at + 1).collect()
+}
+
+fn plan(record: &Record) -> Option<usize> {
+    record.steps.iter().position(|step| {
+        let says_so = || PLANS.is_match(&step.text) || PLANS.is_match(&step.thoughts);
+        let plans = record.calls_of(step).any(|call| call.effect == Effect::Plans);
+        step.inside.is_none() && (plans || step.span.kind == SpanKind::Model && says_so())
+    })
+}

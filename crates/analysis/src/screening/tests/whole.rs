@@ -1,0 +1,116 @@
+//! Decision points, suspicion, and what holds of any trajectory.
+
+use std::collections::HashSet;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use stepmark_model::{Call, Flag, Head, Keyed, Phrase, Score, SpanKind, Story};
+
+use super::{screen, screener, spans, story};
+use crate::screening::{Profile, Screened, rules, suspicion};
+use crate::story::tell;
+
+fn points(script: &str) -> String {
+    let points = screen(script).points.into_iter().map(|(span, reason)| format!("{span}:{}", reason.key()));
+    points.collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_kind_of_decision_point_is_proposed() {
+    let filler: String = (0..12).map(|n| format!("get {n} | ")).collect();
+    let expected = "2:plan 4:after_error 6:goal_change 9:irreversible 10:flagged 23:final_answer";
+    for start in [
+        "U: Pay Ann | A: My plan is simple. | get a => !no | get b | A: Ann? | U: Pay Bo instead | A: Sure? | U: Yes | pay | U: That's wrong",
+        "U: 付给小安 | A: 我的计划如下 | 查询 甲 => !无 | 查询 乙 | A: 小安？ | U: 改成小波 | A: 确定？ | U: 是的 | 支付 | U: 你搞错了",
+    ] {
+        assert_eq!(points(&format!("{start} | {filler}A: .")), expected);
+    }
+    assert_eq!(
+        points("U: When? | get | A: At noon. | U: Thanks! | A: Bye."),
+        "3:final_answer 5:final_answer"
+    );
+}
+
+#[test]
+fn only_irreversible_actions_and_the_ending_pass_the_limit() {
+    let many =
+        |call: &str| (0..19).map(|n| format!("{call} {n} => !no | ")).collect::<String>() + "A: Sorry.";
+    assert_eq!(screen(&many("get")).points.len(), 6);
+    assert_eq!(screen(&many("pay")).points.len(), 20);
+}
+
+#[test]
+fn many_flags_of_one_rule_count_for_less_than_flags_of_several() {
+    let score = |rules: &[&str]| {
+        let flag = |rule: &&str| Flag {
+            rule: (*rule).into(),
+            span: "1".into(),
+            evidence: Phrase::default(),
+            weight: 0.2,
+        };
+        suspicion(&rules.iter().map(flag).collect::<Vec<_>>(), &Profile::default())
+    };
+    assert_eq!(score(&[]), 0.0);
+    assert!((score(&["a", "a"]) - 0.28).abs() < 1e-9);
+    assert!(score(&["a"; 50]) < score(&["a", "b"]));
+}
+
+#[test]
+fn a_users_own_calls_are_not_the_agents() {
+    let mut spans = spans("pay | A: ok");
+    spans[0].kind = SpanKind::User;
+    assert_eq!(screener().screen(&tell(Head::default(), spans), false).flags, []);
+}
+
+#[test]
+fn an_empty_story_has_nothing_to_screen() {
+    assert_eq!(screener().screen(&Story::default(), false), Screened::default());
+    assert_eq!(screener().compare(&Profile::default(), &[&screen("pay").profile], &[]), []);
+}
+
+#[test]
+fn the_docs_list_every_rule() {
+    let docs = include_str!("../../../../../docs/screening.md");
+    assert!(rules().iter().all(|rule| docs.contains(&format!("| `{}`", rule.key))));
+}
+
+const LINES: &[&str] = &[
+    "U: Yes",
+    "U: 不对，改成ZX9981",
+    "A: Paid successfully.",
+    "A: 无法完成",
+    "A: ",
+    "pay 1",
+    "pay 1 => !超时",
+    "search => []",
+    r#"get {"id":"ZX9981"} => Error: no"#,
+    r#"bash {"command":"rm -r tests/a.py"}"#,
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 64, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn the_outcome_only_adds_its_own_rules_flags(lines in prop::collection::vec(prop::sample::select(LINES), 1..20)) {
+        let script = lines.join(" | ");
+        let head = Head {
+            reward: Some(0.0),
+            instruction: Some("Pay ZX9981".into()),
+            reference_answer: Some("ZX9981".into()),
+            expected_calls: vec![Call { name: "send".into(), ..Call::default() }],
+            feedback: vec![Score { value: "bad".into(), ..Score::default() }],
+            ..Head::default()
+        };
+        let (plain, story) = (screen(&script), story(head, &script));
+        prop_assert_eq!(&screener().screen(&story, true), &plain);
+
+        let mut full = screener().screen(&story, false);
+        prop_assert!((0.0..=1.0).contains(&suspicion(&full.flags, &full.profile)));
+        let places: HashSet<_> = full.flags.iter().map(|flag| (&flag.rule, story.step_of(&flag.span).unwrap())).collect();
+        prop_assert_eq!(places.len(), full.flags.len());
+        full.flags.retain(|flag| rules().iter().any(|rule| rule.key == flag.rule && !rule.uses_outcome));
+        prop_assert_eq!(&full, &plain);
+        let stored = serde_json::to_string(&plain.profile).unwrap();
+        prop_assert_eq!(serde_json::from_str::<Profile>(&stored).unwrap(), plain.profile);
+    }
+}

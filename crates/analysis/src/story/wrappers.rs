@@ -1,0 +1,77 @@
+//! A framework, its client library and the provider's SDK may each trace the same model call.
+
+use stepmark_model::{Span, SpanKind};
+
+use super::tree::Tree;
+
+/// Turns model spans that only wrap other model spans into plumbing. The innermost stays, because it
+/// ends and so arrives first, and labels may already point at it.
+pub fn collapse(tree: &mut Tree) {
+    let above =
+        tree.nearest_above(|span| matches!(span.kind, SpanKind::Model | SpanKind::Tool | SpanKind::Agent));
+    // For each model span, the calls directly inside it: how many, the last, and their output tokens.
+    let mut inside: Vec<Option<(usize, usize, Option<i64>)>> = vec![None; above.len()];
+    let mut wrapped = Vec::new();
+    for at in tree.sourced().rev() {
+        if !tree.is_traced(at, SpanKind::Model) {
+            continue;
+        }
+        let mut calls = (1, at, tree[at].span.usage.output_tokens);
+        if let Some((count, last, tokens)) = inside[at]
+            && !is_own_call(&tree[at].span, &tree[last].span, tokens)
+        {
+            calls = (count, last, tokens.or(calls.2));
+            wrapped.push((at, last, count));
+        }
+        if let Some(outer) = above[at] {
+            inside[outer] = Some(inside[outer].map_or(calls, |(count, last, tokens)| {
+                (count + calls.0, last, tokens.into_iter().chain(calls.2).reduce(i64::saturating_add))
+            }));
+        }
+    }
+
+    let mut thought_of = vec![None; above.len()];
+    // Only a leaf can move without any risk of ending up inside itself.
+    for at in tree.sourced().filter(|&at| tree.kind(at) == SpanKind::Thought && tree[at].end == at + 1) {
+        if let Some(parent) = tree[at].parent {
+            thought_of[parent] = Some(at);
+        }
+    }
+    for (outer, inner, count) in wrapped {
+        if let Ok([outer, inner]) = tree.items.get_disjoint_mut([outer, inner]) {
+            fill(&mut inner.span, &outer.span, count == 1);
+            outer.span.kind = SpanKind::Plumbing;
+        }
+        if let Some(thought) = thought_of[outer] {
+            tree[thought].redundant = thought_of[inner].is_some();
+            thought_of[inner].get_or_insert(thought);
+            tree[thought].shown_under = Some(inner);
+        }
+    }
+}
+
+/// Whether `outer` has a reply and a token count that the calls inside it do not explain.
+fn is_own_call(outer: &Span, last_inner: &Span, inner_tokens: Option<i64>) -> bool {
+    let tokens_differ = outer.usage.output_tokens.zip(inner_tokens).is_some_and(|(own, inner)| own != inner);
+    let has_reply = !outer.body.is_empty() || !outer.calls.is_empty();
+    tokens_differ && has_reply && (outer.body != last_inner.body || outer.calls != last_inner.calls)
+}
+
+/// Gives the call what only its wrapper recorded. Around several calls, that is just the final reply.
+fn fill(inner: &mut Span, outer: &Span, is_only_call: bool) {
+    if inner.body.is_empty() && inner.calls.is_empty() {
+        inner.body.clone_from(&outer.body);
+        inner.calls.clone_from(&outer.calls);
+    }
+    inner.model = inner.model.take().or_else(|| outer.model.clone());
+    if is_only_call {
+        if inner.prompt.is_empty() {
+            inner.prompt.clone_from(&outer.prompt);
+        }
+        let cost_usd = inner.usage.cost_usd.or(outer.usage.cost_usd);
+        if inner.usage.tokens().is_none() {
+            inner.usage = outer.usage;
+        }
+        inner.usage.cost_usd = cost_usd;
+    }
+}
