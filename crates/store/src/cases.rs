@@ -1,0 +1,67 @@
+//! Cases and their versions. The caller holds the suites' lock to change them.
+
+use stepmark_model::{Case, CaseText, Result, TaskKey};
+
+use crate::sql::{from_row, params, to_json};
+use crate::veils::blind_to_viewer;
+use crate::{Conn, now};
+
+from_row!(Case {
+    id,
+    case_id,
+    trajectory_id,
+    run_id,
+    points_to,
+    regression,
+    version,
+    author,
+    changed_at,
+    text: json
+});
+
+/// A case tells what people made of its trajectory, so one that the viewer is to grade blind is left out.
+fn visible(condition: &str) -> String {
+    format!(
+        "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.regression, v.version, u.name, v.created_at, v.text
+         FROM cases c JOIN case_versions v ON v.case_id = c.id JOIN users u ON u.id = v.author_id
+         WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {condition} ORDER BY c.id DESC, v.version DESC",
+        blind_to_viewer()
+    )
+}
+
+impl Conn {
+    /// Each as it stands, the newest first.
+    pub async fn cases(&mut self, viewer: Option<i64>) -> Result<Vec<Case>> {
+        self.all(
+            &visible("v.version = (SELECT MAX(version) FROM case_versions WHERE case_id = c.id)"),
+            params![viewer],
+        )
+        .await
+    }
+
+    /// The newest first.
+    pub async fn case_versions(&mut self, viewer: Option<i64>, id: i64) -> Result<Vec<Case>> {
+        self.all(&visible("c.id = $2"), params![viewer, id]).await
+    }
+
+    /// Nothing, if the case id is taken.
+    pub async fn insert_case(
+        &mut self,
+        case_id: &str,
+        trajectory: i64,
+        task: &TaskKey,
+    ) -> Result<Option<i64>> {
+        let sql = "INSERT INTO cases (case_id, trajectory_id, run_id, suite, task, regression)
+                   SELECT $1, id, run_id, $3, $4, FALSE FROM trajectories WHERE id = $2 ON CONFLICT DO NOTHING RETURNING id";
+        self.optional(sql, params![case_id, trajectory, &task.suite, &task.task]).await
+    }
+
+    pub async fn insert_case_version(&mut self, id: i64, text: &CaseText, author: i64) -> Result<()> {
+        let sql = "INSERT INTO case_versions SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
+        self.execute(sql, params![id, &to_json(text)?, author, now()]).await.map(drop)
+    }
+
+    pub async fn set_regression(&mut self, id: i64, on: bool) -> Result<()> {
+        self.execute("UPDATE cases SET regression = $2 WHERE id = $1", params![id, on]).await.map(drop)
+    }
+}

@@ -1,0 +1,123 @@
+//! Suites and their tasks. The caller holds the suites' lock to change them.
+
+use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey};
+
+use crate::sql::{from_row, params, to_json};
+use crate::trajectories::natural_order;
+use crate::{Conn, now};
+
+from_row!(Suite { name, version, settings: json });
+from_row!(TaskKey { suite, task });
+
+/// The suite that the trajectory `t` in the run `r` was put in. One that is only named after its run is the default suite.
+fn declared_suite() -> String {
+    format!(
+        "CASE WHEN t.suite = r.name AND t.suite NOT IN (SELECT name FROM suites) THEN '{DEFAULT_SUITE}' ELSE t.suite END"
+    )
+}
+
+/// The suite that its task belongs to. A run of a regression suite tries the tasks that this refers to.
+pub(crate) fn suite_of() -> String {
+    format!(
+        "CASE WHEN t.suite IN (SELECT suite FROM tasks WHERE origin <> suite)
+         THEN (SELECT CASE WHEN COUNT(DISTINCT k.origin) = 1 THEN MIN(k.origin) ELSE t.suite END FROM tasks k WHERE k.suite = t.suite AND k.task = t.task)
+         ELSE {} END",
+        declared_suite()
+    )
+}
+
+impl Conn {
+    /// Those that have tasks or settings.
+    pub async fn suites(&mut self) -> Result<Vec<Suite>> {
+        self.all("SELECT name, version, settings FROM suites ORDER BY name", params![]).await
+    }
+
+    /// With the default settings if it has none.
+    pub async fn suite(&mut self, name: &str) -> Result<Suite> {
+        let found = self
+            .optional("SELECT name, version, settings FROM suites WHERE name = $1", params![name])
+            .await?;
+        Ok(found.unwrap_or_else(|| Suite { name: name.to_owned(), ..Suite::default() }))
+    }
+
+    /// Each suite that trajectories are in, and how many.
+    pub async fn suites_in_use(&mut self) -> Result<Vec<(String, i64)>> {
+        let sql = format!(
+            "SELECT {}, COUNT(*) FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.task IS NOT NULL GROUP BY 1",
+            suite_of()
+        );
+        self.all(&sql, params![]).await
+    }
+
+    /// The suites that a run's trials were put in.
+    pub async fn declared_suites(&mut self, run: i64) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT DISTINCT {} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE r.id = $1 AND t.task IS NOT NULL",
+            declared_suite()
+        );
+        self.all(&sql, params![run]).await
+    }
+
+    pub async fn trajectory_suite(&mut self, trajectory: i64) -> Result<String> {
+        self.one(
+            &format!(
+                "SELECT {} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1",
+                suite_of()
+            ),
+            params![trajectory],
+        )
+        .await
+    }
+
+    pub async fn save_suite(&mut self, Suite { name, version, settings }: &Suite) -> Result<()> {
+        let sql = "INSERT INTO suites VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET version = $2, settings = $3";
+        self.execute(sql, params![name, *version, &to_json(settings)?]).await.map(drop)
+    }
+
+    /// What a suite holds, now or at a version. A task that it only refers to has an empty definition.
+    pub async fn tasks(&mut self, suite: &str, version: Option<i64>) -> Result<Vec<(TaskKey, Task)>> {
+        let sql = "SELECT origin, task, definition FROM tasks k WHERE suite = $1 AND definition IS NOT NULL AND version =
+                   (SELECT MAX(version) FROM tasks o WHERE o.suite = k.suite AND o.origin = k.origin AND o.task = k.task AND o.version <= $2)";
+        let mut rows = self.rows(sql, params![suite, version.unwrap_or(i64::MAX)]).await?;
+        let mut tasks: Vec<(TaskKey, Task)> =
+            rows.iter_mut().map(|row| Ok((row.next()?, row.json()?))).collect::<Result<_>>()?;
+        tasks.sort_by_cached_key(|(key, _)| (key.suite.clone(), natural_order(&key.task)));
+        Ok(tasks)
+    }
+
+    pub async fn task(&mut self, key: &TaskKey) -> Result<Option<Task>> {
+        let sql = "SELECT definition FROM tasks WHERE suite = $1 AND origin = $1 AND task = $2 ORDER BY version DESC LIMIT 1";
+        self.rows(sql, params![&key.suite, &key.task]).await?.first_mut().map_or(Ok(None), |row| row.json())
+    }
+
+    /// A task with no definition is taken out.
+    pub async fn insert_tasks(&mut self, suite: &Suite, tasks: &[(TaskKey, Option<Task>)]) -> Result<()> {
+        let row = |(key, task): &(TaskKey, Option<Task>)| {
+            Ok(params![
+                &suite.name,
+                &key.suite,
+                &key.task,
+                suite.version,
+                &task.as_ref().map(to_json).transpose()?
+            ])
+        };
+        self.insert_all("INSERT INTO tasks VALUES {}", tasks.iter().map(row).collect::<Result<_>>()?).await
+    }
+
+    /// Makes a suite's trajectories, or one task's, be graded by code again.
+    pub async fn owe_grading(&mut self, suite: &str, task: Option<&str>) -> Result<()> {
+        self.restart_owed_work().await?;
+        let sql = format!(
+            "INSERT INTO pending SELECT t.id, $3, 0 FROM trajectories t JOIN runs r ON r.id = t.run_id
+             WHERE (t.suite = $1 OR {} = $1) AND (CAST($2 AS TEXT) IS NULL OR t.task = $2) ON CONFLICT DO NOTHING",
+            suite_of()
+        );
+        self.execute(&sql, params![suite, task, now()]).await.map(drop)
+    }
+
+    pub async fn move_run_to_suite(&mut self, run: i64, suite: &str) -> Result<()> {
+        self.execute("UPDATE trajectories SET suite = $2 WHERE run_id = $1", params![run, suite])
+            .await
+            .map(drop)
+    }
+}

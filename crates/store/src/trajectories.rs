@@ -1,0 +1,217 @@
+//! A trajectory's own row, the data derived for it, and what people attach to it.
+
+use stepmark_model::{Facts, Head, Keyed, Marks, Outcome, Problem, Repetition, Result, ReviewState, Summary};
+
+use crate::sql::{from_row, params};
+use crate::{Conn, now};
+
+/// How long a process may hold owed work before another takes it over.
+const LEASE_MS: i64 = 30_000;
+
+/// Where a trajectory came from.
+#[derive(Clone, Debug)]
+pub struct TrajectoryRecord {
+    pub id: i64,
+    pub run: String,
+    pub source_id: String,
+    pub digest: String,
+    pub suite: String,
+    pub format: String,
+    /// Changes whenever records are added.
+    pub revision: i64,
+    /// Whether it was sent as it ran, so that more may come.
+    pub is_live: bool,
+    pub repetition: Repetition,
+    /// An earlier trajectory of the run that has the same task and trial, and other content.
+    pub twin: Option<i64>,
+}
+
+from_row!(Repetition { records, duplicates });
+from_row!(TrajectoryRecord {
+    id,
+    run,
+    source_id,
+    digest,
+    suite,
+    format,
+    revision,
+    is_live,
+    repetition,
+    twin
+});
+
+/// What is worked out from a trajectory's records, as of one revision.
+pub struct Derived {
+    pub id: i64,
+    pub revision: i64,
+    pub head: Head,
+    pub summary: Summary,
+    /// Metadata as dotted keys and plain values.
+    pub metadata: Vec<(String, String)>,
+    pub problems: Vec<Problem>,
+    /// What the word index lists it under.
+    pub keys: Vec<String>,
+    pub by_code: Outcome,
+    pub facts: Facts,
+    /// The span ids that open its steps.
+    pub steps: Vec<String>,
+}
+
+/// Pads each run of digits, so that text order is the order that people expect.
+pub(crate) fn natural_order(task: &str) -> String {
+    let characters: Vec<char> = task.chars().take(200).collect();
+    let runs = characters.chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    runs.map(String::from_iter)
+        .map(|run| if run.starts_with(|c: char| c.is_ascii_digit()) { format!("{run:0>10}") } else { run })
+        .collect()
+}
+
+/// The id itself or, if Postgres could not index it, its hash.
+pub fn indexable(id: &str) -> String {
+    if id.len() > 400 { blake3::hash(id.as_bytes()).to_hex().to_string() } else { id.to_owned() }
+}
+
+impl Conn {
+    pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
+        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE), t.records, t.duplicates,
+                   (SELECT MIN(o.id) FROM trajectories o
+                    WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id)
+                   FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
+        self.one(sql, params![id]).await
+    }
+
+    pub async fn pending_count(&mut self) -> Result<i64> {
+        self.one("SELECT COUNT(*) FROM pending", params![]).await
+    }
+
+    /// Whether any work has been owed since `time` or earlier.
+    pub async fn is_owed_since(&mut self, time: i64) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM pending WHERE owed_since <= $1)", params![time]).await
+    }
+
+    /// Leases up to `limit` trajectories whose derived data is owed.
+    pub async fn claim_pending(&mut self, limit: i64) -> Result<Vec<i64>> {
+        let skip = if self.is_postgres() { "FOR UPDATE SKIP LOCKED" } else { "" };
+        let sql = format!(
+            "UPDATE pending SET leased_until = $1 WHERE trajectory_id IN
+             (SELECT trajectory_id FROM pending WHERE leased_until < $2 ORDER BY owed_since, trajectory_id LIMIT $3 {skip})
+             RETURNING trajectory_id"
+        );
+        self.all(&sql, params![now() + LEASE_MS, now(), limit]).await
+    }
+
+    /// Stores derived data. If records arrived after `read_at`, the work stays owed, behind the rest.
+    pub async fn save_derived(&mut self, all: &[Derived], read_at: i64) -> Result<()> {
+        let mut kept = Vec::new();
+        for derived in all {
+            kept.extend(self.save_row(derived, read_at).await?.then_some(derived));
+        }
+        // Last and together: FTS5 writes out what it has gathered whenever another statement comes between.
+        for derived in kept {
+            self.replace_words(derived.id, &derived.keys).await?;
+        }
+        Ok(())
+    }
+
+    /// False if the trajectory is gone.
+    async fn save_row(&mut self, derived: &Derived, read_at: i64) -> Result<bool> {
+        let Derived { id, revision, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
+        let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
+                   code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
+                   conversation = $15, damaged = $16, stopped_by_environment = $17
+                   WHERE id = $1 RETURNING revision";
+        let values = params![
+            *id,
+            &head.task,
+            &head.task.as_deref().map(natural_order),
+            head.trial,
+            &summary.task_text,
+            &summary.model,
+            head.reward,
+            by_code.key(),
+            summary.steps,
+            summary.errors,
+            summary.tokens,
+            summary.cost_usd,
+            summary.started_at,
+            summary.duration_ms,
+            &head.conversation.as_deref().map(indexable),
+            problems.iter().any(|problem| problem.kind.damages()),
+            facts.stopped_by_environment(),
+        ];
+        let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
+        self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;
+        let rows = metadata.iter().map(|(key, value)| params![*id, key, value]).collect();
+        self.insert_all("INSERT INTO metadata VALUES {}", rows).await?;
+        self.replace_problems(*id, problems).await?;
+        self.save_facts(*id, facts, steps).await?;
+        if current == *revision {
+            self.execute("DELETE FROM pending WHERE trajectory_id = $1", params![*id]).await?;
+        } else {
+            // The row is gone if this lease ran out and another process has done the work, now overwritten.
+            let sql = "INSERT INTO pending VALUES ($1, $2, 0)
+                       ON CONFLICT (trajectory_id) DO UPDATE SET owed_since = $2, leased_until = 0";
+            self.execute(sql, params![*id, read_at]).await?;
+        }
+        Ok(true)
+    }
+
+    pub async fn set_verdict(
+        &mut self,
+        id: i64,
+        verdict: Option<Outcome>,
+        state: ReviewState,
+        credit: Option<f64>,
+        blames_environment: Option<bool>,
+    ) -> Result<()> {
+        let sql = "UPDATE trajectories SET verdict = $2, review_state = $3, checkpoint_credit = $4, blames_environment = $5 WHERE id = $1";
+        self.execute(sql, params![id, verdict.map(Keyed::key), state.key(), credit, blames_environment])
+            .await
+            .map(drop)
+    }
+
+    pub async fn set_tag(&mut self, trajectory: i64, tag: &str, on: bool) -> Result<()> {
+        let sql = if on {
+            "INSERT INTO tags SELECT id, $2 FROM trajectories WHERE id = $1 ON CONFLICT DO NOTHING"
+        } else {
+            "DELETE FROM tags WHERE trajectory_id = $1 AND tag = $2"
+        };
+        self.execute(sql, params![trajectory, tag]).await.map(drop)
+    }
+
+    /// Sorted, so that both databases export alike.
+    pub async fn marks(&mut self, trajectory: i64) -> Result<Marks> {
+        let mut marks = Marks {
+            tags: self.all("SELECT tag FROM tags WHERE trajectory_id = $1", params![trajectory]).await?,
+            decision_points: self.decision_points(trajectory).await?,
+        };
+        marks.tags.sort();
+        marks.decision_points.sort();
+        Ok(marks)
+    }
+
+    pub async fn add_marks(&mut self, trajectory: i64, marks: &Marks) -> Result<()> {
+        for tag in &marks.tags {
+            self.set_tag(trajectory, tag, true).await?;
+        }
+        for span in &marks.decision_points {
+            self.mark_decision_point(trajectory, span, None).await?;
+        }
+        Ok(())
+    }
+
+    /// The span ids of the steps marked as decision points, in no order.
+    pub async fn decision_points(&mut self, trajectory: i64) -> Result<Vec<String>> {
+        self.all("SELECT span FROM decision_points WHERE trajectory_id = $1", params![trajectory]).await
+    }
+
+    pub async fn mark_decision_point(&mut self, trajectory: i64, span: &str, by: Option<i64>) -> Result<()> {
+        let sql = "INSERT INTO decision_points VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![trajectory, span, by]).await.map(drop)
+    }
+
+    pub async fn unmark_decision_point(&mut self, trajectory: i64, span: &str) -> Result<()> {
+        let sql = "DELETE FROM decision_points WHERE trajectory_id = $1 AND span = $2";
+        self.execute(sql, params![trajectory, span]).await.map(drop)
+    }
+}

@@ -1,0 +1,4 @@
+//! What the service's tests cannot reach.
+
+mod codec;
+mod database;
