@@ -1,0 +1,116 @@
+//! A case, filled in from a trajectory and its reviews.
+
+use stepmark_analysis::code_graders::final_answer;
+use stepmark_analysis::verdict::{self, Rubrics, Verdict};
+use stepmark_model::{
+    CaseKind, CaseText, Error, Lang, Outcome, Result, Risk, Role, SpanKind, Story, TaskKey, folded, opening,
+    phrase, plain_text,
+};
+use stepmark_store::ReviewScope;
+
+use super::Redactable;
+use crate::withholding::withheld;
+use crate::{Actor, Service};
+
+/// A prefilled passage is an opening, which the case's link leads to the rest of.
+const PASSAGE: usize = 2000;
+
+pub struct CaseDraft {
+    pub case_id: String,
+    /// Its task is empty if the trajectory has none. The case's id then takes its place.
+    pub points_to: TaskKey,
+    pub text: CaseText,
+}
+
+fn user_messages(story: &Story) -> String {
+    let said =
+        story.steps().filter(|node| node.span.kind == SpanKind::User).map(|node| plain_text(&node.span.body));
+    let lines = said.filter(|text| *text != story.summary.task_text).map(|text| opening(&text, PASSAGE));
+    lines.collect::<Vec<_>>().join("\n")
+}
+
+impl Service {
+    /// Its text is redacted.
+    pub async fn case_draft(&self, actor: &Actor, trajectory: i64) -> Result<CaseDraft> {
+        actor.require(Role::Lead)?;
+        let (record, listed) = (self.record(actor, trajectory).await?, self.listed(actor, trajectory).await?);
+        let mut conn = self.store.read().await?;
+        if conn.blind_to(actor.id()).await?.contains(&trajectory) {
+            return Err(withheld());
+        }
+        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await?;
+        if reviews.is_empty() {
+            return Err(Error::invalid(phrase!(
+                "Review the trajectory first. A case rests on its reviews.",
+                "请先评审这条轨迹。案例以评审为依据。"
+            )));
+        }
+        let decisions = conn.visible_decisions(actor.id(), &[trajectory]).await?;
+        let counted = verdict::counted(&reviews, &decisions, &Rubrics::new(conn.rubric_versions().await?));
+        let points_to = TaskKey {
+            suite: conn.trajectory_suite(trajectory).await?,
+            task: listed.task.clone().unwrap_or_default(),
+        };
+        let task = conn.task(&points_to).await?.unwrap_or_default();
+        let earlier =
+            conn.cases(None).await?.iter().filter(|case| case.trajectory_id == Some(trajectory)).count();
+        drop(conn);
+
+        let (story, verdicts) = (&record.story, verdict::verdicts(&counted.iter().collect::<Vec<_>>()));
+        let said = |key: &str| {
+            verdicts.iter().find_map(|(question, verdict)| match verdict {
+                Verdict::Agreed((_, value)) if question.criterion == key && !value.is_empty() => Some(*value),
+                _ => None,
+            })
+        };
+        let answer = opening(&final_answer(story), PASSAGE);
+        let wrong =
+            said("first_wrong").and_then(|span| story.step_of(span)).map(|step| (step, story.gist(step)));
+        let observed = match wrong {
+            Some((step, gist)) if folded(&answer).starts_with(&folded(gist.trim_end_matches('…'))) => {
+                format!("[{step}] {answer}")
+            }
+            Some((step, gist)) => format!("[{step}] {gist}\n{answer}"),
+            None => answer,
+        };
+        let calls = story
+            .head
+            .expected_calls
+            .iter()
+            .map(|call| format!("{} {}", call.name, plain_text(&call.arguments)));
+        let notes = counted
+            .iter()
+            .flat_map(|review| &review.latest)
+            .map(|answer| answer.note.clone())
+            .filter(|note| !note.is_empty());
+        let is_bad = listed.outcome != Outcome::Passed || said("process") == Some("poor");
+        let text = CaseText {
+            kind: if is_bad { CaseKind::Bad } else { CaseKind::Good },
+            source: listed.name().get(Lang::En).to_owned(),
+            task: story.summary.task_text.clone(),
+            input_context: user_messages(story),
+            observed_result: observed,
+            expected_behavior: task.required_tools.into_iter().chain(calls).collect::<Vec<_>>().join("\n"),
+            expected_state: task.reference_answer.or(story.head.reference_answer.clone()).unwrap_or_default(),
+            failure_category: said("cause")
+                .or(said("blame"))
+                .or(said("fault"))
+                .unwrap_or_default()
+                .to_owned(),
+            root_cause_hypothesis: notes
+                .collect::<std::collections::BTreeSet<_>>()
+                .into_iter()
+                .collect::<Vec<_>>()
+                .join("\n"),
+            severity: task.risk.or(Some(Risk::Medium)).filter(|_| is_bad),
+            ..CaseText::default()
+        };
+        let Redactable(text) = self.redact(&self.redactor(true, &[]).await?, Redactable(text)).await?;
+        let case_id = if earlier == 0 {
+            format!("case-{trajectory}")
+        } else {
+            format!("case-{trajectory}-{}", earlier + 1)
+        };
+        Ok(CaseDraft { case_id, points_to, text })
+    }
+}

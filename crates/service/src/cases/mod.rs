@@ -1,0 +1,218 @@
+//! The case library, and its way into the regression suite.
+
+mod draft;
+
+use std::collections::HashMap;
+
+use stepmark_analysis::cases::{conditions, first_state, near_duplicates, states};
+use stepmark_analysis::redact::{Pass, Redact};
+use stepmark_analysis::report::TaskHistory;
+use stepmark_model::{
+    Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Error, Keyed, Lang, Outcome, Phrase,
+    REGRESSION_SUITE, Result, Role, Task, TaskKey, folded, phrase,
+};
+use stepmark_store::Lock;
+
+pub use self::draft::CaseDraft;
+use crate::reports::history;
+use crate::suites::change_tasks;
+use crate::{Actor, Service, clean_name};
+
+/// The most characters in one field.
+const MAX_TEXT: usize = 200_000;
+
+pub(crate) struct Redactable(pub CaseText);
+
+impl Redact for Redactable {
+    fn redact(&mut self, pass: &mut Pass) {
+        self.0.texts_mut().into_iter().for_each(|text| text.redact(pass));
+    }
+}
+
+pub struct CaseDetail {
+    /// The newest first.
+    pub versions: Vec<Case>,
+    pub state: CaseState,
+    /// Each later run of its task, and the state after it.
+    pub runs: Vec<(TaskHistory, CaseState)>,
+    pub conditions: [(CaseCondition, bool); 5],
+    pub near_duplicates: Vec<Case>,
+}
+
+fn tidy(mut text: CaseText) -> Result<CaseText> {
+    for field in text.texts_mut() {
+        *field = field.trim().replace("\r\n", "\n");
+        if field.chars().count() > MAX_TEXT {
+            return Err(Error::invalid(phrase!(
+                "A field of a case holds at most {MAX_TEXT} characters.",
+                "案例的每个字段最多 {MAX_TEXT} 个字符。"
+            )));
+        }
+    }
+    Ok(text)
+}
+
+fn matches(filter: &CaseFilter, case: &Case, state: CaseState) -> bool {
+    let holds = |wanted: &String| {
+        let mut text = case.text.clone();
+        text.texts_mut()
+            .into_iter()
+            .map(|text| &*text)
+            .chain([&case.case_id])
+            .any(|text| folded(text).contains(&folded(wanted)))
+    };
+    filter.case_kind.is_none_or(|kind| kind == case.text.kind)
+        && filter.severity.is_none_or(|severity| Some(severity) == case.text.severity)
+        && filter.category.as_ref().is_none_or(|category| *category == case.text.failure_category)
+        && filter.state.is_none_or(|wanted| wanted == state)
+        && filter.regression.is_none_or(|wanted| wanted == case.regression)
+        && filter.text.as_ref().is_none_or(holds)
+}
+
+impl Service {
+    /// The newest first.
+    pub async fn cases(&self, actor: &Actor, filter: &CaseFilter) -> Result<Vec<(Case, CaseState)>> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let mut by_task: HashMap<TaskKey, Vec<TaskHistory>> = HashMap::new();
+        history(&mut conn, actor, None)
+            .await?
+            .into_iter()
+            .for_each(|each| by_task.entry(each.task.clone()).or_default().push(each));
+        let with_state = |case: Case| {
+            let state = by_task
+                .get(&case.points_to)
+                .and_then(|past| states(&case, past).pop())
+                .map_or(first_state(&case), |(_, state)| state);
+            matches(filter, &case, state).then_some((case, state))
+        };
+        Ok(conn.cases(actor.id()).await?.into_iter().filter_map(with_state).collect())
+    }
+
+    pub async fn similar_cases(&self, actor: &Actor, task: &TaskKey, text: &CaseText) -> Result<Vec<Case>> {
+        actor.require(Role::Reviewer)?;
+        let all = self.store.read().await?.cases(actor.id()).await?;
+        Ok(near_duplicates(task, text, all.iter()).into_iter().cloned().collect())
+    }
+
+    pub async fn case(&self, actor: &Actor, id: i64) -> Result<CaseDetail> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let versions = conn.case_versions(actor.id(), id).await?;
+        let case = versions.first().ok_or_else(Error::not_found)?;
+        let past = history(&mut conn, actor, Some(&case.points_to.suite)).await?;
+        drop(conn);
+        let runs: Vec<_> =
+            states(case, &past).into_iter().map(|(each, state)| (each.clone(), state)).collect();
+        let mut near_duplicates = self.similar_cases(actor, &case.points_to, &case.text).await?;
+        near_duplicates.retain(|other| other.id != id);
+        let (state, conditions) =
+            (runs.last().map_or(first_state(case), |(_, state)| *state), self.conditions(case).await?);
+        Ok(CaseDetail { versions, state, runs, conditions, near_duplicates })
+    }
+
+    async fn newest_version(&self, actor: &Actor, id: i64) -> Result<Case> {
+        let versions = self.store.read().await?.case_versions(actor.id(), id).await?;
+        versions.into_iter().next().ok_or_else(Error::not_found)
+    }
+
+    async fn conditions(&self, case: &Case) -> Result<[(CaseCondition, bool); 5]> {
+        let redactor = self.redactor(true, &[]).await?;
+        let is_redacted = [&case.text.task, &case.text.input_context]
+            .into_iter()
+            .all(|text| !redactor.finds_anything_in(text));
+        let mut conn = self.store.read().await?;
+        // A reward counts only if it tells this case for what it is.
+        let wanted = Outcome::of(Some(case.text.kind == CaseKind::Good));
+        let by_reward =
+            conn.listed(None, case.trajectory_id.as_slice()).await?.iter().any(|row| row.by_code == wanted);
+        let by_task = conn.task(&case.points_to).await?.is_some_and(|task| task.has_grader());
+        Ok(conditions(&case.text, is_redacted, by_reward || by_task))
+    }
+
+    async fn require_conditions(&self, case: &Case) -> Result<()> {
+        let name = |condition: CaseCondition| Phrase {
+            en: condition.name(Lang::En).to_owned(),
+            zh: condition.name(Lang::Zh).to_owned(),
+        };
+        let unmet: Vec<Phrase> = self
+            .conditions(case)
+            .await?
+            .into_iter()
+            .filter(|(_, holds)| !holds)
+            .map(|(condition, _)| name(condition))
+            .collect();
+        let opening =
+            phrase!("A case in the regression suite must meet these too:", "回归任务集中的案例还须满足：");
+        if unmet.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::invalid(Phrase::lines([&opening].into_iter().chain(&unmet))))
+        }
+    }
+
+    /// What is not given is as in [`Service::case_draft`].
+    pub async fn create_case(
+        &self,
+        actor: &Actor,
+        trajectory: i64,
+        case_id: Option<&str>,
+        text: Option<CaseText>,
+    ) -> Result<i64> {
+        let mut draft = self.case_draft(actor, trajectory).await?;
+        let (case_id, text) =
+            (clean_name(case_id.unwrap_or(&draft.case_id))?, tidy(text.unwrap_or(draft.text))?);
+        if draft.points_to.task.is_empty() {
+            draft.points_to.task = case_id.to_owned();
+        }
+        let mut tx = self.store.write().await?;
+        let id = tx.insert_case(case_id, trajectory, &draft.points_to).await?;
+        let id = id.ok_or_else(|| {
+            Error::invalid(phrase!("The case id “{case_id}” is taken.", "案例 ID“{case_id}”已被使用。"))
+        })?;
+        tx.insert_case_version(id, &text, actor.person()?.id).await?;
+        tx.audit(actor.name(), "create_case", case_id).await?;
+        tx.commit().await.map(|()| id)
+    }
+
+    /// Makes a new version, if anything differs.
+    pub async fn edit_case(&self, actor: &Actor, id: i64, text: CaseText) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let before = self.newest_version(actor, id).await?;
+        let after = Case { text: tidy(text)?, ..before.clone() };
+        if after == before {
+            return Ok(());
+        }
+        if after.regression {
+            self.require_conditions(&after).await?;
+        }
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        tx.insert_case_version(id, &after.text, actor.person()?.id).await?;
+        tx.commit().await
+    }
+
+    /// Puts a case's task in the regression suite, or takes it out unless another case holds it there.
+    pub async fn set_regression(&self, actor: &Actor, id: i64, on: bool) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let case = self.newest_version(actor, id).await?;
+        if on {
+            self.require_conditions(&case).await?;
+        }
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        tx.set_regression(id, on).await?;
+        let is_held =
+            tx.cases(None).await?.iter().any(|other| other.regression && other.points_to == case.points_to);
+        if case.points_to.suite != REGRESSION_SUITE && (on || case.regression) {
+            change_tasks(
+                &mut tx,
+                actor,
+                REGRESSION_SUITE,
+                vec![(case.points_to, is_held.then(Task::default))],
+            )
+            .await?;
+        }
+        tx.commit().await
+    }
+}

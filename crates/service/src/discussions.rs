@@ -1,0 +1,38 @@
+//! A lead walks through disagreements, and everyone's browser follows.
+
+use stepmark_model::{Discussion, Error, Result, Role, Topic};
+
+use crate::{Actor, Service};
+
+impl Service {
+    /// Those that are live now, less any that stands at a trajectory which the actor is grading blind.
+    pub async fn discussions(&self, actor: &Actor) -> Result<Vec<Discussion>> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let mut all = conn.discussions().await?;
+        if !all.is_empty() {
+            let blind = conn.blind_to(actor.id()).await?;
+            all.retain(|each| !blind.contains(&each.topic.trajectory));
+        }
+        Ok(all)
+    }
+
+    pub async fn discussion(&self, actor: &Actor, worklist: i64) -> Result<Option<Discussion>> {
+        Ok(self.discussions(actor).await?.into_iter().find(|each| each.worklist == worklist))
+    }
+
+    /// Starts or moves the discussion, or with no topic ends it.
+    pub async fn lead_discussion(&self, actor: &Actor, worklist: i64, to: Option<Topic>) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let results = self.round_results(actor, worklist).await?;
+        let mut tx = self.store.write().await?;
+        match to {
+            None => tx.end_discussion(worklist).await?,
+            Some(to) if results.disagreements.iter().any(|&item| results.topic(item) == to) => {
+                tx.move_discussion(worklist, actor.person()?.id, &to).await?
+            }
+            Some(_) => return Err(Error::not_found()),
+        }
+        tx.commit().await
+    }
+}

@@ -1,0 +1,65 @@
+//! Flags as a reviewer meets them, and their votes on them.
+
+use stepmark_analysis::screening::rules;
+use stepmark_analysis::withhold::ModelNames;
+use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, phrase};
+
+use crate::{Actor, Record, Service};
+
+/// A built-in rule's name, or the one that a team gave its own.
+fn rule_name(key: &str) -> Phrase {
+    let own = || phrase!("{name}", "{name}", name = key.strip_prefix("own:").unwrap_or(key));
+    rules().iter().find(|rule| rule.key == key).map_or_else(own, |rule| rule.name.clone())
+}
+
+impl Service {
+    /// The flags of a record that [`Service::record`] gave the actor, less those that would give away what it hides.
+    pub async fn flags(&self, actor: &Actor, record: &Record) -> Result<Vec<ShownFlag>> {
+        let (user, id) = (actor.person()?.id, record.about.id);
+        if record.hidden.future {
+            return Ok(Vec::new());
+        }
+        let names = match record.hidden.models {
+            true => Some(ModelNames::of(&self.whole_record(id).await?.story)),
+            false => None,
+        };
+        let mut conn = self.store.read().await?;
+        let mut flags = conn.flags(&[id]).await?.remove(&id).unwrap_or_default();
+        flags.retain(|flag| {
+            !(record.hidden.outcome && rules().iter().any(|rule| rule.uses_outcome && rule.key == flag.rule))
+        });
+        if flags.is_empty() {
+            return Ok(Vec::new());
+        }
+        flags.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+        let (own, votes) = (conn.own_votes(id, user).await?, conn.votes_by_rule().await?);
+        let hide = |text: String| names.as_ref().and_then(|names| names.hide(&text)).unwrap_or(text);
+        let show = |Flag { rule, span, evidence, .. }| ShownFlag {
+            name: rule_name(&rule),
+            evidence: Phrase { en: hide(evidence.en), zh: hide(evidence.zh) },
+            vote: own.iter().find(|own| own.0 == rule && own.1 == span).map(|own| own.2),
+            votes: votes.get(&rule).copied().unwrap_or_default(),
+            rule,
+            span,
+        };
+        Ok(flags.into_iter().map(show).collect())
+    }
+
+    /// Confirms or dismisses a flag, or with `None` takes the vote back.
+    pub async fn vote(
+        &self,
+        actor: &Actor,
+        trajectory: i64,
+        rule: &str,
+        span: &str,
+        vote: Option<bool>,
+    ) -> Result<()> {
+        let flags = self.flags(actor, &*self.record(actor, trajectory).await?).await?;
+        if vote.is_some() && !flags.iter().any(|flag| flag.rule == rule && flag.span == span) {
+            return Err(Error::invalid(phrase!("That flag is no longer there.", "该标记已不存在。")));
+        }
+        let mut tx = self.store.write().await?;
+        tx.vote(trajectory, actor.person()?.id, rule, span, vote).await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,139 @@
+//! The reading side of an import: it sorts what the files hold into runs and batches.
+
+use std::collections::{BTreeSet, HashSet};
+use std::hash::BuildHasher;
+use std::ops::ControlFlow;
+
+use stepmark_analysis::story::agent_tool_calls;
+use stepmark_formats::{Found, Input};
+use stepmark_model::{Finding, ImportReport, Problem, Trajectory, phrase};
+use tokio::sync::mpsc;
+
+use super::ImportOptions;
+use crate::ingest::{Batch, Destination};
+use crate::redaction::Redactor;
+
+/// A batch closes at either size. They keep a transaction short and memory flat.
+const BATCH_TRAJECTORIES: usize = 50;
+const BATCH_BYTES: usize = 8 << 20;
+/// What a span weighs apart from its text.
+const SPAN_BYTES: usize = 4 << 10;
+
+/// A run, and the stem of a file that it gets trajectories from.
+pub type Feed = (String, String);
+
+pub struct Reader {
+    options: ImportOptions,
+    redactor: Redactor,
+    /// Each with the feeds that begin in it.
+    batches: mpsc::Sender<(Batch, Vec<Feed>)>,
+    batch: Batch,
+    feeds: BTreeSet<Feed>,
+    new_feeds: Vec<Feed>,
+    /// About how many bytes the batch holds.
+    weight: usize,
+    /// Hashes of the calls counted, so that a record that is sent again counts once.
+    calls: HashSet<u64>,
+    report: ImportReport,
+}
+
+impl Reader {
+    pub fn new(
+        options: ImportOptions,
+        redactor: Redactor,
+        batches: mpsc::Sender<(Batch, Vec<Feed>)>,
+    ) -> Reader {
+        Reader {
+            options,
+            redactor,
+            batches,
+            batch: Batch::default(),
+            feeds: BTreeSet::new(),
+            new_feeds: Vec::new(),
+            weight: 0,
+            calls: HashSet::new(),
+            report: ImportReport::default(),
+        }
+    }
+
+    /// Also returns the feeds whose files lost no record.
+    pub fn read(
+        mut self,
+        inputs: Vec<Input>,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> (ImportReport, BTreeSet<Feed>) {
+        let mut lossy = HashSet::new();
+        for input in inputs {
+            let (name, stem, before) = (input.name.clone(), input.stem(), self.report.problems.len());
+            if let Some(run) = self.options.run.clone() {
+                self.note_feed(run.trim(), &stem);
+            }
+            stepmark_formats::read_input(input, progress, &mut |found| match found {
+                Found::Trajectory(trajectory) => self.take(*trajectory, &name, &stem),
+                Found::Problem(problem) => self.complain(problem),
+            });
+            let is_lossy =
+                self.report.problems[before..].iter().any(|finding| finding.problem.kind.damages());
+            lossy.extend(is_lossy.then_some(stem));
+        }
+        let _ = self.flush();
+        self.feeds.retain(|(_, file)| !lossy.contains(file));
+        (self.report, self.feeds)
+    }
+
+    fn note_feed(&mut self, run: &str, file: &str) {
+        let feed = (run.to_owned(), file.to_owned());
+        self.new_feeds.extend(self.feeds.insert(feed.clone()).then_some(feed));
+    }
+
+    fn complain(&mut self, problem: Problem) -> ControlFlow<()> {
+        self.report.problems.push(Finding { trajectory: None, problem });
+        ControlFlow::Continue(())
+    }
+
+    fn take(&mut self, mut trajectory: Trajectory, file: &str, stem: &str) -> ControlFlow<()> {
+        trajectory.source_id = self.redactor.source_id(&trajectory.source_id);
+        trajectory.run.take_if(|_| self.options.run.is_some());
+        let Trajectory { run, source_id, digest, spans, .. } = &mut trajectory;
+        for call in agent_tool_calls(spans) {
+            let key =
+                self.calls.hasher().hash_one((run.as_deref().unwrap_or(stem), &source_id, &digest, &call.id));
+            if self.calls.insert(key) {
+                self.report.tool_calls += 1;
+                *self.report.tool_calls_by_name.entry(call.name.clone()).or_default() += 1;
+            }
+        }
+        for span in spans {
+            self.weight += SPAN_BYTES;
+            span.for_each_text(&mut |text| self.weight += text.len());
+        }
+        if self.options.run.is_none() {
+            self.note_feed(trajectory.run.as_deref().unwrap_or(stem).trim(), stem);
+        }
+        let to = Destination {
+            default_run: self.options.run.as_deref().unwrap_or(stem),
+            suite: self.options.suite.as_deref(),
+            channel: self.options.run.is_none().then_some(stem),
+        };
+        if let Err(problem) = self.batch.add(&to, trajectory) {
+            return self
+                .complain(Problem { message: problem.message.at(&phrase!("{file}", "{file}")), ..problem });
+        }
+        if self.batch.len() >= BATCH_TRAJECTORIES || self.weight >= BATCH_BYTES {
+            return self.flush();
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Breaks if the storing side has given up.
+    fn flush(&mut self) -> ControlFlow<()> {
+        self.weight = 0;
+        match self
+            .batches
+            .blocking_send((std::mem::take(&mut self.batch), std::mem::take(&mut self.new_feeds)))
+        {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        }
+    }
+}

@@ -1,0 +1,141 @@
+//! Stepmark's use cases. Each takes the acting user, and this is the one place for permissions and
+//! blinding. Pages, the API and the CLI call these functions and hold no rules of their own.
+
+mod accounts;
+mod actor;
+mod cases;
+mod checkpoints;
+mod comments;
+mod decisions;
+mod demo;
+mod derive;
+mod discussions;
+mod estimate;
+mod export;
+mod flags;
+mod gate;
+mod gold;
+mod graders;
+mod grading;
+mod import;
+mod ingest;
+mod live;
+mod outside;
+mod queues;
+mod ratings;
+mod redaction;
+mod removal;
+mod reports;
+mod results;
+mod rounds;
+mod rubrics;
+mod runs;
+mod saved_filters;
+mod screening;
+mod search;
+mod secret;
+mod sign_in;
+mod slices;
+mod suites;
+mod tokens;
+mod trajectories;
+mod upkeep;
+mod withholding;
+mod worklists;
+
+use std::sync::Arc;
+
+use stepmark_model::{Error, Result, phrase};
+use tokio::sync::Notify;
+
+pub use actor::Actor;
+pub use cases::{CaseDetail, CaseDraft};
+pub use demo::DemoUsers;
+pub use estimate::QueueReport;
+pub use export::{Export, ExportKind, ExportOptions, TranscriptSpan, csv_file, transcript};
+pub use gate::GateReport;
+pub use gold::{GoldReport, GoldReview, ReviewerRecord};
+pub use graders::{BY_CODE, GraderReport};
+pub use import::ImportOptions;
+pub use ingest::MAX_SPANS;
+pub use live::{Feedback, Received};
+pub use queues::QueueSettings;
+pub use ratings::{RatedTable, read_ratings};
+pub use reports::{Compared, RunReport, Trend};
+pub use results::{Discussed, RoundResults};
+pub use rounds::{Repair, Stage};
+pub use runs::Integrity;
+pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
+pub use secret::MIN_PASSWORD;
+pub use sign_in::SIGN_IN_DAYS;
+pub use stepmark_analysis::estimate::{FailureRate, Strata};
+pub use stepmark_analysis::screening::{Rule, rules};
+pub use stepmark_formats::ratings::Selection as RatingSelection;
+pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
+pub use stepmark_formats::tasks::tool_names;
+pub use stepmark_formats::{Input, Source, otlp_http};
+pub use stepmark_store::{Access, AuditEntry, Facets, Import, Problems, SavedFilter, Store};
+pub use suites::TasksImported;
+pub use trajectories::{Listing, PAGE_SIZE, Record, Turn};
+pub use upkeep::Checked;
+pub use worklists::{NewWorklist, WorklistItem, WorklistStatus};
+
+#[derive(Clone)]
+pub struct Service {
+    store: Store,
+    /// Where people reach this server, without a closing slash.
+    public_url: Arc<str>,
+    records: Arc<trajectories::RecordCache>,
+    confirmed: Arc<search::Confirmed>,
+    finder: Arc<redaction::FinderCache>,
+    screener: Arc<screening::ScreenerCache>,
+    work_arrived: Arc<Notify>,
+}
+
+impl Service {
+    /// Opens a file path or a `postgres://` URL.
+    pub async fn open(database: &str, public_url: &str) -> Result<Service> {
+        Service::over(Store::open(database).await?, public_url).await
+    }
+
+    pub async fn over(store: Store, public_url: &str) -> Result<Service> {
+        let service = Service {
+            store,
+            public_url: public_url.trim_end_matches('/').into(),
+            records: Arc::new(trajectories::new_cache()),
+            confirmed: Arc::new(search::new_cache()),
+            finder: Arc::default(),
+            screener: Arc::default(),
+            work_arrived: Arc::default(),
+        };
+        service.ensure_default_rubric().await?;
+        Ok(service)
+    }
+
+    pub async fn close(&self) {
+        self.store.close().await;
+    }
+
+    /// The full address of `path`, for use outside the browser.
+    pub fn link(&self, path: &str) -> String {
+        format!("{}{path}", self.public_url)
+    }
+}
+
+/// Runs heavy computation off the threads that answer requests.
+async fn compute<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
+}
+
+/// A name as typed, trimmed, if it is one line of a sensible length.
+fn clean_name(name: &str) -> Result<&str> {
+    const MAX: usize = 200;
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > MAX || name.chars().any(char::is_control) {
+        return Err(Error::invalid(phrase!(
+            "A name must be one line of 1 to {MAX} characters.",
+            "名称须为一行，长度 1 至 {MAX} 个字符。"
+        )));
+    }
+    Ok(name)
+}

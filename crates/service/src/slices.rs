@@ -1,0 +1,54 @@
+//! The parts of a filter that the database cannot answer by itself: phrases, and the slices behind reports' figures.
+
+use std::collections::HashSet;
+
+use stepmark_model::{Error, Filter, Keyed, Result, phrase};
+
+use crate::{Actor, Service, graders};
+
+impl Service {
+    /// The matches that have labels, in the list's order.
+    pub async fn labelled_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<i64>> {
+        let mut ids = self.matching_ids(actor, filter).await?;
+        let labelled: HashSet<i64> = self.store.read().await?.labelled_ids().await?.into_iter().collect();
+        ids.retain(|id| labelled.contains(id));
+        Ok(ids)
+    }
+
+    /// Every match, in the list's order. Nothing if the database can answer the filter by itself.
+    pub(crate) async fn narrowed(&self, actor: &Actor, filter: &Filter) -> Result<Option<Vec<i64>>> {
+        let confirmed = self.confirmed_matches(actor, filter).await?;
+        let Some(slice) = &filter.slice else { return Ok(confirmed) };
+        let run = || {
+            filter.run.as_deref().ok_or_else(|| {
+                Error::invalid(phrase!("This slice of a report needs its run.", "此报告切片需要指定运行。"))
+            })
+        };
+        let members: HashSet<i64> = match slice.split_once(':') {
+            Some(("grader", cell)) => {
+                graders::cell(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
+            }
+            Some(("gate", named)) => {
+                let (rule, base) =
+                    named.split_once(':').map_or((named, None), |(rule, base)| (rule, Some(base)));
+                let findings = self.gate(actor, run()?, base).await?.findings.into_iter();
+                findings
+                    .filter(|finding| finding.rule.key() == rule)
+                    .flat_map(|finding| finding.trajectories)
+                    .collect()
+            }
+            _ => {
+                let mut report = self.report(actor, run()?, filter.damaged == Some(false)).await?.report;
+                report.slices.0.remove(slice).unwrap_or_default()
+            }
+        }
+        .into_iter()
+        .collect();
+        let mut ids = match confirmed {
+            Some(ids) => ids,
+            None => self.store.read().await?.trajectory_ids(actor.id(), filter, 0, i64::MAX).await?,
+        };
+        ids.retain(|id| members.contains(id));
+        Ok(Some(ids))
+    }
+}

@@ -1,0 +1,174 @@
+//! Suites and their tasks. A change makes a version, and the trajectories concerned are graded by code again.
+
+use std::collections::{BTreeMap, HashMap};
+
+use stepmark_model::{
+    Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
+};
+use stepmark_store::{Conn, Lock};
+
+use crate::queues::check_shares;
+use crate::{Actor, Service, clean_name, compute};
+
+/// These keys are the CLI's and the API's JSON.
+#[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
+pub struct TasksImported {
+    pub suite: String,
+    pub version: i64,
+    pub tasks: usize,
+    /// Those that were new or differed.
+    pub changed: usize,
+}
+
+/// Applies the changes that are changes, as one new version. Returns the suite, and how many there were.
+pub(crate) async fn change_tasks(
+    tx: &mut Conn,
+    actor: &Actor,
+    name: &str,
+    mut tasks: Vec<(TaskKey, Option<Task>)>,
+) -> Result<(Suite, usize)> {
+    tx.lock(Lock::Suites).await?;
+    let mut suite = tx.suite(clean_name(name)?).await?;
+    if suite.version == 0 && suite.name == REGRESSION_SUITE {
+        suite.settings.purpose = Purpose::Regression;
+    }
+    let before: HashMap<TaskKey, Task> = tx.tasks(&suite.name, None).await?.into_iter().collect();
+    tasks.retain(|(key, task)| before.get(key) != task.as_ref());
+    if tasks.is_empty() {
+        return Ok((suite, 0));
+    }
+    for (key, _) in &tasks {
+        clean_name(&key.task)
+            .map_err(|error| Error::invalid(error.message.at(&phrase!("A task id", "任务 ID"))))?;
+    }
+    suite.version += 1;
+    tx.save_suite(&suite).await?;
+    tx.insert_tasks(&suite, &tasks).await?;
+    match &tasks[..] {
+        [(only, _)] => tx.owe_grading(&suite.name, Some(&only.task)).await?,
+        _ => tx.owe_grading(&suite.name, None).await?,
+    }
+    tx.audit(actor.name(), "change_tasks", &format!("{}, {} tasks", suite.name, tasks.len())).await?;
+    Ok((suite, tasks.len()))
+}
+
+impl Service {
+    /// Each with the number of its tasks, and of its trajectories.
+    pub async fn suites(&self, actor: &Actor) -> Result<Vec<(Suite, usize, i64)>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut names: BTreeMap<String, i64> =
+            conn.suites().await?.into_iter().map(|suite| (suite.name, 0)).collect();
+        names.extend(conn.suites_in_use().await?);
+        let mut all = Vec::new();
+        for (name, trajectories) in names {
+            all.push((conn.suite(&name).await?, conn.tasks(&name, None).await?.len(), trajectories));
+        }
+        Ok(all)
+    }
+
+    /// A suite and its tasks, now or at a version. Only leads read these, since they hold the answers.
+    pub async fn suite(
+        &self,
+        actor: &Actor,
+        name: &str,
+        version: Option<i64>,
+    ) -> Result<(Suite, Vec<(TaskKey, Task)>)> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut tasks = conn.tasks(name, version).await?;
+        for (key, task) in tasks.iter_mut().filter(|(key, _)| key.suite != name) {
+            *task = conn.task(key).await?.unwrap_or_default();
+        }
+        Ok((conn.suite(name).await?, tasks))
+    }
+
+    pub async fn task(&self, actor: &Actor, key: &TaskKey) -> Result<Option<Task>> {
+        actor.require(Role::Lead)?;
+        self.store.read().await?.task(key).await
+    }
+
+    pub async fn save_suite_settings(
+        &self,
+        actor: &Actor,
+        name: &str,
+        settings: SuiteSettings,
+    ) -> Result<()> {
+        actor.require(Role::Lead)?;
+        check_shares(&[settings.outcome_weight, settings.poor_process])?;
+        let is_usable = |weights: &[f64; 3]| {
+            weights.iter().all(|weight| (0.0..1e6).contains(weight)) && weights.iter().sum::<f64>() > 0.0
+        };
+        if !settings.process_weights.values().all(is_usable)
+            || settings.pass_threshold.is_some_and(|least| !least.is_finite())
+        {
+            return Err(Error::invalid(phrase!(
+                "Weights are numbers from 0, and not all 0.",
+                "权重须为不小于 0 的数，且不能全为 0。"
+            )));
+        }
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        let before = tx.suite(clean_name(name)?).await?;
+        let regrades = (settings.pass_threshold, &settings.scorer)
+            != (before.settings.pass_threshold, &before.settings.scorer);
+        tx.save_suite(&Suite { settings, ..before.clone() }).await?;
+        if regrades {
+            tx.owe_grading(&before.name, None).await?;
+        }
+        tx.audit(actor.name(), "set_suite", &before.name).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await
+    }
+
+    /// Adds a file's tasks, and updates those with the same ids. Others stay.
+    pub async fn import_tasks(&self, actor: &Actor, suite: &str, bytes: Vec<u8>) -> Result<TasksImported> {
+        actor.require(Role::Lead)?;
+        let suite = clean_name(suite)?;
+        let known = self.store.read().await?.tasks(suite, None).await?.into_iter();
+        let known = known.filter(|(key, _)| key.suite == suite).map(|(key, task)| (key.task, task)).collect();
+        let read =
+            compute(move || stepmark_formats::tasks::read(&bytes, &known).map_err(Error::invalid)).await?;
+        let tasks = read.len();
+        let keyed = read
+            .into_iter()
+            .map(|(task, definition)| (TaskKey { suite: suite.to_owned(), task }, Some(definition)));
+        let (Suite { name, version, .. }, changed) = self.save_tasks(actor, suite, keyed.collect()).await?;
+        Ok(TasksImported { suite: name, version, tasks, changed })
+    }
+
+    /// A task with no definition is taken out. One of another suite is only referred to.
+    pub async fn save_tasks(
+        &self,
+        actor: &Actor,
+        suite: &str,
+        tasks: Vec<(TaskKey, Option<Task>)>,
+    ) -> Result<(Suite, usize)> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        let mut cases =
+            tx.cases(None).await?.into_iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
+        if let Some(case) = cases.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
+            return Err(Error::invalid(phrase!(
+                "The case “{id}” put this task here. Take the case out.",
+                "该任务由案例“{id}”加入。请移出该案例。",
+                id = case.case_id
+            )));
+        }
+        let tasks = tasks.into_iter().map(|(key, task)| {
+            (key.clone(), task.map(|task| if key.suite == suite { task } else { Task::default() }))
+        });
+        let changed = change_tasks(&mut tx, actor, suite, tasks.collect()).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await.map(|()| changed)
+    }
+
+    /// Adds the tasks that a run has mastered to the regression suite.
+    pub async fn promote_mastered(&self, actor: &Actor, run: &str) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let mastered = self.report(actor, run, false).await?.report.doubts.mastered.tasks.into_iter();
+        let tasks =
+            mastered.filter(|key| key.suite != REGRESSION_SUITE).map(|key| (key, Some(Task::default())));
+        self.save_tasks(actor, REGRESSION_SUITE, tasks.collect()).await.map(drop)
+    }
+}

@@ -1,0 +1,190 @@
+//! A service with one actor per role, and short ways to do what most tests need first.
+
+use std::io::Cursor;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use serde_json::{Value, json};
+use stepmark_model::{
+    Answer, AnswerState, ErrorKind, Filter, ImportReport, Outcome, Overlap, Question, Result, ReviewKey,
+    ReviewState, Role, Save, Saved, WorklistKind,
+};
+use stepmark_service::{
+    Actor, ExportKind, ExportOptions, ImportOptions, Input, NewWorklist, Service, Source,
+};
+use stepmark_store::testing::TestDatabase;
+
+pub const SITE: &str = "https://stepmark.test";
+pub const PASSWORD: &str = "correct horse 电池";
+/// The version of the rubric that a new database starts with.
+pub const DEFAULT_RUBRIC: i64 = 1;
+
+pub struct Team {
+    pub service: Service,
+    pub db: TestDatabase,
+    pub admin: Actor,
+    pub lead: Actor,
+    /// Ann, Bo and Cy are reviewers.
+    pub ann: Actor,
+    pub bo: Actor,
+    pub cy: Actor,
+}
+
+impl Team {
+    pub async fn new(db: TestDatabase) -> Team {
+        let service = Service::open(&db.location, SITE).await.unwrap();
+        let add = async |name: &str, role| {
+            Actor::Person(service.add_user(&Actor::Operator, name, role, None).await.unwrap())
+        };
+        let (admin, lead) = (add("Admin", Role::Admin).await, add("Lead", Role::Lead).await);
+        let ann = add("Ann", Role::Reviewer).await;
+        let (bo, cy) = (add("Bo", Role::Reviewer).await, add("Cy", Role::Reviewer).await);
+        Team { service, db, admin, lead, ann, bo, cy }
+    }
+
+    pub async fn import_as(&self, actor: &Actor, name: &str, text: &str) -> Result<ImportReport> {
+        Ok(self.service.import(actor, input(name, text), ImportOptions::default(), |_| {}).await?.1)
+    }
+
+    pub async fn import_with(&self, options: ImportOptions, text: &str) -> ImportReport {
+        self.service.import(&self.lead, input("base.jsonl", text), options, |_| {}).await.unwrap().1
+    }
+
+    pub async fn exported(&self, kind: ExportKind, options: ExportOptions) -> String {
+        let mut export = self.service.export(&self.lead, kind, &Filter::default(), options).await.unwrap();
+        let mut bytes = Vec::new();
+        while let Some(chunk) = export.next_chunk().await.unwrap() {
+            bytes.extend(chunk);
+        }
+        String::from_utf8(bytes).unwrap()
+    }
+
+    /// Imports the records as a run, and returns its trajectories in task order.
+    pub async fn add_run(&self, run: &str, records: impl IntoIterator<Item = Value>) -> Vec<i64> {
+        let report = self.import_as(&self.lead, &format!("{run}.jsonl"), &lines(records)).await.unwrap();
+        assert_eq!(report.problems, []);
+        let filter = Filter { run: Some(run.to_owned()), ..Filter::default() };
+        self.service.matching_ids(&self.lead, &filter).await.unwrap()
+    }
+
+    /// `N` trajectories that code marks as passed.
+    pub async fn trajectories<const N: usize>(&self) -> [i64; N] {
+        let records = (1..=N).map(|task| step_log(&task.to_string(), json!({"reward": 1})));
+        self.add_run("base", records).await.try_into().unwrap()
+    }
+
+    pub async fn mark(&self, trajectory: i64, span: &str, on: bool) {
+        self.service.mark_decision_point(&self.lead, trajectory, span, on).await.unwrap();
+    }
+
+    pub async fn round(&self, reviewers: &[&Actor], trajectories: &[i64]) -> i64 {
+        let new = worklist(WorklistKind::Round, reviewers, trajectories, 1);
+        self.service.create_worklist(&self.lead, new).await.unwrap()
+    }
+
+    pub async fn queue(&self, reviewers: &[&Actor], trajectories: &[i64], reviews_each: usize) -> i64 {
+        let new = worklist(WorklistKind::Queue, reviewers, trajectories, reviews_each);
+        self.service.create_worklist(&self.lead, new).await.unwrap()
+    }
+
+    pub async fn submit(&self, actor: &Actor, review: ReviewKey, answers: Vec<Answer>) -> Saved {
+        let saved = self.service.save(actor, save(actor, review, answers, true)).await.unwrap();
+        assert_eq!(saved.missing, []);
+        saved
+    }
+
+    /// What the list shows `viewer` of a trajectory: its outcome, whether people gave it, and its state.
+    pub async fn standing(&self, viewer: &Actor, trajectory: i64) -> (Outcome, bool, ReviewState) {
+        let row = self.service.listed(viewer, trajectory).await.unwrap();
+        (row.outcome, row.by_people, row.review)
+    }
+
+    /// Whose reviews of a trajectory `viewer` can see.
+    pub async fn seen_by(&self, viewer: &Actor, trajectory: i64) -> Vec<String> {
+        let reviews = self.service.reviews(viewer, trajectory).await.unwrap();
+        reviews.into_iter().map(|review| review.reviewer).collect()
+    }
+}
+
+pub fn input(name: &str, text: &str) -> Vec<Input> {
+    vec![Input { name: name.to_owned(), source: Source::Stream(Box::new(Cursor::new(text.to_owned()))) }]
+}
+
+pub fn id(actor: &Actor) -> i64 {
+    actor.person().unwrap().id
+}
+
+/// Why a call was refused, if it was.
+pub fn refusal<T>(result: Result<T>) -> Option<ErrorKind> {
+    result.err().map(|error| error.kind)
+}
+
+pub fn lines(records: impl IntoIterator<Item = Value>) -> String {
+    records.into_iter().map(|record| format!("{record}\n")).collect()
+}
+
+/// A record of two tool calls, whose steps are the spans `1` and `2`. `fields` add to it or replace.
+pub fn step_log(task: &str, fields: Value) -> Value {
+    let mut record = json!({"task_id": task, "instruction": "Refund the order", "steps": [
+        {"step_id": 1, "thought": "Find it first", "action": "look_up", "observation": "delivered"},
+        {"step_id": 2, "action": "refund", "action_input": {"order": 7}, "observation": "done"},
+    ]});
+    record.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
+    record
+}
+
+pub fn worklist(
+    kind: WorklistKind,
+    reviewers: &[&Actor],
+    trajectories: &[i64],
+    reviews_each: usize,
+) -> NewWorklist {
+    let reviewers = reviewers.iter().map(|actor| id(actor)).collect();
+    NewWorklist {
+        overlap: Overlap::each(reviews_each),
+        ..NewWorklist::plain(kind, "Week 1", DEFAULT_RUBRIC, reviewers, trajectories.to_vec())
+    }
+}
+
+/// A review outside any queue or round.
+pub fn alone(trajectory: i64) -> ReviewKey {
+    ReviewKey { trajectory, rubric_version: DEFAULT_RUBRIC, worklist: None }
+}
+
+pub fn within(worklist: i64, trajectory: i64) -> ReviewKey {
+    ReviewKey { worklist: Some(worklist), ..alone(trajectory) }
+}
+
+pub fn question(span: &str, criterion: &str) -> Question {
+    Question { span: span.to_owned(), criterion: criterion.to_owned() }
+}
+
+pub fn answer(span: &str, criterion: &str, value: &str) -> Answer {
+    let question = question(span, criterion);
+    Answer { question, state: AnswerState::Answered, value: value.to_owned(), ..Answer::default() }
+}
+
+/// All that the default rubric asks about a whole trajectory.
+pub fn whole(completion: &str) -> Vec<Answer> {
+    vec![answer("", "completion", completion), answer("", "process", "good")]
+}
+
+/// A save with an id of its own.
+pub fn save(actor: &Actor, review: ReviewKey, answers: Vec<Answer>, submit: bool) -> Save {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let number = COUNT.fetch_add(1, Ordering::Relaxed);
+    Save { id: number.to_string(), reviewer: id(actor), review, answers, submit, ..Save::default() }
+}
+
+/// One step of the session `s`, as a line of a step log.
+pub fn step_line(number: i64) -> Value {
+    json!({"session_id": "s", "step_id": number, "action": "act", "observation": format!("result {number}")})
+}
+
+/// A record that polls in vain `polls` times, and is the more suspicious the more it does.
+pub fn polling(task: usize, polls: usize) -> Value {
+    let poll =
+        |step| json!({"step_id": step, "action": "get_status", "action_input": {}, "observation": "waiting"});
+    let steps: Vec<Value> =
+        (1..=polls).map(poll).chain([json!({"step_id": polls + 1, "content": "It is waiting."})]).collect();
+    json!({"task_id": task, "instruction": "Say how the job is doing", "steps": steps})
+}
