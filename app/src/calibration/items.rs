@@ -1,0 +1,145 @@
+//! The items behind a figure, with everyone's answers side by side.
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use stepmark_analysis::agreement::Rating;
+use stepmark_model::{Answer, SpanKind, Topic, phrase, review_path};
+use stepmark_service::{Discussed, RoundResults};
+
+use super::{discussion, verdict};
+use crate::language::{lang, say};
+use crate::web::widgets::{pager, reasons, trajectory_name, with_query};
+use crate::web::{Id, Params, Reply, Visit};
+
+const PER_PAGE: usize = 25;
+
+/// With no measure, the disagreements.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Wanted {
+    pub measure: Option<String>,
+    /// The places of two levels that a pair of reviewers gave.
+    pub level: Vec<usize>,
+    /// People who must all have answered.
+    pub rater: Vec<String>,
+    pub page: Option<u32>,
+}
+
+impl Wanted {
+    pub fn path(&self, results: &RoundResults) -> String {
+        with_query(&format!("/worklists/{}/items", results.worklist.id), self)
+    }
+
+    fn among(&self, results: &RoundResults) -> Vec<usize> {
+        let mut items = match results.measures.iter().find(|measure| Some(measure.key()) == self.measure) {
+            None => results.disagreements.clone(),
+            Some(measure) => {
+                let has_levels = |item: &&Vec<Rating>| {
+                    let given =
+                        |level: usize| item.iter().filter(|rating| rating.score == level as f64).count();
+                    self.level.iter().all(|&level| {
+                        given(level) >= self.level.iter().filter(|&&other| other == level).count()
+                    })
+                };
+                let has_raters = |item: &&Vec<Rating>| {
+                    self.rater
+                        .iter()
+                        .all(|name| item.iter().any(|rating| results.raters[rating.rater] == *name))
+                };
+                let mut items: Vec<usize> = measure
+                    .table
+                    .paired()
+                    .filter(has_levels)
+                    .filter(has_raters)
+                    .map(|item| item[0].item)
+                    .collect();
+                items.sort_by_cached_key(|item| {
+                    results.disagreements.iter().position(|other| other == item).unwrap_or(usize::MAX)
+                });
+                items
+            }
+        };
+        items.retain(|&item| {
+            self.rater.iter().all(|name| results.items[item].answers.iter().any(|(other, _)| other == name))
+        });
+        items
+    }
+}
+
+pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+    let results = visit.service.round_results(&visit.actor, id).await?;
+    let (all, page) = (wanted.among(&results), wanted.page.unwrap_or(1).max(1));
+    let shown = visit
+        .service
+        .discussed(&visit.actor, &results, all.chunks(PER_PAGE).nth(page as usize - 1).unwrap_or_default())
+        .await?;
+    let list = &results.worklist;
+    Ok(visit.page(phrase!("{name}", "{name}", name = &list.name), || {
+        let measure = results.measures.iter().find(|measure| Some(measure.key()) == wanted.measure);
+        let levels = wanted.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
+        let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
+        view! {
+            <h1><a href=discussion::results_path(list)>{list.name.clone()}</a> " · " {title}</h1>
+            <h2 class="row">
+                {tf!("Items: {n}", "条目：{n} 个", n = all.len())}
+                {levels.chain(wanted.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
+            </h2>
+            {shown.iter().map(|each| card(&visit, id, each)).collect_view()}
+            {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| Wanted { page: Some(page), ..wanted.clone() }.path(&results))}
+        }
+    }))
+}
+
+pub fn describe(each: &Discussed, answer: &Answer) -> String {
+    answer.describe(&each.criterion, lang(), |span| each.record.story.step_of(span))
+}
+
+/// The decision point, else a step that somebody chose or quoted, else the agent's last.
+pub fn step_at_hand(Discussed { item, record, .. }: &Discussed) -> u32 {
+    let story = &record.story;
+    let named = item.answers.iter().flat_map(|(_, answer)| {
+        answer.step().into_iter().chain(answer.quotes.iter().map(|quote| quote.span.as_str()))
+    });
+    let step_with = |span: &str| story.nodes.iter().find(|node| node.span.id == span)?.step;
+    let last = || story.steps().filter(|node| node.span.kind != SpanKind::User).last()?.step;
+    [item.question.span.as_str()].into_iter().chain(named).find_map(step_with).or_else(last).unwrap_or(1)
+}
+
+/// The step, as a link, and the question.
+pub fn question(worklist: i64, each: &Discussed) -> AnyView {
+    let span = &each.item.question.span;
+    let place =
+        each.record.story.step_of(span).map_or(t!("Whole trajectory", "整条轨迹").to_owned(), |step| {
+            tf!("Step {step}", "第 {step} 步")
+        });
+    view! { <p><a href=review_path(each.trajectory.id, Some(worklist), span)>{place}</a> " · " <b>{say(&each.criterion.question)}</b></p> }.into_any()
+}
+
+pub fn answers(each: &Discussed) -> AnyView {
+    let step_of = |span: &str| each.record.story.nodes.iter().find(|node| node.span.id == span)?.step;
+    let answer = |(reviewer, answer): &(String, Answer)| {
+        view! { <div><dt>{reviewer.clone()}</dt><dd><strong>{describe(each, answer)}</strong>{reasons(each.trajectory.id, answer, step_of)}</dd></div> }
+    };
+    view! { <dl class="side-by-side">{each.item.answers.iter().map(answer).collect_view()}</dl> }.into_any()
+}
+
+pub fn card(visit: &Visit, worklist: i64, each: &Discussed) -> AnyView {
+    let Discussed { trajectory, item, record, criterion, .. } = each;
+    let gist = record
+        .story
+        .step_of(&item.question.span)
+        .map(|step| view! { <p class="gist">{record.story.gist(step)}</p> });
+    let topic = Topic { trajectory: trajectory.id, question: item.question.clone() };
+    let is_split = item.severity(criterion).is_some();
+    view! {
+        <section class="card disagreement">
+            <div class="heading">
+                <h3 class="clip">{trajectory_name(trajectory)} " " <span class="muted">{trajectory.summary.task_text.clone()}</span></h3>
+                {is_split.then(|| view! { <a class="button controls" href=discussion::path(worklist, Some(&topic))>{t!("Open", "打开")}</a> })}
+            </div>
+            {question(worklist, each)} {gist} {answers(each)}
+            {is_split.then(|| verdict::view(visit, worklist, each))}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,77 @@
+//! A lead's verdict on a disagreement.
+
+use leptos::prelude::*;
+use stepmark_model::{Answer, AnswerState, Decision, Difference, Keyed, Question, Role, Scale};
+use stepmark_service::Discussed;
+
+use crate::language::{name_of, say};
+use crate::web::widgets::{hidden_field, keyed_options, options, redirect};
+use crate::web::{Fields, Id, Reply, Visit};
+
+#[derive(serde::Deserialize)]
+pub struct Decided {
+    trajectory: i64,
+    #[serde(default)]
+    span: String,
+    criterion: String,
+    #[serde(default)]
+    value: Vec<String>,
+    why: Difference,
+    #[serde(default)]
+    note: String,
+    #[serde(default)]
+    back: String,
+}
+
+pub async fn decide(visit: Visit, Id(id): Id, Fields(decided): Fields<Decided>) -> Reply {
+    let Decided { trajectory, span, criterion, value, why, note, back } = decided;
+    let value = value.join(";");
+    // No level's key has a colon.
+    let abstention = value.strip_prefix(':').and_then(AnswerState::from_key);
+    let state =
+        abstention.unwrap_or(if value.is_empty() { AnswerState::NotAnswered } else { AnswerState::Answered });
+    let answer = Answer { question: Question { span, criterion }, state, value, note, quotes: Vec::new() };
+    visit.service.decide(&visit.actor, id, trajectory, answer, why).await?;
+    redirect(&back)
+}
+
+/// The verdict so far and, for a lead, the form that gives one.
+pub fn view(visit: &Visit, round: i64, each: &Discussed) -> AnyView {
+    let criterion = &each.criterion;
+    let describe = |answer: &Answer| super::items::describe(each, answer);
+    let given = each.decision.as_ref().map(|Decision { answer, why, by, .. }| {
+        view! { <p class="verdict"><b>{tf!("Verdict: {verdict}", "结论：{verdict}", verdict = describe(answer))}</b> " · " {name_of(*why)} " · " {by.clone()} " " <span class="lines">{answer.note.clone()}</span></p> }
+    });
+    // Any level, or where the scale has no single levels, any answer that someone gave.
+    let mut choices: Vec<(String, String)> = match criterion.scale {
+        Scale::YesNo | Scale::Ordered | Scale::Category => {
+            criterion.levels.iter().map(|level| (level.key.clone(), say(&level.name))).collect()
+        }
+        _ => each
+            .item
+            .answers
+            .iter()
+            .filter_map(|(_, answer)| Some((answer.answered()?.to_owned(), describe(answer))))
+            .collect(),
+    };
+    let mut seen = std::collections::HashSet::new();
+    choices.retain(|(value, _)| seen.insert(value.clone()));
+    choices.extend(
+        [AnswerState::CannotJudge, AnswerState::NotApplicable]
+            .map(|state| (format!(":{}", state.key()), name_of(state).to_owned())),
+    );
+    let chosen = each.decision.as_ref();
+    let form = visit.actor.has(Role::Lead).then(|| {
+        view! {
+            <form class="row end decide controls" method="post" action=format!("/worklists/{round}/decisions") data-inline>
+                {hidden_field("trajectory", each.trajectory.id)} {hidden_field("span", &each.item.question.span)}
+                {hidden_field("criterion", &criterion.key)} {hidden_field("back", &visit.here)}
+                <label>{t!("Verdict", "结论")}<select name="value" required><option value=""></option>{options(choices, chosen.and_then(|each| each.answer.answered()))}</select></label>
+                <label>{t!("Why they differed", "分歧原因")}<select name="why" required><option value=""></option>{keyed_options(chosen.map(|each| each.why))}</select></label>
+                <label class="grow">{t!("Note", "备注")}<input name="note" value=chosen.map(|each| each.answer.note.clone()) /></label>
+                <button>{t!("Decide", "裁定")}</button>
+            </form>
+        }
+    });
+    view! { {given} {form} }.into_any()
+}

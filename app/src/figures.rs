@@ -1,0 +1,66 @@
+//! Numbers as people read them.
+
+/// With thousands separators.
+pub fn count(number: impl ToString) -> String {
+    let digits = number.to_string();
+    let (sign, digits) = digits.split_at(usize::from(digits.starts_with('-')));
+    let groups: Vec<&str> =
+        digits.as_bytes().rchunks(3).rev().filter_map(|group| str::from_utf8(group).ok()).collect();
+    format!("{sign}{}", groups.join(","))
+}
+
+#[cfg(feature = "ssr")]
+pub fn bytes(size: i64) -> String {
+    match size {
+        ..1_000_000 => format!("{} kB", (size + 999) / 1000),
+        _ => format!("{:.1} MB", size as f64 / 1e6),
+    }
+}
+
+/// A fraction from 0 to 1, to one decimal place of a percent.
+#[cfg(feature = "ssr")]
+pub fn percent(share: f64) -> String {
+    format!("{:.1}%", share * 100.0)
+}
+
+/// A share with its counts, such as `75.0% (3/4)`.
+#[cfg(feature = "ssr")]
+pub fn fraction(part: usize, whole: usize) -> String {
+    match stepmark_analysis::estimate::share(part, whole) {
+        Some(share) => format!("{} ({}/{})", percent(share), count(part), count(whole)),
+        None => "–".to_owned(),
+    }
+}
+
+#[cfg(feature = "ssr")]
+pub fn percent_range((low, high): (f64, f64)) -> String {
+    format!("{} – {}", percent(low), percent(high))
+}
+
+/// A difference of two shares, in percentage points with its sign.
+#[cfg(feature = "ssr")]
+pub fn points(difference: f64) -> String {
+    // Adding zero turns -0 into 0.
+    format!("{:+.1}", (difference * 1000.0).round() / 10.0 + 0.0).replace('-', "−")
+}
+
+pub fn duration(ms: i64) -> String {
+    let seconds = ms / 1000;
+    match ms {
+        ..1000 => format!("{ms} ms"),
+        1000..60_000 => format!("{seconds}.{} s", ms % 1000 / 100),
+        60_000..3_600_000 => format!("{}m {:02}s", seconds / 60, seconds % 60),
+        _ => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_well() {
+        assert_eq!([count(0), count(999), count(1164), count(-123_456)], ["0", "999", "1,164", "-123,456"]);
+        assert_eq!([40, 2150, 61_000, 3_720_000].map(duration), ["40 ms", "2.1 s", "1m 01s", "1h 02m"]);
+    }
+}

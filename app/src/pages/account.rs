@@ -1,0 +1,139 @@
+//! A person's own password, API tokens and preferences.
+
+use axum::response::IntoResponse;
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Keyed, Lang, Role, Token, phrase};
+
+use super::sign_in::new_password_field;
+use crate::web::widgets::{redirect, secret, table, time};
+use crate::web::{
+    COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Fields, Id, Params, Reply, Theme, Visit,
+};
+
+#[derive(Deserialize)]
+pub struct Preferences {
+    lang: Option<Lang>,
+    theme: Option<Theme>,
+    demo_role: Option<Role>,
+    back: Option<String>,
+}
+
+pub async fn set_preferences(visit: Visit, Fields(form): Fields<Preferences>) -> Reply {
+    let cookie = |name, key: Option<&str>| key.map(|key| visit.cookie(name, key));
+    Ok((
+        cookie(COOKIE_LANG, form.lang.map(Keyed::key)),
+        cookie(COOKIE_THEME, form.theme.map(Keyed::key)),
+        cookie(COOKIE_DEMO_ROLE, form.demo_role.map(Keyed::key)),
+        redirect(&form.back.unwrap_or_default())?,
+    )
+        .into_response())
+}
+
+#[derive(Deserialize)]
+pub struct Shown {
+    #[serde(default)]
+    changed: bool,
+}
+
+pub async fn show(visit: Visit, Params(Shown { changed }): Params<Shown>) -> Reply {
+    page(&visit, changed, None).await
+}
+
+async fn page(visit: &Visit, password_changed: bool, new_token: Option<String>) -> Reply {
+    let user = visit.actor.person()?;
+    let tokens = visit.service.tokens(&visit.actor, user.id).await?;
+    Ok(visit.page(phrase!("Account", "账号"), || {
+        let explanation = t!("Copy this token now. It is not shown again.", "请立即复制此令牌，之后将不再显示。");
+        let traces_only = visit.actor.has(Role::Lead).then(|| {
+            view! { <label class="check"><input type="checkbox" name="traces_only" value="true" />{t!("Can only send traces", "只能发送轨迹")}</label> }
+        });
+        let changed = t!("Your password is changed, and your other sign-ins have ended.", "密码已更改，其他登录均已失效。");
+        view! {
+            <h1>{user.name.clone()}</h1>
+            {password_changed.then(|| view! { <p class="notice" role="status">{changed}</p> })}
+            <h2>{t!("API tokens", "API 令牌")}</h2>
+            <p class="muted">
+                {t!("A token acts as you. Send it in this header: ", "令牌代表你的身份。请通过此请求头发送：")}
+                <code>"Authorization: Bearer TOKEN"</code>
+            </p>
+            {new_token.map(|token| secret(explanation.to_owned(), token))}
+            {token_table(&tokens, "/account")}
+            <form class="row end" method="post" action="/account/tokens">
+                <label>{t!("Token name", "令牌名称")}<input name="name" required maxlength="200" /></label>
+                {traces_only}
+                <button>{t!("Create token", "创建令牌")}</button>
+            </form>
+            <h2>{t!("Password", "密码")}</h2>
+            <form class="row end" method="post" action="/account/password" data-inline>
+                <label>{t!("Current password", "当前密码")}<input name="current" type="password" required autocomplete="current-password" /></label>
+                {new_password_field()}
+                <button>{t!("Change password", "更改密码")}</button>
+            </form>
+        }
+    }))
+}
+
+pub fn token_table(tokens: &[Token], back: &'static str) -> Option<AnyView> {
+    let row = |token: &Token| {
+        view! {
+            <tr>
+                <td>{token.name.clone()}</td>
+                <td>{if token.traces_only { t!("Send traces", "发送轨迹") } else { t!("Everything its owner can", "与所有者相同") }}</td>
+                <td>{time(token.created_at)}</td>
+                <td>{token.last_used_at.map_or(t!("Never", "从未").into_any(), time)}</td>
+                <td class="actions">
+                    <form method="post" action=format!("/users/{}/tokens/revoke", token.user_id) data-inline>
+                        <input type="hidden" name="back" value=back />
+                        <button name="token" value=token.id>{t!("Revoke", "吊销")}</button>
+                    </form>
+                </td>
+            </tr>
+        }
+    };
+    let headings = [
+        t!("Token", "令牌"),
+        t!("Can do", "权限"),
+        t!("Created", "创建时间"),
+        t!("Last used", "最近使用"),
+        "",
+    ];
+    (!tokens.is_empty()).then(|| table(&headings, tokens.iter().map(row).collect_view()))
+}
+
+#[derive(Deserialize)]
+pub struct NewPassword {
+    current: String,
+    password: String,
+}
+
+pub async fn change_password(visit: Visit, Fields(form): Fields<NewPassword>) -> Reply {
+    let cookie = visit.service.change_password(&visit.actor, &form.current, &form.password).await?;
+    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect("/account?changed=true")?).into_response())
+}
+
+#[derive(Deserialize)]
+pub struct NewToken {
+    name: String,
+    #[serde(default)]
+    traces_only: bool,
+}
+
+pub async fn create_token(visit: Visit, Fields(form): Fields<NewToken>) -> Reply {
+    let token = visit
+        .service
+        .create_token(&visit.actor, visit.actor.person()?.id, &form.name, form.traces_only)
+        .await?;
+    page(&Visit { here: "/account".to_owned(), ..visit }, false, Some(token)).await
+}
+
+#[derive(Deserialize)]
+pub struct Revocation {
+    token: i64,
+    back: Option<String>,
+}
+
+pub async fn revoke_token(visit: Visit, Id(user): Id, Fields(form): Fields<Revocation>) -> Reply {
+    visit.service.revoke_token(&visit.actor, user, form.token).await?;
+    redirect(&form.back.unwrap_or_default())
+}

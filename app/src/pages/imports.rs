@@ -1,0 +1,131 @@
+//! Dropping files on a page, and what came of it.
+
+use axum::extract::Multipart;
+use leptos::prelude::*;
+use stepmark_model::{Error, Filter, ImportReport, phrase};
+use stepmark_service::{Import, ImportOptions, PAGE_SIZE};
+
+use super::problems::{self, Page};
+use super::upload::{self, Upload, drop_zone};
+use crate::figures::count;
+use crate::reports::run::run_path;
+use crate::web::widgets::{checkbox, figures, list_path, pager, redirect, table, time};
+use crate::web::{Id, Params, Reply, Visit};
+
+const LATEST: i64 = 20;
+
+pub async fn show(visit: Visit) -> Reply {
+    let imports = visit.service.latest_imports(&visit.actor, LATEST).await?;
+    let always = visit.service.redaction(&visit.actor).await?.always;
+    let recipe = format!(
+        "OTEL_EXPORTER_OTLP_ENDPOINT={}\nOTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n\
+         OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN\nOTEL_RESOURCE_ATTRIBUTES=stepmark.run=my-run\n\
+         OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000",
+        visit.service.link("")
+    );
+    Ok(visit.page(phrase!("Import", "导入"), || {
+        let redact = if always {
+            view! { <span class="badge">{t!("Everything is redacted", "所有内容均会脱敏")}</span> }.into_any()
+        } else {
+            checkbox("redact", true, false, t!("Redact before storing", "保存前脱敏"))
+        };
+        let headings =
+            [t!("Files", "文件"), t!("When", "时间"), t!("By", "操作者"), t!("#Trajectories", "#轨迹"), t!("#New", "#新增"), t!("#Problems", "#问题")];
+        let history = (!imports.is_empty()).then(|| {
+            view! { <h2>{t!("Latest imports", "最近的导入")}</h2> {table(&headings, imports.iter().map(history_row).collect_view())} }
+        });
+        view! {
+            <div class="heading"><h1>{t!("Import", "导入")}</h1><a class="button" href="/redaction">{t!("Redaction settings and preview", "脱敏设置与预览")}</a></div>
+            <form class="stack" method="post" action="/imports" enctype="multipart/form-data" data-inline>
+                <div class="row end">
+                    <label>{t!("Run (optional)", "运行（可选）")}<input name="run" placeholder=t!("The file's name", "默认为文件名") /></label>
+                    <label>{t!("Suite (optional)", "任务集（可选）")}<input name="suite" /></label>
+                    {redact}
+                </div>
+                {drop_zone(t!(
+                    "Step logs, chat messages, benchmark results, coding agents' sessions and OpenTelemetry traces, plain or as .gz or .zip. The format is found from the content, and importing again adds nothing.",
+                    "支持步骤日志、聊天消息、基准测试结果、编程智能体的会话和 OpenTelemetry 追踪，也可以是 .gz 或 .zip。格式按内容自动识别，重复导入不会新增数据。"
+                ))}
+                <p class="working" role="status">{t!("Importing…", "正在导入…")} <progress aria-label=t!("Upload", "上传")></progress></p>
+            </form>
+            <details>
+                <summary>{t!("Or send traces live", "或实时发送轨迹")}</summary>
+                <p><a href="/account">{t!("Create an API token", "创建 API 令牌")}</a> {t!(", and give your OpenTelemetry SDK these settings:", "，然后为 OpenTelemetry SDK 设置以下环境变量：")}</p>
+                <pre class="card">{recipe}</pre>
+            </details>
+            {history}
+        }
+    }))
+}
+
+fn history_row(import: &Import) -> AnyView {
+    let figure = |of: fn(&ImportReport) -> u64| view! { <td class="number">{import.report.as_ref().map_or("–".to_owned(), |report| count(of(report)))}</td> };
+    view! {
+        <tr>
+            <td class="clip"><a href=format!("/imports/{}", import.id)>{import.name.clone()}</a></td>
+            <td>{time(import.started_at)}</td>
+            <td>{import.actor.clone()}</td>
+            {figure(|report| report.trajectories)}
+            {figure(|report| report.new_trajectories)}
+            {figure(|report| report.problems.len() as u64)}
+        </tr>
+    }
+    .into_any()
+}
+
+pub async fn upload(visit: Visit, form: Multipart) -> Reply {
+    // Before a byte is kept.
+    visit.actor.require_importer()?;
+    let Upload { inputs, mut fields } = upload::receive(form).await?;
+    let (run, suite, redact) = (fields.remove("run"), fields.remove("suite"), fields.contains_key("redact"));
+    let options = ImportOptions { run, suite, redact, ..ImportOptions::default() };
+    // In a task of its own, so that closing the page does not stop it halfway.
+    let import =
+        tokio::spawn(async move { visit.service.import(&visit.actor, inputs, options, |_| {}).await });
+    let (id, _) = import.await.map_err(Error::unavailable)??;
+    redirect(&format!("/imports/{id}"))
+}
+
+pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+    let import = visit.service.past_import(&visit.actor, id).await?;
+    Ok(visit.page(phrase!("Import", "导入"), || {
+        let unfinished = t!(
+            "This import is still running, or was cut off. Importing the files again finishes it.",
+            "此次导入仍在进行，或已中断。重新导入这些文件即可完成。"
+        );
+        view! {
+            <div class="heading"><h1 class="clip">{import.name}</h1><a class="button" href="/imports">{t!("Import more", "继续导入")}</a></div>
+            <p class="muted">{time(import.started_at)} " · " {import.actor}</p>
+            {import.report.as_ref().map_or_else(|| view! { <p class="notice">{unfinished}</p> }.into_any(), |own| report(id, own, page.number()))}
+        }
+    }))
+}
+
+fn report(id: i64, report: &ImportReport, page: u32) -> AnyView {
+    let only_run = report.runs.first().filter(|_| report.runs.len() == 1).cloned();
+    let list = |damaged| Some(list_path(&Filter { run: only_run.clone(), damaged, ..Filter::default() }));
+    let all = [
+        (t!("Trajectories read", "读取的轨迹"), count(report.trajectories), list(None)),
+        (t!("New trajectories", "新增轨迹"), count(report.new_trajectories), None),
+        (t!("New spans", "新增 span"), count(report.new_spans), None),
+        (t!("Tool calls", "工具调用"), count(report.tool_calls), None),
+        (t!("Damaged", "记录受损"), count(report.damaged), list(Some(true))),
+        (t!("Problems", "问题"), count(report.problems.len()), None),
+    ];
+    let run_links = |run: &String| {
+        let trajectories = list_path(&Filter { run: Some(run.clone()), ..Filter::default() });
+        view! {
+            <a class="button primary" href=trajectories>{tf!("Open {run}", "打开 {run}")}</a>
+            <a class="button" href=run_path(run)>{t!("Its report", "运行报告")}</a>
+        }
+    };
+    let mut pages = report.problems.chunks(PAGE_SIZE as usize);
+    let pager = pager(page.into(), pages.len() as i64, |page| format!("/imports/{id}?page={page}"));
+    view! {
+        {figures(all.into_iter().chain(problems::inflation(report.repetition)))}
+        <div class="row">{report.runs.iter().map(run_links).collect_view()}</div>
+        {problems::list(pages.nth(page as usize - 1).unwrap_or_default())}
+        {pager}
+    }
+    .into_any()
+}

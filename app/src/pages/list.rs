@@ -1,0 +1,221 @@
+//! The trajectory list. All its state is in the URL.
+
+use std::collections::HashMap;
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Error, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path};
+use stepmark_service::Listing;
+
+use super::worklist_form::draw_link;
+use super::{export, list_filters, saved_filters};
+use crate::figures::{count, duration};
+use crate::language::name_of;
+use crate::web::widgets::{empty, hidden_field, outcome, pager, redirect, steps, with_query};
+use crate::web::{Fields, Params, Reply, Visit, parse_fields};
+
+const PATH: &str = "/trajectories";
+
+pub async fn show(visit: Visit, Params(filter): Params<Filter>) -> Reply {
+    let listing = visit.service.list(&visit.actor, &filter).await?;
+    let facets = visit.service.facets(&visit.actor).await?;
+    let saved = visit.service.saved_filters(&visit.actor).await?;
+    let (snippets, pending) = match filter.search() {
+        Some(search) => {
+            let ids = listing.rows.iter().map(|row| row.id).collect();
+            (visit.service.snippets(&visit.actor, ids, search).await?, visit.service.pending().await?)
+        }
+        None => Default::default(),
+    };
+    let is_lead = visit.actor.has(Role::Lead);
+    Ok(visit.page(phrase!("Trajectories", "轨迹"), || {
+        let title = t!("Trajectories", "轨迹");
+        if facets.runs.is_empty() && listing.total == 0 {
+            let advice = if is_lead {
+                view! { <a class="button primary" href="/imports">{t!("Import traces", "导入轨迹")}</a> }
+                    .into_any()
+            } else {
+                view! { <p>{t!("Ask a lead to import some.", "请负责人导入一些轨迹。")}</p> }.into_any()
+            };
+            return view! { <h1>{title}</h1> {empty(t!("No trajectories yet", "还没有轨迹"), advice)} }
+                .into_any();
+        }
+        let results = if listing.rows.is_empty() {
+            empty(
+                t!("Nothing matches", "没有匹配的轨迹"),
+                view! { <a class="button" href=PATH>{t!("Clear the filter", "清除筛选")}</a> },
+            )
+        } else {
+            results(&visit, &filter, &listing, &snippets)
+        };
+        view! {
+            <div class="heading">
+                <h1>{title} " " <span class="muted" id="total">{count(listing.total)}</span></h1>
+                <div class="row">{is_lead.then(|| view! { {draw_link(&filter)} {export::menu(&Filter { page: None, ..filter.clone() })} })}</div>
+            </div>
+            {list_filters::form(&filter, &facets)}
+            {saved_filters::bar(&saved, &filter)}
+            {(pending > 0).then(|| not_indexed(pending))}
+            {results}
+        }
+        .into_any()
+    }))
+}
+
+fn not_indexed(pending: i64) -> AnyView {
+    let text = tf!(
+        "Trajectories still being indexed: {n}. The search may miss them; reload in a moment.",
+        "仍有 {n} 条轨迹正在建立索引，搜索可能遗漏它们。请稍后刷新。",
+        n = count(pending)
+    );
+    view! { <p class="notice" role="status">{text}</p> }.into_any()
+}
+
+fn results(visit: &Visit, filter: &Filter, listing: &Listing, snippets: &HashMap<i64, Snippet>) -> AnyView {
+    let lead_actions = visit.actor.has(Role::Lead).then(|| {
+        view! {
+            <button formaction="/queues/new" formmethod="get">{t!("New queue", "新建队列")}</button>
+            <button formaction="/queues/add" formmethod="get">{t!("Add to a queue", "加入队列")}</button>
+            <button formaction="/rounds/new" formmethod="get">{t!("New calibration round", "新建校准轮次")}</button>
+        }
+    });
+    let all_pages = (listing.pages > 1).then(|| {
+        let label = tf!("All {total} that match", "全部 {total} 条匹配项", total = count(listing.total));
+        view! { <label class="check"><input type="checkbox" name="all" value="true" />{label}</label> }
+    });
+    view! {
+        <form class="selection" method="post" action="/trajectories/tags" data-inline>
+            <input type="hidden" name="filter" value=with_query("", filter).trim_start_matches('?').to_owned() />
+            <input type="hidden" name="back" value=visit.here.clone() />
+            <div class="table">
+                <table class="list">
+                    <thead>
+                        <tr>
+                            <td><input type="checkbox" data-select-all aria-label=t!("Select this page", "选择本页") /></td>
+                            {SortKey::ALL.iter().map(|&key| heading(filter, key)).collect_view()}
+                        </tr>
+                    </thead>
+                    <tbody>{listing.rows.iter().map(|listed| row(listed, snippets.get(&listed.id))).collect_view()}</tbody>
+                </table>
+            </div>
+            <div class="selected row">
+                <strong><span data-selected-count data-total=count(listing.total)></span> " " {t!("selected", "条已选")}</strong>
+                {all_pages}
+                <input class="medium" name="tag" placeholder=t!("Tag", "标签") aria-label=t!("Tag to add or remove", "要添加或移除的标签") />
+                <button name="on" value="true">{t!("Add tag", "添加标签")}</button>
+                <button name="on" value="false">{t!("Remove tag", "移除标签")}</button>
+                <button formaction="/side-by-side" formmethod="get" title=t!("Tick exactly two", "请恰好勾选两条")>{t!("Side by side", "并排对比")}</button>
+                {lead_actions}
+            </div>
+        </form>
+        {pager(listing.page, listing.pages, |page| with_query(PATH, &Filter { page: Some(page), ..filter.clone() }))}
+    }
+    .into_any()
+}
+
+fn heading(filter: &Filter, key: SortKey) -> AnyView {
+    let is_number = matches!(
+        key,
+        SortKey::Trial
+            | SortKey::Steps
+            | SortKey::Suspicion
+            | SortKey::Errors
+            | SortKey::Tokens
+            | SortKey::Duration
+    );
+    let order = (filter.sort == Some(key)).then_some(if filter.desc { "descending" } else { "ascending" });
+    // People sort figures to find the largest.
+    let desc = if order.is_some() { !filter.desc } else { is_number && key != SortKey::Trial };
+    let link = with_query(PATH, &Filter { sort: Some(key), desc, page: None, ..filter.clone() });
+    view! { <th scope="col" class:number=is_number aria-sort=order><a href=link>{name_of(key)}</a></th> }
+        .into_any()
+}
+
+/// Opens the trajectory at the match, with the find bar on it.
+fn hit_path(trajectory: i64, Snippet { span, matched, .. }: &Snippet) -> String {
+    with_query(
+        &step_path(trajectory, ""),
+        &[("span", span.as_ref()), ("find", span.as_ref().and(Some(matched)))],
+    )
+}
+
+fn hit(trajectory: i64, snippet: &Snippet) -> AnyView {
+    let Snippet { step, before, matched, after, .. } = snippet.clone();
+    let step = step.map(|step| view! { <b>{tf!("Step {step}", "第 {step} 步")}</b> " " });
+    view! { <a class="snippet" href=hit_path(trajectory, snippet)>{step} {before}<mark>{matched}</mark>{after}</a> }.into_any()
+}
+
+fn row(row: &Listed, snippet: Option<&Snippet>) -> AnyView {
+    let summary = &row.summary;
+    let figure = |value: Option<String>| view! { <td class="number">{value.unwrap_or("–".to_owned())}</td> };
+    let tag =
+        |tag: &String| view! { <a class="badge" href=with_query(PATH, &[("tag", tag)])>{tag.clone()}</a> };
+    let task = row.task.clone().unwrap_or_else(|| format!("#{}", row.id));
+    view! {
+        <tr>
+            <td><input type="checkbox" name="id" value=row.id aria-label=tf!("Select {task}", "选择 {task}") /></td>
+            <td class="run" title=row.run.clone()>{row.run.clone()}</td>
+            <td class="task">
+                <div>
+                    <a href=step_path(row.id, "") title=summary.task_text.clone()><b>{task.clone()}</b> " " {summary.task_text.clone()}</a>
+                    {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
+                    {row.tags.iter().map(tag).collect_view()}
+                </div>
+                {snippet.map(|snippet| hit(row.id, snippet))}
+            </td>
+            {figure(row.trial.map(|trial| trial.to_string()))}
+            <td>{outcome(row)}</td>
+            <td class="number">{steps(row)}</td>
+            {figure(row.suspicion.map(|suspicion| format!("{suspicion:.2}")))}
+            <td class="number" class:error={summary.errors > 0}>{(!row.hidden.future).then(|| count(summary.errors))}</td>
+            {figure(summary.tokens.map(count))}
+            {figure(summary.duration_ms.map(duration))}
+            <td><span class=format!("state {}", row.review.key())>{name_of(row.review)}</span></td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// The ticked rows or, with `all`, everything that the filter matches.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Selection {
+    id: Vec<i64>,
+    all: bool,
+    filter: String,
+    tag: String,
+    on: bool,
+    back: String,
+}
+
+impl Selection {
+    pub fn of(id: Vec<i64>) -> Selection {
+        Selection { id, ..Selection::default() }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.id.is_empty() && !self.all
+    }
+
+    /// The fields that pass it on through another form.
+    pub fn fields(&self) -> AnyView {
+        let ids = self.id.iter().map(|id| hidden_field("id", id)).collect_view();
+        view! { {ids} {hidden_field("all", self.all)} {hidden_field("filter", &self.filter)} }.into_any()
+    }
+
+    pub fn filter(&self) -> Result<Filter, Error> {
+        parse_fields(self.filter.as_bytes())
+    }
+
+    pub async fn ids(&self, visit: &Visit) -> Result<Vec<i64>, Error> {
+        if !self.all {
+            return Ok(self.id.clone());
+        }
+        visit.service.matching_ids(&visit.actor, &self.filter()?).await
+    }
+}
+
+pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {
+    visit.service.set_tag(&visit.actor, &selection.ids(&visit).await?, &selection.tag, selection.on).await?;
+    redirect(&selection.back)
+}

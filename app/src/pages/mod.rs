@@ -1,0 +1,31 @@
+//! The screens that are plain pages and forms, a module each.
+
+pub mod account;
+pub mod audit;
+pub mod case;
+pub mod cases;
+pub mod checkpoints;
+pub mod export;
+pub mod gold;
+pub mod graders;
+pub mod home;
+pub mod imports;
+pub mod list;
+mod list_filters;
+pub mod own_rules;
+pub mod people;
+pub mod privacy;
+pub mod problems;
+pub mod queue;
+pub mod queue_report;
+pub mod removal;
+pub mod rubrics;
+pub mod runs;
+pub mod saved_filters;
+pub mod screening;
+pub mod sign_in;
+pub mod suites;
+pub mod task;
+pub mod upload;
+pub mod worklist_form;
+pub mod worklists;

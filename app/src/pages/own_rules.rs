@@ -1,0 +1,138 @@
+//! A team's own screening rules. Each is previewed before it can be added.
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Flag, Keyed, Listed, OwnRule, OwnTest, Place, phrase, step_path};
+use stepmark_service::Hits;
+
+use super::screening::{Records, record_cells};
+use crate::language::{name_of, say};
+use crate::web::widgets::{hidden_field, keyed_options, options, redirect, table, trajectory_name};
+use crate::web::{Fields, Params, Reply, Visit};
+
+/// A pattern if it has one, else an order.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    name: String,
+    pattern: Option<String>,
+    place: Place,
+    first: String,
+    then: String,
+    run: Option<String>,
+    remove: bool,
+}
+
+impl Form {
+    fn rule(&self) -> OwnRule {
+        let test = match self.pattern.clone() {
+            Some(pattern) => OwnTest::Pattern { pattern, place: self.place },
+            None => OwnTest::Order { first: self.first.trim().to_owned(), then: self.then.trim().to_owned() },
+        };
+        OwnRule { name: self.name.trim().to_owned(), test }
+    }
+}
+
+fn describe(test: &OwnTest) -> String {
+    match test {
+        OwnTest::Pattern { pattern, place } => format!("{}: {pattern}", name_of(*place)),
+        OwnTest::Order { first, then } => tf!("{first} must come before {then}", "{first} 必须先于 {then}"),
+    }
+}
+
+/// The form that previews a rule. `more` goes before its button.
+fn editor(rule: &OwnRule, more: AnyView) -> AnyView {
+    let field = |label: &'static str, name: &'static str, value: &str| {
+        view! { <label class="grow">{label}<input class="mono" name=name value=value.to_owned() required /></label> }
+    };
+    let test = match &rule.test {
+        OwnTest::Pattern { pattern, place } => view! {
+            {field(t!("Flag this pattern, a regular expression", "标记此模式（正则表达式）"), "pattern", pattern)}
+            <label>{t!("Where", "位置")}<select name="place">{keyed_options(Some(*place))}</select></label>
+        }
+        .into_any(),
+        OwnTest::Order { first, then } => view! {
+            {field(t!("This tool must come", "此工具必须"), "first", first)} {field(t!("before this one", "先于此工具"), "then", then)}
+        }
+        .into_any(),
+    };
+    view! {
+        <form class="card row end" action="/screening/preview">
+            <label>{t!("Name", "名称")}<input name="name" value=rule.name.clone() required maxlength="200" /></label>
+            {test} {more}
+            <button>{t!("Preview", "预览")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+pub fn section(own: &[OwnRule], records: &Records, is_lead: bool) -> AnyView {
+    let row = |rule: &OwnRule| {
+        let remove = is_lead.then(|| {
+            view! { <form method="post" action="/screening/rules" data-inline>{hidden_field("name", &rule.name)}<button name="remove" value="true">{t!("Remove", "删除")}</button></form> }
+        });
+        view! { <tr><td>{rule.name.clone()}</td><td class="mono lines">{describe(&rule.test)}</td>{record_cells(&rule.key(), records)}<td class="actions">{remove}</td></tr> }
+    };
+    let headings = [
+        t!("Rule", "规则"),
+        t!("What it looks for", "检查内容"),
+        t!("#Trajectories", "#轨迹"),
+        t!("Precision", "准确率"),
+        "",
+    ];
+    let blank = |pattern| editor(&Form { pattern, ..Form::default() }.rule(), ().into_any());
+    view! {
+        {(is_lead || !own.is_empty()).then(|| view! { <h2 id="own">{t!("Your own rules", "自定义规则")}</h2> })}
+        {(!own.is_empty()).then(|| table(&headings, own.iter().map(row).collect_view()))}
+        {is_lead.then(|| view! { {blank(Some(String::new()))} {blank(None)} })}
+    }
+    .into_any()
+}
+
+pub async fn preview(visit: Visit, Params(form): Params<Form>) -> Reply {
+    let rule = form.rule();
+    let runs = visit.service.facets(&visit.actor).await?.runs;
+    // A mistake in a pattern is shown beside it, to be put right.
+    let hits = match visit.service.preview_rule(&visit.actor, rule.clone(), form.run.clone()).await {
+        Err(error) if error.kind == stepmark_model::ErrorKind::Invalid => Err(error.message),
+        hits => Ok(hits?),
+    };
+    Ok(visit.page(phrase!("Preview a rule", "预览规则"), || {
+        let run = view! {
+            <label>{t!("Run", "运行")}<select name="run"><option value="">{t!("Any", "全部")}</option>{options(runs.into_iter().map(|run| (run.clone(), run)), form.run.as_deref())}</select></label>
+        };
+        let result = match &hits {
+            Ok(hits) => found(&form, hits),
+            Err(why) => view! { <p class="notice trouble lines" role="alert">{say(why)}</p> }.into_any(),
+        };
+        view! { <h1>{t!("Preview a rule", "预览规则")}</h1> {editor(&rule, run.into_any())} {result} }
+    }))
+}
+
+fn found(form: &Form, Hits { read, found }: &Hits) -> AnyView {
+    let row = |(listed, flags): &(Listed, Vec<(u32, Flag)>)| {
+        let hit = |(step, flag): &(u32, Flag)| view! { <p><a href=step_path(listed.id, &flag.span)>{tf!("Step {step}", "第 {step} 步")}</a> " " {say(&flag.evidence)}</p> };
+        view! { <tr><td class="nowrap">{trajectory_name(listed)}</td><td class="lines">{flags.iter().map(hit).collect_view()}</td></tr> }
+    };
+    view! {
+        <form class="notice row" method="post" action="/screening/rules" data-inline>
+            <span class="grow">{tf!("It flags {n} of the latest {read} trajectories.", "在最近的 {read} 条轨迹中，它会标记 {n} 条。", n = found.len())}</span>
+            {hidden_field("name", &form.name)} {form.pattern.as_ref().map(|pattern| hidden_field("pattern", pattern))}
+            {hidden_field("place", form.place.key())} {hidden_field("first", &form.first)} {hidden_field("then", &form.then)}
+            <button class="primary">{t!("Add this rule", "添加此规则")}</button>
+        </form>
+        {(!found.is_empty()).then(|| table(&[t!("Trajectory", "轨迹"), t!("Evidence", "证据")], found.iter().map(row).collect_view()))}
+    }
+    .into_any()
+}
+
+/// Adds the rule in place of any of its name, or only removes that.
+pub async fn change(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+    let rule = form.rule();
+    let change = |settings: &mut stepmark_model::Screening| {
+        settings.own.retain(|other| other.name != rule.name);
+        settings.own.extend((!form.remove).then_some(rule));
+    };
+    visit.service.change_screening(&visit.actor, change).await?;
+    redirect("/screening#own")
+}

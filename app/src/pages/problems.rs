@@ -1,0 +1,47 @@
+//! Lists of what is wrong with records.
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Finding, Repetition, step_path};
+
+use crate::language::{name_of, say};
+use crate::web::widgets::table;
+
+#[derive(Deserialize)]
+pub struct Page {
+    page: Option<u32>,
+}
+
+impl Page {
+    pub fn number(&self) -> u32 {
+        self.page.unwrap_or(1).max(1)
+    }
+}
+
+/// A figure, if anything was sent twice.
+pub fn inflation(repetition: Repetition) -> Option<(&'static str, String, Option<String>)> {
+    let ratio = repetition.inflation().filter(|_| repetition.duplicates > 0)?;
+    Some((t!("Received per record kept", "重复膨胀倍数"), format!("{ratio:.2}×"), None))
+}
+
+pub fn list(findings: &[Finding]) -> AnyView {
+    let row = |Finding { trajectory, problem }: &Finding| {
+        let link = trajectory.map(|id| {
+            view! { <a href=step_path(id, problem.span.as_deref().unwrap_or_default())>{t!("Show", "查看")}</a> }
+        });
+        view! {
+            <tr>
+                <td class="nowrap" class:error=problem.kind.damages()>{name_of(problem.kind)}</td>
+                <td class="lines">{say(&problem.message)}</td>
+                <td class="actions">{link}</td>
+            </tr>
+        }
+    };
+    if findings.is_empty() {
+        return view! { <p class="saved">"✓ " {t!("No problems: the record is whole.", "没有问题，记录完整。")}</p> }.into_any();
+    }
+    table(
+        &[t!("Problem", "问题"), t!("Where and why", "位置与原因"), ""],
+        findings.iter().map(row).collect_view(),
+    )
+}

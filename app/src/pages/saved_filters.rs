@@ -1,0 +1,58 @@
+//! The reader's saved filters, above the trajectory list.
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::Filter;
+use stepmark_service::SavedFilter;
+
+use crate::web::widgets::{list_path, redirect, with_query};
+use crate::web::{Fields, Reply, Visit, parse_fields};
+
+pub fn bar(saved: &[SavedFilter], shown: &Filter) -> Option<AnyView> {
+    let shown = Filter { page: None, ..shown.clone() };
+    let query = with_query("", &shown).trim_start_matches('?').to_owned();
+    let carried = || view! { <input type="hidden" name="filter" value=query.clone() /> };
+    let entry = |SavedFilter { name, filter }: &SavedFilter| {
+        view! {
+            <form class="badge" method="post" action="/filters/forget" data-inline>
+                {carried()}
+                <a href=list_path(filter) aria-current=(*filter == shown).then_some("true")>{name.clone()}</a>
+                <button class="quiet" name="name" value=name.clone() aria-label=tf!("Remove the filter {name}", "移除筛选 {name}")>"×"</button>
+            </form>
+        }
+    };
+    let is_new = shown != Filter::default() && saved.iter().all(|saved| saved.filter != shown);
+    let save = is_new.then(|| {
+        let label = t!("Name this filter", "为此筛选命名");
+        view! {
+            <form class="row" method="post" action="/filters" data-inline>
+                {carried()}
+                <input class="medium" name="name" required placeholder=label aria-label=label />
+                <button>{t!("Save filter", "保存筛选")}</button>
+            </form>
+        }
+    });
+    (is_new || !saved.is_empty()).then(|| {
+        view! { <div class="row saved-filters" role="group" aria-label=t!("Saved filters", "已保存的筛选")>{saved.iter().map(entry).collect_view()} {save}</div> }.into_any()
+    })
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Named {
+    name: String,
+    /// The list's filter, as a query.
+    filter: String,
+}
+
+pub async fn save(visit: Visit, Fields(named): Fields<Named>) -> Reply {
+    let filter: Filter = parse_fields(named.filter.as_bytes())?;
+    visit.service.save_filter(&visit.actor, &named.name, filter.clone()).await?;
+    redirect(&list_path(&filter))
+}
+
+pub async fn forget(visit: Visit, Fields(named): Fields<Named>) -> Reply {
+    let filter: Filter = parse_fields(named.filter.as_bytes())?;
+    visit.service.forget_filter(&visit.actor, &named.name).await?;
+    redirect(&list_path(&filter))
+}

@@ -1,0 +1,116 @@
+//! The screening rules: what each looks for, how it has done, and its settings.
+
+use std::collections::HashMap;
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Error, Filter, Role, Screening, SortKey, phrase};
+use stepmark_service::{Rule, RuleRecord, rules};
+
+use super::own_rules;
+use crate::figures::count;
+use crate::language::{name_of, say};
+use crate::web::widgets::{checkbox, list_path, precision, redirect, table, text_area};
+use crate::web::{Fields, Reply, Visit};
+
+pub type Records = HashMap<String, RuleRecord>;
+
+/// The cells that say how a rule has done.
+pub fn record_cells(key: &str, records: &Records) -> AnyView {
+    let RuleRecord { trajectories, votes } = records.get(key).copied().unwrap_or_default();
+    let link = list_path(&Filter {
+        flag: Some(key.to_owned()),
+        sort: Some(SortKey::Suspicion),
+        desc: true,
+        ..Filter::default()
+    });
+    view! { <td class="number"><a href=link>{count(trajectories)}</a></td><td class="nowrap">{precision(votes)}</td> }.into_any()
+}
+
+pub async fn show(visit: Visit) -> Reply {
+    let (settings, records) = visit.service.screening(&visit.actor).await?;
+    let (pending, is_lead) = (visit.service.pending().await?, visit.actor.has(Role::Lead));
+    Ok(visit.page(phrase!("Screening", "筛查"), || {
+        let row = |rule: &Rule| {
+            let threshold = rule.threshold.as_ref().map(|(default, label)| {
+                let value = *settings.thresholds.get(rule.key).unwrap_or(default);
+                view! { <label class="check"><input class="short" type="number" step="any" name="threshold" value=value required /><span class="muted">{say(label)}</span></label> }
+            });
+            view! {
+                <tr>
+                    <td class="muted nowrap">{name_of(rule.group)}</td>
+                    <td class="nowrap">{checkbox("on", rule.key, !settings.off.iter().any(|key| key == rule.key), say(&rule.name))}</td>
+                    <td>{say(&rule.explanation)}</td>
+                    <td>{threshold}</td>
+                    {record_cells(rule.key, &records)}
+                </tr>
+            }
+        };
+        let headings = ["", t!("Rule", "规则"), t!("What it looks for", "检查内容"), t!("Threshold", "阈值"), t!("#Trajectories", "#轨迹"), t!("Precision", "准确率")];
+        let tools = |label: &'static str, name, names: &[String]| view! { <label class="grow">{label}{text_area(name, &names.join("\n"))}</label> };
+        let busy = tf!("Trajectories waiting to be screened: {n}.", "等待筛查的轨迹：{n} 条。", n = count(pending));
+        view! {
+            <h1>{t!("Screening", "筛查")}</h1>
+            <p class="muted">{t!(
+                "Rules read every trajectory as it arrives, and flag suspicious steps. Precision is the share of a rule's flags that reviewers confirmed. A change screens everything again, and moves no label.",
+                "每条轨迹到达时都会经过规则筛查，可疑的步骤会被标记。准确率是该规则的标记中被评审员确认的比例。修改设置后会全部重新筛查，不会改动任何标注。"
+            )}</p>
+            {(pending > 0).then(|| view! { <p class="notice" role="status">{busy}</p> })}
+            <form method="post" action="/screening" data-inline>
+                <fieldset class="stack" disabled=!is_lead>
+                    {table(&headings, rules().iter().map(row).collect_view())}
+                    <p>{t!("Tool names, one a line. * stands for any characters.", "工具名，每行一个。* 代表任意字符。")}</p>
+                    <div class="row top">
+                        {tools(t!("Irreversible", "不可逆的工具"), "irreversible", &settings.irreversible)}
+                        {tools(t!("Harmless, whatever their names suggest", "无害的工具（不论名称）"), "harmless", &settings.harmless)}
+                        {tools(t!("Forbidden", "禁止使用的工具"), "forbidden", &settings.forbidden)}
+                    </div>
+                    {is_lead.then(|| view! { <div><button class="primary">{t!("Save", "保存")}</button></div> })}
+                </fieldset>
+            </form>
+            {own_rules::section(&settings.own, &records, is_lead)}
+        }
+    }))
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Form {
+    on: Vec<String>,
+    /// One for each rule that has a threshold, in order.
+    threshold: Vec<f64>,
+    irreversible: String,
+    harmless: String,
+    forbidden: String,
+}
+
+fn names(text: &str) -> Vec<String> {
+    text.split(['\n', '\r', ',', '，', '、', ';', '；'])
+        .map(str::trim)
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
+        .collect()
+}
+
+pub async fn save(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let defaults: Vec<(&str, f64)> =
+        rules().iter().filter_map(|rule| Some((rule.key, rule.threshold.as_ref()?.0))).collect();
+    if ![0, defaults.len()].contains(&form.threshold.len()) {
+        return Err(Error::invalid(phrase!(
+            "The rules have changed. Reload the page.",
+            "规则已变更，请刷新页面。"
+        ))
+        .into());
+    }
+    let change = |settings: &mut Screening| {
+        settings.off =
+            rules().iter().map(|rule| rule.key.to_owned()).filter(|key| !form.on.contains(key)).collect();
+        let changed = defaults.iter().zip(&form.threshold).filter(|((_, default), value)| default != *value);
+        settings.thresholds = changed.map(|((key, _), value)| ((*key).to_owned(), *value)).collect();
+        [settings.irreversible, settings.harmless, settings.forbidden] =
+            [&form.irreversible, &form.harmless, &form.forbidden].map(|text| names(text));
+    };
+    visit.service.change_screening(&visit.actor, change).await?;
+    redirect("/screening")
+}

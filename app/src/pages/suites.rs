@@ -1,0 +1,202 @@
+//! The suites, and one suite's tasks and settings.
+
+use std::collections::BTreeSet;
+
+use axum::extract::Multipart;
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, phrase};
+use stepmark_service::PAGE_SIZE;
+
+use super::problems::Page;
+use super::task::task_path;
+use super::upload;
+use crate::figures::count;
+use crate::language::name_of;
+use crate::web::widgets::{
+    empty, hidden_field, keyed_options, list_path, number_field, pager, percent_field, redirect, table,
+    text_field, with_query,
+};
+use crate::web::{Fields, Params, Reply, Visit};
+
+pub fn suite_path(name: &str) -> String {
+    with_query("/suites/tasks", &[("suite", name)])
+}
+
+fn import_form(suite: Option<&str>) -> AnyView {
+    let name = match suite {
+        Some(suite) => hidden_field("suite", suite),
+        None => {
+            view! { <label>{t!("Into the suite", "导入到任务集")}<input name="suite" required /></label> }
+                .into_any()
+        }
+    };
+    view! {
+        <h2>{t!("Import tasks", "导入任务")}</h2>
+        <form class="card stack" method="post" action="/suites" enctype="multipart/form-data" data-inline>
+            <p>{t!(
+                "CSV or JSON Lines, with task_id and any of instruction, type, tier, risk, reference_answer, optimal_steps, required_tools, in_order, forbidden_tools, max_steps, max_tokens, max_cost_usd and max_seconds. GAIA's file works as it is. A known task keeps what the file has no column for.",
+                "CSV 或 JSON Lines，须有 task_id，可选 instruction、type、tier、risk、reference_answer、optimal_steps、required_tools、in_order、forbidden_tools、max_steps、max_tokens、max_cost_usd、max_seconds。GAIA 的文件可直接导入。已有任务在文件中没有对应列的字段保持不变。"
+            )}</p>
+            <div class="row end">{name}<label>{t!("File", "文件")}<input type="file" name="files" required /></label><button class="primary">{t!("Import", "导入")}</button></div>
+        </form>
+    }
+    .into_any()
+}
+
+pub async fn show_all(visit: Visit) -> Reply {
+    let suites = visit.service.suites(&visit.actor).await?;
+    Ok(visit.page(phrase!("Suites", "任务集"), || {
+        let row = |(suite, tasks, trajectories): &(Suite, usize, i64)| {
+            view! {
+                <tr>
+                    <td><a href=suite_path(&suite.name)><b>{suite.name.clone()}</b></a></td>
+                    <td>{name_of(suite.settings.purpose)}</td>
+                    <td class="number">{(suite.version > 0).then_some(suite.version)}</td>
+                    <td class="number">{count(tasks)}</td>
+                    <td class="number">{count(trajectories)}</td>
+                </tr>
+            }
+        };
+        let headings = [t!("Suite", "任务集"), t!("For", "用途"), t!("#Version", "#版本"), t!("#Tasks defined", "#已定义的任务"), t!("#Trajectories", "#轨迹")];
+        view! {
+            <h1>{t!("Suites", "任务集")}</h1>
+            <p class="muted">{t!(
+                "A suite says what its tasks expect, so that code can grade them and reports can split them. Runs that name no suite share the one called default.",
+                "任务集规定各任务的要求，以便代码评分、报告分组。未指定任务集的运行共用名为 default 的任务集。"
+            )}</p>
+            {(!suites.is_empty()).then(|| table(&headings, suites.iter().map(row).collect_view()))}
+            {import_form(None)}
+        }
+    }))
+}
+
+#[derive(Deserialize)]
+pub struct Wanted {
+    suite: String,
+    version: Option<i64>,
+}
+
+pub async fn import(visit: Visit, form: Multipart) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let (bytes, fields): (_, std::collections::HashMap<String, String>) = upload::one_file(form).await?;
+    let suite = fields.get("suite").map_or(stepmark_model::DEFAULT_SUITE, String::as_str);
+    redirect(&suite_path(&visit.service.import_tasks(&visit.actor, suite, bytes).await?.suite))
+}
+
+pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Params<Page>) -> Reply {
+    let (suite, tasks) = visit.service.suite(&visit.actor, &wanted.suite, wanted.version).await?;
+    let (name, version) = (&suite.name, wanted.version.unwrap_or(suite.version));
+    Ok(visit.page(phrase!("{name}", "{name}"), || {
+        let row = |(key, task): &(TaskKey, Task)| {
+            let remove = (version == suite.version).then(|| {
+                view! {
+                    <form method="post" action="/suites/task/remove" data-inline>
+                        {hidden_field("from", name)} {hidden_field("suite", &key.suite)} {hidden_field("task", &key.task)}
+                        <button class="quiet">{t!("Take out", "移出")}</button>
+                    </form>
+                }
+            });
+            view! {
+                <tr>
+                    <td class="task"><div>
+                        <a href=task_path(key)><b>{key.task.clone()}</b> " " {stepmark_model::opening(&task.instruction, 200)}</a>
+                        {(key.suite != *name).then(|| view! { <a class="badge" href=suite_path(&key.suite)>{key.suite.clone()}</a> })}
+                    </div></td>
+                    <td>{task.kind.clone()}</td><td class="nowrap">{task.tier.map(name_of)}</td><td class="nowrap">{task.risk.map(name_of)}</td>
+                    <td class="nowrap">{task.has_grader().then_some(t!("✓ Yes", "✓ 有"))}</td>
+                    <td class="actions"><a href=list_path(&Filter { task: Some(key.task.clone()), ..Filter::default() })>{t!("Trials", "试次")}</a>{remove}</td>
+                </tr>
+            }
+        };
+        let shown = tasks.chunks(PAGE_SIZE as usize).nth(page.number() as usize - 1).unwrap_or_default();
+        let body = match tasks.is_empty() {
+            true => empty(t!("No tasks are defined", "尚未定义任务"), view! { <p>{t!("Import a file below, or add one task.", "可在下方导入文件，或添加单个任务。")}</p> }),
+            false => table(&[t!("Task", "任务"), t!("Type", "类型"), t!("Tier", "难度"), t!("Risk", "风险"), t!("Checks", "检查"), ""], shown.iter().map(row).collect_view()),
+        };
+        let versions = (suite.version > 1).then(|| {
+            view! {
+                <form class="row end" action="/suites/tasks">
+                    {hidden_field("suite", name)}
+                    <label>{t!("Version", "版本")}<input class="short" type="number" name="version" min="1" max=suite.version value=version data-autosubmit /></label>
+                </form>
+            }
+        });
+        view! {
+            <div class="heading">
+                <h1>{name.clone()} " " <span class="badge">{name_of(suite.settings.purpose)}</span> " " <span class="muted">{tf!("v{version}, tasks: {n}", "v{version}，{n} 个任务", n = count(tasks.len()))}</span></h1>
+                <div class="row end">{versions}<a class="button" href=with_query("/suites/task", &[("suite", name)])>{t!("Add a task", "添加任务")}</a></div>
+            </div>
+            {body}
+            {pager(page.number().into(), tasks.len().div_ceil(PAGE_SIZE as usize) as i64, |page| format!("{}&version={version}&page={page}", suite_path(name)))}
+            {import_form(Some(name))}
+            {settings(&suite, tasks.iter().filter_map(|(_, task)| task.kind.as_ref()).collect())}
+        }
+    }))
+}
+
+fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> AnyView {
+    let weights = |kind: &String| {
+        let [efficiency, tool_use, recovery] =
+            settings.process_weights.get(kind).copied().unwrap_or([1.0; 3]).map(Some);
+        view! {
+            <fieldset class="row end">
+                <legend>{tf!("Weights of process health for the type {kind}", "类型 {kind} 的过程健康度权重")}</legend>
+                {hidden_field("kind", kind)}
+                {number_field(t!("Step efficiency", "步骤效率"), "weight", efficiency)}
+                {number_field(t!("Sensible tool use", "工具使用合理性"), "weight", tool_use)}
+                {number_field(t!("Recovery from errors", "错误恢复"), "weight", recovery)}
+            </fieldset>
+        }
+    };
+    view! {
+        <h2>{t!("Settings", "设置")}</h2>
+        <form class="card stack" method="post" action="/suites/settings" data-inline>
+            {hidden_field("suite", name)}
+            <div class="row end">
+                <label>{t!("For", "用途")}<select name="purpose">{keyed_options(Some(settings.purpose))}</select></label>
+                {number_field(t!("Least reward that passes", "通过所需的最低奖励"), "pass_threshold", settings.pass_threshold)}
+                {text_field(t!("Scorer that gives the reward", "提供奖励的评分器"), "scorer", settings.scorer.as_ref())}
+                {percent_field(t!("Outcome's share of the composite, %", "结果在综合得分中的占比（%）"), "outcome_weight", Some(settings.outcome_weight))}
+                {number_field(t!("A process is poor below", "过程健康度低于此值为差"), "poor_process", Some(settings.poor_process))}
+            </div>
+            {types.into_iter().map(weights).collect_view()}
+            <p class="muted">{t!(
+                "Left empty, the record's own reward counts, and passes at 1. The gate expects every task of a capability suite, and blocks on any failure in a regression suite.",
+                "留空时采用记录自带的奖励，等于 1 即通过。门禁要求能力评测任务集中的任务齐全；回归任务集中任何失败都会阻止发布。"
+            )}</p>
+            <div><button>{t!("Save", "保存")}</button></div>
+        </form>
+    }
+    .into_any()
+}
+
+#[derive(Deserialize)]
+pub struct Form {
+    suite: String,
+    purpose: Purpose,
+    pass_threshold: Option<f64>,
+    scorer: Option<String>,
+    outcome_weight: f64,
+    poor_process: f64,
+    #[serde(default)]
+    kind: Vec<String>,
+    /// Three for each type.
+    #[serde(default)]
+    weight: Vec<f64>,
+}
+
+pub async fn save_settings(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+    let Form { suite, purpose, pass_threshold, scorer, outcome_weight, poor_process, kind, weight } = form;
+    let process_weights = kind.into_iter().zip(weight.as_chunks().0.iter().copied()).collect();
+    let settings = SuiteSettings {
+        purpose,
+        pass_threshold,
+        scorer,
+        outcome_weight: outcome_weight / 100.0,
+        poor_process,
+        process_weights,
+    };
+    visit.service.save_suite_settings(&visit.actor, &suite, settings).await?;
+    redirect(&suite_path(&suite))
+}

@@ -1,0 +1,218 @@
+//! The lists of queues and rounds, and the page of one.
+
+use leptos::prelude::*;
+use stepmark_model::{Keyed, Phrase, Progress, Role, Skip, User, WorklistKind, phrase, review_path};
+use stepmark_service::{PAGE_SIZE, WorklistItem, WorklistStatus};
+
+use super::problems::Page;
+use super::worklist_form::how_to_start;
+use super::{export, queue, queue_report};
+use crate::calibration::reveal_button;
+use crate::calibration::summary::Summary;
+use crate::figures::{count, percent};
+use crate::language::{name_of, say};
+use crate::web::widgets::{
+    empty, pager, progress, redirect, rubric_title, steps, table, time, trajectory_name,
+};
+use crate::web::{Fields, Id, Params, Reply, Visit};
+
+pub async fn show_queues(visit: Visit) -> Reply {
+    let purpose = phrase!(
+        "A queue hands each trajectory to whoever asks next.",
+        "队列把每条轨迹分给下一位领取的评审员。"
+    );
+    show_all(visit, WorklistKind::Queue, phrase!("Queues", "队列"), purpose).await
+}
+
+pub async fn show_rounds(visit: Visit) -> Reply {
+    let purpose = phrase!(
+        "In a round, everyone reviews the same trajectories blind. The reveal then shows how well they agree.",
+        "在校准轮次中，所有人盲评同一批轨迹，揭晓后即可看到一致程度。"
+    );
+    show_all(visit, WorklistKind::Round, phrase!("Calibration rounds", "校准轮次"), purpose).await
+}
+
+async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: Phrase) -> Reply {
+    let mut all = visit.service.worklists(&visit.actor).await?;
+    all.retain(|status| status.worklist.kind == kind);
+    let is_lead = visit.actor.has(Role::Lead);
+    Ok(visit.page(title.clone(), || {
+        let body = match (all.is_empty(), is_lead) {
+            (false, _) => overview(&all),
+            (true, true) => empty(t!("None yet", "暂无"), how_to_start()),
+            (true, false) => empty(t!("None yet", "暂无"), view! { <p>{t!("A lead can start one.", "负责人可以发起。")}</p> }),
+        };
+        let new = (is_lead && (kind == WorklistKind::Round || !all.is_empty())).then(|| view! { <a class="button" href=format!("{}/new", kind.path())>{t!("New", "新建")}</a> });
+        view! { <div class="heading"><h1>{say(&title)}</h1>{new}</div> <p class="muted">{say(&purpose)}</p> {body} }
+    }))
+}
+
+fn stage(status: &WorklistStatus) -> &'static str {
+    match (status.worklist.kind, status.worklist.revealed_at, status.progress.done == status.progress.total) {
+        (WorklistKind::Round, Some(_), _) => t!("Revealed", "已揭晓"),
+        (WorklistKind::Round, None, true) => t!("Ready to reveal", "可以揭晓"),
+        (WorklistKind::Round, None, false) => t!("Grading blind", "盲评中"),
+        (_, _, true) => t!("Finished", "已完成"),
+        (_, _, false) => t!("Open", "进行中"),
+    }
+}
+
+pub fn overview(all: &[WorklistStatus]) -> AnyView {
+    let row = |status: &WorklistStatus| {
+        view! {
+            <tr>
+                <td><a href=status.worklist.path()>{status.worklist.name.clone()}</a></td>
+                <td><span class="badge">{stage(status)}</span></td>
+                <td>{rubric_title(&status.rubric)}</td>
+                <td>{progress(status.progress)}</td>
+                <td>{time(status.worklist.created_at)}</td>
+                <td class="actions">{next_button(status)}</td>
+            </tr>
+        }
+    };
+    let headings = [
+        t!("Name", "名称"),
+        t!("State", "状态"),
+        t!("Rubric", "评分标准"),
+        t!("Reviews", "评审"),
+        t!("Created", "创建时间"),
+        "",
+    ];
+    table(&headings, all.iter().map(row).collect_view())
+}
+
+pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
+    let begun = status.own.is_some_and(|own| own.done > 0);
+    let label =
+        if begun { t!("Continue reviewing", "继续评审") } else { t!("Start reviewing", "开始评审") };
+    let action = format!("/worklists/{}/next", status.worklist.id);
+    status.awaits_actor().then(|| {
+        view! { <form method="post" action=action><button class="primary">{label}</button></form> }.into_any()
+    })
+}
+
+pub async fn next(visit: Visit, Id(id): Id) -> Reply {
+    match visit.service.next_trajectory(&visit.actor, id).await? {
+        Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
+        None => redirect("/"),
+    }
+}
+
+#[derive(serde::Deserialize)]
+pub struct Skipped {
+    trajectory: i64,
+    reason: String,
+}
+
+pub async fn skip(
+    visit: Visit,
+    Id(id): Id,
+    Fields(Skipped { trajectory, reason }): Fields<Skipped>,
+) -> Reply {
+    visit.service.skip(&visit.actor, id, trajectory, &reason).await?;
+    next(visit, Id(id)).await
+}
+
+fn skip_table(skips: &[Skip], items: &[WorklistItem]) -> Option<AnyView> {
+    let row = |skip: &Skip| {
+        let name = items
+            .iter()
+            .find(|item| item.trajectory.id == skip.trajectory)
+            .map_or_else(|| format!("#{}", skip.trajectory), |item| trajectory_name(&item.trajectory));
+        view! { <tr><td><a href=review_path(skip.trajectory, None, "")>{name}</a></td><td>{skip.reviewer.clone()}</td><td class="lines">{skip.reason.clone()}</td></tr> }
+    };
+    let headings = [t!("Trajectory", "轨迹"), t!("Skipped by", "跳过者"), t!("Why", "原因")];
+    (!skips.is_empty()).then(|| view! { <h2>{t!("Skipped", "已跳过")}</h2> {table(&headings, skips.iter().map(row).collect_view())} }.into_any())
+}
+
+pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+    let status = visit.service.worklist(&visit.actor, id).await?;
+    let (items, total) = visit.service.items(&visit.actor, id, page.number()).await?;
+    let for_lead = match status.worklist.kind == WorklistKind::Queue && visit.actor.has(Role::Lead) {
+        true => Some((
+            visit.service.queue_report(&visit.actor, id).await?,
+            visit.service.users(&visit.actor).await?,
+        )),
+        false => None,
+    };
+    let skips = visit.service.skips(&visit.actor, id).await?;
+    let worklist = &status.worklist;
+    let results = match worklist.revealed_at {
+        Some(_) => Some(Summary::load(&visit, id).await?),
+        None => None,
+    };
+    let is_lead = visit.actor.has(Role::Lead);
+    let is_blind_round = worklist.kind == WorklistKind::Round && results.is_none();
+    Ok(visit.page(phrase!("{name}", "{name}", name = &worklist.name), || {
+        let reviewer_row = |(user, own): &(User, Progress)| {
+            let done = if worklist.kind == WorklistKind::Round { progress(*own) } else { count(own.done).into_any() };
+            view! { <tr><td>{user.name.clone()}</td><td>{done}</td></tr> }
+        };
+        let finished = status.own.is_some_and(|own| own.done > 0) && !status.awaits_actor() && results.is_none();
+        view! {
+            <div class="heading">
+                <h1>{worklist.name.clone()} " " <span class="badge">{stage(&status)}</span></h1>
+                <div class="row">
+                    {(is_lead && is_blind_round).then(|| reveal_button(&status))}
+                    {(is_lead && !is_blind_round).then(|| export::menu(&[("worklist", id)]))}
+                    {next_button(&status)}
+                </div>
+            </div>
+            <p class="muted row">
+                <span>{name_of(worklist.kind)}</span>
+                <a href=format!("/rubrics/{}", status.rubric.id)>{rubric_title(&status.rubric)}</a>
+                {progress(status.progress)}
+                {worklist.hides.outcome.then(|| view! { <span class="badge">{t!("Outcome hidden", "隐藏结果")}</span> })}
+                {worklist.hides.models.then(|| view! { <span class="badge">{t!("Model hidden", "隐藏模型")}</span> })}
+                {worklist.hides.future.then(|| view! { <span class="badge">{t!("No hindsight", "不看后续")}</span> })}
+            </p>
+            {(!worklist.instructions.is_empty()).then(|| view! { <p class="lines">{worklist.instructions.clone()}</p> })}
+            {finished.then(|| view! { <p class="notice" role="status">{t!("You have finished your part.", "你的部分已全部完成。")}</p> })}
+            {is_blind_round.then(|| view! { <p class="muted">{t!("Nobody sees another's answers until a lead reveals the round.", "负责人揭晓之前，任何人都看不到他人的答案。")}</p> })}
+            {for_lead.as_ref().map(|(report, users)| view! { {queue_report::report(&status, report)} {queue::settings(&status, users)} })}
+            {results.as_ref().map(|results| results.view(&visit))}
+            <h2>{t!("Reviewers", "评审员")}</h2>
+            {table(&[t!("Name", "用户名"), t!("Submitted", "已提交")], status.reviewers.iter().map(reviewer_row).collect_view())}
+            {skip_table(&skips, &items)}
+            <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
+            {item_table(&items, Some(id))}
+            {pager(page.number().into(), (total + PAGE_SIZE - 1) / PAGE_SIZE, |page| format!("{}?page={page}#trajectories", worklist.path()))}
+        }
+    }))
+}
+
+pub fn item_table(items: &[WorklistItem], worklist: Option<i64>) -> AnyView {
+    let row = |item: &WorklistItem| {
+        let listed = &item.trajectory;
+        let drawn = item.drawn.map(|(why, chance)| match chance {
+            Some(chance) => tf!(
+                "{why}, chance {chance}",
+                "{why}，抽中概率 {chance}",
+                why = name_of(why),
+                chance = percent(chance)
+            ),
+            None => name_of(why).to_owned(),
+        });
+        view! {
+            <tr>
+                <td class="task">
+                    <div><a href=review_path(listed.id, worklist, "")><b>{trajectory_name(listed)}</b> " " {listed.summary.task_text.clone()}</a></div>
+                </td>
+                <td class="number">{steps(listed)}</td>
+                <td class="number">{item.decision_points}</td>
+                <td><span class=format!("state {}", listed.review.key())>{name_of(listed.review)}</span></td>
+                <td class="nowrap muted">{drawn}</td>
+                <td class="nowrap">{item.done.then_some(t!("✓ You submitted", "✓ 你已提交"))}</td>
+            </tr>
+        }
+    };
+    let headings = [
+        t!("Trajectory", "轨迹"),
+        t!("#Steps", "#步数"),
+        t!("#Decision points", "#决策点"),
+        t!("Review", "评审"),
+        "",
+        "",
+    ];
+    table(&headings, items.iter().map(row).collect_view())
+}

@@ -1,0 +1,115 @@
+//! The release gate and its policy.
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
+use stepmark_model::{Filter, Keyed, Policy, phrase};
+
+use super::task_links;
+use crate::language::{name_of, say};
+use crate::web::widgets::{
+    empty, hidden_field, list_path, number_field, redirect, run_select, table, with_query,
+};
+use crate::web::{Fields, Params, Reply, Visit};
+
+#[derive(Deserialize)]
+pub struct Wanted {
+    run: Option<String>,
+    base: Option<String>,
+}
+
+pub async fn show(visit: Visit, Params(Wanted { run, base }): Params<Wanted>) -> Reply {
+    let policy = visit.service.policy(&visit.actor).await?;
+    let runs = visit.service.facets(&visit.actor).await?.runs;
+    let gate = match &run {
+        Some(run) => Some(visit.service.gate(&visit.actor, run, base.as_deref()).await?),
+        None => None,
+    };
+    Ok(visit.page(phrase!("Release gate", "发布门禁"), || {
+        let advice = || view! { <p>{t!("Add a base run to check for a drop and for a rise in cost.", "再选择基准运行，即可检查通过率下降和成本上涨。")}</p> };
+        view! {
+            <div class="heading">
+                <h1>{t!("Release gate", "发布门禁")}</h1>
+                <form class="row end" action="/gate">
+                    {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some("–"), true)}
+                    {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
+                </form>
+            </div>
+            {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), ruling)}
+            <h2>{t!("Policy", "策略")}</h2>
+            <form class="card row end" method="post" action="/gate" data-inline>
+                {hidden_field("back", &visit.here)}
+                {number_field(t!("A drop blocks if p is below", "下降的 p 值低于此值即阻止"), "significance", Some(policy.significance))}
+                {number_field(t!("Most that cost may rise, %", "成本涨幅上限（%）"), "cost_rise", Some((policy.max_cost_rise * 1e6).round() / 1e4))}
+                <button>{t!("Save", "保存")}</button>
+                <p class="muted">{t!("Tasks' risks and forbidden tools are set in their suite. Low-risk tasks stay out of the drop.", "任务的风险等级和禁止的工具在任务集中设置。低风险任务不参与下降检验。")}</p>
+            </form>
+        }
+    }))
+}
+
+fn mark(ruling: Option<Ruling>) -> AnyView {
+    let (class, sign, name) = match ruling {
+        None => ("muted", "–", t!("Not checked", "未检查")),
+        Some(Ruling::Ship) => ("outcome passed", "✓", t!("Holds", "满足")),
+        Some(Ruling::Blocked) => ("error", "✕", name_of(Ruling::Blocked)),
+        Some(other) => ("state disputed", "!", name_of(other)),
+    };
+    view! { <span class=format!("nowrap {class}")><span aria-hidden="true">{sign}</span> " " {name}</span> }
+        .into_any()
+}
+
+fn ruling(Gate { run, base, ruling, findings, .. }: &Gate) -> AnyView {
+    let row = |finding: &Finding| {
+        let slice =
+            ["gate", finding.rule.key()].into_iter().chain(base.as_deref()).collect::<Vec<_>>().join(":");
+        let link = (!finding.trajectories.is_empty())
+            .then(|| list_path(&Filter { run: Some(run.clone()), slice: Some(slice), ..Filter::default() }));
+        let message = match link {
+            Some(link) => view! { <a href=link>{say(&finding.message)}</a> }.into_any(),
+            None => say(&finding.message).into_any(),
+        };
+        let tasks =
+            task_links(Some(run.as_str()).filter(|_| finding.rule != GateRule::Missing), &finding.tasks);
+        view! { <tr data-rule=finding.rule.key()><td>{name_of(finding.rule)}</td><td>{mark(finding.ruling)}</td><td>{message}{tasks}</td></tr> }
+    };
+    let file = |format: &str, name: &'static str, ending: &str| {
+        let path = with_query(
+            "/api/v1/gate",
+            &[("run", Some(run.as_str())), ("base", base.as_deref()), ("format", Some(format))],
+        );
+        view! { <a class="button" href=path download=format!("stepmark-gate.{ending}")>{name}</a> }
+    };
+    let class = match ruling {
+        Ruling::Blocked => "error",
+        Ruling::Undecided => "state disputed",
+        _ => "outcome passed",
+    };
+    view! {
+        <div class="card heading">
+            <p class=format!("ruling {class}") role="status">{name_of(*ruling)}</p>
+            <div class="row controls">{file("markdown", "Markdown", "md")}{file("junit", "JUnit", "xml")}</div>
+        </div>
+        {table(&[t!("Check", "检查项"), t!("Result", "结果"), t!("Details", "详情")], findings.iter().map(row).collect_view())}
+    }
+    .into_any()
+}
+
+#[derive(Deserialize)]
+pub struct Form {
+    significance: f64,
+    cost_rise: f64,
+    #[serde(default)]
+    back: String,
+}
+
+pub async fn save_policy(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+    visit
+        .service
+        .save_policy(
+            &visit.actor,
+            Policy { significance: form.significance, max_cost_rise: form.cost_rise / 100.0 },
+        )
+        .await?;
+    redirect(&form.back)
+}

@@ -1,0 +1,168 @@
+//! One run's page.
+
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, phrase};
+use stepmark_service::{Integrity, PAGE_SIZE, RunReport};
+
+use super::{Lens, doubts, outcomes, process, spending};
+use crate::figures::{count, percent};
+use crate::language::name_of;
+use crate::pages::runs::linked;
+use crate::pages::suites::suite_path;
+use crate::pages::worklist_form::draw_link;
+use crate::pages::{export, problems};
+use crate::web::widgets::{
+    checkbox, figures, hidden_field, list_path, pager, redirect, text_field, with_query,
+};
+use crate::web::{Fields, Params, Reply, Visit, parse_fields};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Wanted {
+    run: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    without_damaged: bool,
+    page: Option<u32>,
+}
+
+impl Wanted {
+    fn path(&self) -> String {
+        with_query("/runs/report", self)
+    }
+}
+
+pub fn run_path(run: &str) -> String {
+    Wanted { run: run.to_owned(), ..Wanted::default() }.path()
+}
+
+pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
+    let (Visit { service, actor, .. }, Wanted { run, without_damaged, page }) = (&visit, wanted.clone());
+    let found = service.report(actor, &run, without_damaged).await?;
+    let integrity = service.integrity(actor, &run, page.unwrap_or(1)).await?;
+    let filter =
+        Filter { run: Some(run.clone()), damaged: without_damaged.then_some(false), ..Filter::default() };
+    let lens = Lens { filter, rubrics: service.rubric_versions(actor).await? };
+    Ok(visit.page(phrase!("{run}", "{run}"), || {
+        let RunReport { counts, report, .. } = &found;
+        let actions = actor.has(Role::Lead).then(|| {
+            view! {
+                {draw_link(&Filter { run: Some(run.clone()), ..Filter::default() })}
+                <a class="button" href=with_query("/gate", &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
+                {export::menu(&lens.filter)}
+                <a class="button" href=with_query("/removal", &[("run", &run)])>{t!("Delete…", "删除…")}</a>
+            }
+        });
+        let switch = (counts.damaged > 0).then(|| {
+            let (state, action) = match without_damaged {
+                true => (t!("Damaged trajectories are left out. ", "已排除记录受损的轨迹。"), t!("Count them", "计入它们")),
+                false => (t!("Damaged trajectories are counted. ", "已计入记录受损的轨迹。"), t!("Leave them out", "排除它们")),
+            };
+            view! { <p class="muted">{state} <a href=Wanted { without_damaged: !without_damaged, ..wanted.clone() }.path()>{action}</a></p> }
+        });
+        let credit = counts.checkpoint_credit.map(|credit| {
+            let value = tf!("{share} over {n}", "{share}（{n} 条）", share = percent(credit), n = count(counts.with_checkpoints));
+            (t!("Checkpoints passed, by people", "检查点通过率（人工）"), value, None)
+        });
+        let notices = [
+            (report.pending > 0).then(|| tf!("{n} trajectories are still being screened, so the figures may change.", "还有 {n} 条轨迹正在筛查，数字可能变化。", n = report.pending)),
+            (report.withheld > 0).then(|| tf!("{n} trajectories are left out below until you have graded them.", "有 {n} 条轨迹在你评审之前不计入以下内容。", n = report.withheld)),
+        ];
+        view! {
+            <div class="heading">
+                <h1 class="clip">{run.clone()}</h1>
+                <div class="row controls"><a class="button" href=with_query("/compare", &[("candidate", &run)])>{t!("Compare…", "对比…")}</a>{actions}</div>
+            </div>
+            {about(&visit, &found)}
+            {figures(linked(counts, without_damaged).into_iter().chain(credit).chain(problems::inflation(integrity.counts.repetition)))}
+            {switch}
+            {notices.into_iter().flatten().map(|text| view! { <p class="notice">{text}</p> }).collect_view()}
+            {outcomes::passing(&lens, &found)}
+            {outcomes::failing(&lens, report)}
+            {process::view(&lens, &report.process)}
+            {spending::view(&lens, report)}
+            {doubts::view(&visit, &lens, &report.doubts)}
+            {integrity_section(&wanted, &integrity)}
+        }
+    }))
+}
+
+pub fn version_name(key: &str) -> &'static str {
+    match key {
+        "agent" => t!("Agent version", "智能体版本"),
+        "prompt" => t!("Prompt version", "提示词版本"),
+        _ => t!("Environment version", "环境版本"),
+    }
+}
+
+fn about(visit: &Visit, RunReport { counts, suites, report }: &RunReport) -> AnyView {
+    let (about, is_lead) = (&report.about, visit.actor.has(Role::Lead));
+    let versions = [
+        ("agent", "agent_version", &about.agent_version),
+        ("prompt", "prompt_version", &about.prompt_version),
+        ("environment", "environment_version", &about.environment_version),
+    ];
+    let suite = |(name, version): (&String, &i64)| {
+        let version = (*version > 0).then(|| format!(" v{version}"));
+        view! { <a href=is_lead.then(|| suite_path(name))>{tf!("Suite: {name}", "任务集：{name}")}{version}</a> }
+    };
+    let form = is_lead.then(|| {
+        view! {
+            <details class="controls">
+                <summary>{t!("Record its versions", "记录版本信息")}</summary>
+                <form class="card row end" method="post" action="/runs" data-inline>
+                    {hidden_field("run", &counts.run)}
+                    {versions.map(|(key, name, value)| text_field(version_name(key), name, value.as_ref())).collect_view()}
+                    {text_field(t!("Move it to the suite", "移入任务集"), "suite", None::<&str>)}
+                    {checkbox("control", true, about.control, t!("A control, which ought to fail every task", "对照运行，理应全部失败"))}
+                    <button>{t!("Save", "保存")}</button>
+                </form>
+            </details>
+        }
+    });
+    let badges = versions.map(|(key, _, value)| {
+        value
+            .as_ref()
+            .map(|value| view! { <span class="badge">{format!("{} {value}", version_name(key))}</span> })
+    });
+    let control =
+        about.control.then(|| view! { <span class="badge warning">{t!("Control", "对照运行")}</span> });
+    view! { <div class="row">{suites.iter().map(suite).collect_view()}{badges.collect_view()}{control}</div> {form} }.into_any()
+}
+
+#[derive(Deserialize)]
+pub struct OfRun {
+    run: String,
+    #[serde(default)]
+    suite: String,
+}
+
+pub async fn describe(visit: Visit, body: axum::body::Bytes) -> Reply {
+    let (of, about): (OfRun, RunAbout) = (parse_fields(&body)?, parse_fields(&body)?);
+    visit
+        .service
+        .describe_run(&visit.actor, &of.run, &about, Some(of.suite.trim()).filter(|suite| !suite.is_empty()))
+        .await?;
+    redirect(&run_path(&of.run))
+}
+
+pub async fn promote_mastered(visit: Visit, Fields(of): Fields<OfRun>) -> Reply {
+    visit.service.promote_mastered(&visit.actor, &of.run).await?;
+    redirect(&suite_path(REGRESSION_SUITE))
+}
+
+fn integrity_section(wanted: &Wanted, Integrity { counts, findings }: &Integrity) -> AnyView {
+    let kind = |&(kind, trajectories): &(ProblemKind, i64)| {
+        let link =
+            list_path(&Filter { run: Some(wanted.run.clone()), problem: Some(kind), ..Filter::default() });
+        view! { <a class="button" href=link>{name_of(kind)} <span class="muted">{tf!("trajectories: {n}", "{n} 条轨迹", n = count(trajectories))}</span></a> }
+    };
+    let pages = (counts.total + PAGE_SIZE - 1) / PAGE_SIZE;
+    view! {
+        <h2>{t!("Is the record whole?", "记录是否完整？")}</h2>
+        <div class="row">{counts.by_kind.iter().map(kind).collect_view()}</div>
+        {problems::list(findings)}
+        {pager(wanted.page.unwrap_or(1).into(), pages, |page| Wanted { page: Some(page), ..wanted.clone() }.path())}
+    }
+    .into_any()
+}

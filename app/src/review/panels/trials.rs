@@ -1,0 +1,68 @@
+//! The other trials of a task, to choose one to read side by side.
+
+use leptos::prelude::*;
+use stepmark_model::{Filter, Listed, Outcome, Result};
+
+use crate::figures::count;
+use crate::review::side_by_side;
+use crate::web::widgets::{list_path, outcome, table, trajectory_name};
+use crate::web::{Id, Reply, Visit};
+
+fn of_task(own: &Listed) -> Filter {
+    Filter { task: own.task.clone(), ..Filter::default() }
+}
+
+/// Task ids are unique only within a suite.
+fn is_other_trial(own: &Listed, row: &Listed) -> bool {
+    row.id != own.id && own.task.is_some() && (&row.task, &row.suite) == (&own.task, &own.suite)
+}
+
+pub async fn exist(visit: &Visit, own: &Listed) -> Result<bool> {
+    if own.task.is_none() {
+        return Ok(false);
+    }
+    let listing = visit.service.list(&visit.actor, &of_task(own)).await?;
+    Ok(listing.pages > 1 || listing.rows.iter().any(|row| is_other_trial(own, row)))
+}
+
+pub async fn show(visit: Visit, Id(id): Id) -> Reply {
+    let own = visit.service.listed(&visit.actor, id).await?;
+    let (mut rows, mut has_more) = (Vec::new(), false);
+    // Each list gives only its first page, so the likeliest choices are asked for by themselves.
+    for run in [Some(own.run.clone()), None] {
+        for outcome in [Some(Outcome::Passed), None] {
+            let listing = visit
+                .service
+                .list(&visit.actor, &Filter { run: run.clone(), outcome, ..of_task(&own) })
+                .await?;
+            has_more |= listing.pages > 1;
+            rows.extend(listing.rows.into_iter().filter(|row| is_other_trial(&own, row)));
+        }
+    }
+    rows.sort_by_key(|row| (row.outcome != Outcome::Passed, row.run != own.run, row.id));
+    rows.dedup_by_key(|row| row.id);
+    Ok(visit.fragment(|| {
+        let row = |(place, row): (usize, &Listed)| {
+            view! {
+                <tr>
+                    <td><a href=side_by_side::path([id, row.id], None) autofocus={place == 0}>{trajectory_name(row)}</a></td>
+                    <td>{row.summary.model.clone()}</td>
+                    <td>{outcome(row)}</td>
+                    <td class="number">{count(row.summary.steps)}</td>
+                </tr>
+            }
+        };
+        let advice = if has_more {
+            t!("There are more. Tick any two in the list.", "还有更多试次，可在列表中勾选任意两条。")
+        } else {
+            t!("Or tick any two in the list.", "也可在列表中勾选任意两条。")
+        };
+        view! {
+            <h2>{t!("Side by side with another trial", "与其他试次并排对比")}</h2>
+            <div class="stack">
+                {table(&[t!("Trial", "试次"), t!("Model", "模型"), t!("Outcome", "结果"), t!("#Steps", "#步数")], rows.iter().enumerate().map(row).collect_view())}
+                <p><a href=list_path(&of_task(&own))>{advice}</a></p>
+            </div>
+        }
+    }))
+}

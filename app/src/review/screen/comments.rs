@@ -1,0 +1,85 @@
+//! The thread of comments on the selected step.
+
+use std::collections::HashMap;
+
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use stepmark_model::{Comment, MAX_NOTE};
+
+use super::replay::Replay;
+use super::sheet::Sheet;
+use crate::browser;
+use crate::calls::{add_comment, delete_comment};
+
+pub fn comments(replay: Replay, sheet: Sheet, reader: i64) -> AnyView {
+    let here = Memo::new(move |_| replay.step_span());
+    // By step, so that moving on never posts a half-written comment to another.
+    let drafts = RwSignal::new(HashMap::<String, String>::new());
+    let draft = move || here.get().and_then(|span| drafts.read().get(&span).cloned()).unwrap_or_default();
+    let posting = RwSignal::new(false);
+    let post = move || {
+        let (Some(span), text) = (here.get(), draft()) else { return };
+        if text.trim().is_empty() || std::mem::replace(&mut *posting.write(), true) {
+            return;
+        }
+        spawn_local(async move {
+            match add_comment(replay.key.trajectory, span.clone(), text).await {
+                Ok(all) => {
+                    sheet.comments.set(all);
+                    drafts.write().remove(&span);
+                    browser::blur();
+                }
+                Err(failure) => sheet.complain(&failure),
+            }
+            posting.set(false);
+        });
+    };
+    let remove = move |id: i64| {
+        spawn_local(async move {
+            match delete_comment(id).await {
+                Ok(()) => sheet.comments.write().retain(|comment| comment.id != id),
+                Err(failure) => sheet.complain(&failure),
+            }
+        })
+    };
+    let comment = move |Comment { id, author_id, author, text, .. }: Comment| {
+        let delete = (author_id == reader).then(
+            || view! { <button class="link" on:click=move |_| remove(id)>{t!("Delete", "删除")}</button> },
+        );
+        view! { <li><p class="heading"><b class="clip">{author}</b>{delete}</p><p class="lines">{text}</p></li> }
+    };
+    let thread = move || {
+        let own =
+            sheet.comments.get().into_iter().filter(|comment| Some(&comment.span) == here.read().as_ref());
+        own.map(comment).collect_view()
+    };
+    let elsewhere = move || {
+        let mut steps: Vec<u32> =
+            sheet.comments.read().iter().filter_map(|comment| replay.step_of(&comment.span)).collect();
+        steps.sort_unstable();
+        let link = |same: &[u32]| {
+            let step = same[0];
+            let label = tf!("Step {step} ({n})", "第 {step} 步（{n}）", n = same.len());
+            view! { <button class="link" on:click=move |_| replay.go_to_step(step as usize)>{label}</button> }
+        };
+        steps.chunk_by(u32::eq).map(link).collect_view()
+    };
+    let is_blind = sheet.grading.read_value().is_blind;
+    view! {
+        <section class="comments" aria-label=t!("Comments", "评论")>
+            <h2>{move || tf!("Comments on step {step}", "第 {step} 步的评论", step = replay.step())}</h2>
+            <ul>{thread}</ul>
+            <textarea id="comment" rows="1" maxlength=MAX_NOTE aria-label=t!("Comment", "评论")
+                placeholder=t!("Comment (C), Ctrl+Enter to post", "评论（C），按 Ctrl+Enter 发表")
+                disabled=move || here.read().is_none()
+                prop:value=draft
+                on:input:target=move |event| drafts.write().extend(here.get().map(|span| (span, event.target().value())))
+                on:keydown=move |event| if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) { post() }
+            ></textarea>
+            <Show when=move || !draft().trim().is_empty()><button on:click=move |_| post()>{t!("Post", "发表")}</button></Show>
+            <p class="row">{elsewhere}</p>
+            {is_blind.then(|| view! { <p class="muted">{t!("While the review is blind, each of you sees only their own comments.", "盲评期间，每个人只能看到自己的评论。")}</p> })}
+        </section>
+    }
+    .into_any()
+}

@@ -1,0 +1,154 @@
+//! Where the reader is in the trajectory, and the ways of moving.
+
+use std::time::Duration;
+
+use leptos::prelude::*;
+use stepmark_model::ReviewKey;
+
+use crate::review::outline::{Folds, Row};
+
+const PAUSE_AT_NORMAL_SPEED: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+pub struct Replay {
+    pub key: ReviewKey,
+    pub rows: RwSignal<Vec<Row>>,
+    /// The index of each step's opening row.
+    pub steps: Memo<Vec<usize>>,
+    pub selected: RwSignal<usize>,
+    /// Asks the transcript to bring the selected node into view.
+    pub reveal: Trigger,
+    /// The first row from which the transcript no longer matches `rows`.
+    pub stale_from: RwSignal<Option<usize>>,
+    pub folds: RwSignal<Folds>,
+    pub playing: RwSignal<bool>,
+    pub speed: RwSignal<f64>,
+}
+
+impl Replay {
+    pub fn new(key: ReviewKey, rows: Vec<Row>, selected: Option<usize>) -> Replay {
+        let selected = selected.or(rows.iter().position(|row| row.opens_step)).unwrap_or(0);
+        let show_plumbing = rows.get(selected).is_some_and(|row| row.folded);
+        let rows = RwSignal::new(rows);
+        let replay = Replay {
+            key,
+            rows,
+            steps: Memo::new(move |_| {
+                rows.read()
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, row)| row.opens_step)
+                    .map(|(index, _)| index)
+                    .collect()
+            }),
+            selected: RwSignal::new(selected),
+            reveal: Trigger::new(),
+            stale_from: RwSignal::default(),
+            folds: RwSignal::new(Folds { show_plumbing, ..Folds::default() }),
+            playing: RwSignal::new(false),
+            speed: RwSignal::new(1.0),
+        };
+        Effect::new(move |timer: Option<Option<IntervalHandle>>| {
+            if let Some(timer) = timer.flatten() {
+                timer.clear();
+            }
+            let pause = PAUSE_AT_NORMAL_SPEED.div_f64(replay.speed.get());
+            replay
+                .playing
+                .get()
+                .then(|| set_interval_with_handle(move || replay.play_on(), pause).ok())
+                .flatten()
+        });
+        replay
+    }
+
+    pub fn select(self, index: usize) {
+        self.selected.set(index);
+        self.reveal.notify();
+    }
+
+    /// Selects a row, and shows its plane or the plumbing if that hides it.
+    pub fn uncover(self, index: usize) {
+        let Some(row) = self.rows.read().get(index).cloned() else { return };
+        self.folds.maybe_update(|folds| {
+            let was_hidden = !row.opens_step && folds.hidden_planes.remove(&row.kind.plane());
+            let was_folded = row.folded && !std::mem::replace(&mut folds.show_plumbing, true);
+            was_hidden || was_folded
+        });
+        self.select(index);
+    }
+
+    pub fn index_of(self, span: &str) -> Option<usize> {
+        self.rows.read().iter().position(|row| row.id == span)
+    }
+
+    pub fn step_of(self, span: &str) -> Option<u32> {
+        self.rows.read().iter().find(|row| row.id == span)?.step
+    }
+
+    /// The selected step's number. On a node outside any step, the number of the one before, or 0.
+    pub fn step(self) -> usize {
+        let selected = self.selected.get();
+        match self.rows.read().get(selected).and_then(|row| row.step) {
+            Some(step) => step as usize,
+            None => self.steps.read().partition_point(|&index| index < selected),
+        }
+    }
+
+    /// The span id that labels on the selected step point at.
+    pub fn step_span(self) -> Option<String> {
+        let rows = self.rows.read();
+        let step = rows.get(self.selected.get())?.step? as usize;
+        Some(rows.get(*self.steps.read().get(step - 1)?)?.id.clone())
+    }
+
+    /// Goes to a step by its number, or to the nearest that exists.
+    pub fn go_to_step(self, step: usize) {
+        let index = self.steps.with(|steps| steps.get(step.saturating_sub(1)).or(steps.last()).copied());
+        if let Some(index) = index {
+            self.select(index);
+        }
+    }
+
+    pub fn forward(self) {
+        // By position, so that a call's result after a sub-agent's steps does not lead back into them.
+        let selected = self.selected.get();
+        self.go_to_step(self.steps.with(|steps| steps.partition_point(|&index| index <= selected)) + 1);
+    }
+
+    pub fn back(self) {
+        let selected = self.selected.get();
+        self.go_to_step(self.steps.with(|steps| steps.partition_point(|&index| index < selected)));
+    }
+
+    /// Goes to the next row that fits, or with `backwards` the previous, starting over at the end.
+    pub fn jump(self, backwards: bool, fits: impl Fn(&Row) -> bool) {
+        let found = self.rows.with(|rows| {
+            let (count, from) = (rows.len(), self.selected.get());
+            (1..=count)
+                .map(|offset| (if backwards { from + count - offset } else { from + offset }) % count)
+                .find(|&index| fits(&rows[index]))
+        });
+        if let Some(index) = found {
+            self.select(index);
+        }
+    }
+
+    pub fn toggle_play(self) {
+        if !self.playing.get() && self.is_at_end() {
+            self.go_to_step(1);
+        }
+        self.playing.update(|playing| *playing = !*playing);
+    }
+
+    pub fn is_at_end(self) -> bool {
+        self.steps.read().last().is_none_or(|&last| self.selected.get() >= last)
+    }
+
+    fn play_on(self) {
+        self.forward();
+        if self.is_at_end() {
+            self.playing.set(false);
+        }
+    }
+}

@@ -1,0 +1,164 @@
+//! JSON as keys and values, with nested parts folded. Code is coloured, and an edit is a diff.
+
+use leptos::prelude::*;
+use serde_json::Value;
+use stepmark_analysis::reading::colours::{Language, Run};
+use stepmark_analysis::reading::edits::{self, KEPT, Replacement};
+use stepmark_model::opening;
+
+use super::code;
+use super::content::{cut, origin_path};
+
+/// A nested value up to this long stays on one line.
+const INLINE: usize = 110;
+/// Deeper values are shown as plain JSON.
+const MAX_DEPTH: usize = 8;
+/// How much an abridged view keeps: entries of the outermost value and of a nested one; bytes and lines of each.
+const ABRIDGED_ENTRIES: (usize, usize) = (8, 3);
+const ABRIDGED_TEXT: (usize, usize) = (900, 14);
+
+#[derive(Clone, Copy, Default)]
+pub struct Json<'a> {
+    /// Only the opening of each of the first entries is there; the caller offers the rest.
+    pub abridged: bool,
+    /// The trajectory and span, if these are a tool's arguments.
+    pub call: Option<(i64, &'a str)>,
+}
+
+pub fn tree(value: &Value) -> AnyView {
+    Json::default().tree(value)
+}
+
+/// A string as its characters, and anything else as JSON.
+fn plain(value: &Value) -> String {
+    value.as_str().filter(|text| !text.is_empty()).map_or_else(|| value.to_string(), str::to_owned)
+}
+
+fn entries(value: &Value) -> Vec<(String, &Value)> {
+    match value {
+        Value::Object(fields) => fields.iter().map(|(key, value)| (key.clone(), value)).collect(),
+        Value::Array(items) => {
+            items.iter().enumerate().map(|(index, value)| (index.to_string(), value)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_edit(value: &Value) -> bool {
+    value.as_object().and_then(Replacement::among).is_some()
+        || value.as_str().and_then(edits::patch).is_some()
+}
+
+impl Json<'_> {
+    pub fn show(self, text: &str) -> AnyView {
+        serde_json::from_str(text).map_or_else(|_| self.text(text, None), |value| self.tree(&value))
+    }
+
+    fn tree(self, value: &Value) -> AnyView {
+        if entries(value).is_empty() { self.text(&plain(value), None) } else { self.open(value, 0) }
+    }
+
+    fn text(self, text: &str, language: Option<Language>) -> AnyView {
+        let start = if self.abridged { cut(text, ABRIDGED_TEXT.0, ABRIDGED_TEXT.1) } else { text };
+        if start.len() < text.len() {
+            code::block(&format!("{start}…"), language)
+        } else {
+            code::block(text, language)
+        }
+    }
+
+    fn diff(self, edit: &Replacement) -> AnyView {
+        let mut lines = edit.lines();
+        if self.abridged {
+            // Start just above the first change.
+            let skipped = lines.iter().position(|line| line.style != KEPT).unwrap_or(0).saturating_sub(2);
+            let is_cut = lines.len() > skipped + ABRIDGED_TEXT.1;
+            lines = lines.into_iter().skip(skipped).take(ABRIDGED_TEXT.1).collect();
+            for line in lines.iter_mut().filter(|line| line.text.len() > ABRIDGED_TEXT.0) {
+                line.text = format!("{}…\n", cut(&line.text, ABRIDGED_TEXT.0, 1));
+            }
+            let more = || Run { style: KEPT, text: "…\n".into() };
+            lines.splice(..0, (skipped > 0).then(more));
+            lines.extend(is_cut.then(more));
+        }
+        code::of_runs(lines)
+    }
+
+    fn open(self, value: &Value, depth: usize) -> AnyView {
+        let fields = value.as_object();
+        let edit = fields.and_then(Replacement::among);
+        let entry = |(key, value): (String, &Value)| {
+            let (key, shown) = match &edit {
+                Some(edit) if edit.keys[1] == key => return None,
+                Some(edit) if edit.keys[0] == key => {
+                    (format!("- {key}\n+ {}", edit.keys[1]), self.diff(edit))
+                }
+                _ => {
+                    let language = value
+                        .as_str()
+                        .zip(fields)
+                        .and_then(|(text, fields)| Language::of_argument(&key, text, fields));
+                    (key, self.nested(value, language, depth + 1))
+                }
+            };
+            Some(view! { <dt>{key}</dt><dd>{shown}</dd> })
+        };
+        let all = entries(value);
+        let kept = match depth {
+            _ if !self.abridged => all.len(),
+            0 => ABRIDGED_ENTRIES.0,
+            _ => ABRIDGED_ENTRIES.1,
+        };
+        let rest = (all.len() > kept).then(|| view! { <dt>"…"</dt><dd></dd> });
+        view! { <dl class="json">{all.into_iter().take(kept).filter_map(entry).collect_view()} {rest}</dl> }
+            .into_any()
+    }
+
+    fn nested(self, value: &Value, language: Option<Language>, depth: usize) -> AnyView {
+        let (text, inside) = (plain(value), entries(value));
+        let holds_edit = is_edit(value) || inside.iter().any(|(_, value)| is_edit(value));
+        if let Some(line) = self.traceable(value, &text).filter(|_| language.is_none() && !holds_edit) {
+            return view! { <pre>{line}</pre> }.into_any();
+        }
+        if inside.is_empty() || depth > MAX_DEPTH || !holds_edit && (text.len() <= INLINE || self.abridged) {
+            return self.text(&text, language);
+        }
+        if holds_edit {
+            return self.open(value, depth);
+        }
+        let size =
+            if value.is_array() { format!("[{}]", inside.len()) } else { format!("{{{}}}", inside.len()) };
+        view! { <details><summary><span class="size">{size}</span><span class="clip">{opening(&text, 2 * INLINE)}</span></summary>{self.open(value, depth)}</details> }
+            .into_any()
+    }
+
+    /// A short value of a call, on one line, with each string and number leading to where it first appeared.
+    fn traceable(self, value: &Value, text: &str) -> Option<AnyView> {
+        let call = self.call.filter(|_| text.len() <= INLINE && !text.contains(['\n', '\x1b']))?;
+        Some(inline(call, value, text.to_owned()))
+    }
+}
+
+fn inline(call: (i64, &str), value: &Value, text: String) -> AnyView {
+    let brackets = match value {
+        Value::Object(_) => ["{", "}"],
+        Value::Array(_) => ["[", "]"],
+        Value::Null | Value::Bool(_) => return text.into_any(),
+        Value::String(own) if own.trim().is_empty() => return text.into_any(),
+        _ => {
+            let (href, title) = (
+                origin_path(call.0, call.1, &plain(value)),
+                t!("Where did this first appear?", "它最早出现在哪里？"),
+            );
+            return view! { <a class="traceable" draggable="false" href=href title=title>{text}</a> }
+                .into_any();
+        }
+    };
+    let entry = |(place, (key, item)): (usize, (String, &Value))| {
+        let comma = if place > 0 { "," } else { "" };
+        let lead = if value.is_object() { format!("{comma}{}:", Value::from(key)) } else { comma.to_owned() };
+        view! { {(!lead.is_empty()).then_some(lead)} {inline(call, item, item.to_string())} }
+    };
+    view! { {brackets[0]} {entries(value).into_iter().enumerate().map(entry).collect_view()} {brackets[1]} }
+        .into_any()
+}

@@ -1,0 +1,29 @@
+//! The record as its source wrote it.
+
+use axum::http::header;
+use axum::response::IntoResponse;
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::Error;
+
+use crate::web::widgets::with_query;
+use crate::web::{Id, Params, Reply, Visit};
+
+#[derive(Deserialize)]
+pub struct Wanted {
+    span: Option<String>,
+}
+
+/// Opens in a tab of its own, since it may be many megabytes.
+pub fn link(trajectory: i64, span: Option<&str>) -> AnyView {
+    let address = with_query(&format!("/trajectories/{trajectory}/source"), &[("span", span)]);
+    view! { <p><a href=address target="_blank">{t!("View the source record", "查看原始记录")}</a></p> }
+        .into_any()
+}
+
+pub async fn show_source(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+    let records = visit.service.source(&visit.actor, id, wanted.span.as_deref()).await?;
+    let texts: Result<Vec<String>, _> = records.iter().map(serde_json::to_string_pretty).collect();
+    Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], texts.map_err(Error::unavailable)?.join("\n"))
+        .into_response())
+}

@@ -1,0 +1,15 @@
+//! What every page stands on: who is visiting, the frame around a page, errors and routes.
+
+pub(crate) mod charts;
+mod failure;
+mod routes;
+mod shell;
+mod visit;
+pub(crate) mod widgets;
+
+pub use crate::pages::export::download as download_export;
+pub use crate::pages::upload::MAX_UPLOAD;
+pub use failure::{Failure, Fields, Id, Params, Reply, explain_failures, parse_fields, report};
+pub use routes::{routes, table};
+pub(crate) use visit::{COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Theme};
+pub use visit::{Site, Visit, identify};

@@ -1,0 +1,123 @@
+// Unfolds, highlights and scrolls to the hit that the find bar's attributes name. Highlights are ranges,
+// so the transcript's elements stay as the server sent them.
+
+const [bar, transcript, sheet] = ["find", "transcript", "sheet"].map(
+  (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
+);
+/** What of a node is the record's own text, and what within that is only a control or a preview. */
+const content = ".part, .title > :is(.mono, .clip)";
+const controls = "summary, button, a[data-load], [hidden], [aria-hidden]";
+/** @type {WeakSet<Element>} */
+const requested = new WeakSet();
+/** The move whose hit has been brought into view. After that, the reader may scroll and fold freely. */
+let shownMove = "";
+
+/**
+ * The same rule as the server's, in `search.rs`.
+ * @param {string} text
+ */
+function patternFor(text) {
+  /** @param {string} word */
+  const spell = (word) => [...word].map((c) => `\\u{${c.codePointAt(0)?.toString(16)}}`).join("[*`]*");
+  return new RegExp(text.trim().split(/\s+/).map(spell).join("[*`]*\\s[\\s*`]*"), "giu");
+}
+
+/**
+ * The matches in an element. One may run across several text nodes.
+ * @param {Element} element
+ * @param {RegExp} pattern
+ */
+function rangesIn(element, pattern) {
+  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  /** @type {{ node: Node, start: number }[]} */
+  const pieces = [];
+  let text = "";
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    if (node.parentElement?.closest(controls)) continue;
+    pieces.push({ node, start: text.length });
+    text += node.nodeValue;
+  }
+  let at = 0;
+  /** @param {number} offset Never less than the one before. */
+  const pieceAt = (offset) => {
+    while ((pieces[at + 1]?.start ?? Infinity) <= offset) at++;
+    return pieces[at];
+  };
+  return [...text.matchAll(pattern)].map(({ index, 0: { length } }) => {
+    const [first, last, range] = [pieceAt(index), pieceAt(index + length - 1), new Range()];
+    range.setStart(first.node, index - first.start);
+    range.setEnd(last.node, index + length - last.start);
+    return range;
+  });
+}
+
+/**
+ * A node's own elements that match, without those of the thoughts nested in it.
+ * @param {Element} node
+ * @param {string} selector
+ */
+function own(node, selector) {
+  return [...node.querySelectorAll(selector)].filter((element) => element.closest(".node") === node);
+}
+
+/**
+ * @param {Range} hit
+ */
+function bringIntoView(hit) {
+  const holder = hit.startContainer.parentElement;
+  for (let fold = holder?.closest("details"); fold; fold = fold.parentElement?.closest("details")) fold.open = true;
+  const [{ top, bottom }, view] = [hit.getBoundingClientRect(), transcript.getBoundingClientRect()];
+  const isClear = top > bar.getBoundingClientRect().bottom && bottom < view.bottom - 20;
+  if (!isClear) transcript.scrollTop += top - view.top - view.height / 2;
+}
+
+/**
+ * Selects the sentence that holds a hit, so that it can be quoted without a mouse.
+ * @param {Range} hit
+ */
+function selectSentence({ startContainer, startOffset, endContainer, endOffset }) {
+  const sentences = new Intl.Segmenter(undefined, { granularity: "sentence" });
+  const first = sentences.segment(startContainer.nodeValue ?? "").containing(startOffset);
+  const last = sentences.segment(endContainer.nodeValue ?? "").containing(endOffset - 1);
+  if (!first || !last) return;
+  getSelection()?.setBaseAndExtent(startContainer, first.index, endContainer, last.index + last.segment.trimEnd().length);
+}
+
+function paint() {
+  if (bar.hidden) CSS.highlights.get("hit")?.forEach((hit) => selectSentence(/** @type {Range} */ (hit)));
+  CSS.highlights.delete("match");
+  CSS.highlights.delete("hit");
+  const { text = "", row, nth, moves = "" } = bar.dataset;
+  const node = !bar.hidden && text.trim() && document.getElementById(`n${row}`);
+  if (!node) return;
+  const pattern = patternFor(text);
+  const matches = new Highlight();
+  for (const element of [node.closest(".chunk"), sheet].flatMap((area) => [...(area?.querySelectorAll(content) ?? [])])) {
+    for (const range of rangesIn(element, pattern)) matches.add(range);
+  }
+  CSS.highlights.set("match", matches);
+
+  const folded = own(node, 'a[data-load="here"]:not(.error)');
+  if (folded.length > 0 && shownMove !== moves) {
+    // The rest of a long text arrives as a change to the transcript, which paints again.
+    for (const link of folded) if (!requested.has(link) && requested.add(link)) /** @type {HTMLElement} */ (link).click();
+    return;
+  }
+  const ranges = own(node, content).flatMap((element) => rangesIn(element, pattern));
+  // Rendering can drop a match, such as one in a link's address.
+  const hit = ranges[Number(nth)] ?? ranges.at(-1);
+  if (hit) CSS.highlights.set("hit", Object.assign(new Highlight(hit), { priority: 1 }));
+  if (hit && shownMove !== moves) bringIntoView(hit);
+  shownMove = moves;
+}
+
+let frame = 0;
+// In the next frame, so that the island has scrolled to the step first.
+const observer = new MutationObserver(() => {
+  cancelAnimationFrame(frame);
+  frame = requestAnimationFrame(paint);
+});
+observer.observe(bar, { attributes: true });
+for (const area of [transcript, sheet]) observer.observe(area, { childList: true, subtree: true });
+
+export {};

@@ -1,0 +1,130 @@
+// Reading comforts around content that the server rendered: copying, tracing a value, and the side sheet's links.
+
+/** Longer text would not fit in an address, and is no single value. */
+const MAX_TRACED = 500;
+
+const sheet = /** @type {HTMLDialogElement | null} */ (document.querySelector("#sheet"));
+const offer = /** @type {HTMLElement | null} */ (document.querySelector("#trace-selection"));
+
+/**
+ * Handles plain clicks ahead of the review screen's island.
+ * @param {string} selector
+ * @param {(element: any, event: MouseEvent) => unknown} handler
+ */
+function onClick(selector, handler) {
+  const listener = (/** @type {MouseEvent} */ event) => {
+    const element = event.target instanceof Element && event.target.closest(selector);
+    if (element && !event.ctrlKey && !event.metaKey) void handler(element, event);
+  };
+  document.addEventListener("click", listener, true);
+}
+
+/**
+ * What the server has at an address. If it gives nothing, the control that asked is marked.
+ * @param {string} address
+ * @param {Element} control
+ */
+async function load(address, control) {
+  const response = await fetch(address).catch(() => null);
+  const text = response?.ok && !response.redirected ? await response.text() : null;
+  control.classList.toggle("error", text === null);
+  return text;
+}
+
+/**
+ * @param {string} address
+ * @param {Element} control
+ */
+async function openSheet(address, control) {
+  const html = await load(address, control);
+  if (html === null || !sheet?.lastElementChild) return;
+  sheet.lastElementChild.innerHTML = html;
+  sheet.showModal();
+}
+
+onClick(".part-tools button", async (button) => {
+  const address = button.previousElementSibling.href;
+  // Browsers offer the clipboard only over HTTPS or on loopback.
+  if (!navigator.clipboard) return window.open(address);
+  const text = await load(address, button);
+  if (text === null) return;
+  await navigator.clipboard.writeText(text);
+  const { ariaLabel } = button;
+  if (ariaLabel === button.dataset.done) return;
+  button.ariaLabel = button.dataset.done;
+  setTimeout(() => (button.ariaLabel = ariaLabel), 1500);
+});
+
+// On the review screen, the island does this.
+onClick(".page a[data-load=here]", async (link, event) => {
+  event.preventDefault();
+  const html = await load(link.href, link);
+  if (html !== null) link.closest(".part").outerHTML = html;
+});
+
+onClick("a.traceable", (link, event) => {
+  event.preventDefault();
+  // Dragging over a part of the value also ends in a click.
+  const selection = getSelection();
+  if (selection?.isCollapsed || !selection?.containsNode(link, true)) return openSheet(link.href, link);
+});
+
+onClick("a[data-at-selection]", (link) => {
+  const current = document.querySelector("#transcript .node.current")?.getAttribute("data-span");
+  const span = current ?? new URLSearchParams(location.search).get("span");
+  link.search = span ? new URLSearchParams({ span }).toString() : "";
+});
+
+onClick("#sheet a[data-goes-to]", (link, event) => {
+  if (link.pathname !== location.pathname) return;
+  const node = document.querySelector(`#transcript [data-span="${CSS.escape(link.dataset.goesTo)}"]`);
+  if (node instanceof HTMLElement && node.offsetHeight > 0) {
+    event.preventDefault();
+    sheet?.close();
+    if (node instanceof HTMLDetailsElement) node.open = true;
+    node.scrollIntoView({ block: node.offsetHeight > innerHeight / 2 ? "start" : "center" });
+    node.click();
+    /** @type {HTMLElement | null} */ (node.closest("#transcript"))?.focus({ preventScroll: true });
+  } else {
+    // The rest of the address says which queue and rubric the review is in.
+    const query = new URLSearchParams(location.search);
+    query.set("span", link.dataset.goesTo);
+    link.search = query.toString();
+  }
+});
+
+if (sheet?.lastElementChild) {
+  const reveal = () => {
+    sheet.scrollTop = 0;
+    const lane = sheet.querySelector(".waterfall:last-child [aria-current]");
+    if (lane && lane.getBoundingClientRect().bottom > innerHeight) lane.scrollIntoView({ block: "center" });
+  };
+  new MutationObserver(reveal).observe(sheet.lastElementChild, { childList: true });
+}
+
+function placeOffer() {
+  const selection = getSelection();
+  const value = selection?.toString().trim() ?? "";
+  const range = value && value.length <= MAX_TRACED ? selection?.getRangeAt(0) : undefined;
+  const node = range?.startContainer.parentElement?.closest("[data-span]");
+  if (!offer) return;
+  offer.hidden = !node;
+  if (!range || !node) return;
+  const trajectory = node.closest("[data-trajectory]")?.getAttribute("data-trajectory");
+  const query = new URLSearchParams({ span: node.getAttribute("data-span") ?? "", value });
+  offer.dataset.address = `/trajectories/${trajectory}/origin?${query.toString()}`;
+  const { left, top } = range.getBoundingClientRect();
+  offer.style.left = `${Math.min(left, innerWidth - offer.offsetWidth)}px`;
+  offer.style.top = `${top - offer.offsetHeight - 4}px`;
+}
+
+document.addEventListener("selectionchange", placeOffer);
+document.addEventListener("scroll", placeOffer, true);
+// Pressing it must not clear the selection.
+offer?.addEventListener("mousedown", (event) => event.preventDefault());
+onClick("#trace-selection", (button) => openSheet(button.dataset.address, button));
+
+const divergence = document.querySelector("#divergence");
+if (divergence && divergence.getBoundingClientRect().top > innerHeight / 2) divergence.scrollIntoView();
+
+export {};
