@@ -1,0 +1,163 @@
+//! `import` and `preview-redaction`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use indicatif::{ProgressBar, ProgressStyle};
+use serde_json::json;
+use stepmark_model::{ImportReport, Keyed, OwnPattern, Problem, RunAbout};
+use stepmark_service::{Actor, ImportOptions, Input, Service, Source};
+
+use super::Settings;
+use crate::imported::{FoundProblem, Imported};
+
+#[derive(Args)]
+pub struct Paths {
+    /// Files, folders, .gz or .zip archives, or - for stdin
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Patterns {
+    /// Redact this regular expression too, as <NAME_1>, <NAME_2> and so on. May be repeated
+    #[arg(long, value_name = "NAME=REGEX", value_parser = own_pattern)]
+    pub redact_pattern: Vec<OwnPattern>,
+}
+
+#[derive(Args)]
+pub struct Import {
+    #[command(flatten)]
+    paths: Paths,
+    /// The run to import into [default: the one that a record names, else the file's or folder's stem]
+    #[arg(long, value_name = "NAME")]
+    run: Option<String>,
+    /// The suite that the tasks belong to [default: the one that the file declares, else `default`]
+    #[arg(long, value_name = "NAME")]
+    suite: Option<String>,
+    /// Fail if any record is damaged or unreadable. The good ones still load
+    #[arg(long)]
+    strict: bool,
+    /// Replace keys, e-mail addresses, and phone, card and resident ID numbers before storing
+    #[arg(long)]
+    redact: bool,
+    #[command(flatten)]
+    patterns: Patterns,
+    #[command(flatten)]
+    versions: Versions,
+}
+
+#[derive(Args)]
+struct Versions {
+    /// Recorded on the run, as are the next two, and listed when runs are compared
+    #[arg(long, value_name = "VERSION")]
+    agent_version: Option<String>,
+    #[arg(long, value_name = "VERSION")]
+    prompt_version: Option<String>,
+    #[arg(long, value_name = "VERSION")]
+    environment_version: Option<String>,
+    /// The run is a control, which ought to fail every task
+    #[arg(long)]
+    control: bool,
+}
+
+impl Versions {
+    fn are_given(&self) -> bool {
+        self.over(RunAbout::default()) != RunAbout::default()
+    }
+
+    fn over(&self, before: RunAbout) -> RunAbout {
+        RunAbout {
+            agent_version: self.agent_version.clone().or(before.agent_version),
+            prompt_version: self.prompt_version.clone().or(before.prompt_version),
+            environment_version: self.environment_version.clone().or(before.environment_version),
+            control: self.control || before.control,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct Preview {
+    #[command(flatten)]
+    paths: Paths,
+    #[command(flatten)]
+    patterns: Patterns,
+}
+
+fn own_pattern(text: &str) -> Result<OwnPattern, &'static str> {
+    let (name, pattern) =
+        text.split_once('=').ok_or(r"give a name and a pattern, such as 'ORDER=#W\d{7}'")?;
+    Ok(OwnPattern { name: name.to_owned(), pattern: pattern.to_owned() })
+}
+
+impl Paths {
+    fn inputs(self) -> Result<Vec<Input>> {
+        let input = |path: PathBuf| {
+            if path.as_os_str() == "-" {
+                return Ok(Input {
+                    name: "stdin".to_owned(),
+                    source: Source::Stream(Box::new(std::io::stdin())),
+                });
+            }
+            path.metadata().with_context(|| format!("cannot read {}", path.display()))?;
+            Ok(Input { name: path.display().to_string(), source: Source::Path(path) })
+        };
+        self.paths.into_iter().map(input).collect()
+    }
+}
+
+fn problem_line(problem: &Problem) -> String {
+    format!("{}: {}", problem.kind.key(), problem.message)
+}
+
+impl Import {
+    pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
+        let Import { paths, run, suite, strict, redact, patterns, versions } = self;
+        let inputs = paths.inputs()?;
+        let bar = ProgressBar::new(inputs.iter().map(Input::size).sum())
+            .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
+        let options = ImportOptions { run, suite, redact, patterns: patterns.redact_pattern };
+        let progress = bar.clone();
+        let (_, report) =
+            service.import(&Actor::Operator, inputs, options, move |bytes| progress.inc(bytes)).await?;
+        bar.finish_and_clear();
+
+        if versions.are_given() {
+            for run in &report.runs {
+                let about = versions.over(service.run_about(&Actor::Operator, run).await?);
+                service.describe_run(&Actor::Operator, run, &about, None).await?;
+            }
+        }
+        settings.print(json!(Imported::new(service, &report)), describe(&report));
+        ensure!(report.trajectories > 0, "no record could be read");
+        let is_whole = !report.problems.iter().any(|finding| finding.problem.kind.damages());
+        ensure!(is_whole || !strict, "a record is damaged or unreadable");
+        Ok(())
+    }
+}
+
+fn describe(report: &ImportReport) -> String {
+    let ImportReport { trajectories, tool_calls, new_trajectories, new_spans, damaged, .. } = report;
+    let mut lines: Vec<String> =
+        report.problems.iter().map(|finding| problem_line(&finding.problem)).collect();
+    lines.push(format!("Read {trajectories} trajectories with {tool_calls} tool calls; {damaged} damaged."));
+    lines.push(format!("Stored {new_trajectories} new trajectories and {new_spans} new spans."));
+    lines.extend(report.runs.iter().map(|run| format!("Run: {run}")));
+    lines.join("\n")
+}
+
+impl Preview {
+    pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
+        let (replaced, problems) = service
+            .preview_redaction(&Actor::Operator, self.paths.inputs()?, &self.patterns.redact_pattern)
+            .await?;
+        let mut lines: Vec<String> = problems.iter().map(problem_line).collect();
+        lines.extend(replaced.iter().map(|each| format!("{}\t{:?}", each.name, each.value)));
+        lines.push(format!("{} distinct values would be replaced. Nothing was stored.", replaced.len()));
+        let problems: Vec<_> =
+            problems.iter().map(|problem| FoundProblem::new(service, None, problem)).collect();
+        settings.print(json!({"values": replaced, "problems": problems}), lines.join("\n"));
+        Ok(())
+    }
+}

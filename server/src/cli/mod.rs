@@ -1,0 +1,255 @@
+//! The command line. Results go to stdout; progress and logs go to stderr.
+
+mod accounts;
+mod agreement;
+mod export;
+mod import;
+mod labels;
+mod reports;
+mod runs;
+mod screen;
+mod serve;
+mod upkeep;
+
+use std::ffi::OsStr;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
+use serde_json::Value;
+use stepmark_model::Keyed;
+use stepmark_service::{Access, Service, Store};
+use tracing_subscriber::EnvFilter;
+
+const DEFAULT_LISTEN: &str = "127.0.0.1:3000";
+
+/// Review AI agents' trajectories and grade them.
+#[derive(Parser)]
+#[command(name = "stepmark", version)]
+pub struct Cli {
+    #[command(flatten)]
+    settings: Settings,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Settings")]
+struct Settings {
+    /// A SQLite file, or a postgres:// URL
+    #[arg(long, global = true, env = "STEPMARK_DB", hide_env_values = true, default_value = "stepmark.db")]
+    db: String,
+    /// Where people reach the server, for links [default: what serve listens on; for other commands, its default]
+    #[arg(long, global = true, env = "STEPMARK_PUBLIC_URL", value_name = "URL", value_parser = public_url)]
+    public_url: Option<String>,
+    /// Which log lines to write, such as warn or debug
+    #[arg(
+        long,
+        global = true,
+        env = "STEPMARK_LOG",
+        value_name = "FILTER",
+        default_value = "info,sqlx=error"
+    )]
+    log: String,
+    /// How to write them
+    #[arg(long, global = true, env = "STEPMARK_LOG_FORMAT", value_name = "FORMAT", default_value = "text")]
+    log_format: LogFormat,
+    /// Print one JSON document
+    #[arg(long, global = true)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve generated sample data, with no sign-up and no lasting database
+    Demo(serve::Listen),
+    /// Serve the dashboard
+    Serve(serve::Listen),
+    /// Measure agreement in a table of ratings; needs no database
+    Agreement(agreement::Agreement),
+    #[command(flatten)]
+    OnDatabase(OnDatabase),
+}
+
+/// Commands that open the database, do their work and close it.
+#[derive(Subcommand)]
+enum OnDatabase {
+    /// Import trace files; the format is found from their content
+    Import(import::Import),
+    /// Import a machine grader's or people's labels from a CSV file
+    ImportLabels(labels::ImportLabels),
+    /// List what redaction would replace in trace files, and store nothing
+    PreviewRedaction(import::Preview),
+    /// Screen a run again, and list its flags and proposed decision points
+    Screen(screen::Screen),
+    /// Import a suite's tasks
+    ImportTasks(reports::ImportTasks),
+    /// Report a run's pass rate, pass@k and pass^k
+    Report(reports::Report),
+    /// Compare two runs, paired by task
+    Compare(reports::Compare),
+    /// Decide whether a run may ship: exits 0 to ship, 1 if blocked, 2 if it could not decide
+    Gate(reports::Gate),
+    /// Delete a run, except what people have worked on
+    Delete(runs::Delete),
+    /// Delete old trajectories, except what people have worked on
+    Prune(runs::Prune),
+    /// Write an export to stdout
+    Export(export::Export),
+    /// Write one consistent SQLite file, from either engine, while the server runs
+    Backup(upkeep::Backup),
+    /// Load a backup into a database of either engine that is not in use
+    Restore(upkeep::Restore),
+    /// Verify the database; exits 1 if it has faults
+    Check,
+    /// Add accounts and reset passwords
+    #[command(subcommand)]
+    User(accounts::UserCommand),
+    /// Create API tokens
+    #[command(subcommand)]
+    Token(accounts::TokenCommand),
+}
+
+fn public_url(text: &str) -> Result<String, &'static str> {
+    let host = text
+        .strip_prefix("https://")
+        .or(text.strip_prefix("http://"))
+        .unwrap_or_default()
+        .trim_end_matches('/');
+    if host.is_empty() || host.contains(['/', '?', '#', ' ']) {
+        return Err("give a scheme and a host with no path, such as https://stepmark.example.com");
+    }
+    Ok(text.to_owned())
+}
+
+/// Reads one of a closed set's keys.
+fn keyed<T: Keyed>() -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(T::ALL.iter().map(|value| value.key()))
+        .try_map(|key| T::from_key(&key).ok_or("unknown"))
+}
+
+/// A variable that is set to nothing, as Compose and systemd files often do, counts as not set.
+fn without_empty_variables(command: clap::Command) -> clap::Command {
+    let is_empty = |name: &OsStr| std::env::var_os(name).is_some_and(|value| value.is_empty());
+    command
+        .mut_args(|option| if option.get_env().is_some_and(is_empty) { option.env(None) } else { option })
+        .mut_subcommands(without_empty_variables)
+}
+
+/// Writes a line to stderr, whose reader may have gone.
+fn remark(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{text}");
+}
+
+impl Settings {
+    async fn open_at(&self, database: &str, address: &str, access: Access) -> Result<Service> {
+        let public_url = self.public_url.clone().unwrap_or_else(|| format!("http://{address}"));
+        // A URL may hold a password.
+        let name = if database.contains("://") { "the database" } else { database };
+        let open = async { Service::over(Store::open_as(database, access).await?, &public_url).await };
+        open.await.with_context(|| format!("cannot open {name}"))
+    }
+
+    /// Prints a command's result in the form asked for.
+    fn print(&self, json: Value, text: impl std::fmt::Display) {
+        // The text may quote a trajectory, which must not steer the terminal.
+        let harmless =
+            |text: String| text.replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}");
+        // Whatever reads the pipe, such as `head`, may have gone.
+        let _ = writeln!(
+            std::io::stdout(),
+            "{}",
+            if self.json { json.to_string() } else { harmless(text.to_string()) }
+        );
+    }
+
+    fn start_logging(&self) -> Result<()> {
+        let logs = tracing_subscriber::fmt()
+            .with_env_filter(EnvFilter::try_new(&self.log)?)
+            .with_writer(std::io::stderr);
+        match self.log_format {
+            LogFormat::Text => logs.with_target(false).with_ansi(std::io::stderr().is_terminal()).init(),
+            LogFormat::Json => logs.json().flatten_event(true).init(),
+        }
+        Ok(())
+    }
+}
+
+impl Cli {
+    /// Reads the arguments and the environment, or exits with a message.
+    pub fn read() -> Cli {
+        Cli::from_arg_matches(&without_empty_variables(Cli::command()).get_matches())
+            .unwrap_or_else(|error| error.exit())
+    }
+
+    pub async fn run(self) -> ExitCode {
+        // To the gate's callers, 1 says that the run was judged and blocked.
+        let is_gate = matches!(self.command, Command::OnDatabase(OnDatabase::Gate(_)));
+        self.attempt().await.unwrap_or_else(|error| {
+            remark(format!("error: {error:#}"));
+            if is_gate { ExitCode::from(reports::UNDECIDED) } else { ExitCode::FAILURE }
+        })
+    }
+
+    async fn attempt(self) -> Result<ExitCode> {
+        let settings = &self.settings;
+        settings.start_logging()?;
+        let command = match self.command {
+            Command::Demo(listen) => return listen.demo(settings).await,
+            Command::Serve(listen) => return listen.serve(settings).await,
+            Command::Agreement(table) => return table.run(settings).map(|()| ExitCode::SUCCESS),
+            Command::OnDatabase(command) => command,
+        };
+        let starts_one = matches!(
+            command,
+            OnDatabase::Restore(_)
+                | OnDatabase::Import(_)
+                | OnDatabase::ImportTasks(_)
+                | OnDatabase::PreviewRedaction(_)
+                | OnDatabase::User(_)
+        );
+        let db = &settings.db;
+        let is_new_file = !db.contains("://") && !Path::new(db).exists();
+        ensure!(starts_one || !is_new_file, "there is no database at {db}; check --db");
+        let access = match command {
+            OnDatabase::Restore(_) => Access::Alone,
+            OnDatabase::Backup(_) | OnDatabase::Check => Access::Inspect,
+            _ => Access::Command,
+        };
+        let service = &settings.open_at(db, DEFAULT_LISTEN, access).await?;
+        let mut status = ExitCode::SUCCESS;
+        let outcome = match command {
+            OnDatabase::Gate(gate) => gate.run(settings, service).await.map(|ruling| status = ruling),
+            OnDatabase::Compare(compare) => compare.run(settings, service).await,
+            OnDatabase::ImportTasks(tasks) => tasks.run(settings, service).await,
+            OnDatabase::Import(import) => import.run(settings, service).await,
+            OnDatabase::PreviewRedaction(preview) => preview.run(settings, service).await,
+            OnDatabase::ImportLabels(labels) => labels.run(settings, service).await,
+            OnDatabase::Screen(screen) => screen.run(settings, service).await,
+            OnDatabase::Report(report) => report.run(settings, service).await,
+            OnDatabase::Delete(delete) => delete.run(settings, service).await,
+            OnDatabase::Prune(prune) => prune.run(settings, service).await,
+            OnDatabase::Export(export) => export.run(service).await,
+            OnDatabase::Backup(backup) => backup.run(settings, service).await,
+            OnDatabase::Restore(restore) => restore.run(settings, service).await,
+            OnDatabase::Check => upkeep::check(settings, service).await,
+            OnDatabase::User(user) => user.run(settings, service).await,
+            OnDatabase::Token(token) => token.run(settings, service).await,
+        };
+        service.close().await;
+        // A server would start on the empty database as if the restore had worked.
+        if is_new_file && access == Access::Alone && outcome.is_err() {
+            std::fs::remove_file(db)?;
+        }
+        outcome.map(|()| status)
+    }
+}

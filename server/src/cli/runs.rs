@@ -1,0 +1,77 @@
+//! `delete` and `prune`.
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::json;
+use stepmark_model::{Removal, Removed};
+use stepmark_service::{Actor, Service};
+
+use super::Settings;
+
+#[derive(Args)]
+pub struct Delete {
+    #[arg(long, value_name = "NAME")]
+    run: String,
+    #[command(flatten)]
+    care: Care,
+}
+
+#[derive(Args)]
+pub struct Prune {
+    /// Delete trajectories to which nothing has been added for this long
+    #[arg(long, value_name = "DAYS")]
+    older_than_days: u32,
+    /// Only in this run
+    #[arg(long, value_name = "NAME")]
+    run: Option<String>,
+    #[command(flatten)]
+    care: Care,
+}
+
+#[derive(Args)]
+struct Care {
+    /// Say what would be deleted, and delete nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Labelled trajectories to delete all the same, with their labels
+    #[arg(long, value_name = "ID,…", value_delimiter = ',')]
+    including: Vec<i64>,
+}
+
+impl Delete {
+    pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
+        self.care.remove(Some(self.run), None, settings, service).await
+    }
+}
+
+impl Prune {
+    pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
+        self.care.remove(self.run, Some(self.older_than_days), settings, service).await
+    }
+}
+
+impl Care {
+    async fn remove(
+        self,
+        run: Option<String>,
+        older_than_days: Option<u32>,
+        settings: &Settings,
+        service: &Service,
+    ) -> Result<()> {
+        let removal = Removal { run, older_than_days, including: self.including };
+        let removed = service.remove(&Actor::Operator, &removal, self.dry_run).await?;
+        let Removed { deleted, bytes, kept } = &removed;
+        let verb = if self.dry_run { "Would delete" } else { "Deleted" };
+        let mut text = format!("{verb} {deleted} trajectories, of {bytes} bytes.");
+        if !kept.is_empty() {
+            let ids = kept.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+            text += &format!(
+                "\nPeople have worked on {}, which stay unless named with --including: {ids}",
+                kept.len()
+            );
+        }
+        settings
+            .print(json!({"dry_run": self.dry_run, "deleted": deleted, "bytes": bytes, "kept": kept}), text);
+        Ok(())
+    }
+}

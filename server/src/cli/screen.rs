@@ -1,0 +1,56 @@
+//! `screen`.
+
+use anyhow::Result;
+use clap::Args;
+use serde_json::{Value, json};
+use stepmark_model::step_path;
+use stepmark_service::{Actor, ScreenedTrajectory, Service};
+
+use super::Settings;
+
+#[derive(Args)]
+pub struct Screen {
+    #[arg(long, value_name = "NAME")]
+    run: String,
+    /// Use no reward, reference answer or task description that the agent did not see, and store nothing
+    #[arg(long)]
+    ignore_outcome: bool,
+}
+
+fn to_json(each: &ScreenedTrajectory) -> Value {
+    let flags: Value = each
+        .flags
+        .iter()
+        .map(|(step, flag)| json!({"rule": flag.rule, "step": step, "evidence": flag.evidence.en}))
+        .collect();
+    let points: Value = each
+        .decision_points
+        .iter()
+        .map(|(step, index)| json!({"step": step, "message_index": index}))
+        .collect();
+    json!({
+        "id": each.id, "task": each.task, "trial": each.trial, "steps": each.steps,
+        "suspicion": each.suspicion, "flags": flags, "decision_points": points,
+    })
+}
+
+impl Screen {
+    pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
+        let all = service.screen(&Actor::Operator, &self.run, self.ignore_outcome).await?;
+        let mut flagged: Vec<&ScreenedTrajectory> =
+            all.iter().filter(|each| !each.flags.is_empty()).collect();
+        flagged.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
+        let mut lines = Vec::new();
+        for each in &flagged {
+            lines.push(format!("{:.2}  {}", each.suspicion, service.link(&step_path(each.id, ""))));
+            lines.extend(
+                each.flags
+                    .iter()
+                    .map(|(step, flag)| format!("      step {step}, {}: {}", flag.rule, flag.evidence)),
+            );
+        }
+        lines.push(format!("{} of {} trajectories have a flag.", flagged.len(), all.len()));
+        settings.print(json!({"trajectories": all.iter().map(to_json).collect::<Value>()}), lines.join("\n"));
+        Ok(())
+    }
+}

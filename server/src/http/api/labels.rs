@@ -1,0 +1,182 @@
+//! Labels, rubrics and exports.
+
+use axum::Json;
+use axum::extract::DefaultBodyLimit;
+use axum::http::{HeaderMap, header};
+use serde::Serialize;
+use stepmark_app::web::Reply;
+use stepmark_app::web::{Id, Params, Visit};
+use stepmark_model::{
+    AnswerState, CaseFilter, ExportRecord, Filter, Grader, GraderKind, LabelDefaults, LabelsImported,
+    OutsideLabel, Quote, Review, Role, Rubric, RubricVersion, phrase,
+};
+use stepmark_service::{ExportKind, MAX_SHEET_BYTES};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Answer, Page, Paging, Raw};
+
+pub fn routes() -> OpenApiRouter {
+    OpenApiRouter::new()
+        .routes(routes!(list_labels, import_labels))
+        .layer(DefaultBodyLimit::max(MAX_SHEET_BYTES))
+        .routes(routes!(list_rubrics, save_rubric))
+        .routes(routes!(get_rubric))
+        .routes(routes!(export))
+        .routes(routes!(get_export_record))
+}
+
+#[derive(Serialize, ToSchema)]
+struct Label {
+    trajectory_id: i64,
+    /// Null for the whole trajectory.
+    span_id: Option<String>,
+    criterion: String,
+    state: AnswerState,
+    value: String,
+    /// As first submitted. Agreement uses these.
+    first_state: AnswerState,
+    first_value: String,
+    note: String,
+    evidence: Vec<Quote>,
+    grader: String,
+    grader_kind: GraderKind,
+    grader_version: String,
+    imported: bool,
+    rubric_version_id: Option<i64>,
+    /// Its queue's or round's id.
+    worklist_id: Option<i64>,
+    /// Milliseconds since 1970.
+    submitted_at: i64,
+}
+
+fn labels_of(review: &Review, grader: &Grader) -> Vec<Label> {
+    let label = |answer: &stepmark_model::Answer| {
+        let (answer, first) = (answer.clone(), answer.question.answer_or_blank(&review.first));
+        Label {
+            trajectory_id: review.key.trajectory,
+            span_id: Some(answer.question.span).filter(|span| !span.is_empty()),
+            criterion: answer.question.criterion,
+            state: answer.state,
+            value: answer.value,
+            first_state: first.state,
+            first_value: first.value,
+            note: answer.note,
+            evidence: answer.quotes,
+            grader: grader.name.clone(),
+            grader_kind: grader.kind,
+            grader_version: grader.version.clone(),
+            imported: review.imported,
+            rubric_version_id: (grader.kind == GraderKind::Person).then_some(review.key.rubric_version),
+            worklist_id: review.key.worklist,
+            submitted_at: review.submitted_at,
+        }
+    };
+    review.latest.iter().map(label).collect()
+}
+
+/// The labels of 50 labelled trajectories.
+#[derive(Serialize, ToSchema)]
+struct LabelPage {
+    items: Vec<Label>,
+    /// From 1. A page past the last is empty, and so is one whose labels are all still blind.
+    page: i64,
+    pages: i64,
+    /// How many of the trajectories that match have labels.
+    trajectories: i64,
+}
+
+/// List labels, by trajectory
+#[utoipa::path(get, path = "/api/v1/labels", params(Filter), responses((status = 200, body = LabelPage)))]
+async fn list_labels(visit: Visit, Params(filter): Params<Filter>) -> Answer<LabelPage> {
+    let Page { items: ids, page, pages, total } =
+        Paging { page: filter.page }.of(visit.service.labelled_ids(&visit.actor, &filter).await?);
+    let mut labels = Vec::new();
+    for id in ids {
+        let mut all: Vec<(Review, Grader)> = visit
+            .service
+            .reviews(&visit.actor, id)
+            .await?
+            .into_iter()
+            .map(|review| (review.clone(), review.grader()))
+            .collect();
+        all.extend(
+            visit
+                .service
+                .machine_labels(&visit.actor, id)
+                .await?
+                .into_iter()
+                .map(|(grader, label)| (label.as_review(), grader)),
+        );
+        all.retain(|(review, _)| filter.worklist.is_none() || review.key.worklist == filter.worklist);
+        labels.extend(all.iter().flat_map(|(review, grader)| labels_of(review, grader)));
+    }
+    Ok(Json(LabelPage { items: labels, page, pages, trajectories: total }))
+}
+
+/// Import a machine grader's or people's labels. If any has a fault, none is stored
+#[utoipa::path(
+    post, path = "/api/v1/labels", params(LabelDefaults),
+    request_body(content((Vec<OutsideLabel> = "application/json"), (String = "text/csv"))),
+    responses((status = 200, body = LabelsImported))
+)]
+async fn import_labels(
+    visit: Visit,
+    Params(defaults): Params<LabelDefaults>,
+    headers: HeaderMap,
+    request: axum::extract::Request,
+) -> Answer<LabelsImported> {
+    // Before the body is read, since it may be large.
+    visit.actor.require(Role::Lead)?;
+    let body = <Raw as axum::extract::FromRequest<()>>::from_request(request, &()).await?;
+    if !headers
+        .get(header::CONTENT_TYPE)
+        .is_some_and(|value| value.as_bytes().starts_with(b"application/json"))
+    {
+        return Ok(Json(visit.service.import_label_file(&visit.actor, body.0.into(), &defaults).await?));
+    }
+    let labels = body
+        .json::<Vec<OutsideLabel>>()?
+        .into_iter()
+        .zip(1..)
+        .map(|(label, n)| (phrase!("Label {n}", "第 {n} 条标注"), label));
+    Ok(Json(visit.service.import_labels(&visit.actor, labels.collect(), &defaults).await?))
+}
+
+/// List every version of every rubric
+#[utoipa::path(get, path = "/api/v1/rubrics", params(Paging), responses((status = 200, body = Page<RubricVersion>)))]
+async fn list_rubrics(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<RubricVersion>> {
+    Ok(Json(paging.of(visit.service.rubric_versions(&visit.actor).await?)))
+}
+
+/// Add a rubric or, if its name is taken, change that one
+#[utoipa::path(post, path = "/api/v1/rubrics", request_body = Rubric, responses((status = 200, body = RubricVersion)))]
+async fn save_rubric(visit: Visit, body: Raw) -> Answer<RubricVersion> {
+    let id = visit.service.import_rubric(&visit.actor, &String::from_utf8_lossy(&body.0)).await?;
+    get_rubric(visit, Id(id)).await
+}
+
+/// Read one version of a rubric
+#[utoipa::path(get, path = "/api/v1/rubrics/{id}", params(("id" = i64, Path)), responses((status = 200, body = RubricVersion)))]
+async fn get_rubric(visit: Visit, Id(id): Id) -> Answer<RubricVersion> {
+    Ok(Json(visit.service.rubric_version(&visit.actor, id).await?.0))
+}
+
+/// Stream an export
+///
+/// The header `Stepmark-Export` has the id of its record.
+#[utoipa::path(
+    get, path = "/api/v1/export/{kind}",
+    params(("kind" = ExportKind, Path), ("redact" = Option<bool>, Query), Filter, CaseFilter),
+    responses((status = 200, content((String = "text/csv"), (String = "application/jsonl"))))
+)]
+async fn export(visit: Visit, kind: axum::extract::Path<String>, uri: axum::http::Uri) -> Reply {
+    stepmark_app::web::download_export(visit, kind, uri).await
+}
+
+/// Read an export's record: its filter, rubric versions, row count and checksum
+#[utoipa::path(get, path = "/api/v1/export-records/{id}", params(("id" = i64, Path)), responses((status = 200, body = ExportRecord)))]
+async fn get_export_record(visit: Visit, Id(id): Id) -> Answer<ExportRecord> {
+    Ok(Json(visit.service.export_record(&visit.actor, id).await?))
+}

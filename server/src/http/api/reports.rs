@@ -1,0 +1,162 @@
+//! Runs, reports, comparisons, the gate, and suites' tasks.
+
+use axum::Json;
+use axum::extract::{DefaultBodyLimit, FromRequest, Request};
+use axum::http::header;
+use axum::response::IntoResponse;
+use serde::{Deserialize, Serialize};
+use stepmark_app::web::Reply;
+use stepmark_app::web::{Params, Visit};
+use stepmark_model::{Role, RunAbout, RunCounts, Suite, Task, TaskKey};
+use stepmark_service::{Compared, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Answer, Page, Paging, Raw};
+
+pub fn routes() -> OpenApiRouter {
+    OpenApiRouter::new()
+        .routes(routes!(list_tasks, import_tasks))
+        .layer(DefaultBodyLimit::max(MAX_SHEET_BYTES))
+        .routes(routes!(list_suites))
+        .routes(routes!(list_runs, describe_run))
+        .routes(routes!(get_report))
+        .routes(routes!(get_comparison))
+        .routes(routes!(get_gate))
+}
+
+/// List runs, the newest first
+#[utoipa::path(get, path = "/api/v1/runs", params(Paging), responses((status = 200, body = Page<RunCounts>)))]
+async fn list_runs(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<RunCounts>> {
+    Ok(Json(paging.of(visit.service.runs(&visit.actor).await?)))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct OfRun {
+    run: String,
+}
+
+/// Record a run's versions
+#[utoipa::path(put, path = "/api/v1/runs", params(OfRun), request_body = RunAbout, responses((status = 200, body = RunAbout)))]
+async fn describe_run(visit: Visit, Params(of): Params<OfRun>, body: Raw) -> Answer<RunAbout> {
+    visit.actor.require(Role::Lead)?;
+    let about = body.json()?;
+    visit.service.describe_run(&visit.actor, &of.run, &about, None).await?;
+    Ok(Json(about))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Reported {
+    run: String,
+    without_damaged: Option<bool>,
+}
+
+/// Read a run's report
+#[utoipa::path(get, path = "/api/v1/report", params(Reported), responses((status = 200, body = RunReport)))]
+async fn get_report(visit: Visit, Params(wanted): Params<Reported>) -> Answer<RunReport> {
+    Ok(Json(visit.service.report(&visit.actor, &wanted.run, wanted.without_damaged.unwrap_or(false)).await?))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Pair {
+    base: String,
+    candidate: String,
+}
+
+/// Compare two runs, paired by task
+#[utoipa::path(get, path = "/api/v1/comparison", params(Pair), responses((status = 200, body = Compared)))]
+async fn get_comparison(visit: Visit, Params(pair): Params<Pair>) -> Answer<Compared> {
+    Ok(Json(visit.service.compare(&visit.actor, &pair.base, &pair.candidate).await?))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+enum Format {
+    Json,
+    Markdown,
+    Junit,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Gated {
+    run: String,
+    base: Option<String>,
+    #[param(inline)]
+    format: Option<Format>,
+}
+
+/// Decide whether a run may ship
+#[utoipa::path(
+    get, path = "/api/v1/gate", params(Gated),
+    responses((status = 200, content((GateReport = "application/json"), (String = "text/markdown"), (String = "application/xml"))))
+)]
+async fn get_gate(visit: Visit, Params(wanted): Params<Gated>) -> Reply {
+    let report = visit.service.gate_report(&visit.actor, &wanted.run, wanted.base.as_deref()).await?;
+    Ok(match wanted.format.unwrap_or(Format::Json) {
+        Format::Json => Json(report).into_response(),
+        Format::Markdown => {
+            ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], report.markdown()).into_response()
+        }
+        Format::Junit => ([(header::CONTENT_TYPE, "application/xml")], report.junit()?).into_response(),
+    })
+}
+
+/// List suites
+#[utoipa::path(get, path = "/api/v1/suites", params(Paging), responses((status = 200, body = Page<Suite>)))]
+async fn list_suites(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<Suite>> {
+    Ok(Json(
+        paging.of(visit.service.suites(&visit.actor).await?.into_iter().map(|(suite, ..)| suite).collect()),
+    ))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct OfSuite {
+    suite: String,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct AtVersion {
+    /// The default is the newest.
+    version: Option<i64>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct ListedTask {
+    suite: String,
+    task_id: String,
+    #[serde(flatten)]
+    definition: Task,
+}
+
+/// List a suite's tasks
+#[utoipa::path(get, path = "/api/v1/tasks", params(OfSuite, AtVersion, Paging), responses((status = 200, body = Page<ListedTask>)))]
+async fn list_tasks(
+    visit: Visit,
+    Params(of): Params<OfSuite>,
+    Params(at): Params<AtVersion>,
+    Params(paging): Params<Paging>,
+) -> Answer<Page<ListedTask>> {
+    let (_, tasks) = visit.service.suite(&visit.actor, &of.suite, at.version).await?;
+    Ok(Json(
+        paging.of(tasks
+            .into_iter()
+            .map(|(TaskKey { suite, task }, definition)| ListedTask { suite, task_id: task, definition })
+            .collect()),
+    ))
+}
+
+/// Import a suite's tasks, as CSV, JSON Lines or a JSON array
+#[utoipa::path(post, path = "/api/v1/tasks", params(OfSuite), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = TasksImported)))]
+async fn import_tasks(visit: Visit, Params(of): Params<OfSuite>, request: Request) -> Answer<TasksImported> {
+    // Before the body is read, since it may be large.
+    visit.actor.require(Role::Lead)?;
+    let Raw(bytes) = Raw::from_request(request, &()).await?;
+    Ok(Json(visit.service.import_tasks(&visit.actor, &of.suite, bytes.into()).await?))
+}

@@ -1,0 +1,185 @@
+//! Importing, listing and reading trajectories.
+
+use std::io::Write;
+
+use axum::Json;
+use axum::body::Body;
+use futures_util::TryStreamExt;
+use serde::{Deserialize, Serialize};
+use stepmark_app::web::MAX_UPLOAD;
+use stepmark_app::web::{Id, Params, Visit};
+use stepmark_model::{Error, ErrorKind, Filter, Hidden, Listed, Outcome, ReviewState, phrase, step_path};
+use stepmark_service::{ImportOptions, Input, Listing, Source, TranscriptSpan, transcript};
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Answer, Page};
+use crate::imported::{FoundProblem, Imported};
+
+pub fn routes() -> OpenApiRouter {
+    OpenApiRouter::new()
+        .routes(routes!(import_traces))
+        .routes(routes!(list_trajectories))
+        .routes(routes!(get_trajectory))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Destination {
+    /// The default is the run that a record names, else `upload`.
+    run: Option<String>,
+    suite: Option<String>,
+    redact: Option<bool>,
+}
+
+/// Import a trace file, in any format and gzipped or zipped too
+#[utoipa::path(post, path = "/api/v1/imports", params(Destination), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = Imported)))]
+async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body) -> Answer<Imported> {
+    visit.actor.require_importer()?;
+    let (mut file, mut chunks, mut size) =
+        (tempfile::tempfile().map_err(Error::unavailable)?, body.into_data_stream(), 0);
+    let broke_off = |cause| Error::invalid(phrase!("The upload broke off: {cause}", "上传中断：{cause}"));
+    while let Some(chunk) = chunks.try_next().await.map_err(broke_off)? {
+        size += chunk.len();
+        if size > MAX_UPLOAD {
+            return Err(Error::new(
+                ErrorKind::TooLarge,
+                phrase!("An upload is at most {n} GiB.", "上传内容最大 {n} GiB。", n = MAX_UPLOAD >> 30),
+            )
+            .into());
+        }
+        file.write_all(&chunk).map_err(Error::unavailable)?;
+    }
+    let options = ImportOptions {
+        run: to.run,
+        suite: to.suite,
+        redact: to.redact.unwrap_or(false),
+        ..ImportOptions::default()
+    };
+    let input = Input { name: "upload".to_owned(), source: Source::File(file) };
+    let (_, report) = visit.service.import(&visit.actor, vec![input], options, |_| {}).await?;
+    match report.problems.first().filter(|_| report.trajectories == 0) {
+        Some(first) => Err(Error::invalid(
+            first.problem.message.at(&phrase!("No record could be read", "没有可读取的记录")),
+        )
+        .into()),
+        None => Ok(Json(Imported::new(&visit.service, &report))),
+    }
+}
+
+/// What is hidden from the caller is null, empty or `unknown`.
+#[derive(Serialize, ToSchema)]
+struct Trajectory {
+    id: i64,
+    run: String,
+    suite: String,
+    task: Option<String>,
+    trial: Option<i64>,
+    format: String,
+    /// The opening of the task's text.
+    title: String,
+    model: Option<String>,
+    outcome: Outcome,
+    /// `people`, `code` or null.
+    outcome_by: Option<&'static str>,
+    reward: Option<f64>,
+    review_state: ReviewState,
+    damaged: bool,
+    suspicion: Option<f64>,
+    steps: Option<i64>,
+    errors: Option<i64>,
+    tokens: Option<i64>,
+    cost_usd: Option<f64>,
+    duration_ms: Option<i64>,
+    /// Milliseconds since 1970.
+    started_at: Option<i64>,
+    tags: Vec<String>,
+    hidden: Hidden,
+    link: String,
+}
+
+impl Trajectory {
+    fn new(visit: &Visit, row: Listed) -> Trajectory {
+        let summary = row.summary;
+        Trajectory {
+            id: row.id,
+            run: row.run,
+            suite: row.suite,
+            task: row.task,
+            trial: row.trial,
+            format: row.format,
+            title: summary.task_text,
+            model: summary.model,
+            outcome: row.outcome,
+            outcome_by: row.outcome.passed().map(|_| if row.by_people { "people" } else { "code" }),
+            reward: row.reward,
+            review_state: row.review,
+            damaged: row.damaged,
+            suspicion: row.suspicion,
+            steps: (!row.hidden.future).then_some(summary.steps),
+            errors: (!row.hidden.future).then_some(summary.errors),
+            tokens: summary.tokens,
+            cost_usd: summary.cost_usd,
+            duration_ms: summary.duration_ms,
+            started_at: summary.started_at,
+            tags: row.tags,
+            hidden: row.hidden,
+            link: visit.service.link(&step_path(row.id, "")),
+        }
+    }
+}
+
+/// List trajectories
+#[utoipa::path(get, path = "/api/v1/trajectories", params(Filter), responses((status = 200, body = Page<Trajectory>)))]
+async fn list_trajectories(visit: Visit, Params(filter): Params<Filter>) -> Answer<Page<Trajectory>> {
+    let Listing { rows, total, pages, .. } = visit.service.list(&visit.actor, &filter).await?;
+    let page = i64::from(filter.page.unwrap_or(1).max(1));
+    // The screens show the last page for one past it. A program that pages until it gets nothing must get nothing.
+    let items = rows.into_iter().filter(|_| page <= pages).map(|row| Trajectory::new(&visit, row)).collect();
+    Ok(Json(Page { items, page, pages, total }))
+}
+
+#[derive(Serialize, ToSchema)]
+struct WholeTrajectory {
+    #[serde(flatten)]
+    trajectory: Trajectory,
+    task_text: String,
+    transcript: Vec<TranscriptSpan>,
+    flags: Vec<Flag>,
+    problems: Vec<FoundProblem>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Flag {
+    rule: String,
+    span_id: String,
+    step: Option<u32>,
+    evidence: String,
+}
+
+/// Read a trajectory, with its transcript, flags and problems
+#[utoipa::path(get, path = "/api/v1/trajectories/{id}", params(("id" = i64, Path)), responses((status = 200, body = WholeTrajectory)))]
+async fn get_trajectory(visit: Visit, Id(id): Id) -> Answer<WholeTrajectory> {
+    let Visit { service, actor, lang, .. } = &visit;
+    let record = service.record(actor, id).await?;
+    let flags = service.flags(actor, &record).await?.into_iter();
+    Ok(Json(WholeTrajectory {
+        trajectory: Trajectory::new(&visit, service.listed(actor, id).await?),
+        task_text: record.story.summary.task_text.clone(),
+        transcript: transcript(&record.story),
+        flags: flags
+            .map(|flag| Flag {
+                step: record.story.step_of(&flag.span),
+                evidence: flag.evidence.get(*lang).to_owned(),
+                rule: flag.rule,
+                span_id: flag.span,
+            })
+            .collect(),
+        problems: record
+            .problems
+            .iter()
+            .map(|problem| FoundProblem::new(service, Some(id), problem))
+            .collect(),
+    }))
+}

@@ -1,0 +1,282 @@
+//! Queues and rounds.
+
+use std::collections::BTreeMap;
+
+use axum::Json;
+use serde::{Deserialize, Serialize};
+use stepmark_analysis::agreement::Standing;
+use stepmark_app::web::{Id, Params, Visit};
+use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Progress, Result, Role, Targets, WorklistKind};
+use stepmark_service::{NewWorklist, WorklistStatus};
+use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
+
+use super::{Answer, Page, Paging, Raw};
+
+pub fn routes() -> OpenApiRouter {
+    OpenApiRouter::new()
+        .routes(routes!(list_queues, create_queue))
+        .routes(routes!(get_queue))
+        .routes(routes!(add_to_queue))
+        .routes(routes!(get_estimate))
+        .routes(routes!(get_queue_agreement))
+        .routes(routes!(list_rounds, create_round))
+        .routes(routes!(get_round))
+        .routes(routes!(reveal_round))
+        .routes(routes!(get_round_agreement))
+}
+
+/// A queue or a round. List its trajectories or labels with the filter `worklist`.
+#[derive(Serialize, ToSchema)]
+struct Worklist {
+    id: i64,
+    name: String,
+    instructions: String,
+    rubric_version_id: i64,
+    /// Milliseconds since 1970.
+    created_at: i64,
+    revealed_at: Option<i64>,
+    hides: Hidden,
+    progress: Progress,
+    /// By name.
+    reviewers: BTreeMap<String, Progress>,
+    link: String,
+}
+
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Proposal {
+    name: String,
+    instructions: String,
+    /// The default is the first rubric's newest version.
+    rubric_version_id: Option<i64>,
+    /// Their names.
+    reviewers: Vec<String>,
+    trajectory_ids: Vec<i64>,
+    /// For a queue, in place of `trajectory_ids`.
+    draw: Option<Draw>,
+    /// For a queue. The default is 1.
+    reviews_each: Option<usize>,
+    second_share: f64,
+    gold_share: f64,
+    hides: Hidden,
+    targets: Targets,
+}
+
+fn shown(
+    visit: &Visit,
+    WorklistStatus { worklist: list, progress, reviewers, .. }: WorklistStatus,
+) -> Worklist {
+    Worklist {
+        link: visit.service.link(&list.path()),
+        id: list.id,
+        name: list.name,
+        instructions: list.instructions,
+        rubric_version_id: list.rubric_version,
+        created_at: list.created_at,
+        revealed_at: list.revealed_at,
+        hides: list.hides,
+        progress,
+        reviewers: reviewers.into_iter().map(|(user, progress)| (user.name, progress)).collect(),
+    }
+}
+
+async fn find(visit: &Visit, kind: WorklistKind, id: i64) -> Result<Worklist> {
+    let status =
+        Some(visit.service.worklist(&visit.actor, id).await?).filter(|status| status.worklist.kind == kind);
+    status.map(|status| shown(visit, status)).ok_or_else(Error::not_found)
+}
+
+async fn list(visit: Visit, kind: WorklistKind, paging: Paging) -> Answer<Page<Worklist>> {
+    let all = visit
+        .service
+        .worklists(&visit.actor)
+        .await?
+        .into_iter()
+        .filter(|status| status.worklist.kind == kind);
+    Ok(Json(paging.of(all.map(|status| shown(&visit, status)).collect())))
+}
+
+async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist> {
+    let Visit { service, actor, .. } = &visit;
+    actor.require(Role::Lead)?;
+    let (given, mut reviewers) = (body.json::<Proposal>()?, Vec::new());
+    for name in &given.reviewers {
+        reviewers.push(service.user_named(actor, name).await?.id);
+    }
+    let rubric = given
+        .rubric_version_id
+        .or(service.rubric_versions(actor).await?.first().map(|version| version.id))
+        .unwrap_or_default();
+    let new = NewWorklist {
+        instructions: given.instructions,
+        overlap: Overlap { reviews_each: given.reviews_each.unwrap_or(1), second_share: given.second_share },
+        draw: given.draw,
+        hides: given.hides,
+        uses_proposals: true,
+        targets: given.targets,
+        gold_share: given.gold_share,
+        ..NewWorklist::plain(kind, &given.name, rubric, reviewers, given.trajectory_ids)
+    };
+    Ok(Json(find(&visit, kind, service.create_worklist(actor, new).await?).await?))
+}
+
+/// List queues, the newest first
+#[utoipa::path(get, path = "/api/v1/queues", params(Paging), responses((status = 200, body = Page<Worklist>)))]
+async fn list_queues(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<Worklist>> {
+    list(visit, WorklistKind::Queue, paging).await
+}
+
+/// Make a queue
+#[utoipa::path(post, path = "/api/v1/queues", request_body = Proposal, responses((status = 200, body = Worklist)))]
+async fn create_queue(visit: Visit, body: Raw) -> Answer<Worklist> {
+    create(visit, WorklistKind::Queue, body).await
+}
+
+/// Read a queue's progress
+#[utoipa::path(get, path = "/api/v1/queues/{id}", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
+async fn get_queue(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+    Ok(Json(find(&visit, WorklistKind::Queue, id).await?))
+}
+
+/// Read the agreement of a queue's overlapping reviews
+#[utoipa::path(get, path = "/api/v1/queues/{id}/agreement", params(("id" = i64, Path)), responses((status = 200, body = Agreement)))]
+async fn get_queue_agreement(visit: Visit, Id(id): Id) -> Answer<Agreement> {
+    agreement(visit, WorklistKind::Queue, id).await
+}
+
+/// List rounds, the newest first
+#[utoipa::path(get, path = "/api/v1/rounds", params(Paging), responses((status = 200, body = Page<Worklist>)))]
+async fn list_rounds(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<Worklist>> {
+    list(visit, WorklistKind::Round, paging).await
+}
+
+/// Make a round
+#[utoipa::path(post, path = "/api/v1/rounds", request_body = Proposal, responses((status = 200, body = Worklist)))]
+async fn create_round(visit: Visit, body: Raw) -> Answer<Worklist> {
+    create(visit, WorklistKind::Round, body).await
+}
+
+/// Read a round's progress
+#[utoipa::path(get, path = "/api/v1/rounds/{id}", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
+async fn get_round(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+    Ok(Json(find(&visit, WorklistKind::Round, id).await?))
+}
+
+/// Read a revealed round's agreement
+#[utoipa::path(get, path = "/api/v1/rounds/{id}/agreement", params(("id" = i64, Path)), responses((status = 200, body = Agreement)))]
+async fn get_round_agreement(visit: Visit, Id(id): Id) -> Answer<Agreement> {
+    agreement(visit, WorklistKind::Round, id).await
+}
+
+/// Open a round's answers to everyone
+#[utoipa::path(post, path = "/api/v1/rounds/{id}/reveal", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
+async fn reveal_round(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+    visit.service.reveal(&visit.actor, id).await?;
+    get_round(visit, Id(id)).await
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Additions {
+    trajectory_ids: Vec<i64>,
+    /// The name of the reviewer to give them to.
+    assignee: Option<String>,
+}
+
+/// Add trajectories to a queue
+#[utoipa::path(post, path = "/api/v1/queues/{id}/items", params(("id" = i64, Path)), request_body = Additions, responses((status = 200, body = Worklist)))]
+async fn add_to_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+    visit.actor.require(Role::Lead)?;
+    let Additions { trajectory_ids, assignee } = body.json()?;
+    let assignee = match assignee {
+        Some(name) => Some(visit.service.user_named(&visit.actor, &name).await?.id),
+        None => None,
+    };
+    visit.service.add_to_queue(&visit.actor, id, &trajectory_ids, assignee).await?;
+    get_queue(visit, Id(id)).await
+}
+
+#[derive(Serialize, ToSchema)]
+struct Estimate {
+    /// Of the queue's own trajectories, by people.
+    failed: usize,
+    judged: usize,
+    /// How many the draw looked at, and how many it took.
+    candidates: usize,
+    drawn: usize,
+    /// Of all the candidates. Null while suspicious trajectories wait.
+    failure_rate: Option<f64>,
+    ci: Option<Vec<f64>>,
+    missed_failures: Option<f64>,
+}
+
+/// Read what a queue says about all that it was drawn from
+#[utoipa::path(get, path = "/api/v1/queues/{id}/estimate", params(("id" = i64, Path)), responses((status = 200, body = Estimate)))]
+async fn get_estimate(visit: Visit, Id(id): Id) -> Answer<Estimate> {
+    let report = visit.service.queue_report(&visit.actor, id).await?;
+    let rate = report.strata.and_then(|strata| strata.failure_rate());
+    Ok(Json(Estimate {
+        failed: report.raw.0,
+        judged: report.raw.1,
+        candidates: report.candidates,
+        drawn: report.drawn,
+        failure_rate: rate.and_then(|rate| rate.estimate),
+        ci: ends(rate.map(|rate| rate.interval)),
+        missed_failures: rate.map(|rate| rate.missed),
+    }))
+}
+
+fn ends(interval: Option<(f64, f64)>) -> Option<Vec<f64>> {
+    interval.map(|(low, high)| vec![low, high])
+}
+
+#[derive(Serialize, ToSchema)]
+struct Agreement {
+    criteria: Vec<CriterionAgreement>,
+    score_gap: Option<f64>,
+    score_gap_ci: Option<Vec<f64>>,
+    disagreements: usize,
+    undecided: usize,
+}
+
+#[derive(Serialize, ToSchema)]
+struct CriterionAgreement {
+    /// With `:OPTION` for one of several categories, and `::applies` for whether it applies.
+    criterion: String,
+    scale: &'static str,
+    items: usize,
+    tasks: usize,
+    /// Keyed as `stepmark agreement` keys them. Null is undefined.
+    values: BTreeMap<&'static str, Option<f64>>,
+    /// Of the alpha that suits the scale, where the round is large enough.
+    ci: Option<Vec<f64>>,
+    /// `meets_target`, `below_target` or `not_yet_clear`.
+    standing: Option<&'static str>,
+    cannot_judge: usize,
+    not_applicable: usize,
+}
+
+async fn agreement(visit: Visit, kind: WorklistKind, id: i64) -> Answer<Agreement> {
+    find(&visit, kind, id).await?;
+    let results = visit.service.round_results(&visit.actor, id).await?;
+    let criteria = results.measures.iter().map(|measure| CriterionAgreement {
+        criterion: measure.key(),
+        scale: measure.table.metric.key(),
+        items: measure.table.paired().count(),
+        tasks: measure.reliability.units,
+        values: measure.table.coefficients().into_iter().map(|(key, value)| (key, value.ok())).collect(),
+        ci: ends(measure.reliability.interval()),
+        standing: measure.reliability.against(results.worklist.targets.alpha).map(Standing::key),
+        cannot_judge: measure.cannot_judge,
+        not_applicable: measure.not_applicable,
+    });
+    Ok(Json(Agreement {
+        criteria: criteria.collect(),
+        score_gap: results.gap.as_ref().map(|gap| gap.gap),
+        score_gap_ci: ends(results.gap.as_ref().and_then(|gap| gap.interval)),
+        disagreements: results.disagreements.len(),
+        undecided: results.undecided().count(),
+    }))
+}

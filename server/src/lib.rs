@@ -1,0 +1,5 @@
+//! The `stepmark` binary: its command line and its HTTP server.
+
+pub mod cli;
+pub mod http;
+mod imported;

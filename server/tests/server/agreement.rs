@@ -1,0 +1,67 @@
+//! `stepmark agreement`.
+
+use serde_json::{Value, json};
+use stepmark_store::testing::TestDatabase;
+
+use crate::program::{run, run_with, shared, write};
+
+#[test]
+fn it_needs_no_database_and_names_what_is_wrong() {
+    let db = TestDatabase::sqlite();
+    let wide = "item;Ann;Bo\na;yes;yes\nb;no;no\nc;yes;no\nd;no;no\n";
+    let found = run_with(&db, "agreement - --scale nominal --levels yes,no --json", wide).json();
+    assert_eq!(
+        (&found["values"]["percent_agreement"], &found["values"]["cohen_kappa"]),
+        (&json!(0.75), &json!(0.5))
+    );
+    assert_eq!((&found["bootstrap"]["reliable"], found["values"].get("icc_2_1")), (&json!(false), None));
+    assert!(!std::path::Path::new(&db.location).exists());
+    run_with(&db, "agreement - --scale nominal --levels yes,maybe", wide).fails(1, "Line 3: Ann: “no”");
+    run_with(&db, "agreement - --scale interval --levels yes,no", wide).fails(1, "are numbers");
+    run_with(&db, "agreement - --scale ordinal --levels 1,1.0", wide).fails(1, "given twice");
+}
+
+#[test]
+fn every_reference_value_and_interval_matches() {
+    let Some(folder) = shared("agreement") else { return };
+    let db = TestDatabase::sqlite();
+    let cases: Vec<Value> =
+        serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+    assert!(!cases.is_empty());
+    let is_near = |a: &Value, b: &Value, within: f64| {
+        a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() <= within)
+    };
+    for case in &cases {
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        let file = text(&case["file"]);
+        write(&db, "table.csv", &std::fs::read_to_string(folder.join(&file)).unwrap());
+        let levels =
+            Vec::from_iter(case["levels"].as_array().unwrap().iter().map(text)).join(",").replace(' ', "_");
+        let found = run(
+            &db,
+            &format!("agreement table.csv --json --scale {} --levels {levels}", text(&case["scale"])),
+        )
+        .json();
+        let expected = case["values"].as_object().unwrap();
+        assert_eq!(
+            (found["values"].as_object().unwrap().len(), &found["undefined"]),
+            (expected.len(), &case["undefined"]),
+            "{file}"
+        );
+        for (key, value) in expected {
+            assert!(is_near(&found["values"][key], value, 1e-6), "{file}: {key} is {}", found["values"][key]);
+        }
+        for (key, count) in case["counts"].as_object().unwrap() {
+            assert_eq!(&found["counts"][key], count, "{file}: {key}");
+        }
+        // The first resamples clusters, where the table has them.
+        if let Some(interval) = case["bootstrap"].get(0) {
+            let (own, tolerance) = (&found["bootstrap"], interval["tolerance"].as_f64().unwrap());
+            assert_eq!((&own["key"], &own["units"]), (&interval["key"], &interval["units"]), "{file}");
+            assert!(
+                (0..2).all(|end| is_near(&own["ci95"][end], &interval["ci95"][end], tolerance)),
+                "{file}: {own}"
+            );
+        }
+    }
+}

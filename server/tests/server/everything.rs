@@ -1,0 +1,75 @@
+//! A small generated database with a row in every table.
+
+use axum::http::header;
+use stepmark_model::{Keyed, Role};
+use stepmark_service::{Actor, ExportKind};
+use stepmark_store::testing::TestDatabase;
+
+use crate::program::run;
+use crate::site::Sent::{Form, Json, Nothing};
+use crate::site::{Site, get, post, record};
+
+pub async fn fill(db: TestDatabase) -> Site {
+    let site = Site::new(db, "http").await;
+    site.fill("退款 refund").await;
+    let mut odd = record("a-secret@example.com");
+    odd["steps"] = serde_json::json!([1, 2, 3, 9].map(
+        |step| serde_json::json!({"step_id": step, "action": "delete_all", "observation": "Error: no"})
+    ));
+    let odd = format!("{odd}\n{{\"cut short");
+    let save = r#"{"save": {"id": "x", "reviewer": 3, "submit": true, "review": {"trajectory": 1, "rubric_version": 1, "worklist": null}, "answers": [
+        {"question": {"span": "1", "criterion": "sound"}, "state": "cannot_judge", "value": "", "note": "=1", "quotes": [{"span": "1", "text": "退款"}]},
+        {"question": {"span": "", "criterion": "completion"}, "state": "answered", "value": "partial", "note": ""},
+        {"question": {"span": "", "criterion": "process"}, "state": "answered", "value": "poor", "note": ""}]}}"#;
+    let cookie = site.cookie(Role::Lead).await;
+    for (request, sent) in [
+        (post("/api/v1/imports?run=odd&redact=true"), Json(odd.as_str())),
+        (post("/calls/save_answers"), Json(save)),
+        (post("/calls/add_comment"), Json(r#"{"trajectory": 1, "span": "1", "text": "Why?"}"#)),
+        (
+            post("/calls/vote_on_flag"),
+            Json(r#"{"trajectory": 5, "rule": "irreversible", "span": "1", "vote": true}"#),
+        ),
+        (post("/trajectories/1/checkpoints"), Form("name=Asked&condition=It+asked+first")),
+        (post("/trajectories/tags"), Form("id=1&tag=loop&on=true")),
+        (post("/filters"), Form("name=mine&filter=q%3Drefund")),
+        (post("/account/tokens"), Form("name=script")),
+        (post("/worklists/2/skip"), Form("trajectory=1&reason=unclear")),
+        (post("/worklists/3/discussion"), Form("trajectory=3&criterion=completion")),
+        (
+            post("/api/v1/queues"),
+            Json(r#"{"name": "drawn", "reviewers": ["spare"], "draw": {"filter": {"run": "odd"}}}"#),
+        ),
+        (
+            post("/api/v1/tasks?suite=default"),
+            Json(
+                r#"{"task_id": "退款 refund", "tier": "basic", "type": "t", "risk": "high", "max_steps": 9}"#,
+            ),
+        ),
+        (
+            post("/api/v1/labels?grader=judge&grader_kind=model"),
+            Json(r#"[{"trajectory_id": 1, "value": "failed"}]"#),
+        ),
+        (get("/export/labels"), Nothing),
+        (post("/api/v1/steps?run=live"), Json(r#"{"session_id": "s", "step_id": 1}"#)),
+    ] {
+        let address = request.uri_ref().unwrap().to_string();
+        let reply = site.send(request.header(header::COOKIE, &cookie), sent).await;
+        assert!(reply.status.as_u16() < 400, "{address}: {}", reply.text);
+    }
+    site.service.invite(&Actor::Operator, Role::Reviewer).await.unwrap();
+    site.service.sign_in("lead", "wrong", None).await.unwrap_err();
+    let rows = site.service.check(&Actor::Operator).await.unwrap().rows;
+    assert_eq!(Vec::from_iter(rows.into_iter().filter(|(_, rows)| *rows == 0)), []);
+    site
+}
+
+/// Each export, by its kind's key.
+pub fn exports(db: &TestDatabase) -> Vec<(&'static str, String)> {
+    // This does the work that is still owed, which the list's order rests on.
+    run(db, "report --run gold").output();
+    ExportKind::ALL
+        .iter()
+        .map(|kind| (kind.key(), run(db, &format!("export {}", kind.key())).output()))
+        .collect()
+}

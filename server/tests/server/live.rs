@@ -1,0 +1,82 @@
+//! `/v1/traces` as HTTP: encodings, limits and pressure.
+
+use std::io::Write;
+
+use axum::body::{Body, Bytes};
+use axum::http::{StatusCode, header};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use futures_util::{future, stream};
+use serde_json::{Value, json};
+use stepmark_model::Role;
+use stepmark_service::Actor;
+use stepmark_store::testing::TestDatabase;
+
+use crate::site::{Reply, Site, post};
+
+struct Sender {
+    site: Site,
+    token: String,
+}
+
+impl Sender {
+    async fn new() -> Sender {
+        let site = Site::new(TestDatabase::sqlite(), "http").await;
+        Sender { token: site.bearer(Role::Lead, true).await, site }
+    }
+
+    async fn send(&self, media_type: &str, encoding: &str, body: impl Into<Body>) -> Reply {
+        let request = post("/v1/traces")
+            .header(header::AUTHORIZATION, &self.token)
+            .header(header::CONTENT_TYPE, media_type)
+            .header(header::CONTENT_ENCODING, encoding);
+        self.site.send_body(request, body.into()).await
+    }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[tokio::test]
+async fn good_spans_are_committed_and_bad_ones_are_a_partial_success() {
+    let sender = Sender::new().await;
+    let span = |id: &str| json!({"traceId": "ab".repeat(16), "spanId": id, "name": "work"});
+    let body = json!({"resourceSpans": [{"scopeSpans": [{"spans": [span("00000000000000a1"), span("")]}]}]});
+    let reply =
+        sender.send("application/json; charset=utf-8", "gzip", gzip(body.to_string().as_bytes())).await;
+    assert_eq!((reply.status, reply.header("content-type")), (StatusCode::OK, "application/json"));
+    assert_eq!(serde_json::from_str::<Value>(&reply.text).unwrap()["partialSuccess"]["rejectedSpans"], "1");
+    assert_eq!(sender.site.service.record(&Actor::Operator, 1).await.unwrap().story.nodes.len(), 1);
+}
+
+#[tokio::test]
+async fn a_bad_request_is_refused_in_its_own_encoding_with_the_reason() {
+    let sender = Sender::new().await;
+    let (json, protobuf) = ("application/json", "application/x-protobuf");
+    for (media_type, encoding, body, status, reason) in [
+        (protobuf, "", b"\xff\xff".to_vec(), 400, "rotobuf"),
+        (json, "gzip", b"{}".to_vec(), 400, "gzip"),
+        (json, "br", b"{}".to_vec(), 400, "not supported"),
+        (json, "gzip", gzip(&[b' '; 1 << 20]).repeat(65), 413, "64 MiB"),
+        (json, "", vec![b' '; 65 << 20], 413, "64 MiB"),
+        ("text/plain", "", b"{}".to_vec(), 415, protobuf),
+    ] {
+        let reply = sender.send(media_type, encoding, body).await;
+        assert!(reply.status == status && reply.text.contains(reason), "{} {}", reply.status, reply.text);
+        assert_eq!(reply.header("content-type"), if media_type == protobuf { protobuf } else { json });
+    }
+}
+
+#[tokio::test]
+async fn under_pressure_a_sender_is_told_when_to_come_back() {
+    let sender = Sender::new().await;
+    let stalled = || Body::from_stream(stream::pending::<std::io::Result<Bytes>>());
+    let requests = (0..9).map(|_| Box::pin(sender.send("application/json", "", stalled())));
+    let (first, _, others) = future::select_all(requests).await;
+    assert_eq!((first.status, first.header("retry-after")), (StatusCode::SERVICE_UNAVAILABLE, "2"));
+    drop(others);
+    assert_eq!(sender.send("application/json", "", "{}").await.status, StatusCode::OK);
+}

@@ -1,0 +1,15 @@
+//! The HTTP server, called in process, and the command line, run as a program.
+
+mod agreement;
+mod api;
+mod backup;
+mod cli;
+mod everything;
+mod live;
+mod pages;
+mod permissions;
+mod program;
+mod released;
+mod reports;
+mod sign_in;
+mod site;

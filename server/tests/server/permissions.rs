@@ -1,0 +1,359 @@
+//! Every route and server function against every kind of caller.
+
+use std::collections::BTreeSet;
+
+use axum::http::{HeaderName, StatusCode, header};
+use stepmark_model::{Keyed, Role, WorklistKind};
+use stepmark_service::Actor;
+use stepmark_store::testing::TestDatabase;
+
+use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
+use crate::site::Sent::{File, Form, Json, Nothing};
+use crate::site::{PASSWORD, Sent, Site, get, record};
+
+/// Who may use a route. Each role may do what the ones below it may.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Open {
+    Anyone,
+    Reviewers,
+    /// Leads, and their tokens that can only send traces.
+    Importers,
+    Leads,
+    Admins,
+}
+
+/// Add a row for each new route or server function: a request that succeeds for those who may make it.
+///
+/// `{id=2}` is the route's `{id}`, with the value to send. See [`Site::fill`] for the ids that exist,
+/// and [`fill_in`] for the `$NAMES`.
+#[rustfmt::skip]
+pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
+    (Anyone,    "GET /healthz", Nothing),
+    (Anyone,    "GET /readyz", Nothing),
+    (Anyone,    "GET /metrics", Nothing),
+    (Admins,    "GET /audit", Nothing),
+    (Anyone,    "GET /sign-in", Nothing),
+    (Anyone,    "POST /sign-in", Form("name=lead&password=$PASSWORD")),
+    (Anyone,    "POST /sign-out", Nothing),
+    (Anyone,    "GET /join/{secret=$LINK}", Nothing),
+    (Anyone,    "POST /join/{secret=$LINK}", Form("name=$UNIQUE&password=$PASSWORD")),
+    (Anyone,    "POST /preferences", Form("lang=zh")),
+    (Reviewers, "GET /", Nothing),
+    (Reviewers, "GET /account", Nothing),
+    (Reviewers, "POST /account/password", Form("current=$PASSWORD&password=$PASSWORD")),
+    (Reviewers, "POST /account/tokens", Form("name=script")),
+    (Reviewers, "POST /users/{id=$SELF}/tokens/revoke", Form("token=$OWN_TOKEN")),
+    (Admins,    "POST /users/{id=1}/tokens/revoke", Form("token=$SPARE_TOKEN")),
+    (Admins,    "GET /users", Nothing),
+    (Admins,    "POST /users/invitations", Form("role=admin")),
+    (Admins,    "POST /users/invitations/{id=1}/withdraw", Nothing),
+    (Admins,    "POST /users/{id=1}", Form("role=lead")),
+    (Admins,    "POST /users/{id=$SELF}", Form("role=admin")),
+    (Admins,    "POST /users/{id=1}/reset", Nothing),
+    (Leads,     "GET /imports", Nothing),
+    (Importers, "POST /imports", File("$RECORD")),
+    (Leads,     "GET /imports/{id=1}", Nothing),
+    (Importers, "POST /v1/traces", Json("{}")),
+    (Importers, "POST /api/v1/steps?run=live", Json(r#"{"session_id": "s", "step_id": 1}"#)),
+    (Importers, "POST /api/v1/feedback", Json(r#"{"session_id": "s", "run": "live", "value": 1}"#)),
+    (Leads,     "GET /redaction", Nothing),
+    (Leads,     "POST /redaction", Form("kind=email")),
+    (Leads,     "POST /redaction/preview", File("$RECORD")),
+    (Reviewers, "GET /runs", Nothing),
+    (Reviewers, "GET /runs/report?run=other", Nothing),
+    (Leads,     "GET /removal?run=other", Nothing),
+    (Leads,     "POST /removal", Form("older_than_days=9")),
+    (Reviewers, "GET /conversations?conversation=c", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/source?span=1", Nothing),
+    (Leads,     "GET /export/{kind=trajectories}?redact=true", Nothing),
+    (Reviewers, "GET /trajectories", Nothing),
+    (Reviewers, "GET /trajectories?q=refund", Nothing),
+    (Reviewers, "POST /filters", Form("name=$UNIQUE&filter=q%3Drefund")),
+    (Reviewers, "POST /filters/forget", Form("name=old")),
+    (Reviewers, "POST /calls/find_text", Json(r#"{"trajectory": 1, "text": "refund"}"#)),
+    (Reviewers, "POST /trajectories/tags", Form("id=1&tag=loop&on=true")),
+    (Reviewers, "GET /trajectories/{id=1}", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/transcript?chunk=0", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/content?span=1/result&field=body&part=0", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/span", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/instructions", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/knowledge", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/origin?span=1/call&value=1", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/outcome", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/timeline", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/trials", Nothing),
+    (Reviewers, "GET /side-by-side?id=1&id=1", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/span?span=1/call", Nothing),
+    (Leads,     "GET /export/{kind=labels}", Nothing),
+    (Leads,     "GET /export/{kind=verdicts}?worklist=1", Nothing),
+    (Reviewers, "GET /rubrics", Nothing),
+    (Leads,     "POST /rubrics", File("$RUBRIC")),
+    (Leads,     "GET /rubrics/new", Nothing),
+    (Reviewers, "GET /rubrics/{id=1}", Nothing),
+    (Reviewers, "GET /rubrics/{id=1}/file", Nothing),
+    (Reviewers, "GET /queues", Nothing),
+    (Leads,     "GET /queues/new?id=1", Nothing),
+    (Reviewers, "GET /queues/{id=1}", Nothing),
+    (Leads,     "GET /queues/new?draw=true&all=true", Nothing),
+    (Leads,     "GET /queues/add?id=1", Nothing),
+    (Leads,     "POST /queues/add", Form("queue=1&id=1")),
+    (Leads,     "POST /queues/{id=1}", Form("reviewer=2&reviewer=3&reviewer=4&reviews_each=3")),
+    (Leads,     "POST /queues/{id=1}/widen", Form("share=0.2")),
+    (Leads,     "POST /queues/{id=$GRADED}/send-back", Form("trajectory=2&reviewer=2&note=again")),
+    (Reviewers, "GET /queues/{id=1}/agreement", Nothing),
+    (Leads,     "POST /worklists/{id=$GRADED}/decisions", Form("trajectory=2&criterion=completion&value=failed&why=slip")),
+    (Reviewers, "GET /screening", Nothing),
+    (Leads,     "POST /screening", Form("on=repeated_call")),
+    (Leads,     "GET /screening/preview?name=any&pattern=.", Nothing),
+    (Leads,     "POST /screening/rules", Form("name=order&first=a&then=b")),
+    (Leads,     "GET /trajectories/{id=1}/checkpoints", Nothing),
+    (Leads,     "POST /trajectories/{id=1}/checkpoints", Form("retire=1")),
+    (Reviewers, "POST /calls/vote_on_flag", Json(r#"{"trajectory": 1, "rule": "any", "span": "1"}"#)),
+    (Reviewers, "GET /rounds", Nothing),
+    (Leads,     "GET /rounds/new?id=1", Nothing),
+    (Reviewers, "GET /rounds/{id=2}", Nothing),
+    (Leads,     "POST /rounds/{id=2}/reveal", Nothing),
+    (Reviewers, "GET /worklists/{id=3}/items?measure=completion&level=0&level=3", Nothing),
+    (Reviewers, "GET /worklists/{id=3}/agreement.csv", Nothing),
+    (Reviewers, "GET /worklists/{id=3}/discussion", Nothing),
+    (Leads,     "POST /worklists/{id=3}/discussion", Form("trajectory=3&criterion=completion")),
+    (Reviewers, "GET /worklists/{id=3}/position", Nothing),
+    (Leads,     "POST /worklists/{id=3}/repairs", Form("criterion=sound&level=no&en=Wrong")),
+    (Leads,     "POST /rounds/{id=3}/next", Nothing),
+    (Leads,     "GET /rounds/new?size=5", Nothing),
+    (Reviewers, "GET /accuracy", Nothing),
+    (Reviewers, "POST /practice", Nothing),
+    (Reviewers, "GET /practice/{id=1}", Nothing),
+    (Leads,     "GET /graders", Nothing),
+    (Leads,     "POST /graders", File("trajectory,grader,grader_kind,value\n1,judge,model,passed")),
+    (Leads,     "POST /runs", Form("run=gold&agent_version=2")),
+    (Leads,     "POST /runs/mastered", Form("run=gold")),
+    (Reviewers, "GET /runs/report?run=gold", Nothing),
+    (Reviewers, "GET /compare?base=gold&candidate=gold", Nothing),
+    (Leads,     "POST /compare", Form("base=other&candidate=other")),
+    (Leads,     "GET /gate?run=gold&base=gold", Nothing),
+    (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10")),
+    (Leads,     "GET /suites", Nothing),
+    (Leads,     "POST /suites", File("task_id,risk\nspare,high")),
+    (Leads,     "GET /suites/tasks?suite=default", Nothing),
+    (Leads,     "POST /suites/settings", Form("suite=s&purpose=regression&outcome_weight=50&poor_process=0.5")),
+    (Leads,     "GET /suites/task?suite=default&task=spare", Nothing),
+    (Leads,     "POST /suites/task", Form("suite=s&task=t&tier=basic&optimal_steps=")),
+    (Leads,     "POST /suites/task/remove", Form("from=s&suite=s&task=t")),
+    (Reviewers, "GET /cases", Nothing),
+    (Leads,     "GET /cases/new?trajectory=3", Nothing),
+    (Leads,     "POST /cases", Form("trajectory=3")),
+    (Reviewers, "GET /cases/{id=1}", Nothing),
+    (Leads,     "POST /cases/{id=1}", Form("task=$UNIQUE")),
+    (Leads,     "POST /cases/{id=1}/regression", Form("regression=false")),
+    (Leads,     "GET /export/{kind=case-transcripts}", Nothing),
+    (Leads,     "GET /exports", Nothing),
+    (Leads,     "GET /exports/{id=1}", Nothing),
+    (Anyone,    "GET /api/v1/openapi.json", Nothing),
+    (Importers, "POST /api/v1/imports", Json("$RECORD")),
+    (Reviewers, "GET /api/v1/trajectories", Nothing),
+    (Reviewers, "GET /api/v1/trajectories/{id=1}", Nothing),
+    (Reviewers, "GET /api/v1/labels", Nothing),
+    (Leads,     "POST /api/v1/labels?grader=judge&grader_kind=model", Json(r#"[{"trajectory_id": 1, "value": "failed"}]"#)),
+    (Reviewers, "GET /api/v1/rubrics", Nothing),
+    (Leads,     "POST /api/v1/rubrics", Json("$RUBRIC")),
+    (Reviewers, "GET /api/v1/rubrics/{id=1}", Nothing),
+    (Leads,     "GET /api/v1/export/{kind=cases}", Nothing),
+    (Leads,     "GET /api/v1/export-records/{id=1}", Nothing),
+    (Reviewers, "GET /api/v1/queues", Nothing),
+    (Leads,     "POST /api/v1/queues", Json(r#"{"name": "q", "reviewers": ["spare"], "draw": {"filter": {"run": "other"}}}"#)),
+    (Reviewers, "GET /api/v1/queues/{id=1}", Nothing),
+    (Leads,     "POST /api/v1/queues/{id=1}/items", Json(r#"{"trajectory_ids": [1]}"#)),
+    (Leads,     "GET /api/v1/queues/{id=1}/estimate", Nothing),
+    (Reviewers, "GET /api/v1/queues/{id=1}/agreement", Nothing),
+    (Reviewers, "GET /api/v1/rounds", Nothing),
+    (Leads,     "POST /api/v1/rounds", Json(r#"{"name": "r", "reviewers": ["spare", "other"], "trajectory_ids": [1]}"#)),
+    (Reviewers, "GET /api/v1/rounds/{id=2}", Nothing),
+    (Leads,     "POST /api/v1/rounds/{id=3}/reveal", Nothing),
+    (Reviewers, "GET /api/v1/rounds/{id=3}/agreement", Nothing),
+    (Reviewers, "GET /api/v1/runs", Nothing),
+    (Leads,     "PUT /api/v1/runs?run=gold", Json(r#"{"prompt_version": "7"}"#)),
+    (Reviewers, "GET /api/v1/report?run=gold", Nothing),
+    (Reviewers, "GET /api/v1/comparison?base=gold&candidate=gold", Nothing),
+    (Leads,     "GET /api/v1/gate?run=gold&format=junit", Nothing),
+    (Leads,     "GET /api/v1/suites", Nothing),
+    (Leads,     "GET /api/v1/tasks?suite=default", Nothing),
+    (Leads,     "POST /api/v1/tasks?suite=s", Json(r#"{"task_id": "t"}"#)),
+    (Reviewers, "GET /api/v1/cases", Nothing),
+    (Leads,     "POST /api/v1/cases", Json(r#"{"trajectory_id": 3}"#)),
+    (Reviewers, "GET /api/v1/cases/{id=1}", Nothing),
+    (Leads,     "PUT /api/v1/cases/{id=1}", Json(r#"{"task": "$UNIQUE"}"#)),
+    (Leads,     "PUT /api/v1/cases/{id=1}/regression", Json(r#"{"regression": false}"#)),
+    (Leads,     "POST /worklists", Form("kind=queue&name=More&rubric_version=1&reviewer=2&id=1")),
+    (Reviewers, "POST /worklists/{id=1}/next", Nothing),
+    (Reviewers, "POST /calls/save_answers", Json(r#"{"save": {"id": "$UNIQUE", "reviewer": $SELF, "review": $REVIEW, "answers": [], "submit": false}}"#)),
+    (Reviewers, "POST /calls/load_grading", Json(r#"{"key": $REVIEW}"#)),
+    (Reviewers, "POST /calls/load_outline", Json(r#"{"trajectory": 1}"#)),
+    (Reviewers, "POST /calls/mark_step", Json(r#"{"trajectory": 1, "span": "1", "on": true}"#)),
+    (Reviewers, "POST /calls/add_comment", Json(r#"{"trajectory": 1, "span": "1", "text": "Why?"}"#)),
+    (Reviewers, "POST /calls/delete_comment", Json(r#"{"comment": 1}"#)),
+    (Reviewers, "POST /worklists/{id=$HELD}/skip", Form("trajectory=1&reason=unclear")),
+    (Reviewers, "POST /calls/take_next", Json(r#"{"worklist": 1}"#)),
+    (Leads,     "POST /calls/save_rubric", Json(r#"{"based_on": null, "rubric": $RUBRIC}"#)),
+];
+
+const RUBRIC: &str =
+    r#"{"name": "Short", "criteria": [{"key": "why", "question": "Why?", "scale": "text"}]}"#;
+
+/// A row's method and route, and the address to ask for.
+pub fn route_and_address(row: &str) -> (String, String) {
+    let (method, rest) = row.split_once(' ').unwrap();
+    let (path, query) = rest.split_at(rest.find('?').unwrap_or(rest.len()));
+    let (route, address): (Vec<String>, Vec<&str>) = path
+        .split('/')
+        .map(|segment| match segment.split_once('=') {
+            Some((name, value)) => (format!("{name}}}"), value.trim_end_matches('}')),
+            None => (segment.to_owned(), segment),
+        })
+        .unzip();
+    (format!("{method} {}", route.join("/")), address.join("/") + query)
+}
+
+/// Replaces each `$NAME`. What a request uses up is made anew.
+async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> String {
+    let (service, operator) = (&site.service, &Actor::Operator);
+    let mut text = text
+        .replace("$PASSWORD", PASSWORD)
+        .replace("$SELF", &user.to_string())
+        .replace("$UNIQUE", &format!("unique-{request_number}"))
+        .replace("$RECORD", &record("another").to_string())
+        .replace("$RUBRIC", RUBRIC)
+        .replace("$REVIEW", r#"{"trajectory": 1, "rubric_version": 1, "worklist": null}"#);
+    if text.contains("$HELD") {
+        let round = site.add_worklist(WorklistKind::Round, "to skip in", 1).await;
+        text = text.replace("$HELD", &round.to_string());
+    }
+    if text.contains("$GRADED") {
+        let queue = site.add_worklist(WorklistKind::Queue, "reviewed", 2).await;
+        site.grade(&site.user(Role::Reviewer).await, queue, 2, "complete").await;
+        text = text.replace("$GRADED", &queue.to_string());
+    }
+    if text.contains("$LINK") {
+        let link = service.invite(operator, Role::Reviewer).await.unwrap();
+        text = text.replace("$LINK", link.rsplit('/').next().unwrap());
+    }
+    for (name, owner) in [("$OWN_TOKEN", user), ("$SPARE_TOKEN", 1)] {
+        if text.contains(name) {
+            service.create_token(operator, owner, "to revoke", false).await.unwrap();
+            let newest = service.tokens(operator, owner).await.unwrap().pop().unwrap();
+            text = text.replace(name, &newest.id.to_string());
+        }
+    }
+    text
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Caller {
+    SignedOut,
+    UnknownToken,
+    TracesOnlyToken,
+    Cookie(Role),
+    Token(Role),
+}
+
+impl Caller {
+    fn refusal(self, open: Open) -> Option<StatusCode> {
+        let needed = match open {
+            Anyone => return None,
+            Reviewers => Role::Reviewer,
+            Importers | Leads => Role::Lead,
+            Admins => Role::Admin,
+        };
+        match self {
+            Caller::SignedOut | Caller::UnknownToken => Some(StatusCode::UNAUTHORIZED),
+            Caller::TracesOnlyToken => (open != Importers).then_some(StatusCode::FORBIDDEN),
+            Caller::Cookie(role) | Caller::Token(role) => (role < needed).then_some(StatusCode::FORBIDDEN),
+        }
+    }
+
+    /// Whose account it is. Those with none pass for the admin.
+    fn role(self) -> Role {
+        match self {
+            Caller::Cookie(role) | Caller::Token(role) => role,
+            _ => Role::Admin,
+        }
+    }
+
+    async fn credentials(self, site: &Site) -> (HeaderName, String) {
+        match self {
+            Caller::SignedOut => (header::COOKIE, "stepmark_demo_role=lead".to_owned()),
+            Caller::UnknownToken => (header::AUTHORIZATION, "Bearer smk_unknown".to_owned()),
+            Caller::TracesOnlyToken => (header::AUTHORIZATION, site.bearer(self.role(), true).await),
+            Caller::Cookie(role) => (header::COOKIE, site.cookie(role).await),
+            Caller::Token(role) => (header::AUTHORIZATION, site.bearer(role, false).await),
+        }
+    }
+}
+
+#[test]
+fn every_route_and_server_function_has_an_expectation() {
+    let pages = stepmark_app::web::table().into_iter().map(|(method, path, _)| format!("{method} {path}"));
+    let calls: Vec<String> =
+        leptos::server_fn::axum::server_fn_paths().map(|(path, method)| format!("{method} {path}")).collect();
+    assert!(!calls.is_empty());
+    let expected: BTreeSet<String> = EXPECTED.iter().map(|(_, row, _)| route_and_address(row).0).collect();
+    let missing: Vec<String> = pages
+        .chain(calls)
+        .chain(crate::api::operations())
+        .filter(|route| !expected.contains(route))
+        .collect();
+    assert!(missing.is_empty(), "add a row to EXPECTED for each of {missing:?}");
+}
+
+stepmark_store::on_both_databases!(each_caller_gets_what_their_role_allows);
+
+async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
+    let site = Site::new(db, "http").await;
+    site.fill("plain").await;
+    let people = Role::ALL.iter().flat_map(|&role| [Caller::Cookie(role), Caller::Token(role)]);
+    let callers =
+        [Caller::SignedOut, Caller::UnknownToken, Caller::TracesOnlyToken].into_iter().chain(people);
+    let (mut wrong, mut number) = (Vec::new(), 0);
+    for caller in callers {
+        let user = site.user(caller.role()).await.id;
+        let mut credentials = caller.credentials(&site).await;
+        for &(open, row, sent) in EXPECTED {
+            number += 1;
+            let fill_in = async |text: &str| fill_in(&site, text, user, number).await;
+            let address = fill_in(&route_and_address(row).1).await;
+            let request = get(&address).method(row.split(' ').next().unwrap());
+            let request = request.header(&credentials.0, &credentials.1);
+            let reply = match sent {
+                Nothing => site.send(request, Nothing).await,
+                Form(text) => site.send(request, Form(&fill_in(text).await)).await,
+                Json(text) => site.send(request, Json(&fill_in(text).await)).await,
+                File(text) => site.send(request, File(&fill_in(text).await)).await,
+            };
+            let is_right = match caller.refusal(open) {
+                // Nobody gets the same gold twice.
+                None if row == "POST /practice" && matches!(caller, Caller::Token(_)) => {
+                    reply.status == StatusCode::BAD_REQUEST
+                }
+                Some(status) => reply.status == status,
+                None => reply.status.is_success() || reply.status == StatusCode::SEE_OTHER,
+            };
+            if !is_right {
+                wrong.push(format!("{row} by {caller:?}: {} {:.200}", reply.status, reply.text));
+            }
+            // Until a practice review is in, its trajectory is hidden from that person.
+            if row == "POST /practice" && reply.status == StatusCode::SEE_OTHER {
+                let practice = reply.header("location").rsplit('=').next().unwrap().parse().unwrap();
+                let user = site.user(caller.role()).await;
+                let actor = Actor::Person(user.clone());
+                while let Some(trajectory) = site.service.next_trajectory(&actor, practice).await.unwrap() {
+                    site.grade(&user, practice, trajectory, "failed").await;
+                }
+            }
+            // Signing out and changing the password end the sign-in.
+            if reply.header("set-cookie").starts_with("stepmark_sign_in=") {
+                credentials = caller.credentials(&site).await;
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
