@@ -1,0 +1,81 @@
+// Two servers on one database behind the real nginx, with HTTPS and the site file that the manual gives.
+import { once } from "node:events";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
+import net from "node:net";
+import os from "node:os";
+import path from "node:path";
+import { expect, root, test } from "./fixtures";
+import { button, enter, follow, link, load, open } from "./support/pages";
+import { Program } from "./support/program";
+import { Review } from "./support/review";
+import { jsonLines, stepLog } from "./support/samples";
+
+async function freePort(): Promise<number> {
+  const probe = net.createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address() as net.AddressInfo;
+  await new Promise((closed) => probe.close(closed));
+  return port;
+}
+
+async function startNginx(folder: string, port: number, servers: string[]): Promise<Program> {
+  const key = ["-keyout", `${folder}/privkey.pem`, "-out", `${folder}/fullchain.pem`];
+  expect(await new Program("openssl", ["req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=localhost", ...key]).finish()).toBe(0);
+  const site = (await readFile(path.join(root, "deploy/nginx.conf"), "utf8"))
+    .replace("server 127.0.0.1:3000;", servers.map((url) => `server ${new URL(url).host};`).join(" "))
+    .replace("listen 443", `listen 127.0.0.1:${port}`)
+    .replaceAll("/etc/ssl/stepmark", folder);
+  const scratch = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((kind) => `${kind}_temp_path ${folder}/${kind};`).join(" ");
+  await writeFile(`${folder}/nginx.conf`, `daemon off; master_process off; pid ${folder}/pid; events {} http { access_log off; ${scratch}\n${site} }`);
+  return new Program("nginx", ["-e", "stderr", "-c", `${folder}/nginx.conf`]);
+}
+
+test("sign-ins, a large upload, a queue and a live round work through nginx", async ({ stepmark, newPerson }) => {
+  const [port, folder] = [await freePort(), await mkdtemp(path.join(os.tmpdir(), "stepmark-nginx-"))];
+  const baseURL = `https://127.0.0.1:${port}`;
+  const serve = () => stepmark.listen("serve", "--public-url", baseURL, "--trusted-proxies", "127.0.0.1");
+  const servers = await Promise.all([serve(), serve()]);
+  const nginx = await startNginx(folder, port, servers.map(({ url }) => url));
+  try {
+    const [lead, ann] = [await newPerson({ baseURL, ignoreHTTPSErrors: true }), await newPerson({ baseURL, ignoreHTTPSErrors: true })];
+    await expect(() => lead.request.get("/healthz")).toPass();
+    await enter(lead, stepmark, "lena", "admin");
+    await enter(ann, stepmark, "ann", "reviewer");
+    expect(await lead.context().cookies()).toMatchObject([{ secure: true }]);
+    expect((await lead.request.get("/metrics")).status()).toBe(404);
+
+    // Past nginx's default limit, and axum's.
+    const buffer = Buffer.from(jsonLines([stepLog(1)]) + `${" ".repeat(1023)}\n`.repeat(5000) + jsonLines([stepLog(2)]));
+    await open(lead, "/imports");
+    await load(lead, () => lead.getByLabel("Drop files here").setInputFiles({ name: "large.jsonl", mimeType: "text/plain", buffer }));
+    const made = await lead.request.post("/api/v1/rounds", { data: { name: "One", reviewers: ["lena", "ann"], trajectory_ids: [1] } });
+    expect(await made.json()).toMatchObject({ link: `${baseURL}/rounds/1` });
+    await lead.request.post("/api/v1/queues", { data: { name: "Two", reviewers: ["lena", "ann"], trajectory_ids: [2] } });
+    const taken = await Promise.all([lead, ann].map(async (page) => (await page.request.post("/calls/take_next", { data: { worklist: 2 } })).json()));
+    expect(taken.sort()).toEqual([2, null]);
+
+    for (const [page, key] of [[lead, "1"], [ann, "3"]] as const) {
+      await open(page, "/trajectories/1?in=1");
+      const review = new Review(page);
+      while (await review.rubric.locator(".question.active", { hasText: "Was this step sound?" }).count()) await review.press("1");
+      await load(page, () => review.press(key, key, "Enter"));
+    }
+    await lead.request.post("/api/v1/rounds/1/reveal");
+    for (const page of [ann, lead]) await open(page, "/worklists/1/discussion");
+    await follow(button(lead, "Present from here"));
+    await load(lead, () => lead.keyboard.press("j"));
+    await expect(ann.locator("#place")).toHaveText("Disagreement 2 of 2");
+    // nginx takes the servers in turn, so each is asked only after a few polls.
+    for (const { program } of servers) await expect.poll(() => program.stderr).toContain("/worklists/{id}/position");
+
+    await follow(link(lead, "People"));
+    await follow(link(lead, "Audit log"));
+    await expect(lead.getByRole("row", { name: /lena reveal One/ })).toBeVisible();
+    await expect(lead.getByRole("row", { name: /ann sign_in/ })).toBeVisible();
+    // Her page would go on asking where the lead is.
+    await ann.close();
+  } finally {
+    await nginx.stop();
+    await rm(folder, { recursive: true });
+  }
+});
