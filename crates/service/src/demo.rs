@@ -92,7 +92,7 @@ impl Service {
             }
         }
 
-        let rubric_version = self.rubric_versions(&lead).await?[0].id;
+        let rubric_version = self.default_rubric(&lead).await?.id;
         let worklist = |kind, name: &str, reviewers: &[&User], trajectories| {
             NewWorklist::plain(
                 kind,

@@ -125,7 +125,7 @@ impl Service {
                     .map(|review| review.key.rubric_version);
                 let rubric_version = match rubric_version.or(latest) {
                     Some(id) => id,
-                    None => conn.rubric_versions().await?.first().ok_or_else(Error::not_found)?.id,
+                    None => conn.default_rubric().await?.id,
                 };
                 (ReviewKey { trajectory, rubric_version, worklist: None }, None)
             }

@@ -278,7 +278,7 @@ impl Service {
         rest.retain(|id| !ids.contains(id));
         rest.sort_by_cached_key(|&id| lot("reading", 0, id).to_bits());
         ids.extend(rest.into_iter().take(TO_READ));
-        let rubric = self.rubric_versions(actor).await?.first().ok_or_else(Error::not_found)?.id;
+        let rubric = self.default_rubric(actor).await?.id;
         let name = opening(&format!("{base} → {candidate}"), 190);
         let new = NewWorklist {
             uses_proposals: true,

@@ -66,6 +66,12 @@ impl Service {
         self.store.read().await?.rubric_versions().await
     }
 
+    /// The version that is used where none is named.
+    pub async fn default_rubric(&self, actor: &Actor) -> Result<RubricVersion> {
+        actor.require(Role::Reviewer)?;
+        self.store.read().await?.default_rubric().await
+    }
+
     /// A version, and whether it is in use, so that changing it makes a new one.
     pub async fn rubric_version(&self, actor: &Actor, id: i64) -> Result<(RubricVersion, bool)> {
         actor.require(Role::Reviewer)?;

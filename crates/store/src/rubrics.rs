@@ -14,6 +14,11 @@ impl Conn {
         self.all(&format!("{VERSION} ORDER BY rubric_id, version DESC"), params![]).await
     }
 
+    /// The oldest rubric's newest version.
+    pub async fn default_rubric(&mut self) -> Result<RubricVersion> {
+        self.one(&format!("{VERSION} ORDER BY rubric_id, version DESC LIMIT 1"), params![]).await
+    }
+
     pub async fn rubric_version(&mut self, id: i64) -> Result<RubricVersion> {
         self.one(&format!("{VERSION} WHERE id = $1"), params![id]).await
     }

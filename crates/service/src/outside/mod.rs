@@ -82,7 +82,7 @@ impl Service {
         let names = conn.trajectory_names().await?;
         let version = match defaults.rubric_version_id {
             Some(id) => conn.rubric_version(id).await?,
-            None => conn.rubric_versions().await?.into_iter().next().ok_or_else(Error::not_found)?,
+            None => conn.default_rubric().await?,
         };
         drop(conn);
         let (directory, pass_fail) =

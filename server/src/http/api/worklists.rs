@@ -105,10 +105,10 @@ async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist>
     for name in &given.reviewers {
         reviewers.push(service.user_named(actor, name).await?.id);
     }
-    let rubric = given
-        .rubric_version_id
-        .or(service.rubric_versions(actor).await?.first().map(|version| version.id))
-        .unwrap_or_default();
+    let rubric = match given.rubric_version_id {
+        Some(id) => id,
+        None => service.default_rubric(actor).await?.id,
+    };
     let new = NewWorklist {
         instructions: given.instructions,
         overlap: Overlap { reviews_each: given.reviews_each.unwrap_or(1), second_share: given.second_share },
