@@ -1,9 +1,9 @@
 //! A task's key checkpoints, which its reviews ask about beside the rubric.
 
-use stepmark_model::{Answer, Checkpoint, Error, MAX_NOTE, Result, Role, RubricVersion, phrase};
+use stepmark_model::{Answer, Checkpoint, Error, Result, Role, RubricVersion, phrase};
 use stepmark_store::Conn;
 
-use crate::{Actor, Service, clean_name};
+use crate::{Actor, Service, clean_name, is_usable_note};
 
 /// A rubric version with the checkpoints of the trajectory's task. A retired one stays if it is among `answers`.
 pub(crate) async fn rubric_for(
@@ -39,7 +39,7 @@ impl Service {
         condition: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        if !(1..=MAX_NOTE).contains(&condition.trim().chars().count()) {
+        if !is_usable_note(condition) {
             return Err(Error::invalid(phrase!(
                 "Say when the checkpoint counts as passed.",
                 "请写明该检查点何时算作通过。"

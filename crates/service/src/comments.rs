@@ -3,7 +3,7 @@
 use stepmark_model::{Comment, Error, MAX_NOTE, Result, phrase};
 
 use crate::grading::require_step;
-use crate::{Actor, Service};
+use crate::{Actor, Service, is_usable_note};
 
 impl Service {
     /// Returns the trajectory's comments as they now stand.
@@ -16,7 +16,7 @@ impl Service {
     ) -> Result<Vec<Comment>> {
         let author = actor.person()?.id;
         require_step(&self.record(actor, trajectory).await?.story, span)?;
-        if !(1..=MAX_NOTE).contains(&text.trim().chars().count()) {
+        if !is_usable_note(text) {
             return Err(Error::invalid(phrase!(
                 "A comment has 1 to {MAX_NOTE} characters.",
                 "评论须为 1 至 {MAX_NOTE} 个字符。"

@@ -45,7 +45,7 @@ mod worklists;
 
 use std::sync::Arc;
 
-use stepmark_model::{Error, Result, phrase};
+use stepmark_model::{Error, MAX_NOTE, Result, phrase};
 use tokio::sync::Notify;
 
 pub use actor::Actor;
@@ -125,6 +125,11 @@ impl Service {
 /// Runs heavy computation off the threads that answer requests.
 async fn compute<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
+}
+
+/// Whether a note, once trimmed, says something and is within the limit.
+fn is_usable_note(text: &str) -> bool {
+    (1..=MAX_NOTE).contains(&text.trim().chars().count())
 }
 
 /// A name as typed, trimmed, if it is one line of a sensible length.

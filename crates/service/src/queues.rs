@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use stepmark_analysis::sampling::{draw, reviews_needed};
-use stepmark_model::{Draw, Error, MAX_NOTE, Overlap, Result, Role, Worklist, WorklistKind, phrase};
+use stepmark_model::{Draw, Error, Overlap, Result, Role, Worklist, WorklistKind, phrase};
 use stepmark_store::{Conn, Lock, Slot, now};
 
 use crate::grading::refresh_verdict;
 use crate::worklists::{check_people, check_size, distinct};
-use crate::{Actor, Service};
+use crate::{Actor, Service, is_usable_note};
 
 /// A live trajectory is drawn once nothing has been added to it for this long.
 const QUIET_MS: i64 = 60_000;
@@ -222,7 +222,7 @@ impl Service {
         note: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        if !(1..=MAX_NOTE).contains(&note.trim().chars().count()) {
+        if !is_usable_note(note) {
             return Err(Error::invalid(phrase!("Say what to look at again.", "请说明需要重新检查什么。")));
         }
         let mut tx = self.store.write().await?;

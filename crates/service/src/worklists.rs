@@ -1,14 +1,14 @@
 //! Making queues and rounds, and handing out their trajectories.
 
 use stepmark_model::{
-    Draw, Drawn, Error, Hidden, Keyed, Listed, MAX_NOTE, Overlap, Progress, Result, Role, RubricVersion,
-    Skip, Targets, User, Worklist, WorklistKind, phrase,
+    Draw, Drawn, Error, Hidden, Keyed, Listed, Overlap, Progress, Result, Role, RubricVersion, Skip, Targets,
+    User, Worklist, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, Lock, now};
 
 use crate::gold::take_gold;
 use crate::queues::{PICKED, check_draw, check_shares, enter};
-use crate::{Actor, PAGE_SIZE, Service, clean_name};
+use crate::{Actor, PAGE_SIZE, Service, clean_name, is_usable_note};
 
 const MAX_ITEMS: usize = 10_000;
 
@@ -304,7 +304,7 @@ impl Service {
     /// Passes over a trajectory that the actor holds. They are not offered it again.
     pub async fn skip(&self, actor: &Actor, worklist: i64, trajectory: i64, reason: &str) -> Result<()> {
         let reviewer = actor.person()?.id;
-        if !(1..=MAX_NOTE).contains(&reason.trim().chars().count()) {
+        if !is_usable_note(reason) {
             return Err(Error::invalid(phrase!("Say why you are skipping it.", "请说明跳过的原因。")));
         }
         let mut tx = self.store.write().await?;
