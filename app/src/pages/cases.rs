@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, opening, phrase};
-use stepmark_service::{ExportKind, PAGE_SIZE};
+use stepmark_service::{ExportKind, PAGE_SIZE, page_count};
 
 use super::export;
 use super::problems::Page;
@@ -65,7 +65,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
                 {visit.actor.has(Role::Lead).then(|| export::menu_of(&filter, ExportKind::is_of_cases))}
             </div>
             {form} {body}
-            {pager(page.number().into(), cases.len().div_ceil(PAGE_SIZE as usize) as i64, |page| format!("{this}{}page={page}", if is_filtered { '&' } else { '?' }))}
+            {pager(page.number().into(), page_count(cases.len() as i64), |page| format!("{this}{}page={page}", if is_filtered { '&' } else { '?' }))}
         }
     }))
 }

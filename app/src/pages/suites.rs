@@ -6,7 +6,7 @@ use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_model::{Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, phrase};
-use stepmark_service::PAGE_SIZE;
+use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::problems::Page;
 use super::task::task_path;
@@ -128,7 +128,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
                 <div class="row end">{versions}<a class="button" href=with_query("/suites/task", &[("suite", name)])>{t!("Add a task", "添加任务")}</a></div>
             </div>
             {body}
-            {pager(page.number().into(), tasks.len().div_ceil(PAGE_SIZE as usize) as i64, |page| format!("{}&version={version}&page={page}", suite_path(name)))}
+            {pager(page.number().into(), page_count(tasks.len() as i64), |page| format!("{}&version={version}&page={page}", suite_path(name)))}
             {import_form(Some(name))}
             {settings(&suite, tasks.iter().filter_map(|(_, task)| task.kind.as_ref()).collect())}
         }

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::{Keyed, Phrase, Progress, Role, Skip, User, WorklistKind, phrase, review_path};
-use stepmark_service::{PAGE_SIZE, WorklistItem, WorklistStatus};
+use stepmark_service::{WorklistItem, WorklistStatus, page_count};
 
 use super::problems::Page;
 use super::worklist_form::how_to_start;
@@ -176,7 +176,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
             {skip_table(&skips, &items)}
             <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
             {item_table(&items, Some(id))}
-            {pager(page.number().into(), (total + PAGE_SIZE - 1) / PAGE_SIZE, |page| format!("{}?page={page}#trajectories", worklist.path()))}
+            {pager(page.number().into(), page_count(total), |page| format!("{}?page={page}#trajectories", worklist.path()))}
         }
     }))
 }

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, phrase};
-use stepmark_service::{Integrity, PAGE_SIZE, RunReport};
+use stepmark_service::{Integrity, RunReport, page_count};
 
 use super::{Lens, doubts, outcomes, process, spending};
 use crate::figures::{count, percent};
@@ -157,7 +157,7 @@ fn integrity_section(wanted: &Wanted, Integrity { counts, findings }: &Integrity
             list_path(&Filter { run: Some(wanted.run.clone()), problem: Some(kind), ..Filter::default() });
         view! { <a class="button" href=link>{name_of(kind)} <span class="muted">{tf!("trajectories: {n}", "{n} 条轨迹", n = count(trajectories))}</span></a> }
     };
-    let pages = (counts.total + PAGE_SIZE - 1) / PAGE_SIZE;
+    let pages = page_count(counts.total);
     view! {
         <h2>{t!("Is the record whole?", "记录是否完整？")}</h2>
         <div class="row">{counts.by_kind.iter().map(kind).collect_view()}</div>

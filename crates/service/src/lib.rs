@@ -76,7 +76,7 @@ pub use stepmark_formats::tasks::tool_names;
 pub use stepmark_formats::{Input, Source, otlp_http};
 pub use stepmark_store::{Access, AuditEntry, Facets, Import, Problems, SavedFilter, Store};
 pub use suites::TasksImported;
-pub use trajectories::{Listing, PAGE_SIZE, Record, Turn};
+pub use trajectories::{Listing, PAGE_SIZE, Record, Turn, page_count};
 pub use upkeep::Checked;
 pub use worklists::{NewWorklist, WorklistItem, WorklistStatus};
 

@@ -18,6 +18,11 @@ use crate::{Actor, Service, clean_name, compute};
 pub const PAGE_SIZE: i64 = 50;
 const CACHED_SPANS: u64 = 150_000;
 
+/// An empty list has one page.
+pub fn page_count(rows: i64) -> i64 {
+    ((rows + PAGE_SIZE - 1) / PAGE_SIZE).max(1)
+}
+
 /// A whole trajectory, laid out for reading.
 pub struct Record {
     pub about: TrajectoryRecord,
@@ -79,7 +84,7 @@ impl Service {
             Some(ids) => ids.len() as i64,
             None => conn.count_trajectories(actor.id(), filter).await?,
         };
-        let pages = ((total + PAGE_SIZE - 1) / PAGE_SIZE).max(1);
+        let pages = page_count(total);
         let page = i64::from(filter.page.unwrap_or(1)).clamp(1, pages);
         let offset = (page - 1) * PAGE_SIZE;
         let ids = match confirmed {

@@ -19,7 +19,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use stepmark_app::web::Failure;
 use stepmark_model::{Error, ErrorKind, phrase};
-use stepmark_service::PAGE_SIZE;
+use stepmark_service::{PAGE_SIZE, page_count};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa::{IntoParams, ToSchema};
@@ -75,7 +75,7 @@ impl Paging {
         let (page, total) = (i64::from(self.page.unwrap_or(1).max(1)), all.len() as i64);
         let items =
             all.into_iter().skip(((page - 1) * PAGE_SIZE) as usize).take(PAGE_SIZE as usize).collect();
-        Page { items, page, pages: ((total + PAGE_SIZE - 1) / PAGE_SIZE).max(1), total }
+        Page { items, page, pages: page_count(total), total }
     }
 }
 
