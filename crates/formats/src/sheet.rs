@@ -57,6 +57,11 @@ impl Row {
 
 impl Sheet {
     pub fn read(bytes: &[u8]) -> Result<Sheet, Phrase> {
+        Sheet::read_list(bytes, &[])
+    }
+
+    /// Also takes a table of one column, if it has one of these headings. Nothing else tells its header from a title.
+    pub fn read_list(bytes: &[u8], headings: &[&str]) -> Result<Sheet, Phrase> {
         if bytes.len() > MAX_SHEET_BYTES {
             return Err(phrase!(
                 "A table is at most {most} MiB.",
@@ -73,7 +78,14 @@ impl Sheet {
         }
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let separator = b"|\t;,".iter().max_by_key(|&&separator| fit(&text, separator)).unwrap_or(&b',');
-        let mut rows: Vec<Row> = split(&text, *separator).collect();
+        let is_heading = |cell: &String| headings.iter().any(|name| plain(name) == plain(cell));
+        let lone = split(&text, *separator)
+            .take(SAMPLE_ROWS)
+            .find(|row| row.cells.iter().any(is_heading))
+            .filter(|row| row.cells[1..].iter().all(String::is_empty));
+        // Under a header with no separator, a bar or a semicolon is part of a value.
+        let separator = if lone.as_ref().is_some_and(|row| row.cells.len() == 1) { b',' } else { *separator };
+        let mut rows: Vec<Row> = split(&text, separator).collect();
         for row in &mut rows {
             row.cells
                 .truncate(row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
@@ -84,9 +96,12 @@ impl Sheet {
         // A title has one cell, or at least stops short of the usual row.
         let mut widths: Vec<usize> = rows.iter().map(|row| row.cells.len()).collect();
         widths.sort_unstable();
-        let is_header = |row: &Row| {
-            row.cells.len() >= widths[widths.len() / 2]
-                && row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
+        let is_header = |row: &Row| match &lone {
+            Some(header) => row.line == header.line,
+            None => {
+                row.cells.len() >= widths[widths.len() / 2]
+                    && row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
+            }
         };
         let mut rows = rows.into_iter().skip_while(|row| !is_header(row));
         let header = rows.next().ok_or_else(|| {
@@ -108,9 +123,12 @@ impl Sheet {
 
     /// The column with the first of these headings that is there, whatever its case, spaces or underscores.
     pub fn column(&self, names: &[&str]) -> Option<usize> {
-        let plain = |name: &str| folded(name).replace([' ', '_', '-'], "");
         names.iter().find_map(|name| self.header.cells.iter().position(|cell| plain(cell) == plain(name)))
     }
+}
+
+fn plain(heading: &str) -> String {
+    folded(heading).replace([' ', '_', '-'], "")
 }
 
 /// A finite number, with a decimal point or a decimal comma. `1,234` could be either of two, so it is none.

@@ -7,6 +7,9 @@ use stepmark_model::{Phrase, Risk, Task, Tier, folded, phrase};
 
 use crate::sheet::{Row, Sheet, decode, number};
 
+/// The headings of a bare list of ids. `task` is not one, since it may be a title.
+const LIST_HEADINGS: [&str; 5] = ["task_id", "id", "case_id", "任务id", "编号"];
+
 /// The objects' keys become the header, and lists become one cell.
 fn from_json(text: &str) -> Result<Sheet, Phrase> {
     let (mut header, mut rows) = (Vec::<String>::new(), Vec::new());
@@ -182,8 +185,11 @@ impl Cells<'_> {
 /// Each task with its id, in the file's order. A `known` one keeps what the file has no column for.
 pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, Task)>, Phrase> {
     let text = decode(bytes);
-    let sheet =
-        if text.trim_start().starts_with(['{', '[']) { from_json(&text)? } else { Sheet::read(bytes)? };
+    let sheet = if text.trim_start().starts_with(['{', '[']) {
+        from_json(&text)?
+    } else {
+        Sheet::read_list(bytes, &LIST_HEADINGS)?
+    };
     let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
     for row in &sheet.rows {
         let (id, task) = Cells { sheet: &sheet, row }.task(known).map_err(|why| row.fault(why))?;
@@ -222,6 +228,19 @@ mod tests {
     }
 
     #[test]
+    fn a_list_of_ids_needs_no_other_column() {
+        let expected = ["7", "data|roaming"].map(|id| (id.to_owned(), Task::default()));
+        for text in [
+            "task_id\n7\ndata|roaming\n",
+            "\u{feff}My tasks, March\r\n\r\nTask ID\r\n7\r\n\r\n\"data|roaming\"\r\n",
+            "Task;;\n任务ID;;\n7;;\ndata|roaming;;\n",
+            "Task\ntask_id;type\n7;\ndata|roaming;\n",
+        ] {
+            assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap(), expected, "{text}");
+        }
+    }
+
+    #[test]
     fn a_missing_column_keeps_its_value_and_an_empty_cell_clears_it() {
         let known = Task { risk: Some(Risk::High), tier: Some(Tier::Basic), ..Task::default() };
         let found = read(b"task_id,type,tier\na,refund,\n", &[("a".to_owned(), known)].into()).unwrap();
@@ -237,6 +256,10 @@ mod tests {
             ("task_id,risk\na,low\nb,severe\n", "Line 3: risk is “severe”, and must be low, medium or high."),
             ("{\"id\": 1}\n\n{\"question\": \"x\"}", "Line 3: A task needs its task_id."),
             ("task_id,max_steps\na,2.5\n", "Line 2: max_steps is “2.5”, and must be a whole number from 1."),
+            (
+                "task_id\na\nb,high\n",
+                "Line 3: “high” is in a column with no heading. Name the column, or quote a value that holds the separator.",
+            ),
             ("task_id,type\na,x\na,y\n", "Line 3: Task “a” is here twice, with differences."),
         ] {
             assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap_err().en, saying);
