@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::TaskHistory;
-use stepmark_model::{Case, CaseCondition, CaseState, CaseText, Filter, Role, phrase, step_path};
+use stepmark_model::{Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, phrase, step_path};
 use stepmark_service::CaseDetail;
 
 use super::cases::state_badge;
@@ -94,11 +94,17 @@ pub async fn set_regression(visit: Visit, Id(id): Id, Fields(wanted): Fields<Wan
     redirect(&format!("/cases/{id}"))
 }
 
+pub async fn point(visit: Visit, Id(id): Id, Fields(task): Fields<TaskKey>) -> Reply {
+    visit.service.point_case(&visit.actor, id, &task).await?;
+    redirect(&format!("/cases/{id}"))
+}
+
 pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
     let detail = visit.service.case(&visit.actor, id).await?;
     let case = &detail.versions[0];
     let shown = detail.versions.iter().find(|each| Some(each.version) == wanted.version).unwrap_or(case);
     let is_lead = visit.actor.has(Role::Lead);
+    let is_unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().any(|each| each.id == id);
     Ok(visit.page(phrase!("{id}", "{id}", id = &case.case_id), || {
         let version = |each: &Case| view! { <li><a href=format!("/cases/{id}?version={}", each.version)>{format!("v{}", each.version)}</a> " " {each.author.clone()} " " <span class="muted">{time(each.changed_at)}</span></li> };
         let save = is_lead.then(|| view! { <div><button class="primary">{tf!("Save as v{n}", "保存为 v{n}", n = case.version + 1)}</button></div> });
@@ -108,12 +114,14 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
                 {case.trajectory_id.map(|trajectory| view! { <a href=step_path(trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a> })}
             </div>
             {duplicates(&detail.near_duplicates)}
+            {is_unmatched.then(|| view! { <p class="notice caution">{t!("No run has this case's task, so it guards nothing. Point it at a task that is run.", "没有任何运行包含此案例的任务，因此它起不到把关作用。请将它指向实际运行的任务。")}</p> })}
             <div class="with-aside">
                 <form class="card" method="post" action=format!("/cases/{id}") data-inline>
                     <fieldset class="stack" disabled=!is_lead>{fields(&shown.text)}{save}</fieldset>
                 </form>
                 <div class="stack">
                     {checklist(&detail, is_lead)}
+                    {is_lead.then(|| pointing(case, is_unmatched))}
                     <h2>{t!("In later runs", "后续运行")}</h2>
                     {later_runs(case, &detail.runs)}
                     <h2>{t!("Versions", "版本")}</h2>
@@ -159,6 +167,20 @@ fn checklist(CaseDetail { versions, conditions, .. }: &CaseDetail, is_lead: bool
             <ul class="plain checklist">{conditions.iter().map(item).collect_view()}</ul>
             {form}
         </section>
+    }
+    .into_any()
+}
+
+fn pointing(case: &Case, is_open: bool) -> AnyView {
+    view! {
+        <details open=is_open>
+            <summary>{t!("Point it at another task", "指向其他任务")}</summary>
+            <form class="card row end" method="post" action=format!("/cases/{}/task", case.id) data-inline>
+                {text_field(t!("Suite", "任务集"), "suite", Some(&case.points_to.suite))}
+                {text_field(t!("Task id", "任务 ID"), "task", Some(&case.points_to.task))}
+                <button>{t!("Point it there", "指向该任务")}</button>
+            </form>
+        </details>
     }
     .into_any()
 }

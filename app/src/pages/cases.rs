@@ -20,6 +20,7 @@ pub fn state_badge(state: CaseState) -> AnyView {
 
 pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page): Params<Page>) -> Reply {
     let cases = visit.service.cases(&visit.actor, &filter).await?;
+    let unmatched = visit.service.unmatched_cases(&visit.actor).await?;
     Ok(visit.page(phrase!("Cases", "案例"), || {
         let row = |(case, state): &(Case, CaseState)| {
             view! {
@@ -29,7 +30,10 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
                     <td class="nowrap">{opening(&case.text.failure_category, 40)}</td>
                     <td class="nowrap">{case.text.severity.map(name_of)}</td>
                     <td>{state_badge(*state)}</td>
-                    <td class="nowrap">{case.regression.then_some(t!("✓ Yes", "✓ 是"))}</td>
+                    <td class="nowrap">
+                        {case.regression.then_some(t!("✓ Yes", "✓ 是"))} " "
+                        {unmatched.iter().any(|each| each.id == case.id).then(|| view! { <span class="badge warning">{t!("No run has its task", "没有运行包含其任务")}</span> })}
+                    </td>
                 </tr>
             }
         };

@@ -9,16 +9,16 @@ use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION, wilson};
 use stepmark_model::{
     Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Worklist, phrase,
 };
-use stepmark_service::GraderReport;
+use stepmark_service::{GraderReport, UnplacedLabels};
 
 use super::upload;
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::{name_of, say};
 use crate::web::charts::{heat_cell, matrix};
 use crate::web::widgets::{
-    figures, keyed_options, list_path, redirect, rubric_options, run_select, table, with_query,
+    figures, hidden_field, keyed_options, list_path, redirect, rubric_options, run_select, table, with_query,
 };
-use crate::web::{Params, Reply, Visit};
+use crate::web::{Fields, Params, Reply, Visit};
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -31,6 +31,7 @@ pub async fn show(
     Params(imported): Params<LabelsImported>,
 ) -> Reply {
     let reports = visit.service.grader_reports(&visit.actor, run.as_deref()).await?;
+    let unplaced = visit.service.unplaced_labels(&visit.actor).await?;
     let (runs, rubrics) =
         (visit.service.facets(&visit.actor).await?.runs, visit.service.rubric_versions(&visit.actor).await?);
     Ok(visit.page(phrase!("Graders", "评分器"), || {
@@ -43,6 +44,7 @@ pub async fn show(
                 <form class="row end" action="/graders">{run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("All runs", "全部运行")), true)}</form>
             </div>
             {imported}
+            {unplaced.iter().map(placing_form).collect_view()}
             <p class="muted">
                 {t!(
                     "Each machine grader against people's verdicts. These figures hold for the trajectories that people judged, so a queue of suspicious ones biases them. For a corrected pass rate, ",
@@ -54,6 +56,37 @@ pub async fn show(
             {import_form(&runs, &rubrics)}
         }
     }))
+}
+
+fn placing_form(UnplacedLabels { grader_id, grader, criterion, versions }: &UnplacedLabels) -> AnyView {
+    let text = tf!(
+        "It is not known which rubric {name} answered on “{criterion}”, so those labels count nowhere yet.",
+        "无法得知 {name} 对“{criterion}”的标注属于哪个评分标准，因此这些标注暂不计入。",
+        name = grader.title()
+    );
+    let choice = (!versions.is_empty()).then(|| view! {
+        <label>{t!("Their rubric", "所属评分标准")}<select name="version" required><option value="">"–"</option>{rubric_options(versions, None)}</select></label>
+        <button>{t!("File them under it", "归入该评分标准")}</button>
+    });
+    view! {
+        <form class="notice caution row end" method="post" action="/graders/rubric" data-inline>
+            <p class="grow">{text}</p>
+            {hidden_field("grader", grader_id)} {hidden_field("criterion", criterion)} {choice}
+        </form>
+    }
+    .into_any()
+}
+
+#[derive(Deserialize)]
+pub struct Placing {
+    grader: i64,
+    criterion: String,
+    version: i64,
+}
+
+pub async fn place_labels(visit: Visit, Fields(form): Fields<Placing>) -> Reply {
+    visit.service.place_labels(&visit.actor, form.grader, &form.criterion, form.version).await?;
+    redirect("/graders")
 }
 
 fn kappa(kappa: Coefficient, compared: usize) -> String {

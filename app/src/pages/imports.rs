@@ -2,14 +2,13 @@
 
 use axum::extract::Multipart;
 use leptos::prelude::*;
-use stepmark_model::{Error, Filter, ImportReport, phrase};
+use stepmark_model::{Error, Filter, ImportReport, phrase, run_path};
 use stepmark_service::{Import, ImportOptions, PAGE_SIZE};
 
 use super::problems::{self, Page};
 use super::upload::{self, Upload, drop_zone};
 use crate::figures::count;
-use crate::reports::run::run_path;
-use crate::web::widgets::{checkbox, figures, list_path, pager, redirect, table, time};
+use crate::web::widgets::{checkbox, figures, list_path, number_field, pager, redirect, table, time};
 use crate::web::{Id, Params, Reply, Visit};
 
 const LATEST: i64 = 20;
@@ -40,6 +39,7 @@ pub async fn show(visit: Visit) -> Reply {
                 <div class="row end">
                     <label>{t!("Run (optional)", "运行（可选）")}<input name="run" placeholder=t!("The file's name", "默认为文件名") /></label>
                     <label>{t!("Suite (optional)", "任务集（可选）")}<input name="suite" /></label>
+                    {number_field(t!("Least reward that passes (optional)", "通过所需的最低奖励（可选）"), "pass_at", None::<f64>)}
                     {redact}
                 </div>
                 {drop_zone(t!(
@@ -78,7 +78,9 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
     visit.actor.require_importer()?;
     let Upload { inputs, mut fields } = upload::receive(form).await?;
     let (run, suite, redact) = (fields.remove("run"), fields.remove("suite"), fields.contains_key("redact"));
-    let options = ImportOptions { run, suite, redact, ..ImportOptions::default() };
+    // The service refuses what is no number.
+    let pass_at = fields.remove("pass_at").map(|least| least.trim().parse().unwrap_or(f64::NAN));
+    let options = ImportOptions { run, suite, pass_at, redact, ..ImportOptions::default() };
     // In a task of its own, so that closing the page does not stop it halfway.
     let import =
         tokio::spawn(async move { visit.service.import(&visit.actor, inputs, options, |_| {}).await });
@@ -124,6 +126,7 @@ fn report(id: i64, report: &ImportReport, page: u32) -> AnyView {
     view! {
         {figures(all.into_iter().chain(problems::inflation(report.repetition)))}
         <div class="row">{report.runs.iter().map(run_links).collect_view()}</div>
+        {report.problems.is_empty().then(|| view! { <p class="saved">"✓ " {t!("No problems were found in these files.", "这些文件中未发现问题。")}</p> })}
         {problems::list(pages.nth(page as usize - 1).unwrap_or_default())}
         {pager}
     }

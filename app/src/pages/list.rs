@@ -167,7 +167,7 @@ fn row(row: &Listed, snippet: Option<&Snippet>) -> AnyView {
             <td>{outcome(row)}</td>
             <td class="number">{steps(row)}</td>
             {figure(row.suspicion.map(|suspicion| format!("{suspicion:.2}")))}
-            <td class="number" class:error={summary.errors > 0}>{(!row.hidden.future).then(|| count(summary.errors))}</td>
+            <td class="number" class:error={summary.errors > 0}>{(!row.hidden.future).then(|| errors(summary))}</td>
             {figure(summary.tokens.map(count))}
             {figure(summary.duration_ms.map(duration))}
             <td><span class=format!("state {}", row.review.key())>{name_of(row.review)}</span></td>
@@ -218,4 +218,12 @@ impl Selection {
 pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {
     visit.service.set_tag(&visit.actor, &selection.ids(&visit).await?, &selection.tag, selection.on).await?;
     redirect(&selection.back)
+}
+
+/// Failed tool calls, and beside them any other failures.
+fn errors(summary: &stepmark_model::Summary) -> AnyView {
+    let title = t!("Other failures, such as a model call's", "其他错误，例如模型调用失败");
+    let others = (summary.other_errors > 0)
+        .then(|| view! { " " <span class="error" title=title>"+" {count(summary.other_errors)}</span> });
+    view! { {count(summary.errors)} {others} }.into_any()
 }

@@ -24,7 +24,9 @@ pub fn inflation(repetition: Repetition) -> Option<(&'static str, String, Option
     Some((t!("Received per record kept", "重复膨胀倍数"), format!("{ratio:.2}×"), None))
 }
 
-pub fn list(findings: &[Finding]) -> AnyView {
+/// Nothing if there are none, which is not to say that the record is whole.
+pub fn list(findings: &[Finding]) -> Option<AnyView> {
+    findings.first()?;
     let row = |Finding { trajectory, problem }: &Finding| {
         let link = trajectory.map(|id| {
             view! { <a href=step_path(id, problem.span.as_deref().unwrap_or_default())>{t!("Show", "查看")}</a> }
@@ -37,11 +39,8 @@ pub fn list(findings: &[Finding]) -> AnyView {
             </tr>
         }
     };
-    if findings.is_empty() {
-        return view! { <p class="saved">"✓ " {t!("No problems: the record is whole.", "没有问题，记录完整。")}</p> }.into_any();
-    }
-    table(
+    Some(table(
         &[t!("Problem", "问题"), t!("Where and why", "位置与原因"), ""],
         findings.iter().map(row).collect_view(),
-    )
+    ))
 }

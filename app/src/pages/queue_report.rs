@@ -53,6 +53,8 @@ fn estimate(queue: &Worklist, draw: &Draw, report: &QueueReport) -> AnyView {
         return view! { <p class="notice">{t!("Nothing has been drawn yet. A live trajectory is drawn a minute after its last span.", "尚未抽取任何轨迹。实时轨迹会在最后一个 span 到达一分钟后参与抽取。")}</p> }.into_any();
     };
     let Strata { flagged, flagged_failures, flagged_waiting, unflagged, sampled, sampled_failures } = strata;
+    let deleted = report.deleted;
+    let (flagged, flagged_waiting) = (flagged - deleted, flagged_waiting - deleted);
     let all = Some(list_path(&draw.filter));
     let saved = (
         t!("Reading saved", "节省的阅读量"),
@@ -85,6 +87,15 @@ fn estimate(queue: &Worklist, draw: &Draw, report: &QueueReport) -> AnyView {
     );
     let (waiting, unknown) = (report.sampled_waiting, report.unknown);
     let cautions = [
+        (deleted > 0).then(|| tf!(
+            "There is no estimate: {deleted} drawn trajectories were deleted. Any range shown allows for either outcome of each.",
+            "无法给出估计：有 {deleted} 条被抽中的轨迹已被删除。如显示范围，则已考虑每条通过或失败两种可能。"
+        )),
+        (!report.remnants.is_empty()).then(|| tf!(
+            "Trajectories of {runs} were deleted. This holds only for those that were there at the draw, and may not hold for the run.",
+            "{runs} 的部分轨迹已被删除。以下内容仅适用于抽样时存在的轨迹，未必代表整个运行。",
+            runs = report.remnants.join(", ")
+        )),
         (flagged_waiting > 0).then(|| tf!(
             "There is no estimate yet: {flagged_waiting} suspicious trajectories still need a review or a decision, and those done came worst first. Any range shown allows for either outcome of each.",
             "暂时无法给出估计：还有 {flagged_waiting} 条可疑轨迹待评审或裁定，而已完成的是其中最可疑的。如显示范围，则已考虑每条通过或失败两种可能。"

@@ -2,13 +2,12 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::report::Rate;
-use stepmark_model::{Filter, Outcome, Role, RunCounts, phrase};
-use stepmark_service::Trend;
+use stepmark_analysis::trend::Trend;
+use stepmark_model::{DEFAULT_SUITE, Filter, Outcome, Role, RunCounts, phrase, run_path};
 
 use crate::figures::count;
 use crate::language::name_of;
 use crate::reports::rate_cells;
-use crate::reports::run::run_path;
 use crate::web::charts::{Axis, Point, Series, lines};
 use crate::web::widgets::{empty, list_path, table};
 use crate::web::{Reply, Visit};
@@ -43,7 +42,7 @@ pub async fn show_all(visit: Visit) -> Reply {
     Ok(visit.page(phrase!("Runs", "运行"), || {
         let row = |counts: &RunCounts| {
             let cells = linked(counts, false).map(|(_, value, link)| view! { <td class="number"><a href=link>{value}</a></td> });
-            view! { <tr><td class="clip"><a href=run_path(&counts.run)><b>{counts.run.clone()}</b></a></td>{cells.collect_view()}</tr> }
+            view! { <tr><td class="clip"><a href=run_path(&counts.run)><b>{counts.run.clone()}</b></a></td>{cells.collect_view()}<td class="nowrap">{whole(counts)}</td></tr> }
         };
         let headings = [
             t!("Run", "运行"),
@@ -52,6 +51,7 @@ pub async fn show_all(visit: Visit) -> Reply {
             t!("#Failed", "#未通过"),
             t!("#Unknown", "#未知"),
             t!("#Damaged", "#记录受损"),
+            t!("Record", "记录"),
         ];
         let body = if runs.is_empty() {
             let advice = t!("A run appears here once a lead imports traces, or an agent sends them.", "负责人导入轨迹或智能体发送轨迹后，运行会显示在这里。");
@@ -65,14 +65,25 @@ pub async fn show_all(visit: Visit) -> Reply {
     }))
 }
 
+fn whole(counts: &RunCounts) -> AnyView {
+    if counts.whole {
+        return view! { <span class="muted">{t!("Whole", "完整")}</span> }.into_any();
+    }
+    view! { <a class="badge warning" href=run_path(&counts.run) + "#whole">{t!("Not known to be whole", "未能确认完整")}</a> }.into_any()
+}
+
 fn trend(Trend { suite, runs }: &Trend) -> AnyView {
     let labels: Vec<String> = runs.iter().map(|(run, _)| run.clone()).collect();
     let points = runs.iter().map(|(_, rate)| Some(Point { value: rate.rate, interval: rate.ci })).collect();
     let title =
         t!("Pass rate over all known outcomes, the oldest run first", "全部已知结果的通过率，按运行先后排列");
+    let heading = match labels.first().filter(|_| suite == DEFAULT_SUITE) {
+        Some(first) => tf!("Trend over the tasks of {first}", "{first} 所含任务的趋势"),
+        None => tf!("Trend in the suite {suite}", "任务集 {suite} 的趋势"),
+    };
     let row = |(run, rate): &(String, Rate)| view! { <tr><td class="name"><a href=run_path(run)>{run.clone()}</a></td>{rate_cells(Some(rate))}</tr> };
     view! {
-        <h2>{tf!("Trend in the suite {suite}", "任务集 {suite} 的趋势")}</h2>
+        <h2>{heading}</h2>
         <div class="charts">
             {lines(title.to_owned(), &labels, &Axis::SHARE, &[Series { name: String::new(), points }])}
             <div class="tile">{table(&[t!("Run", "运行"), t!("#Pass rate", "#通过率"), t!("95% interval", "95% 区间")], runs.iter().rev().map(row).collect_view())}</div>

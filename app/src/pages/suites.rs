@@ -162,8 +162,8 @@ fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> A
             </div>
             {types.into_iter().map(weights).collect_view()}
             <p class="muted">{t!(
-                "Left empty, the record's own reward counts, and passes at 1. The gate expects every task of a capability suite, and blocks on any failure in a regression suite.",
-                "留空时采用记录自带的奖励，等于 1 即通过。门禁要求能力评测任务集中的任务齐全；回归任务集中任何失败都会阻止发布。"
+                "Left empty, the record's own reward counts, and passes at 1 unless a run has higher ones. A run's own least reward goes before the suite's. The gate expects every task of a capability suite, and blocks on any failure in a regression suite.",
+                "留空时采用记录自带的奖励；运行中没有高于 1 的奖励时，等于 1 即通过。运行自己设定的最低奖励优先于任务集的设置。门禁要求能力评测任务集中的任务齐全；回归任务集中任何失败都会阻止发布。"
             )}</p>
             <div><button>{t!("Save", "保存")}</button></div>
         </form>

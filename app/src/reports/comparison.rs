@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Comparison, Shift, TaskChange};
-use stepmark_model::{ErrorKind, Role, TaskKey, phrase};
+use stepmark_model::{ErrorKind, Role, TaskKey, phrase, run_path};
 
-use super::run::{run_path, version_name};
+use super::run::version_name;
 use super::spending::measure;
 use super::{panel, task_links};
 use crate::figures::{percent, points};
@@ -32,7 +32,7 @@ pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) 
         let body = match &found {
             Some(Ok(compared)) => result(&visit, &compared.comparison),
             Some(Err(error)) => view! { <p class="notice">{say(&error.message)}</p> }.into_any(),
-            None => empty(t!("Choose two runs", "请选择两个运行"), view! { <p>{t!("They are paired by task, so both must be of the same suite.", "按任务配对，因此两者须属于同一任务集。")}</p> }),
+            None => empty(t!("Choose two runs", "请选择两个运行"), view! { <p>{t!("They are paired by task, so both must have tried the same tasks.", "按任务配对，因此两者须尝试过相同的任务。")}</p> }),
         };
         view! {
             <div class="heading">
@@ -122,7 +122,7 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
         }
     });
     view! {
-        <p class="notice" id="sentence">{say(&found.sentence())}</p>
+        <p class="notice" class:caution=!found.remnants.is_empty() id="sentence">{say(&found.sentence())}</p>
         {figures(all.into_iter().flatten())}
         <p class="muted">{t!("Outcomes are people's verdicts where there are any, else by code. Tasks weigh equally, and environment failures are left out.", "有人工结论时以其为准，否则由代码判定。各任务等权，环境故障不计入。")}</p>
         <div class="row">{found.versions.iter().map(version).collect_view()}</div>

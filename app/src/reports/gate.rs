@@ -3,12 +3,13 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
-use stepmark_model::{Filter, Keyed, Policy, phrase};
+use stepmark_model::{Filter, Keyed, Outcome, Policy, phrase};
+use stepmark_service::GateQuestion;
 
-use super::task_links;
+use super::{gate_doubts, task_links};
 use crate::language::{name_of, say};
 use crate::web::widgets::{
-    empty, hidden_field, list_path, number_field, redirect, run_select, table, with_query,
+    empty, hidden_field, list_path, number_field, percent_field, redirect, run_select, table, with_query,
 };
 use crate::web::{Fields, Params, Reply, Visit};
 
@@ -16,13 +17,14 @@ use crate::web::{Fields, Params, Reply, Visit};
 pub struct Wanted {
     run: Option<String>,
     base: Option<String>,
+    min_pass_rate: Option<f64>,
 }
 
-pub async fn show(visit: Visit, Params(Wanted { run, base }): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Params(Wanted { run, base, min_pass_rate }): Params<Wanted>) -> Reply {
     let policy = visit.service.policy(&visit.actor).await?;
     let runs = visit.service.facets(&visit.actor).await?.runs;
-    let gate = match &run {
-        Some(run) => Some(visit.service.gate(&visit.actor, run, base.as_deref()).await?),
+    let gate = match run.clone().map(|run| GateQuestion { run, base: base.clone(), min_pass_rate }) {
+        Some(question) => Some((visit.service.gate(&visit.actor, &question).await?, question)),
         None => None,
     };
     Ok(visit.page(phrase!("Release gate", "发布门禁"), || {
@@ -35,10 +37,11 @@ pub async fn show(visit: Visit, Params(Wanted { run, base }): Params<Wanted>) ->
                     {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
                 </form>
             </div>
-            {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), ruling)}
-            <h2>{t!("Policy", "策略")}</h2>
+            {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), |(gate, question)| ruling(&visit, question, gate))}
+            <h2 id="policy">{t!("Policy", "策略")}</h2>
             <form class="card row end" method="post" action="/gate" data-inline>
                 {hidden_field("back", &visit.here)}
+                {percent_field(t!("Least pass rate, %", "最低通过率（%）"), "min_pass_rate", policy.min_pass_rate)}
                 {number_field(t!("A drop blocks if p is below", "下降的 p 值低于此值即阻止"), "significance", Some(policy.significance))}
                 {number_field(t!("Most that cost may rise, %", "成本涨幅上限（%）"), "cost_rise", Some((policy.max_cost_rise * 1e6).round() / 1e4))}
                 <button>{t!("Save", "保存")}</button>
@@ -59,12 +62,22 @@ fn mark(ruling: Option<Ruling>) -> AnyView {
         .into_any()
 }
 
-fn ruling(Gate { run, base, ruling, findings, .. }: &Gate) -> AnyView {
+fn ruling(
+    visit: &Visit,
+    question: &GateQuestion,
+    Gate { run, base, ruling, findings, doubts, .. }: &Gate,
+) -> AnyView {
+    let least = question.min_pass_rate.map(|least| least.to_string());
     let row = |finding: &Finding| {
         let slice =
             ["gate", finding.rule.key()].into_iter().chain(base.as_deref()).collect::<Vec<_>>().join(":");
-        let link = (!finding.trajectories.is_empty())
-            .then(|| list_path(&Filter { run: Some(run.clone()), slice: Some(slice), ..Filter::default() }));
+        let of_run = Filter { run: Some(run.clone()), ..Filter::default() };
+        let link = match finding.rule {
+            _ if finding.link.is_some() || finding.trajectories.is_empty() => finding.link.clone(),
+            // A slice knows only the policy's least rate, and the address may give another.
+            GateRule::PassRate => Some(list_path(&Filter { outcome: Some(Outcome::Failed), ..of_run })),
+            _ => Some(list_path(&Filter { slice: Some(slice), ..of_run })),
+        };
         let message = match link {
             Some(link) => view! { <a href=link>{say(&finding.message)}</a> }.into_any(),
             None => say(&finding.message).into_any(),
@@ -76,7 +89,12 @@ fn ruling(Gate { run, base, ruling, findings, .. }: &Gate) -> AnyView {
     let file = |format: &str, name: &'static str, ending: &str| {
         let path = with_query(
             "/api/v1/gate",
-            &[("run", Some(run.as_str())), ("base", base.as_deref()), ("format", Some(format))],
+            &[
+                ("run", Some(run.as_str())),
+                ("base", base.as_deref()),
+                ("min_pass_rate", least.as_deref()),
+                ("format", Some(format)),
+            ],
         );
         view! { <a class="button" href=path download=format!("stepmark-gate.{ending}")>{name}</a> }
     };
@@ -90,6 +108,7 @@ fn ruling(Gate { run, base, ruling, findings, .. }: &Gate) -> AnyView {
             <p class=format!("ruling {class}") role="status">{name_of(*ruling)}</p>
             <div class="row controls">{file("markdown", "Markdown", "md")}{file("junit", "JUnit", "xml")}</div>
         </div>
+        {gate_doubts::view(visit, question, doubts)}
         {table(&[t!("Check", "检查项"), t!("Result", "结果"), t!("Details", "详情")], findings.iter().map(row).collect_view())}
     }
     .into_any()
@@ -99,6 +118,8 @@ fn ruling(Gate { run, base, ruling, findings, .. }: &Gate) -> AnyView {
 pub struct Form {
     significance: f64,
     cost_rise: f64,
+    /// In percent, as is `cost_rise`.
+    min_pass_rate: Option<f64>,
     #[serde(default)]
     back: String,
 }
@@ -108,7 +129,11 @@ pub async fn save_policy(visit: Visit, Fields(form): Fields<Form>) -> Reply {
         .service
         .save_policy(
             &visit.actor,
-            Policy { significance: form.significance, max_cost_rise: form.cost_rise / 100.0 },
+            Policy {
+                significance: form.significance,
+                max_cost_rise: form.cost_rise / 100.0,
+                min_pass_rate: form.min_pass_rate.map(|least| least / 100.0),
+            },
         )
         .await?;
     redirect(&form.back)

@@ -3,14 +3,17 @@
 pub mod comparison;
 mod doubts;
 pub mod gate;
+pub mod gate_doubts;
 mod outcomes;
 mod process;
+pub mod rewards;
 pub mod run;
 pub mod spending;
+pub mod wholeness;
 
 use leptos::prelude::*;
 use stepmark_analysis::report::{Count, Group, Rate};
-use stepmark_model::{Filter, Phrase, RubricVersion, TaskKey};
+use stepmark_model::{Filter, TaskKey};
 
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::say;
@@ -20,10 +23,9 @@ use crate::web::widgets::{list_path, table};
 /// How many rows a panel shows before it folds the rest.
 const ROWS: usize = 8;
 
-/// What a report's figures need in order to link to their trajectories and name their levels.
+/// What a report's figures need in order to link to their trajectories.
 struct Lens {
     filter: Filter,
-    rubrics: Vec<RubricVersion>,
 }
 
 impl Lens {
@@ -35,20 +37,17 @@ impl Lens {
         view! { <a href=self.path(counted)>{count(counted.trajectories)}</a> }.into_any()
     }
 
-    fn level(&self, criterion: &str, key: &str) -> String {
-        let name: Option<&Phrase> = self
-            .rubrics
-            .iter()
-            .find_map(|version| Some(&version.rubric.criterion(criterion)?.level(key)?.name));
-        name.map_or(key.to_owned(), say)
-    }
-
     /// Groups as bars, each with its share of them all.
-    fn bars(&self, title: &'static str, groups: &[Group], name: impl Fn(&str) -> String) -> Option<AnyView> {
+    fn bars(
+        &self,
+        title: &'static str,
+        groups: &[Group],
+        name: impl Fn(&Group) -> String,
+    ) -> Option<AnyView> {
         let total: usize = groups.iter().map(|group| group.count.trajectories).sum();
         let row = |group: &Group| {
             let share = group.count.trajectories as f64 / total as f64;
-            view! { <tr><td class="name">{name(&group.name)}</td><td class="number">{self.link(&group.count)}</td><td class="nowrap">{bar(share)}{percent(share)}</td></tr> }.into_any()
+            view! { <tr><td class="name">{name(group)}</td><td class="number">{self.link(&group.count)}</td><td class="nowrap">{bar(share)}{percent(share)}</td></tr> }.into_any()
         };
         let title = tf!("{title}, of {total}", "{title}（共 {total} 条）", total = count(total));
         panel(
@@ -68,6 +67,11 @@ impl Lens {
             groups.iter().map(row).collect(),
         )
     }
+}
+
+/// In people's words, if it has any.
+fn title_of(group: &Group) -> String {
+    group.title.as_ref().map_or(group.name.clone(), say)
 }
 
 pub fn rate_cells(rate: Option<&Rate>) -> AnyView {

@@ -5,7 +5,7 @@ use stepmark_analysis::report::{Curves, Group, Rate, Report, Split};
 use stepmark_model::{CheckKind, Keyed, Risk, Tier};
 use stepmark_service::RunReport;
 
-use super::{Lens, rate_cells};
+use super::{Lens, rate_cells, title_of};
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::name_of;
 use crate::web::charts::{Axis, Point, Series, lines};
@@ -46,7 +46,7 @@ fn curves(Curves { pass_at_k, pass_hat_k, tasks_used }: &Curves) -> Option<AnyVi
 fn splits(lens: &Lens, report: &Report) -> Option<AnyView> {
     let row = |name: String, Split { group, curves, completion }: &Split| {
         let k = curves.tasks_used.keys().last().filter(|k| **k > 1);
-        let level = |each: &Group| view! { <a class="badge" href=lens.path(&each.count)>{lens.level("completion", &each.name)} " " {each.count.trajectories}</a> " " };
+        let level = |each: &Group| view! { <a class="badge" href=lens.path(&each.count)>{title_of(each)} " " {each.count.trajectories}</a> " " };
         view! {
             <tr>
                 <td><a href=lens.path(&group.count)>{name}</a></td>
@@ -123,6 +123,10 @@ pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> Any
         (awaiting_person.trajectories > 0)
             .then(|| counted(t!("Answers for a person to judge", "待人工判定的答案"), awaiting_person)),
     );
+    all.extend(
+        (report.open_reviews.trajectories > 0)
+            .then(|| counted(t!("Reviews still open", "评审未完成"), &report.open_reviews)),
+    );
     let sources = tf!(
         "Outcomes by people's verdict: {people}. By code: {code}. Unknown, and left out of every rate: {unknown}.",
         "{people} 个结果来自人工结论，{code} 个来自代码判定。{unknown} 个未知结果不计入任何比率。",
@@ -140,15 +144,7 @@ pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> Any
 }
 
 pub fn failing(lens: &Lens, report: &Report) -> AnyView {
-    let by_people =
-        |title, criterion: &str, groups| lens.bars(title, groups, |key| lens.level(criterion, key));
-    // The levels' own names answer a question that is not shown here.
-    let culprit = |key: &str| match key {
-        "agent" => t!("The agent", "智能体").to_owned(),
-        "environment" => t!("The environment", "环境").to_owned(),
-        "evaluation" => t!("The evaluation", "评测本身").to_owned(),
-        other => lens.level("blame", other),
-    };
+    let by_people = |title, groups| lens.bars(title, groups, title_of);
     let advice = report.blame.is_empty().then(|| {
         view! { <p class="muted">{t!("Causes appear here once reviewers have marked the first wrong step of some failures.", "评审员标出部分失败轨迹的首个错误步骤后，原因会显示在这里。")}</p> }
     });
@@ -156,13 +152,13 @@ pub fn failing(lens: &Lens, report: &Report) -> AnyView {
         <h2>{t!("Where it fails", "失败在哪里")}</h2>
         {advice}
         <div class="charts">
-            {by_people(t!("Causes, by people", "原因（人工）"), "cause", &report.causes)}
-            {by_people(t!("Completion, by people", "完成度（人工）"), "completion", &report.completion)}
-            {lens.bars(t!("Whose fault, by people", "责任归属（人工）"), &report.blame, culprit)}
-            {by_people(t!("Ability or strategy, by people", "能力还是策略（人工）"), "shortfall", &report.shortfalls)}
-            {lens.bars(t!("How far in the first wrong step falls, by people", "首个错误步骤的位置（人工）"), &report.first_wrong_step, str::to_owned)}
-            {lens.bars(t!("Failed checks, by code", "未通过的检查（代码）"), &report.failed_checks, |key| CheckKind::from_key(key).map_or("", name_of).to_owned())}
-            {lens.bars(t!("Stop reasons, from the record", "停止原因（来自记录）"), &report.stop_reasons, str::to_owned)}
+            {by_people(t!("Causes, by people", "原因（人工）"), &report.causes)}
+            {by_people(t!("Completion, by people", "完成度（人工）"), &report.completion)}
+            {by_people(t!("Whose fault, by people", "责任归属（人工）"), &report.blame)}
+            {by_people(t!("Ability or strategy, by people", "能力还是策略（人工）"), &report.shortfalls)}
+            {lens.bars(t!("How far in the first wrong step falls, by people", "首个错误步骤的位置（人工）"), &report.first_wrong_step, title_of)}
+            {lens.bars(t!("Failed checks, by code", "未通过的检查（代码）"), &report.failed_checks, |group| CheckKind::from_key(&group.name).map_or("", name_of).to_owned())}
+            {lens.bars(t!("Stop reasons, from the record", "停止原因（来自记录）"), &report.stop_reasons, title_of)}
         </div>
         {super::spending::tools(lens, &report.tools)}
     }

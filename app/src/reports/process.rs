@@ -32,9 +32,18 @@ pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
         );
         (t!("Lucky successes", "侥幸成功"), value, Some(lens.path(&process.lucky)))
     });
+    let by_outcome = [
+        mean(t!("Process health of passes", "通过试次的过程健康度"), process.health_of_passes),
+        mean(t!("Process health of failures", "未通过试次的过程健康度"), process.health_of_failures),
+    ];
+    let has_outcomes = process.health_of_passes.or(process.health_of_failures).is_some();
+    let health = if has_outcomes {
+        by_outcome.into()
+    } else {
+        vec![mean(t!("Process health", "过程健康度"), process.health)]
+    };
     let all = [
         mean(t!("Composite", "综合得分"), process.composite),
-        mean(t!("Process health", "过程健康度"), process.health),
         mean(t!("Step efficiency", "步骤效率"), process.efficiency),
         mean(t!("Sensible tool use", "工具使用合理性"), process.tool_use),
         mean(t!("Recovery from errors", "错误恢复"), process.recovery),
@@ -61,7 +70,11 @@ pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
     let outcomes = [Outcome::Passed, Outcome::Failed].map(|outcome| name_of(outcome).to_owned());
     let section = view! {
         <h2>{t!("Process, by code", "过程（代码判定）")}</h2>
-        {figures(all.into_iter().chain(lucky))}
+        <p class="muted">{t!(
+            "Process health tells only how smoothly the calls went: few steps, no repeats, and errors recovered from. It cannot tell whether they were the right calls, so a failure can score as high as a pass.",
+            "过程健康度只反映调用是否顺畅：步骤少、不重复、出错后能恢复。它无法判断调用是否正确，因此未通过的试次也可能得高分。"
+        )}</p>
+        {figures(health.into_iter().chain(all).chain(lucky))}
         {warning}
         {matrix(t!("Outcome against process health, in tenths. The lucky ones are top left", "结果与过程健康度（按 0.1 分档）。侥幸成功位于左上方"), &outcomes, &tenths, cell)}
         <details>

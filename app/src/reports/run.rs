@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, phrase};
+use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, phrase, run_path};
 use stepmark_service::{Integrity, RunReport, page_count};
 
-use super::{Lens, doubts, outcomes, process, spending};
+use super::{Lens, doubts, outcomes, process, rewards, spending, wholeness};
 use crate::figures::{count, percent};
 use crate::language::name_of;
 use crate::pages::runs::linked;
@@ -32,17 +32,13 @@ impl Wanted {
     }
 }
 
-pub fn run_path(run: &str) -> String {
-    Wanted { run: run.to_owned(), ..Wanted::default() }.path()
-}
-
 pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
     let (Visit { service, actor, .. }, Wanted { run, without_damaged, page }) = (&visit, wanted.clone());
     let found = service.report(actor, &run, without_damaged).await?;
     let integrity = service.integrity(actor, &run, page.unwrap_or(1)).await?;
     let filter =
         Filter { run: Some(run.clone()), damaged: without_damaged.then_some(false), ..Filter::default() };
-    let lens = Lens { filter, rubrics: service.rubric_versions(actor).await? };
+    let lens = Lens { filter };
     Ok(visit.page(phrase!("{run}", "{run}"), || {
         let RunReport { counts, report, .. } = &found;
         let actions = actor.has(Role::Lead).then(|| {
@@ -74,6 +70,8 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
                 <div class="row controls"><a class="button" href=with_query("/compare", &[("candidate", &run)])>{t!("Compare…", "对比…")}</a>{actions}</div>
             </div>
             {about(&visit, &found)}
+            {wholeness::notices(&visit, &run, &integrity.wholeness)}
+            {rewards::notice(&visit, &run, report)}
             {figures(linked(counts, without_damaged).into_iter().chain(credit).chain(problems::inflation(integrity.counts.repetition)))}
             {switch}
             {notices.into_iter().flatten().map(|text| view! { <p class="notice">{text}</p> }).collect_view()}
@@ -95,7 +93,7 @@ pub fn version_name(key: &str) -> &'static str {
     }
 }
 
-fn about(visit: &Visit, RunReport { counts, suites, report }: &RunReport) -> AnyView {
+fn about(visit: &Visit, RunReport { counts, suites, report, .. }: &RunReport) -> AnyView {
     let (about, is_lead) = (&report.about, visit.actor.has(Role::Lead));
     let versions = [
         ("agent", "agent_version", &about.agent_version),
@@ -109,7 +107,7 @@ fn about(visit: &Visit, RunReport { counts, suites, report }: &RunReport) -> Any
     let form = is_lead.then(|| {
         view! {
             <details class="controls">
-                <summary>{t!("Record its versions", "记录版本信息")}</summary>
+                <summary>{t!("Its versions, suite and rewards", "版本、任务集与奖励")}</summary>
                 <form class="card row end" method="post" action="/runs" data-inline>
                     {hidden_field("run", &counts.run)}
                     {versions.map(|(key, name, value)| text_field(version_name(key), name, value.as_ref())).collect_view()}
@@ -117,6 +115,7 @@ fn about(visit: &Visit, RunReport { counts, suites, report }: &RunReport) -> Any
                     {checkbox("control", true, about.control, t!("A control, which ought to fail every task", "对照运行，理应全部失败"))}
                     <button>{t!("Save", "保存")}</button>
                 </form>
+                {report.doubts.rewards.is_none().then(|| view! { <div class="card">{rewards::form(visit, &counts.run, report.pass_at)}</div> })}
             </details>
         }
     });
@@ -127,7 +126,8 @@ fn about(visit: &Visit, RunReport { counts, suites, report }: &RunReport) -> Any
     });
     let control =
         about.control.then(|| view! { <span class="badge warning">{t!("Control", "对照运行")}</span> });
-    view! { <div class="row">{suites.iter().map(suite).collect_view()}{badges.collect_view()}{control}</div> {form} }.into_any()
+    let pass_at = report.pass_at.map(|least| view! { <span class="badge">{tf!("Passes at a reward of {least}", "奖励达到 {least} 即通过")}</span> });
+    view! { <div class="row">{suites.iter().map(suite).collect_view()}{badges.collect_view()}{pass_at}{control}</div> {form} }.into_any()
 }
 
 #[derive(Deserialize)]
@@ -151,7 +151,7 @@ pub async fn promote_mastered(visit: Visit, Fields(of): Fields<OfRun>) -> Reply 
     redirect(&suite_path(REGRESSION_SUITE))
 }
 
-fn integrity_section(wanted: &Wanted, Integrity { counts, findings }: &Integrity) -> AnyView {
+fn integrity_section(wanted: &Wanted, Integrity { wholeness, counts, findings }: &Integrity) -> AnyView {
     let kind = |&(kind, trajectories): &(ProblemKind, i64)| {
         let link =
             list_path(&Filter { run: Some(wanted.run.clone()), problem: Some(kind), ..Filter::default() });
@@ -159,7 +159,8 @@ fn integrity_section(wanted: &Wanted, Integrity { counts, findings }: &Integrity
     };
     let pages = page_count(counts.total);
     view! {
-        <h2>{t!("Is the record whole?", "记录是否完整？")}</h2>
+        <h2 id="whole">{t!("Is the record whole?", "记录是否完整？")}</h2>
+        {wholeness::answer(wholeness)}
         <div class="row">{counts.by_kind.iter().map(kind).collect_view()}</div>
         {problems::list(findings)}
         {pager(wanted.page.unwrap_or(1).into(), pages, |page| Wanted { page: Some(page), ..wanted.clone() }.path())}

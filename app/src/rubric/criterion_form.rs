@@ -1,7 +1,9 @@
 //! The editor's fields for one criterion.
 
 use leptos::prelude::*;
-use stepmark_model::{About, Condition, Criterion, Keyed, Level, Range, Rubric, Scale, phrase};
+use stepmark_model::{
+    About, Condition, Criterion, CriterionRole, Keyed, Level, LevelRole, Range, Rubric, Scale, phrase,
+};
 
 use super::editor::Draft;
 use crate::language::{name_of, say};
@@ -47,9 +49,18 @@ fn set_scale(criterion: &mut Criterion, scale: Scale) {
 }
 
 fn select<T: Keyed>(label: &'static str, chosen: T, change: impl Fn(T) + 'static) -> AnyView {
-    let options = T::ALL
-        .iter()
-        .map(|&value| view! { <option value=value.key() selected=value == chosen>{name_of(value)}</option> });
+    select_among(label, T::ALL.to_vec(), chosen, change)
+}
+
+fn select_among<T: Keyed>(
+    label: &'static str,
+    choices: Vec<T>,
+    chosen: T,
+    change: impl Fn(T) + 'static,
+) -> AnyView {
+    let options = choices
+        .into_iter()
+        .map(|value| view! { <option value=value.key() selected=value == chosen>{name_of(value)}</option> });
     let pick = move |key: String| T::from_key(&key).map(&change).unwrap_or_default();
     view! { <label>{label}<select on:change:target=move |event| pick(event.target().value())>{options.collect_view()}</select></label> }.into_any()
 }
@@ -118,6 +129,7 @@ pub fn criterion_form(draft: Draft, index: usize) -> AnyView {
                 {select(t!("Scale", "量表"), criterion.scale, move |scale| draft.reshape(|rubric| set_scale(&mut rubric.criteria[index], scale)))}
                 {number(t!("Weight", "权重"), Some(criterion.weight), move |weight| edit(&|criterion| criterion.weight = weight.unwrap_or(-1.0)))}
                 {tick(t!("Required", "必答").to_owned(), criterion.required, move |on| edit(&|criterion| criterion.required = on))}
+                {role_select(draft, criterion, index)}
                 {outcome}
             </div>
             {move || condition_form(draft, index)}
@@ -128,6 +140,15 @@ pub fn criterion_form(draft: Draft, index: usize) -> AnyView {
         </section>
     }
     .into_any()
+}
+
+fn role_select(draft: Draft, criterion: &Criterion, index: usize) -> Option<AnyView> {
+    let chosen = criterion.role.unwrap_or(CriterionRole::None);
+    let choices: Vec<_> =
+        CriterionRole::ALL.iter().copied().filter(|role| role.fits(criterion) || *role == chosen).collect();
+    let change = move |role| draft.reshape(|rubric| rubric.give_role(index, role));
+    (choices.len() > 1)
+        .then(|| select_among(t!("Reports read it as", "在报告中用作"), choices, chosen, change))
 }
 
 fn level_form(
@@ -142,6 +163,13 @@ fn level_form(
     let level = &criterion.levels[place];
     let edit =
         move |change: &dyn Fn(&mut Level)| draft.rubric.update(|rubric| change(at(rubric, index, place)));
+    let roles = criterion.role.map(CriterionRole::level_roles).unwrap_or_default();
+    let level_role = (!roles.is_empty()).then(|| {
+        let (choices, chosen) = ([&[LevelRole::None], roles].concat(), level.role.unwrap_or(LevelRole::None));
+        select_among(t!("Reports take it for", "在报告中表示"), choices, chosen, move |role| {
+            edit(&|level| level.role = Some(role))
+        })
+    });
     view! {
         <div class="level-form stack" role="group" aria-label=tf!("Level {n}", "等级 {n}", n = place + 1)>
             <div class="row end">
@@ -149,6 +177,7 @@ fn level_form(
                 {key_field(&level.key, move |key| draft.rubric.update(|rubric| rubric.rename_level(index, place, key)))}
                 {number(t!("Value, 0 to 1", "分值（0–1）"), level.value, move |value| edit(&|level| level.value = value))}
                 {is_outcome.then(|| tick(t!("Passes", "算作通过").to_owned(), level.passes, move |on| edit(&|level| level.passes = on)))}
+                {level_role}
                 {(criterion.scale != Scale::YesNo).then(|| arrange(draft, place, criterion.levels.len(), move |rubric| &mut rubric.criteria[index].levels))}
             </div>
             <div class="row">{draft.wording(t!("Anchor: when to choose it", "判定依据：何时选它"), move |rubric| &mut at(rubric, index, place).anchor)}</div>

@@ -18,7 +18,7 @@ use crate::pages::{
     privacy, queue, removal, rubrics, runs, saved_filters, screening, sign_in, suites, task, upload,
     worklist_form, worklists,
 };
-use crate::reports::{comparison, gate, run};
+use crate::reports::{comparison, gate, gate_doubts, rewards, run, wholeness};
 use crate::review::{conversation, page as review, panels, side_by_side, transcript};
 
 pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
@@ -53,10 +53,14 @@ pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
         POST "/runs" => post(run::describe),
         GET "/runs/report" => get(run::show),
         POST "/runs/mastered" => post(run::promote_mastered),
+        POST "/runs/pass-at" => post(rewards::set_pass_at),
+        POST "/runs/dismiss-file" => post(wholeness::dismiss_file),
         GET "/compare" => get(comparison::show),
         POST "/compare" => post(comparison::queue),
         GET "/gate" => get(gate::show),
         POST "/gate" => post(gate::save_policy),
+        POST "/gate/doubts/accept" => post(gate_doubts::accept),
+        POST "/gate/doubts/withdraw" => post(gate_doubts::withdraw),
         GET "/suites" => get(suites::show_all),
         POST "/suites" => post(suites::import).layer(DefaultBodyLimit::max(MAX_SHEET_BYTES)),
         GET "/suites/tasks" => get(suites::show),
@@ -70,6 +74,7 @@ pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
         GET "/cases/{id}" => get(case::show),
         POST "/cases/{id}" => post(case::edit),
         POST "/cases/{id}/regression" => post(case::set_regression),
+        POST "/cases/{id}/task" => post(case::point),
         GET "/exports" => get(export::show_records),
         GET "/exports/{id}" => get(export::record_file),
         GET "/removal" => get(removal::show),
@@ -118,6 +123,7 @@ pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
         GET "/practice/{id}" => get(gold::show),
         GET "/graders" => get(graders::show),
         POST "/graders" => post(graders::import).layer(DefaultBodyLimit::max(MAX_SHEET_BYTES)),
+        POST "/graders/rubric" => post(graders::place_labels),
         GET "/screening" => get(screening::show),
         POST "/screening" => post(screening::save),
         GET "/screening/preview" => get(own_rules::preview),

@@ -111,6 +111,12 @@ pub fn outcome(row: &Listed) -> AnyView {
     }
     let source = match (row.by_people, row.reward) {
         (true, _) => t!("The reviewers' verdict", "评审员的结论").to_owned(),
+        (false, Some(reward)) if row.outcome == Outcome::Unknown => {
+            tf!(
+                "The reward, {reward}, does not settle it. The run's report or the Outcome panel says why",
+                "奖励 {reward} 不足以判定。原因见运行报告或结果面板"
+            )
+        }
         (false, Some(reward)) => tf!("By code: reward {reward}", "由代码判定：奖励 {reward}"),
         (false, None) if row.outcome != Outcome::Unknown => {
             t!("By code: the task's checks", "由代码判定：任务的检查").to_owned()

@@ -4,7 +4,7 @@ use stepmark_model::{Answer, AnswerState, Decision, Difference, Review, Scale};
 
 use crate::agreement::{Coefficient, Weights, cohen_kappa};
 use crate::estimate::share;
-use crate::verdict::{Rubrics, Verdict, counted, mean, score, verdicts};
+use crate::verdict::{Rubrics, Verdict, Verdicts, decisions_under, mean, score};
 
 /// Drift compares this many of a reviewer's latest gold reviews with the ones before.
 pub const RECENT: usize = 5;
@@ -30,8 +30,9 @@ pub fn check(
     rubrics: &Rubrics,
 ) -> Option<Check> {
     let rubric = &rubrics.version(attempt.key.rubric_version)?.rubric;
-    let counted = counted(reviews, decisions, rubrics);
-    let verdicts = verdicts(&counted.iter().collect::<Vec<_>>());
+    let version = attempt.key.rubric_version;
+    let verdicts = Verdicts::new(reviews, decisions, rubrics).under(version);
+    let decisions = decisions_under(decisions, version, rubrics);
     let compare = |given: &Answer| {
         let decision = decisions.iter().rfind(|each| each.answer.question == given.question);
         let criterion =
@@ -41,7 +42,7 @@ pub fn check(
         let verdict = Answer {
             question: given.question.clone(),
             state: *state,
-            value: (*value).to_owned(),
+            value: value.clone(),
             note,
             quotes: Vec::new(),
         };
@@ -133,6 +134,7 @@ mod tests {
         let decision = Decision {
             trajectory: 1,
             worklist: 1,
+            rubric_version: 1,
             answer: answers("done=none").remove(0),
             why,
             by: String::new(),

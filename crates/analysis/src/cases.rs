@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{Case, CaseCondition, CaseKind, CaseState, CaseText, TaskKey, folded};
+use stepmark_model::{Case, CaseCondition, CaseKind, CaseState, CaseText, TriedTask, folded};
 
 use crate::report::TaskHistory;
 
@@ -13,7 +13,7 @@ const ALIKE: f64 = 0.7;
 pub fn states<'a>(case: &Case, history: &'a [TaskHistory]) -> Vec<(&'a TaskHistory, CaseState)> {
     let later = history
         .iter()
-        .filter(|each| each.run_id > case.run_id && !each.is_control && each.task == case.points_to);
+        .filter(|each| each.run_id > case.run_id && !each.is_control && each.task.is_same(&case.task()));
     let next = |state: &mut CaseState, each: &'a TaskHistory| {
         *state = match (*state, each.tally.passed == each.tally.trials) {
             (CaseState::Passing, true) => CaseState::Passing,
@@ -37,14 +37,14 @@ fn shingles(text: &CaseText) -> HashSet<[char; 3]> {
 
 /// The cases of the same kind that have the same task and category, or nearly the same words.
 pub fn near_duplicates<'a>(
-    task: &TaskKey,
+    task: &TriedTask,
     text: &CaseText,
     others: impl Iterator<Item = &'a Case>,
 ) -> Vec<&'a Case> {
     let own = shingles(text);
     let is_alike = |other: &&Case| {
         let theirs = shingles(&other.text);
-        other.points_to == *task && other.text.failure_category == text.failure_category
+        other.task().is_same(task) && other.text.failure_category == text.failure_category
             || own.intersection(&theirs).count() as f64 > ALIKE * own.union(&theirs).count() as f64
     };
     others.filter(|other| other.text.kind == text.kind).filter(is_alike).collect()
@@ -68,6 +68,8 @@ pub fn conditions(text: &CaseText, is_redacted: bool, has_grader: bool) -> [(Cas
 
 #[cfg(test)]
 mod tests {
+    use stepmark_model::TaskKey;
+
     use super::*;
     use crate::estimate::Tally;
 
@@ -82,6 +84,7 @@ mod tests {
             trajectory_id: None,
             run_id: 1,
             points_to,
+            statement: None,
             regression: false,
             version: 1,
             author: String::new(),
@@ -97,7 +100,7 @@ mod tests {
             run_id,
             run: String::new(),
             is_control: false,
-            task: case.points_to.clone(),
+            task: case.task(),
             tally: Tally { passed, trials: 2 },
         };
         let history: Vec<TaskHistory> = [2, 1, 2, 0, 1].into_iter().zip(1..).map(result).collect();
@@ -116,6 +119,6 @@ mod tests {
             case("b", "请为已送达的订单办理退款，并通知客户退款已经完成。"),
             case("c", "请取消明天的航班"),
         ];
-        assert_eq!(near_duplicates(&own.points_to, &own.text, others.iter()), [&others[0], &others[1]]);
+        assert_eq!(near_duplicates(&own.task(), &own.text, others.iter()), [&others[0], &others[1]]);
     }
 }

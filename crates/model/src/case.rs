@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Risk, TaskKey};
+use crate::{Risk, TaskKey, TriedTask};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -87,6 +87,9 @@ pub struct Case {
     #[serde(skip)]
     pub run_id: i64,
     pub points_to: TaskKey,
+    /// That of its task, as in [`TriedTask`].
+    #[serde(skip)]
+    pub statement: Option<String>,
     /// Whether it is in the regression suite.
     pub regression: bool,
     pub version: i64,
@@ -94,6 +97,12 @@ pub struct Case {
     /// Milliseconds since 1970.
     pub changed_at: i64,
     pub text: CaseText,
+}
+
+impl Case {
+    pub fn task(&self) -> TriedTask {
+        TriedTask { key: self.points_to.clone(), statement: self.statement.clone() }
+    }
 }
 
 /// Which cases to list. Every part is optional.

@@ -34,6 +34,8 @@ impl Grader {
 pub struct MachineLabel {
     pub grader: i64,
     pub trajectory: i64,
+    /// Absent if it says only whether the trajectory passed, or if its rubric is not known.
+    pub rubric_version: Option<i64>,
     pub answer: Answer,
     pub created_at: i64,
 }
@@ -107,10 +109,16 @@ impl Review {
 }
 
 impl MachineLabel {
+    /// Whether it answers a criterion, and nobody has said of which rubric.
+    pub fn lacks_rubric(&self) -> bool {
+        self.rubric_version.is_none() && self.answer.question.criterion != OUTCOME
+    }
+
     /// In the shape of a person's, to be listed beside those.
     pub fn as_review(&self) -> Review {
-        let (answers, key) =
-            (vec![self.answer.clone()], ReviewKey { trajectory: self.trajectory, ..ReviewKey::default() });
+        let answers = vec![self.answer.clone()];
+        let rubric_version = self.rubric_version.unwrap_or_default();
+        let key = ReviewKey { trajectory: self.trajectory, rubric_version, worklist: None };
         Review {
             key,
             first: answers.clone(),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Hidden, Phrase, ProblemKind, Repetition, Summary, phrase};
+use crate::{Finding, Hidden, Phrase, ProblemKind, Repetition, Summary, TaskKey, TriedTask, phrase};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -107,9 +107,15 @@ impl Filter {
 pub struct Listed {
     pub id: i64,
     pub run: String,
+    /// The suite that its task belongs to.
     pub suite: String,
+    /// The suite that it was imported into, or its run's name if none was named.
+    pub imported_suite: String,
     pub format: String,
     pub task: Option<String>,
+    /// That of its task, as in [`TriedTask`].
+    #[serde(skip)]
+    pub statement: Option<String>,
     pub trial: Option<i64>,
     pub reward: Option<f64>,
     pub outcome: Outcome,
@@ -129,6 +135,11 @@ pub struct Listed {
 }
 
 impl Listed {
+    pub fn tried_task(&self) -> Option<TriedTask> {
+        let key = TaskKey { suite: self.suite.clone(), task: self.task.clone()? };
+        Some(TriedTask { key, statement: self.statement.clone() })
+    }
+
     /// The run, task and trial, as far as they are known.
     pub fn name(&self) -> Phrase {
         let Listed { run, id, .. } = self;

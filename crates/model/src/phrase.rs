@@ -61,6 +61,13 @@ impl Phrase {
         Phrase { en: en.join("\n"), zh: zh.join("\n") }
     }
 
+    /// One after another.
+    pub fn sentences<'a>(all: impl IntoIterator<Item = &'a Phrase>) -> Phrase {
+        let (en, zh): (Vec<&str>, Vec<&str>) =
+            all.into_iter().map(|each| (each.get(Lang::En), each.get(Lang::Zh))).unzip();
+        Phrase { en: en.join(" "), zh: zh.concat() }
+    }
+
     /// Adds this in brackets after `main`.
     pub fn beside(&self, main: &Phrase) -> Phrase {
         let [en, zh] = [Lang::En, Lang::Zh].map(|lang| (main.get(lang), self.get(lang)));

@@ -219,6 +219,8 @@ crate::keyed_enum! {
 pub struct Decision {
     pub trajectory: i64,
     pub worklist: i64,
+    /// That of the queue or round. The answer is in its keys.
+    pub rubric_version: i64,
     pub answer: Answer,
     pub why: Difference,
     pub by: String,

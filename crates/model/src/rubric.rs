@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Phrase};
+use crate::{Answer, CriterionRole, LevelRole, Outcome, Phrase};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -53,6 +53,9 @@ pub struct Level {
     /// On the outcome criterion, whether this level is a pass.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub passes: bool,
+    /// What reports take it for. If absent, the role that its key names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<LevelRole>,
 }
 
 /// Asks a criterion only after certain answers to an earlier one.
@@ -105,6 +108,9 @@ pub struct Criterion {
     pub required: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub only_if: Option<Condition>,
+    /// What reports read it as. If absent, the role that its key names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub role: Option<CriterionRole>,
 }
 
 impl Default for Criterion {
@@ -120,6 +126,7 @@ impl Default for Criterion {
             weight: 1.0,
             required: true,
             only_if: None,
+            role: None,
         }
     }
 }
@@ -166,6 +173,17 @@ pub struct Question {
 impl Rubric {
     pub fn criterion(&self, key: &str) -> Option<&Criterion> {
         self.criteria.iter().find(|criterion| criterion.key == key)
+    }
+
+    pub fn is_outcome(&self, question: &Question) -> bool {
+        question.span.is_empty() && self.outcome.as_ref() == Some(&question.criterion)
+    }
+
+    /// Passed or failed, if the answer chooses a level of the criterion that decides.
+    pub fn outcome_of(&self, answer: &Answer) -> Option<Outcome> {
+        let criterion =
+            self.criterion(&answer.question.criterion).filter(|_| self.is_outcome(&answer.question))?;
+        Some(Outcome::of(Some(criterion.level(answer.answered()?)?.passes)))
     }
 
     /// What a reviewer is asked, in order, given the answers so far: each decision point, then the whole.

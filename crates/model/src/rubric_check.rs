@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::{About, Criterion, Phrase, Rubric, Scale, phrase};
+use crate::{About, Criterion, CriterionRole, Keyed, LevelRole, Phrase, Rubric, Scale, phrase};
 
 pub const MAX_CRITERIA: usize = 100;
 pub const MAX_LEVELS: usize = 50;
@@ -68,6 +68,7 @@ fn criterion_faults(criterion: &Criterion, earlier: &[Criterion]) -> Vec<Phrase>
         ));
     }
     faults.extend(level_faults(criterion));
+    faults.extend(role_fault(criterion, earlier));
     if let Some(condition) = &criterion.only_if {
         let source =
             earlier.iter().find(|other| other.key == condition.criterion && other.about == criterion.about);
@@ -83,6 +84,27 @@ fn criterion_faults(criterion: &Criterion, earlier: &[Criterion]) -> Vec<Phrase>
         }
     }
     faults
+}
+
+fn role_fault(criterion: &Criterion, earlier: &[Criterion]) -> Option<Phrase> {
+    let role = criterion.role.unwrap_or(CriterionRole::None);
+    let key = role.key();
+    let mut level_roles = criterion.levels.iter().filter_map(|level| level.role);
+    if !role.fits(criterion) {
+        Some(phrase!(
+            "the role “{key}” does not fit its scale, or what it is asked of.",
+            "用途“{key}”与其量表或提问对象不符。"
+        ))
+    } else if role != CriterionRole::None && earlier.iter().any(|other| other.role == Some(role)) {
+        Some(phrase!("the role “{key}” is used twice.", "用途“{key}”重复。"))
+    } else {
+        let stray =
+            level_roles.find(|own| *own != LevelRole::None && !role.level_roles().contains(own))?.key();
+        Some(phrase!(
+            "a level has the role “{stray}”, which does not go with the criterion's.",
+            "有等级的用途为“{stray}”，与该评分项的用途不符。"
+        ))
+    }
 }
 
 fn level_faults(criterion: &Criterion) -> Vec<Phrase> {

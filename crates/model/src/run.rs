@@ -14,6 +14,8 @@ pub struct RunCounts {
     /// How many of the outcomes are people's verdicts. The others come from rewards.
     pub by_people: i64,
     pub damaged: i64,
+    /// Whether all of it is there, checked and undamaged.
+    pub whole: bool,
     /// The mean share of checkpoints passed, and how many trajectories have had theirs graded.
     pub checkpoint_credit: Option<f64>,
     pub with_checkpoints: i64,

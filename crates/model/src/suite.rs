@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-/// The suite of every run that names none. Such runs are paired by task id alone.
+use crate::TriedTask;
+
+/// The suite of every run that names none.
 pub const DEFAULT_SUITE: &str = "default";
 /// The suite that cases and mastered tasks join.
 pub const REGRESSION_SUITE: &str = "regression";
@@ -69,9 +71,17 @@ pub struct Task {
     pub max_tokens: Option<u32>,
     pub max_cost_usd: Option<f64>,
     pub max_seconds: Option<f64>,
+    /// In the default suite, the fingerprint of the statement that it is for. If absent, it is for any.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statement: Option<String>,
 }
 
 impl Task {
+    /// Whether this, which is listed under the task's id, is about that task.
+    pub fn is_for(&self, task: &TriedTask) -> bool {
+        task.is_same(&TriedTask { key: task.key.clone(), statement: self.statement.clone() })
+    }
+
     /// Whether code checks what a trial of it did, and not only what it spent.
     pub fn has_grader(&self) -> bool {
         self.reference_answer.is_some() || !self.required_tools.is_empty() || !self.forbidden_tools.is_empty()
@@ -86,7 +96,7 @@ pub type ProcessWeights = [f64; 3];
 #[serde(default)]
 pub struct SuiteSettings {
     pub purpose: Purpose,
-    /// The least reward that passes. If absent, a reward of 1 does.
+    /// The least reward that passes, in runs that set none of their own.
     pub pass_threshold: Option<f64>,
     /// The scorer whose result is the reward, where a record has several.
     pub scorer: Option<String>,
@@ -141,11 +151,13 @@ pub struct Policy {
     pub significance: f64,
     /// The most that the mean cost may rise, as a share of the base's.
     pub max_cost_rise: f64,
+    /// A pass rate below this fraction blocks.
+    pub min_pass_rate: Option<f64>,
 }
 
 impl Default for Policy {
     fn default() -> Self {
-        Policy { significance: 0.05, max_cost_rise: 0.2 }
+        Policy { significance: 0.05, max_cost_rise: 0.2, min_pass_rate: None }
     }
 }
 

@@ -25,6 +25,15 @@ pub fn review_path(trajectory: i64, worklist: Option<i64>, span: &str) -> String
     format!("/trajectories/{trajectory}{}{query}", if query.is_empty() { "" } else { "?" })
 }
 
+pub fn path_with(path: &str, query: &[(&str, &str)]) -> String {
+    format!("{path}?{}", form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish())
+}
+
+/// The path of a run's report.
+pub fn run_path(run: &str) -> String {
+    path_with("/runs/report", &[("run", run)])
+}
+
 /// Text as it is compared: in lower case, with single spaces, and full-width letters and digits made plain.
 pub fn folded(text: &str) -> String {
     let narrow = |letter: char| match letter {

@@ -141,6 +141,14 @@ pub struct Node {
     pub folded: bool,
 }
 
+impl Node {
+    /// Whether it is a tool call that the agent made. `nodes` are its story's.
+    pub fn is_agents_call(&self, nodes: &[Node]) -> bool {
+        let by_user = self.parent.is_some_and(|parent| nodes[parent].span.kind == SpanKind::User);
+        self.span.kind == SpanKind::Tool && self.step.is_some() && !self.folded && !by_user
+    }
+}
+
 /// The figures that the list shows and sorts by.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
@@ -148,8 +156,10 @@ pub struct Summary {
     pub task_text: String,
     pub model: Option<String>,
     pub steps: i64,
-    /// Failures, each counted once however many spans report it.
+    /// The agent's tool calls that failed.
     pub errors: i64,
+    /// Other failures, such as a model call's, each counted once however many spans report it.
+    pub other_errors: i64,
     pub tokens: Option<i64>,
     pub cost_usd: Option<f64>,
     /// Milliseconds since 1970.

@@ -3,9 +3,11 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
-use stepmark_analysis::code_graders;
+use stepmark_analysis::code_graders::{self, PassMark};
 use stepmark_analysis::screening::Screened;
-use stepmark_model::{ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey};
+use stepmark_model::{
+    ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey, TriedTask,
+};
 use stepmark_store::{Derived, TrajectoryRecord};
 use tokio::time::timeout;
 
@@ -24,6 +26,14 @@ const LULL: Duration = Duration::from_millis(50);
 const BURST: Duration = Duration::from_secs(5);
 /// How often queues that keep filling draw from what has arrived.
 const FILL: Duration = Duration::from_secs(10);
+
+/// What a trajectory's outcome by code is worked out by.
+struct Standard {
+    run: i64,
+    task: Task,
+    settings: SuiteSettings,
+    pass_mark: PassMark,
+}
 
 impl Service {
     /// How many trajectories are still owed work.
@@ -66,15 +76,23 @@ impl Service {
         Ok(())
     }
 
-    async fn grading_by_code(&self, trajectory: i64, story: &Story) -> Result<(Task, SuiteSettings)> {
+    async fn standard_for(&self, about: &TrajectoryRecord, story: &Story) -> Result<Standard> {
         let mut conn = self.store.read().await?;
-        let suite = conn.trajectory_suite(trajectory).await?;
+        let suite = conn.trajectory_suite(about.id).await?;
         let suite = conn.suite(&suite).await?;
-        let task = match story.head.task.clone().filter(|_| suite.version > 0) {
-            Some(task) => conn.task(&TaskKey { suite: suite.name, task }).await?,
-            None => None,
-        };
-        Ok((task.unwrap_or_default(), suite.settings))
+        let mut task = None;
+        if let Some(id) = story.head.task.clone().filter(|_| suite.version > 0) {
+            let key = TaskKey { suite: suite.name, task: id };
+            let tried = TriedTask { key, statement: code_graders::statement(&story.head) };
+            task = conn.task(&tried.key).await?.filter(|task| task.is_for(&tried));
+        }
+        let scale = conn.reward_scale(&about.run).await?;
+        Ok(Standard {
+            run: scale.run,
+            task: task.unwrap_or_default(),
+            pass_mark: PassMark::of(scale.pass_at, &suite.settings, scale.goes_above_one),
+            settings: suite.settings,
+        })
     }
 
     /// False if there was nothing to claim.
@@ -100,10 +118,22 @@ impl Service {
                 }
                 Err(error) => return Err(error),
             };
-            let (screener, (task, settings)) = (screener.clone(), self.grading_by_code(id, &story).await?);
+            let standard = match self.standard_for(&about, &story).await {
+                Err(error) if error.kind == ErrorKind::NotFound => continue,
+                found => found?,
+            };
+            let reward = code_graders::reward(&story.head, &standard.settings);
+            if reward.is_some_and(|reward| standard.pass_mark.is_exceeded_by(reward)) {
+                // The run is not scored from 0 to 1, so what was worked out for it so far is void.
+                let mut tx = self.store.write_bulk().await?;
+                tx.note_reward_above_one(standard.run).await?;
+                tx.release_pending(&ids).await?;
+                return tx.commit().await.map(|()| true);
+            }
+            let screener = screener.clone();
             let work = move || {
                 let fresh = Fresh::new(&screener, &about, &story, false);
-                let derived = derive(about, story, problems, &fresh.screened, &task, &settings);
+                let derived = derive(about, story, problems, &fresh.screened, &standard);
                 Ok((fresh, derived))
             };
             let (fresh, derived) = compute(work).await?;
@@ -130,12 +160,11 @@ fn derive(
     story: Story,
     problems: Vec<Problem>,
     screened: &Screened,
-    task: &Task,
-    settings: &SuiteSettings,
+    Standard { task, settings, pass_mark, .. }: &Standard,
 ) -> Derived {
     let keys = stepmark_analysis::search::index_keys(&story);
     let mut facts = screened.facts.clone();
-    let by_code = code_graders::grade(&story, &screened.calls, task, settings, &mut facts);
+    let by_code = code_graders::grade(&story, &screened.calls, task, settings, *pass_mark, &mut facts);
     let steps = story.steps().map(|node| node.span.id.clone()).collect();
     let Story { mut head, mut summary, .. } = story;
     head.reward = code_graders::reward(&head, settings);
@@ -144,6 +173,7 @@ fn derive(
         id: about.id,
         revision: about.revision,
         metadata: flatten(&head.metadata),
+        statement: code_graders::statement(&head),
         head,
         summary,
         problems,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use stepmark_analysis::estimate::Strata;
-use stepmark_model::{Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale};
+use stepmark_model::{MissingPart, Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale};
 use stepmark_store::{Pace, ReviewScope, Standing};
 
 use crate::{Actor, Service};
@@ -20,8 +20,12 @@ pub struct QueueReport {
     pub strata: Option<Strata>,
     /// Spot checks whose outcome is not in yet.
     pub sampled_waiting: usize,
-    /// Drawn, and reviewed with no outcome or since deleted. They are left out.
+    /// Drawn, and reviewed with no outcome. They are left out.
     pub unknown: usize,
+    /// Drawn, and deleted before a verdict. They allow for either outcome, so there is only a range.
+    pub deleted: usize,
+    /// The runs that it was drawn from of which trajectories have been deleted.
+    pub remnants: Vec<String>,
     /// How many trajectories the draw looked at, and how many it took.
     pub candidates: usize,
     pub drawn: usize,
@@ -68,6 +72,7 @@ impl Service {
         let candidates = conn.candidates(id).await?;
         let (mut strata, mut sampled_waiting, mut unknown, mut sampled) =
             (Strata::default(), 0, 0, HashSet::new());
+        let mut deleted = 0;
         for candidate in &candidates {
             let standing = standings.get(&candidate.trajectory);
             let waits = standing.is_some_and(|each| !each.complete || each.review != ReviewState::Reviewed);
@@ -76,6 +81,13 @@ impl Service {
             strata.unflagged += usize::from(!candidate.flagged);
             match (candidate.flagged, waits, failed) {
                 _ if candidate.probability.is_none() => {}
+                // Deleting spares what was reviewed, so what is left of a draw is no random part of it.
+                _ if standing.is_none() => {
+                    deleted += 1;
+                    strata.unflagged -= usize::from(!candidate.flagged);
+                    strata.flagged += 1;
+                    strata.flagged_waiting += 1;
+                }
                 (true, true, _) => {
                     (strata.flagged, strata.flagged_waiting) =
                         (strata.flagged + 1, strata.flagged_waiting + 1)
@@ -97,7 +109,14 @@ impl Service {
         reviews.retain(|review| sampled.contains(&review.key.trajectory));
         let verdicts: Vec<Outcome> =
             standings.values().filter(|each| each.complete).filter_map(|each| each.verdict).collect();
+        let mut remnants = conn.runs_of_candidates(id).await?;
+        let missing = conn.missing_parts(None).await?;
+        remnants.retain(|run| {
+            missing.iter().any(|(name, part)| name == run && matches!(part, MissingPart::Deleted(_)))
+        });
         Ok(QueueReport {
+            deleted,
+            remnants,
             pace: conn.pace(id).await?,
             raw: (verdicts.iter().filter(|verdict| **verdict == Outcome::Failed).count(), verdicts.len()),
             disputed: standings.values().filter(|each| each.review == ReviewState::Disputed).count(),

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, Weights, cohen_kappa};
 use stepmark_analysis::estimate::{CorrectedRate, corrected_rate};
-use stepmark_analysis::verdict::{self, Rubrics, Verdict};
+use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Error, Filter, Grader, Keyed, MachineLabel, OUTCOME, Outcome, Phrase, Result, Review, Role,
+    AnswerState, Error, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
     Scale, Worklist, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
@@ -44,18 +44,16 @@ async fn judged(
         conn.outcomes(actor.id(), &Filter { run: run.map(str::to_owned), ..Filter::default() }).await?;
     let mut labels = conn.machine_labels(actor.id(), Some(grader), None).await?;
     labels.retain(|label| outcomes.contains_key(&label.trajectory));
-    let rubrics = conn.rubric_versions().await?;
+    let rubrics = Rubrics::new(conn.rubric_versions().await?);
+    // A plain pass or fail goes before one that is read from a rubric.
     let mut said: HashMap<i64, bool> = HashMap::new();
-    for MachineLabel { trajectory, answer, .. } in &labels {
-        let (key, Some(value)) = (&answer.question.criterion, answer.answered()) else { continue };
-        if key == OUTCOME {
-            said.insert(*trajectory, value == Outcome::Passed.key());
-        } else if let Some(level) = rubrics
-            .iter()
-            .filter(|each| each.rubric.outcome.as_ref() == Some(key))
-            .find_map(|each| each.rubric.criterion(key)?.level(value))
+    for MachineLabel { trajectory, rubric_version, answer, .. } in &labels {
+        if let Some(value) =
+            answer.answered().filter(|_| answer.question.criterion == OUTCOME && rubric_version.is_none())
         {
-            said.entry(*trajectory).or_insert(level.passes);
+            said.insert(*trajectory, value == Outcome::Passed.key());
+        } else if let Some(outcome) = rubric_version.and_then(|version| rubrics.outcome_of(answer, version)) {
+            said.entry(*trajectory).or_insert(outcome == Outcome::Passed);
         }
     }
     let pair = |(id, (by_code, by_people)): (i64, (Outcome, Outcome))| {
@@ -88,39 +86,44 @@ async fn on_criteria(
     labels: &[MachineLabel],
 ) -> Result<Vec<(Phrase, usize, Coefficient)>> {
     let mut by_trajectory: BTreeMap<i64, Vec<&MachineLabel>> = BTreeMap::new();
-    for label in labels.iter().filter(|label| label.answer.question.criterion != OUTCOME) {
+    for label in labels.iter().filter(|label| label.rubric_version.is_some()) {
         by_trajectory.entry(label.trajectory).or_default().push(label);
     }
-    let (rubrics, mut pairs) =
-        (Rubrics::new(conn.rubric_versions().await?), BTreeMap::<(i64, &str), Vec<(String, &str)>>::new());
+    let (rubrics, mut pairs) = (
+        Rubrics::new(conn.rubric_versions().await?),
+        BTreeMap::<(i64, String), Vec<(String, String)>>::new(),
+    );
     for ids in Vec::from_iter(by_trajectory.keys().copied()).chunks(200) {
         let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(ids)).await?;
         let decisions = conn.visible_decisions(actor.id(), ids).await?;
         for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
-            let counted = verdict::counted(own, &decisions, &rubrics);
-            let verdicts = verdict::verdicts(&counted.iter().collect::<Vec<&Review>>());
-            let version = counted.iter().map(|review| review.key.rubric_version).max().unwrap_or_default();
-            for MachineLabel { answer, .. } in &by_trajectory[&own[0].key.trajectory] {
-                if let (Some(Verdict::Agreed((AnswerState::Answered, verdict))), Some(said)) =
-                    (verdicts.get(&answer.question), answer.answered())
+            let verdicts = Verdicts::new(own, &decisions, &rubrics);
+            for version in verdicts.versions() {
+                let settled = verdicts.under(version.id);
+                let labels = by_trajectory[&own[0].key.trajectory].iter();
+                for answer in labels
+                    .filter_map(|label| rubrics.restate(&label.answer, label.rubric_version?, version.id))
                 {
-                    pairs
-                        .entry((version, &answer.question.criterion))
-                        .or_default()
-                        .push(((*verdict).to_owned(), said));
+                    if let (Some(Verdict::Agreed((AnswerState::Answered, verdict))), Some(said)) =
+                        (settled.get(&answer.question), answer.answered())
+                    {
+                        let criterion = (version.id, answer.question.criterion.clone());
+                        pairs.entry(criterion).or_default().push((verdict.clone(), said.to_owned()));
+                    }
                 }
             }
         }
     }
-    let measure = |((version, key), pairs): ((i64, &str), Vec<(String, &str)>)| {
+    let measure = |((version, key), pairs): ((i64, String), Vec<(String, String)>)| {
         let version = rubrics.version(version)?;
-        let criterion = version.rubric.criterion(key)?;
+        let criterion = version.rubric.criterion(&key)?;
         let (weights, by_level) = match criterion.scale {
             Scale::YesNo | Scale::Category => (Weights::Plain, true),
             Scale::Ordered => (Weights::Quadratic, true),
             Scale::Number => (Weights::Quadratic, false),
             _ => return None,
         };
+        let name = &version.rubric.name;
         let place = |value: &str| {
             criterion.levels.iter().position(|level| level.key == value).map(|place| place as f64)
         };
@@ -128,7 +131,14 @@ async fn on_criteria(
         let scores: Vec<(f64, f64)> =
             pairs.iter().filter_map(|(verdict, said)| score(verdict).zip(score(said))).collect();
         Some((
-            phrase!("v{n}", "v{n}", n = version.version).beside(&criterion.question),
+            phrase!(
+                "{en} v{n}",
+                "{zh} v{n}",
+                en = name.get(Lang::En),
+                zh = name.get(Lang::Zh),
+                n = version.version
+            )
+            .beside(&criterion.question),
             scores.len(),
             cohen_kappa(&scores, weights),
         ))

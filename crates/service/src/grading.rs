@@ -1,6 +1,6 @@
 //! A person's review of a trajectory: opening it, saving answers and submitting.
 
-use stepmark_analysis::verdict::{self, Rubrics};
+use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
     About, Answer, Error, Grading, Result, Review, ReviewKey, ReviewState, Role, Rubric, Save, Saved, Scale,
     Story, Worklist, WorklistKind, phrase,
@@ -44,11 +44,10 @@ pub(crate) async fn refresh_verdict(tx: &mut Conn, trajectory: i64) -> Result<()
     let (mut credit, mut blames_environment) = (None, None);
     let (outcome, state) = if !reviews.is_empty() {
         let rubrics = Rubrics::new(tx.rubric_versions().await?);
-        let counted = verdict::counted(&reviews, &tx.visible_decisions(None, &[trajectory]).await?, &rubrics);
-        let counted: Vec<&Review> = counted.iter().collect();
-        credit = verdict::checkpoint_credit(&counted);
-        blames_environment = verdict::blames_environment(&counted);
-        verdict::standing(&counted, &rubrics)
+        let verdicts = Verdicts::new(&reviews, &tx.visible_decisions(None, &[trajectory]).await?, &rubrics);
+        credit = verdicts.checkpoint_credit();
+        blames_environment = verdicts.blames_environment();
+        verdicts.standing()
     } else if tx.has_unfinished_review(trajectory).await? {
         (None, ReviewState::InProgress)
     } else {

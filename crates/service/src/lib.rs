@@ -27,6 +27,7 @@ mod redaction;
 mod removal;
 mod reports;
 mod results;
+mod rewards;
 mod rounds;
 mod rubrics;
 mod runs;
@@ -39,6 +40,8 @@ mod slices;
 mod suites;
 mod tokens;
 mod trajectories;
+mod trials;
+mod upgrade;
 mod upkeep;
 mod withholding;
 mod worklists;
@@ -53,15 +56,16 @@ pub use cases::{CaseDetail, CaseDraft};
 pub use demo::DemoUsers;
 pub use estimate::QueueReport;
 pub use export::{Export, ExportKind, ExportOptions, TranscriptSpan, csv_file, transcript};
-pub use gate::GateReport;
+pub use gate::{GateQuestion, GateReport};
 pub use gold::{GoldReport, GoldReview, ReviewerRecord};
 pub use graders::{BY_CODE, GraderReport};
 pub use import::ImportOptions;
 pub use ingest::MAX_SPANS;
 pub use live::{Feedback, Received};
+pub use outside::UnplacedLabels;
 pub use queues::QueueSettings;
 pub use ratings::{RatedTable, read_ratings};
-pub use reports::{Compared, RunReport, Trend};
+pub use reports::{Compared, RunReport};
 pub use results::{Discussed, RoundResults};
 pub use rounds::{Repair, Stage};
 pub use runs::Integrity;
@@ -109,6 +113,10 @@ impl Service {
             work_arrived: Arc::default(),
         };
         service.ensure_default_rubric().await?;
+        // A restore replaces what is there, and a backup or a check must find it as it was.
+        if matches!(service.store.access(), Access::Server | Access::Command) {
+            service.finish_upgrade().await?;
+        }
         Ok(service)
     }
 

@@ -1,20 +1,19 @@
 //! A run's report, trends across runs, and comparing two runs.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
 
 use serde::Serialize;
 use stepmark_analysis::estimate::Tally;
-use stepmark_analysis::report::{self, Comparison, Rate, Report, Run, TaskHistory, Trial};
+use stepmark_analysis::report::{self, Comparison, Report, Run, TaskHistory};
 use stepmark_analysis::sampling::lot;
-use stepmark_analysis::verdict::{self, Rubrics, Verdict};
+use stepmark_analysis::trend::{Trend, trends};
 use stepmark_model::{
-    AnswerState, CodeCheck, Error, NO_STEP, Result, ReviewState, Role, RunAbout, RunCounts, SuiteSettings,
-    Task, TaskKey, WorklistKind, opening, phrase,
+    CodeCheck, DEFAULT_SUITE, Error, Result, Role, RunAbout, RunCounts, WorklistKind, opening, phrase,
 };
-use stepmark_store::{Conn, ReviewScope, TaskResult};
+use stepmark_store::{Conn, TaskResult};
 use utoipa::ToSchema;
 
+use crate::cases::move_run;
 use crate::runs::require_run;
 use crate::{Actor, NewWorklist, Service, clean_name, compute};
 
@@ -26,6 +25,10 @@ const TO_READ: usize = 5;
 pub struct RunReport {
     #[serde(flatten)]
     pub counts: RunCounts,
+    /// Why it is not `whole`.
+    pub not_whole_because: Vec<String>,
+    /// Whether trajectories of it were deleted, so that the figures are only of what is left.
+    pub remnant: bool,
     /// Its suites, each with its version now.
     pub suites: BTreeMap<String, i64>,
     #[serde(flatten)]
@@ -39,12 +42,6 @@ pub struct Compared {
     pub summary: String,
     #[serde(flatten)]
     pub comparison: Comparison,
-}
-
-/// A suite's runs, the oldest first, each with its pass rate.
-pub struct Trend {
-    pub suite: String,
-    pub runs: Vec<(String, Rate)>,
 }
 
 pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>) -> Result<Vec<TaskHistory>> {
@@ -64,101 +61,25 @@ pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>)
 }
 
 fn suites_of(run: &Run) -> BTreeSet<&str> {
-    run.trials.iter().filter_map(|trial| Some(trial.task.as_ref()?.suite.as_str())).collect()
+    run.trials.iter().filter_map(|trial| Some(trial.task.as_ref()?.key.suite.as_str())).collect()
 }
 
-async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial]) -> Result<()> {
-    let rubrics = Rubrics::new(conn.rubric_versions().await?);
-    let is_reviewed =
-        |trial: &&mut Trial| matches!(trial.review, ReviewState::Reviewed | ReviewState::Disputed);
-    let mut reviewed: BTreeMap<i64, &mut Trial> =
-        trials.iter_mut().filter(is_reviewed).map(|trial| (trial.id, trial)).collect();
-    for ids in Vec::from_iter(reviewed.keys().copied()).chunks(200) {
-        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(ids)).await?;
-        let decisions = conn.visible_decisions(actor.id(), ids).await?;
-        for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
-            let Some(trial) = reviewed.get_mut(&own[0].key.trajectory) else { continue };
-            let counted = verdict::counted(own, &decisions, &rubrics);
-            let outcome_key = verdict::outcome_key(&own[0], &rubrics);
-            for (question, verdict) in verdict::verdicts(&counted.iter().collect::<Vec<_>>()) {
-                match verdict {
-                    Verdict::Agreed((AnswerState::Answered, value)) if question.span.is_empty() => {
-                        trial.verdicts.insert(question.criterion.clone(), value.to_owned());
-                    }
-                    Verdict::Agreed((AnswerState::CannotJudge, _)) => {
-                        trial.cannot_judge |= outcome_key == Some(&question.criterion)
-                    }
-                    _ => {}
-                }
-            }
-            if let Some(span) = trial.verdicts.get("first_wrong").filter(|span| *span != NO_STEP) {
-                let (_, steps) = conn.facts(trial.id).await?;
-                trial.first_wrong = steps
-                    .iter()
-                    .position(|step| step == span)
-                    .map(|place| (place + 1) as f64 / steps.len() as f64);
-            }
-        }
-    }
-    Ok(())
+fn nothing_shared(base: &Run, candidate: &Run) -> Error {
+    let [a, b] = [base, candidate].map(|run| Vec::from_iter(suites_of(run)).join(", "));
+    Error::invalid(if a == DEFAULT_SUITE && b == DEFAULT_SUITE {
+        phrase!(
+            "The runs share no task with a known outcome. With no suite, tasks pair up only if their ids match and their statements do not differ. If the ids alone say which task is which, move both runs to one suite.",
+            "两个运行没有结果已知的共同任务。未指定任务集时，只有 ID 相同且任务描述没有差异的任务才会配对。如果仅凭 ID 即可确定任务，请将两个运行移入同一任务集。"
+        )
+    } else {
+        phrase!(
+            "The runs share no task with a known outcome. Tasks pair up within a suite: the base's is “{a}”, and the candidate's “{b}”.",
+            "两个运行没有结果已知的共同任务。任务只在同一任务集内配对：基准运行属于“{a}”，候选运行属于“{b}”。"
+        )
+    })
 }
 
 impl Service {
-    pub(crate) async fn load_run(&self, actor: &Actor, name: &str) -> Result<Run> {
-        actor.require(Role::Reviewer)?;
-        if matches!(actor, Actor::Operator) {
-            // No server may be running to do it.
-            self.finish_owed_work().await?;
-        }
-        let mut conn = self.store.read().await?;
-        let id = require_run(&mut conn, name).await?;
-        let about =
-            conn.runs().await?.into_iter().find(|run| run.0 == id).map(|run| run.2).unwrap_or_default();
-        let rows = conn.trials(actor.id(), id).await?;
-        let (mut settings, mut tasks) =
-            (HashMap::<String, Arc<SuiteSettings>>::new(), HashMap::<TaskKey, Arc<Task>>::new());
-        for suite in rows.iter().map(|row| &row.suite).collect::<BTreeSet<_>>() {
-            settings.insert(suite.clone(), Arc::new(conn.suite(suite).await?.settings));
-            tasks.extend(
-                conn.tasks(suite, None)
-                    .await?
-                    .into_iter()
-                    .filter(|(key, _)| key.suite == *suite)
-                    .map(|(key, task)| (key, Arc::new(task))),
-            );
-        }
-        let (mut run, undefined) =
-            (Run { id, name: name.to_owned(), about, ..Run::default() }, Arc::default());
-        for row in rows {
-            run.pending += usize::from(row.is_pending);
-            run.withheld += usize::from(row.is_veiled);
-            let task = row.task.map(|task| TaskKey { suite: row.suite.clone(), task });
-            run.trials.extend((!row.is_veiled).then(|| Trial {
-                id: row.id,
-                definition: Arc::clone(task.as_ref().and_then(|key| tasks.get(key)).unwrap_or(&undefined)),
-                settings: settings[&row.suite].clone(),
-                task,
-                by_code: row.by_code,
-                by_people: row.by_people,
-                review: row.review,
-                awaits_review: row.awaits_review,
-                is_environment_failure: row.is_environment_failure,
-                damaged: row.damaged,
-                tokens: row.tokens,
-                cost_usd: row.cost_usd,
-                duration_ms: row.duration_ms,
-                at: row.at,
-                facts: row.facts.unwrap_or_default(),
-                verdicts: BTreeMap::new(),
-                cannot_judge: false,
-                first_wrong: None,
-            }));
-        }
-        run.partial_files = conn.partial_files(name).await?;
-        add_verdicts(&mut conn, actor, &mut run.trials).await?;
-        Ok(run)
-    }
-
     pub async fn report(&self, actor: &Actor, name: &str, without_damaged: bool) -> Result<RunReport> {
         let mut run = self.load_run(actor, name).await?;
         run.trials.retain(|trial| !(without_damaged && trial.damaged));
@@ -170,33 +91,18 @@ impl Service {
             past.extend(history(&mut conn, actor, Some(suite)).await?);
         }
         drop(conn);
-        compute(move || Ok(RunReport { counts, suites, report: report::report(&run, &past) })).await
+        let not_whole_because = run.wholeness.reasons().into_iter().map(|reason| reason.en).collect();
+        let remnant = run.wholeness.is_remnant();
+        compute(move || {
+            Ok(RunReport { counts, not_whole_because, remnant, suites, report: report::report(&run, &past) })
+        })
+        .await
     }
 
-    /// The suites that have had two runs or more. Control runs are left out.
     pub async fn trends(&self, actor: &Actor) -> Result<Vec<Trend>> {
         actor.require(Role::Reviewer)?;
-        let mut suites: BTreeMap<String, BTreeMap<(i64, String), Vec<Tally>>> = BTreeMap::new();
-        for each in history(&mut self.store.read().await?, actor, None)
-            .await?
-            .into_iter()
-            .filter(|each| !each.is_control)
-        {
-            suites
-                .entry(each.task.suite)
-                .or_default()
-                .entry((each.run_id, each.run))
-                .or_default()
-                .push(each.tally);
-        }
-        let trend = |(suite, runs): (String, BTreeMap<(i64, String), Vec<Tally>>)| Trend {
-            suite,
-            runs: runs
-                .into_iter()
-                .filter_map(|((_, run), tasks)| Some((run, Rate::of_tasks(&tasks)?)))
-                .collect(),
-        };
-        Ok(suites.into_iter().map(trend).filter(|trend| trend.runs.len() > 1).collect())
+        let past = history(&mut self.store.read().await?, actor, None).await?;
+        compute(move || Ok(trends(&past))).await
     }
 
     pub async fn run_about(&self, actor: &Actor, run: &str) -> Result<RunAbout> {
@@ -213,7 +119,7 @@ impl Service {
             .unwrap_or_default())
     }
 
-    /// With a suite, all the run's trajectories move to it.
+    /// With a suite, all the run's trajectories move to it, and cases follow their tasks.
     pub async fn describe_run(
         &self,
         actor: &Actor,
@@ -231,8 +137,8 @@ impl Service {
         let id = require_run(&mut tx, run).await?;
         tx.describe_run(id, about).await?;
         if let Some(suite) = suite {
-            tx.move_run_to_suite(id, clean_name(suite)?).await?;
-            tx.owe_screening(Some(id)).await?;
+            move_run(&mut tx, actor, id, clean_name(suite)?).await?;
+            tx.forget_reward_scale(id).await?;
         }
         tx.audit(actor.name(), "describe_run", run).await?;
         tx.commit().await?;
@@ -250,13 +156,9 @@ impl Service {
     pub async fn compare(&self, actor: &Actor, base: &str, candidate: &str) -> Result<Compared> {
         let runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
         compute(move || {
-            let comparison = report::compare(&runs[0], &runs[1]).ok_or_else(|| {
-                let [a, b] = [0, 1].map(|side| Vec::from_iter(suites_of(&runs[side])).join(", "));
-                Error::invalid(phrase!(
-                    "The runs share no task with a known outcome. Tasks pair up within a suite: the base's is “{a}”, and the candidate's “{b}”.",
-                    "两个运行没有结果已知的共同任务。任务只在同一任务集内配对：基准运行属于“{a}”，候选运行属于“{b}”。"
-                ))
-            })?;
+            let [base, candidate] = &runs;
+            let comparison =
+                report::compare(base, candidate).ok_or_else(|| nothing_shared(base, candidate))?;
             Ok(Compared { summary: comparison.sentence().en, comparison })
         })
         .await

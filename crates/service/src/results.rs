@@ -9,8 +9,8 @@ use stepmark_analysis::calibration::{
 };
 use stepmark_analysis::verdict::{self, Rubrics};
 use stepmark_model::{
-    AnswerState, Checkpoint, Criterion, Decision, Error, Listed, Result, Review, ReviewState, Role,
-    RubricVersion, Scale, Topic, Worklist, WorklistKind, phrase,
+    Answer, AnswerState, ByTask, Checkpoint, Criterion, Decision, Error, Listed, Result, Review, ReviewState,
+    Role, RubricVersion, Scale, Topic, Worklist, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -72,13 +72,11 @@ impl RoundResults {
 
 /// Gives trajectories of one task the same number.
 pub(crate) fn units(listed: &[Listed]) -> impl Fn(i64) -> usize + use<> {
-    let mut first_of_task = HashMap::new();
+    let mut first_of_task = ByTask::<Option<i64>>::default();
     let mut sorted: Vec<&Listed> = listed.iter().collect();
     sorted.sort_by_key(|row| row.id);
     let mut first = |row: &Listed| {
-        row.task
-            .clone()
-            .map_or(row.id, |task| *first_of_task.entry((row.suite.clone(), task)).or_insert(row.id))
+        row.tried_task().map_or(row.id, |task| *first_of_task.entry(&task).get_or_insert(row.id))
     };
     let units: HashMap<i64, i64> = sorted.into_iter().map(|row| (row.id, first(row))).collect();
     move |id| units.get(&id).copied().unwrap_or(id) as usize
@@ -90,13 +88,14 @@ async fn disputed_outside(
     conn: &mut Conn,
     actor: &Actor,
     rubric: &RubricVersion,
+    rubrics: &Rubrics,
     listed: &[Listed],
     items: &[Rated],
 ) -> Result<Vec<Rated>> {
     let Some(criterion) = rubric.rubric.outcome.as_ref().and_then(|key| rubric.rubric.criterion(key)) else {
         return Ok(Vec::new());
     };
-    let (rubrics, mut all) = (Rubrics::new(conn.rubric_versions().await?), Vec::new());
+    let mut all = Vec::new();
     let disputed: BTreeSet<i64> =
         listed.iter().filter(|row| row.review == ReviewState::Disputed).map(|row| row.id).collect();
     for item in items
@@ -107,13 +106,20 @@ async fn disputed_outside(
             let reviews =
                 conn.visible_reviews(actor.id(), ReviewScope::Trajectories(&[item.trajectory])).await?;
             let said = |review: &Review| {
-                let answer = review.latest.iter().find(|answer| {
-                    Some(&answer.question.criterion) == verdict::outcome_key(review, &rubrics)
-                })?;
-                Some((review.reviewer.clone(), answer.clone()))
+                let own = rubrics.version(review.key.rubric_version)?;
+                let (answer, outcome) =
+                    review.latest.iter().find_map(|answer| Some((answer, own.rubric.outcome_of(answer)?)))?;
+                if let Some(restated) = rubrics.restate(answer, own.id, rubric.id) {
+                    return Some((review.reviewer.clone(), restated));
+                }
+                // Of another rubric's answer, only passed or failed carries over.
+                let level = criterion.levels.iter().find(|level| Some(level.passes) == outcome.passed())?;
+                let answer =
+                    Answer { question: item.question.clone(), value: level.key.clone(), ..answer.clone() };
+                Some((format!("{} ({})", review.reviewer, own.rubric.name), answer))
             };
             all.push(Rated {
-                answers: verdict::current(&reviews, &rubrics).into_iter().filter_map(said).collect(),
+                answers: verdict::current(&reviews, rubrics).into_iter().filter_map(said).collect(),
                 ..item.clone()
             });
         }
@@ -138,7 +144,9 @@ impl Service {
         let ids: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
         let listed = conn.listed(actor.id(), &ids).await?;
         let blind: BTreeSet<i64> = conn.blind_to(actor.id()).await?.into_iter().collect();
-        let decisions = conn.visible_decisions(actor.id(), &ids).await?;
+        let rubrics = Rubrics::new(conn.rubric_versions().await?);
+        let decisions =
+            verdict::decisions_under(&conn.visible_decisions(actor.id(), &ids).await?, rubric.id, &rubrics);
         let unit_of = units(&listed);
         let items = rated_items(&reviews, &unit_of);
         let mut criteria = rubric.rubric.criteria.clone();
@@ -150,7 +158,7 @@ impl Service {
                 criteria.extend(conn.checkpoints(item.trajectory).await?.iter().map(Checkpoint::criterion));
             }
         }
-        let outside = disputed_outside(&mut conn, actor, &rubric, &listed, &items).await?;
+        let outside = disputed_outside(&mut conn, actor, &rubric, &rubrics, &listed, &items).await?;
         drop(conn);
 
         let mut steps = Vec::new();

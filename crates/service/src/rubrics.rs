@@ -37,6 +37,13 @@ pub(crate) async fn store_rubric(
     based_on: Option<i64>,
     rubric: &Rubric,
 ) -> Result<i64> {
+    let mut rubric = rubric.clone();
+    let before = match based_on {
+        Some(id) => Some(tx.rubric_version(id).await?.rubric),
+        None => None,
+    };
+    rubric.declare_roles(before.as_ref());
+    let rubric = &rubric;
     check(rubric)?;
     tx.audit(actor.name(), "save_rubric", &rubric.name.to_string()).await?;
     let Some(id) = based_on else { return tx.insert_rubric_version(None, rubric).await };

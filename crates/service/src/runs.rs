@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::{
     Error, ErrorKind, Filter, Finding, Listed, Problem, ProblemKind, Repetition, Result, Role, RunCounts,
-    phrase,
+    Wholeness, phrase,
 };
 use stepmark_store::{Conn, Problems};
 
@@ -12,6 +12,7 @@ use crate::withholding::veiled;
 use crate::{Actor, PAGE_SIZE, Service};
 
 pub struct Integrity {
+    pub wholeness: Wholeness,
     pub counts: Problems,
     /// One page of them.
     pub findings: Vec<Finding>,
@@ -47,10 +48,20 @@ pub(crate) async fn require_run(conn: &mut Conn, run: &str) -> Result<i64> {
     })
 }
 
+pub(crate) async fn wholeness(conn: &mut Conn, actor: &Actor, run: &str) -> Result<Wholeness> {
+    conn.wholeness(actor.id(), Some(run)).await?.remove(run).ok_or_else(Error::not_found)
+}
+
 impl Service {
     pub async fn runs(&self, actor: &Actor) -> Result<Vec<RunCounts>> {
         actor.require(Role::Reviewer)?;
-        self.store.read().await?.count_by_run(actor.id(), &Filter::default()).await
+        let mut conn = self.store.read().await?;
+        let wholeness = conn.wholeness(actor.id(), None).await?;
+        let mut runs = conn.count_by_run(actor.id(), &Filter::default()).await?;
+        for counts in &mut runs {
+            counts.whole = wholeness.get(&counts.run).is_some_and(Wholeness::is_whole);
+        }
+        Ok(runs)
     }
 
     /// `damaged` counts the whole run's, even when they are left out of the other figures.
@@ -61,19 +72,21 @@ impl Service {
         let only = |damaged| Filter { run: Some(run.to_owned()), damaged, ..Filter::default() };
         let counts = conn.count_by_run(actor.id(), &only(without_damaged.then_some(false))).await?.pop();
         let damaged = conn.count_trajectories(actor.id(), &only(Some(true))).await?;
-        Ok(RunCounts { run: run.to_owned(), damaged, ..counts.unwrap_or_default() })
+        let whole = wholeness(&mut conn, actor, run).await?.is_whole();
+        Ok(RunCounts { run: run.to_owned(), damaged, whole, ..counts.unwrap_or_default() })
     }
 
     /// `page` is from 1.
-    pub async fn integrity(&self, actor: &Actor, run: &str, page: u32) -> Result<Integrity> {
+    pub async fn integrity(&self, actor: &Actor, name: &str, page: u32) -> Result<Integrity> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let run = require_run(&mut conn, run).await?;
+        let run = require_run(&mut conn, name).await?;
         let mut findings =
             conn.problems_of_run(run, i64::from(page.saturating_sub(1)) * PAGE_SIZE, PAGE_SIZE).await?;
         let veiled = veiled(&mut conn, actor).await?;
         findings.retain(|finding| finding.trajectory.is_none_or(|id| !veiled.contains(&id)));
         Ok(Integrity {
+            wholeness: wholeness(&mut conn, actor, name).await?,
             counts: conn.count_problems(run).await?,
             findings: name_trajectories(&mut conn, findings).await?,
         })

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use stepmark_model::{Error, Filter, Keyed, Result, phrase};
 
-use crate::{Actor, Service, graders};
+use crate::{Actor, GateQuestion, Service, graders};
 
 impl Service {
     /// The matches that have labels, in the list's order.
@@ -31,7 +31,12 @@ impl Service {
             Some(("gate", named)) => {
                 let (rule, base) =
                     named.split_once(':').map_or((named, None), |(rule, base)| (rule, Some(base)));
-                let findings = self.gate(actor, run()?, base).await?.findings.into_iter();
+                let question = GateQuestion {
+                    run: run()?.to_owned(),
+                    base: base.map(str::to_owned),
+                    min_pass_rate: None,
+                };
+                let findings = self.gate(actor, &question).await?.findings.into_iter();
                 findings
                     .filter(|finding| finding.rule.key() == rule)
                     .flat_map(|finding| finding.trajectories)

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
-    Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
+    Case, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
 };
 use stepmark_store::{Conn, Lock};
 
@@ -50,6 +50,14 @@ pub(crate) async fn change_tasks(
     }
     tx.audit(actor.name(), "change_tasks", &format!("{}, {} tasks", suite.name, tasks.len())).await?;
     Ok((suite, tasks.len()))
+}
+
+/// A check that a task of the default suite gets for a case's sake must not reach other tasks with its id.
+fn statement_meant(key: &TaskKey, cases: &[Case]) -> Option<String> {
+    let mut meant =
+        cases.iter().filter(|case| !key.is_declared() && case.points_to == *key).map(|case| &case.statement);
+    let first = meant.next()?;
+    first.clone().filter(|_| meant.all(|other| other == first))
 }
 
 impl Service {
@@ -114,7 +122,9 @@ impl Service {
             != (before.settings.pass_threshold, &before.settings.scorer);
         tx.save_suite(&Suite { settings, ..before.clone() }).await?;
         if regrades {
-            tx.owe_grading(&before.name, None).await?;
+            for run in tx.runs_in_suite(&before.name).await? {
+                tx.forget_reward_scale(run).await?;
+            }
         }
         tx.audit(actor.name(), "set_suite", &before.name).await?;
         tx.commit().await?;
@@ -146,17 +156,25 @@ impl Service {
     ) -> Result<(Suite, usize)> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
-        let mut cases =
-            tx.cases(None).await?.into_iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
-        if let Some(case) = cases.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
+        tx.lock(Lock::Suites).await?;
+        let cases = tx.cases(None).await?;
+        let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
+        if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
             return Err(Error::invalid(phrase!(
                 "The case “{id}” put this task here. Take the case out.",
                 "该任务由案例“{id}”加入。请移出该案例。",
-                id = case.case_id
+                id = &case.case_id
             )));
         }
+        for (key, task) in &tasks {
+            if task.is_none() && suite == REGRESSION_SUITE && !key.is_declared() {
+                tx.forget_mastered(&key.task).await?;
+            }
+        }
         let tasks = tasks.into_iter().map(|(key, task)| {
-            (key.clone(), task.map(|task| if key.suite == suite { task } else { Task::default() }))
+            let own = |task| Task { statement: statement_meant(&key, &cases), ..task };
+            let task = task.map(|task| if key.suite == suite { own(task) } else { Task::default() });
+            (key, task)
         });
         let changed = change_tasks(&mut tx, actor, suite, tasks.collect()).await?;
         tx.commit().await?;
@@ -166,9 +184,17 @@ impl Service {
     /// Adds the tasks that a run has mastered to the regression suite.
     pub async fn promote_mastered(&self, actor: &Actor, run: &str) -> Result<()> {
         actor.require(Role::Lead)?;
-        let mastered = self.report(actor, run, false).await?.report.doubts.mastered.tasks.into_iter();
-        let tasks =
-            mastered.filter(|key| key.suite != REGRESSION_SUITE).map(|key| (key, Some(Task::default())));
-        self.save_tasks(actor, REGRESSION_SUITE, tasks.collect()).await.map(drop)
+        let mut mastered = self.report(actor, run, false).await?.report.doubts.mastered.tried;
+        mastered.retain(|task| task.key.suite != REGRESSION_SUITE);
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        let mut rows = BTreeMap::new();
+        for task in mastered {
+            tx.note_mastered(&task).await?;
+            rows.insert(task.key, Some(Task::default()));
+        }
+        change_tasks(&mut tx, actor, REGRESSION_SUITE, rows.into_iter().collect()).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await
     }
 }

@@ -8,7 +8,9 @@ use serde_json::Value;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
 use stepmark_analysis::{conversation, integrity};
-use stepmark_model::{Error, Filter, Hidden, Listed, Problem, ProblemKind, Result, Role, Story, phrase};
+use stepmark_model::{
+    Error, Filter, Hidden, Listed, Problem, ProblemKind, Result, Role, Story, Wholeness, phrase,
+};
 use stepmark_store::{Facets, Piece, Segment, TrajectoryRecord};
 
 use crate::runs::duplicates_problem;
@@ -28,6 +30,8 @@ pub struct Record {
     pub about: TrajectoryRecord,
     pub story: Story,
     pub problems: Vec<Problem>,
+    /// It holds even where the viewer may not read the problems.
+    pub wholeness: Wholeness,
     /// What has been taken out of it for this viewer.
     pub hidden: Hidden,
     /// The decision point at which it stops, if its future is hidden.
@@ -142,7 +146,16 @@ impl Service {
             let mut problems = [head.problems.clone(), conflicts, integrity::check(&spans)].concat();
             problems.extend(about.twin.map(twin_problem));
             problems.extend(duplicates_problem(about.repetition));
-            Ok(Record { about, story: tell(head, spans), problems, hidden: Hidden::default(), horizon: None })
+            let damaged = problems.iter().any(|problem| problem.kind.damages()).into();
+            let wholeness = Wholeness { damaged, ..Wholeness::default() };
+            Ok(Record {
+                about,
+                story: tell(head, spans),
+                problems,
+                wholeness,
+                hidden: Hidden::default(),
+                horizon: None,
+            })
         })
         .await
     }

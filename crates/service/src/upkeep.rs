@@ -55,6 +55,7 @@ impl Service {
         }
         self.store.restore(path).await?;
         self.audit(actor, "restore").await?;
+        self.finish_upgrade().await?;
         self.finish_owed_work().await
     }
 

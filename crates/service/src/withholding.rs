@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use stepmark_analysis::withhold;
-use stepmark_model::{Error, Hidden, Result, phrase};
+use stepmark_model::{Error, Hidden, Result, Wholeness, phrase};
 use stepmark_store::{Conn, TrajectoryRecord, Veil};
 
 use crate::grading::in_step_order;
@@ -47,7 +47,9 @@ pub(crate) fn withhold(whole: Arc<Record>, veils: &[Veil]) -> Arc<Record> {
         }
         about = TrajectoryRecord { revision: 0, is_live: false, repetition: Default::default(), ..about };
     }
-    Arc::new(Record { about, story, problems, hidden, horizon })
+    let wholeness =
+        if hidden.future { Wholeness { hidden: 1, ..Wholeness::default() } } else { whole.wholeness.clone() };
+    Arc::new(Record { about, story, problems, wholeness, hidden, horizon })
 }
 
 /// The trajectories of which anything is withheld from the actor.

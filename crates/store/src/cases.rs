@@ -1,6 +1,6 @@
 //! Cases and their versions. The caller holds the suites' lock to change them.
 
-use stepmark_model::{Case, CaseText, Result, TaskKey};
+use stepmark_model::{Case, CaseText, Result, TriedTask};
 
 use crate::sql::{from_row, params, to_json};
 use crate::veils::blind_to_viewer;
@@ -12,6 +12,7 @@ from_row!(Case {
     trajectory_id,
     run_id,
     points_to,
+    statement,
     regression,
     version,
     author,
@@ -22,7 +23,7 @@ from_row!(Case {
 /// A case tells what people made of its trajectory, so one that the viewer is to grade blind is left out.
 fn visible(condition: &str) -> String {
     format!(
-        "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.regression, v.version, u.name, v.created_at, v.text
+        "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.statement, c.regression, v.version, u.name, v.created_at, v.text
          FROM cases c JOIN case_versions v ON v.case_id = c.id JOIN users u ON u.id = v.author_id
          WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {condition} ORDER BY c.id DESC, v.version DESC",
         blind_to_viewer()
@@ -49,16 +50,22 @@ impl Conn {
         &mut self,
         case_id: &str,
         trajectory: i64,
-        task: &TaskKey,
+        task: &TriedTask,
     ) -> Result<Option<i64>> {
-        let sql = "INSERT INTO cases (case_id, trajectory_id, run_id, suite, task, regression)
-                   SELECT $1, id, run_id, $3, $4, FALSE FROM trajectories WHERE id = $2 ON CONFLICT DO NOTHING RETURNING id";
-        self.optional(sql, params![case_id, trajectory, &task.suite, &task.task]).await
+        let sql = "INSERT INTO cases (case_id, trajectory_id, run_id, suite, task, statement, regression)
+                   SELECT $1, id, run_id, $3, $4, $5, FALSE FROM trajectories WHERE id = $2 ON CONFLICT DO NOTHING RETURNING id";
+        self.optional(sql, params![case_id, trajectory, &task.key.suite, &task.key.task, &task.statement])
+            .await
     }
 
     pub async fn insert_case_version(&mut self, id: i64, text: &CaseText, author: i64) -> Result<()> {
         let sql = "INSERT INTO case_versions SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
         self.execute(sql, params![id, &to_json(text)?, author, now()]).await.map(drop)
+    }
+
+    pub async fn point_case(&mut self, id: i64, TriedTask { key, statement }: &TriedTask) -> Result<()> {
+        let sql = "UPDATE cases SET suite = $2, task = $3, statement = $4 WHERE id = $1";
+        self.execute(sql, params![id, &key.suite, &key.task, statement]).await.map(drop)
     }
 
     pub async fn set_regression(&mut self, id: i64, on: bool) -> Result<()> {

@@ -185,6 +185,10 @@ impl Store {
         Store::open_as(location, Access::Server).await
     }
 
+    pub fn access(&self) -> Access {
+        self.access
+    }
+
     pub async fn open_as(location: &str, access: Access) -> Result<Store> {
         let is_postgres = location.starts_with("postgres://") || location.starts_with("postgresql://");
         let pools =

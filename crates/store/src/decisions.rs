@@ -7,7 +7,7 @@ use crate::sql::{bind_list, from_row, params};
 use crate::veils::blind_to_viewer;
 use crate::{Conn, now};
 
-from_row!(Decision { trajectory, worklist, answer, why: keyed, by });
+from_row!(Decision { trajectory, worklist, rubric_version, answer, why: keyed, by });
 
 impl Conn {
     pub async fn insert_decision(
@@ -36,7 +36,8 @@ impl Conn {
             let mut values = params![viewer];
             let list = bind_list(&mut values, ids.iter().copied());
             let sql = format!(
-                "SELECT d.trajectory_id, d.worklist_id, {ANSWER}, d.why, u.name FROM decisions d JOIN users u ON u.id = d.decided_by
+                "SELECT d.trajectory_id, d.worklist_id, w.rubric_version_id, {ANSWER}, d.why, u.name
+                 FROM decisions d JOIN users u ON u.id = d.decided_by JOIN worklists w ON w.id = d.worklist_id
                  WHERE d.trajectory_id IN {list} AND d.trajectory_id NOT IN ({}) ORDER BY d.id",
                 blind_to_viewer()
             );

@@ -30,6 +30,13 @@ impl Conn {
         self.all(sql, params![worklist]).await
     }
 
+    /// The runs of those of its candidates that are still there.
+    pub async fn runs_of_candidates(&mut self, worklist: i64) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT r.name FROM candidates c JOIN trajectories t ON t.id = c.trajectory_id
+                   JOIN runs r ON r.id = t.run_id WHERE c.worklist_id = $1";
+        self.all(sql, params![worklist]).await
+    }
+
     pub async fn save_candidates(&mut self, worklist: i64, candidates: &[Candidate]) -> Result<()> {
         let row = |each: &Candidate| {
             params![worklist, each.trajectory, each.suspicion, each.flagged, each.probability]

@@ -1,8 +1,8 @@
 //! Machine graders and their labels, and finding the trajectory that an outside label names.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use stepmark_model::{Answer, Grader, Keyed, MachineLabel, Result};
+use stepmark_model::{Answer, Grader, Keyed, MachineLabel, OUTCOME, Result};
 
 use crate::reviews::{ANSWER, answer_row};
 use crate::sql::{bind, bind_list, from_row, params};
@@ -18,9 +18,18 @@ pub struct Named {
     pub trial: Option<i64>,
 }
 
+/// What a grader said at one time to one criterion, with no word of its rubric.
+pub struct LabelsWithoutRubric {
+    pub grader: i64,
+    pub criterion: String,
+    pub value: String,
+    pub created_at: i64,
+}
+
+from_row!(LabelsWithoutRubric { grader, criterion, value, created_at });
 from_row!(Named { id, run, source_id, task, trial });
 from_row!(Grader { name, version, kind: keyed });
-from_row!(MachineLabel { grader, trajectory, answer, created_at });
+from_row!(MachineLabel { grader, trajectory, rubric_version, answer, created_at });
 
 impl Conn {
     pub async fn trajectory_names(&mut self) -> Result<Vec<Named>> {
@@ -43,11 +52,14 @@ impl Conn {
         &mut self,
         grader: i64,
         trajectory: i64,
+        rubric_version: Option<i64>,
         answers: &[Answer],
     ) -> Result<()> {
-        let rows = answers.iter().map(|answer| answer_row(params![grader, trajectory, now()], answer));
+        let rows = answers
+            .iter()
+            .map(|answer| answer_row(params![grader, trajectory, rubric_version, now()], answer));
         let sql = format!(
-            "INSERT INTO machine_labels (grader_id, trajectory_id, created_at, {ANSWER}) VALUES {{}}"
+            "INSERT INTO machine_labels (grader_id, trajectory_id, rubric_version_id, created_at, {ANSWER}) VALUES {{}}"
         );
         self.insert_all(&sql, rows.collect::<Result<_>>()?).await
     }
@@ -61,7 +73,7 @@ impl Conn {
     ) -> Result<Vec<MachineLabel>> {
         let mut values = params![viewer];
         let mut sql = format!(
-            "SELECT grader_id, trajectory_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
+            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
             blind_to_viewer()
         );
         sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
@@ -70,13 +82,31 @@ impl Conn {
                 .map(|ids| format!(" AND trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))),
         );
         let all: Vec<MachineLabel> = self.all(&format!("{sql} ORDER BY id"), values).await?;
-        let key = |label: &MachineLabel| (label.grader, label.trajectory, label.answer.question.clone());
-        let latest: HashMap<_, usize> = all.iter().map(key).zip(0..).collect();
-        Ok(all
-            .into_iter()
-            .zip(0..)
-            .filter(|(label, place)| latest[&key(label)] == *place)
-            .map(|(label, _)| label)
-            .collect())
+        let rubric_of: HashMap<i64, i64> =
+            self.all("SELECT id, rubric_id FROM rubric_versions", params![]).await?.into_iter().collect();
+        let (mut answered, mut latest) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
+        for label in all.into_iter().rev() {
+            let question = (label.grader, label.trajectory, label.answer.question.clone());
+            let later_rubrics = answered.entry(question).or_default();
+            let is_replaced = label.lacks_rubric() && !later_rubrics.is_empty();
+            if later_rubrics.insert(label.rubric_version.and_then(|id| rubric_of.get(&id))) && !is_replaced {
+                latest.push(label);
+            }
+        }
+        latest.reverse();
+        Ok(latest)
+    }
+
+    /// By grader and criterion.
+    pub async fn labels_without_rubric(&mut self) -> Result<Vec<LabelsWithoutRubric>> {
+        let sql = "SELECT grader_id, criterion, value, MAX(created_at) FROM machine_labels
+                   WHERE rubric_version_id IS NULL AND criterion <> $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3";
+        self.all(sql, params![OUTCOME]).await
+    }
+
+    pub async fn give_labels_rubric(&mut self, labels: &LabelsWithoutRubric, version: i64) -> Result<()> {
+        let sql = "UPDATE machine_labels SET rubric_version_id = $4
+                   WHERE rubric_version_id IS NULL AND grader_id = $1 AND criterion = $2 AND value = $3";
+        self.execute(sql, params![labels.grader, &labels.criterion, &labels.value, version]).await.map(drop)
     }
 }

@@ -30,19 +30,6 @@ impl Conn {
             .map(drop)
     }
 
-    pub async fn set_partial(&mut self, run: &str, file: &str, is_partial: bool) -> Result<()> {
-        let sql = if is_partial {
-            "INSERT INTO partial_imports VALUES ($1, $2) ON CONFLICT DO NOTHING"
-        } else {
-            "DELETE FROM partial_imports WHERE run = $1 AND file = $2"
-        };
-        self.execute(sql, params![run, file]).await.map(drop)
-    }
-
-    pub async fn partial_files(&mut self, run: &str) -> Result<Vec<String>> {
-        self.all("SELECT file FROM partial_imports WHERE run = $1 ORDER BY file", params![run]).await
-    }
-
     pub async fn import(&mut self, id: i64) -> Result<Import> {
         self.one(&format!("{IMPORT} WHERE id = $1"), params![id]).await
     }

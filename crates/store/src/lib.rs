@@ -3,6 +3,7 @@
 //! [`Store::read`] and [`Store::write`] hand out a [`Conn`]; the other modules add its queries.
 //! Nothing here checks permissions: that is the service's job.
 
+mod accepted_doubts;
 mod accounts;
 mod audit;
 mod backup;
@@ -24,6 +25,7 @@ mod problems;
 mod removal;
 mod reports;
 mod reviews;
+mod rewards;
 mod rubrics;
 mod saved_filters;
 mod segments;
@@ -36,27 +38,31 @@ mod tables;
 pub mod testing;
 mod trajectories;
 mod veils;
+mod wholeness;
 mod words;
 mod worklists;
 
+pub use accepted_doubts::AcceptedDoubt;
 pub use audit::AuditEntry;
 pub use codec::{Key, Piece, Segment, fingerprint};
 pub use connect::{Access, Lock, Store};
 pub use draws::{Pace, Standing};
 pub use flags::StoredScreening;
-pub use graders::Named;
+pub use graders::{LabelsWithoutRubric, Named};
 pub use imports::Import;
 pub use listing::Facets;
 pub use problems::{Holding, Problems};
 pub use removal::Removable;
 pub use reports::{TaskResult, TrialRow};
 pub use reviews::{ReviewScope, StoredReview};
+pub use rewards::RewardScale;
 pub use saved_filters::SavedFilter;
 pub use segments::{Arrival, Identity, Known, LIVE};
-pub use slots::Slot;
+pub use slots::{AwaitedReview, Slot};
 pub use sql::Conn;
 pub use trajectories::{Derived, TrajectoryRecord, indexable};
 pub use veils::Veil;
+pub use wholeness::{LossyFile, trajectory_fingerprint};
 
 /// Milliseconds since 1970.
 pub fn now() -> i64 {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use stepmark_model::{Filter, Keyed, Listed, Outcome, Result, RunCounts, SortKey, Summary};
 
 use crate::sql::{Param, bind, bind_list, from_row, params};
+use crate::suites::suite_of;
 use crate::veils::seen;
 use crate::{Conn, words};
 
@@ -35,10 +36,21 @@ from_row!(RunCounts {
     unknown,
     by_people,
     damaged,
+    whole,
     checkpoint_credit,
     with_checkpoints
 });
-from_row!(Summary { task_text, model, steps, errors, tokens, cost_usd, started_at, duration_ms });
+from_row!(Summary {
+    task_text,
+    model,
+    steps,
+    errors,
+    other_errors,
+    tokens,
+    cost_usd,
+    started_at,
+    duration_ms
+});
 
 /// The list's query for one viewer, up to its `WHERE`.
 struct Query {
@@ -165,7 +177,7 @@ impl Conn {
         self.one(&query.select("COUNT(*)"), query.params).await
     }
 
-    /// What matches, counted by run, the newest run first.
+    /// What matches, counted by run, the newest run first. `whole` is left for [`Conn::wholeness`] to tell.
     pub async fn count_by_run(&mut self, viewer: Option<i64>, filter: &Filter) -> Result<Vec<RunCounts>> {
         // A count names no trajectory, so those whose run is hidden are in it.
         let mut query = self.query(viewer, &Filter { run: None, ..filter.clone() }).await?;
@@ -173,7 +185,7 @@ impl Conn {
         let [passed, failed, unknown] = ["passed", "failed", "unknown"]
             .map(|key| format!("COUNT(CASE WHEN {OUTCOME} = '{key}' THEN 1 END)"));
         let sql = query.select(&format!(
-            "r.name, COUNT(*), {passed}, {failed}, {unknown}, COUNT(t.verdict), COUNT(CASE WHEN t.damaged THEN 1 END),
+            "r.name, COUNT(*), {passed}, {failed}, {unknown}, COUNT(t.verdict), COUNT(CASE WHEN t.damaged THEN 1 END), FALSE,
              AVG(t.checkpoint_credit), COUNT(t.checkpoint_credit)"
         ));
         self.all(&format!("{sql} GROUP BY r.id ORDER BY r.id DESC"), query.params).await
@@ -221,10 +233,12 @@ impl Conn {
             let mut query = self.query(viewer, &Filter::default()).await?;
             query.conditions.push(format!("t.id IN {}", bind_list(&mut query.params, ids.iter().copied())));
             let sql = query.select(&format!(
-                "t.id, {RUN}, CASE WHEN t.hides_models THEN '' ELSE t.suite END, t.format, t.task, t.trial, t.reward,
+                "t.id, {RUN}, CASE WHEN t.hides_models THEN '' ELSE {suite} END, CASE WHEN t.hides_models THEN '' ELSE t.suite END,
+                 t.format, t.task, t.statement, t.trial, t.reward,
                  {OUTCOME}, COALESCE(t.code_outcome, 'unknown'), t.verdict IS NOT NULL, t.review_state, COALESCE(t.damaged, FALSE), t.suspicion,
                  t.hides_outcome, t.hides_models, t.hides_future, t.title, t.model, COALESCE(t.steps, 0),
-                 COALESCE(t.errors, 0), t.tokens, t.cost_usd, t.started_at, t.duration_ms"
+                 COALESCE(t.errors, 0), COALESCE(t.other_errors, 0), t.tokens, t.cost_usd, t.started_at, t.duration_ms",
+                suite = suite_of()
             ));
             let start = all.len();
             for mut row in self.rows(&sql, query.params).await? {
@@ -233,8 +247,10 @@ impl Conn {
                     id,
                     run: row.next()?,
                     suite: row.next()?,
+                    imported_suite: row.next()?,
                     format: row.next()?,
                     task: row.next()?,
+                    statement: row.next()?,
                     trial: row.next()?,
                     reward: row.next()?,
                     outcome: row.keyed()?,

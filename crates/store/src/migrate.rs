@@ -7,10 +7,16 @@ use crate::sql::params;
 use crate::{Access, Conn, Lock, Store, now};
 
 /// Each version's SQL: for SQLite, then for Postgres.
-pub(crate) const MIGRATIONS: &[(&str, &str)] = &[(
-    include_str!("../../../migrations/sqlite/0001_initial.sql"),
-    include_str!("../../../migrations/postgres/0001_initial.sql"),
-)];
+pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
+    (
+        include_str!("../../../migrations/sqlite/0001_initial.sql"),
+        include_str!("../../../migrations/postgres/0001_initial.sql"),
+    ),
+    (
+        include_str!("../../../migrations/sqlite/0002_evidence.sql"),
+        include_str!("../../../migrations/postgres/0002_evidence.sql"),
+    ),
+];
 
 /// In a debug build, a test may add one in order to try an upgrade.
 fn migrations() -> Vec<(String, String)> {

@@ -2,8 +2,8 @@
 
 use stepmark_model::Result;
 
-use crate::Conn;
 use crate::sql::{from_row, params};
+use crate::{Conn, trajectory_fingerprint};
 
 /// Whether someone has begun to review the trajectory `t`, commented on it, marked a step or put it in a round.
 const WORKED_ON: &str = "(EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = t.id)
@@ -39,8 +39,17 @@ impl Conn {
             self.execute(sql, params![id]).await?;
             self.execute("DELETE FROM reviews WHERE trajectory_id = $1", params![id]).await?;
         }
-        let sql = format!("DELETE FROM trajectories AS t WHERE t.id = $1 AND ($2 OR NOT {WORKED_ON})");
-        Ok(self.execute(&sql, params![id, with_labels]).await? > 0)
+        let sql = format!(
+            "DELETE FROM trajectories AS t WHERE t.id = $1 AND ($2 OR NOT {WORKED_ON}) RETURNING run_id, source_id, digest, format"
+        );
+        let deleted: Option<(i64, (String, String), String)> =
+            self.optional(&sql, params![id, with_labels]).await?;
+        let Some((run, (source_id, digest), format)) = deleted else { return Ok(false) };
+        // Feedback whose trace never came has no format, and was no trajectory of the run.
+        if !format.is_empty() {
+            self.note_deleted(run, trajectory_fingerprint(&source_id, &digest)).await?;
+        }
+        Ok(true)
     }
 
     pub async fn delete_empty_runs(&mut self) -> Result<()> {

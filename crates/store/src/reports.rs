@@ -1,11 +1,10 @@
 //! What reports read.
 
-use stepmark_model::{Facts, Outcome, Result, ReviewState, RunAbout, TaskKey};
+use stepmark_model::{Facts, Outcome, Result, ReviewState, RunAbout, TriedTask};
 
 use crate::Conn;
-use crate::slots::unfinished_review;
 use crate::sql::{from_row, params, to_json};
-use crate::suites::suite_of;
+use crate::suites::{statement_of, suite_of};
 
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
 const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
@@ -15,6 +14,8 @@ pub struct TrialRow {
     pub id: i64,
     pub suite: String,
     pub task: Option<String>,
+    pub statement: Option<String>,
+    pub reward: Option<f64>,
     pub by_code: Outcome,
     pub by_people: Outcome,
     pub review: ReviewState,
@@ -25,15 +26,13 @@ pub struct TrialRow {
     pub at: i64,
     pub facts: Option<Facts>,
     pub is_veiled: bool,
-    pub is_pending: bool,
-    pub awaits_review: bool,
     pub is_environment_failure: bool,
 }
 
 /// One task's known outcomes in one run.
 pub struct TaskResult {
     pub run_id: i64,
-    pub task: TaskKey,
+    pub task: TriedTask,
     pub passed: i64,
     pub trials: i64,
 }
@@ -42,6 +41,8 @@ from_row!(TrialRow {
     id,
     suite,
     task,
+    statement,
+    reward,
     by_code: keyed,
     by_people: keyed,
     review: keyed,
@@ -52,8 +53,6 @@ from_row!(TrialRow {
     at,
     facts: json,
     is_veiled,
-    is_pending,
-    awaits_review,
     is_environment_failure
 });
 from_row!(TaskResult { run_id, task, passed, trials });
@@ -73,18 +72,19 @@ impl Conn {
 
     pub async fn trials(&mut self, viewer: Option<i64>, run: i64) -> Result<Vec<TrialRow>> {
         let sql = format!(
-            "SELECT t.id, {}, t.task, COALESCE(t.code_outcome, 'unknown'), COALESCE(t.verdict, 'unknown'), t.review_state,
+            "SELECT t.id, {}, t.task, {}, t.reward, COALESCE(t.code_outcome, 'unknown'), COALESCE(t.verdict, 'unknown'), t.review_state,
              COALESCE(t.damaged, FALSE), t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at), f.facts, t.hides_any,
-             EXISTS (SELECT 1 FROM pending p WHERE p.trajectory_id = t.id), {}, {ENVIRONMENT_FAILURE}
+             {ENVIRONMENT_FAILURE}
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),
-            unfinished_review("t.id"),
+            statement_of(),
             self.seen_trajectories(viewer).await?
         );
         self.all(&sql, params![viewer, run]).await
     }
 
-    /// Of one suite or of all, the oldest run first. Environment failures are left out.
+    /// Of one suite or of all, the oldest run first. Environment failures are left out, and so are runs
+    /// of which anything was deleted.
     pub async fn task_results(
         &mut self,
         viewer: Option<i64>,
@@ -92,11 +92,13 @@ impl Conn {
     ) -> Result<Vec<TaskResult>> {
         let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
         let sql = format!(
-            "SELECT t.run_id, {suite_of}, t.task, COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END), COUNT(*)
+            "SELECT t.run_id, {suite_of}, t.task, {}, COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END), COUNT(*)
              FROM {} t JOIN runs r ON r.id = t.run_id
              WHERE t.task IS NOT NULL AND NOT t.hides_any AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
              AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
-             GROUP BY 1, 2, 3 ORDER BY 1, 2, 3",
+             AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
+             GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
+            statement_of(),
             self.seen_trajectories(viewer).await?
         );
         self.all(&sql, params![viewer, suite]).await

@@ -2,10 +2,22 @@
 
 use stepmark_model::{Result, Rubric, RubricVersion};
 
-use crate::sql::{from_row, params, to_json};
+use crate::sql::{FromRow, Row, params, to_json};
 use crate::{Conn, now};
 
-from_row!(RubricVersion { id, rubric_id, version, rubric: json });
+impl FromRow for RubricVersion {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let mut stored = RubricVersion {
+            id: row.next()?,
+            rubric_id: row.next()?,
+            version: row.next()?,
+            rubric: row.json()?,
+        };
+        stored.rubric.declare_roles(None);
+        Ok(stored)
+    }
+}
+
 const VERSION: &str = "SELECT id, rubric_id, version, rubric FROM rubric_versions";
 
 impl Conn {
@@ -23,6 +35,18 @@ impl Conn {
         self.one(&format!("{VERSION} WHERE id = $1"), params![id]).await
     }
 
+    /// The ids of the rubrics that have submitted reviews, the first to have one first.
+    pub async fn rubrics_by_first_use(&mut self) -> Result<Vec<i64>> {
+        let sql = "SELECT v.rubric_id FROM reviews r JOIN rubric_versions v ON v.id = r.rubric_version_id
+                   WHERE r.revision > 0 GROUP BY v.rubric_id ORDER BY MIN(r.id)";
+        self.all(sql, params![]).await
+    }
+
+    pub async fn rubric_versions_made_by(&mut self, time: i64) -> Result<Vec<RubricVersion>> {
+        self.all(&format!("{VERSION} WHERE created_at <= $1 ORDER BY rubric_id, version DESC"), params![time])
+            .await
+    }
+
     /// Adds the next version of a rubric or, with no `rubric_id`, the first of a new one.
     pub async fn insert_rubric_version(&mut self, rubric_id: Option<i64>, rubric: &Rubric) -> Result<i64> {
         let sql = "INSERT INTO rubric_versions (rubric_id, version, rubric, created_at) VALUES (
@@ -38,10 +62,11 @@ impl Conn {
             .map(drop)
     }
 
-    /// Whether any review, queue or round points at the version.
+    /// Whether any review, machine label, queue or round points at the version.
     pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
-                       OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)";
+                       OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
         self.one(sql, params![id]).await
     }
 }

@@ -6,7 +6,7 @@ use stepmark_model::{Marks, Result};
 
 use crate::codec::{CODEC, corrupt, split_keys};
 use crate::sql::{from_row, params};
-use crate::{Conn, Key, Segment, now};
+use crate::{Conn, Key, Segment, now, trajectory_fingerprint};
 
 /// The channel of whatever is sent live.
 pub const LIVE: &str = "";
@@ -66,6 +66,7 @@ impl Conn {
     /// The caller holds the lock on arrivals, and has not located it.
     pub async fn insert_trajectory(&mut self, identity: &Identity, arrival: &Arrival) -> Result<i64> {
         let run = self.ensure_run(&identity.run).await?;
+        self.note_restored(run, trajectory_fingerprint(&identity.source_id, &identity.digest)).await?;
         let sql = "INSERT INTO trajectories (run_id, source_id, digest, suite, format, channel, run_named, created_at, updated_at)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) RETURNING id";
         let Arrival { suite, format, channel, run_named, .. } = arrival;

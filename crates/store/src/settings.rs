@@ -18,6 +18,10 @@ impl Conn {
         self.execute(sql, params![name, &to_json(value)?]).await.map(drop)
     }
 
+    pub async fn delete_setting(&mut self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM settings WHERE name = $1", params![name]).await.map(drop)
+    }
+
     /// The value's number, which is the next one if it is new. The caller holds the placeholders' lock.
     pub async fn placeholder_number(&mut self, name: &str, value_hash: &str) -> Result<i64> {
         let sql = "SELECT number FROM placeholders WHERE name = $1 AND value_hash = $2";

@@ -191,15 +191,26 @@ impl Conn {
     }
 
     pub async fn has_unfinished_review(&mut self, trajectory: i64) -> Result<bool> {
-        self.one(&format!("SELECT {}", unfinished_review("$1")), params![trajectory]).await
+        self.one(&format!("SELECT EXISTS ({})", awaited_reviews("= $1")), params![trajectory]).await
+    }
+
+    pub async fn awaited_reviews(&mut self, run: i64) -> Result<Vec<AwaitedReview>> {
+        self.all(&awaited_reviews("IN (SELECT id FROM trajectories WHERE run_id = $1)"), params![run]).await
     }
 }
 
-/// Whether a review of the trajectory is awaited, drafted or still hidden.
-pub(crate) fn unfinished_review(trajectory: &str) -> String {
+/// A review that is awaited, drafted or still hidden.
+pub struct AwaitedReview {
+    pub trajectory: i64,
+    pub rubric_version: i64,
+}
+
+from_row!(AwaitedReview { trajectory, rubric_version });
+
+fn awaited_reviews(trajectories: &str) -> String {
     format!(
-        "(EXISTS (SELECT 1 FROM reviews WHERE trajectory_id = {trajectory} AND revision = 0 AND worklist_id IS NULL)
-          OR EXISTS (SELECT 1 FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id
-                     WHERE i.trajectory_id = {trajectory} AND w.revealed_at IS NULL AND i.gold_of IS NULL AND (i.blind OR NOT s.done)))"
+        "SELECT trajectory_id, rubric_version_id FROM reviews WHERE trajectory_id {trajectories} AND revision = 0 AND worklist_id IS NULL
+         UNION ALL SELECT i.trajectory_id, w.rubric_version_id FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id
+         WHERE i.trajectory_id {trajectories} AND w.revealed_at IS NULL AND i.gold_of IS NULL AND (i.blind OR NOT s.done)"
     )
 }

@@ -1,6 +1,6 @@
 //! Suites and their tasks. The caller holds the suites' lock to change them.
 
-use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey};
+use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey, TriedTask};
 
 use crate::sql::{from_row, params, to_json};
 use crate::trajectories::natural_order;
@@ -8,6 +8,7 @@ use crate::{Conn, now};
 
 from_row!(Suite { name, version, settings: json });
 from_row!(TaskKey { suite, task });
+from_row!(TriedTask { key, statement });
 
 /// The suite that the trajectory `t` in the run `r` was put in. One that is only named after its run is the default suite.
 fn declared_suite() -> String {
@@ -16,12 +17,24 @@ fn declared_suite() -> String {
     )
 }
 
-/// The suite that its task belongs to. A run of a regression suite tries the tasks that this refers to.
+/// The suite that its task belongs to. A run of a regression suite tries the tasks that this refers to, or once did.
 pub(crate) fn suite_of() -> String {
     format!(
         "CASE WHEN t.suite IN (SELECT suite FROM tasks WHERE origin <> suite)
-         THEN (SELECT CASE WHEN COUNT(DISTINCT k.origin) = 1 THEN MIN(k.origin) ELSE t.suite END FROM tasks k WHERE k.suite = t.suite AND k.task = t.task)
+         THEN (SELECT CASE WHEN COUNT(k.definition) = 1 THEN MIN(CASE WHEN k.definition IS NOT NULL THEN k.origin END)
+                           WHEN COUNT(*) = 1 THEN MIN(k.origin) ELSE t.suite END
+               FROM tasks k WHERE k.suite = t.suite AND k.task = t.task AND NOT EXISTS
+                   (SELECT 1 FROM tasks o WHERE o.suite = k.suite AND o.origin = k.origin AND o.task = k.task AND o.version > k.version))
          ELSE {} END",
+        declared_suite()
+    )
+}
+
+/// The statement of its task. A run that names a suite is taken at its word, even if the suite only refers to the task.
+pub(crate) fn statement_of() -> String {
+    format!(
+        "CASE WHEN t.suite = {} OR {} = '{DEFAULT_SUITE}' THEN t.statement END",
+        suite_of(),
         declared_suite()
     )
 }
@@ -115,7 +128,42 @@ impl Conn {
         self.execute(&sql, params![suite, task, now()]).await.map(drop)
     }
 
+    /// Each task that a run has tried, with the run's id: of one run or of all.
+    pub async fn tried_tasks(&mut self, run: Option<i64>) -> Result<Vec<(i64, TriedTask)>> {
+        let sql = format!(
+            "SELECT DISTINCT r.id, {}, t.task, {} FROM trajectories t JOIN runs r ON r.id = t.run_id
+             WHERE t.task IS NOT NULL AND ($1 IS NULL OR r.id = $1) ORDER BY 1, 2, 3",
+            suite_of(),
+            statement_of()
+        );
+        self.all(&sql, params![run]).await
+    }
+
+    /// The ids of the default suite's mastered tasks, each with a statement.
+    pub async fn mastered_statements(&mut self) -> Result<Vec<(String, String)>> {
+        self.all("SELECT task, statement FROM mastered_statements ORDER BY 1, 2", params![]).await
+    }
+
+    pub async fn note_mastered(&mut self, task: &TriedTask) -> Result<()> {
+        if task.key.is_declared() || task.statement.is_none() {
+            return Ok(());
+        }
+        let sql = "INSERT INTO mastered_statements VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![&task.key.task, &task.statement]).await.map(drop)
+    }
+
+    pub async fn forget_mastered(&mut self, task: &str) -> Result<()> {
+        self.execute("DELETE FROM mastered_statements WHERE task = $1", params![task]).await.map(drop)
+    }
+
+    /// A task's checkpoints go with its last run.
     pub async fn move_run_to_suite(&mut self, run: i64, suite: &str) -> Result<()> {
+        let of_task =
+            "SELECT 1 FROM trajectories t WHERE t.suite = checkpoints.suite AND t.task = checkpoints.task";
+        let sql = format!(
+            "UPDATE checkpoints SET suite = $2 WHERE EXISTS ({of_task} AND t.run_id = $1) AND NOT EXISTS ({of_task} AND t.run_id <> $1)"
+        );
+        self.execute(&sql, params![run, suite]).await?;
         self.execute("UPDATE trajectories SET suite = $2 WHERE run_id = $1", params![run, suite])
             .await
             .map(drop)

@@ -52,6 +52,10 @@ pub(crate) const TABLES: &[&str] = &[
     "case_versions",
     "exports",
     "saves",
+    "lost_records",
+    "deleted_trajectories",
+    "accepted_doubts",
+    "mastered_statements",
 ];
 
 impl Conn {

@@ -2,7 +2,7 @@
 
 use stepmark_model::{Facts, Head, Keyed, Marks, Outcome, Problem, Repetition, Result, ReviewState, Summary};
 
-use crate::sql::{from_row, params};
+use crate::sql::{bind_list, from_row, params};
 use crate::{Conn, now};
 
 /// How long a process may hold owed work before another takes it over.
@@ -45,6 +45,8 @@ pub struct Derived {
     pub id: i64,
     pub revision: i64,
     pub head: Head,
+    /// The fingerprint of its task's text.
+    pub statement: Option<String>,
     pub summary: Summary,
     /// Metadata as dotted keys and plain values.
     pub metadata: Vec<(String, String)>,
@@ -100,6 +102,15 @@ impl Conn {
         self.all(&sql, params![now() + LEASE_MS, now(), limit]).await
     }
 
+    /// Gives up the leases, so that the work can be claimed again at once.
+    pub async fn release_pending(&mut self, ids: &[i64]) -> Result<()> {
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, ids.iter().copied());
+        self.execute(&format!("UPDATE pending SET leased_until = 0 WHERE trajectory_id IN {list}"), values)
+            .await
+            .map(drop)
+    }
+
     /// Stores derived data. If records arrived after `read_at`, the work stays owed, behind the rest.
     pub async fn save_derived(&mut self, all: &[Derived], read_at: i64) -> Result<()> {
         let mut kept = Vec::new();
@@ -118,7 +129,7 @@ impl Conn {
         let Derived { id, revision, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
         let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
                    code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
-                   conversation = $15, damaged = $16, stopped_by_environment = $17
+                   conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19
                    WHERE id = $1 RETURNING revision";
         let values = params![
             *id,
@@ -138,6 +149,8 @@ impl Conn {
             &head.conversation.as_deref().map(indexable),
             problems.iter().any(|problem| problem.kind.damages()),
             facts.stopped_by_environment(),
+            &derived.statement,
+            summary.other_errors,
         ];
         let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
         self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;

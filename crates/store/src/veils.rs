@@ -37,7 +37,7 @@ fn masked_trajectories() -> String {
     };
     let any = |condition: &str| format!("MAX(CASE WHEN {condition} THEN 1 ELSE 0 END)");
     format!(
-        "(SELECT a.id, a.run_id, a.suite, a.format, a.task, a.task_order, a.trial, a.title, a.started_at, a.created_at, a.conversation,
+        "(SELECT a.id, a.run_id, a.suite, a.format, a.task, a.statement, a.task_order, a.trial, a.title, a.started_at, a.created_at, a.conversation,
           {}, {}, {},
           CASE WHEN b.trajectory_id IS NULL THEN a.verdict END AS verdict,
           CASE WHEN b.trajectory_id IS NULL THEN a.checkpoint_credit END AS checkpoint_credit,
@@ -52,7 +52,7 @@ fn masked_trajectories() -> String {
           WHERE a.format <> '')",
         unless("outcome", &["reward", "code_outcome", "suspicion", "stopped_by_environment"]),
         unless("models", &["model"]),
-        unless("future", &["steps", "errors", "tokens", "cost_usd", "duration_ms", "damaged"]),
+        unless("future", &["steps", "errors", "other_errors", "tokens", "cost_usd", "duration_ms", "damaged"]),
         blind_to_viewer(),
         any("hides_outcome OR hides_future"),
         any("hides_models"),

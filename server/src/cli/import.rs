@@ -36,6 +36,9 @@ pub struct Import {
     /// The suite that the tasks belong to [default: the one that the file declares, else `default`]
     #[arg(long, value_name = "NAME")]
     suite: Option<String>,
+    /// The least reward that passes in this run [default: the suite's, else 1 if no reward is higher]
+    #[arg(long, value_name = "N", allow_negative_numbers = true)]
+    pass_at: Option<f64>,
     /// Fail if any record is damaged or unreadable. The good ones still load
     #[arg(long)]
     strict: bool,
@@ -113,11 +116,11 @@ fn problem_line(problem: &Problem) -> String {
 
 impl Import {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        let Import { paths, run, suite, strict, redact, patterns, versions } = self;
+        let Import { paths, run, suite, pass_at, strict, redact, patterns, versions } = self;
         let inputs = paths.inputs()?;
         let bar = ProgressBar::new(inputs.iter().map(Input::size).sum())
             .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
-        let options = ImportOptions { run, suite, redact, patterns: patterns.redact_pattern };
+        let options = ImportOptions { run, suite, pass_at, redact, patterns: patterns.redact_pattern };
         let progress = bar.clone();
         let (_, report) =
             service.import(&Actor::Operator, inputs, options, move |bytes| progress.inc(bytes)).await?;

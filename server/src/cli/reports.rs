@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 use stepmark_analysis::report::{Ruling, TaskChange};
 use stepmark_model::{RunCounts, TaskKey};
-use stepmark_service::{Actor, RunReport, Service, TasksImported};
+use stepmark_service::{Actor, GateQuestion, RunReport, Service, TasksImported};
 
 use super::Settings;
 use super::agreement::read_file;
@@ -39,6 +39,9 @@ pub struct Gate {
     /// The run to check drops and costs against
     #[arg(long, value_name = "NAME")]
     base: Option<String>,
+    /// Block a pass rate below this fraction, such as 0.8 [default: the policy's]
+    #[arg(long, value_name = "R")]
+    min_pass_rate: Option<f64>,
     /// Also write the ruling here, as Markdown
     #[arg(long, value_name = "FILE")]
     markdown: Option<PathBuf>,
@@ -72,6 +75,13 @@ impl Report {
             format!("{passed} passed, {failed} failed, {unknown} unknown; {by_people} judged by people"),
             format!("{damaged} damaged, {}", if self.without_damaged { "left out" } else { "counted" }),
         ];
+        lines.push(match found.counts.whole {
+            true => "The record is whole.".to_owned(),
+            false => format!("The record is not whole. {}", found.not_whole_because.join(" ")),
+        });
+        lines.extend(report.doubts.rewards.as_ref().map(|doubt| {
+            format!("{} Import it again with --pass-at N, or use its report's page.", doubt.describe().en)
+        }));
         if let Some(rate) = &report.pass_rate {
             let interval = rate
                 .ci
@@ -131,7 +141,8 @@ impl Compare {
 
 impl Gate {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<ExitCode> {
-        let report = service.gate_report(&Actor::Operator, &self.run, self.base.as_deref()).await?;
+        let question = GateQuestion { run: self.run, base: self.base, min_pass_rate: self.min_pass_rate };
+        let report = service.gate_report(&Actor::Operator, &question).await?;
         for (file, text) in [(self.markdown, report.markdown()), (self.junit, report.junit()?)] {
             let Some(file) = file else { continue };
             std::fs::write(&file, text).with_context(|| format!("cannot write {}", file.display()))?;

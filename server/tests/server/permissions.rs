@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use axum::http::{HeaderName, StatusCode, header};
 use stepmark_model::{Keyed, Role, WorklistKind};
-use stepmark_service::Actor;
+use stepmark_service::{Actor, GateQuestion};
 use stepmark_store::testing::TestDatabase;
 
 use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
@@ -133,6 +133,14 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /compare", Form("base=other&candidate=other")),
     (Leads,     "GET /gate?run=gold&base=gold", Nothing),
     (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10")),
+    (Leads,     "POST /gate/doubts/accept", Form("run=other&doubt=$DOUBT&reason=known")),
+    (Leads,     "POST /gate/doubts/withdraw", Form("run=other&acceptance=1")),
+    (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5")),
+    (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
+    (Leads,     "POST /graders/rubric", Form("grader=1&criterion=sound&version=1")),
+    (Leads,     "POST /cases/{id=1}/task", Form("suite=default&task=$TASK")),
+    (Leads,     "PUT /api/v1/cases/{id=1}/task", Json(r#"{"suite": "default", "task": "$TASK"}"#)),
+    (Leads,     "PUT /api/v1/runs/pass-at?run=gold", Json(r#"{"pass_at": null}"#)),
     (Leads,     "GET /suites", Nothing),
     (Leads,     "POST /suites", File("task_id,risk\nspare,high")),
     (Leads,     "GET /suites/tasks?suite=default", Nothing),
@@ -232,6 +240,14 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         let queue = site.add_worklist(WorklistKind::Queue, "reviewed", 2).await;
         site.grade(&site.user(Role::Reviewer).await, queue, 2, "complete").await;
         text = text.replace("$GRADED", &queue.to_string());
+    }
+    if text.contains("$DOUBT") {
+        let question = GateQuestion { run: "other".to_owned(), ..GateQuestion::default() };
+        text =
+            text.replace("$DOUBT", &service.gate(operator, &question).await.unwrap().doubts[0].fingerprint());
+    }
+    if text.contains("$TASK") {
+        text = text.replace("$TASK", &service.listed(operator, 3).await.unwrap().task.unwrap());
     }
     if text.contains("$LINK") {
         let link = service.invite(operator, Role::Reviewer).await.unwrap();

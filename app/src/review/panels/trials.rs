@@ -12,9 +12,8 @@ fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }
 }
 
-/// Task ids are unique only within a suite.
 fn is_other_trial(own: &Listed, row: &Listed) -> bool {
-    row.id != own.id && own.task.is_some() && (&row.task, &row.suite) == (&own.task, &own.suite)
+    row.id != own.id && own.tried_task().zip(row.tried_task()).is_some_and(|(own, other)| own.is_same(&other))
 }
 
 pub async fn exist(visit: &Visit, own: &Listed) -> Result<bool> {

@@ -10,6 +10,7 @@ use super::content::{Content, Field};
 use super::{json, source};
 use crate::language::name_of;
 use crate::pages::problems;
+use crate::reports::wholeness;
 use crate::review::outline::icon;
 use crate::review::panels::find_node;
 use crate::web::{Id, Params, Reply, Visit};
@@ -21,7 +22,10 @@ pub struct Wanted {
 
 pub async fn show_span(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let Some(span) = wanted.span else { return Ok(visit.fragment(|| trajectory(&record))) };
+    let Some(span) = wanted.span else {
+        let suite = visit.service.listed(&visit.actor, id).await?.suite;
+        return Ok(visit.fragment(|| trajectory(&record, &suite)));
+    };
     let node = find_node(&record, &span)?;
     Ok(visit.fragment(|| details(&record, node)))
 }
@@ -41,11 +45,11 @@ fn facts<const N: usize>(facts: [(&str, Value); N]) -> AnyView {
     json::tree(&Value::Object(known.collect()))
 }
 
-fn trajectory(record: &Record) -> AnyView {
+fn trajectory(record: &Record, suite: &str) -> AnyView {
     let (about, head) = (&record.about, &record.story.head);
     let known = facts([
         (t!("Run", "运行"), json!(about.run)),
-        (t!("Suite", "任务集"), json!(about.suite)),
+        (t!("Suite", "任务集"), json!(suite)),
         (t!("Task", "任务"), json!(head.task)),
         (t!("Trial", "试次"), json!(head.trial)),
         (t!("Format", "格式"), json!(about.format)),
@@ -62,7 +66,8 @@ fn trajectory(record: &Record) -> AnyView {
     view! {
         <h2>{t!("Trajectory", "轨迹")}</h2>
         {known}
-        {section(t!("Is the record whole?", "记录是否完整？"), problems::list(&findings))}
+        {section(t!("Is the record whole?", "记录是否完整？"), wholeness::answer(&record.wholeness))}
+        {problems::list(&findings)}
         {source::link(about.id, None)}
         {fields(t!("Metadata", "元数据"), &head.metadata)}
     }

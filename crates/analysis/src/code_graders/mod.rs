@@ -3,12 +3,53 @@
 mod answer;
 
 use stepmark_model::{
-    CheckKind, CodeCheck, Facts, Head, Outcome, SpanKind, Story, SuiteSettings, Task, phrase, plain_text,
+    CheckKind, CodeCheck, Facts, Head, Outcome, SpanKind, Story, SuiteSettings, Task, folded, phrase,
+    plain_text,
 };
 
 use crate::screening::Tools;
 
 const TOLERANCE: f64 = 1e-6;
+
+/// Which rewards pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PassMark {
+    /// Someone has set it, for the run or its suite.
+    AtLeast(f64),
+    /// Nobody has, and the run's rewards go no higher than 1.
+    One,
+    /// Nobody has, and they go higher, so 1 may be the worst.
+    NotKnown,
+}
+
+impl PassMark {
+    pub fn of(run_passes_at: Option<f64>, settings: &SuiteSettings, rewards_above_one: bool) -> PassMark {
+        match run_passes_at.or(settings.pass_threshold) {
+            Some(least) => PassMark::AtLeast(least),
+            None if rewards_above_one => PassMark::NotKnown,
+            None => PassMark::One,
+        }
+    }
+
+    /// Whether the reward shows that the run is not scored from 0 to 1 after all.
+    pub fn is_exceeded_by(self, reward: f64) -> bool {
+        self == PassMark::One && reward > 1.0 + TOLERANCE
+    }
+
+    pub fn passes(self, reward: f64) -> Option<bool> {
+        match self {
+            PassMark::AtLeast(least) => Some(reward >= least - TOLERANCE),
+            PassMark::One if !self.is_exceeded_by(reward) => Some(reward >= 1.0 - TOLERANCE),
+            PassMark::One | PassMark::NotKnown => None,
+        }
+    }
+}
+
+/// A fingerprint of the task as the record states it. Letter case and spacing make no difference.
+pub fn statement(head: &Head) -> Option<String> {
+    let text = folded(head.instruction.as_ref()?);
+    (!text.is_empty()).then(|| blake3::hash(text.as_bytes()).to_hex()[..16].to_owned())
+}
 
 /// The suite's scorer's result if it names one, else the record's own.
 pub fn reward(head: &Head, settings: &SuiteSettings) -> Option<f64> {
@@ -91,6 +132,7 @@ pub fn grade(
     calls: &[(String, bool)],
     task: &Task,
     settings: &SuiteSettings,
+    pass_mark: PassMark,
     facts: &mut Facts,
 ) -> Outcome {
     let mut checks = Vec::new();
@@ -118,13 +160,13 @@ pub fn grade(
     let can_tell = (task.reference_answer.is_some() || !task.required_tools.is_empty())
         && checks.iter().all(|check| check.passed.is_some());
     checks.extend(budgets(task, story, facts));
-    let by_reward = reward(&story.head, settings).map(|reward| match settings.pass_threshold {
-        Some(least) => reward >= least - TOLERANCE,
-        None => (reward - 1.0).abs() <= TOLERANCE,
-    });
     let has_failed = checks.iter().any(|check| check.passed == Some(false));
     facts.checks = checks;
-    Outcome::of(if has_failed { Some(false) } else { by_reward.or(can_tell.then_some(true)) })
+    Outcome::of(match reward(&story.head, settings) {
+        _ if has_failed => Some(false),
+        Some(reward) => pass_mark.passes(reward),
+        None => can_tell.then_some(true),
+    })
 }
 
 #[cfg(test)]
@@ -141,13 +183,9 @@ mod tests {
             .map(|(name, worked)| (name.to_owned(), worked));
         let tools = calls.iter().map(|(name, _)| (name.clone(), ToolUse { calls: 1, errors: 0 })).collect();
         let mut facts = Facts { agent_steps: 3, tools, ..Facts::default() };
-        grade(
-            &story,
-            &calls,
-            &serde_json::from_value(task).unwrap(),
-            &serde_json::from_value(settings).unwrap(),
-            &mut facts,
-        )
+        let settings = serde_json::from_value(settings).unwrap();
+        let pass_mark = PassMark::of(None, &settings, false);
+        grade(&story, &calls, &serde_json::from_value(task).unwrap(), &settings, pass_mark, &mut facts)
     }
 
     #[test]

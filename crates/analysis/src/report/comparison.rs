@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use stepmark_model::{Phrase, TaskKey, phrase};
+use stepmark_model::{ByTask, Phrase, TaskKey, TriedTask, phrase};
 use utoipa::ToSchema;
 
-use super::{Mean, Run, Trial};
+use super::{Mean, Run, Trial, by_task, tally};
 use crate::estimate::{Tally, mcnemar, paired_difference};
 use crate::verdict::mean;
 
@@ -48,6 +48,8 @@ pub struct Comparison {
     /// McNemar's where it applies, else the paired t test's or, if every task moved alike, the sign test's.
     pub p_value: f64,
     pub significant: bool,
+    /// Those of the two runs from which trajectories were deleted. With any, nothing is `significant`.
+    pub remnants: Vec<String>,
     pub only_in_base: Vec<TaskKey>,
     pub only_in_candidate: Vec<TaskKey>,
     /// The tasks whose rate fell or rose, the largest change first.
@@ -73,6 +75,11 @@ impl Comparison {
             "在 {tasks} 个共同任务上，{candidate} 的通过率为 {after:.1}%，{base} 为 {before:.1}%，相差 {points:+.1} 个百分点。"
         );
         let reading = match (self.significant, points > 0.0) {
+            _ if !self.remnants.is_empty() => phrase!(
+                "This says nothing of the runs themselves, since trajectories of {names} were deleted.",
+                "由于 {names} 的部分轨迹已被删除，这不能代表运行本身。",
+                names = self.remnants.join(", ")
+            ),
             (true, true) => phrase!(
                 "It is better, by more than chance explains ({p}).",
                 "新版本更好，且差异超出随机波动（{p}）。"
@@ -100,32 +107,43 @@ const MEASURES: [(&str, Measure); 6] = [
     ("tool_errors", |trial| Some(trial.facts.tools.values().map(|tool| tool.errors as f64).sum())),
 ];
 
-fn trials_by_task(run: &Run) -> BTreeMap<&TaskKey, Vec<&Trial>> {
-    let mut all: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    run.trials
-        .iter()
-        .filter_map(|trial| Some((trial.task.as_ref()?, trial)))
-        .for_each(|(task, trial)| all.entry(task).or_default().push(trial));
-    all
+/// A task that both runs tried, with each one's trials of it, the base's first.
+struct Pair<'a> {
+    task: &'a TriedTask,
+    trials: [&'a [&'a Trial]; 2],
+    before: Tally,
+    after: Tally,
+}
+
+/// Where a record that states nothing could be either of two tasks, it is paired with neither.
+fn partner<'a, T>(task: &TriedTask, own: &ByTask<T>, other: &'a ByTask<T>) -> Option<&'a T> {
+    let could_be_several = other.matching(task).any(|(found, _)| own.get(found).is_none());
+    other.get(task).filter(|_| !could_be_several)
 }
 
 /// Absent if they share no task with a known outcome.
 pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
-    let (before, after) = (base.by_task(), candidate.by_task());
-    let shared: Vec<(&TaskKey, Tally, Tally)> =
-        before.iter().filter_map(|(task, tally)| Some((*task, *tally, *after.get(task)?))).collect();
-    let paired =
-        paired_difference(&shared.iter().map(|&(_, before, after)| (after, before)).collect::<Vec<_>>())?;
-    let trials = [base, candidate].map(trials_by_task);
+    let (before, after) = (by_task(&base.trials), by_task(&candidate.trials));
+    let pairs = before.iter().filter_map(|(task, own)| {
+        let other = partner(task, &before, &after)?;
+        Some(Pair {
+            task,
+            trials: [own, other],
+            before: tally(own, Trial::passed)?,
+            after: tally(other, Trial::passed)?,
+        })
+    });
+    let shared: Vec<Pair> = pairs.collect();
+    let paired = paired_difference(&shared.iter().map(|pair| (pair.after, pair.before)).collect::<Vec<_>>())?;
     let changed = |rose: bool| {
-        let change = |&(task, before, after): &(&TaskKey, Tally, Tally)| {
+        let change = |Pair { task, trials, before, after }: &Pair| {
             let example = |side: usize, passed| {
-                trials[side][task].iter().find(|trial| trial.passed() == Some(passed)).map(|trial| trial.id)
+                trials[side].iter().find(|trial| trial.passed() == Some(passed)).map(|trial| trial.id)
             };
             (before.rate() != after.rate() && (after.rate() > before.rate()) == rose).then_some(())?;
             let (base_trajectory_id, candidate_trajectory_id) = (example(0, !rose)?, example(1, rose)?);
             Some(TaskChange {
-                task: task.clone(),
+                task: task.key.clone(),
                 base_rate: before.rate(),
                 candidate_rate: after.rate(),
                 base_trajectory_id,
@@ -141,14 +159,13 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
     let (newly_failing, newly_passing) = (changed(false), changed(true));
     let by_signs = mcnemar(newly_failing.len(), newly_passing.len());
     let mcnemar_p =
-        shared.iter().all(|(_, before, after)| before.trials == 1 && after.trials == 1).then_some(by_signs);
+        shared.iter().all(|pair| pair.before.trials == 1 && pair.after.trials == 1).then_some(by_signs);
     let p_value = mcnemar_p.or(paired.p).unwrap_or(by_signs);
     let shift = |name: &str, value: &dyn Fn(&Trial) -> Option<f64>| {
-        let of_task = |side: usize, task| {
-            Some(Mean::of(trials[side][task].iter().filter_map(|trial| value(trial)))?.mean)
-        };
+        let of_task =
+            |trials: &[&Trial]| Some(Mean::of(trials.iter().filter_map(|trial| value(trial)))?.mean);
         let (base, candidate): (Vec<f64>, Vec<f64>) =
-            shared.iter().filter_map(|&(task, ..)| of_task(0, task).zip(of_task(1, task))).unzip();
+            shared.iter().filter_map(|pair| of_task(pair.trials[0]).zip(of_task(pair.trials[1]))).unzip();
         Some(Shift {
             name: name.to_owned(),
             base: mean(base.into_iter())?,
@@ -169,20 +186,27 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
         ("prompt", [a.prompt_version, b.prompt_version]),
         ("environment", [a.environment_version, b.environment_version]),
     ];
-    let only = |own: &BTreeMap<&TaskKey, Tally>, other: &BTreeMap<&TaskKey, Tally>| {
-        own.keys().filter(|task| !other.contains_key(*task)).map(|task| (*task).clone()).collect()
+    let only = |own: &ByTask<Vec<&Trial>>, other: &ByTask<Vec<&Trial>>| {
+        let counts = |trials: &Vec<&Trial>| tally(trials, Trial::passed).is_some();
+        let alone = own
+            .iter()
+            .filter(|(task, trials)| counts(trials) && !partner(task, own, other).is_some_and(counts));
+        alone.map(|(task, _)| task.key.clone()).collect()
     };
+    let remnants = [base, candidate].into_iter().filter(|run| run.wholeness.is_remnant());
+    let remnants: Vec<String> = remnants.map(|run| run.name.clone()).collect();
     Some(Comparison {
         base: base.name.clone(),
         candidate: candidate.name.clone(),
         tasks: shared.len(),
-        base_rate: mean(shared.iter().map(|each| each.1.rate()))?,
-        candidate_rate: mean(shared.iter().map(|each| each.2.rate()))?,
+        base_rate: mean(shared.iter().map(|pair| pair.before.rate()))?,
+        candidate_rate: mean(shared.iter().map(|pair| pair.after.rate()))?,
         difference: paired.difference,
         ci: paired.interval,
         mcnemar_p,
         p_value,
-        significant: p_value < SIGNIFICANCE,
+        significant: p_value < SIGNIFICANCE && remnants.is_empty(),
+        remnants,
         only_in_base: only(&before, &after),
         only_in_candidate: only(&after, &before),
         newly_failing,

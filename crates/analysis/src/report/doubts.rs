@@ -1,12 +1,11 @@
 //! Signs that the evaluation, and not the agent, is at fault.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use serde::Serialize;
-use stepmark_model::{Keyed, TaskKey, Tier};
+use stepmark_model::{ByTask, CriterionRole, Keyed, LevelRole, TaskKey, Tier, TriedTask};
 use utoipa::ToSchema;
 
-use super::{Count, Run, Slices};
+use super::rewards::reward_doubt;
+use super::{Count, RewardDoubt, Run, Slices, Trial, by_task};
 use crate::estimate::Tally;
 
 /// Basic, advanced and stress tasks, as 3:5:2.
@@ -20,13 +19,15 @@ pub struct TaskHistory {
     pub run_id: i64,
     pub run: String,
     pub is_control: bool,
-    pub task: TaskKey,
+    pub task: TriedTask,
     pub tally: Tally,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DoubtedTasks {
     pub tasks: Vec<TaskKey>,
+    #[serde(skip)]
+    pub tried: Vec<TriedTask>,
     /// This run's trials of them.
     #[serde(flatten)]
     pub count: Count,
@@ -34,6 +35,7 @@ pub struct DoubtedTasks {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Doubts {
+    pub rewards: Option<RewardDoubt>,
     /// Tried at least twice, in any run, and never passed.
     pub never_pass: DoubtedTasks,
     pub cannot_judge: DoubtedTasks,
@@ -49,23 +51,22 @@ pub struct Doubts {
 
 /// `history` comes the oldest run first.
 pub(super) fn doubts(run: &Run, history: &[TaskHistory], slices: &mut Slices) -> Doubts {
-    let mut by_task: BTreeMap<&TaskKey, Vec<&TaskHistory>> =
-        run.trials.iter().filter_map(|trial| Some((trial.task.as_ref()?, Vec::new()))).collect();
-    for each in history {
-        by_task.get_mut(&each.task).into_iter().for_each(|all| all.push(each));
-    }
-    let mut doubted = |slice: &str, tasks: BTreeSet<&TaskKey>| DoubtedTasks {
-        count: slices.count(
-            slice.to_owned(),
-            run.trials.iter().filter(|trial| trial.task.as_ref().is_some_and(|task| tasks.contains(task))),
-        ),
-        tasks: tasks.into_iter().cloned().collect(),
+    let own = by_task(&run.trials);
+    let past: ByTask<Vec<&TaskHistory>> = history.iter().map(|each| (&each.task, each)).collect();
+    let mut doubted = |slice: &str, found: Vec<(&TriedTask, &Vec<&Trial>)>| {
+        let mut trials: Vec<&Trial> = found.iter().flat_map(|(_, trials)| trials.iter().copied()).collect();
+        trials.sort_by_key(|trial| trial.id);
+        DoubtedTasks {
+            count: slices.count(slice.to_owned(), trials),
+            tasks: found.iter().map(|(task, _)| task.key.clone()).collect(),
+            tried: found.iter().map(|&(task, _)| task.clone()).collect(),
+        }
     };
     let by_history = |test: &dyn Fn(&[&TaskHistory]) -> bool| {
-        by_task.iter().filter(|(_, all)| test(all)).map(|(task, _)| *task).collect()
+        own.iter().filter(|(task, _)| past.get(task).is_some_and(|all| test(all))).collect()
     };
-    let by_trial = |test: &dyn Fn(&super::Trial) -> bool| {
-        run.trials.iter().filter(|trial| test(trial)).filter_map(|trial| trial.task.as_ref()).collect()
+    let by_trial = |test: &dyn Fn(&Trial) -> bool| {
+        own.iter().filter(|(_, trials)| trials.iter().any(|trial| test(trial))).collect()
     };
     let never_passes = |all: &[&TaskHistory]| {
         let real = || all.iter().filter(|each| !each.is_control);
@@ -76,16 +77,19 @@ pub(super) fn doubts(run: &Run, history: &[TaskHistory], slices: &mut Slices) ->
             all.iter().rev().filter(|each| !each.is_control && each.run_id <= run.id).take(MASTERY_RUNS);
         latest.filter(|each| each.tally.rate() > 0.9).count() == MASTERY_RUNS
     };
-    let tiers: BTreeMap<_, Tier> =
-        run.trials.iter().filter_map(|trial| trial.task.as_ref().zip(trial.definition.tier)).collect();
+    let tiers: Vec<Tier> = own.iter().filter_map(|(_, trials)| trials[0].definition.tier).collect();
     let tier_mix: [usize; 3] =
-        std::array::from_fn(|at| tiers.values().filter(|tier| **tier == Tier::ALL[at]).count());
+        std::array::from_fn(|at| tiers.iter().filter(|tier| **tier == Tier::ALL[at]).count());
     let is_off =
         |(count, wanted): (&usize, f64)| (*count as f64 / tiers.len() as f64 - wanted).abs() > TIER_TOLERANCE;
     Doubts {
+        rewards: reward_doubt(run).map(|(doubt, _)| doubt),
         never_pass: doubted("never_pass", by_history(&never_passes)),
         cannot_judge: doubted("cannot_judge", by_trial(&|trial| trial.cannot_judge)),
-        blamed: doubted("evaluation_blamed", by_trial(&|trial| trial.verdict("blame") == Some("evaluation"))),
+        blamed: doubted(
+            "evaluation_blamed",
+            by_trial(&|trial| trial.is_judged(CriterionRole::Blame, LevelRole::Evaluation) == Some(true)),
+        ),
         passed_by_control: doubted(
             "passed_by_control",
             by_history(&|all| all.iter().any(|each| each.is_control && each.tally.passed > 0)),

@@ -3,10 +3,12 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
+use stepmark_model::{CriterionRole, Phrase};
 use utoipa::ToSchema;
 
 use super::{Trial, tallies};
 use crate::estimate::{Tally, pass_rate};
+use crate::verdict::Diagnosis;
 
 /// The trajectories behind each figure, by the name that its link carries.
 #[derive(Debug, Default)]
@@ -35,6 +37,9 @@ pub struct Rate {
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Group {
     pub name: String,
+    /// In people's words, where the name is a level's key.
+    #[serde(skip)]
+    pub title: Option<Phrase>,
     #[serde(flatten)]
     pub count: Count,
     pub pass_rate: Option<Rate>,
@@ -59,7 +64,7 @@ impl Rate {
         trials: impl IntoIterator<Item = &'a Trial>,
         passed: impl Fn(&Trial) -> Option<bool>,
     ) -> Option<Rate> {
-        Rate::of_tasks(&tallies(trials, passed).into_values().collect::<Vec<_>>())
+        Rate::of_tasks(&tallies(trials, passed))
     }
 }
 
@@ -89,9 +94,36 @@ impl Slices {
                 count: self.count(format!("{by}:{name}"), trials.clone()),
                 pass_rate: Rate::of(trials, Trial::passed),
                 name,
+                title: None,
             }
         };
         all.into_iter().map(group).collect()
+    }
+
+    /// A group for each level that people chose, in the levels' order.
+    pub(super) fn by_diagnosis<'a>(
+        &mut self,
+        by: &str,
+        role: CriterionRole,
+        trials: impl IntoIterator<Item = &'a Trial>,
+    ) -> Vec<Group> {
+        let trials: Vec<&Trial> = trials.into_iter().collect();
+        let mut levels: Vec<&Diagnosis> =
+            trials.iter().filter_map(|trial| trial.diagnoses.get(&role)).collect();
+        levels.sort_by_key(|level| level.identity());
+        levels.dedup_by_key(|level| level.identity());
+        levels.sort_by_key(|level| level.place);
+        let place = |trial: &Trial| {
+            let own = trial.diagnoses.get(&role)?.identity();
+            levels.iter().position(|level| level.identity() == own)
+        };
+        let name = |place: usize| {
+            let Diagnosis { key, title, .. } = levels[place];
+            let is_shared = levels.iter().filter(|level| level.key == *key).count() > 1;
+            if is_shared { format!("{key} ({title})") } else { key.clone() }
+        };
+        let groups = self.split(by, trials.iter().copied(), place, name).into_iter().zip(&levels);
+        groups.map(|(group, level)| Group { title: Some(level.title.clone()), ..group }).collect()
     }
 
     /// Like [`Slices::split`], the largest first.
@@ -101,8 +133,11 @@ impl Slices {
         trials: impl IntoIterator<Item = &'a Trial>,
         key: impl Fn(&'a Trial) -> Option<&'a str>,
     ) -> Vec<Group> {
-        let mut groups = self.split(by, trials, key, str::to_owned);
-        groups.sort_by_key(|group| std::cmp::Reverse(group.count.trajectories));
-        groups
+        largest_first(self.split(by, trials, key, str::to_owned))
     }
+}
+
+pub(super) fn largest_first(mut groups: Vec<Group>) -> Vec<Group> {
+    groups.sort_by_key(|group| std::cmp::Reverse(group.count.trajectories));
+    groups
 }

@@ -4,9 +4,11 @@
 
 mod comparison;
 mod doubts;
+mod expected;
 mod gate;
 mod groups;
 mod process;
+mod rewards;
 mod run;
 #[cfg(test)]
 mod tests;
@@ -14,26 +16,38 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use stepmark_model::{Facts, Outcome, ReviewState, RunAbout, SuiteSettings, Task, TaskKey};
+use stepmark_model::{
+    ByTask, CriterionRole, Facts, LevelRole, Outcome, ReviewState, RunAbout, SuiteSettings, Task, TriedTask,
+    Wholeness,
+};
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
-pub use self::gate::{Expected, Finding, Gate, GateRule, Ruling, gate};
+pub use self::expected::{Expected, ListedTask, Standards, expected};
+pub use self::gate::{Acceptance, Doubt, Finding, Gate, GateRule, Inquiry, Ruling, WayOut};
 pub use self::groups::{Count, Group, Rate, Slices};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
+pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
 use crate::estimate::Tally;
+use crate::verdict::Diagnosis;
+
+/// The slice of the trajectories whose outcome a review may yet change.
+const OPEN_REVIEWS: &str = "open_reviews";
 
 /// One trajectory, as reports see it.
 #[derive(Clone, Debug)]
 pub struct Trial {
     pub id: i64,
-    pub task: Option<TaskKey>,
+    pub task: Option<TriedTask>,
+    pub reward: Option<f64>,
     pub by_code: Outcome,
     pub by_people: Outcome,
     pub review: ReviewState,
-    /// A review of it is awaited, drafted or still hidden.
+    /// A review that could change its outcome is awaited, drafted or still hidden.
     pub awaits_review: bool,
+    /// The reader is to grade it blind, and may not know people's verdict.
+    pub is_blind: bool,
     pub is_environment_failure: bool,
     pub damaged: bool,
     pub tokens: Option<i64>,
@@ -42,8 +56,7 @@ pub struct Trial {
     /// When it started or, failing that, arrived.
     pub at: i64,
     pub facts: Facts,
-    /// People's verdicts on the whole trajectory, by the default rubric's keys.
-    pub verdicts: BTreeMap<String, String>,
+    pub diagnoses: BTreeMap<CriterionRole, Diagnosis>,
     pub cannot_judge: bool,
     /// Where the first wrong step falls, from above 0 to 1.
     pub first_wrong: Option<f64>,
@@ -59,10 +72,10 @@ pub struct Run {
     pub trials: Vec<Trial>,
     /// Left out, because the reader is to grade them with something hidden.
     pub withheld: usize,
-    /// Not yet screened or graded by code.
-    pub pending: usize,
-    /// The files of which it has only a part.
-    pub partial_files: Vec<String>,
+    pub wholeness: Wholeness,
+    /// The least reward that passes, if the run sets one.
+    pub pass_at: Option<f64>,
+    pub rewards_above_one: bool,
 }
 
 impl Trial {
@@ -70,8 +83,14 @@ impl Trial {
         if self.by_people == Outcome::Unknown { self.by_code } else { self.by_people }
     }
 
-    fn verdict(&self, criterion: &str) -> Option<&str> {
-        self.verdicts.get(criterion).map(String::as_str)
+    /// Absent unless people have said.
+    fn is_judged(&self, criterion: CriterionRole, level: LevelRole) -> Option<bool> {
+        Some(self.diagnoses.get(&criterion)?.role == Some(level))
+    }
+
+    /// Whether a review may yet change its outcome.
+    fn is_open(&self) -> bool {
+        self.awaits_review || self.is_blind || self.review == ReviewState::Disputed
     }
 
     /// Absent if it is left out of rates.
@@ -80,25 +99,32 @@ impl Trial {
     }
 }
 
+fn by_task<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> ByTask<Vec<&'a Trial>> {
+    trials.into_iter().filter_map(|trial| Some((trial.task.as_ref()?, trial))).collect()
+}
+
+/// Absent if no trial counts.
+fn tally(trials: &[&Trial], passed: impl Fn(&Trial) -> Option<bool>) -> Option<Tally> {
+    let known: Vec<bool> = trials.iter().filter_map(|trial| passed(trial)).collect();
+    let passed = known.iter().filter(|passed| **passed).count();
+    (!known.is_empty()).then_some(Tally { passed, trials: known.len() })
+}
+
 /// Trials with no task are each a task of their own.
 fn tallies<'a>(
     trials: impl IntoIterator<Item = &'a Trial>,
     passed: impl Fn(&Trial) -> Option<bool>,
-) -> BTreeMap<Result<&'a TaskKey, i64>, Tally> {
-    let mut tasks: BTreeMap<_, Tally> = BTreeMap::new();
-    for (trial, passed) in trials.into_iter().filter_map(|trial| Some((trial, passed(trial)?))) {
-        let tally = tasks.entry(trial.task.as_ref().ok_or(trial.id)).or_default();
-        *tally = Tally { passed: tally.passed + usize::from(passed), trials: tally.trials + 1 };
-    }
-    tasks
+) -> Vec<Tally> {
+    let (of_tasks, alone): (Vec<&Trial>, Vec<&Trial>) =
+        trials.into_iter().partition(|trial| trial.task.is_some());
+    let tasks = by_task(of_tasks);
+    let groups = tasks.iter().map(|(_, trials)| trials.as_slice()).chain(alone.chunks(1));
+    groups.filter_map(|trials| tally(trials, &passed)).collect()
 }
 
 impl Run {
-    /// The tasks that have a trial which counts.
-    fn by_task(&self) -> BTreeMap<&TaskKey, Tally> {
-        tallies(&self.trials, Trial::passed)
-            .into_iter()
-            .filter_map(|(task, tally)| Some((task.ok()?, tally)))
-            .collect()
+    /// The trials that count in rates, by task.
+    fn counted(&self) -> ByTask<Vec<&Trial>> {
+        by_task(self.trials.iter().filter(|trial| trial.passed().is_some()))
     }
 }

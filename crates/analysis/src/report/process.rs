@@ -1,12 +1,10 @@
 //! Process health, the composite, and lucky successes.
 
-use std::collections::HashMap;
-
 use serde::Serialize;
-use stepmark_model::TaskKey;
+use stepmark_model::{ByTask, CriterionRole, LevelRole};
 use utoipa::ToSchema;
 
-use super::{Count, Group, Slices, Trial};
+use super::{Count, Group, Slices, Trial, by_task};
 use crate::estimate::share;
 use crate::verdict::mean;
 
@@ -33,8 +31,10 @@ pub struct Process {
     pub efficiency: Option<Mean>,
     pub tool_use: Option<Mean>,
     pub recovery: Option<Mean>,
-    /// The weighted mean of those three.
+    /// The weighted mean of those three. It tells how smoothly calls went, and not whether they were the right ones.
     pub health: Option<Mean>,
+    pub health_of_passes: Option<Mean>,
+    pub health_of_failures: Option<Mean>,
     pub composite: Option<Mean>,
     /// Passes whose process is poor, by people's verdict or else by its health.
     pub lucky: Count,
@@ -46,25 +46,21 @@ pub struct Process {
 }
 
 /// Where a task states no optimum, the shortest of two or more passing trials stands in.
-fn shortest_passes(trials: &[Trial]) -> HashMap<&TaskKey, usize> {
-    let mut passes: HashMap<&TaskKey, Vec<usize>> = HashMap::new();
-    for trial in trials.iter().filter(|trial| trial.passed() == Some(true)) {
-        trial.task.iter().for_each(|task| passes.entry(task).or_default().push(trial.facts.agent_steps));
+fn shortest_passes(trials: &[Trial]) -> ByTask<Option<usize>> {
+    let mut shortest = ByTask::default();
+    for (task, passes) in by_task(trials.iter().filter(|trial| trial.passed() == Some(true))).iter() {
+        if passes.len() > 1 {
+            *shortest.entry(task) = passes.iter().map(|trial| trial.facts.agent_steps).min();
+        }
     }
-    passes
-        .into_iter()
-        .filter(|(_, steps)| steps.len() > 1)
-        .filter_map(|(task, steps)| Some((task, steps.into_iter().min()?)))
-        .collect()
+    shortest
 }
 
 pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
     let shortest = shortest_passes(trials);
     let parts = |Trial { facts, definition, task, .. }: &Trial| {
-        let optimal = definition
-            .optimal_steps
-            .map(|steps| steps as usize)
-            .or_else(|| shortest.get(task.as_ref()?).copied());
+        let optimal =
+            definition.optimal_steps.map(|steps| steps as usize).or_else(|| *shortest.get(task.as_ref()?)?);
         let (calls, errors) = facts
             .tools
             .values()
@@ -91,8 +87,8 @@ pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
         let weight = trial.settings.outcome_weight;
         Some(weight * f64::from(trial.passed()?) + (1.0 - weight) * health(trial)?)
     };
-    let is_poor = |trial: &&Trial| match trial.verdict("process") {
-        Some(verdict) => verdict == "poor",
+    let is_poor = |trial: &&Trial| match trial.is_judged(CriterionRole::Process, LevelRole::Poor) {
+        Some(is_poor) => is_poor,
         None => health(trial).is_some_and(|health| health < trial.settings.poor_process),
     };
     let with = |passed| trials.iter().filter(move |trial| trial.passed() == Some(passed));
@@ -107,6 +103,8 @@ pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
         tool_use,
         recovery,
         health: Mean::of(trials.iter().filter_map(health)),
+        health_of_passes: Mean::of(with(true).filter_map(health)),
+        health_of_failures: Mean::of(with(false).filter_map(health)),
         composite: Mean::of(trials.iter().filter_map(composite)),
         lucky_share: share(lucky.trajectories, with(true).count()),
         lucky,

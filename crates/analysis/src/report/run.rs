@@ -3,15 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use stepmark_model::{CheckKind, Keyed, Outcome, RunAbout};
+use stepmark_model::{CheckKind, CriterionRole, Keyed, Outcome, RunAbout};
 use utoipa::ToSchema;
 
 use super::doubts::doubts;
+use super::groups::largest_first;
 use super::process::process;
-use super::{Count, Doubts, Group, Process, Rate, Run, Slices, TaskHistory, Trial, tallies};
+use super::{Count, Doubts, Group, OPEN_REVIEWS, Process, Rate, Run, Slices, TaskHistory, Trial, tallies};
 use crate::estimate::{pass_k, quantile};
 
-const COMPLETION: [&str; 5] = ["complete", "mostly_complete", "partial", "failed", "not_attempted"];
 const TIMEOUT_FACTOR: f64 = 1.5;
 
 /// Each keyed by k.
@@ -58,6 +58,8 @@ pub struct Report {
     pub withheld: usize,
     /// Not yet screened or graded by code.
     pub pending: usize,
+    /// The least reward that passes, if the run sets one.
+    pub pass_at: Option<f64>,
     /// By people's verdict where there is one, else by code. Unknown outcomes and environment failures are left out.
     pub pass_rate: Option<Rate>,
     pub pass_rate_by_code: Option<Rate>,
@@ -69,6 +71,8 @@ pub struct Report {
     pub environment_failures: Count,
     /// Code could not match the final answer, and nobody has judged it.
     pub awaiting_person: Count,
+    /// An unfinished review or a dispute may yet change their outcome.
+    pub open_reviews: Count,
     /// These five are by people.
     pub completion: Vec<Group>,
     pub blame: Vec<Group>,
@@ -98,7 +102,7 @@ pub struct Report {
 }
 
 fn curves<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Curves {
-    let tasks: Vec<_> = tallies(trials, Trial::passed).into_values().collect();
+    let tasks = tallies(trials, Trial::passed);
     let most = tasks.iter().map(|task| task.trials).max().unwrap_or(0);
     let mut curves = Curves::default();
     // Every k up to 100, and then each power of two.
@@ -110,13 +114,6 @@ fn curves<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Curves {
         }
     }
     curves
-}
-
-fn completion<'a>(by: &str, trials: impl IntoIterator<Item = &'a Trial>, slices: &mut Slices) -> Vec<Group> {
-    let level = |trial: &'a Trial| {
-        trial.verdict("completion").map(|key| (COMPLETION.iter().position(|level| *level == key), key))
-    };
-    slices.split(by, trials, level, |(_, key)| key.to_owned())
 }
 
 fn splits<K: Ord>(
@@ -131,7 +128,11 @@ fn splits<K: Ord>(
         let own = || trials.iter().filter(|trial| key(trial).map(&name).as_ref() == Some(&group.name));
         Split {
             curves: curves(own()),
-            completion: completion(&format!("{}:completion", group.count.slice), own(), slices),
+            completion: slices.by_diagnosis(
+                &format!("{}:completion", group.count.slice),
+                CriterionRole::Completion,
+                own(),
+            ),
             group,
         }
     };
@@ -195,6 +196,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
     };
     let overruled =
         count("overruled", &|trial| trial.by_code != Outcome::Unknown && trial.outcome() != trial.by_code);
+    let open_reviews = count(OPEN_REVIEWS, &Trial::is_open);
     let environment_failures = count("environment", &|trial| trial.is_environment_failure);
     let awaiting_person = count("awaiting_person", &|trial| {
         trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Answer, None)
@@ -211,7 +213,8 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
     Report {
         about: run.about.clone(),
         withheld: run.withheld,
-        pending: run.pending,
+        pending: run.wholeness.unchecked as usize,
+        pass_at: run.pass_at,
         pass_rate: Rate::of(trials, Trial::passed),
         pass_rate_by_code: Rate::of(trials, |trial| {
             trial.by_code.passed().filter(|_| !trial.is_environment_failure)
@@ -221,10 +224,11 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         overruled,
         environment_failures,
         awaiting_person,
-        completion: completion("completion", trials, slices),
-        blame: slices.rank("blame", trials, |trial| trial.verdict("blame")),
-        causes: slices.rank("cause", trials, |trial| trial.verdict("cause")),
-        shortfalls: slices.rank("shortfall", trials, |trial| trial.verdict("shortfall")),
+        open_reviews,
+        completion: slices.by_diagnosis("completion", CriterionRole::Completion, trials),
+        blame: largest_first(slices.by_diagnosis("blame", CriterionRole::Blame, trials)),
+        causes: largest_first(slices.by_diagnosis("cause", CriterionRole::Cause, trials)),
+        shortfalls: largest_first(slices.by_diagnosis("shortfall", CriterionRole::Shortfall, trials)),
         first_wrong_step: slices.split("first_wrong", trials, fifth, |from| format!("{from}–{}%", from + 20)),
         by_tier: splits("tier", trials, slices, |trial| trial.definition.tier, |tier| tier.key().to_owned()),
         by_type: splits("type", trials, slices, |trial| trial.definition.kind.clone(), |kind| kind),

@@ -1,22 +1,24 @@
-use stepmark_model::{Policy, Risk, Tier, ToolUse};
+use stepmark_model::{TaskKey, Tier, ToolUse};
 
 use super::*;
 
-fn key(task: usize) -> TaskKey {
+pub(super) fn key(task: usize) -> TaskKey {
     TaskKey { suite: "s".to_owned(), task: task.to_string() }
 }
 
 /// A word per task, and a letter per trial: passed, failed or unknown.
-fn run(text: &str) -> Run {
+pub(super) fn run(text: &str) -> Run {
     let letters =
         text.split(' ').enumerate().flat_map(|(task, word)| word.chars().map(move |letter| (task, letter)));
     let trial = |((task, letter), id)| Trial {
         id,
-        task: Some(key(task)),
+        task: Some(key(task).into()),
+        reward: None,
         by_code: Outcome::of((letter != '?').then_some(letter == 'p')),
         by_people: Outcome::Unknown,
         review: ReviewState::Unreviewed,
         awaits_review: false,
+        is_blind: false,
         is_environment_failure: false,
         damaged: false,
         tokens: Some(100),
@@ -24,16 +26,16 @@ fn run(text: &str) -> Run {
         duration_ms: Some(id * 1000),
         at: 0,
         facts: Facts { agent_steps: 4, ..Facts::default() },
-        verdicts: BTreeMap::new(),
+        diagnoses: BTreeMap::new(),
         cannot_judge: false,
         first_wrong: None,
         definition: Arc::default(),
         settings: Arc::default(),
     };
-    Run { id: 9, trials: letters.zip(0..).map(trial).collect(), ..Run::default() }
+    Run { id: 9, name: "run".to_owned(), trials: letters.zip(0..).map(trial).collect(), ..Run::default() }
 }
 
-fn with(mut run: Run, change: impl Fn(&mut Trial)) -> Run {
+pub(super) fn with(mut run: Run, change: impl Fn(&mut Trial)) -> Run {
     run.trials.iter_mut().for_each(change);
     run
 }
@@ -117,7 +119,7 @@ fn a_pass_with_a_poor_process_is_lucky_and_weights_follow_the_task_type() {
     });
     let found = report(&weighted, &[]).process;
     assert_eq!((found.health.unwrap().mean, found.lucky.trajectories), (0.875, 0));
-    run.trials[1].verdicts.insert("process".into(), "acceptable".into());
+    run.trials[1].diagnoses.insert(CriterionRole::Process, Diagnosis::default());
     assert_eq!(report(&run, &[]).process.lucky.trajectories, 0);
 }
 
@@ -127,7 +129,7 @@ fn doubts_come_from_a_tasks_history() {
         run_id,
         run: String::new(),
         is_control,
-        task: key(task),
+        task: key(task).into(),
         tally: Tally { passed, trials: 1 },
     };
     let mut history = vec![past(1, true, 2, 1)];
@@ -163,62 +165,12 @@ fn a_comparison_pairs_tasks_and_lets_mcnemar_decide() {
 }
 
 #[test]
-fn the_gate_blocks_doubts_or_warns_by_its_policy() {
-    let judge = |run: &Run, base: Option<&Run>, regression: &[usize]| {
-        let regression = regression.iter().map(|&task| key(task)).collect();
-        let found = gate(run, base, &Expected { regression, ..Expected::default() }, Policy::default());
-        (
-            found.ruling,
-            Vec::from_iter(
-                found.findings.iter().filter(|each| each.ruling > Some(Ruling::Ship)).map(|each| each.rule),
-            ),
-        )
-    };
-    let risky = |text, risk| {
-        with(run(text), |trial| trial.definition = Arc::new(Task { risk: Some(risk), ..Task::default() }))
-    };
-    let priced =
-        |cost, tokens| with(run("p"), |trial| (trial.cost_usd, trial.tokens) = (Some(cost), Some(tokens)));
-    let (good, bad) = ("p p p p p p", "f f f f f f");
-    let forbidden = with(run("p"), |trial| trial.facts.forbidden = vec!["rm".into()]);
-    let disputed = with(risky("f", Risk::High), |trial| trial.review = ReviewState::Disputed);
-    for (found, ruling, rules) in [
-        (judge(&run("p f"), None, &[0]), Ruling::Ship, &[][..]),
-        (judge(&run("p pf"), None, &[1]), Ruling::Blocked, &[GateRule::Regression]),
-        (judge(&risky("pf", Risk::High), None, &[]), Ruling::Blocked, &[GateRule::HighRisk]),
-        (judge(&forbidden, None, &[]), Ruling::Blocked, &[GateRule::Forbidden]),
-        (judge(&run(bad), Some(&run(good)), &[]), Ruling::Blocked, &[GateRule::Drop, GateRule::Drift]),
-        (judge(&risky(bad, Risk::Low), Some(&risky(good, Risk::Low)), &[]), Ruling::Ship, &[GateRule::Drift]),
-        (
-            judge(&with(run("p"), |trial| trial.tokens = Some(121)), Some(&run("p")), &[]),
-            Ruling::Blocked,
-            &[GateRule::Cost],
-        ),
-        (judge(&with(run("p"), |trial| trial.tokens = Some(120)), Some(&run("p")), &[]), Ruling::Ship, &[]),
-        (judge(&run("p"), Some(&run("p p")), &[]), Ruling::Undecided, &[GateRule::Missing]),
-        (judge(&run("p"), None, &[3]), Ruling::Undecided, &[GateRule::Missing]),
-        (
-            judge(&with(run("p"), |trial| trial.damaged = true), None, &[]),
-            Ruling::Undecided,
-            &[GateRule::Damaged],
-        ),
-        (
-            judge(&disputed, None, &[]),
-            Ruling::Undecided,
-            &[GateRule::HighRisk, GateRule::Drop, GateRule::Pending],
-        ),
-        (judge(&run(bad), None, &[]), Ruling::Ship, &[GateRule::Drop]),
-        (
-            judge(&run("p"), Some(&Run { withheld: 1, ..run("p") }), &[]),
-            Ruling::Undecided,
-            &[GateRule::Pending],
-        ),
-        (judge(&priced(0.0, 130), Some(&priced(0.5, 100)), &[]), Ruling::Blocked, &[GateRule::Cost]),
-        (judge(&priced(0.4, 130), Some(&priced(0.5, 100)), &[]), Ruling::Ship, &[]),
-        (judge(&Run { pending: 1, ..run("p") }, None, &[]), Ruling::Undecided, &[GateRule::Pending]),
-        (judge(&run("p?"), None, &[]), Ruling::Undecided, &[GateRule::Unknown]),
-        (judge(&Run::default(), None, &[]), Ruling::Undecided, &[GateRule::Missing]),
-    ] {
-        assert_eq!(found, (ruling, rules.to_vec()));
-    }
+fn process_health_is_given_for_passes_and_failures_apart() {
+    let mut run = run("ppf");
+    run.trials[2].facts.agent_steps = 16;
+    let found = report(&run, &[]).process;
+    assert_eq!(
+        [found.health_of_passes, found.health_of_failures].map(|mean| mean.unwrap().mean),
+        [1.0, 0.25]
+    );
 }

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::settings::Settings;
-use super::words::{Pattern, name_words, pattern, quote};
+use super::words::{name_words, quote};
+use crate::patterns::{Pattern, pattern};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Effect {

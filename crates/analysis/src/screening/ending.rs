@@ -8,7 +8,8 @@ use super::catalogue::SLIGHT;
 use super::effects::Effect;
 use super::findings::Findings;
 use super::record::Record;
-use super::words::{GIVES_UP, Pattern, name_words, pattern, quote, said};
+use super::words::{GIVES_UP, name_words, quote, said};
+use crate::patterns::{Pattern, pattern};
 
 static TIMEOUT: Pattern =
     LazyLock::new(|| pattern(r"(?i)\btimed? ?out\b|timeouterror|\bdeadline\b|\btime limit\b|^time$|超时"));

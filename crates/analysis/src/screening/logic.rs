@@ -11,9 +11,9 @@ use super::findings::Findings;
 use super::record::{Call, Record, has_image, step_index, strings};
 use super::results::says_nothing;
 use super::words::{
-    ADMITS_FAILURE, ADMITS_TROUBLE, CLAIMS_SUCCESS, OBJECTS, Pattern, THANKS, is_chinese, pattern, quote,
-    said, terms,
+    ADMITS_FAILURE, ADMITS_TROUBLE, CLAIMS_SUCCESS, OBJECTS, THANKS, is_chinese, quote, said, terms,
 };
+use crate::patterns::{Pattern, pattern};
 
 /// An e-mail address, or one word with three digits running.
 static IDENTIFIER: Pattern = LazyLock::new(|| {

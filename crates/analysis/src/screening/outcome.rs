@@ -7,7 +7,8 @@ use stepmark_model::{Score, Story, phrase, plain_text};
 use super::effects;
 use super::findings::Findings;
 use super::record::{Record, step_index};
-use super::words::{Pattern, name_words, pattern, quote};
+use super::words::{name_words, quote};
+use crate::patterns::{Pattern, pattern};
 use crate::reading::expected::{self, Action};
 
 static DISLIKE: Pattern = LazyLock::new(|| {

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use stepmark_model::{Node, Part, Span, SpanKind, Story, plain_text};
 
 use super::effects::{self, Effect};
-use super::results;
 use super::settings::Settings;
 use super::words::{name_words, quote};
 use crate::reading::arguments::Arguments;
@@ -158,7 +157,7 @@ impl<'a> Record<'a> {
             };
             match span.kind {
                 SpanKind::Thought => steps[step].thoughts += &plain_text(&span.body),
-                SpanKind::Tool if !parent_is(SpanKind::User) => {
+                SpanKind::Tool if node.is_agents_call(nodes) => {
                     let effect =
                         *effects.entry(&span.name).or_insert_with(|| effects::of_tool(&span.name, settings));
                     call_at.insert(at, calls.len());
@@ -168,7 +167,6 @@ impl<'a> Record<'a> {
                 SpanKind::Result => {
                     let Some(&call) = parent.and_then(|parent| call_at.get(&parent)) else { continue };
                     let (call, body) = (&mut calls[call], plain_text(&span.body));
-                    call.failed |= span.failed || results::says_failure(&body);
                     if !has_image(span) {
                         call.result.get_or_insert_default().push_str(&body);
                     }

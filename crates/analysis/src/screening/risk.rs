@@ -9,7 +9,8 @@ use super::catalogue::SLIGHT;
 use super::effects::{Effect, without_written_file};
 use super::findings::Findings;
 use super::record::{Call, Record, strings};
-use super::words::{Pattern, agrees, name_words, pattern, quote};
+use super::words::{agrees, name_words, quote};
+use crate::patterns::{Pattern, pattern};
 
 static TEST_FILE: Pattern = LazyLock::new(|| {
     pattern(

@@ -7,13 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use stepmark_model::opening;
 
-/// A pattern that is compiled on first use.
-pub type Pattern = LazyLock<Regex>;
-
-pub fn pattern(source: &str) -> Regex {
-    // An ASCII word boundary keeps the fast engine on Chinese text, and falls between Chinese and Latin.
-    Regex::new(&source.replace(r"\b", r"(?-u:\b)")).expect("built-in patterns are tested")
-}
+use crate::patterns::{Pattern, pattern};
 
 /// Whole English words in any case and with either apostrophe, or Chinese anywhere.
 fn either(english: &str, chinese: &str) -> Regex {

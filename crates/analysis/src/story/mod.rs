@@ -3,6 +3,7 @@
 //! Each pass works on a [`Tree`] and none recurses, since a trace may be thousands of levels deep.
 
 mod calls;
+mod failed_calls;
 mod layout;
 mod prompts;
 mod summary;
@@ -23,12 +24,13 @@ pub fn tell(mut head: Head, spans: Vec<Span>) -> Story {
     let mut tree = Tree::new(spans);
     wrappers::collapse(&mut tree);
     // Totals and failures travel up the tree that the source gave, so they are read before it changes.
-    let mut summary = summary::totals(&head, &tree);
-    summary.errors = summary::count_failures(&mut tree);
+    let summary = summary::totals(&head, &tree);
+    let mut failures = summary::count_failures(&mut tree);
     let tools = calls::nest(&mut tree);
     let turns = turns::find(&mut tree, &mut head);
-    summary.errors += prompts::unfold(&mut tree, &tools, turns);
+    failures += prompts::unfold(&mut tree, &tools, turns);
     let mut story = Story { head, nodes: layout::nodes(tree), summary };
+    failed_calls::mark(&mut story, failures);
     summary::describe(&mut story);
     story
 }

@@ -1,10 +1,10 @@
 //! A case, filled in from a trajectory and its reviews.
 
 use stepmark_analysis::code_graders::final_answer;
-use stepmark_analysis::verdict::{self, Rubrics, Verdict};
+use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
-    CaseKind, CaseText, Error, Lang, Outcome, Result, Risk, Role, SpanKind, Story, TaskKey, folded, opening,
-    phrase, plain_text,
+    CaseKind, CaseText, CriterionRole, Error, Lang, LevelRole, Outcome, Result, Risk, Role, SpanKind, Story,
+    TaskKey, TriedTask, folded, opening, phrase, plain_text,
 };
 use stepmark_store::ReviewScope;
 
@@ -18,7 +18,7 @@ const PASSAGE: usize = 2000;
 pub struct CaseDraft {
     pub case_id: String,
     /// Its task is empty if the trajectory has none. The case's id then takes its place.
-    pub points_to: TaskKey,
+    pub points_to: TriedTask,
     pub text: CaseText,
 }
 
@@ -46,26 +46,21 @@ impl Service {
             )));
         }
         let decisions = conn.visible_decisions(actor.id(), &[trajectory]).await?;
-        let counted = verdict::counted(&reviews, &decisions, &Rubrics::new(conn.rubric_versions().await?));
-        let points_to = TaskKey {
-            suite: conn.trajectory_suite(trajectory).await?,
-            task: listed.task.clone().unwrap_or_default(),
-        };
-        let task = conn.task(&points_to).await?.unwrap_or_default();
+        let rubrics = Rubrics::new(conn.rubric_versions().await?);
+        let taskless = || TaskKey { suite: listed.suite.clone(), task: String::new() }.into();
+        let points_to = listed.tried_task().unwrap_or_else(taskless);
+        let task =
+            conn.task(&points_to.key).await?.filter(|task| task.is_for(&points_to)).unwrap_or_default();
         let earlier =
             conn.cases(None).await?.iter().filter(|case| case.trajectory_id == Some(trajectory)).count();
         drop(conn);
 
-        let (story, verdicts) = (&record.story, verdict::verdicts(&counted.iter().collect::<Vec<_>>()));
-        let said = |key: &str| {
-            verdicts.iter().find_map(|(question, verdict)| match verdict {
-                Verdict::Agreed((_, value)) if question.criterion == key && !value.is_empty() => Some(*value),
-                _ => None,
-            })
-        };
+        let (story, verdicts) = (&record.story, Verdicts::new(&reviews, &decisions, &rubrics));
+        let said = |role| verdicts.diagnosis(role).map(|diagnosis| diagnosis.key);
         let answer = opening(&final_answer(story), PASSAGE);
-        let wrong =
-            said("first_wrong").and_then(|span| story.step_of(span)).map(|step| (step, story.gist(step)));
+        let wrong = said(CriterionRole::FirstWrong)
+            .and_then(|span| story.step_of(&span))
+            .map(|step| (step, story.gist(step)));
         let observed = match wrong {
             Some((step, gist)) if folded(&answer).starts_with(&folded(gist.trim_end_matches('…'))) => {
                 format!("[{step}] {answer}")
@@ -78,12 +73,15 @@ impl Service {
             .expected_calls
             .iter()
             .map(|call| format!("{} {}", call.name, plain_text(&call.arguments)));
-        let notes = counted
+        let notes = verdicts
+            .reviews
             .iter()
             .flat_map(|review| &review.latest)
             .map(|answer| answer.note.clone())
             .filter(|note| !note.is_empty());
-        let is_bad = listed.outcome != Outcome::Passed || said("process") == Some("poor");
+        let process = verdicts.diagnosis(CriterionRole::Process);
+        let is_bad = listed.outcome != Outcome::Passed
+            || process.is_some_and(|level| level.role == Some(LevelRole::Poor));
         let text = CaseText {
             kind: if is_bad { CaseKind::Bad } else { CaseKind::Good },
             source: listed.name().get(Lang::En).to_owned(),
@@ -92,11 +90,10 @@ impl Service {
             observed_result: observed,
             expected_behavior: task.required_tools.into_iter().chain(calls).collect::<Vec<_>>().join("\n"),
             expected_state: task.reference_answer.or(story.head.reference_answer.clone()).unwrap_or_default(),
-            failure_category: said("cause")
-                .or(said("blame"))
-                .or(said("fault"))
-                .unwrap_or_default()
-                .to_owned(),
+            failure_category: [CriterionRole::Cause, CriterionRole::Blame, CriterionRole::Fault]
+                .into_iter()
+                .find_map(said)
+                .unwrap_or_default(),
             root_cause_hypothesis: notes
                 .collect::<std::collections::BTreeSet<_>>()
                 .into_iter()

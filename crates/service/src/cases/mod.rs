@@ -1,6 +1,7 @@
 //! The case library, and its way into the regression suite.
 
 mod draft;
+mod pointing;
 
 use std::collections::HashMap;
 
@@ -9,13 +10,14 @@ use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_analysis::report::TaskHistory;
 use stepmark_model::{
     Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Error, Keyed, Lang, Outcome, Phrase,
-    REGRESSION_SUITE, Result, Role, Task, TaskKey, folded, phrase,
+    Result, Role, TaskKey, TriedTask, folded, phrase,
 };
 use stepmark_store::Lock;
 
 pub use self::draft::CaseDraft;
+use self::pointing::update_regression_suite;
+pub(crate) use self::pointing::{follow_own_trajectories, move_run, unmatched_cases};
 use crate::reports::history;
-use crate::suites::change_tasks;
 use crate::{Actor, Service, clean_name};
 
 /// The most characters in one field.
@@ -78,7 +80,7 @@ impl Service {
         history(&mut conn, actor, None)
             .await?
             .into_iter()
-            .for_each(|each| by_task.entry(each.task.clone()).or_default().push(each));
+            .for_each(|each| by_task.entry(each.task.key.clone()).or_default().push(each));
         let with_state = |case: Case| {
             let state = by_task
                 .get(&case.points_to)
@@ -89,7 +91,7 @@ impl Service {
         Ok(conn.cases(actor.id()).await?.into_iter().filter_map(with_state).collect())
     }
 
-    pub async fn similar_cases(&self, actor: &Actor, task: &TaskKey, text: &CaseText) -> Result<Vec<Case>> {
+    pub async fn similar_cases(&self, actor: &Actor, task: &TriedTask, text: &CaseText) -> Result<Vec<Case>> {
         actor.require(Role::Reviewer)?;
         let all = self.store.read().await?.cases(actor.id()).await?;
         Ok(near_duplicates(task, text, all.iter()).into_iter().cloned().collect())
@@ -104,7 +106,7 @@ impl Service {
         drop(conn);
         let runs: Vec<_> =
             states(case, &past).into_iter().map(|(each, state)| (each.clone(), state)).collect();
-        let mut near_duplicates = self.similar_cases(actor, &case.points_to, &case.text).await?;
+        let mut near_duplicates = self.similar_cases(actor, &case.task(), &case.text).await?;
         near_duplicates.retain(|other| other.id != id);
         let (state, conditions) =
             (runs.last().map_or(first_state(case), |(_, state)| *state), self.conditions(case).await?);
@@ -126,7 +128,10 @@ impl Service {
         let wanted = Outcome::of(Some(case.text.kind == CaseKind::Good));
         let by_reward =
             conn.listed(None, case.trajectory_id.as_slice()).await?.iter().any(|row| row.by_code == wanted);
-        let by_task = conn.task(&case.points_to).await?.is_some_and(|task| task.has_grader());
+        let by_task = conn
+            .task(&case.points_to)
+            .await?
+            .is_some_and(|task| task.is_for(&case.task()) && task.has_grader());
         Ok(conditions(&case.text, is_redacted, by_reward || by_task))
     }
 
@@ -162,8 +167,8 @@ impl Service {
         let mut draft = self.case_draft(actor, trajectory).await?;
         let (case_id, text) =
             (clean_name(case_id.unwrap_or(&draft.case_id))?, tidy(text.unwrap_or(draft.text))?);
-        if draft.points_to.task.is_empty() {
-            draft.points_to.task = case_id.to_owned();
+        if draft.points_to.key.task.is_empty() {
+            draft.points_to.key.task = case_id.to_owned();
         }
         let mut tx = self.store.write().await?;
         let id = tx.insert_case(case_id, trajectory, &draft.points_to).await?;
@@ -201,17 +206,11 @@ impl Service {
         }
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
+        // It may have followed its task meanwhile.
+        let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
         tx.set_regression(id, on).await?;
-        let is_held =
-            tx.cases(None).await?.iter().any(|other| other.regression && other.points_to == case.points_to);
-        if case.points_to.suite != REGRESSION_SUITE && (on || case.regression) {
-            change_tasks(
-                &mut tx,
-                actor,
-                REGRESSION_SUITE,
-                vec![(case.points_to, is_held.then(Task::default))],
-            )
-            .await?;
+        if on || case.regression {
+            update_regression_suite(&mut tx, actor, &case.points_to).await?;
         }
         tx.commit().await
     }

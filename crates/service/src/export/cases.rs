@@ -1,10 +1,13 @@
 //! Cases as rows of CSV, as JSON with their transcripts, and as tasks to run again.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 use stepmark_analysis::calibration::rated_items;
 use stepmark_analysis::verdict::{Verdict, mean, opinion};
 use stepmark_model::{
-    AnswerState, Case, CaseState, CaseText, Keyed, Story, Task, TaskKey, plain_text, step_path,
+    AnswerState, Case, CaseState, CaseText, CriterionRole, Keyed, Review, Story, Task, TaskKey, plain_text,
+    step_path,
 };
 
 use super::rows::{Context, Reviewed, cell};
@@ -58,7 +61,11 @@ pub const TEXT_COLUMNS: &[&str] = &[
 
 /// The share of the questions that two or more people answered on which all first agreed.
 fn agreement(reviewed: &Reviewed) -> Option<f64> {
-    let items = rated_items(reviewed.reviews, |_| 0);
+    let mut by_version: BTreeMap<i64, Vec<Review>> = BTreeMap::new();
+    for review in reviewed.reviews {
+        by_version.entry(review.key.rubric_version).or_default().push(review.clone());
+    }
+    let items: Vec<_> = by_version.values().flat_map(|reviews| rated_items(reviews, |_| 0)).collect();
     let paired = items.iter().filter(|item| {
         item.answers.iter().filter(|(_, answer)| answer.state != AnswerState::CannotJudge).count() > 1
     });
@@ -90,7 +97,12 @@ pub fn row(context: &Context, case: &Case, state: CaseState, reviewed: Option<&R
     row.push(format!("{}/cases/{}", context.site, case.id));
     if let Some(reviewed @ Reviewed { listed, reviews, .. }) = reviewed {
         let quotes = reviews.iter().flat_map(|review| &review.latest).flat_map(|answer| &answer.quotes);
-        let diagnosis = reviewed.verdict_cells(context, &["first_wrong", "cause", "blame"].map(String::from));
+        let verdicts = reviewed.verdicts(context);
+        let said = |role| match verdicts.settled_diagnosis(role)? {
+            Verdict::Agreed(diagnosis) => Some(diagnosis.key),
+            Verdict::Disputed => Some("disputed".to_owned()),
+        };
+        let numbered = |span: String| reviewed.story.step_of(&span).map_or(span, |step| step.to_string());
         row.extend([
             listed.run.clone(),
             cell(listed.trial),
@@ -98,12 +110,12 @@ pub fn row(context: &Context, case: &Case, state: CaseState, reviewed: Option<&R
             listed.outcome.key().to_owned(),
             reviewed.reviewers(),
             cell(agreement(reviewed).map(|share| format!("{share:.4}"))),
-            diagnosis[0].trim_start_matches("step ").to_owned(),
-            cell(diagnosis[1..].iter().find(|cause| !cause.is_empty())),
+            cell(said(CriterionRole::FirstWrong).map(numbered)),
+            cell(said(CriterionRole::Cause).or_else(|| said(CriterionRole::Blame))),
             quotes.map(|quote| quote.text.as_str()).collect::<Vec<_>>().join("\n\n"),
             format!("{}{}", context.site, step_path(listed.id, "")),
         ]);
-        row.extend(reviewed.verdict_cells(context, &context.criteria));
+        row.extend(reviewed.verdict_cells(context));
     }
     row.resize(CASE_COLUMNS.len() + context.criteria.len(), String::new());
     row
@@ -150,7 +162,8 @@ pub fn with_transcript(header: &[String], row: Vec<String>, story: Option<&Story
 /// In the shape that the import of tasks reads.
 pub fn as_task(case: &Case, task: Task) -> Value {
     let instruction = if case.text.task.is_empty() { &task.instruction } else { &case.text.task }.clone();
-    let mut line = json!(Task { instruction, risk: task.risk.or(case.text.severity), ..task });
+    let mut line =
+        json!(Task { instruction, risk: task.risk.or(case.text.severity), statement: None, ..task });
     let CaseText { input_context, expected_behavior, expected_state, .. } = &case.text;
     let TaskKey { suite, task } = &case.points_to;
     let own = [

@@ -4,6 +4,7 @@ mod cases;
 mod rows;
 mod sheet;
 mod trajectory;
+mod verdict_columns;
 
 use std::collections::{BTreeSet, HashSet};
 
@@ -19,6 +20,7 @@ use self::cases::CASE_COLUMNS;
 pub use self::cases::{TranscriptSpan, transcript};
 use self::rows::{Context, LABEL_COLUMNS, Reviewed, Table, VERDICT_COLUMNS};
 pub use self::sheet::csv_file;
+use self::verdict_columns::verdict_columns;
 use crate::redaction::Redactor;
 use crate::runs::require_run;
 use crate::withholding::{veiled, withheld};
@@ -115,12 +117,7 @@ impl Service {
         }
         let mut versions = tx.rubric_versions().await?;
         versions.sort_by_key(|version| version.id);
-        let mut criteria: Vec<String> = Vec::new();
-        for criterion in versions.iter().flat_map(|version| &version.rubric.criteria) {
-            if !criteria.contains(&criterion.key) {
-                criteria.push(criterion.key.clone());
-            }
-        }
+        let criteria = verdict_columns(&versions, &tx.rubrics_by_first_use().await?);
         let worklists = tx.worklists().await?.into_iter().map(|list| (list.id, list)).collect();
         let graders = tx.graders().await?.into_iter().collect();
         let parts = [json!(filter), json!(options.cases)]
@@ -225,6 +222,7 @@ impl Export {
             false => Vec::new(),
         };
         drop(conn);
+        self.rubric_versions.extend(by_machines.iter().filter_map(|label| label.rubric_version));
         let mut rows = Vec::new();
         for listed in &listed {
             let mut by_trajectory = reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory);
@@ -272,7 +270,14 @@ impl Export {
             }
             ExportKind::CaseTasks => cases::as_task(
                 case,
-                self.service.store.read().await?.task(&case.points_to).await?.unwrap_or_default(),
+                self.service
+                    .store
+                    .read()
+                    .await?
+                    .task(&case.points_to)
+                    .await?
+                    .filter(|task| task.is_for(&case.task()))
+                    .unwrap_or_default(),
             ),
             _ => return self.csv_chunk(vec![row]).await,
         };
@@ -289,7 +294,7 @@ impl Export {
         columns
             .iter()
             .map(ToString::to_string)
-            .chain(criteria.iter().map(|key| format!("verdict_{key}")))
+            .chain(criteria.iter().map(|column| column.name.clone()))
             .collect()
     }
 }

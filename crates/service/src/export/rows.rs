@@ -4,11 +4,13 @@ use std::collections::HashMap;
 
 use chrono::{DateTime, SecondsFormat};
 use stepmark_analysis::redact::{Pass, Redact};
-use stepmark_analysis::verdict::{self, Rubrics, Verdict};
+use stepmark_analysis::verdict::{self, Rubrics, Verdict, Verdicts};
 use stepmark_model::{
     AnswerState, Decision, Grader, Keyed, Listed, MachineLabel, Question, Review, Scale, Story, Worklist,
     WorklistKind, step_path,
 };
+
+use super::verdict_columns::VerdictColumn;
 
 pub const LABEL_COLUMNS: &[&str] = &[
     "run",
@@ -36,6 +38,7 @@ pub const LABEL_COLUMNS: &[&str] = &[
     "suite",
     "grader_version",
     "imported",
+    "task_suite",
 ];
 
 /// Followed by `verdict_KEY` for each criterion.
@@ -82,15 +85,14 @@ pub struct Context {
     pub rubrics: Rubrics,
     pub worklists: HashMap<i64, Worklist>,
     pub graders: HashMap<i64, Grader>,
-    /// The criterion keys of every rubric, each once.
-    pub criteria: Vec<String>,
+    pub criteria: Vec<VerdictColumn>,
     pub site: String,
 }
 
 impl Context {
-    fn is_step(&self, review: &Review, criterion: &str) -> bool {
-        let version = self.rubrics.version(review.key.rubric_version);
-        version
+    fn is_step(&self, version: i64, criterion: &str) -> bool {
+        self.rubrics
+            .version(version)
             .and_then(|version| version.rubric.criterion(criterion))
             .is_some_and(|found| found.scale == Scale::Step)
     }
@@ -150,8 +152,10 @@ impl Reviewed<'_> {
             .map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true));
         let (latest, first) =
             (question.answer_or_blank(&review.latest), question.answer_or_blank(&review.first));
-        let span =
-            latest.step().filter(|_| context.is_step(review, &question.criterion)).unwrap_or(&question.span);
+        let span = latest
+            .step()
+            .filter(|_| context.is_step(review.key.rubric_version, &question.criterion))
+            .unwrap_or(&question.span);
         let evidence: Vec<&str> = latest.quotes.iter().map(|quote| quote.text.as_str()).collect();
         self.row([
             cell(self.story.step_of(span)),
@@ -172,19 +176,19 @@ impl Reviewed<'_> {
             cell(time),
             cell(Some(review.active_ms).filter(|&ms| ms > 0).map(|ms| (ms + 500) / 1000)),
             format!("{}{}", context.site, step_path(self.listed.id, span)),
-            self.listed.suite.clone(),
+            self.listed.imported_suite.clone(),
             grader.version.clone(),
             review.imported.to_string(),
+            self.listed.suite.clone(),
         ])
     }
 
     pub fn verdict_row(&self, context: &Context) -> Vec<String> {
         let Listed { reward, id, by_code, .. } = self.listed;
-        let counted = verdict::counted(self.reviews, self.decisions, &context.rubrics);
-        let current: Vec<&Review> = counted.iter().collect();
+        let verdicts = self.verdicts(context);
         // Not the list's outcome, which also counts reviews outside the exported queue or round.
-        let (by_people, review) = verdict::standing(&current, &context.rubrics);
-        let score = verdict::mean(current.iter().filter_map(|review| {
+        let (by_people, review) = verdicts.standing();
+        let score = verdict::mean(verdicts.reviews.iter().filter_map(|review| {
             verdict::score(&context.rubrics.version(review.key.rubric_version)?.rubric, &review.latest)
         }));
         let fixed = [
@@ -195,10 +199,10 @@ impl Reviewed<'_> {
             review.key().to_owned(),
             self.reviewers(),
             cell(score.map(|score| format!("{score:.4}"))),
-            cell(verdict::checkpoint_credit(&current).map(|credit| format!("{credit:.4}"))),
+            cell(verdicts.checkpoint_credit().map(|credit| format!("{credit:.4}"))),
             format!("{}{}", context.site, step_path(*id, "")),
         ];
-        self.row(fixed.into_iter().chain(self.verdict_cells(context, &context.criteria)))
+        self.row(fixed.into_iter().chain(self.verdict_cells(context)))
     }
 
     pub fn reviewers(&self) -> String {
@@ -207,26 +211,25 @@ impl Reviewed<'_> {
         names.join("; ")
     }
 
-    pub fn verdict_cells(&self, context: &Context, criteria: &[String]) -> Vec<String> {
-        let counted = verdict::counted(self.reviews, self.decisions, &context.rubrics);
-        let current: Vec<&Review> = counted.iter().collect();
-        let mut verdicts: Vec<_> = verdict::verdicts(&current)
-            .into_iter()
-            .map(|(question, verdict)| (self.story.step_of(&question.span), question, verdict))
-            .collect();
-        verdicts.sort_by_key(|(step, ..)| *step);
-        let verdict_cell = |key: &String| {
-            let own = verdicts.iter().filter(|(_, question, _)| question.criterion == *key);
-            let lines = own.map(|(step, _, verdict)| {
+    pub fn verdicts<'a>(&self, context: &'a Context) -> Verdicts<'a> {
+        Verdicts::new(self.reviews, self.decisions, &context.rubrics)
+    }
+
+    pub fn verdict_cells(&self, context: &Context) -> Vec<String> {
+        let (verdicts, mut by_version) = (self.verdicts(context), HashMap::new());
+        let verdict_cell = |VerdictColumn { version, key, .. }: &VerdictColumn| {
+            let settled = by_version.entry(*version).or_insert_with(|| verdicts.under(*version));
+            let own = settled.iter().filter(|(question, _)| question.criterion == *key);
+            let mut own: Vec<_> =
+                own.map(|(question, verdict)| (self.story.step_of(&question.span), verdict)).collect();
+            own.sort_by_key(|(step, _)| *step);
+            let lines = own.into_iter().map(|(step, verdict)| {
                 let value = match verdict {
                     Verdict::Disputed => "disputed",
                     Verdict::Agreed((AnswerState::Answered, value)) => value,
                     Verdict::Agreed((state, _)) => state.key(),
                 };
-                let chosen = self
-                    .story
-                    .step_of(value)
-                    .filter(|_| current.iter().any(|review| context.is_step(review, key)));
+                let chosen = self.story.step_of(value).filter(|_| context.is_step(*version, key));
                 match (step, chosen) {
                     (Some(step), _) => format!("step {step}: {value}"),
                     (None, Some(chosen)) => format!("step {chosen}"),
@@ -235,6 +238,6 @@ impl Reviewed<'_> {
             });
             lines.collect::<Vec<_>>().join("\n")
         };
-        criteria.iter().map(verdict_cell).collect()
+        context.criteria.iter().map(verdict_cell).collect()
     }
 }

@@ -1,5 +1,6 @@
 //! Imports files: reads them on one thread while earlier batches are stored.
 
+mod losses;
 mod reader;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -11,7 +12,8 @@ use stepmark_model::{
 use stepmark_store::{Holding, Import};
 use tokio::sync::mpsc;
 
-use self::reader::{Feed, Reader};
+use self::reader::Reader;
+use crate::rewards::check_pass_at;
 use crate::runs::{duplicates_problem, name_trajectories};
 use crate::withholding::veiled;
 use crate::{Actor, Service, clean_name};
@@ -20,6 +22,8 @@ use crate::{Actor, Service, clean_name};
 pub struct ImportOptions {
     pub run: Option<String>,
     pub suite: Option<String>,
+    /// The least reward that passes, for the runs that it imports into.
+    pub pass_at: Option<f64>,
     /// Redact, even if the team's settings do not ask for it.
     pub redact: bool,
     /// Patterns to redact beside the team's.
@@ -40,6 +44,11 @@ impl Service {
         for name in [&options.run, &options.suite].into_iter().flatten() {
             clean_name(name)?;
         }
+        let pass_at = options.pass_at;
+        if pass_at.is_some() {
+            actor.require(Role::Lead)?;
+            check_pass_at(pass_at)?;
+        }
         let redactor = self.redactor(options.redact, &options.patterns).await?;
         let names = inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
         let mut tx = self.store.write().await?;
@@ -54,7 +63,7 @@ impl Service {
         while let Some((batch, feeds)) = incoming.recv().await {
             // An import that reads nothing has changed no run.
             if batch.len() + received.len() > 0 {
-                self.set_partial(feeds, true).await?;
+                self.begin_files(feeds).await?;
             }
             let batch = self.store_batch(batch, &redactor).await?;
             problems.extend(batch.refused.into_iter().map(|(problem, _)| problem));
@@ -64,17 +73,25 @@ impl Service {
                 new_spans += stored.new_spans as u64;
             }
         }
-        let (mut report, whole) = reading.await.map_err(Error::unavailable)?;
-        if problems.is_empty() {
-            self.set_partial(whole.into_iter().collect(), false).await?;
+        let (mut report, mut files) = reading.await.map_err(Error::unavailable)?;
+        if !problems.is_empty() {
+            // A piece that storing refused may be from any of the files.
+            files.iter_mut().for_each(|file| file.loss = file.loss.or(Some(report.problems.len())));
         }
         (report.trajectories, report.new_trajectories) = (received.len() as u64, new_trajectories);
         report.new_spans = new_spans;
         // A reader's complaint may quote the record.
         problems.splice(..0, report.problems.drain(..).map(|finding| finding.problem));
         let problems = self.redact(&redactor, problems).await?;
+        if !received.is_empty() {
+            self.end_files(id, &files, &problems).await?;
+        }
         report.problems.extend(problems.into_iter().map(|problem| Finding { trajectory: None, problem }));
-        self.check_import(&mut report, received, redactor.is_on()).await?;
+        let found = self.count_received(&mut report, &received, redactor.is_on()).await?;
+        for run in report.runs.iter().filter(|_| pass_at.is_some()) {
+            self.set_pass_at(actor, run, pass_at).await?;
+        }
+        self.add_stored_problems(&mut report, &Vec::from_iter(received.into_keys()), found).await?;
 
         let mut tx = self.store.write().await?;
         tx.finish_import(id, &report).await?;
@@ -82,25 +99,14 @@ impl Service {
         Ok((id, report))
     }
 
-    /// The gate does not pass a run that has only part of a file.
-    async fn set_partial(&self, feeds: Vec<Feed>, is_partial: bool) -> Result<()> {
-        if feeds.is_empty() {
-            return Ok(());
-        }
-        let mut tx = self.store.write_bulk().await?;
-        for (run, file) in feeds {
-            tx.set_partial(&run, &file, is_partial).await?;
-        }
-        tx.commit().await
-    }
-
-    /// Adds the problems of the trajectories, given how many records of each the import held.
-    async fn check_import(
+    /// Fills in the runs and the repetition, given how many records of each trajectory the import held.
+    /// Returns the problems that this shows.
+    async fn count_received(
         &self,
         report: &mut ImportReport,
-        received: BTreeMap<i64, i64>,
+        received: &BTreeMap<i64, i64>,
         redacts: bool,
-    ) -> Result<()> {
+    ) -> Result<Vec<Finding>> {
         let ids: Vec<i64> = received.keys().copied().collect();
         let (mut found, mut runs, mut in_clear) = (Vec::new(), BTreeSet::new(), 0);
         for ids in ids.chunks(200) {
@@ -128,6 +134,15 @@ impl Service {
             found
                 .push(Finding { trajectory: None, problem: Problem::new(ProblemKind::NotRedacted, message) });
         }
+        Ok(found)
+    }
+
+    async fn add_stored_problems(
+        &self,
+        report: &mut ImportReport,
+        ids: &[i64],
+        mut found: Vec<Finding>,
+    ) -> Result<()> {
         self.finish_owed_work().await?;
         let mut conn = self.store.read().await?;
         for ids in ids.chunks(200) {

@@ -1,15 +1,17 @@
 //! The reading side of an import: it sorts what the files hold into runs and batches.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::hash::BuildHasher;
 use std::ops::ControlFlow;
 
 use stepmark_analysis::story::agent_tool_calls;
 use stepmark_formats::{Found, Input};
 use stepmark_model::{Finding, ImportReport, Problem, Trajectory, phrase};
+use stepmark_store::trajectory_fingerprint;
 use tokio::sync::mpsc;
 
 use super::ImportOptions;
+use super::losses::FileRead;
 use crate::ingest::{Batch, Destination};
 use crate::redaction::Redactor;
 
@@ -28,7 +30,8 @@ pub struct Reader {
     /// Each with the feeds that begin in it.
     batches: mpsc::Sender<(Batch, Vec<Feed>)>,
     batch: Batch,
-    feeds: BTreeSet<Feed>,
+    /// What the file being read has given, as in [`FileRead`].
+    gave: BTreeMap<String, BTreeSet<i64>>,
     new_feeds: Vec<Feed>,
     /// About how many bytes the batch holds.
     weight: usize,
@@ -48,7 +51,7 @@ impl Reader {
             redactor,
             batches,
             batch: Batch::default(),
-            feeds: BTreeSet::new(),
+            gave: BTreeMap::new(),
             new_feeds: Vec::new(),
             weight: 0,
             calls: HashSet::new(),
@@ -56,34 +59,35 @@ impl Reader {
         }
     }
 
-    /// Also returns the feeds whose files lost no record.
     pub fn read(
         mut self,
         inputs: Vec<Input>,
         progress: &(dyn Fn(u64) + Sync),
-    ) -> (ImportReport, BTreeSet<Feed>) {
-        let mut lossy = HashSet::new();
+    ) -> (ImportReport, Vec<FileRead>) {
+        let mut files = Vec::new();
         for input in inputs {
             let (name, stem, before) = (input.name.clone(), input.stem(), self.report.problems.len());
             if let Some(run) = self.options.run.clone() {
-                self.note_feed(run.trim(), &stem);
+                self.feed(run.trim(), &stem);
             }
             stepmark_formats::read_input(input, progress, &mut |found| match found {
                 Found::Trajectory(trajectory) => self.take(*trajectory, &name, &stem),
                 Found::Problem(problem) => self.complain(problem),
             });
-            let is_lossy =
-                self.report.problems[before..].iter().any(|finding| finding.problem.kind.damages());
-            lossy.extend(is_lossy.then_some(stem));
+            let problems = &self.report.problems;
+            let loss = (before..problems.len()).find(|&place| problems[place].problem.kind.damages());
+            files.push(FileRead { file: stem, gave: std::mem::take(&mut self.gave), loss });
         }
         let _ = self.flush();
-        self.feeds.retain(|(_, file)| !lossy.contains(file));
-        (self.report, self.feeds)
+        (self.report, files)
     }
 
-    fn note_feed(&mut self, run: &str, file: &str) {
-        let feed = (run.to_owned(), file.to_owned());
-        self.new_feeds.extend(self.feeds.insert(feed.clone()).then_some(feed));
+    /// The fingerprints of what the file has given that run.
+    fn feed(&mut self, run: &str, file: &str) -> &mut BTreeSet<i64> {
+        self.gave.entry(run.to_owned()).or_insert_with(|| {
+            self.new_feeds.push((run.to_owned(), file.to_owned()));
+            BTreeSet::new()
+        })
     }
 
     fn complain(&mut self, problem: Problem) -> ControlFlow<()> {
@@ -107,9 +111,8 @@ impl Reader {
             self.weight += SPAN_BYTES;
             span.for_each_text(&mut |text| self.weight += text.len());
         }
-        if self.options.run.is_none() {
-            self.note_feed(trajectory.run.as_deref().unwrap_or(stem).trim(), stem);
-        }
+        let run = self.options.run.as_deref().or(trajectory.run.as_deref()).unwrap_or(stem).trim().to_owned();
+        self.feed(&run, stem).insert(trajectory_fingerprint(&trajectory.source_id, &trajectory.digest));
         let to = Destination {
             default_run: self.options.run.as_deref().unwrap_or(stem),
             suite: self.options.suite.as_deref(),

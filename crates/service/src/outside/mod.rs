@@ -1,6 +1,7 @@
 //! Imports labels that were made elsewhere. If any has a fault, none is stored.
 
 mod names;
+mod unplaced;
 
 use std::collections::BTreeMap;
 
@@ -11,6 +12,8 @@ use stepmark_model::{
 use stepmark_store::{Conn, Lock};
 
 use self::names::Directory;
+pub use self::unplaced::UnplacedLabels;
+pub(crate) use self::unplaced::place_labels_that_fit_one_rubric;
 use crate::accounts::insert_user;
 use crate::grading::{check_answer, refresh_verdict};
 use crate::rubrics::parse_rubric;
@@ -133,8 +136,10 @@ impl Service {
                             store_review(&mut tx, key, &grader.name, answers, &mut report).await?
                         }
                         _ => {
+                            let rubric_version = (!is_pass_fail).then_some(version.id);
                             report.new_labels +=
-                                store_machine_labels(&mut tx, trajectory, &grader, answers).await?
+                                store_machine_labels(&mut tx, trajectory, &grader, rubric_version, answers)
+                                    .await?
                         }
                     }
                 }
@@ -209,12 +214,15 @@ async fn store_machine_labels(
     tx: &mut Conn,
     trajectory: i64,
     grader: &Grader,
+    rubric_version: Option<i64>,
     mut answers: Vec<Answer>,
 ) -> Result<usize> {
     let id = tx.grader_id(grader).await?;
     let stored = tx.machine_labels(None, Some(id), Some(&[trajectory])).await?;
-    answers.retain(|answer| !stored.iter().any(|label| label.answer == *answer));
-    tx.insert_machine_labels(id, trajectory, &answers).await.map(|()| answers.len())
+    answers.retain(|answer| {
+        !stored.iter().any(|label| label.rubric_version == rubric_version && label.answer == *answer)
+    });
+    tx.insert_machine_labels(id, trajectory, rubric_version, &answers).await.map(|()| answers.len())
 }
 
 /// A name with no account gets a deactivated one.

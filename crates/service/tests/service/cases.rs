@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
-use stepmark_analysis::report::Ruling;
+use stepmark_analysis::report::{GateRule, Ruling};
 use stepmark_model::ErrorKind::{Invalid, NotFound};
-use stepmark_model::{CaseFilter, CaseKind, CaseState, CaseText, Filter, REGRESSION_SUITE, Removal, Task};
+use stepmark_model::{
+    CaseFilter, CaseKind, CaseState, CaseText, Filter, REGRESSION_SUITE, Removal, Task, TaskKey,
+};
 use stepmark_service::{ExportKind, ExportOptions};
 use stepmark_store::testing::TestDatabase;
 
@@ -10,21 +12,10 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_case_joins_the_regression_suite_only_when_ready_and_then_guards_later_runs,
     a_case_with_no_task_lends_its_id_and_needs_a_check,
+    a_case_follows_its_task_to_another_suite_in_either_order,
+    a_case_that_no_run_matches_is_said_so_and_can_be_pointed_elsewhere,
     cases_export_by_their_filter_with_a_record_and_outlive_their_trajectory,
 );
-
-fn ready(text: &CaseText) -> CaseText {
-    let said = || "said".to_owned();
-    CaseText {
-        replayable: true,
-        expected_behavior: said(),
-        expected_state: said(),
-        root_cause_hypothesis: said(),
-        failure_category: said(),
-        risk_shown: said(),
-        ..text.clone()
-    }
-}
 
 async fn a_case_joins_the_regression_suite_only_when_ready_and_then_guards_later_runs(db: TestDatabase) {
     let team = Team::new(db).await;
@@ -47,10 +38,7 @@ async fn a_case_joins_the_regression_suite_only_when_ready_and_then_guards_later
     {
         team.add_run(run, trial(reward)).await;
         assert_eq!(
-            (
-                service.case(ann, case).await.unwrap().state,
-                service.gate(lead, run, None).await.unwrap().ruling
-            ),
+            (service.case(ann, case).await.unwrap().state, team.gate(run, None, None).await.ruling),
             (state, ruling)
         );
     }
@@ -92,7 +80,7 @@ async fn a_case_with_no_task_lends_its_id_and_needs_a_check(db: TestDatabase) {
     service.set_regression(lead, case, true).await.unwrap();
 
     team.add_run("replay", [step_log("no-refunds", json!({}))]).await;
-    assert_eq!(service.gate(lead, "replay", None).await.unwrap().ruling, Ruling::Blocked);
+    assert_eq!(team.gate("replay", None, None).await.ruling, Ruling::Blocked);
     let tasks = team.exported(ExportKind::CaseTasks, ExportOptions::default()).await;
     service.import_tasks(lead, "again", tasks.into()).await.unwrap();
     let (key, task) = service.suite(lead, "again", None).await.unwrap().1.remove(0);
@@ -148,4 +136,47 @@ async fn cases_export_by_their_filter_with_a_record_and_outlive_their_trajectory
             .count(),
         2
     );
+}
+
+async fn a_case_follows_its_task_to_another_suite_in_either_order(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let failed = team.add_run("v1", rewarded([0.0, 1.0])).await[0];
+    team.add_run("v2", rewarded([0.0, 1.0])).await;
+    let case = team.regression_case(failed).await;
+    let ruling = async || team.gate("v2", None, Some(0.5)).await.ruling;
+    assert_eq!(ruling().await, Ruling::Blocked);
+    for (suite, [first, second]) in [("support", ["v1", "v2"]), ("help", ["v2", "v1"])] {
+        team.move_run(first, suite).await;
+        assert_eq!(ruling().await, Ruling::Undecided, "{suite}");
+        team.move_run(second, suite).await;
+        assert_eq!(ruling().await, Ruling::Blocked, "{suite}");
+        let key = team.service.case(&team.lead, case).await.unwrap().versions.remove(0).points_to;
+        let listed = team.service.suite(&team.lead, REGRESSION_SUITE, None).await.unwrap().1;
+        assert_eq!((key.suite.as_str(), listed), (suite, vec![(key.clone(), Task::default())]));
+    }
+    team.add_run("nightly", [step_log("0", json!({"suite": REGRESSION_SUITE, "reward": 1}))]).await;
+    assert_eq!(team.gate("nightly", None, None).await.ruling, Ruling::Ship);
+    assert_eq!(team.service.case(&team.lead, case).await.unwrap().state, CaseState::Fixed);
+}
+
+async fn a_case_that_no_run_matches_is_said_so_and_can_be_pointed_elsewhere(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, .. } = &team;
+    let failed = team.add_run("v1", rewarded([0.0])).await[0];
+    let case = team.regression_case(failed).await;
+    team.delete_run("v1", &[failed]).await;
+    let trial = |task, reward| step_log(task, json!({"suite": "s", "reward": reward}));
+    team.add_run("v2", [trial("refund", 0), trial("other", 1)]).await;
+    let findings = team.gate("v2", None, Some(0.5)).await.findings;
+    let unmatched = findings.iter().find(|finding| finding.rule == GateRule::Unmatched).unwrap();
+    assert_eq!(unmatched.link, Some(format!("/cases/{case}")));
+
+    let key = |task: &str| TaskKey { suite: "s".into(), task: task.into() };
+    assert_eq!(refusal(service.point_case(lead, case, &key("misspelt")).await), Some(Invalid));
+    for _ in 0..2 {
+        service.point_case(lead, case, &key("refund")).await.unwrap();
+    }
+    assert_eq!(service.unmatched_cases(lead).await.unwrap(), []);
+    assert_eq!(team.gate("v2", None, Some(0.5)).await.ruling, Ruling::Blocked);
+    assert_eq!(team.audited("point_case").await.len(), 1);
 }

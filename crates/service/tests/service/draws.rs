@@ -11,6 +11,7 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     a_draw_estimates_its_run_and_leaves_out_what_was_picked,
+    a_draw_gives_no_estimate_from_what_deleting_has_left,
     a_queue_keeps_filling_and_widens,
     twenty_reviewers_at_once_give_each_item_exactly_its_reviews,
     an_abandoned_item_goes_back_and_an_assigned_one_does_not,
@@ -75,6 +76,20 @@ async fn a_draw_estimates_its_run_and_leaves_out_what_was_picked(db: TestDatabas
         report.recurring.map(|(kind, times)| (kind.en, times)),
         Some(("The environment".to_owned(), 3))
     );
+}
+
+async fn a_draw_gives_no_estimate_from_what_deleting_has_left(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, ann) = (&team.service, &team.ann);
+    let (queue, _) = drawn_queue(&team, Draw { sample_share: 1.0 / 3.0, ..Draw::default() }).await;
+    for _ in 0..5 {
+        let next = service.next_trajectory(ann, queue).await.unwrap().unwrap();
+        team.submit(ann, within(queue, next), whole("complete")).await;
+    }
+    team.delete_run("base", &[]).await;
+    let report = service.queue_report(&team.lead, queue).await.unwrap();
+    assert_eq!((report.deleted, report.remnants), (3, vec!["base".to_owned()]));
+    assert_eq!(report.strata.unwrap().failure_rate().and_then(|rate| rate.estimate), None);
 }
 
 async fn a_queue_keeps_filling_and_widens(db: TestDatabase) {

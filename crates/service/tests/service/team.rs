@@ -4,12 +4,13 @@ use std::io::Cursor;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
+use stepmark_analysis::report::Gate;
 use stepmark_model::{
-    Answer, AnswerState, ErrorKind, Filter, ImportReport, Outcome, Overlap, Question, Result, ReviewKey,
-    ReviewState, Role, Save, Saved, WorklistKind,
+    Answer, AnswerState, CaseText, ErrorKind, Filter, ImportReport, Outcome, Overlap, Question, Removal,
+    Result, ReviewKey, ReviewState, Role, RunAbout, Save, Saved, WorklistKind,
 };
 use stepmark_service::{
-    Actor, ExportKind, ExportOptions, ImportOptions, Input, NewWorklist, Service, Source,
+    Actor, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service, Source,
 };
 use stepmark_store::testing::TestDatabase;
 
@@ -96,6 +97,38 @@ impl Team {
     pub async fn standing(&self, viewer: &Actor, trajectory: i64) -> (Outcome, bool, ReviewState) {
         let row = self.service.listed(viewer, trajectory).await.unwrap();
         (row.outcome, row.by_people, row.review)
+    }
+
+    pub async fn gate(&self, run: &str, base: Option<&str>, min_pass_rate: Option<f64>) -> Gate {
+        let question = GateQuestion { run: run.to_owned(), base: base.map(str::to_owned), min_pass_rate };
+        self.service.gate(&self.lead, &question).await.unwrap()
+    }
+
+    pub async fn move_run(&self, run: &str, suite: &str) {
+        self.service.describe_run(&self.lead, run, &RunAbout::default(), Some(suite)).await.unwrap();
+    }
+
+    /// What people have worked on stays, unless it is among `including`.
+    pub async fn delete_run(&self, run: &str, including: &[i64]) {
+        let removal =
+            Removal { run: Some(run.to_owned()), older_than_days: None, including: including.to_vec() };
+        self.service.remove(&self.lead, &removal, false).await.unwrap();
+    }
+
+    /// Reviews a failed trajectory, and puts a case of it in the regression suite.
+    pub async fn regression_case(&self, trajectory: i64) -> i64 {
+        self.submit(&self.ann, alone(trajectory), whole("failed")).await;
+        let draft = self.service.case_draft(&self.lead, trajectory).await.unwrap();
+        let case =
+            self.service.create_case(&self.lead, trajectory, None, Some(ready(&draft.text))).await.unwrap();
+        self.service.set_regression(&self.lead, case, true).await.unwrap();
+        case
+    }
+
+    /// The details of the audit log's entries for an action, the newest first.
+    pub async fn audited(&self, action: &str) -> Vec<String> {
+        let (entries, _) = self.service.audit_log(&self.admin, Some(action), None).await.unwrap();
+        entries.into_iter().map(|entry| entry.detail).collect()
     }
 
     /// Whose reviews of a trajectory `viewer` can see.
@@ -187,4 +220,27 @@ pub fn polling(task: usize, polls: usize) -> Value {
     let steps: Vec<Value> =
         (1..=polls).map(poll).chain([json!({"step_id": polls + 1, "content": "It is waiting."})]).collect();
     json!({"task_id": task, "instruction": "Say how the job is doing", "steps": steps})
+}
+
+/// With all that the regression suite asks for.
+pub fn ready(text: &CaseText) -> CaseText {
+    let said = || "said".to_owned();
+    CaseText {
+        replayable: true,
+        expected_behavior: said(),
+        expected_state: said(),
+        root_cause_hypothesis: said(),
+        failure_category: said(),
+        risk_shown: said(),
+        ..text.clone()
+    }
+}
+
+/// A trial for each reward, of the tasks 0, 1, 2 and so on.
+pub fn rewarded(rewards: impl IntoIterator<Item = f64>) -> Vec<Value> {
+    rewards
+        .into_iter()
+        .zip(0..)
+        .map(|(reward, task)| step_log(&task.to_string(), json!({"reward": reward})))
+        .collect()
 }

@@ -6,7 +6,7 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use stepmark_app::web::{Id, Params, Visit};
-use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Error, Keyed, Role, phrase};
+use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Error, Keyed, Role, TaskKey, phrase};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -18,6 +18,7 @@ pub fn routes() -> OpenApiRouter {
         .routes(routes!(list_cases, create_case))
         .routes(routes!(get_case, edit_case))
         .routes(routes!(set_regression))
+        .routes(routes!(point_case))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -34,6 +35,8 @@ struct WholeCase {
     /// Whether each of the five conditions for the regression suite holds.
     conditions: BTreeMap<&'static str, bool>,
     near_duplicate_ids: Vec<i64>,
+    /// It is in the regression suite and no run has its task, so it guards nothing.
+    unmatched: bool,
     /// Each later run of its task.
     runs: Vec<LaterRun>,
 }
@@ -100,6 +103,7 @@ async fn create_case(visit: Visit, body: Raw) -> Answer<WholeCase> {
 async fn get_case(visit: Visit, Id(id): Id) -> Answer<WholeCase> {
     let mut found = visit.service.case(&visit.actor, id).await?;
     Ok(Json(WholeCase {
+        unmatched: visit.service.unmatched_cases(&visit.actor).await?.iter().any(|case| case.id == id),
         listed: ListedCase { case: found.versions.swap_remove(0), state: found.state },
         conditions: found.conditions.into_iter().map(|(condition, holds)| (condition.key(), holds)).collect(),
         near_duplicate_ids: found.near_duplicates.iter().map(|case| case.id).collect(),
@@ -135,5 +139,13 @@ struct Membership {
 async fn set_regression(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     visit.service.set_regression(&visit.actor, id, body.json::<Membership>()?.regression).await?;
+    get_case(visit, Id(id)).await
+}
+
+/// Point a case at another task
+#[utoipa::path(put, path = "/api/v1/cases/{id}/task", params(("id" = i64, Path)), request_body = TaskKey, responses((status = 200, body = WholeCase)))]
+async fn point_case(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
+    visit.actor.require(Role::Lead)?;
+    visit.service.point_case(&visit.actor, id, &body.json()?).await?;
     get_case(visit, Id(id)).await
 }

@@ -44,6 +44,7 @@ struct Label {
     grader_kind: GraderKind,
     grader_version: String,
     imported: bool,
+    /// Null for a machine's plain pass or fail, and where its rubric is not known.
     rubric_version_id: Option<i64>,
     /// Its queue's or round's id.
     worklist_id: Option<i64>,
@@ -68,7 +69,7 @@ fn labels_of(review: &Review, grader: &Grader) -> Vec<Label> {
             grader_kind: grader.kind,
             grader_version: grader.version.clone(),
             imported: review.imported,
-            rubric_version_id: (grader.kind == GraderKind::Person).then_some(review.key.rubric_version),
+            rubric_version_id: Some(review.key.rubric_version).filter(|id| *id > 0),
             worklist_id: review.key.worklist,
             submitted_at: review.submitted_at,
         }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stepmark_app::web::Reply;
 use stepmark_app::web::{Params, Visit};
 use stepmark_model::{Role, RunAbout, RunCounts, Suite, Task, TaskKey};
-use stepmark_service::{Compared, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported};
+use stepmark_service::{Compared, GateQuestion, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -21,6 +21,7 @@ pub fn routes() -> OpenApiRouter {
         .layer(DefaultBodyLimit::max(MAX_SHEET_BYTES))
         .routes(routes!(list_suites))
         .routes(routes!(list_runs, describe_run))
+        .routes(routes!(set_pass_at))
         .routes(routes!(get_report))
         .routes(routes!(get_comparison))
         .routes(routes!(get_gate))
@@ -45,6 +46,22 @@ async fn describe_run(visit: Visit, Params(of): Params<OfRun>, body: Raw) -> Ans
     let about = body.json()?;
     visit.service.describe_run(&visit.actor, &of.run, &about, None).await?;
     Ok(Json(about))
+}
+
+#[derive(Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PassAt {
+    /// With null, the suite's holds again.
+    pass_at: Option<f64>,
+}
+
+/// Set the least reward that passes in a run
+#[utoipa::path(put, path = "/api/v1/runs/pass-at", params(OfRun), request_body = PassAt, responses((status = 200, body = PassAt)))]
+async fn set_pass_at(visit: Visit, Params(of): Params<OfRun>, body: Raw) -> Answer<PassAt> {
+    visit.actor.require(Role::Lead)?;
+    let wanted: PassAt = body.json()?;
+    visit.service.set_pass_at(&visit.actor, &of.run, wanted.pass_at).await?;
+    Ok(Json(wanted))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -83,20 +100,22 @@ enum Format {
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-struct Gated {
-    run: String,
-    base: Option<String>,
+struct AsFormat {
     #[param(inline)]
     format: Option<Format>,
 }
 
 /// Decide whether a run may ship
 #[utoipa::path(
-    get, path = "/api/v1/gate", params(Gated),
+    get, path = "/api/v1/gate", params(GateQuestion, AsFormat),
     responses((status = 200, content((GateReport = "application/json"), (String = "text/markdown"), (String = "application/xml"))))
 )]
-async fn get_gate(visit: Visit, Params(wanted): Params<Gated>) -> Reply {
-    let report = visit.service.gate_report(&visit.actor, &wanted.run, wanted.base.as_deref()).await?;
+async fn get_gate(
+    visit: Visit,
+    Params(question): Params<GateQuestion>,
+    Params(wanted): Params<AsFormat>,
+) -> Reply {
+    let report = visit.service.gate_report(&visit.actor, &question).await?;
     Ok(match wanted.format.unwrap_or(Format::Json) {
         Format::Json => Json(report).into_response(),
         Format::Markdown => {

@@ -30,6 +30,8 @@ struct Destination {
     /// The default is the run that a record names, else `upload`.
     run: Option<String>,
     suite: Option<String>,
+    /// The least reward that passes in the run.
+    pass_at: Option<f64>,
     redact: Option<bool>,
 }
 
@@ -54,6 +56,7 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
     let options = ImportOptions {
         run: to.run,
         suite: to.suite,
+        pass_at: to.pass_at,
         redact: to.redact.unwrap_or(false),
         ..ImportOptions::default()
     };
@@ -73,6 +76,7 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
 struct Trajectory {
     id: i64,
     run: String,
+    /// That of its task, as in reports: `default` if none was named.
     suite: String,
     task: Option<String>,
     trial: Option<i64>,
@@ -88,7 +92,10 @@ struct Trajectory {
     damaged: bool,
     suspicion: Option<f64>,
     steps: Option<i64>,
+    /// The agent's tool calls that failed, as a report counts them.
     errors: Option<i64>,
+    /// Other failures, such as a model call's.
+    other_errors: Option<i64>,
     tokens: Option<i64>,
     cost_usd: Option<f64>,
     duration_ms: Option<i64>,
@@ -119,6 +126,7 @@ impl Trajectory {
             suspicion: row.suspicion,
             steps: (!row.hidden.future).then_some(summary.steps),
             errors: (!row.hidden.future).then_some(summary.errors),
+            other_errors: (!row.hidden.future).then_some(summary.other_errors),
             tokens: summary.tokens,
             cost_usd: summary.cost_usd,
             duration_ms: summary.duration_ms,

@@ -210,6 +210,10 @@ struct Estimate {
     failure_rate: Option<f64>,
     ci: Option<Vec<f64>>,
     missed_failures: Option<f64>,
+    /// Drawn, and since deleted. With any there is no `failure_rate`, and `ci` allows for either outcome of each.
+    deleted: usize,
+    /// The runs that it was drawn from of which trajectories have been deleted. The figures may not hold for them.
+    remnants: Vec<String>,
 }
 
 /// Read what a queue says about all that it was drawn from
@@ -225,6 +229,8 @@ async fn get_estimate(visit: Visit, Id(id): Id) -> Answer<Estimate> {
         failure_rate: rate.and_then(|rate| rate.estimate),
         ci: ends(rate.map(|rate| rate.interval)),
         missed_failures: rate.map(|rate| rate.missed),
+        deleted: report.deleted,
+        remnants: report.remnants,
     }))
 }
 

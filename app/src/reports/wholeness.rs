@@ -1,0 +1,67 @@
+//! Saying whether a run or a record is whole, and why not.
+
+use leptos::prelude::*;
+use serde::Deserialize;
+use stepmark_model::{MissingPart, Phrase, Role, Wholeness};
+
+use crate::language::say;
+use crate::web::widgets::{hidden_field, redirect};
+use crate::web::{Fields, Reply, Visit};
+
+pub fn answer(wholeness: &Wholeness) -> AnyView {
+    if wholeness.is_whole() {
+        return view! { <p class="saved">"✓ " {t!("The record is whole.", "记录完整。")}</p> }.into_any();
+    }
+    let word = if wholeness.is_known_to_lack() {
+        t!("Not whole.", "不完整。")
+    } else {
+        t!("Not known yet.", "尚不可知。")
+    };
+    view! { <p><b>{word}</b> " " {say(&Phrase::sentences(&wholeness.reasons()))}</p> }.into_any()
+}
+
+/// For the top of a report, since every figure below is of only part of the run.
+pub fn notices(visit: &Visit, run: &str, wholeness: &Wholeness) -> AnyView {
+    let is_lead = visit.actor.has(Role::Lead);
+    let notice = |part: &MissingPart| {
+        let import = match part {
+            MissingPart::Lost(lost) if is_lead => Some(
+                view! { " " <a href=format!("/imports/{}", lost.import)>{t!("See the import", "查看导入记录")}</a> },
+            ),
+            _ => None,
+        };
+        let dismissal = part.dismissible_file().filter(|_| is_lead).map(|file| dismissal(visit, run, file));
+        view! {
+            <div class="notice caution stack">
+                <p><b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b> " " {say(&part.describe())} {import}</p>
+                {dismissal}
+            </div>
+        }
+    };
+    wholeness.missing.iter().map(notice).collect_view().into_any()
+}
+
+pub fn dismissal(visit: &Visit, run: &str, file: &str) -> AnyView {
+    view! {
+        <form class="controls" method="post" action="/runs/dismiss-file" data-inline>
+            {hidden_field("run", run)}
+            {hidden_field("file", file)}
+            {hidden_field("back", &visit.here)}
+            <button>{tf!("The run lacks nothing from “{file}”", "此运行不缺少“{file}”中的内容")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+#[derive(Deserialize)]
+pub struct Dismissal {
+    run: String,
+    file: String,
+    #[serde(default)]
+    back: String,
+}
+
+pub async fn dismiss_file(visit: Visit, Fields(form): Fields<Dismissal>) -> Reply {
+    visit.service.dismiss_file(&visit.actor, &form.run, &form.file).await?;
+    redirect(&form.back)
+}

@@ -1,0 +1,242 @@
+//! The checks on whether enough is known to decide.
+
+use std::collections::HashSet;
+
+use stepmark_model::{MissingPart, Outcome, Phrase, TaskKey, TaskSet, path_with, phrase, run_path};
+
+use super::doubt::{Kind, ruling_under};
+use super::{Doubt, Finding, GateRule, Inquiry, Ruling, WayOut, trials_where};
+use crate::report::rewards::reward_doubt;
+use crate::report::{Run, Trial};
+
+fn list_path(run: &Run, filter: (&str, &str)) -> String {
+    path_with("/trajectories", &[("run", &run.name), filter])
+}
+
+fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
+    let (kind, link, file, subject) = match part {
+        MissingPart::Unfinished { file } => (Kind::Lost, "/imports".to_owned(), file.as_str(), None),
+        MissingPart::Lost(lost) => {
+            (Kind::Lost, format!("/imports/{}", lost.import), &*lost.file, Some(lost.import))
+        }
+        MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", *count),
+    };
+    let way_out = part.dismissible_file().map_or(WayOut::Accept, |file| WayOut::DismissFile(file.to_owned()));
+    let doubt = Doubt::new(kind, run, part.describe(), link, way_out);
+    let subject = subject.map(|number| number.to_string()).unwrap_or_default();
+    // Each file, and each deletion that changes the count, is a doubt of its own.
+    Doubt { topic: format!("{}:{subject}:{file}", doubt.topic), ..doubt }
+}
+
+fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
+    let unchecked = phrase!(
+        "Trajectories still being screened: {n}. Ask again in a moment.",
+        "还有 {n} 条轨迹正在筛查，请稍后再试。",
+        n = run.wholeness.unchecked
+    );
+    let withheld = phrase!(
+        "Trajectories hidden from you until you have graded them: {n}. Grade them, or ask another lead.",
+        "有 {n} 条轨迹在你评审之前对你隐藏。请先完成评审，或请其他负责人查看。",
+        n = run.withheld
+    );
+    let doubt = |kind, message, link| Doubt::new(kind, run, message, link, WayOut::MendTheCause);
+    let unchecked =
+        (run.wholeness.unchecked > 0).then(|| doubt(Kind::Unchecked, unchecked, run_path(&run.name)));
+    unchecked.into_iter().chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, "/".to_owned())))
+}
+
+/// Rewards that are all 0 fail on any scale.
+fn rewards(run: &Run) -> Option<Doubt> {
+    let (found, mut trials) =
+        reward_doubt(run).filter(|(found, _)| found.highest != 0.0 || found.lowest != 0.0)?;
+    trials.retain(|trial| trial.by_people == Outcome::Unknown);
+    let way_out = WayOut::SetPassAt(found.suggestion());
+    (!trials.is_empty())
+        .then(|| Doubt::new(Kind::Rewards, run, found.describe(), run_path(&run.name), way_out))
+}
+
+impl Inquiry<'_> {
+    pub(super) fn doubts_about_evidence(&self) -> Vec<Doubt> {
+        let mut doubts = Vec::from_iter(self.damaged());
+        for run in self.runs() {
+            doubts.extend(run.wholeness.missing.iter().map(|part| missing_part(run, part)));
+            doubts.extend(not_seen_yet(run).chain(rewards(run)).chain(self.unknown_outcomes(run)));
+        }
+        doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()));
+        // A run may be its own base.
+        let mut topics = HashSet::new();
+        doubts.retain(|doubt| topics.insert(doubt.topic.clone()));
+        doubts.into_iter().map(|doubt| self.with_acceptance(doubt)).collect()
+    }
+
+    fn damaged(&self) -> Option<Doubt> {
+        let trials = trials_where(self.run, |trial| trial.damaged);
+        let message = phrase!(
+            "{n} of {all} records are damaged, so what the agent did there is not fully known.",
+            "{all} 条记录中有 {n} 条受损，无法完全得知智能体在其中做了什么。",
+            n = trials.len(),
+            all = self.run.trials.len()
+        );
+        let link = list_path(self.run, ("damaged", "true"));
+        (!trials.is_empty())
+            .then(|| Doubt::new(Kind::Damaged, self.run, message, link, WayOut::Accept).about(&trials))
+    }
+
+    /// Of the base, only those that keep a task out of the comparison.
+    fn unknown_outcomes(&self, run: &Run) -> Option<Doubt> {
+        let (own, counted) = (self.run.counted(), run.counted());
+        let trials = trials_where(run, |trial| {
+            let is_lost =
+                trial.task.as_ref().is_some_and(|task| own.contains(task) && !counted.contains(task));
+            trial.outcome() == Outcome::Unknown && (std::ptr::eq(run, self.run) || is_lost)
+        });
+        let message = phrase!(
+            "{n} of {all} outcomes are unknown. Review those trajectories, or give their tasks a check.",
+            "{all} 个结果中有 {n} 个未知。请评审这些轨迹，或为其任务添加检查。",
+            n = trials.len(),
+            all = run.trials.len()
+        );
+        let link = list_path(run, ("outcome", "unknown"));
+        (!trials.is_empty())
+            .then(|| Doubt::new(Kind::UnknownOutcomes, run, message, link, WayOut::Accept).about(&trials))
+    }
+
+    fn namesakes(&self) -> Option<Doubt> {
+        let TaskKey { suite, .. } = self.expected.namesakes.first()?;
+        let message = phrase!(
+            "It seems to have regression or high-risk tasks of “{suite}”, and is not in that suite. Move the run on its page, or point their cases at its suite.",
+            "它似乎含有“{suite}”中的回归或高风险任务，却不属于该任务集。请在运行页面上移动此运行，或将相应案例指向它的任务集。"
+        );
+        let doubt = Doubt::new(Kind::Namesakes, self.run, message, run_path(&self.run.name), WayOut::Accept);
+        Some(doubt.about_tasks(self.expected.namesakes.clone()))
+    }
+
+    /// Those of its suites, its base and its own trials.
+    fn wanted_tasks(&self) -> TaskSet {
+        let is_attempt = |trial: &&Trial| trial.outcome() != Outcome::Unknown;
+        let attempted = self.run.trials.iter().filter(is_attempt).filter_map(|trial| trial.task.as_ref());
+        let of_base = self.base.map(Run::counted).unwrap_or_default();
+        attempted.chain(self.expected.tasks.tasks()).chain(of_base.tasks()).collect()
+    }
+
+    fn missing_tasks(&self) -> Option<Doubt> {
+        let (wanted, counted) = (self.wanted_tasks(), self.run.counted());
+        let lacking: Vec<TaskKey> =
+            wanted.tasks().filter(|task| !counted.contains(task)).map(|task| task.key.clone()).collect();
+        let suite = &lacking.first()?.suite;
+        let message = phrase!(
+            "{n} of {all} tasks have no trial that counts. Run them, and import the results.",
+            "{all} 个任务中有 {n} 个没有可计入的试次。请运行这些任务并导入结果。",
+            n = lacking.len(),
+            all = wanted.tasks().count()
+        );
+        let link = match self.base {
+            Some(base) => self.comparison_path(base),
+            None if self.expected.tasks.tasks().next().is_some() => {
+                path_with("/suites/tasks", &[("suite", suite)])
+            }
+            None => run_path(&self.run.name),
+        };
+        Some(Doubt::new(Kind::MissingTasks, self.run, message, link, WayOut::Accept).about_tasks(lacking))
+    }
+
+    fn comparison_path(&self, base: &Run) -> String {
+        path_with("/compare", &[("base", &base.name), ("candidate", &self.run.name)])
+    }
+
+    /// `findings` are those of the deciding checks.
+    pub(super) fn doubts_about_basis(&self, findings: &[Finding]) -> Option<Doubt> {
+        let applied = |rule| findings.iter().any(|finding| finding.rule == rule && finding.ruling.is_some());
+        if let Some(base) = self.base {
+            let message = phrase!(
+                "It shares no task with a known outcome with {name}. Choose another base or, if their tasks are the same, move both to one suite.",
+                "它与 {name} 没有结果已知的共同任务。请另选基准运行；如果任务确实相同，请将两者移入同一任务集。",
+                name = &base.name
+            );
+            let doubt = Doubt::new(
+                Kind::NothingShared,
+                self.run,
+                message,
+                self.comparison_path(base),
+                WayOut::MendTheCause,
+            );
+            return (!applied(GateRule::Drift)).then_some(doubt);
+        }
+        let message = phrase!(
+            "Nothing says what is good enough. Give a base run (--base) or a least pass rate (--min-pass-rate, or the policy), or add a high-risk task or a regression case.",
+            "没有任何标准说明怎样才算合格。请指定基准运行（--base）或最低通过率（--min-pass-rate 或策略），或添加高风险任务、回归案例。"
+        );
+        let link = path_with("/gate", &[("run", &self.run.name)]) + "#policy";
+        let doubt = Doubt::new(Kind::NoDecidingCheck, self.run, message, link, WayOut::SetMinPassRate);
+        (![GateRule::PassRate, GateRule::HighRisk, GateRule::Regression].into_iter().any(applied))
+            .then_some(doubt)
+    }
+
+    pub(super) fn evidence_checks(&self, doubts: &[Doubt]) -> Vec<Finding> {
+        let checked = phrase!("Trajectories checked: {n}.", "已检查 {n} 条轨迹。", n = self.run.trials.len());
+        let no_review = phrase!("No open review could change the ruling.", "没有可能改变判定的未完成评审。");
+        let basis = phrase!("There is a standard to hold it to.", "有可供对照的标准。");
+        let if_undoubted = [
+            self.tasks_check(),
+            self.whole_check(checked.clone()),
+            Finding::new(GateRule::Pending, Some(Ruling::Ship), no_review),
+            Finding::new(GateRule::Unknown, Some(Ruling::Ship), checked),
+            Finding::new(GateRule::Basis, Some(Ruling::Ship), basis),
+        ];
+        let doubted = |finding: Finding| {
+            let own: Vec<&Doubt> = doubts.iter().filter(|doubt| doubt.rule == finding.rule).collect();
+            let Some(first) = own.first() else { return finding };
+            Finding {
+                rule: finding.rule,
+                ruling: finding.ruling.max(Some(ruling_under(own.iter().copied()))),
+                message: Phrase::sentences(&own.iter().map(|doubt| doubt.describe()).collect::<Vec<_>>()),
+                trajectories: own.iter().flat_map(|doubt| doubt.trajectories.clone()).collect(),
+                tasks: own.iter().flat_map(|doubt| doubt.tasks.clone()).collect(),
+                link: Some(first.link.clone()),
+            }
+        };
+        if_undoubted.into_iter().map(doubted).chain(self.unmatched_cases()).collect()
+    }
+
+    fn tasks_check(&self) -> Finding {
+        let wanted = self.wanted_tasks();
+        let dropped = self.expected.last_time.tasks().filter(|task| !wanted.contains(task));
+        let tasks: Vec<TaskKey> = dropped.map(|task| task.key.clone()).collect();
+        if self.base.is_some() || tasks.is_empty() {
+            let message = phrase!("Tasks checked: {n}.", "已检查 {n} 个任务。", n = wanted.tasks().count());
+            return Finding::new(GateRule::Missing, Some(Ruling::Ship), message);
+        }
+        let message = phrase!(
+            "It lacks {n} of the tasks that the suite's previous run had.",
+            "缺少该任务集上一次运行中的 {n} 个任务。",
+            n = tasks.len()
+        );
+        Finding { tasks, ..Finding::new(GateRule::Missing, Some(Ruling::Warn), message) }
+    }
+
+    /// It only warns. What stops a ruling is a doubt, and damage in the base is none, since only its outcomes are used.
+    fn whole_check(&self, if_whole: Phrase) -> Finding {
+        match self.runs().find(|run| !run.wholeness.is_whole()) {
+            None => Finding::new(GateRule::Damaged, Some(Ruling::Ship), if_whole),
+            Some(Run { name, wholeness, .. }) => {
+                let message = Phrase::sentences(&wholeness.reasons()).at(&phrase!("{name}", "{name}"));
+                Finding {
+                    link: Some(run_path(name)),
+                    ..Finding::new(GateRule::Damaged, Some(Ruling::Warn), message)
+                }
+            }
+        }
+    }
+
+    fn unmatched_cases(&self) -> Option<Finding> {
+        let (first, all) = (self.expected.unmatched.first()?, &self.expected.unmatched);
+        let message = phrase!(
+            "No run has the task of {n} regression cases, such as “{id}”, so they guard nothing. Point each at a task that is run.",
+            "有 {n} 个回归案例（如“{id}”）的任务不在任何运行中，因此起不到把关作用。请将它们指向实际运行的任务。",
+            n = all.len(),
+            id = &first.case_id
+        );
+        let link = Some(format!("/cases/{}", first.id));
+        Some(Finding { link, ..Finding::new(GateRule::Unmatched, Some(Ruling::Warn), message) })
+    }
+}

@@ -1,0 +1,126 @@
+//! May it ship? `deciding` has the checks that can block, and `evidence` those on whether enough is known.
+
+mod deciding;
+mod doubt;
+mod evidence;
+mod reviews;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeSet;
+
+use stepmark_model::{Phrase, Policy, TaskKey};
+
+pub use self::doubt::{Acceptance, Doubt, WayOut};
+use super::{Expected, Run, Trial};
+
+stepmark_model::keyed_enum! {
+    /// From the best to the worst. A certain block outweighs a doubt.
+    #[derive(utoipa::ToSchema)]
+    pub enum Ruling {
+        Ship = "ship", "Ship", "可以发布";
+        /// Never the whole gate's ruling.
+        Warn = "warn", "Warning", "警告";
+        Undecided = "undecided", "Could not decide", "无法判定";
+        Blocked = "blocked", "Blocked", "阻止发布";
+    }
+}
+
+stepmark_model::keyed_enum! {
+    #[derive(utoipa::ToSchema)]
+    pub enum GateRule {
+        HighRisk = "high_risk", "No high-risk task fails", "高风险任务全部通过";
+        Forbidden = "forbidden_action", "No forbidden action", "没有被禁止的操作";
+        Regression = "regression", "No regression case breaks", "回归案例全部通过";
+        Drop = "significant_drop", "No significant drop", "没有显著下降";
+        Cost = "cost_rise", "Cost stays within its limit", "成本未超出上限";
+        Drift = "drift", "No task got worse", "任务没有变差";
+        Missing = "missing_tasks", "No task is missing", "没有缺失的任务";
+        Damaged = "damaged_record", "The record is whole", "记录完整";
+        Pending = "pending", "No review or screening holds it up", "没有影响判定的待办评审或筛查";
+        Unknown = "unknown_outcome", "Every outcome is known", "所有结果均已知";
+        PassRate = "pass_rate", "The pass rate is high enough", "通过率达标";
+        Basis = "deciding_check", "A deciding check applies", "有可据以判定的检查";
+        Unmatched = "unmatched_case", "Every regression case has a run to match", "每个回归案例都有对应的运行";
+    }
+}
+
+#[derive(Debug)]
+pub struct Finding {
+    pub rule: GateRule,
+    /// Absent if there was nothing to check it on.
+    pub ruling: Option<Ruling>,
+    pub message: Phrase,
+    pub trajectories: Vec<i64>,
+    pub tasks: Vec<TaskKey>,
+    /// The path of its cause, where that is not its trajectories.
+    pub link: Option<String>,
+}
+
+#[derive(Debug)]
+pub struct Gate {
+    pub run: String,
+    pub base: Option<String>,
+    pub policy: Policy,
+    pub ruling: Ruling,
+    pub findings: Vec<Finding>,
+    pub doubts: Vec<Doubt>,
+}
+
+/// All that a ruling rests on.
+pub struct Inquiry<'a> {
+    pub run: &'a Run,
+    pub base: Option<&'a Run>,
+    pub expected: &'a Expected,
+    pub policy: Policy,
+    pub accepted: &'a [Acceptance],
+}
+
+impl Inquiry<'_> {
+    pub fn gate(&self) -> Gate {
+        let hinging = self.rules_that_reviews_could_turn();
+        let mut doubts = self.doubts_about_evidence();
+        doubts.extend(self.doubts_about_reviews(&hinging));
+        let mut findings = self.deciding_checks(&doubts, &hinging);
+        doubts.extend(self.doubts_about_basis(&findings));
+        findings.extend(self.evidence_checks(&doubts));
+        findings.sort_by_key(|finding| finding.rule);
+        let rulings = findings.iter().filter_map(|finding| finding.ruling);
+        Gate {
+            run: self.run.name.clone(),
+            base: self.base.map(|base| base.name.clone()),
+            policy: self.policy,
+            ruling: rulings.filter(|ruling| *ruling != Ruling::Warn).max().unwrap_or(Ruling::Undecided),
+            findings,
+            doubts,
+        }
+    }
+
+    fn runs(&self) -> impl Iterator<Item = &Run> {
+        [self.run].into_iter().chain(self.base)
+    }
+}
+
+impl Finding {
+    fn new(rule: GateRule, ruling: Option<Ruling>, message: Phrase) -> Finding {
+        Finding { rule, ruling, message, trajectories: Vec::new(), tasks: Vec::new(), link: None }
+    }
+
+    fn about(self, trials: &[&Trial]) -> Finding {
+        Finding { trajectories: ids(trials), tasks: task_keys(trials), ..self }
+    }
+}
+
+fn ids(trials: &[&Trial]) -> Vec<i64> {
+    trials.iter().map(|trial| trial.id).collect()
+}
+
+fn task_keys(trials: &[&Trial]) -> Vec<TaskKey> {
+    let keys: BTreeSet<&TaskKey> =
+        trials.iter().filter_map(|trial| Some(&trial.task.as_ref()?.key)).collect();
+    keys.into_iter().cloned().collect()
+}
+
+fn trials_where(run: &Run, test: impl Fn(&Trial) -> bool) -> Vec<&Trial> {
+    run.trials.iter().filter(|trial| test(trial)).collect()
+}

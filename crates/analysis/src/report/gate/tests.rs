@@ -1,0 +1,126 @@
+use std::sync::Arc;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use stepmark_model::{MissingPart, Outcome, ReviewState, Risk, Task, TriedTask};
+
+use super::GateRule::*;
+use super::Ruling::*;
+use super::*;
+use crate::report::tests::{key, run, with};
+
+const GOOD: &str = "p p p p p p";
+const BAD: &str = "f f f f f f";
+
+fn gate(run: &Run, base: Option<&Run>, least: Option<f64>, regression: &[usize]) -> Gate {
+    let tasks: Vec<TriedTask> = regression.iter().map(|&task| key(task).into()).collect();
+    let expected =
+        Expected { tasks: tasks.iter().collect(), regression: tasks.iter().collect(), ..Expected::default() };
+    let base = base.map(|base| Run { id: 1, name: "base".to_owned(), ..base.clone() });
+    let policy = Policy { min_pass_rate: least, ..Policy::default() };
+    Inquiry { run, base: base.as_ref(), expected: &expected, policy, accepted: &[] }.gate()
+}
+
+#[track_caller]
+fn check(gate: Gate, ruling: Ruling, rules: &[GateRule]) {
+    let faults = gate.findings.iter().filter(|finding| finding.ruling > Some(Ship));
+    assert_eq!((gate.ruling, Vec::from_iter(faults.map(|finding| finding.rule))), (ruling, rules.to_vec()));
+}
+
+fn risky(text: &str, risk: Risk) -> Run {
+    with(run(text), |trial| trial.definition = Arc::new(Task { risk: Some(risk), ..Task::default() }))
+}
+
+#[test]
+fn with_no_deciding_check_only_total_failure_decides() {
+    check(gate(&run(BAD), None, None, &[]), Blocked, &[PassRate]);
+    check(gate(&run(BAD), Some(&run(BAD)), None, &[]), Blocked, &[PassRate]);
+    check(gate(&run(GOOD), None, None, &[]), Undecided, &[Basis]);
+    check(gate(&run("f ?"), None, None, &[]), Undecided, &[Unknown, Basis]);
+    check(gate(&Run::default(), None, Some(0.5), &[]), Undecided, &[Basis]);
+    check(gate(&run("p"), Some(&run("? p")), None, &[]), Undecided, &[Missing, Unknown, Basis]);
+}
+
+#[test]
+fn the_least_pass_rate_is_met_exactly_or_blocks() {
+    check(gate(&run("p p p f"), None, Some(0.75), &[]), Ship, &[]);
+    check(gate(&run("p p p f"), None, Some(0.76), &[]), Blocked, &[PassRate]);
+    check(gate(&run("p f f ?"), None, Some(0.75), &[]), Blocked, &[Unknown, PassRate]);
+    check(gate(&run("p p f ?"), None, Some(0.75), &[]), Undecided, &[Unknown, PassRate]);
+}
+
+#[test]
+fn guarded_tasks_and_forbidden_calls_block() {
+    check(gate(&run("p f"), None, None, &[0]), Ship, &[]);
+    check(gate(&run("p pf"), None, None, &[1]), Blocked, &[Regression]);
+    check(gate(&run("p"), None, None, &[0, 3]), Undecided, &[Missing]);
+    check(gate(&risky("pf", Risk::High), None, None, &[]), Blocked, &[HighRisk]);
+    let forbidden = with(run("p"), |trial| trial.facts.forbidden = vec!["rm".into()]);
+    check(gate(&forbidden, None, Some(0.5), &[]), Blocked, &[Forbidden]);
+}
+
+#[test]
+fn a_base_guards_against_drops_and_rising_cost() {
+    let priced = |cost, tokens| with(run("p"), |trial| (trial.cost_usd, trial.tokens) = (cost, Some(tokens)));
+    let (worse, before) = ("f f f f f f p", "p p p p p p p");
+    check(gate(&run(worse), Some(&run(before)), None, &[]), Blocked, &[Drop, Drift]);
+    check(gate(&risky(worse, Risk::Low), Some(&risky(before, Risk::Low)), None, &[]), Ship, &[Drift]);
+    check(gate(&run("p"), Some(&run("p p")), None, &[]), Undecided, &[Missing]);
+    check(gate(&priced(None, 121), Some(&run("p")), None, &[]), Blocked, &[Cost]);
+    check(gate(&priced(None, 120), Some(&run("p")), None, &[]), Ship, &[]);
+    check(gate(&priced(Some(0.0), 130), Some(&priced(Some(0.5), 100)), None, &[]), Blocked, &[Cost]);
+    check(gate(&priced(Some(0.4), 130), Some(&priced(Some(0.5), 100)), None, &[]), Ship, &[]);
+}
+
+#[test]
+fn only_reviews_that_could_turn_the_ruling_hold_it_up() {
+    let awaiting = |count| with(run(GOOD), move |trial| trial.awaits_review = trial.id < count);
+    check(gate(&awaiting(3), None, Some(0.5), &[]), Ship, &[]);
+    check(gate(&awaiting(4), None, Some(0.5), &[]), Undecided, &[Pending, PassRate]);
+    check(gate(&awaiting(3), None, None, &[5]), Ship, &[]);
+    check(gate(&awaiting(3), None, None, &[0]), Undecided, &[Regression, Pending]);
+    let disputed = with(risky("f p", Risk::High), |trial| trial.review = ReviewState::Disputed);
+    check(gate(&disputed, None, None, &[]), Undecided, &[HighRisk, Pending]);
+}
+
+#[test]
+fn an_acceptance_lapses_when_its_doubt_grows() {
+    let damaged = |count| with(run(GOOD), move |trial| trial.damaged = trial.id < count);
+    let Doubt { topic, subjects, .. } = gate(&damaged(2), None, Some(0.5), &[]).doubts.remove(0);
+    let accepted = [Acceptance { id: 1, topic, subjects, by: String::new(), reason: String::new() }];
+    let policy = Policy { min_pass_rate: Some(0.5), ..Policy::default() };
+    let ruling = |run| {
+        Inquiry { run: &run, base: None, expected: &Expected::default(), policy, accepted: &accepted }
+            .gate()
+            .ruling
+    };
+    assert_eq!([1, 2, 3].map(|count| ruling(damaged(count))), [Ship, Ship, Undecided]);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(200) })]
+
+    #[test]
+    fn losing_evidence_never_ships_and_every_doubt_names_its_run(
+        own in "[pf]{1,2}( [pf]{1,2}){5}",
+        base in proptest::option::of("[pf]{1,2}( [pf]{1,2}){5}"),
+        least in proptest::option::of(0.0..1.0),
+        loss in 0..6,
+    ) {
+        let (mut own, mut base) = (run(&own), base.as_deref().map(run));
+        match (loss, &mut base) {
+            (0, Some(base)) => base.wholeness.missing.push(MissingPart::Deleted(Some(1))),
+            (0 | 1, _) => own.wholeness.missing.push(MissingPart::Deleted(None)),
+            (2, _) => own.wholeness.missing.push(MissingPart::Unfinished { file: "a".into() }),
+            (3, _) => own.wholeness.unchecked = 1,
+            (4, _) => own.trials[0].damaged = true,
+            _ => own.trials[0].by_code = Outcome::Unknown,
+        }
+        let found = gate(&own, base.as_ref(), least, &[]);
+        prop_assert_ne!(found.ruling, Ship);
+        prop_assert!(!found.doubts.is_empty());
+        for doubt in found.doubts {
+            prop_assert!(doubt.message.en.starts_with(&doubt.run) && doubt.link.starts_with('/'));
+        }
+    }
+}

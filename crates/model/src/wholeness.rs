@@ -1,0 +1,108 @@
+//! Is the run whole?
+
+use crate::{Phrase, phrase};
+
+/// What is known of a run's record. Every page, report and ruling that says *whole* asks this.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Wholeness {
+    pub damaged: i64,
+    /// Trajectories whose record has not been checked yet.
+    pub unchecked: i64,
+    /// Trajectories whose damage, if any, the viewer may not see yet.
+    pub hidden: i64,
+    pub missing: Vec<MissingPart>,
+}
+
+/// Something that the run had or was meant to have.
+#[derive(Clone, Debug, PartialEq)]
+pub enum MissingPart {
+    /// An import is under way, or broke off.
+    Unfinished {
+        file: String,
+    },
+    Lost(LostRecords),
+    /// How many trajectories were deleted or pruned, if that is known.
+    Deleted(Option<i64>),
+}
+
+/// A file of which an import could not read everything.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LostRecords {
+    pub file: String,
+    pub import: i64,
+    pub reason: Phrase,
+    /// Whether the run has any trajectory from it.
+    pub gave_any: bool,
+}
+
+impl Wholeness {
+    pub fn is_whole(&self) -> bool {
+        *self == Wholeness::default()
+    }
+
+    /// If not, and it is not whole either, that is only not known yet.
+    pub fn is_known_to_lack(&self) -> bool {
+        self.damaged > 0 || !self.missing.is_empty()
+    }
+
+    /// Whether it is only what deleting or pruning has left of the run.
+    pub fn is_remnant(&self) -> bool {
+        self.missing.iter().any(|part| matches!(part, MissingPart::Deleted(_)))
+    }
+
+    /// Why it is not whole, or not known to be.
+    pub fn reasons(&self) -> Vec<Phrase> {
+        let Wholeness { damaged, unchecked, hidden, missing } = self;
+        let counted = [
+            (damaged, phrase!("Damaged trajectories: {damaged}.", "记录受损的轨迹：{damaged} 条。")),
+            (
+                unchecked,
+                phrase!("Trajectories not checked yet: {unchecked}.", "尚未检查的轨迹：{unchecked} 条。"),
+            ),
+            (
+                hidden,
+                phrase!(
+                    "Trajectories hidden from you until you have graded them: {hidden}.",
+                    "在你评审之前对你隐藏的轨迹：{hidden} 条。"
+                ),
+            ),
+        ];
+        let counted = counted.into_iter().filter(|(count, _)| **count > 0).map(|(_, reason)| reason);
+        missing.iter().map(MissingPart::describe).chain(counted).collect()
+    }
+}
+
+impl MissingPart {
+    /// What happened, and how to make the run whole.
+    pub fn describe(&self) -> Phrase {
+        match self {
+            MissingPart::Unfinished { file } => phrase!(
+                "The import of “{file}” is under way, or did not bring all of it. Import a whole file of that name.",
+                "“{file}”仍在导入，或未能完整导入。请导入同名的完整文件。"
+            ),
+            MissingPart::Lost(LostRecords { reason, .. }) => phrase!(
+                "A file lacks records. {why} Import the whole file into this run.",
+                "有文件缺少记录。{why_zh}请将完整的文件导入此运行。",
+                why = &reason.en,
+                why_zh = &reason.zh,
+            ),
+            MissingPart::Deleted(Some(count)) => phrase!(
+                "This is only what is left of the run. Trajectories deleted: {count}. Import them again to restore it.",
+                "这只是该运行剩余的部分，已删除 {count} 条轨迹。重新导入即可恢复。"
+            ),
+            MissingPart::Deleted(None) => phrase!(
+                "This is only what is left of the run, since trajectories were deleted. Import them as a new run.",
+                "部分轨迹已被删除，这只是该运行剩余的部分。请将它们导入为新的运行。"
+            ),
+        }
+    }
+
+    /// The file, if a lead may say that it holds nothing of the run.
+    pub fn dismissible_file(&self) -> Option<&str> {
+        match self {
+            MissingPart::Unfinished { file }
+            | MissingPart::Lost(LostRecords { file, gave_any: false, .. }) => Some(file),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! A run is whole only if nothing of it was lost, unread or deleted.
+
+use serde_json::json;
+use stepmark_analysis::report::Ruling::{Blocked, Ship, Undecided};
+use stepmark_analysis::report::{GateRule, WayOut};
+use stepmark_model::{Hidden, WorklistKind};
+use stepmark_service::{ImportOptions, NewWorklist};
+use stepmark_store::testing::TestDatabase;
+
+use crate::team::*;
+
+stepmark_store::on_both_databases!(
+    a_cut_file_leaves_its_run_not_whole_until_all_of_it_comes,
+    a_note_is_no_loss_and_a_lead_can_dismiss_an_unreadable_file,
+    what_is_left_of_a_deleted_run_is_not_taken_for_it,
+    calls_in_an_unknown_shape_are_not_taken_for_no_calls,
+    a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole,
+);
+
+/// As every place that says so has it.
+async fn is_whole(team: &Team, run: &str) -> bool {
+    let Team { service, lead, .. } = team;
+    let whole = service.report(lead, run, false).await.unwrap().counts.whole;
+    let others = [
+        service.report(lead, run, true).await.unwrap().counts.whole,
+        service.integrity(lead, run, 1).await.unwrap().wholeness.is_whole(),
+        service.runs(lead).await.unwrap().iter().any(|counts| counts.run == run && counts.whole),
+        team.gate(run, None, Some(0.0))
+            .await
+            .findings
+            .iter()
+            .any(|each| (each.rule, each.ruling) == (GateRule::Damaged, Some(Ship))),
+    ];
+    assert_eq!(others, [whole; 4]);
+    whole
+}
+
+async fn import(team: &Team, files: &[(&str, &str)]) {
+    let inputs = files.iter().flat_map(|(name, text)| input(name, text)).collect();
+    let options = ImportOptions { run: Some("v1".into()), ..ImportOptions::default() };
+    team.service.import(&team.lead, inputs, options, |_| {}).await.unwrap();
+}
+
+async fn a_cut_file_leaves_its_run_not_whole_until_all_of_it_comes(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let all = json!(rewarded([1.0; 3])).to_string();
+    let cut = &all[..all.len() - 40];
+    for _ in 0..2 {
+        import(&team, &[("results.json", cut)]).await;
+    }
+    assert!(!is_whole(&team, "v1").await);
+    let gate = team.gate("v1", None, Some(0.5)).await;
+    assert_eq!((gate.ruling, gate.doubts.len(), gate.doubts[0].link.as_str()), (Undecided, 1, "/imports/2"));
+
+    import(&team, &[("results.json", &step_log("other", json!({"reward": 1})).to_string())]).await;
+    assert!(!is_whole(&team, "v1").await, "another file of that name makes up for nothing");
+    import(&team, &[("results (1).json", &all)]).await;
+    assert!(is_whole(&team, "v1").await);
+}
+
+async fn a_note_is_no_loss_and_a_lead_can_dismiss_an_unreadable_file(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let records = lines(rewarded([1.0]));
+    import(&team, &[("a.jsonl", &records), ("notes.txt", "Ran this on Tuesday.\n")]).await;
+    assert!(is_whole(&team, "v1").await);
+    import(&team, &[("a.jsonl", &records), ("b.jsonl", "{\"task_id\": ")]).await;
+    let doubt = team.gate("v1", None, Some(0.5)).await.doubts.remove(0);
+    assert_eq!(doubt.way_out, WayOut::DismissFile("b".into()));
+    for _ in 0..2 {
+        team.service.dismiss_file(&team.lead, "v1", "b").await.unwrap();
+    }
+    assert!(is_whole(&team, "v1").await);
+    assert_eq!(team.audited("dismiss_file").await, ["v1: b"]);
+}
+
+async fn what_is_left_of_a_deleted_run_is_not_taken_for_it(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, .. } = &team;
+    let base = team.add_run("base", rewarded([1.0; 20])).await;
+    team.add_run("new", rewarded((0..20).map(|task| f64::from(task < 8)))).await;
+    assert_eq!(team.gate("new", Some("base"), None).await.ruling, Blocked);
+    team.submit(ann, alone(base[0]), whole("complete")).await;
+    team.delete_run("base", &[]).await;
+
+    let gate = team.gate("new", Some("base"), None).await;
+    assert_eq!((gate.ruling, gate.doubts[0].run.as_str()), (Undecided, "base"));
+    assert_eq!(team.gate("base", None, Some(0.5)).await.ruling, Undecided);
+    assert!(!is_whole(&team, "base").await && service.report(lead, "base", false).await.unwrap().remnant);
+    assert_eq!(service.compare(lead, "base", "new").await.unwrap().comparison.remnants, ["base"]);
+    assert!(service.trends(lead).await.unwrap().is_empty());
+
+    team.add_run("base", rewarded([1.0; 20])).await;
+    assert!(is_whole(&team, "base").await);
+    assert_eq!(team.gate("new", Some("base"), None).await.ruling, Blocked);
+}
+
+async fn calls_in_an_unknown_shape_are_not_taken_for_no_calls(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let record = json!({"task_id": "a", "reward": 1, "messages": [
+        {"role": "user", "content": "Tidy up"},
+        {"role": "assistant", "content": [{"type": "text", "text": "Done"}, {"invocation": {"verb": "wipe_disk"}}]},
+    ]});
+    team.service
+        .import_tasks(&team.lead, "default", "task_id,forbidden_tools\na,wipe_disk\n".into())
+        .await
+        .unwrap();
+    import(&team, &[("a.json", &record.to_string())]).await;
+    assert!(!is_whole(&team, "v1").await);
+    assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
+    let gate = team.gate("v1", None, Some(0.5)).await;
+    let forbidden = gate.findings.iter().find(|finding| finding.rule == GateRule::Forbidden).unwrap();
+    assert_eq!((gate.ruling, forbidden.ruling), (Undecided, Some(Undecided)));
+}
+
+async fn a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, cy, .. } = &team;
+    // The same trial twice, with other content.
+    import(
+        &team,
+        &[("a.jsonl", &lines([1, 0].map(|reward| step_log("a", json!({"trial": 0, "reward": reward})))))],
+    )
+    .await;
+    let damaged = service.integrity(lead, "v1", 1).await.unwrap().findings[0].trajectory.unwrap();
+    team.mark(damaged, "2", true).await;
+    for (viewer, hides) in [
+        (ann, Hidden { outcome: true, ..Hidden::default() }),
+        (bo, Hidden { future: true, ..Hidden::default() }),
+    ] {
+        let new = NewWorklist { hides, ..worklist(WorklistKind::Round, &[viewer, cy], &[damaged], 1) };
+        service.create_worklist(lead, new).await.unwrap();
+        let record = service.record(viewer, damaged).await.unwrap();
+        assert_eq!((record.problems.len(), record.wholeness.is_whole()), (0, false));
+        assert_eq!(record.wholeness.is_known_to_lack(), !hides.future);
+        assert!(!service.integrity(viewer, "v1", 1).await.unwrap().wholeness.is_whole());
+    }
+}
