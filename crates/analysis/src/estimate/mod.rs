@@ -1,6 +1,8 @@
 //! Rates with their uncertainty. Intervals are two-sided and 95%.
 
 mod corrected;
+#[cfg(test)]
+mod coverage;
 mod strata;
 mod tasks;
 #[cfg(test)]
@@ -17,14 +19,15 @@ pub type Interval = (f64, f64);
 
 /// The score interval for `hits` of `count` independent trials.
 pub fn wilson(hits: usize, count: usize) -> Option<Interval> {
-    wilson_at(Z, hits, count)
+    (count > 0).then(|| wilson_at(Z, hits as f64, count as f64))
 }
 
-fn wilson_at(z: f64, hits: usize, count: usize) -> Option<Interval> {
-    let (hits, n) = (hits as f64, count as f64);
-    let centre = (hits + z * z / 2.0) / (n + z * z);
-    let half = z * (hits * (n - hits) / n + z * z / 4.0).sqrt() / (n + z * z);
-    (count > 0).then_some(((centre - half).max(0.0), (centre + half).min(1.0)))
+/// The counts may be effective ones, and so need not be whole.
+fn wilson_at(z: f64, hits: f64, count: f64) -> Interval {
+    let centre = (hits + z * z / 2.0) / (count + z * z);
+    let half = z * (hits * (count - hits) / count + z * z / 4.0).sqrt() / (count + z * z);
+    // Rounding must not leave a rate of 0 or 1 outside its own interval.
+    (if hits == 0.0 { 0.0 } else { centre - half }, if hits == count { 1.0 } else { centre + half })
 }
 
 /// Interpolated between the two nearest values.

@@ -2,8 +2,13 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-use super::{Interval, share, wilson};
+use super::{Interval, share, wilson_at};
 use crate::verdict::mean;
+
+/// A standard error below this is rounding.
+const NO_SPREAD: f64 = 1e-12;
+/// How many tasks must hold the rarer outcome to show how it clusters.
+const TASKS_TO_SHOW_CLUSTERING: usize = 4;
 
 /// One task's trials with a known outcome. There is at least one.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -22,14 +27,8 @@ fn student(count: usize) -> Option<StudentsT> {
     StudentsT::new(0.0, 1.0, count as f64 - 1.0).ok()
 }
 
-/// Absent with one task, or with no spread to go by.
-pub(super) fn t_interval(centre: f64, se: Option<f64>, count: usize, lowest: f64) -> Option<Interval> {
-    let half = se.filter(|se| *se >= 1e-12)? * student(count)?.inverse_cdf(0.975);
-    Some(((centre - half).max(lowest), (centre + half).min(1.0)))
-}
-
 /// The mean, and its standard error if there are two values.
-pub(super) fn mean_and_error(values: &[f64]) -> Option<(f64, Option<f64>)> {
+fn mean_and_error(values: &[f64]) -> Option<(f64, Option<f64>)> {
     let (centre, count) = (mean(values.iter().copied())?, values.len() as f64);
     let squares: f64 = values.iter().map(|value| (value - centre).powi(2)).sum();
     Some((centre, (values.len() > 1).then(|| (squares / (count - 1.0) / count).sqrt())))
@@ -44,28 +43,40 @@ pub(super) fn clustered(tasks: &[Tally]) -> Option<(f64, Option<f64>)> {
     Some((rate, (tasks.len() > 1).then(|| (count / (count - 1.0) * squares).sqrt() / trials as f64)))
 }
 
+/// Whether so few tasks hold the rarer outcome that those in which it clusters may all have been missed.
+fn is_lopsided(tasks: &[Tally]) -> bool {
+    let with_a_pass = tasks.iter().filter(|task| task.passed > 0).count();
+    let with_a_failure = tasks.iter().filter(|task| task.passed < task.trials).count();
+    let rarer = with_a_pass.min(with_a_failure);
+    rarer < TASKS_TO_SHOW_CLUSTERING && (rarer as f64) < tasks.len() as f64 / 4.0
+}
+
+/// How many independent trials would give this standard error. Where it is no guide, each task counts once.
+fn effective_trials(tasks: &[Tally], rate: f64, se: f64) -> f64 {
+    let fewest = tasks.len() as f64;
+    if se < NO_SPREAD || is_lopsided(tasks) {
+        return fewest;
+    }
+    let most = tasks.iter().map(|task| task.trials).sum::<usize>() as f64;
+    (rate * (1.0 - rate) / (se * se)).clamp(fewest, most)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PassRate {
     pub rate: f64,
+    /// Wilson's on the effective number of trials, with t in place of z. One task has none.
     pub interval: Option<Interval>,
     /// With tasks weighted equally, which is fairer when failed tasks are run again more often.
     pub task_mean: f64,
-    pub task_mean_interval: Option<Interval>,
 }
 
 pub fn pass_rate(tasks: &[Tally]) -> Option<PassRate> {
     let (rate, se) = clustered(tasks)?;
-    let (task_mean, task_se) = mean_and_error(&tasks.iter().map(|task| task.rate()).collect::<Vec<_>>())?;
-    // With one trial each the tasks are independent trials. So they are, in effect, if all passed or all failed.
-    let is_plain = tasks.iter().all(|task| task.trials == 1) || rate == 0.0 || rate == 1.0;
-    let plain = wilson(tasks.iter().filter(|task| task.passed > 0).count(), tasks.len()).filter(|_| is_plain);
-    let interval = |centre, se| plain.or_else(|| t_interval(centre, se, tasks.len(), 0.0));
-    Some(PassRate {
-        rate,
-        interval: interval(rate, se),
-        task_mean,
-        task_mean_interval: interval(task_mean, task_se),
-    })
+    let interval = se.zip(student(tasks.len())).map(|(se, t)| {
+        let trials = effective_trials(tasks, rate, se);
+        wilson_at(t.inverse_cdf(0.975), rate * trials, trials)
+    });
+    Some(PassRate { rate, interval, task_mean: mean(tasks.iter().map(|task| task.rate()))? })
 }
 
 /// The chance that at least one of k trials passes, that all do, and how many tasks have k trials.
@@ -87,6 +98,7 @@ pub fn mcnemar(only_one: usize, only_other: usize) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Paired {
     pub difference: f64,
+    /// Absent with one task, or with no spread to go by.
     pub interval: Option<Interval>,
     /// Of the paired t test.
     pub p: Option<f64>,
@@ -96,7 +108,11 @@ pub struct Paired {
 pub fn paired_difference(tasks: &[(Tally, Tally)]) -> Option<Paired> {
     let (difference, se) =
         mean_and_error(&tasks.iter().map(|(a, b)| a.rate() - b.rate()).collect::<Vec<_>>())?;
-    let interval = t_interval(difference, se, tasks.len(), -1.0);
-    let p = interval.and(se).zip(student(tasks.len())).map(|(se, t)| 2.0 * t.sf(difference.abs() / se));
+    let spread = se.filter(|se| *se >= NO_SPREAD).zip(student(tasks.len()));
+    let interval = spread.map(|(se, t)| {
+        let half = se * t.inverse_cdf(0.975);
+        ((difference - half).max(-1.0), (difference + half).min(1.0))
+    });
+    let p = spread.map(|(se, t)| 2.0 * t.sf(difference.abs() / se));
     Some(Paired { difference, interval, p })
 }

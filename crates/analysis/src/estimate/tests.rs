@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::corrected::{tuned_weight, weighted};
-use super::tasks::{clustered, mean_and_error, t_interval};
+use super::tasks::clustered;
 use super::*;
 use crate::examples::reference;
 
@@ -43,7 +43,7 @@ fn wilson_matches_the_reference() {
     check("wilson", |input| {
         let z = Normal::standard().inverse_cdf(0.5 + input["confidence"].as_f64().unwrap() / 2.0);
         let (hits, n) = (count(&input["successes"]), count(&input["n"]));
-        json!({"rate": share(hits, n), "ci": wilson_at(z, hits, n)})
+        json!({"rate": share(hits, n), "ci": (n > 0).then(|| wilson_at(z, hits as f64, n as f64))})
     });
 }
 
@@ -68,11 +68,7 @@ fn the_clustered_rate_matches_the_reference() {
     check("clustered_pass_rate", |input| {
         let tasks = tallies(&input["c"], &input["n"]);
         let (rate, se) = clustered(&tasks).unwrap();
-        let (mean, mean_se) = mean_and_error(&Vec::from_iter(tasks.iter().map(|task| task.rate()))).unwrap();
-        json!({
-            "rate": rate, "se": se, "ci": t_interval(rate, se, tasks.len(), 0.0),
-            "task_mean_rate": mean, "task_mean_se": mean_se, "task_mean_ci": t_interval(mean, mean_se, tasks.len(), 0.0),
-        })
+        json!({"rate": rate, "se": se, "task_mean_rate": pass_rate(&tasks).unwrap().task_mean})
     });
 }
 
@@ -136,16 +132,33 @@ fn a_small_or_unanimous_sample_is_not_corrected() {
     assert_eq!(corrected_rate(&[], &rest), None);
 }
 
+fn interval_of(passes: &[usize], trials: usize) -> Option<Interval> {
+    pass_rate(&Vec::from_iter(passes.iter().map(|&passed| Tally { passed, trials }))).unwrap().interval
+}
+
+/// The ends were worked out with SciPy.
 #[test]
-fn one_trial_each_or_a_clean_sweep_gets_a_wilson_interval_over_tasks() {
-    let interval = |tasks: &[(usize, usize)]| {
-        pass_rate(&Vec::from_iter(tasks.iter().map(|&(passed, trials)| Tally { passed, trials })))
-            .unwrap()
-            .interval
-    };
-    assert_eq!(interval(&[(1, 1), (0, 1), (1, 1)]), wilson(2, 3));
-    assert_eq!(interval(&[(4, 4), (2, 2)]), wilson(2, 2));
-    assert_eq!((interval(&[(1, 2), (2, 4)]), interval(&[(1, 2)])), (None, None));
+fn the_pass_rate_has_wilsons_interval_with_t_on_the_effective_trials() {
+    for (why, passes, trials, expected) in [
+        ("between the tasks and the trials", [vec![4; 16], vec![2; 4]].concat(), 4, (0.764090, 0.961551)),
+        ("a small group", vec![4, 2, 1], 4, (0.075369, 0.960072)),
+        ("never more than the trials", vec![2, 2, 2, 3], 4, (0.228467, 0.848080)),
+        ("one trial each", [vec![1; 7], vec![0; 3]].concat(), 1, (0.357216, 0.907381)),
+        ("no spread", vec![2; 10], 4, (0.209093, 0.790907)),
+        ("few tasks with a failure", [vec![4; 17], vec![3; 3]].concat(), 4, (0.763677, 0.995119)),
+    ] {
+        let found = interval_of(&passes, trials);
+        assert!(matches(&json!(found), &json!(expected), ""), "{why}: {found:?}");
+    }
+}
+
+#[test]
+fn a_sweep_reaches_the_end_of_the_scale_and_one_task_has_no_interval() {
+    for tasks in 2..40 {
+        assert_eq!(interval_of(&vec![4; tasks], 4).unwrap().1, 1.0);
+        assert_eq!(interval_of(&vec![0; tasks], 4).unwrap().0, 0.0);
+    }
+    assert_eq!(interval_of(&[3], 4), None);
 }
 
 #[test]
