@@ -2,11 +2,12 @@
 
 use stepmark_model::{GraderKind, Keyed, Outcome, OutsideLabel, Phrase, folded, phrase};
 
-use crate::sheet::{Row, Sheet, number};
+use crate::sheet::{Row, Sheet, number, visible};
 
 /// Each label with the line that it is on.
 pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
     let sheet = Sheet::read(bytes)?;
+    sheet.refuse_doubtful_summary()?;
     let value = sheet.column(&[
         "value", "label", "outcome", "verdict", "passed", "pass", "result", "score", "rating", "标签",
         "结果", "评分",
@@ -61,8 +62,11 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
             )));
         }
     }
+    let is_export = trajectory.is_some() && kind.is_some();
     let label = |row: &Row| {
         let text = |column: Option<usize>| Some(row.text(column?)).filter(|cell| !cell.is_empty());
+        // An export spells names exactly as they are stored.
+        let name = |column| text(column).map(|cell| if is_export { cell } else { visible(&cell) });
         let whole = |column| {
             let read = |cell: String| {
                 number(&cell)
@@ -72,26 +76,26 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
             text(column).map(read).transpose()
         };
         let read_kind = |cell: String| {
-            GraderKind::from_key(&cell).ok_or(phrase!(
+            GraderKind::from_key(&visible(&cell)).ok_or(phrase!(
                 "“{cell}” is not person, code or model.",
                 "“{cell}”不是 person、code 或 model。"
             ))
         };
         Ok(OutsideLabel {
             trajectory: whole(trajectory)?.map(|id| id as i64),
-            source_id: text(source_id),
-            run: text(run),
-            task: text(task),
+            source_id: name(source_id),
+            run: name(run),
+            task: name(task),
             trial: whole(trial)?.map(|trial| trial as i64),
-            span_id: text(span_id),
+            span_id: name(span_id),
             step: whole(step)?.map(|step| step as u32),
-            criterion: text(criterion),
+            criterion: name(criterion),
             value: text(Some(value))
                 .or(text(state).filter(|state| !state.ends_with("answered")))
                 .unwrap_or_default(),
             note: text(note).unwrap_or_default(),
-            grader: text(grader),
-            grader_version: text(version),
+            grader: name(grader),
+            grader_version: name(version),
             grader_kind: text(kind).map(read_kind).transpose()?,
         })
     };
@@ -104,7 +108,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
 
 /// Passed or failed, as graders write it. A score in between is neither, since its threshold is not ours to guess.
 pub fn outcome(cell: &str) -> Option<Outcome> {
-    match (folded(cell).as_str(), number(cell)) {
+    match (folded(&visible(cell)).as_str(), number(cell)) {
         (
             "passed" | "pass" | "true" | "yes" | "y" | "success" | "correct" | "c" | "ok" | "通过" | "是"
             | "成功" | "正确",
@@ -118,5 +122,26 @@ pub fn outcome(cell: &str) -> Option<Outcome> {
         )
         | (_, Some(0.0)) => Some(Outcome::Failed),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_lose_their_invisible_characters_and_notes_keep_theirs() {
+        let text = "task,grader,value,note\ntask\u{a0}1,Ann\u{200b},pass\u{2060},👩\u{200d}💻\n";
+        let (_, label) = read(text.as_bytes()).unwrap().remove(0);
+        assert_eq!((label.task.as_deref(), label.grader.as_deref()), (Some("task 1"), Some("Ann")));
+        assert_eq!((outcome(&label.value), label.note.as_str()), (Some(Outcome::Passed), "👩\u{200d}💻"));
+    }
+
+    #[test]
+    fn the_label_of_a_task_named_total_is_never_lost() {
+        let count = |rows: &str| read(format!("task,value\n{rows}").as_bytes()).map(|labels| labels.len());
+        assert_eq!(count("a,1\nb,1\ntotal,0"), Ok(3));
+        assert_eq!(count("a,1\nb,1\ntotal,2"), Ok(2));
+        assert!(count("a,1\nb,0\ntotal,1").unwrap_err().en.starts_with("Line 4: “total” may"));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use stepmark_model::{Phrase, folded, phrase};
 
-use crate::sheet::{Row, Sheet, number};
+use crate::sheet::{LeftOut, Omission, Row, Sheet, number, visible};
 
 const ITEM: &[&str] = &[
     "item",
@@ -116,6 +116,10 @@ pub struct Ratings {
     pub given: BTreeMap<(String, String), (String, f64)>,
     /// Cells that say that there is no rating, in words.
     pub abstentions: usize,
+    /// By line. Empty cells, and rows that the selection excludes, are not listed.
+    pub left_out: Vec<LeftOut>,
+    /// What was counted, and perhaps should not be.
+    pub warnings: Vec<Phrase>,
 }
 
 struct Cell<'a> {
@@ -129,18 +133,105 @@ struct Cell<'a> {
 /// With no `levels`, any number is a rating.
 pub fn read(bytes: &[u8], levels: &[String], selection: &Selection) -> Result<Ratings, Phrase> {
     let mut sheet = Sheet::read(bytes)?;
+    for row in sheet.rows.iter_mut().chain([&mut sheet.header]) {
+        row.cells = row.cells.iter().map(|cell| one_spelling(cell)).collect();
+    }
+    let mut left_out = std::mem::take(&mut sheet.left_out);
+    left_out.extend(sheet.summaries.iter().map(|row| row.left_out(Omission::Summary)));
+    if let Some(kind) = sheet.column(&["grader kind"]) {
+        let by_machines = sheet.rows.extract_if(.., |row| folded(row.cell(kind)) != "person");
+        left_out.extend(by_machines.map(|row| row.left_out(Omission::NotByPerson)));
+    }
+    keep_selected(&mut sheet, selection)?;
+
     let is_export = ["grader kind", "first value", "trajectory", "span id"]
         .iter()
         .all(|name| sheet.column(&[name]).is_some());
-    if let Some(kind) = sheet.column(&["grader kind"]) {
-        sheet.rows.retain(|row| folded(row.cell(kind)) == "person");
+    let mut cells = if is_export { exported(&sheet)? } else { plain(&sheet, &mut left_out)? };
+    let mut warnings = Vec::new();
+    for row in sheet.rows.iter().rev().take_while(|row| row.looks_like_summary()) {
+        let is_of_row = |cell: &Cell| cell.row.line == row.line;
+        // Its figures are not the columns' sums, but may be other tallies, such as of one level.
+        if cells.iter().any(|cell| is_of_row(cell) && score(cell.value, levels).is_err()) {
+            cells.retain(|cell| !is_of_row(cell));
+            left_out.push(row.left_out(Omission::Summary));
+        } else {
+            warnings.push(row.fault(phrase!(
+                "“{name}” counts as an item, since it does not sum up the rows above. If it is none, delete it.",
+                "“{name}”并非以上各行的汇总，因此计为一个条目。如果它不是条目，请删除。",
+                name = row.name()
+            )));
+        }
     }
-    select(&mut sheet, CRITERION, "--criterion", selection.criterion.as_deref())?;
+    let advice = if is_export { " Choose one round or queue with --round." } else { "" };
+    let mut ratings = Ratings { left_out, warnings, ..Ratings::default() };
+    ratings.add(cells, levels, advice)?;
+    if ratings.given.is_empty() {
+        return Err(phrase!("Found no ratings.", "没有找到任何评分。"));
+    }
+    ratings.left_out.sort();
+    Ok(ratings)
+}
+
+/// Names that look the same are the same. Letter case is kept, since it can tell two ids apart.
+fn one_spelling(name: &str) -> String {
+    Vec::from_iter(visible(name).split_whitespace()).join(" ")
+}
+
+impl Ratings {
+    /// `advice` is for a rater who has given an item two values.
+    fn add(&mut self, cells: Vec<Cell>, levels: &[String], advice: &str) -> Result<(), Phrase> {
+        let mut raters = BTreeMap::new();
+        let mut lines_by_item: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+        for Cell { row, cluster, item, rater, value } in cells {
+            let left_out =
+                |reason| LeftOut { reason, line: row.line, text: format!("{item}, {rater}, {value}") };
+            let Some(score) =
+                score(value, levels).map_err(|why| row.fault(why.at(&phrase!("{rater}", "{rater}"))))?
+            else {
+                if !value.is_empty() {
+                    self.abstentions += 1;
+                    self.left_out.push(left_out(Omission::NoRating));
+                }
+                continue;
+            };
+            if item.is_empty() || rater.is_empty() {
+                return Err(row.fault(phrase!(
+                    "A rating needs its item and its rater.",
+                    "每个评分都需要条目和评分者。"
+                )));
+            }
+            let rater = *raters.entry(folded(rater)).or_insert(rater);
+            match self.given.insert((item.clone(), rater.to_owned()), (cluster, score)) {
+                None => lines_by_item.entry(item).or_default().push(row.line),
+                Some((_, earlier)) if earlier == score => {
+                    self.left_out.push(left_out(Omission::RepeatedRating))
+                }
+                Some(_) => {
+                    return Err(row.fault(phrase!(
+                        "{rater} has rated “{item}” before, differently.{advice}",
+                        "{rater} 此前已对“{item}”给出不同的评分。{advice}"
+                    )));
+                }
+            }
+        }
+        // However an id is misspelt, it shows here.
+        for (item, lines) in lines_by_item {
+            if let [line] = lines[..] {
+                self.left_out.push(LeftOut { reason: Omission::RatedOnce, line, text: item });
+            }
+        }
+        Ok(())
+    }
+}
+
+fn keep_selected(sheet: &mut Sheet, selection: &Selection) -> Result<(), Phrase> {
+    select(sheet, CRITERION, "--criterion", selection.criterion.as_deref())?;
     if let Some(name) = &selection.round {
         let columns = ["round", "queue"].map(|heading| sheet.column(&[heading]));
-        sheet
-            .rows
-            .retain(|row| columns.iter().flatten().any(|&column| folded(row.cell(column)) == folded(name)));
+        sheet.rows.retain(|row| {
+            columns.iter().flatten().any(|&column| folded(row.cell(column)) == folded(&visible(name)))
+        });
     }
     if let Some(name) = selection.round.as_ref().filter(|_| sheet.rows.is_empty()) {
         return Err(phrase!(
@@ -148,47 +239,15 @@ pub fn read(bytes: &[u8], levels: &[String], selection: &Selection) -> Result<Ra
             "没有任何行属于名为“{name}”的轮次或队列。"
         ));
     }
-    select(&mut sheet, &["rubric"], "--rubric", selection.rubric.as_deref())?;
-    select(&mut sheet, &["rubric version"], "--rubric-version", selection.rubric_version.as_deref())?;
-
-    let cells = if is_export { exported(&sheet)? } else { plain(&sheet)? };
-    let (mut ratings, mut raters) = (Ratings::default(), BTreeMap::new());
-    for Cell { row, cluster, item, rater, value } in cells {
-        let Some(score) =
-            score(value, levels).map_err(|why| row.fault(why.at(&phrase!("{rater}", "{rater}"))))?
-        else {
-            ratings.abstentions += usize::from(!value.is_empty());
-            continue;
-        };
-        if item.is_empty() || rater.is_empty() {
-            return Err(
-                row.fault(phrase!("A rating needs its item and its rater.", "每个评分都需要条目和评分者。"))
-            );
-        }
-        let rater = *raters.entry(folded(rater)).or_insert(rater);
-        if ratings
-            .given
-            .insert((item.clone(), rater.to_owned()), (cluster, score))
-            .is_some_and(|(_, earlier)| earlier != score)
-        {
-            let advice = if is_export { " Choose one round or queue with --round." } else { "" };
-            return Err(row.fault(phrase!(
-                "{rater} has rated “{item}” before, differently.{advice}",
-                "{rater} 此前已对“{item}”给出不同的评分。{advice}"
-            )));
-        }
-    }
-    if ratings.given.is_empty() {
-        return Err(phrase!("Found no ratings.", "没有找到任何评分。"));
-    }
-    Ok(ratings)
+    select(sheet, &["rubric"], "--rubric", selection.rubric.as_deref())?;
+    select(sheet, &["rubric version"], "--rubric-version", selection.rubric_version.as_deref())
 }
 
 /// Keeps the rows with the wanted value in a column. Different values are never pooled.
 fn select(sheet: &mut Sheet, headings: &[&str], flag: &str, wanted: Option<&str>) -> Result<(), Phrase> {
     let Some(column) = sheet.column(headings) else { return Ok(()) };
     let found: BTreeSet<String> = sheet.rows.iter().map(|row| folded(row.cell(column))).collect();
-    let wanted = wanted.map(folded);
+    let wanted = wanted.map(|wanted| folded(&visible(wanted)));
     if wanted.as_ref().map_or(found.len() > 1, |wanted| !found.contains(wanted)) {
         let list = Vec::from_iter(found).join(", ");
         return Err(phrase!(
@@ -226,19 +285,16 @@ fn exported(sheet: &Sheet) -> Result<Vec<Cell<'_>>, Phrase> {
     Ok(sheet.rows.iter().map(cell).collect())
 }
 
-fn plain(sheet: &Sheet) -> Result<Vec<Cell<'_>>, Phrase> {
+fn plain<'a>(sheet: &'a Sheet, left_out: &mut Vec<LeftOut>) -> Result<Vec<Cell<'a>>, Phrase> {
     let (rater, value, cluster) = (sheet.column(RATER), sheet.column(VALUE), sheet.column(CLUSTER));
     let headings = &sheet.header.cells;
     let is_long = rater.is_some() && value.is_some();
     let all_of =
         |names: &[&str]| names.iter().filter_map(|name| sheet.column(&[name])).collect::<Vec<usize>>();
     let within = all_of(WITHIN);
-    let own = [rater, value]
-        .map(|column| column.filter(|_| is_long))
-        .into_iter()
-        .chain([cluster, sheet.column(CRITERION)]);
-    let aside: Vec<usize> =
-        own.flatten().chain(all_of(ASIDE)).chain(within.clone()).chain(all_of(ITEM)).collect();
+    let own = [rater, value].map(|column| column.filter(|_| is_long));
+    let own: Vec<usize> = own.into_iter().chain([cluster, sheet.column(CRITERION)]).flatten().collect();
+    let aside: Vec<usize> = [own.clone(), all_of(ASIDE), within.clone(), all_of(ITEM)].concat();
     let is_filled = |column: &usize| sheet.rows.iter().any(|row| !row.cell(*column).is_empty());
     let mut free = (0..headings.len()).filter(|column| !aside.contains(column)).filter(is_filled);
     // With no heading that says so, the first column names the items, unless it repeats as ratings do.
@@ -259,6 +315,12 @@ fn plain(sheet: &Sheet) -> Result<Vec<Cell<'_>>, Phrase> {
         // A column with no heading is a row index, as pandas writes it.
         None => free.by_ref().filter(|column| *column != item && !headings[*column].is_empty()).collect(),
     };
+    let used = [&own[..], &within, &columns, &[item]].concat();
+    for column in (0..headings.len()).filter(|column| !used.contains(column)).filter(is_filled) {
+        let text =
+            if headings[column].is_empty() { format!("#{}", column + 1) } else { headings[column].clone() };
+        left_out.push(LeftOut { reason: Omission::OtherColumn, line: sheet.header.line, text });
+    }
     let mut cells = Vec::new();
     for row in &sheet.rows {
         let name = row.cell(item);
@@ -278,7 +340,7 @@ fn plain(sheet: &Sheet) -> Result<Vec<Cell<'_>>, Phrase> {
 
 /// The place of the level that a cell names, in any letter case or spelling of a number.
 pub fn level_named<'a>(cell: &str, levels: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
-    let plain = |text: &str| folded(text).replace(['_', '-'], " ");
+    let plain = |text: &str| folded(&visible(text)).replace(['_', '-'], " ");
     let tests: [&dyn Fn(&str) -> bool; 3] = [
         &|level| level == cell,
         &|level| number(cell).is_some() && number(level) == number(cell),
@@ -333,6 +395,64 @@ mod tests {
     fn a_trial_or_step_column_tells_the_items_of_one_cluster_apart() {
         let given = rated("task,step,rater,value\na,1,Ann,low\na,2,Ann,0.5\n").unwrap().given;
         assert_eq!(Vec::from_iter(given.into_values()), [("a".to_owned(), 0.0), ("a".to_owned(), 1.0)]);
+    }
+
+    #[test]
+    fn names_that_look_the_same_are_the_same() {
+        let clean =
+            rated("item,rater,value\ncafé 1,Ann Li,low\ncafé 1,Bo,very high\nb,Ann Li,0.5\n").unwrap();
+        for space in [
+            "\u{a0}",
+            "\u{202f}",
+            "\u{3000}",
+            "  ",
+            "\t",
+            " \u{200b}",
+            "\u{2060} \u{feff}",
+            "\u{ad} \u{200f}",
+        ] {
+            let saved = format!(
+                "item,rater,value\ncafé 1,Ann Li,low\ncafe\u{301}{space}1,Bo{space},very{space}high\n\
+                 {space}b,Ann{space}Li,0.5{space}\n"
+            );
+            assert_eq!(rated(&saved).unwrap(), clean, "{space:?}");
+        }
+    }
+
+    #[test]
+    fn all_that_is_left_out_is_listed_with_its_reason() {
+        let text = "March\nitem,Ann,Bo,Notes\na,low,low,hm\nitem,Ann,Bo,Notes\nb,low,N/A\na,low\nTotal,2,1\n";
+        let left_out = rated(text).unwrap().left_out;
+        assert_eq!(
+            Vec::from_iter(left_out.iter().map(|each| (each.line, each.reason, each.text.as_str()))),
+            [
+                (1, Omission::AboveHeader, "March"),
+                (2, Omission::OtherColumn, "Notes"),
+                (4, Omission::RepeatedHeader, "item, Ann, Bo, Notes"),
+                (5, Omission::NoRating, "b, Bo, N/A"),
+                (5, Omission::RatedOnce, "b"),
+                (6, Omission::RepeatedRating, "a, Ann, low"),
+                (7, Omission::Summary, "Total, 2, 1"),
+            ]
+        );
+        let mixed = rated("item,rater,value,grader_kind\na,Ann,low,person\na,judge,low,model\n").unwrap();
+        assert_eq!(
+            mixed.left_out.last().map(|each| (each.line, each.reason)),
+            Some((3, Omission::NotByPerson))
+        );
+    }
+
+    #[test]
+    fn a_last_row_named_total_is_an_item_unless_it_adds_up_and_either_way_is_named() {
+        let ending_in = |last: &str| {
+            let text = format!("item,Ann,Bo\na,1,2\nb,2,2\n{last}\n");
+            let found = read(text.as_bytes(), &[], &Selection::default()).unwrap();
+            (found.given.len(), found.left_out.len(), found.warnings.len())
+        };
+        assert_eq!(ending_in("total,3,1"), (6, 0, 1));
+        assert_eq!(ending_in("total,3,4"), (4, 1, 0));
+        let numbered = read(b"#,item,Ann,Bo\n1,a,1,2\n2,b,2,2\n,Total,3,4\n", &[], &Selection::default());
+        assert_eq!(numbered.unwrap().left_out.pop().map(|each| each.reason), Some(Omission::Summary));
     }
 
     #[test]

@@ -1,22 +1,33 @@
 //! A table as people save it from a spreadsheet: in any common encoding, with any common separator,
 //! and with a title above the header or empty rows.
 
-use std::collections::HashMap;
+mod left_out;
+mod summary;
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+pub use left_out::{LeftOut, Omission};
+use regex::Regex;
 use stepmark_model::{Phrase, folded, phrase};
+use unicode_normalization::UnicodeNormalization;
 
 pub const MAX_SHEET_BYTES: usize = 256 << 20;
 /// How many rows are enough to tell the separator.
 const SAMPLE_ROWS: usize = 500;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Sheet {
     pub header: Row,
-    /// Those below the header that hold something, without repeats of the header.
+    /// Those below the header that hold something, without repeats of the header or summaries.
     pub rows: Vec<Row>,
+    /// Last rows that sum the others up.
+    pub summaries: Vec<Row>,
+    /// Titles, and repeats of the header.
+    pub left_out: Vec<LeftOut>,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Row {
     /// Where it starts in the file, from 1.
     pub line: usize,
@@ -44,9 +55,8 @@ impl Row {
         self.cells.len() == 1 && self.cell(0).starts_with("```")
     }
 
-    fn is_total(&self) -> bool {
-        ["total", "totals", "合计", "总计"].contains(&folded(self.cell(0)).as_str())
-            && self.cells[1..].iter().all(|cell| cell.is_empty() || number(cell).is_some())
+    pub fn left_out(&self, reason: Omission) -> LeftOut {
+        LeftOut { reason, line: self.line, text: self.cells.join(", ") }
     }
 
     /// Puts the line in front of what is wrong with it.
@@ -91,7 +101,6 @@ impl Sheet {
                 .truncate(row.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1));
         }
         rows.retain(|row| !row.cells.is_empty() && !row.is_fence());
-        rows.pop_if(|last| last.is_total());
 
         // A title has one cell, or at least stops short of the usual row.
         let mut widths: Vec<usize> = rows.iter().map(|row| row.cells.len()).collect();
@@ -103,21 +112,25 @@ impl Sheet {
                     && row.cells.iter().filter(|cell| !cell.is_empty()).count() > 1
             }
         };
-        let mut rows = rows.into_iter().skip_while(|row| !is_header(row));
+        let titles = rows.iter().take_while(|row| !is_header(row));
+        let mut left_out: Vec<LeftOut> = titles.map(|row| row.left_out(Omission::AboveHeader)).collect();
+        let mut rows = rows.into_iter().skip(left_out.len());
         let header = rows.next().ok_or_else(|| {
             phrase!(
                 "Found no header row. Separate the columns with commas, semicolons or tabs.",
                 "找不到表头。请用逗号、分号或制表符分隔各列。"
             )
         })?;
-        let rows: Vec<Row> = rows.filter(|row| row.cells != header.cells).collect();
+        let (repeats, mut rows): (Vec<Row>, Vec<Row>) = rows.partition(|row| row.cells == header.cells);
+        left_out.extend(repeats.iter().map(|row| row.left_out(Omission::RepeatedHeader)));
+        let summaries = summary::take_from(&mut rows);
         match rows.iter().find(|row| row.cells.len() > header.cells.len()) {
             Some(row) => Err(row.fault(phrase!(
                 "“{cell}” is in a column with no heading. Name the column, or quote a value that holds the separator.",
                 "“{cell}”所在的列没有标题。请为该列命名，或给含分隔符的值加上引号。",
                 cell = row.cell(row.cells.len() - 1),
             ))),
-            None => Ok(Sheet { header, rows }),
+            None => Ok(Sheet { header, rows, summaries, left_out }),
         }
     }
 
@@ -128,12 +141,20 @@ impl Sheet {
 }
 
 fn plain(heading: &str) -> String {
-    folded(heading).replace([' ', '_', '-'], "")
+    folded(&visible(heading)).replace([' ', '_', '-'], "")
+}
+
+/// A name as a person sees it: trimmed, with plain spaces, composed accents and no invisible characters.
+/// It is not for prose, which needs those characters to join emoji and to shape Persian.
+pub fn visible(name: &str) -> String {
+    static INVISIBLE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\p{Default_Ignorable_Code_Point}").expect("the pattern is valid"));
+    INVISIBLE.replace_all(name, "").trim().replace(char::is_whitespace, " ").nfc().collect()
 }
 
 /// A finite number, with a decimal point or a decimal comma. `1,234` could be either of two, so it is none.
 pub fn number(cell: &str) -> Option<f64> {
-    let cell = folded(cell);
+    let cell = folded(&visible(cell));
     let cell = cell.strip_prefix('\'').unwrap_or(&cell);
     let may_be_thousands =
         cell.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(whole, rest)| {
@@ -160,7 +181,8 @@ fn split(text: &str, separator: u8) -> impl Iterator<Item = Row> {
     reader.into_records().flatten().map(|record| {
         let (line, byte) = record.position().map_or((1, 0), |at| (at.line() as usize, at.byte() as usize));
         let empty_lines = text.as_bytes()[byte..].iter().take_while(|&&byte| byte == b'\n').count();
-        Row { line: line + empty_lines, cells: record.iter().map(|cell| cell.trim().to_owned()).collect() }
+        let cells = record.iter().map(|cell| if visible(cell).is_empty() { "" } else { cell.trim() });
+        Row { line: line + empty_lines, cells: cells.map(str::to_owned).collect() }
     })
 }
 
@@ -194,6 +216,14 @@ mod tests {
         ] {
             assert_eq!(cells(saved), [&["item", "ann", "bo"][..], &["a", "0,5", "通过"], &["b", "1,5"]]);
         }
+    }
+
+    #[test]
+    fn invisible_characters_make_no_heading_number_or_row_different() {
+        let sheet =
+            Sheet::read("\u{200e}task\u{a0}id,n\u{ad}\na,\u{202a}2\u{202c}\n\u{200b},\n".as_bytes()).unwrap();
+        assert_eq!([sheet.column(&["task_id"]), sheet.column(&["n"])], [Some(0), Some(1)]);
+        assert_eq!(Vec::from_iter(sheet.rows.iter().map(|row| number(row.cell(1)))), [Some(2.0)]);
     }
 
     #[test]

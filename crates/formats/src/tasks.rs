@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Phrase, Risk, Task, Tier, folded, phrase};
 
-use crate::sheet::{Row, Sheet, decode, number};
+use crate::sheet::{Row, Sheet, decode, number, visible};
 
 /// The headings of a bare list of ids. `task` is not one, since it may be a title.
 const LIST_HEADINGS: [&str; 5] = ["task_id", "id", "case_id", "任务id", "编号"];
@@ -36,7 +36,7 @@ fn from_json(text: &str) -> Result<Sheet, Phrase> {
             rows.push(row);
         }
     }
-    Ok(Sheet { header: Row { line: 1, cells: header }, rows })
+    Ok(Sheet { header: Row { line: 1, cells: header }, rows, ..Sheet::default() })
 }
 
 fn cell(value: &Value) -> String {
@@ -71,13 +71,14 @@ fn risk(cell: &str) -> Option<Risk> {
 pub fn tool_names(cell: &str) -> Vec<String> {
     let names = cell
         .split([',', ';', '|', '\n', '，', '；', '、'])
-        .map(|name| name.trim_matches(|c: char| c.is_whitespace() || "[]\"'".contains(c)));
-    names.filter(|name| !name.is_empty()).map(str::to_owned).collect()
+        .map(|name| visible(name).trim_matches([' ', '[', ']', '"', '\'']).to_owned());
+    names.filter(|name| !name.is_empty()).collect()
 }
 
 struct Cells<'a> {
     sheet: &'a Sheet,
     row: &'a Row,
+    is_json: bool,
 }
 
 impl Cells<'_> {
@@ -97,7 +98,7 @@ impl Cells<'_> {
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>, Phrase> {
         let read = |cell: String| {
-            parse(&cell).ok_or(phrase!(
+            parse(&visible(&cell)).ok_or(phrase!(
                 "{name} is “{cell}”, and must be",
                 "{name} 的值为“{cell}”，应为",
                 name = names[0]
@@ -144,13 +145,15 @@ impl Cells<'_> {
         let id = self
             .text(&["task_id", "id", "task", "case_id", "任务id", "编号"])
             .ok_or(phrase!("A task needs its task_id.", "每个任务都需要 task_id。"))?;
+        // A program spells an id as its trajectories do. A spreadsheet picks up stray characters.
+        let id = if self.is_json || known.contains_key(&id) { id } else { visible(&id) };
         let mut task = known.get(&id).cloned().unwrap_or_default();
         let tools = |names: &[&str]| Ok(self.text(names).as_deref().map(tool_names).unwrap_or_default());
         let (count, amount) = (|names: &[&str]| self.count(names), |names: &[&str]| self.amount(names));
         let asks = ["instruction", "question", "prompt", "input", "指令", "问题"];
         self.update(&mut task.instruction, &asks, |names| Ok(self.text(names).unwrap_or_default()))?;
         self.update(&mut task.kind, &["type", "task_type", "category", "类型"], |names| {
-            Ok(self.text(names))
+            Ok(self.text(names).as_deref().map(visible))
         })?;
         self.update(&mut task.tier, &["tier", "level", "difficulty", "难度"], |names| {
             self.read(
@@ -185,14 +188,12 @@ impl Cells<'_> {
 /// Each task with its id, in the file's order. A `known` one keeps what the file has no column for.
 pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, Task)>, Phrase> {
     let text = decode(bytes);
-    let sheet = if text.trim_start().starts_with(['{', '[']) {
-        from_json(&text)?
-    } else {
-        Sheet::read_list(bytes, &LIST_HEADINGS)?
-    };
+    let is_json = text.trim_start().starts_with(['{', '[']);
+    let sheet = if is_json { from_json(&text)? } else { Sheet::read_list(bytes, &LIST_HEADINGS)? };
+    sheet.refuse_doubtful_summary()?;
     let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
     for row in &sheet.rows {
-        let (id, task) = Cells { sheet: &sheet, row }.task(known).map_err(|why| row.fault(why))?;
+        let (id, task) = Cells { sheet: &sheet, row, is_json }.task(known).map_err(|why| row.fault(why))?;
         match *seen.entry(id.clone()).or_insert(tasks.len()) {
             place if place == tasks.len() => tasks.push((id, task)),
             place if tasks[place].1 == task => {}
@@ -238,6 +239,26 @@ mod tests {
         ] {
             assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap(), expected, "{text}");
         }
+    }
+
+    #[test]
+    fn a_spreadsheets_invisible_characters_hide_no_task_or_tool() {
+        let tasks = |text: &str| read(text.as_bytes(), &HashMap::new()).unwrap();
+        assert_eq!(
+            tasks(
+                "id,risk,type,forbidden_tools\ntask\u{a0}1\u{feff},high\u{200b},a\u{202f}b,\u{200b}delete\n"
+            ),
+            tasks("id,risk,type,forbidden_tools\ntask 1,high,a b,delete\n")
+        );
+        assert_eq!(tasks("{\"id\": \"任务\u{3000}1\"}")[0].0, "任务\u{3000}1");
+    }
+
+    #[test]
+    fn a_task_named_total_is_never_lost() {
+        let count = |text: &str| read(text.as_bytes(), &HashMap::new()).map(|tasks| tasks.len());
+        assert_eq!(count("task_id\nsubtotal\ntotal\n"), Ok(2));
+        assert_eq!(count("task_id,max_steps\na,5\nb,6\ntotal,7\n"), Ok(3));
+        assert!(count("task_id,risk\na,low\ntotal,\n").unwrap_err().en.starts_with("Line 3: “total” may"));
     }
 
     #[test]

@@ -4,13 +4,22 @@ use std::collections::BTreeSet;
 
 use stepmark_analysis::agreement::{Metric, Rating, Table};
 use stepmark_formats::ratings::{self, Selection, level_named};
-use stepmark_formats::sheet::number;
+use stepmark_formats::sheet::{LeftOut, number};
 use stepmark_model::{Error, Phrase, Result, phrase};
 
 pub struct RatedTable {
     pub table: Table,
     pub raters: Vec<String>,
     pub abstentions: usize,
+    pub left_out: Vec<LeftOut>,
+    pub warnings: Vec<Phrase>,
+}
+
+impl RatedTable {
+    /// The warnings, and a sentence for each reason why something was left out.
+    pub fn remarks(&self) -> Vec<Phrase> {
+        [self.warnings.clone(), LeftOut::sentences(&self.left_out)].concat()
+    }
 }
 
 /// Each level's score: its place or, on an interval scale, its value.
@@ -53,5 +62,11 @@ pub fn read_ratings(
         score: if scores.is_empty() { *value } else { scores[*value as usize] },
     });
     let table = Table::new(metric, scores.clone(), ratings.collect());
-    Ok(RatedTable { table, raters, abstentions: read.abstentions })
+    Ok(RatedTable {
+        table,
+        raters,
+        abstentions: read.abstentions,
+        left_out: read.left_out,
+        warnings: read.warnings,
+    })
 }

@@ -56,9 +56,10 @@ impl Agreement {
             .map(|level| level.trim().to_owned())
             .collect();
         let selection = RatingSelection { criterion, rubric, rubric_version, round };
-        let RatedTable { table, raters, abstentions } =
-            read_ratings(&read_file(&file)?, scale, &levels, &selection)
-                .with_context(|| file.display().to_string())?;
+        let rated = read_ratings(&read_file(&file)?, scale, &levels, &selection)
+            .with_context(|| file.display().to_string())?;
+        let remarks = rated.remarks();
+        let RatedTable { table, raters, abstentions, left_out, warnings } = rated;
         let (coefficients, headline) = (table.coefficients(), table.reliability());
         let (items, paired, unanimous) = (table.items().len(), table.paired().count(), table.unanimous());
 
@@ -79,6 +80,9 @@ impl Agreement {
                 "With {units} units, the coefficients say more about the sample than about the raters.\n"
             ),
         };
+        for remark in remarks {
+            text += &format!("{remark}\n");
+        }
         // Where alpha is undefined, no coefficient is evidence of anything.
         for (key, value) in coefficients.iter().take(if headline.alpha.is_ok() { usize::MAX } else { 1 }) {
             let value = value.map_or_else(
@@ -99,6 +103,11 @@ impl Agreement {
             .into_iter()
             .map(|((a, b), pairs)| json!({"raters": [&raters[a], &raters[b]], "items": pairs.len(), "value": cohen_kappa(&pairs, Weights::Plain).ok()}))
             .collect();
+        let left_out: Vec<Value> = left_out
+            .iter()
+            .map(|each| json!({"line": each.line, "text": each.text, "reason": each.reason, "why": each.reason.name(Lang::En)}))
+            .collect();
+        let warnings: Vec<&str> = warnings.iter().map(|warning| warning.get(Lang::En)).collect();
         let json = json!({
             "values": values,
             "undefined": undefined,
@@ -118,6 +127,8 @@ impl Agreement {
                 "reliable": headline.interval().is_some(),
             },
             "pairwise_cohen_kappa": pairwise,
+            "left_out": left_out,
+            "warnings": warnings,
         });
         settings.print(json, text);
         Ok(())

@@ -22,6 +22,33 @@ fn it_needs_no_database_and_names_what_is_wrong() {
 }
 
 #[test]
+fn a_non_breaking_space_makes_no_other_item() {
+    let table = "item,rater,value\ntask 1,Ann,good\ntask\u{a0}1,Bo,poor\n\
+                 task 2,Ann,good\ntask 2,Bo,good\ntask 3,Ann,poor\ntask 3,Bo,poor\n";
+    let command = "agreement - --scale nominal --levels poor,good --json";
+    let found = run_with(&TestDatabase::sqlite(), command, table).json();
+    assert_eq!((&found["counts"]["items"], &found["left_out"]), (&json!(3), &json!([])));
+    assert!((found["values"]["percent_agreement"].as_f64().unwrap() - 2.0 / 3.0).abs() < 1e-9);
+}
+
+#[test]
+fn it_says_what_became_of_a_last_row_named_total() {
+    let db = TestDatabase::sqlite();
+    let ending_in = |last: &str, flags: &str| {
+        let command = format!("agreement - --scale interval{flags}");
+        run_with(&db, &command, &format!("item,Ann,Bo\na,1,2\nb,2,2\n{last}\n"))
+    };
+    let sum = ending_in("total,3,4", " --json").json();
+    assert_eq!((&sum["counts"]["items"], &sum["left_out"][0]["line"]), (&json!(2), &json!(4)));
+    assert_eq!(sum["left_out"][0]["reason"], "summary");
+    assert!(ending_in("total,3,4", "").output().contains("“total, 3, 4” (line 4)"));
+
+    let item = ending_in("total,3,1", " --json").json();
+    assert_eq!((&item["counts"]["items"], &item["left_out"]), (&json!(3), &json!([])));
+    assert!(item["warnings"][0].as_str().unwrap().starts_with("Line 4: “total” counts as an item"));
+}
+
+#[test]
 fn every_reference_value_and_interval_matches() {
     let Some(folder) = shared("agreement") else { return };
     let db = TestDatabase::sqlite();
