@@ -8,10 +8,10 @@ export class Client {
     public url: string,
   ) {}
 
-  /** The lead is the database's first user. */
-  static async make(stepmark: Stepmark, url: string): Promise<Client> {
-    await stepmark.run(["user", "add", "lena", "--role", "lead"]);
-    return new Client((await stepmark.run(["token", "create", "--user", "lena"])).trim(), url);
+  /** Make the lead first: `submit` takes them for the database's first user. */
+  static async make(stepmark: Stepmark, url: string, { name, role } = { name: "lena", role: "lead" }): Promise<Client> {
+    await stepmark.run(["user", "add", name, "--role", role]);
+    return new Client((await stepmark.run(["token", "create", "--user", name])).trim(), url);
   }
 
   send(path: string, body?: unknown): Promise<Response> {

@@ -20,8 +20,9 @@ pub trait Keyed: Copy + PartialEq + Send + Sync + 'static {
 /// Declares a [`Keyed`] enum: `Variant = "key", "English", "中文";`.
 #[macro_export]
 macro_rules! keyed_enum {
+    // The key is a `tt`. A `literal` reaches derives inside an invisible group, where utoipa misses the rename.
     ($(#[$meta:meta])* pub enum $name:ident {
-        $($(#[$variant_meta:meta])* $variant:ident = $key:literal, $en:literal, $zh:literal;)+
+        $($(#[$variant_meta:meta])* $variant:ident = $key:tt, $en:literal, $zh:literal;)+
     }) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         $(#[$meta])*

@@ -113,7 +113,15 @@ async fn take_in(
 /// Send OpenTelemetry traces
 ///
 /// OTLP/HTTP. Every reply, a failure too, is as that protocol has it, in the encoding of the request.
-#[utoipa::path(post, path = "/v1/traces", request_body(content((String = "application/x-protobuf"), (Object = "application/json"))), responses((status = 200)))]
+#[utoipa::path(
+    post, path = "/v1/traces",
+    request_body(content((String = "application/x-protobuf"), (Object = "application/json"))),
+    responses(
+        (status = 200, description = "An `ExportTraceServiceResponse`", content((String = "application/x-protobuf"), (Object = "application/json"))),
+        (status = "4XX", description = "A `google.rpc.Status`", content((String = "application/x-protobuf"), (Object = "application/json"))),
+        (status = "5XX", description = "A `google.rpc.Status`", content((String = "application/x-protobuf"), (Object = "application/json")))
+    )
+)]
 async fn traces(
     State(turns): State<Arc<Semaphore>>,
     visit: Result<Visit, Failure>,

@@ -159,13 +159,56 @@ async fn surface(release: &Path) -> BTreeSet<String> {
     lines
 }
 
+/// The values of 0.1.0's enums whose keys are not their names in snake case.
+const IRREGULAR_KEYS: &[(&str, &str, &str)] = &[
+    ("ExportKind", "CaseTasks", "case-tasks"),
+    ("ExportKind", "CaseTranscripts", "case-transcripts"),
+    ("GateRule", "Cost", "cost_rise"),
+    ("GateRule", "Damaged", "damaged_record"),
+    ("GateRule", "Drop", "significant_drop"),
+    ("GateRule", "Forbidden", "forbidden_action"),
+    ("GateRule", "Missing", "missing_tasks"),
+    ("GateRule", "Unknown", "unknown_outcome"),
+];
+
+/// What a recorded line promises. Where the document of 0.1.0 misdescribed the API, programs rely on the API.
+fn promised(line: &str) -> Option<String> {
+    // It gave some maps' keys as numbers, though JSON's keys are strings.
+    if line.contains(".propertyNames.minimum = ") {
+        return None;
+    }
+    if let Some(map) = line.strip_suffix(r#".propertyNames.type = "integer""#) {
+        return Some(format!(r#"{map}.propertyNames.type = "string""#));
+    }
+    // It listed enums' values by their names in Rust, and not by their keys.
+    let listed = line.strip_prefix("api .components.schemas.").and_then(|rest| rest.split_once(".enum[] = "));
+    let Some((schema, value)) = listed else { return Some(line.to_owned()) };
+    let name = value.trim_matches('"');
+    let key = match IRREGULAR_KEYS.iter().find(|(of, named, _)| *of == schema && *named == name) {
+        Some((.., key)) => key.to_string(),
+        None => snake_case(name),
+    };
+    Some(format!(r#"api .components.schemas.{schema}.enum[] = "{key}""#))
+}
+
+fn snake_case(name: &str) -> String {
+    let mut key = String::new();
+    for letter in name.chars() {
+        if letter.is_ascii_uppercase() && !key.is_empty() {
+            key.push('_');
+        }
+        key.push(letter.to_ascii_lowercase());
+    }
+    key
+}
+
 #[tokio::test]
 async fn nothing_that_was_released_is_removed_renamed_or_retyped() {
     for release in releases() {
         let (now, recorded) = (surface(&release).await, read(&release.join("surface.txt")));
         assert_eq!(
-            Vec::from_iter(recorded.lines().filter(|line| !now.contains(*line))),
-            [""; 0],
+            Vec::from_iter(recorded.lines().filter_map(promised).filter(|line| !now.contains(line))),
+            Vec::<String>::new(),
             "{}",
             release.display()
         );

@@ -17,9 +17,12 @@ const TIMEOUT_FACTOR: f64 = 1.5;
 /// Each keyed by k.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Curves {
+    #[schema(value_type = BTreeMap<String, f64>)]
     pub pass_at_k: BTreeMap<usize, f64>,
+    #[schema(value_type = BTreeMap<String, f64>)]
     pub pass_hat_k: BTreeMap<usize, f64>,
     /// The tasks with at least k trials. Where this falls, the values are not comparable across k.
+    #[schema(value_type = BTreeMap<String, usize>)]
     pub tasks_used: BTreeMap<usize, usize>,
 }
 
