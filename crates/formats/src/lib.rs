@@ -4,7 +4,9 @@
 //! each to the entry in `formats` that recognises it.
 //! Formats share `messages` and `conversation` for message lists, `trace` for a
 //! tracer's spans, and `fields`, `content`, `time` and `json` for values.
+//! `audit` finds what the formats did not read.
 
+pub mod audit;
 mod content;
 mod conversation;
 mod fields;
@@ -29,6 +31,7 @@ use std::ops::ControlFlow;
 
 use stepmark_model::{Problem, Trajectory};
 
+pub use formats::inspect::ending::missing_trials;
 pub use input::{Input, MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES, Source};
 pub use lengths::task_too_long;
 pub use records::{MAX_DEPTH, MAX_RECORD_BYTES};

@@ -17,6 +17,10 @@ crate::keyed_enum! {
         CallWithoutResult = "call_without_result", "Call without a result", "调用没有结果";
         ResultWithoutCall = "result_without_call", "Result without a call", "结果没有调用";
         DroppedAttributes = "dropped_attributes", "Dropped by the sender", "被发送方丢弃";
+        /// The record holds something that no reader knows, which may be a call.
+        UnreadContent = "unread_content", "Content not understood", "内容未能识别";
+        /// The tracer recorded model calls without their messages.
+        NoContent = "no_content", "No content captured", "未记录内容";
         /// Sent more than once, and stored once.
         Duplicate = "duplicate", "Duplicates removed", "已去除重复";
         ClockBackwards = "clock_backwards", "Clock runs backwards", "时间倒流";
@@ -24,13 +28,18 @@ crate::keyed_enum! {
         NotRedacted = "not_redacted", "Not redacted", "未脱敏";
         /// A field that could not be understood. It is kept as it was written.
         OddValue = "odd_value", "Value not understood", "无法理解的值";
+        /// A file that is plainly no trace data, such as a note or a picture.
+        StrayFile = "stray_file", "Not trace data", "非轨迹文件";
     }
 }
 
 impl ProblemKind {
-    /// Whether content is lost or in conflict, which makes a record damaged.
+    /// Whether content is lost, unread or in conflict, which makes a record damaged.
     pub fn damages(self) -> bool {
-        !matches!(self, Self::Duplicate | Self::ClockBackwards | Self::NotRedacted | Self::OddValue)
+        !matches!(
+            self,
+            Self::Duplicate | Self::ClockBackwards | Self::NotRedacted | Self::OddValue | Self::StrayFile
+        )
     }
 }
 

@@ -41,6 +41,24 @@ pub struct Head {
 }
 
 impl Head {
+    /// The harness's reason, if it says that this trial does not count. Its reward is then no verdict on the agent.
+    pub fn voided(&self) -> Option<String> {
+        let field = |key: &str| self.metadata.get(key).unwrap_or(&Value::Null);
+        let said = |parts: [&Value; 2], otherwise: &str| {
+            let parts: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
+            if parts.is_empty() { otherwise.to_owned() } else { opening(&parts.join(": "), 200) }
+        };
+        // Inspect names who invalidated a sample. Harbor names the exception that spoiled a reward.
+        let (invalidation, exception) = (field("invalidation"), field("exception_info"));
+        if invalidation.is_object() {
+            Some(said([&invalidation["author"], &invalidation["reason"]], "invalidated"))
+        } else if *field("reward_valid") == false {
+            Some(said([&exception["exception_type"], &exception["exception_message"]], "reward_valid: false"))
+        } else {
+            None
+        }
+    }
+
     /// Fills what is absent here from `later`, a further piece of the same trajectory.
     pub fn fill_from(&mut self, later: &Head) {
         macro_rules! fill {

@@ -8,6 +8,7 @@ use serde_json::Value;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
 use stepmark_analysis::{conversation, integrity};
+use stepmark_formats::audit;
 use stepmark_model::{
     Error, Filter, Hidden, Listed, Problem, ProblemKind, Result, Role, Story, Wholeness, phrase,
 };
@@ -140,10 +141,29 @@ impl Service {
         let about = conn.trajectory(id).await?;
         let segments = conn.segments(id, false).await?;
         drop(conn);
-        compute(move || {
+        let format = about.format.clone();
+        let (mut piece, needs_sources) = compute(move || {
             let piece = Segment::unpack(segments)?;
-            let Merged { head, spans, conflicts } = merge(&piece.heads, piece.spans);
-            let mut problems = [head.problems.clone(), conflicts, integrity::check(&spans)].concat();
+            let needs_sources = audit::needs_sources(&format, &piece.spans);
+            Ok((piece, needs_sources))
+        })
+        .await?;
+        if needs_sources {
+            piece = self.read_piece(id).await?;
+        }
+        compute(move || {
+            let Merged { head, mut spans, conflicts } = merge(&piece.heads, piece.spans);
+            let format = &about.format;
+            let unread = audit::problems(&audit::Record {
+                format,
+                head: &head,
+                spans: &spans,
+                sources: &piece.sources,
+            });
+            // A story goes to viewers who may not see the source.
+            spans.iter_mut().for_each(|span| span.source = None);
+            let mut problems =
+                [head.problems.clone(), conflicts, unread, integrity::check(format, &spans)].concat();
             problems.extend(about.twin.map(twin_problem));
             problems.extend(duplicates_problem(about.repetition));
             let damaged = problems.iter().any(|problem| problem.kind.damages()).into();
@@ -163,7 +183,12 @@ impl Service {
     /// Everything that is stored of a trajectory, source records included.
     pub(crate) async fn read_piece(&self, id: i64) -> Result<Piece> {
         let segments = self.store.read().await?.segments(id, true).await?;
-        compute(move || Segment::unpack(segments)).await
+        compute(move || {
+            let mut piece = Segment::unpack(segments)?;
+            audit::settle_heads(&mut piece.heads, &piece.sources);
+            Ok(piece)
+        })
+        .await
     }
 
     /// The source records of a span, or of the whole trajectory. A span that has none of its own gives

@@ -1,4 +1,5 @@
-//! Calls and results that lack each other. A tracer may leave content out, so its spans are not judged.
+//! Calls that lack a name, and calls and results that lack each other. A tracer may leave a result out, so
+//! its calls need none.
 
 use std::collections::HashMap;
 
@@ -53,6 +54,21 @@ pub fn unasked(record: &Record) -> Option<Problem> {
         phrase!(
             "The result {span} answers no call in the record.",
             "结果 {span} 在记录中没有对应的调用。",
+            span = named(span)
+        )
+    })
+}
+
+pub fn nameless(record: &Record) -> Option<Problem> {
+    let found = record.spans.iter().filter_map(|&span| {
+        let mut asked = span.calls.iter().chain(span.prompt.iter().flat_map(|message| &message.calls));
+        let is_nameless = span.kind == SpanKind::Tool && span.name.is_empty();
+        (is_nameless || asked.any(|call| call.name.is_empty())).then_some((span, ()))
+    });
+    summarise(ProblemKind::UnreadContent, found, |span, ()| {
+        phrase!(
+            "A call in {span} has no `name` that could be read, so its tool is unknown. See the source record, and write the call with `name` and `arguments`.",
+            "{span} 中有一个调用没有可读取的 `name`，无法确定调用的是哪个工具。请查看原始记录，并用 `name` 和 `arguments` 写出该调用。",
             span = named(span)
         )
     })

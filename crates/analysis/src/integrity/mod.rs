@@ -1,5 +1,6 @@
 //! Finds what is missing from a trajectory's record, or cannot be true.
 
+mod blank;
 mod calls;
 mod clocks;
 mod gaps;
@@ -13,7 +14,7 @@ use stepmark_model::{Phrase, Problem, ProblemKind, Span, opening, phrase};
 use crate::ancestry::{natural, parents};
 
 /// The problems of a whole trajectory whose spans have unique ids. Their order does not matter.
-pub fn check(spans: &[Span]) -> Vec<Problem> {
+pub fn check(format: &str, spans: &[Span]) -> Vec<Problem> {
     let mut spans: Vec<&Span> = spans.iter().collect();
     let place = |span: &Span| (span.number, span.position, span.start);
     spans.sort_unstable_by(|a, b| place(a).cmp(&place(b)).then_with(|| natural(&a.id, &b.id)));
@@ -23,6 +24,8 @@ pub fn check(spans: &[Span]) -> Vec<Problem> {
     problems.extend(broken_links(&record).into_iter().flatten());
     problems.extend(calls::unanswered(&record));
     problems.extend(calls::unasked(&record));
+    problems.extend(calls::nameless(&record));
+    problems.extend(blank::find(format, &record).into_iter().flatten());
     problems.extend(dropped(&record));
     problems.extend(clocks::negative_durations(&record));
     problems.extend(clocks::steps_out_of_order(&record));

@@ -1,11 +1,14 @@
 use std::ops::ControlFlow;
 
-use ProblemKind::{CallWithoutResult, ClockBackwards, DroppedAttributes, Gap, MissingParent, ParentCycle};
+use ProblemKind::{
+    CallWithoutResult, ClockBackwards, CutShort, DroppedAttributes, Gap, MissingParent, NoContent,
+    ParentCycle, UnreadContent,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use stepmark_formats::Found;
-use stepmark_model::SpanKind;
+use stepmark_model::{Call, Message, Part, SpanKind};
 
 use super::*;
 
@@ -37,7 +40,7 @@ fn numbered(ids: &[i64]) -> Vec<Span> {
 
 #[track_caller]
 fn finds(spans: &[Span], expected: &[(ProblemKind, &str)]) {
-    let problems = check(spans);
+    let problems = check("step-log", spans);
     let found: Vec<_> =
         problems.iter().map(|problem| (problem.kind, problem.span.as_deref().unwrap())).collect();
     assert_eq!(found, expected);
@@ -51,7 +54,7 @@ fn a_gap_is_pinned_to_the_step_after_it() {
     finds(&numbered(&[2, 3, 7]), &[(Gap, "2"), (Gap, "7")]);
     finds(&numbered(&[i64::MIN, i64::MAX]), &[(Gap, &i64::MAX.to_string())]);
     finds(&log(json!([{"step_id": "1.1"}, {"step_id": "4.1"}, {"step_id": "s9"}])), &[]);
-    let message = &check(&numbered(&[1, 2, 6]))[0].message;
+    let message = &check("step-log", &numbered(&[1, 2, 6]))[0].message;
     assert_eq!(message.en, "The source's steps 3 to 5 are missing, before its step 6.");
 }
 
@@ -76,7 +79,7 @@ fn sub_steps_carry_on_the_numbering_or_have_their_own() {
 
 #[test]
 fn a_flood_of_gaps_ends_in_a_count() {
-    let problems = check(&numbered(&(0..1000).map(|n| n * 2).collect::<Vec<_>>()));
+    let problems = check("step-log", &numbered(&(0..1000).map(|n| n * 2).collect::<Vec<_>>()));
     assert_eq!(problems.len(), 51);
     assert!(problems[50].message.en.ends_with("This happens 949 times in the trajectory."));
 }
@@ -115,6 +118,7 @@ fn a_call_needs_a_result_unless_it_could_not_have_one() {
     let traced = |id: &str| Span {
         id: id.into(),
         kind: SpanKind::Tool,
+        name: "act".into(),
         traced: true,
         call_id: Some(id.into()),
         ..Span::default()
@@ -129,13 +133,57 @@ fn a_result_needs_a_call() {
     finds(&spans_of(chat), &[(ProblemKind::ResultWithoutCall, "m2")]);
 }
 
+/// A traced model call with nothing in it.
+fn blank(id: &str) -> Span {
+    Span { id: id.into(), kind: SpanKind::Model, traced: true, ..Span::default() }
+}
+
+fn replied(id: &str) -> Span {
+    Span { body: vec![Part::Text("Hello".into())], ..blank(id) }
+}
+
+fn under(parent: &str, span: Span) -> Span {
+    Span { parent: Some(parent.into()), ..span }
+}
+
+#[test]
+fn a_call_needs_a_name() {
+    finds(&[Span { kind: SpanKind::Tool, ..blank("a") }], &[(UnreadContent, "a")]);
+    finds(&[Span { calls: vec![Call::default()], ..blank("a") }], &[(UnreadContent, "a")]);
+}
+
+#[test]
+fn a_traced_model_call_needs_content_unless_it_could_not_have_any() {
+    finds(&[blank("a"), blank("b")], &[(NoContent, "a")]);
+    finds(&[replied("a"), blank("b")], &[(NoContent, "b")]);
+    finds(&[Span { start: Some(1), ..blank("a") }], &[(CutShort, "a")]);
+    finds(&[Span { failed: true, ..blank("a") }], &[]);
+    finds(&[Span { model: Some("text-embedding-3".into()), ..blank("a") }], &[]);
+}
+
+#[test]
+fn an_empty_reply_is_believed_where_other_replies_were_captured() {
+    let prompt = vec![Message { body: vec![Part::Text("Hi".into())], ..Message::default() }];
+    let asked = Span { prompt, ..blank("b") };
+    finds(&[replied("a"), asked.clone()], &[]);
+    finds(&[asked], &[(NoContent, "b")]);
+}
+
+#[test]
+fn one_layer_of_a_model_call_may_hold_the_content_for_all() {
+    finds(&[replied("a"), under("a", blank("b"))], &[]);
+    finds(&[blank("a"), under("a", replied("b"))], &[]);
+    let tool = Span { kind: SpanKind::Tool, name: "ask".into(), ..blank("t") };
+    finds(&[replied("a"), under("a", tool), under("t", blank("b"))], &[(NoContent, "b")]);
+}
+
 #[test]
 fn what_the_sender_dropped_is_counted() {
     let span = json!({"traceId": "a", "spanId": "b", "name": "chat", "droppedAttributesCount": 3, "droppedLinksCount": "1",
         "events": [{"name": "e", "droppedAttributesCount": 2}]});
     let spans = spans_of(json!({"resourceSpans": [{"scopeSpans": [{"spans": [span]}]}]}));
     finds(&spans, &[(DroppedAttributes, "b")]);
-    assert!(check(&spans)[0].message.en.starts_with("The sender dropped 6 of"));
+    assert!(check("step-log", &spans)[0].message.en.starts_with("The sender dropped 6 of"));
 }
 
 #[test]
@@ -176,6 +224,6 @@ proptest! {
     fn the_order_of_spans_changes_nothing(
         (spans, shuffled) in any_spans().prop_flat_map(|spans| (Just(spans.clone()), Just(spans).prop_shuffle()))
     ) {
-        prop_assert_eq!(check(&spans), check(&shuffled));
+        prop_assert_eq!(check("step-log", &spans), check("step-log", &shuffled));
     }
 }

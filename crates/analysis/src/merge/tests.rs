@@ -151,7 +151,7 @@ fn told(records: &[Value]) -> (Story, Vec<Problem>) {
     });
     let merged = merge(&heads, spans);
     assert_eq!(merged.conflicts, []);
-    let problems = integrity::check(&merged.spans);
+    let problems = integrity::check("step-log", &merged.spans);
     let mut story = story::tell(merged.head, merged.spans);
     // Where two records say the same of a span, the first to arrive is kept as its source.
     story.nodes.iter_mut().for_each(|node| node.span.source = None);

@@ -1,22 +1,22 @@
 //! The formats. To add one, write its module and list it in [`FORMATS`].
 
-mod anthropic_messages;
+pub mod anthropic_messages;
 pub mod atif;
-mod claude_code;
-mod codex;
+pub mod claude_code;
+pub mod codex;
 mod exported;
 pub mod inspect;
 mod jaeger;
 mod langfuse;
 mod langsmith;
 mod mini_swe_agent;
-mod openai_chat;
-mod openai_responses;
+pub mod openai_chat;
+pub mod openai_responses;
 pub mod openhands;
 pub mod otlp;
 mod phoenix;
 mod span_dump;
-mod step_log;
+pub mod step_log;
 mod swe_agent;
 pub mod tau2_bench;
 mod tau_bench;

@@ -2,7 +2,7 @@
 //! NeMo Gym rollout.
 
 use serde_json::{Value, json};
-use stepmark_model::{Check, Head, Score, SpanKind, Trajectory, plain_text};
+use stepmark_model::{Check, Head, Phrase, Score, SpanKind, Trajectory, phrase, plain_text};
 
 use super::{Format, Reading, openai_chat};
 use crate::conversation::{Conversation, Entry};
@@ -87,6 +87,14 @@ fn read(record: Value, output: &mut Output) {
         trajectory.digest = std::mem::replace(&mut trajectory.source_id, id);
     }
     output.trajectory(trajectory);
+}
+
+pub fn unfinished(head: &Head) -> Option<Phrase> {
+    let status = head.stop_reason.as_deref().filter(|status| ["queued", "in_progress"].contains(status))?;
+    Some(phrase!(
+        "The response's `status` is `{status}`. Fetch it again once it has ended.",
+        "响应的 `status` 为 `{status}`。请在它结束后重新获取。"
+    ))
 }
 
 /// A Gym verifier writes its findings beside the reward, and they give the reward away. Whether true is

@@ -4,6 +4,7 @@ mod folder;
 mod layout;
 mod limits;
 mod siblings;
+mod stray;
 mod unpack;
 
 use std::fs::File;

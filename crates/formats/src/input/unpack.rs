@@ -14,7 +14,7 @@ use stepmark_model::{Phrase, Problem, ProblemKind, phrase};
 use super::folder::{self, Folder, cannot_read};
 use super::layout::{self, Item};
 use super::limits::{self, Budget, MAX_ARCHIVE_DEPTH};
-use super::{Input, Siblings, Source};
+use super::{Input, Siblings, Source, stray};
 use crate::Found;
 use crate::formats::inspect;
 use crate::output::Output;
@@ -100,7 +100,7 @@ impl Unpacker<'_> {
         self.budget.restart(untold.get());
         let tell = |read: u64| progress(untold.replace(untold.get().saturating_sub(read)).min(read));
         file.rewind()?;
-        let zipped = is_zip(&opening(&mut file).0);
+        let zipped = is_zip(&opening(&mut file, OPENING).0) && !stray::is_office(member.name);
         file.rewind()?;
         let outcome = match zipped {
             true => self.zip(&file, &tell, member),
@@ -111,13 +111,19 @@ impl Unpacker<'_> {
     }
 
     fn stream(&mut self, input: &mut dyn Read, member: Member) -> io::Result<()> {
-        let (opening, failure) = opening(input);
+        let may_be_stray = member.named_by_user && stray::is_named_so(member.name);
+        let (opening, failure) = opening(input, if may_be_stray { stray::SEARCHED } else { OPENING });
+        let may_be_stray = may_be_stray && failure.is_none();
         let mut whole = opening.as_slice().chain(Resumed { failure, rest: input });
         let gzipped = opening.starts_with(b"\x1F\x8B");
         let unsupported = UNSUPPORTED
             .iter()
             .find(|(_, at, signature)| opening.get(*at..).is_some_and(|rest| rest.starts_with(signature)));
-        if (gzipped || is_zip(&opening)) && member.depth >= MAX_ARCHIVE_DEPTH {
+        let is_packed =
+            gzipped || unsupported.is_some() || is_zip(&opening) && !stray::is_office(member.name);
+        if may_be_stray && !is_packed && !stray::may_hold_records(member.name, &opening) {
+            self.report(ProblemKind::StrayFile, member.name, stray::reason());
+        } else if (gzipped || is_zip(&opening)) && member.depth >= MAX_ARCHIVE_DEPTH {
             self.problem(member.name, limits::too_deep());
         } else if gzipped {
             let mut unpacked = self.budget.charge(MultiGzDecoder::new(whole));
@@ -266,8 +272,12 @@ impl Unpacker<'_> {
     }
 
     fn problem(&mut self, name: &str, reason: Phrase) {
+        self.report(ProblemKind::Unreadable, name, reason);
+    }
+
+    fn report(&mut self, kind: ProblemKind, name: &str, reason: Phrase) {
         let message = reason.at(&phrase!("{name}", "{name}"));
-        let _ = self.send(Found::Problem(Problem { kind: ProblemKind::Unreadable, message, span: None }));
+        let _ = self.send(Found::Problem(Problem::new(kind, message)));
     }
 
     fn send(&mut self, found: Found) -> ControlFlow<()> {
@@ -282,9 +292,9 @@ impl Unpacker<'_> {
 }
 
 /// The first bytes, and the error that came before the last of them.
-fn opening(input: &mut dyn Read) -> (Vec<u8>, Option<io::Error>) {
+fn opening(input: &mut dyn Read, length: u64) -> (Vec<u8>, Option<io::Error>) {
     let mut bytes = Vec::new();
-    let failure = input.take(OPENING).read_to_end(&mut bytes).err();
+    let failure = input.take(length).read_to_end(&mut bytes).err();
     (bytes, failure)
 }
 
@@ -293,7 +303,7 @@ fn is_zip(opening: &[u8]) -> bool {
 }
 
 /// Whether an object's first key is there, in UTF-8 or UTF-16.
-fn starts_like_json(opening: &[u8]) -> bool {
+pub(super) fn starts_like_json(opening: &[u8]) -> bool {
     let marks = opening.iter().filter(|byte| byte.is_ascii_graphic()).skip_while(|&&byte| byte == b'[');
     marks.take(2).eq(b"{\"")
 }

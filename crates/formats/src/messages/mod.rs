@@ -14,6 +14,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 use stepmark_model::{Call, Message, Part, ProblemKind, Span, SpanKind, phrase};
 
+use crate::audit::Unread;
 use crate::conversation::Entry;
 use crate::fields::{self, Fields, field, first_field, has_any};
 use crate::output::Output;
@@ -23,7 +24,7 @@ use crate::{content, json, time};
 const SHAPES: &[fn(&str, &Value) -> Option<Block>] =
     &[openai::block, anthropic::block, genai::block, gemini::block, vercel::block];
 const ROLE: &[&str] = &["role", "from"];
-const CONTENT: &[&str] = &["content", "parts", "contents", "value"];
+pub const CONTENT: &[&str] = &["content", "parts", "contents", "value"];
 
 /// One piece of a message's content.
 enum Block {
@@ -72,6 +73,14 @@ pub fn entry(item: &Value, output: &mut Output) -> Entry {
             ));
         }
         return Entry::default();
+    }
+    if let Some(text) = json::label(field(item, "tool_calls"))
+        && !["null", "None", "0"].contains(&text.as_str())
+        && !json::decode(&text).is_some_and(|calls| calls.is_array())
+    {
+        let what =
+            phrase!("a `tool_calls` field that is not a JSON list", "不是 JSON 列表的 `tool_calls` 字段");
+        output.report(ProblemKind::UnreadContent, Unread::new(what, None).into_problem().message);
     }
     let mut fields = Fields::of(item);
     let messages = take_messages(&mut fields, ServerResults::EndTheReply);

@@ -1,10 +1,11 @@
 //! Reads what a span is, and what it holds, from its attributes.
 
 use serde_json::{Value, json};
-use stepmark_model::{Part, Span, SpanKind, Text, Usage};
+use stepmark_model::{Part, Problem, Span, SpanKind, Text, Usage};
 
 use super::attributes::Attributes;
 use super::{Event, RawSpan, exchange, payload};
+use crate::audit::{Unread, leftovers};
 use crate::{content, json};
 
 const INPUT: &[&str] = &["input.value", "traceloop.entity.input"];
@@ -14,7 +15,7 @@ const STATEMENT: &[&str] = &["db.query.text", "db.statement"];
 const HTTP_METHOD: &[&str] = &["http.request.method", "http.method"];
 
 /// The span, and one for its reasoning if it has any.
-pub fn spans(raw: RawSpan) -> impl Iterator<Item = Span> {
+pub fn spans(raw: RawSpan, problems: &mut Vec<Problem>) -> impl Iterator<Item = Span> + use<> {
     let RawSpan { mut events, .. } = raw;
     let mut attributes = Attributes(raw.attributes);
     // These events carry attributes that were thought too large for the span itself.
@@ -50,6 +51,11 @@ pub fn spans(raw: RawSpan) -> impl Iterator<Item = Span> {
         source: Some(raw.source),
         ..Span::default()
     };
+    if kind == SpanKind::Model
+        && let Some((key, tool)) = exchange::dropped_call(&attributes.0)
+    {
+        problems.push(Unread::new(leftovers::call_under(&key, &tool), Some(&span)).into_problem());
+    }
     let reasoning = take_content(&mut span, &mut attributes, &mut events);
     span.attributes = attributes.0;
     if !events.is_empty() {

@@ -6,6 +6,7 @@ use stepmark_model::{Message, Part, SpanKind, plain_text};
 use super::Event;
 use super::attributes::Attributes;
 use super::payload::items_in;
+use crate::audit::shapes::{self, Strings};
 use crate::{json, messages};
 
 /// The levels that OpenInference puts around a message, a block and a call.
@@ -78,6 +79,23 @@ pub fn take_reply(attributes: &mut Attributes, events: &mut Vec<Event>) -> Messa
     reply
 }
 
+/// The attribute and the tool of a call that stands in a reply's messages and is not among those read.
+/// The span keeps nothing of such a call, so the audit of stored spans cannot find it.
+pub fn dropped_call(attributes: &Map<String, Value>) -> Option<(String, String)> {
+    let mut of_reply = Attributes(Map::new());
+    let keys = || REPLY.flattened.iter().chain(REPLY.whole).chain(REPLY.raw);
+    let own = attributes.iter().filter(|(key, _)| keys().any(|known| key.starts_with(known)));
+    of_reply.0.extend(own.map(|(key, value)| (key.clone(), value.clone())));
+    let key = keys().find(|known| of_reply.has_prefix(&[known]))?;
+    let tool = take_items(&mut of_reply, &REPLY, Vec::new()).into_iter().find_map(|mut item| {
+        let calls: Vec<_> = messages::read(&item).into_iter().flat_map(|message| message.calls).collect();
+        // The span does keep the content.
+        item.as_object_mut()?.retain(|key, _| !messages::CONTENT.contains(&key.as_str()));
+        shapes::unread_call("", &item, Strings::Skipped, &|tool| calls.iter().any(|call| call.name == tool))
+    })?;
+    Some(((*key).to_owned(), tool))
+}
+
 /// What an agent was asked: the last thing that the user said.
 pub fn take_request(attributes: &mut Attributes, events: &mut Vec<Event>) -> Vec<Part> {
     let mut prompt = take_prompt(attributes, events);
@@ -113,7 +131,7 @@ fn prose(
     matches!(parts.first(), Some(Part::Text(_))).then(|| plain_text(&parts))
 }
 
-fn take_side(attributes: &mut Attributes, side: &Side, from_events: Vec<Value>) -> Vec<Message> {
+fn take_items(attributes: &mut Attributes, side: &Side, from_events: Vec<Value>) -> Vec<Value> {
     let flattened = side.flattened.iter().map(|prefix| attributes.take_list(prefix, WRAPPERS));
     let lists: Vec<_> = flattened.chain([from_events]).collect();
     let whole = attributes.take(side.whole, |value| Some(value.clone()).filter(|value| !value.is_null()));
@@ -123,8 +141,12 @@ fn take_side(attributes: &mut Attributes, side: &Side, from_events: Vec<Value>) 
         (None, Some(list)) => list,
         (None, None) => raw.map(items_in).unwrap_or_default(),
     };
+    items.into_iter().map(with_blocks).collect()
+}
+
+fn take_side(attributes: &mut Attributes, side: &Side, from_events: Vec<Value>) -> Vec<Message> {
     let mut read: Vec<Message> =
-        items.into_iter().flat_map(|item| messages::read(&with_blocks(item))).collect();
+        take_items(attributes, side, from_events).iter().flat_map(messages::read).collect();
     read_prose_calls(&mut read);
     for message in read.iter_mut().filter(|message| message.kind == SpanKind::State) {
         // Data that names no speaker is what the application passed, and no turn of the user's.

@@ -90,7 +90,7 @@ impl Traces {
                 piece.head.metadata.insert(key.clone(), value.clone());
             }
         }
-        piece.spans.extend(convert::spans(span));
+        piece.spans.extend(convert::spans(span, &mut piece.head.problems));
         piece
     }
 

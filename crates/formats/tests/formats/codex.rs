@@ -7,7 +7,7 @@ use crate::stories::{json_lines, story, told};
 
 const CHILD: &str = "01900000-5000-7000-8000-000000000000";
 
-fn rollout(header: Value, lines: &[(&str, Value)]) -> String {
+pub fn rollout(header: Value, lines: &[(&str, Value)]) -> String {
     let header = ("session_meta", header);
     let line = |(n, (kind, payload)): (usize, &(&str, Value))| json!({"timestamp": format!("2026-01-31T09:30:{n:02}Z"), "ordinal": n, "type": kind, "payload": payload});
     json_lines(&[&header].into_iter().chain(lines).enumerate().map(line).collect::<Vec<_>>())
@@ -17,22 +17,22 @@ fn child_of(parent: &str, id: &str) -> Value {
     json!({"id": id, "source": {"subagent": {"thread_spawn": {"parent_thread_id": parent}}}})
 }
 
-fn says(role: &str, text: &str) -> (&'static str, Value) {
+pub fn says(role: &str, text: &str) -> (&'static str, Value) {
     (
         "response_item",
         json!({"type": "message", "role": role, "content": [{"type": "input_text", "text": text}]}),
     )
 }
 
-fn calls(id: &str, name: &str) -> (&'static str, Value) {
+pub fn calls(id: &str, name: &str) -> (&'static str, Value) {
     ("response_item", json!({"type": "function_call", "call_id": id, "name": name, "arguments": ""}))
 }
 
-fn returns(id: &str, output: &str) -> (&'static str, Value) {
+pub fn returns(id: &str, output: &str) -> (&'static str, Value) {
     ("response_item", json!({"type": "function_call_output", "call_id": id, "output": output}))
 }
 
-fn event(event: Value) -> (&'static str, Value) {
+pub fn event(event: Value) -> (&'static str, Value) {
     ("event_msg", event)
 }
 
@@ -43,7 +43,7 @@ fn tokens(last: u32, total: u32) -> (&'static str, Value) {
     )
 }
 
-fn completes(answer: &str) -> (&'static str, Value) {
+pub fn completes(answer: &str) -> (&'static str, Value) {
     event(json!({"type": "task_complete", "last_agent_message": answer}))
 }
 

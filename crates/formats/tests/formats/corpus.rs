@@ -3,23 +3,49 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io::Write;
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
 use stepmark_analysis::merge::Merged;
 use stepmark_analysis::story::agent_tool_calls;
 use stepmark_formats::{Found, Input, Source, read_input};
-use stepmark_model::{Span, SpanKind, Trajectory};
+use stepmark_model::{ProblemKind, Span, SpanKind, Trajectory};
 
+use crate::audited::Import;
 use crate::stories::merged;
+
+/// A folder of real files, which are kept beside the repository.
+fn shared(name: &str) -> Option<PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
+    if folder.is_dir() {
+        return Some(folder);
+    }
+    assert!(std::env::var_os("CI").is_none(), "../shared/{name} is absent");
+    writeln!(std::io::stderr(), "SKIPPED the real files: ../shared/{name} is absent").unwrap();
+    None
+}
+
+#[test]
+fn real_files_raise_no_false_alarm() {
+    let (Some(corpus), Some(screening)) = (shared("corpus"), shared("screening")) else { return };
+    let inside = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let formats = inside(&corpus).filter(|path| path.is_dir());
+    let runs = inside(&screening).map(|run| run.join("traj.zip")).filter(|path| path.exists());
+    let mut alarms = BTreeSet::new();
+    for path in formats.flat_map(|format| inside(&format)).chain(runs) {
+        let import = Import::of_path(&path);
+        let name = path.strip_prefix(&corpus).unwrap_or(&path).display().to_string();
+        let kinds = import.damage().into_iter().chain(import.problems).map(|problem| problem.kind);
+        let unread = kinds.filter(|kind| matches!(kind, ProblemKind::UnreadContent | ProblemKind::NoContent));
+        alarms.extend(unread.map(|kind| format!("{name}: {kind:?}")));
+    }
+    assert_eq!(Vec::from_iter(alarms), ["phoenix/kalibra-rest-spans.jsonl: NoContent"]);
+}
 
 #[test]
 fn real_files_have_the_expected_facts() {
-    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus");
-    let Ok(expected) = std::fs::read(corpus.join("expected.json")) else {
-        assert!(std::env::var_os("CI").is_none(), "../shared/corpus is absent");
-        return writeln!(std::io::stderr(), "SKIPPED the real files: ../shared/corpus is absent").unwrap();
-    };
+    let Some(corpus) = shared("corpus") else { return };
+    let expected = std::fs::read(corpus.join("expected.json")).unwrap();
     let expected: BTreeMap<String, Map<String, Value>> = serde_json::from_slice(&expected).unwrap();
     assert!(!expected.is_empty());
     let mut wrong = Vec::new();

@@ -1,6 +1,7 @@
 //! The readers, through `read`.
 
 mod atif;
+mod audited;
 mod bad_input;
 mod chat;
 mod claude_code;
@@ -14,12 +15,16 @@ mod langsmith;
 mod openhands;
 mod otlp;
 mod otlp_http;
+mod rewards;
 mod span_dumps;
 mod step_log;
 mod stories;
+mod stray_files;
 mod streams;
 mod swe_agents;
 mod tau2_bench;
+mod unfinished;
+mod unread;
 mod vendors;
 
 use std::ops::ControlFlow;

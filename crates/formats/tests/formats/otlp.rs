@@ -5,7 +5,7 @@ use crate::{only, outline, read};
 
 const TRACE: &str = "0af7651916cd43dd8448eb211c80319c";
 
-fn pairs(attributes: Value) -> Value {
+pub fn pairs(attributes: Value) -> Value {
     let pair = |(key, value): (&String, &Value)| match value {
         Value::Number(number) if number.is_i64() => {
             json!({"key": key, "value": {"intValue": number.to_string()}})
@@ -17,7 +17,7 @@ fn pairs(attributes: Value) -> Value {
     attributes.as_object().unwrap().iter().map(pair).collect()
 }
 
-fn request(spans: Value) -> Value {
+pub fn request(spans: Value) -> Value {
     json!({"resourceSpans": [{"scopeSpans": [{"spans": spans}]}]})
 }
 

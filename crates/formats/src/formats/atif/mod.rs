@@ -36,14 +36,42 @@ pub const TRIAL: Format = Format {
         let mut trajectory =
             Trajectory { format: NAME.into(), source_id: json::hash(&result), ..Trajectory::default() };
         describe_trial(&mut trajectory, &result);
-        let message = phrase!(
-            "This trial's result came without its agent/trajectory.json.",
-            "只有这次试验的结果，缺少它的 agent/trajectory.json。"
-        );
-        trajectory.head.problems.push(Problem { kind: ProblemKind::CutShort, message, span: None });
+        trajectory.head.problems.push(result_alone());
         output.trajectory(Trajectory { source: Some(result), ..trajectory });
     }),
 };
+
+fn result_alone() -> Problem {
+    let message = phrase!(
+        "This trial's result came without its agent/trajectory.json.",
+        "只有这次试验的结果，缺少它的 agent/trajectory.json。"
+    );
+    Problem::new(ProblemKind::CutShort, message)
+}
+
+/// A trial's result and its trajectory may come in different imports.
+pub fn settle_heads(heads: &mut [Head], sources: &[Value]) {
+    for source in sources {
+        let beside_trajectory = source.get("trial_result");
+        let result = beside_trajectory.unwrap_or(source);
+        if !(TRIAL.recognises)(result) {
+            continue;
+        }
+        for head in heads.iter_mut() {
+            note_validity(head, result);
+            if beside_trajectory.is_some() {
+                head.problems.retain(|problem| *problem != result_alone());
+            }
+        }
+    }
+}
+
+/// Keeps what [`Head::voided`] goes by.
+fn note_validity(head: &mut Head, result: &Value) {
+    if result["reward_valid"] == false {
+        head.metadata.insert("reward_valid".into(), false.into());
+    }
+}
 
 /// The other documents that `document` names.
 pub fn references(document: &Value) -> Vec<&str> {
@@ -236,6 +264,7 @@ fn describe_trial(trajectory: &mut Trajectory, result: &Value) {
     let moment = |key| time::moment(&result["agent_execution"][key]);
     head.duration =
         moment("finished_at").zip(moment("started_at")).and_then(|(end, start)| end.checked_sub(start));
+    note_validity(head, result);
     for key in ["trial_name", "exception_info"] {
         head.metadata.extend((!result[key].is_null()).then(|| (key.to_owned(), result[key].clone())));
     }

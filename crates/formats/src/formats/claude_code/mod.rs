@@ -8,12 +8,12 @@ mod threads;
 use std::collections::HashMap;
 
 use serde_json::Value;
-use stepmark_model::{Head, Trajectory};
+use stepmark_model::{Head, Phrase, Trajectory, phrase};
 
 use super::{Format, Gatherer, Reading};
 use crate::fields::{self, first_field, has_any};
 use crate::output::Output;
-use crate::{content, conversation, json, messages, time};
+use crate::{audit, content, conversation, json, messages, time};
 use threads::Threads;
 
 pub const LINE: Format =
@@ -32,6 +32,25 @@ fn recognises(line: &Value) -> bool {
     has_any(line, &["session_id"]) && (streamed || logged)
         || kind == "summary" && line.get("leafUuid").is_some()
         || kind == "file-history-snapshot"
+}
+
+/// Whether `line` only reports on messages and calls that have lines of their own.
+pub fn repeats_others(line: &Value) -> bool {
+    ["progress", "stream_event", "result"].iter().any(|kind| line["type"] == *kind)
+}
+
+/// A stream opens each turn with `init` and closes it with `result`. A session log marks no end.
+pub fn unfinished(sources: &[Value]) -> Option<Phrase> {
+    let is_mark =
+        |line: &&Value| line["type"] == "result" || line["type"] == "system" && line["subtype"] == "init";
+    let streams = sources.iter().filter(|source| json::items(source).iter().any(|line| is_mark(&line)));
+    let last = audit::fullest(streams).iter().rfind(is_mark)?;
+    (last["type"] != "result").then(|| {
+        phrase!(
+            "The stream has no closing `result` line: Claude Code was still running, or the file is cut short. Import it again once it is complete.",
+            "输出流缺少结尾的 `result` 行：Claude Code 当时仍在运行，或文件不完整。请在输出结束后重新导入。"
+        )
+    })
 }
 
 #[derive(Default)]

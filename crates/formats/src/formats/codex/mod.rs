@@ -1,6 +1,7 @@
 //! Codex rollouts: lines of `{timestamp, type, payload}`. The story is in the `response_item` lines;
 //! events mostly repeat them, but add exit codes and tokens.
 
+pub mod ending;
 pub mod exec;
 mod family;
 mod wording;
@@ -19,14 +20,34 @@ use crate::{content, json};
 use family::{Child, Started};
 use wording::{is_image_tag, is_injected, reports_failure};
 
+const KINDS: [&str; 5] = ["session_meta", "turn_context", "response_item", "event_msg", "compacted"];
+/// Items that only keep Codex's own state.
+const BOOKKEEPING: [&str; 5] =
+    ["ghost_snapshot", "context_compaction", "compaction_summary", "compaction_trigger", "additional_tools"];
+
 pub const LINE: Format = Format {
     name: "codex",
-    recognises: |line| {
-        let kinds = ["session_meta", "turn_context", "response_item", "event_msg", "compacted"];
-        line["payload"].is_object() && kinds.iter().any(|kind| line["type"] == *kind)
-    },
+    recognises: |line| line["payload"].is_object() && KINDS.iter().any(|kind| line["type"] == *kind),
     reading: Reading::Gathered(|| Box::<Rollout>::default()),
 };
+
+/// Whether `line` is a rollout's, and of a kind that is not read.
+pub fn is_unknown(line: &Value) -> bool {
+    line.get("payload").is_some() && !(LINE.recognises)(line)
+}
+
+/// The type of the item in `line`, if it is part of the story and is not read.
+pub fn unknown_item(line: &Value) -> Option<&str> {
+    let kind = line["payload"]["type"].as_str().unwrap_or("response_item");
+    // Reasoning with nothing in it is not taken for an item.
+    let is_known = is_known_item(&line["payload"]) || kind == "reasoning";
+    let is_unknown = line["type"] == "response_item" && !is_known;
+    (is_unknown && !BOOKKEEPING.contains(&kind)).then_some(kind)
+}
+
+fn is_known_item(item: &Value) -> bool {
+    responses::is_item(item) || messages::is_message(item)
+}
 
 #[derive(Default)]
 struct Rollout {
@@ -152,7 +173,7 @@ impl Rollout {
     }
 
     fn item(&mut self, item: &Value, output: &mut Output) -> Option<Entry> {
-        if !responses::is_item(item) && !messages::is_message(item) {
+        if !is_known_item(item) {
             return None;
         }
         let mut entry = messages::entry(item, output);

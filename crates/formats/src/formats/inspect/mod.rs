@@ -1,7 +1,9 @@
 //! Inspect's logs: a header, and a record for each sample and epoch. `.json` has them in one document
 //! and `.eval` in a zip.
 
+pub mod ending;
 mod events;
+pub mod headline;
 mod sample;
 mod transcript;
 
@@ -40,6 +42,12 @@ pub const SAMPLE: Format = Format {
     reading: Reading::Each(|sample, output| Log { header: json!({}) }.read_sample(sample, output)),
 };
 
+/// The tools that the agent ran, by the events of the sample in a trajectory's source record.
+pub fn tools_run(source: &Value) -> Vec<String> {
+    let events = events::Events::of(&source["samples"][0]);
+    events.tools.iter().filter_map(|event| json::label(&event["function"])).collect()
+}
+
 pub struct Log {
     header: Value,
 }
@@ -51,11 +59,7 @@ impl Log {
                 "This Inspect log has no samples. It failed at the start, or was written with --no-log-samples.",
                 "这份 Inspect 日志没有样本：评测刚开始就失败了，或使用了 --no-log-samples。"
             ));
-        } else if header["status"].as_str().is_none_or(|status| status == "started") {
-            let reason = phrase!(
-                "This Inspect log is unfinished, so samples may be missing.",
-                "这份 Inspect 日志尚未写完，可能缺少样本。"
-            );
+        } else if let Some(reason) = ending::missing_trials(&header, samples) {
             output.report(ProblemKind::CutShort, reason);
         }
         // Each sample's source has the header, but not its lists of all the other samples.
@@ -83,6 +87,7 @@ impl Log {
         let events = events::Events::of(&record);
         let spans = transcript::spans(&sample, &events, output);
         let mut head = head(&sample, output);
+        head.reward = headline::reward(&self.header, &head.scores);
         head.model = json::label(&eval["model"]).or_else(|| json::label(&record["output"]["model"]));
         head.tools = events
             .replies
@@ -140,8 +145,6 @@ fn head(sample: &Sample, output: &mut Output) -> Head {
         task: fields.label(&["id"]),
         trial: fields.number("epoch", json::integer),
         instruction: if input.is_array() { request.and_then(said) } else { content::text(&input) },
-        // Inspect's headline figure is the first scorer's.
-        reward: scores.first().and_then(|score| score.number),
         stop_reason: crashed.or(limit).or_else(|| json::label(&choice["stop_reason"])),
         final_answer: completion
             .or_else(|| messages::is_message(&choice["message"]).then(|| said(&choice["message"]))?),

@@ -14,6 +14,7 @@ use crate::conversation::{self, Entry};
 use crate::fields::{self, Fields};
 use crate::output::Output;
 use crate::{content, json};
+pub use v1::unknown_kind;
 
 const NAME: &str = "openhands";
 const LISTS: [&str; 4] = ["history", "events", "trajectory", "items"];

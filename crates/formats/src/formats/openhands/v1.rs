@@ -13,6 +13,15 @@ pub fn is_event(record: &Value) -> bool {
     from_a_party && ["kind", "id", "timestamp"].iter().all(|key| record[key].is_string())
 }
 
+/// The kind of an event in which the agent does something that is not read.
+pub fn unknown_kind(event: &Value) -> Option<&str> {
+    let kind = event["kind"].as_str().filter(|_| is_event(event) && event["source"] == "agent")?;
+    let is_read = ["SystemPromptEvent", "MessageEvent", "ActionEvent", "ObservationEvent"].contains(&kind)
+        || kind.ends_with("ErrorEvent")
+        || kind.starts_with("Condensation");
+    (!is_read).then_some(kind)
+}
+
 /// Returns the place of the entry that holds the event. Bookkeeping has none.
 pub(super) fn add(log: &mut Log, event: &Value, mut span: Span) -> Option<usize> {
     let mut fields = Fields::of(event);
