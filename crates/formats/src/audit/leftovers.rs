@@ -34,7 +34,9 @@ pub fn find(record: &Record, read_calls: &HashSet<&str>) -> Vec<Unread> {
                 )
             }
             SpanKind::Model if callers.contains(span.id.as_str()) => call_in_fields(span, &is_read),
-            SpanKind::Model => call_in_fields(span, &is_read).or_else(|| field_named_like_call(span)),
+            SpanKind::Model => call_in_fields(span, &is_read)
+                .or_else(|| field_named_like_call(span))
+                .or_else(|| input_without_action(span)),
             SpanKind::Tool if span.input.is_empty() && span.body.is_empty() => content_in_events(span),
             SpanKind::State => unknown_item(span)
                 .or_else(|| call_in_fields(span, &is_read))
@@ -83,12 +85,28 @@ fn call_in_fields(span: &Span, is_read: &dyn Fn(&str) -> bool) -> Option<Phrase>
 
 /// A field of a reply that says that it holds calls, in whatever shape.
 fn field_named_like_call(span: &Span) -> Option<Phrase> {
-    let is_filled = |value: &Value| {
-        !json::items(value).is_empty() || value.as_object().is_some_and(|fields| !fields.is_empty())
-    };
     let is_named = |key: &str| key == "action" || shapes::names_a_call(key);
-    let (key, _) = span.attributes.iter().find(|(key, value)| is_named(key) && is_filled(value))?;
+    let (key, _) = span.attributes.iter().find(|(key, value)| is_named(key) && has_items(value))?;
     Some(phrase!("the field {key} of a reply", "回复中的字段 {key}", key = quoted(key)))
+}
+
+/// A step that has a call's arguments, and no name for its tool.
+fn input_without_action(span: &Span) -> Option<Phrase> {
+    let is_input = |key: &str, value: &Value| plain(key) == "actioninput" && !is_blank(value);
+    let (key, _) = span.attributes.iter().find(|(key, value)| is_input(key, value))?;
+    Some(phrase!(
+        "the field {key} of a step that names no `action`",
+        "未给出 `action` 的步骤中的 {key} 字段",
+        key = quoted(key)
+    ))
+}
+
+fn is_blank(value: &Value) -> bool {
+    !has_items(value) && json::label(value).is_none()
+}
+
+fn has_items(value: &Value) -> bool {
+    !json::items(value).is_empty() || value.as_object().is_some_and(|fields| !fields.is_empty())
 }
 
 /// A tool's arguments and result, where the tracer wrote them as events of its span.

@@ -21,7 +21,9 @@ fn shared(name: &str) -> Option<PathBuf> {
         return Some(folder);
     }
     assert!(std::env::var_os("CI").is_none(), "../shared/{name} is absent");
-    writeln!(std::io::stderr(), "SKIPPED the real files: ../shared/{name} is absent").unwrap();
+    // The test runner would swallow `eprintln!`.
+    let mut stderr = std::io::stderr();
+    writeln!(stderr, "SKIPPED the real files: ../shared/{name} is absent").unwrap();
     None
 }
 

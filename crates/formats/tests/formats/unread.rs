@@ -88,6 +88,11 @@ fn calls_that_are_not_json_are_reported() {
 #[test]
 fn a_call_needs_a_name() {
     chat(json!({"tool_calls": [{"id": "c", "op": "wipe"}]})).has(UnreadContent, "no `name`");
+    let step = |input: Value| Import::of(json!({"steps": [{"thought": "Now.", "action_input": input}]}));
+    step(json!("rm -rf /srv")).has(UnreadContent, "names no `action`");
+    step(json!({"path": "/srv"})).has(UnreadContent, "names no `action`");
+    step(json!("")).is_whole();
+    step(json!({})).is_whole();
 }
 
 #[test]
