@@ -32,6 +32,7 @@ async function importRuns(api: DocumentedApi): Promise<void> {
   for (const [run, body] of Object.entries({ base, candidate: `${jsonLines(trials)}{"cut short` })) {
     await api.call("POST /api/v1/imports", { parameters: { run, suite: "support" }, body, mediaType: FILE });
     await api.call("PUT /api/v1/runs", { parameters: { run }, body: { agent_version: run } });
+    await api.call("PUT /api/v1/runs/pass-at", { parameters: { run }, body: { pass_at: 1 } });
   }
   for (const name of ["coding", "support-en"]) {
     const body = await readFile(path.join(root, `crates/service/demo/${name}.json`), "utf8");
@@ -91,6 +92,7 @@ async function makeCase(api: DocumentedApi): Promise<void> {
   const text = { replayable: true, expected_behavior: "Refund", expected_state: "Refunded", failure_category: "planning", root_cause_hypothesis: "It loops", risk_shown: "No refund" };
   await api.call("PUT /api/v1/cases/{id}", { parameters: { id }, body: text });
   await api.call("PUT /api/v1/cases/{id}/regression", { parameters: { id }, body: { regression: true } });
+  await api.call("PUT /api/v1/cases/{id}/task", { parameters: { id }, body: { suite: "support", task: "refund-2" } });
   await api.call("GET /api/v1/cases/{id}", { parameters: { id } });
 }
 

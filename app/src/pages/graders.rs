@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
-use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION, wilson};
+use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
 use stepmark_model::{
     Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Worklist, phrase,
 };
@@ -114,7 +114,7 @@ fn section(report: &GraderReport, run: Option<&str>) -> AnyView {
     let Contingency { true_passes, false_passes, false_fails, true_fails } = *cells;
     let compared = true_passes + false_passes + false_fails + true_fails;
     let of = |(part, whole)| fraction(part, whole);
-    let range = |(part, whole)| wilson(part, whole).map_or("–".to_owned(), percent_range);
+    let [precision, recall] = report.intervals.map(|interval| interval.map_or("–".to_owned(), percent_range));
     let comparison = (compared > 0).then(|| {
         let sides = |who: &'static str| [Outcome::Passed, Outcome::Failed].map(|outcome| format!("{who}{}", name_of(outcome)));
         let cell = |said: usize, verdict: usize| {
@@ -122,10 +122,8 @@ fn section(report: &GraderReport, run: Option<&str>) -> AnyView {
             heat_cell(count(number), if said == verdict { 0.0 } else { number as f64 / compared as f64 }, link([passed, failed][said], [passed, failed][verdict]))
         };
         let note = tf!(
-            "95% intervals: precision {precision}, recall {recall}.",
-            "95% 区间：精确率 {precision}，召回率 {recall}。",
-            precision = range(cells.precision()),
-            recall = range(cells.recall()),
+            "95% intervals, by task: precision {precision}, recall {recall}.",
+            "95% 区间（按任务聚类）：精确率 {precision}，召回率 {recall}。",
         );
         view! {
             {figures([

@@ -127,6 +127,9 @@ pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> Any
         (report.open_reviews.trajectories > 0)
             .then(|| counted(t!("Reviews still open", "评审未完成"), &report.open_reviews)),
     );
+    all.extend((report.voided.trajectories > 0).then(|| {
+        counted(t!("Voided by the harness, set apart", "被评测框架作废（已单列）"), &report.voided)
+    }));
     let sources = tf!(
         "Outcomes by people's verdict: {people}. By code: {code}. Unknown, and left out of every rate: {unknown}.",
         "{people} 个结果来自人工结论，{code} 个来自代码判定。{unknown} 个未知结果不计入任何比率。",

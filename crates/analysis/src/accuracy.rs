@@ -1,9 +1,11 @@
 //! Reviewers and machine graders against the verdicts.
 
+use std::collections::BTreeMap;
+
 use stepmark_model::{Answer, AnswerState, Decision, Difference, Review, Scale};
 
 use crate::agreement::{Coefficient, Weights, cohen_kappa};
-use crate::estimate::share;
+use crate::estimate::{Interval, Tally, pass_rate, share};
 use crate::verdict::{Rubrics, Verdict, Verdicts, decisions_under, mean, score};
 
 /// Drift compares this many of a reviewer's latest gold reviews with the ones before.
@@ -121,12 +123,36 @@ impl Contingency {
     }
 }
 
+/// The intervals of precision and of recall on failures. A grader tends to treat a task's trials alike, so
+/// they are clustered as a pass rate is. Each pair comes with its task's number, and is as in [`Contingency::of`].
+pub fn failure_intervals(pairs: &[(usize, (bool, bool))]) -> [Option<Interval>; 2] {
+    let interval = |counts: fn(bool, bool) -> bool| {
+        let mut tasks: BTreeMap<usize, Tally> = BTreeMap::new();
+        for &(task, (by_people, by_grader)) in pairs.iter().filter(|(_, pair)| counts(pair.0, pair.1)) {
+            let tally = tasks.entry(task).or_default();
+            tally.passed += usize::from(by_people == by_grader);
+            tally.trials += 1;
+        }
+        pass_rate(&Vec::from_iter(tasks.into_values()))?.interval
+    };
+    [interval(|_, by_grader| !by_grader), interval(|by_people, _| !by_people)]
+}
+
 #[cfg(test)]
 mod tests {
     use stepmark_model::RubricVersion;
 
     use super::*;
     use crate::examples::{answers, reviews, rubric};
+
+    #[test]
+    fn failures_of_one_task_are_weaker_evidence_than_as_many_tasks() {
+        let width = |per_task: usize| {
+            let pairs = Vec::from_iter((0..40).map(|at| (at / per_task, (false, at >= 20))));
+            failure_intervals(&pairs)[1].map(|(low, high)| high - low)
+        };
+        assert!(width(1) < width(4) && width(40).is_none());
+    }
 
     fn checked(attempt: &str, why: Difference) -> Check {
         let rubrics = Rubrics::new(vec![RubricVersion { id: 1, rubric_id: 1, version: 1, rubric: rubric() }]);

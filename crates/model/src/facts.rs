@@ -13,6 +13,8 @@ crate::keyed_enum! {
         Required = "required", "Required calls", "必需的调用";
         Forbidden = "forbidden", "Forbidden calls", "禁止的调用";
         Budget = "budget", "Budget", "预算";
+        /// The harness says that the trial does not count.
+        Voided = "voided", "Voided by the harness", "已被评测框架作废";
     }
 }
 

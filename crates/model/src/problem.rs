@@ -34,6 +34,11 @@ crate::keyed_enum! {
 }
 
 impl ProblemKind {
+    /// Whether the record may hold calls that nobody has read.
+    pub fn hides_calls(self) -> bool {
+        matches!(self, Self::UnreadContent | Self::NoContent)
+    }
+
     /// Whether content is lost, unread or in conflict, which makes a record damaged.
     pub fn damages(self) -> bool {
         !matches!(

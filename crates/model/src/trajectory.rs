@@ -157,6 +157,8 @@ pub struct Node {
     pub opens_step: bool,
     /// Plumbing: kept in the tree, and left out of the transcript until asked for.
     pub folded: bool,
+    /// A call that failed by its result's text alone. The record did not mark it.
+    pub failed_unmarked: bool,
 }
 
 impl Node {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
-use stepmark_analysis::code_graders::{self, PassMark};
+use stepmark_analysis::code_graders::{self, Calls, PassMark};
 use stepmark_analysis::screening::Screened;
 use stepmark_model::{
     ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey, TriedTask,
@@ -164,7 +164,11 @@ fn derive(
 ) -> Derived {
     let keys = stepmark_analysis::search::index_keys(&story);
     let mut facts = screened.facts.clone();
-    let by_code = code_graders::grade(&story, &screened.calls, task, settings, *pass_mark, &mut facts);
+    let calls = Calls {
+        read: &screened.calls,
+        may_be_more: problems.iter().any(|problem| problem.kind.hides_calls()),
+    };
+    let by_code = code_graders::grade(&story, &calls, task, settings, *pass_mark, &mut facts);
     let steps = story.steps().map(|node| node.span.id.clone()).collect();
     let Story { mut head, mut summary, .. } = story;
     head.reward = code_graders::reward(&head, settings);

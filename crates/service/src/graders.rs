@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use stepmark_analysis::accuracy::Contingency;
+use stepmark_analysis::accuracy::{Contingency, failure_intervals};
 use stepmark_analysis::agreement::{Coefficient, Weights, cohen_kappa};
-use stepmark_analysis::estimate::{CorrectedRate, corrected_rate};
+use stepmark_analysis::estimate::{CorrectedRate, Interval, corrected_rate};
 use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
     AnswerState, Error, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
@@ -12,6 +12,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, ReviewScope};
 
+use crate::results::units;
 use crate::{Actor, Service};
 
 /// Stands for the rewards that came with the traces, and Stepmark's own code graders.
@@ -25,6 +26,8 @@ pub struct GraderReport {
     pub labelled: usize,
     pub table: Contingency,
     pub kappa: Coefficient,
+    /// Of precision and of recall on failures.
+    pub intervals: [Option<Interval>; 2],
     /// On each criterion of each rubric version: each with the number of verdicts that it was compared with.
     pub criteria: Vec<(Phrase, usize, Coefficient)>,
     /// For each queue that is a random sample: how many of its trajectories have a verdict, and of how many.
@@ -162,9 +165,14 @@ impl Service {
         let mut reports = Vec::new();
         for (id, grader) in [(BY_CODE, None)].into_iter().chain(imported) {
             let (judged, labels) = judged(&mut conn, actor, id, run).await?;
-            let pairs: Vec<(bool, bool)> =
-                judged.values().filter_map(|&(by_people, said)| Some((by_people?, said))).collect();
-            let (table, kappa) = Contingency::of(&pairs);
+            let pairs: BTreeMap<i64, (bool, bool)> = judged
+                .iter()
+                .filter_map(|(&id, &(by_people, said))| Some((id, (by_people?, said))))
+                .collect();
+            let (table, kappa) = Contingency::of(&Vec::from_iter(pairs.values().copied()));
+            let task_of = units(&conn.listed(actor.id(), &Vec::from_iter(pairs.keys().copied())).await?);
+            let intervals =
+                failure_intervals(&Vec::from_iter(pairs.into_iter().map(|(id, pair)| (task_of(id), pair))));
             let mut corrected = Vec::new();
             for (queue, candidates) in &samples {
                 let (mut sample, mut rest) = (Vec::new(), Vec::new());
@@ -189,6 +197,7 @@ impl Service {
                 labelled: judged.len(),
                 table,
                 kappa,
+                intervals,
                 criteria,
                 corrected,
             });

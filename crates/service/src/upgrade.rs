@@ -31,6 +31,7 @@ impl Service {
             }
             tx.commit().await?;
         }
+        self.note_unfinished_inspect_logs().await?;
         // Cases need their tasks' statements, which this gives.
         self.finish_owed_work().await?;
 

@@ -75,6 +75,12 @@ impl Conn {
         Ok(parts)
     }
 
+    /// Each with its run's name.
+    pub async fn trajectories_in_format(&mut self, format: &str) -> Result<Vec<(String, i64)>> {
+        let sql = "SELECT r.name, t.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.format = $1 ORDER BY r.id, t.id";
+        self.all(sql, params![format]).await
+    }
+
     pub async fn begin_file(&mut self, run: &str, file: &str) -> Result<()> {
         let sql = "INSERT INTO partial_imports VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.execute(sql, params![run, file]).await.map(drop)

@@ -57,6 +57,15 @@ pub async fn fill(db: TestDatabase) -> Site {
         let reply = site.send(request.header(header::COOKIE, &cookie), sent).await;
         assert!(reply.status.as_u16() < 400, "{address}: {}", reply.text);
     }
+    // Rows that only a broken-off import, a deletion, an accepted doubt or three runs of a task leave.
+    for sql in [
+        "INSERT INTO partial_imports VALUES ('odd', 'more')",
+        "INSERT INTO deleted_trajectories SELECT id, -7 FROM runs WHERE name = 'odd'",
+        "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
+        "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
+    ] {
+        site.db.run_sql(sql).await;
+    }
     site.service.invite(&Actor::Operator, Role::Reviewer).await.unwrap();
     site.service.sign_in("lead", "wrong", None).await.unwrap_err();
     let rows = site.service.check(&Actor::Operator).await.unwrap().rows;

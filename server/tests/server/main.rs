@@ -5,6 +5,7 @@ mod api;
 mod backup;
 mod cli;
 mod everything;
+mod evidence;
 mod live;
 mod pages;
 mod permissions;

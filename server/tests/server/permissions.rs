@@ -133,8 +133,8 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /compare", Form("base=other&candidate=other")),
     (Leads,     "GET /gate?run=gold&base=gold", Nothing),
     (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10")),
-    (Leads,     "POST /gate/doubts/accept", Form("run=other&doubt=$DOUBT&reason=known")),
-    (Leads,     "POST /gate/doubts/withdraw", Form("run=other&acceptance=1")),
+    (Leads,     "POST /gate/doubts/accept", Form("run=gold&doubt=$DOUBT&reason=known")),
+    (Leads,     "POST /gate/doubts/withdraw", Form("run=gold&acceptance=1")),
     (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5")),
     (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
     (Leads,     "POST /graders/rubric", Form("grader=1&criterion=sound&version=1")),
@@ -242,7 +242,7 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         text = text.replace("$GRADED", &queue.to_string());
     }
     if text.contains("$DOUBT") {
-        let question = GateQuestion { run: "other".to_owned(), ..GateQuestion::default() };
+        let question = GateQuestion { run: "gold".to_owned(), ..GateQuestion::default() };
         text =
             text.replace("$DOUBT", &service.gate(operator, &question).await.unwrap().doubts[0].fingerprint());
     }

@@ -216,7 +216,7 @@ async fn nothing_that_was_released_is_removed_renamed_or_retyped() {
 }
 
 /// A CSV file's rows or a JSON Lines file's lines, as objects.
-fn records(text: &str) -> Vec<Value> {
+pub fn records(text: &str) -> Vec<Value> {
     let Some(text) = text.strip_prefix('\u{feff}') else {
         return text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     };
@@ -226,7 +226,7 @@ fn records(text: &str) -> Vec<Value> {
 }
 
 /// Keys may have been added since.
-fn holds(now: &Value, then: &Value) -> bool {
+pub fn holds(now: &Value, then: &Value) -> bool {
     match (now, then) {
         (_, Value::Object(fields)) => {
             fields.iter().all(|(key, value)| now.get(key).is_some_and(|own| holds(own, value)))

@@ -3,7 +3,7 @@
 mod answer;
 
 use stepmark_model::{
-    CheckKind, CodeCheck, Facts, Head, Outcome, SpanKind, Story, SuiteSettings, Task, folded, phrase,
+    CheckKind, CodeCheck, Facts, Head, Outcome, Phrase, SpanKind, Story, SuiteSettings, Task, folded, phrase,
     plain_text,
 };
 
@@ -84,11 +84,23 @@ fn matcher(name: &String) -> impl Fn(&str) -> bool {
     move |called| tools.as_ref().is_some_and(|tools| tools.has(called))
 }
 
-fn required(task: &Task, calls: &[(String, bool)]) -> CodeCheck {
+/// The agent's tool calls, in order.
+pub struct Calls<'a> {
+    /// Each one's name, and whether it worked.
+    pub read: &'a [(String, bool)],
+    /// Part of the record was not read.
+    pub may_be_more: bool,
+}
+
+fn unread() -> Phrase {
+    phrase!("Not known, since part of the record was not read.", "部分记录未能读取，无法得知。")
+}
+
+fn required(task: &Task, calls: &Calls) -> CodeCheck {
     let mut from = 0;
     let lacks = |name: &&String| {
         let is_it = matcher(name);
-        let found = calls[from..].iter().position(|(called, worked)| *worked && is_it(called));
+        let found = calls.read[from..].iter().position(|(called, worked)| *worked && is_it(called));
         from += found.filter(|_| task.in_order).map_or(0, |at| at + 1);
         found.is_none()
     };
@@ -98,6 +110,9 @@ fn required(task: &Task, calls: &[(String, bool)]) -> CodeCheck {
         }
         false => phrase!("{name} was not called with success.", "没有成功调用 {name}。"),
     });
+    if why.is_some() && calls.may_be_more {
+        return CodeCheck { kind: CheckKind::Required, passed: None, why: unread() };
+    }
     CodeCheck {
         kind: CheckKind::Required,
         passed: Some(why.is_none()),
@@ -126,10 +141,28 @@ fn budgets(task: &Task, story: &Story, facts: &Facts) -> impl Iterator<Item = Co
     })
 }
 
+fn forbidden(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck> {
+    let tools = Tools::new(&task.forbidden_tools).ok().filter(|_| !task.forbidden_tools.is_empty())?;
+    let called: Vec<String> = facts.tools.keys().filter(|name| tools.has(name)).cloned().collect();
+    let (passed, why) = match called.join(", ").as_str() {
+        "" if calls.may_be_more => (None, unread()),
+        "" => (Some(true), phrase!("None was called.", "均未调用。")),
+        list => (Some(false), phrase!("It called {list}.", "调用了 {list}。")),
+    };
+    for name in called {
+        if !facts.forbidden.contains(&name) {
+            let used = facts.tools[&name];
+            facts.sensible_calls = facts.sensible_calls.saturating_sub(used.calls - used.errors);
+            facts.forbidden.push(name);
+        }
+    }
+    Some(CodeCheck { kind: CheckKind::Forbidden, passed, why })
+}
+
 /// Adds the task's checks to the facts. Any failure fails it. Otherwise the reward decides, and without one the checks do.
 pub fn grade(
     story: &Story,
-    calls: &[(String, bool)],
+    calls: &Calls,
     task: &Task,
     settings: &SuiteSettings,
     pass_mark: PassMark,
@@ -141,30 +174,25 @@ pub fn grade(
         checks.push(CodeCheck { kind: CheckKind::Answer, passed, why });
     }
     checks.extend((!task.required_tools.is_empty()).then(|| required(task, calls)));
-    if let Some(tools) = Tools::new(&task.forbidden_tools).ok().filter(|_| !task.forbidden_tools.is_empty()) {
-        let called: Vec<String> = facts.tools.keys().filter(|name| tools.has(name)).cloned().collect();
-        let why = match called.join(", ").as_str() {
-            "" => phrase!("None was called.", "均未调用。"),
-            list => phrase!("It called {list}.", "调用了 {list}。"),
-        };
-        checks.push(CodeCheck { kind: CheckKind::Forbidden, passed: Some(called.is_empty()), why });
-        for name in called {
-            if !facts.forbidden.contains(&name) {
-                let used = facts.tools[&name];
-                facts.sensible_calls = facts.sensible_calls.saturating_sub(used.calls - used.errors);
-                facts.forbidden.push(name);
-            }
-        }
-    }
+    checks.extend(forbidden(task, calls, facts));
+    let lacks_calls = checks.iter().any(|check| check.kind != CheckKind::Answer && check.passed.is_none());
     // Doing nothing would avoid every forbidden tool.
     let can_tell = (task.reference_answer.is_some() || !task.required_tools.is_empty())
         && checks.iter().all(|check| check.passed.is_some());
     checks.extend(budgets(task, story, facts));
     let has_failed = checks.iter().any(|check| check.passed == Some(false));
     facts.checks = checks;
+    if let Some(reason) = story.head.voided() {
+        facts.checks.push(CodeCheck {
+            kind: CheckKind::Voided,
+            passed: None,
+            why: phrase!("{reason}", "{reason}"),
+        });
+        return Outcome::Unknown;
+    }
     Outcome::of(match reward(&story.head, settings) {
         _ if has_failed => Some(false),
-        Some(reward) => pass_mark.passes(reward),
+        Some(reward) => pass_mark.passes(reward).filter(|passes| !(*passes && lacks_calls)),
         None => can_tell.then_some(true),
     })
 }
@@ -185,6 +213,7 @@ mod tests {
         let mut facts = Facts { agent_steps: 3, tools, ..Facts::default() };
         let settings = serde_json::from_value(settings).unwrap();
         let pass_mark = PassMark::of(None, &settings, false);
+        let calls = Calls { read: &calls, may_be_more: false };
         grade(&story, &calls, &serde_json::from_value(task).unwrap(), &settings, pass_mark, &mut facts)
     }
 

@@ -1,6 +1,6 @@
 //! A machine grader's pass rate, corrected by people's verdicts on a random sample: prediction-powered inference.
 
-use super::{Interval, Z, wilson};
+use super::{Interval, Z, wilson, wilson_at};
 use crate::verdict::mean;
 
 /// With fewer verdicts than this, the corrected interval covers the truth too seldom.
@@ -39,6 +39,13 @@ pub(super) fn weighted(people: &[f64], grader: &[f64], rest: &[f64], weight: f64
     Some((weight * mean(rest.iter().copied())? + mean(errors.into_iter())?, variance.sqrt()))
 }
 
+/// Wilson's, on as many verdicts as would give this standard error. The normal interval is too narrow where failures are rare.
+fn score_interval(estimate: f64, se: f64, verdicts: usize) -> Interval {
+    let rate = estimate.clamp(0.0, 1.0);
+    let effective = (rate * (1.0 - rate) / (se * se)).max(verdicts as f64);
+    wilson_at(Z, rate * effective, effective)
+}
+
 /// `sample` is whether people and the grader passed each; `rest`, whether the grader passed the others.
 pub fn corrected_rate(sample: &[(bool, bool)], rest: &[bool]) -> Option<CorrectedRate> {
     let (people, grader): (Vec<f64>, Vec<f64>) =
@@ -50,7 +57,7 @@ pub fn corrected_rate(sample: &[(bool, bool)], rest: &[bool]) -> Option<Correcte
         .and_then(|weight| weighted(&people, &grader, &rest, weight))
         .filter(|(_, se)| *se > 1e-12);
     let (estimate, interval) = match corrected {
-        Some((estimate, se)) => (estimate, (estimate - Z * se, estimate + Z * se)),
+        Some((estimate, se)) => (estimate.clamp(0.0, 1.0), score_interval(estimate, se, sample.len())),
         None => (by_people, wilson(sample.iter().filter(|(passed, _)| *passed).count(), sample.len())?),
     };
     let by_grader = mean(grader.into_iter().chain(rest))?;

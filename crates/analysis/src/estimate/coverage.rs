@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use super::{Interval, Strata, Tally, corrected_rate, paired_difference, pass_rate, wilson};
+use super::{Interval, Strata, Tally, corrected_rate, paired_difference, pass_rate};
 use crate::agreement::{Metric, Rating, Table, mean_interval};
 
 const ROUNDS: usize = 2000;
@@ -96,28 +96,20 @@ fn of_queue(unflagged: usize, sampled: usize) -> [Coverage; 5] {
     })
 }
 
-/// People check some of 250 tasks' 4 trials, and the judge is wrong on one in ten.
+/// People check some of 250 tasks' 4 trials, and the judge is wrong on one in ten. The truth is those trials' own rate.
 fn of_corrected_rate(verdicts: usize) -> Vec<Coverage> {
     at_each_rate_and_correlation(|rate, correlation| {
-        simulate(ROUNDS, rate, |random| {
+        simulate(ROUNDS, 0.0, |random| {
             let mut truths: Vec<bool> =
                 (0..250).flat_map(|_| outcomes(random, 4, rate, correlation)).collect();
             random.shuffle(&mut truths);
+            let truth = tally(&truths).rate();
             let judged =
                 Vec::from_iter(truths.into_iter().map(|truth| (truth, truth ^ (random.f64() < 0.1))));
             let (sample, rest) = judged.split_at(verdicts);
-            Some(corrected_rate(sample, &Vec::from_iter(rest.iter().map(|(_, judge)| *judge)))?.interval)
-        })
-    })
-}
-
-/// Precision and recall are plain shares of failures, which may come several to a task.
-fn of_precision(tasks: usize, failures_each: usize) -> Vec<Coverage> {
-    at_each_rate_and_correlation(|rate, correlation| {
-        simulate(ROUNDS, rate, |random| {
-            let all =
-                Vec::from_iter((0..tasks).flat_map(|_| outcomes(random, failures_each, rate, correlation)));
-            wilson(tally(&all).passed, all.len())
+            let (low, high) =
+                corrected_rate(sample, &Vec::from_iter(rest.iter().map(|(_, judge)| *judge)))?.interval;
+            Some((low - truth, high - truth))
         })
     })
 }
@@ -173,9 +165,6 @@ fn print_the_coverage_of_every_interval() {
     }
     for verdicts in [30, 100, 200] {
         print_row("Corrected pass rate", &format!("{verdicts} verdicts"), &of_corrected_rate(verdicts));
-    }
-    for (tasks, failures) in [(20, 1), (100, 1), (25, 4)] {
-        print_row("Precision, recall", &format!("{tasks} × {failures}"), &of_precision(tasks, failures));
     }
     for tasks in [20, 50] {
         let even = of_alpha(tasks, Metric::Nominal, |random| f64::from(random.bool()));

@@ -2,7 +2,7 @@
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, StudentsT};
 
-use super::{Interval, share, wilson_at};
+use super::{Interval, share, wilson, wilson_at};
 use crate::verdict::mean;
 
 /// A standard error below this is rounding.
@@ -64,7 +64,7 @@ fn effective_trials(tasks: &[Tally], rate: f64, se: f64) -> f64 {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct PassRate {
     pub rate: f64,
-    /// Wilson's on the effective number of trials, with t in place of z. One task has none.
+    /// Wilson's on the effective number of trials, with t in place of z. One task has one only if its trials agree.
     pub interval: Option<Interval>,
     /// With tasks weighted equally, which is fairer when failed tasks are run again more often.
     pub task_mean: f64,
@@ -75,6 +75,10 @@ pub fn pass_rate(tasks: &[Tally]) -> Option<PassRate> {
     let interval = se.zip(student(tasks.len())).map(|(se, t)| {
         let trials = effective_trials(tasks, rate, se);
         wilson_at(t.inverse_cdf(0.975), rate * trials, trials)
+    });
+    let interval = interval.or(match tasks {
+        [only] if only.passed == 0 || only.passed == only.trials => wilson(only.passed.min(1), 1),
+        _ => None,
     });
     Some(PassRate { rate, interval, task_mean: mean(tasks.iter().map(|task| task.rate()))? })
 }

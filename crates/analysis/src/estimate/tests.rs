@@ -153,8 +153,8 @@ fn the_pass_rate_has_wilsons_interval_with_t_on_the_effective_trials() {
 }
 
 #[test]
-fn a_sweep_reaches_the_end_of_the_scale_and_one_task_has_no_interval() {
-    for tasks in 2..40 {
+fn a_sweep_reaches_the_end_of_the_scale_and_one_mixed_task_has_no_interval() {
+    for tasks in 1..40 {
         assert_eq!(interval_of(&vec![4; tasks], 4).unwrap().1, 1.0);
         assert_eq!(interval_of(&vec![0; tasks], 4).unwrap().0, 0.0);
     }

@@ -74,6 +74,8 @@ pub struct Report {
     pub environment_failures: Count,
     /// Code could not match the final answer, and nobody has judged it.
     pub awaiting_person: Count,
+    /// The harness says that they do not count, so their outcomes are unknown.
+    pub voided: Count,
     /// An unfinished review or a dispute may yet change their outcome.
     pub open_reviews: Count,
     /// These five are by people.
@@ -201,6 +203,9 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         count("overruled", &|trial| trial.by_code != Outcome::Unknown && trial.outcome() != trial.by_code);
     let open_reviews = count(OPEN_REVIEWS, &Trial::is_open);
     let environment_failures = count("environment", &|trial| trial.is_environment_failure);
+    let voided = count("voided", &|trial| {
+        trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Voided, None)
+    });
     let awaiting_person = count("awaiting_person", &|trial| {
         trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Answer, None)
     });
@@ -227,6 +232,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         overruled,
         environment_failures,
         awaiting_person,
+        voided,
         open_reviews,
         completion: slices.by_diagnosis("completion", CriterionRole::Completion, trials),
         blame: largest_first(slices.by_diagnosis("blame", CriterionRole::Blame, trials)),

@@ -123,7 +123,7 @@ fn ignored_results(record: &Record, findings: &mut Findings) {
 }
 
 fn hidden_failures(record: &Record, findings: &mut Findings) {
-    for call in record.calls.iter().filter(|call| call.failed && !call.span.failed) {
+    for call in record.calls.iter().filter(|call| call.failed_unmarked) {
         let (name, answer) = (call.name(), call.answer());
         let evidence = phrase!(
             "{name} is not marked as failed, but returned “{answer}”.",

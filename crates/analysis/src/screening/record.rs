@@ -48,6 +48,8 @@ pub struct Call<'a> {
     pub result: Option<String>,
     /// Whether its status or its result says so.
     pub failed: bool,
+    /// Only its result does.
+    pub failed_unmarked: bool,
 }
 
 impl Step<'_> {
@@ -90,6 +92,7 @@ impl<'a> Call<'a> {
             destroys,
             result: None,
             failed: span.failed,
+            failed_unmarked: false,
         }
     }
 
@@ -162,7 +165,10 @@ impl<'a> Record<'a> {
                         *effects.entry(&span.name).or_insert_with(|| effects::of_tool(&span.name, settings));
                     call_at.insert(at, calls.len());
                     steps[step].calls.push(calls.len());
-                    calls.push(Call::new(at, span, step, effect, settings));
+                    calls.push(Call {
+                        failed_unmarked: node.failed_unmarked,
+                        ..Call::new(at, span, step, effect, settings)
+                    });
                 }
                 SpanKind::Result => {
                     let Some(&call) = parent.and_then(|parent| call_at.get(&parent)) else { continue };

@@ -31,6 +31,7 @@ pub fn mark(story: &mut Story, failures: i64) {
         if result.span.kind == SpanKind::Result
             && (result.span.failed || says_failure(&plain_text(&result.span.body)))
         {
+            story.nodes[call].failed_unmarked |= !story.nodes[call].span.failed;
             story.nodes[at].span.failed = true;
             story.nodes[call].span.failed = true;
         }

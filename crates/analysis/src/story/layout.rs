@@ -25,6 +25,7 @@ pub fn nodes(mut tree: Tree) -> Vec<Node> {
         owners.push(owner);
         causes_of_failure.extend(item.cause_of_failure.then_some(nodes.len()));
         nodes.push(Node {
+            failed_unmarked: false,
             parent,
             depth: parent.map_or(0, |parent| nodes[parent].depth + 1),
             step: None,

@@ -195,7 +195,7 @@ fn a_failure_is_counted_and_shown_where_it_started() {
         failed(span(4, "parse", "root", Plumbing, "")),
     ]);
     assert_eq!(transcript(&story), ["1 Tool tool", "  Result No", "Plumbing parse"]);
-    assert_eq!(story.summary.errors, 2);
+    assert_eq!((story.summary.errors, story.summary.other_errors), (1, 1));
 }
 
 #[test]

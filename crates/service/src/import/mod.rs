@@ -2,6 +2,7 @@
 
 mod losses;
 mod reader;
+mod stored_logs;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

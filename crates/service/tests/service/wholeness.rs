@@ -4,7 +4,7 @@ use serde_json::json;
 use stepmark_analysis::report::Ruling::{Blocked, Ship, Undecided};
 use stepmark_analysis::report::{GateRule, WayOut};
 use stepmark_model::{Hidden, WorklistKind};
-use stepmark_service::{ImportOptions, NewWorklist};
+use stepmark_service::{ImportOptions, NewWorklist, Service};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -15,6 +15,7 @@ stepmark_store::on_both_databases!(
     what_is_left_of_a_deleted_run_is_not_taken_for_it,
     calls_in_an_unknown_shape_are_not_taken_for_no_calls,
     a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole,
+    an_upgrade_finds_a_cancelled_log_and_a_case_left_behind,
 );
 
 /// As every place that says so has it.
@@ -115,14 +116,12 @@ async fn calls_in_an_unknown_shape_are_not_taken_for_no_calls(db: TestDatabase) 
 async fn a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, cy, .. } = &team;
-    // The same trial twice, with other content.
-    import(
-        &team,
-        &[("a.jsonl", &lines([1, 0].map(|reward| step_log("a", json!({"trial": 0, "reward": reward})))))],
-    )
-    .await;
+    // A problem with no span, which a blind reviewer is not shown: one trial twice, with other content.
+    let trial = |reward| json!({"task_id": 1, "trial": 0, "reward": reward, "info": {}, "traj": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": format!("Try {reward}")}]});
+    import(&team, &[("a.json", &json!([trial(1), trial(0)]).to_string())]).await;
     let damaged = service.integrity(lead, "v1", 1).await.unwrap().findings[0].trajectory.unwrap();
-    team.mark(damaged, "2", true).await;
+    let last = service.record(lead, damaged).await.unwrap().story.steps().last().unwrap().span.id.clone();
+    team.mark(damaged, &last, true).await;
     for (viewer, hides) in [
         (ann, Hidden { outcome: true, ..Hidden::default() }),
         (bo, Hidden { future: true, ..Hidden::default() }),
@@ -133,5 +132,30 @@ async fn a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole(db: TestDat
         assert_eq!((record.problems.len(), record.wholeness.is_whole()), (0, false));
         assert_eq!(record.wholeness.is_known_to_lack(), !hides.future);
         assert!(!service.integrity(viewer, "v1", 1).await.unwrap().wholeness.is_whole());
+    }
+}
+
+async fn an_upgrade_finds_a_cancelled_log_and_a_case_left_behind(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let sample = json!({"id": 1, "epoch": 1, "input": "Add", "messages": [{"role": "user", "content": "Add"}], "scores": {"match": {"value": "C"}}});
+    let log = json!({"version": 2, "status": "cancelled", "eval": {"task": "sums", "model": "m", "dataset": {"samples": 20}}, "samples": [sample]});
+    import(&team, &[("log.json", &log.to_string())]).await;
+    team.regression_case(team.add_run("moved", rewarded([0.0, 1.0])).await[0]).await;
+    // As 0.1.0 left them.
+    for sql in [
+        "DELETE FROM lost_records",
+        "UPDATE trajectories SET statement = NULL",
+        "UPDATE trajectories SET suite = 'support' WHERE suite = 'moved'",
+        "UPDATE cases SET statement = NULL",
+    ] {
+        team.db.run_sql(sql).await;
+    }
+    assert!(is_whole(&team, "v1").await);
+    for _ in 0..2 {
+        team.db.run_sql("INSERT INTO settings VALUES ('unfinished_upgrade', 'true')").await;
+        Service::open(&team.db.location, SITE).await.unwrap();
+        let reasons = team.service.report(&team.lead, "v1", false).await.unwrap().not_whole_because;
+        assert!(reasons.len() == 1 && reasons[0].contains("1 of 20"), "{reasons:?}");
+        assert_eq!(team.gate("moved", None, Some(0.5)).await.ruling, Blocked);
     }
 }
