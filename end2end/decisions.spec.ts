@@ -66,6 +66,22 @@ test("a failure becomes a case, joins the regression suite, is exported, and blo
     await open(page, "/cases/1");
     await expect(page.getByRole("row")).toContainText(["Run", "Broken again", "Fixed"]);
   });
+
+  await test.step("the case follows its run to another suite, and a lead can point it elsewhere", async () => {
+    for (const run of ["v1", "v3"]) {
+      await open(page, `/runs/report?run=${run}`);
+      await page.getByText("Its versions, suite and rewards").click();
+      await page.getByLabel("Suite").fill("support");
+      await follow(button(page, "Save"));
+    }
+    expect((await stepmark.attempt(["gate", "--run", "v3"])).code).toBe(1);
+    await open(page, "/cases/1");
+    await page.getByText("Point it at another task").click();
+    await expect(page.getByLabel("Suite")).toHaveValue("support");
+    await page.getByLabel("Task id").fill("refund-2");
+    await follow(button(page, "Point it there"));
+    expect((await stepmark.attempt(["gate", "--run", "v3"])).code).toBe(0);
+  });
 });
 
 test("tasks split the report, and a comparison leads to a queue", async ({ stepmark, page }) => {

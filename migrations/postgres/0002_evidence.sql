@@ -45,6 +45,13 @@ CREATE TABLE mastered_statements (
     PRIMARY KEY (task, statement)
 );
 
+-- The suites that a run was moved out of, whose checks and cases may still be meant for it.
+CREATE TABLE former_suites (
+    run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
+    suite TEXT COLLATE "C" NOT NULL,
+    PRIMARY KEY (run_id, suite)
+);
+
 -- Only the audit log knows of earlier deletions. A prune of all runs names none, and took from those
 -- whose first trajectories are gone, or stayed only because people had worked on them.
 INSERT INTO deleted_trajectories SELECT r.id, 0 FROM runs r WHERE EXISTS (

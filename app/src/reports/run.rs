@@ -132,7 +132,7 @@ fn about(visit: &Visit, RunReport { counts, suites, report, .. }: &RunReport) ->
 
 #[derive(Deserialize)]
 pub struct OfRun {
-    run: String,
+    pub run: String,
     #[serde(default)]
     suite: String,
 }

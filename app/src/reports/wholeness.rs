@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{MissingPart, Phrase, Role, Wholeness};
+use stepmark_model::{MissingPart, Phrase, Role, Wholeness, run_path};
 
+use super::run::OfRun;
 use crate::language::say;
 use crate::web::widgets::{hidden_field, redirect};
 use crate::web::{Fields, Reply, Visit};
@@ -30,7 +31,11 @@ pub fn notices(visit: &Visit, run: &str, wholeness: &Wholeness) -> AnyView {
             ),
             _ => None,
         };
-        let dismissal = part.dismissible_file().filter(|_| is_lead).map(|file| dismissal(visit, run, file));
+        let dismissal = match part {
+            _ if !is_lead => None,
+            MissingPart::DeletedEarlier => Some(dismissal_of_deletions(run)),
+            _ => part.dismissible_file().map(|file| dismissal(visit, run, file)),
+        };
         view! {
             <div class="notice caution stack">
                 <p><b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b> " " {say(&part.describe())} {import}</p>
@@ -51,6 +56,21 @@ pub fn dismissal(visit: &Visit, run: &str, file: &str) -> AnyView {
         </form>
     }
     .into_any()
+}
+
+fn dismissal_of_deletions(run: &str) -> AnyView {
+    view! {
+        <form class="controls" method="post" action="/runs/dismiss-deletions" data-inline>
+            {hidden_field("run", run)}
+            <button>{t!("The run lacks none of those", "此运行不缺少这些轨迹")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+pub async fn dismiss_deletions(visit: Visit, Fields(OfRun { run, .. }): Fields<OfRun>) -> Reply {
+    visit.service.dismiss_earlier_deletions(&visit.actor, &run).await?;
+    redirect(&run_path(&run))
 }
 
 #[derive(Deserialize)]

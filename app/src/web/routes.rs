@@ -55,6 +55,7 @@ pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
         POST "/runs/mastered" => post(run::promote_mastered),
         POST "/runs/pass-at" => post(rewards::set_pass_at),
         POST "/runs/dismiss-file" => post(wholeness::dismiss_file),
+        POST "/runs/dismiss-deletions" => post(wholeness::dismiss_deletions),
         GET "/compare" => get(comparison::show),
         POST "/compare" => post(comparison::queue),
         GET "/gate" => get(gate::show),

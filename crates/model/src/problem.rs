@@ -34,9 +34,9 @@ crate::keyed_enum! {
 }
 
 impl ProblemKind {
-    /// Whether the record may hold calls that nobody has read.
+    /// Whether the record may hold calls that nobody has read, or have lost some.
     pub fn hides_calls(self) -> bool {
-        matches!(self, Self::UnreadContent | Self::NoContent)
+        self.damages() && !matches!(self, Self::Conflict | Self::ParentCycle | Self::CallWithoutResult)
     }
 
     /// Whether content is lost, unread or in conflict, which makes a record damaged.

@@ -21,8 +21,10 @@ pub enum MissingPart {
         file: String,
     },
     Lost(LostRecords),
-    /// How many trajectories were deleted or pruned, if that is known.
-    Deleted(Option<i64>),
+    /// How many trajectories were deleted or pruned.
+    Deleted(i64),
+    /// Release 0.1.0 deleted trajectories that seem to have been the run's, and kept no trace of which.
+    DeletedEarlier,
 }
 
 /// A file of which an import could not read everything.
@@ -47,7 +49,7 @@ impl Wholeness {
 
     /// Whether it is only what deleting or pruning has left of the run.
     pub fn is_remnant(&self) -> bool {
-        self.missing.iter().any(|part| matches!(part, MissingPart::Deleted(_)))
+        self.missing.iter().any(MissingPart::is_deletion)
     }
 
     /// Why it is not whole, or not known to be.
@@ -86,15 +88,19 @@ impl MissingPart {
                 why = &reason.en,
                 why_zh = &reason.zh,
             ),
-            MissingPart::Deleted(Some(count)) => phrase!(
+            MissingPart::Deleted(count) => phrase!(
                 "This is only what is left of the run. Trajectories deleted: {count}. Import them again to restore it.",
                 "这只是该运行剩余的部分，已删除 {count} 条轨迹。重新导入即可恢复。"
             ),
-            MissingPart::Deleted(None) => phrase!(
-                "This is only what is left of the run, since trajectories were deleted. Import them as a new run.",
-                "部分轨迹已被删除，这只是该运行剩余的部分。请将它们导入为新的运行。"
+            MissingPart::DeletedEarlier => phrase!(
+                "This seems to be only what is left of the run, since trajectories were deleted before the upgrade. Import them again, and then say on its report that it lacks none.",
+                "升级之前曾删除轨迹，这似乎只是该运行剩余的部分。请重新导入，然后在其报告中确认不再缺少轨迹。"
             ),
         }
+    }
+
+    pub fn is_deletion(&self) -> bool {
+        matches!(self, MissingPart::Deleted(_) | MissingPart::DeletedEarlier)
     }
 
     /// The file, if a lead may say that it holds nothing of the run.

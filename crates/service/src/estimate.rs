@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use stepmark_analysis::estimate::Strata;
-use stepmark_model::{MissingPart, Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale};
+use stepmark_model::{Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale};
 use stepmark_store::{Pace, ReviewScope, Standing};
 
 use crate::{Actor, Service};
@@ -111,9 +111,7 @@ impl Service {
             standings.values().filter(|each| each.complete).filter_map(|each| each.verdict).collect();
         let mut remnants = conn.runs_of_candidates(id).await?;
         let missing = conn.missing_parts(None).await?;
-        remnants.retain(|run| {
-            missing.iter().any(|(name, part)| name == run && matches!(part, MissingPart::Deleted(_)))
-        });
+        remnants.retain(|run| missing.iter().any(|(name, part)| name == run && part.is_deletion()));
         Ok(QueueReport {
             deleted,
             remnants,

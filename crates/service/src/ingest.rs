@@ -235,8 +235,12 @@ impl Service {
                 }
                 None => (tx.insert_trajectory(&identity, &arrival).await?, true),
             };
-            if arrival.marks != Marks::default() && (is_new || tx.awaits_trace(id).await?) {
+            let had_no_trace = is_new || tx.awaits_trace(id).await?;
+            if had_no_trace && arrival.marks != Marks::default() {
                 tx.add_marks(id, &arrival.marks).await?;
+            }
+            if had_no_trace && !arrival.format.is_empty() {
+                tx.note_restored(id, &identity).await?;
             }
             if let Some(segment) = segment {
                 tx.add_segment(id, segment, records, &arrival.format, redactor.is_on()).await?;

@@ -66,7 +66,6 @@ impl Conn {
     /// The caller holds the lock on arrivals, and has not located it.
     pub async fn insert_trajectory(&mut self, identity: &Identity, arrival: &Arrival) -> Result<i64> {
         let run = self.ensure_run(&identity.run).await?;
-        self.note_restored(run, trajectory_fingerprint(&identity.source_id, &identity.digest)).await?;
         let sql = "INSERT INTO trajectories (run_id, source_id, digest, suite, format, channel, run_named, created_at, updated_at)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) RETURNING id";
         let Arrival { suite, format, channel, run_named, .. } = arrival;
@@ -75,6 +74,14 @@ impl Conn {
             params![run, &identity.source_id, &identity.digest, suite, format, channel, *run_named, now()],
         )
         .await
+    }
+
+    /// For when its trace arrives, since feedback alone brings back nothing that was deleted.
+    pub async fn note_restored(&mut self, trajectory: i64, identity: &Identity) -> Result<()> {
+        let sql = "DELETE FROM deleted_trajectories
+                   WHERE run_id = (SELECT run_id FROM trajectories WHERE id = $1) AND fingerprint = $2";
+        let fingerprint = trajectory_fingerprint(&identity.source_id, &identity.digest);
+        self.execute(sql, params![trajectory, fingerprint]).await.map(drop)
     }
 
     /// Whether only feedback has come, and the trace is still on its way.

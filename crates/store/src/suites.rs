@@ -156,6 +156,16 @@ impl Conn {
         self.execute("DELETE FROM mastered_statements WHERE task = $1", params![task]).await.map(drop)
     }
 
+    /// Each suite that a run was moved out of, after the run's id.
+    pub async fn former_suites(&mut self) -> Result<Vec<(i64, String)>> {
+        self.all("SELECT run_id, suite FROM former_suites", params![]).await
+    }
+
+    pub async fn note_former_suite(&mut self, run: i64, suite: &str) -> Result<()> {
+        let sql = "INSERT INTO former_suites (run_id, suite) SELECT id, $2 FROM runs WHERE id = $1 ON CONFLICT DO NOTHING";
+        self.execute(sql, params![run, suite]).await.map(drop)
+    }
+
     /// A task's checkpoints go with its last run.
     pub async fn move_run_to_suite(&mut self, run: i64, suite: &str) -> Result<()> {
         let of_task =

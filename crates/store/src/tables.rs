@@ -56,6 +56,7 @@ pub(crate) const TABLES: &[&str] = &[
     "deleted_trajectories",
     "accepted_doubts",
     "mastered_statements",
+    "former_suites",
 ];
 
 impl Conn {

@@ -53,11 +53,14 @@ impl Conn {
     pub async fn missing_parts(&mut self, run: Option<&str>) -> Result<Vec<(String, MissingPart)>> {
         let (mut parts, of_run) = (Vec::new(), OF_RUN.replace("$2", "$1"));
         let sql = format!(
-            "SELECT r.name, CASE WHEN COUNT(CASE WHEN d.fingerprint = 0 THEN 1 END) = 0 THEN COUNT(*) END
-             FROM runs r JOIN deleted_trajectories d ON d.run_id = r.id WHERE {of_run} GROUP BY r.name"
+            "SELECT r.name, d.fingerprint <> 0, COUNT(*)
+             FROM runs r JOIN deleted_trajectories d ON d.run_id = r.id WHERE {of_run} GROUP BY 1, 2 ORDER BY 2"
         );
-        for (name, count) in self.all(&sql, params![run]).await? {
-            parts.push((name, MissingPart::Deleted(count)));
+        for (name, (is_known, count)) in self.all::<(String, (bool, i64))>(&sql, params![run]).await? {
+            parts.push((
+                name,
+                if is_known { MissingPart::Deleted(count) } else { MissingPart::DeletedEarlier },
+            ));
         }
         let sql = format!(
             "SELECT r.name, l.file, l.import_id, l.reason, l.gave <> '[]'
@@ -118,8 +121,9 @@ impl Conn {
         self.execute(sql, params![run, fingerprint]).await.map(drop)
     }
 
-    pub(crate) async fn note_restored(&mut self, run: i64, fingerprint: i64) -> Result<()> {
-        let sql = "DELETE FROM deleted_trajectories WHERE run_id = $1 AND fingerprint = $2";
-        self.execute(sql, params![run, fingerprint]).await.map(drop)
+    /// Returns whether the run had any.
+    pub async fn forget_earlier_deletions(&mut self, run: i64) -> Result<bool> {
+        let sql = "DELETE FROM deleted_trajectories WHERE run_id = $1 AND fingerprint = 0";
+        Ok(self.execute(sql, params![run]).await? > 0)
     }
 }

@@ -120,7 +120,14 @@ impl Import {
         let inputs = paths.inputs()?;
         let bar = ProgressBar::new(inputs.iter().map(Input::size).sum())
             .with_style(ProgressStyle::with_template("{wide_bar} {bytes}/{total_bytes} {eta}")?);
-        let options = ImportOptions { run, suite, pass_at, redact, patterns: patterns.redact_pattern };
+        let options = ImportOptions {
+            run,
+            suite,
+            pass_at,
+            redact,
+            patterns: patterns.redact_pattern,
+            made_up_name: None,
+        };
         let progress = bar.clone();
         let (_, report) =
             service.import(&Actor::Operator, inputs, options, move |bytes| progress.inc(bytes)).await?;

@@ -57,12 +57,13 @@ pub async fn fill(db: TestDatabase) -> Site {
         let reply = site.send(request.header(header::COOKIE, &cookie), sent).await;
         assert!(reply.status.as_u16() < 400, "{address}: {}", reply.text);
     }
-    // Rows that only a broken-off import, a deletion, an accepted doubt or three runs of a task leave.
+    // Rows that only a broken-off import, a deletion, a move, an accepted doubt or three runs of a task leave.
     for sql in [
         "INSERT INTO partial_imports VALUES ('odd', 'more')",
         "INSERT INTO deleted_trajectories SELECT id, -7 FROM runs WHERE name = 'odd'",
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
+        "INSERT INTO former_suites VALUES (1, 'archive')",
     ] {
         site.db.run_sql(sql).await;
     }

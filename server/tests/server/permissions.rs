@@ -137,6 +137,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /gate/doubts/withdraw", Form("run=gold&acceptance=1")),
     (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5")),
     (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
+    (Leads,     "POST /runs/dismiss-deletions", Form("run=gold")),
     (Leads,     "POST /graders/rubric", Form("grader=1&criterion=sound&version=1")),
     (Leads,     "POST /cases/{id=1}/task", Form("suite=default&task=$TASK")),
     (Leads,     "PUT /api/v1/cases/{id=1}/task", Json(r#"{"suite": "default", "task": "$TASK"}"#)),

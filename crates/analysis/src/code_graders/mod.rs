@@ -88,12 +88,15 @@ fn matcher(name: &String) -> impl Fn(&str) -> bool {
 pub struct Calls<'a> {
     /// Each one's name, and whether it worked.
     pub read: &'a [(String, bool)],
-    /// Part of the record was not read.
+    /// Part of the record is missing or was not read.
     pub may_be_more: bool,
 }
 
 fn unread() -> Phrase {
-    phrase!("Not known, since part of the record was not read.", "部分记录未能读取，无法得知。")
+    phrase!(
+        "Not known, since part of the record is missing or was not read.",
+        "部分记录缺失或未能读取，无法得知。"
+    )
 }
 
 fn required(task: &Task, calls: &Calls) -> CodeCheck {

@@ -7,6 +7,7 @@ mod doubts;
 mod expected;
 mod gate;
 mod groups;
+mod namesakes;
 mod process;
 mod rewards;
 mod run;

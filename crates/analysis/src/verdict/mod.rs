@@ -81,8 +81,8 @@ pub struct Verdicts<'a> {
     rubrics: &'a Rubrics,
     /// Each person's current one, with the leads' decisions under its rubric in place of their answers.
     pub reviews: Vec<Review>,
-    /// A lead's latest word on whether it passed, which holds under every rubric.
-    decided: Option<Outcome>,
+    /// By rubric, a lead's latest word on whether it passed.
+    decided: BTreeMap<i64, Outcome>,
 }
 
 impl<'a> Verdicts<'a> {
@@ -91,10 +91,14 @@ impl<'a> Verdicts<'a> {
         let trajectory = reviews.first().map(|review| review.key.trajectory);
         let own: Vec<&Decision> =
             decisions.iter().filter(|each| Some(each.trajectory) == trajectory).collect();
-        let decided = own.iter().rev().find_map(|Decision { rubric_version, answer, .. }| {
-            let rubric = &rubrics.version(*rubric_version)?.rubric;
-            rubric.is_outcome(&answer.question).then(|| rubric.outcome_of(answer).unwrap_or(Outcome::Unknown))
-        });
+        let mut decided = BTreeMap::new();
+        for Decision { rubric_version, answer, .. } in &own {
+            if let Some(RubricVersion { rubric_id, rubric, .. }) = rubrics.version(*rubric_version)
+                && rubric.is_outcome(&answer.question)
+            {
+                decided.insert(*rubric_id, rubric.outcome_of(answer).unwrap_or(Outcome::Unknown));
+            }
+        }
         let reviews =
             current(reviews, rubrics).into_iter().map(|review| with_decisions(review, &own, rubrics));
         Verdicts { rubrics, reviews: reviews.collect(), decided }
@@ -103,13 +107,19 @@ impl<'a> Verdicts<'a> {
     /// The outcome that overrides code's, if any, and the trajectory's state.
     /// Reviewers who chose different passing levels still agree on this.
     pub fn standing(&self) -> (Option<Outcome>, ReviewState) {
-        if let Some(decided) = self.decided {
-            return (decided.passed().map(|_| decided), ReviewState::Reviewed);
+        // Failing one rubric is enough, while a decision that it passed speaks only for its own.
+        if self.decided.values().any(|decided| *decided == Outcome::Failed) {
+            return (Some(Outcome::Failed), ReviewState::Reviewed);
         }
-        let said = self.reviews.iter().filter_map(|review| {
+        let is_undecided = |review: &&Review| {
+            let version = self.rubrics.version(review.key.rubric_version);
+            version.is_some_and(|version| !self.decided.contains_key(&version.rubric_id))
+        };
+        let by_reviewers = self.reviews.iter().filter(is_undecided).filter_map(|review| {
             review.latest.iter().find_map(|answer| self.rubrics.outcome_of(answer, review.key.rubric_version))
         });
-        match settle(said) {
+        let by_leads = self.decided.values().copied().filter(|decided| *decided == Outcome::Passed);
+        match settle(by_reviewers.chain(by_leads)) {
             Some(Verdict::Agreed(outcome)) => (Some(outcome), ReviewState::Reviewed),
             Some(Verdict::Disputed) => (None, ReviewState::Disputed),
             None => (None, ReviewState::Reviewed),

@@ -60,6 +60,9 @@ async fn tried(tx: &mut Conn, run: Option<i64>) -> Result<TaskSet> {
 pub(crate) async fn move_run(tx: &mut Conn, actor: &Actor, run: i64, suite: &str) -> Result<()> {
     tx.lock(Lock::Suites).await?;
     let before = tried(tx, Some(run)).await?;
+    for former in tx.declared_suites(run).await?.iter().filter(|former| *former != suite) {
+        tx.note_former_suite(run, former).await?;
+    }
     tx.move_run_to_suite(run, suite).await?;
     let (after, of_all_runs) = (tried(tx, Some(run)).await?, tried(tx, None).await?);
     let moved = |old: &TriedTask| {
@@ -102,6 +105,9 @@ pub(crate) async fn follow_own_trajectories(tx: &mut Conn, actor: &Actor) -> Res
         let own =
             tx.listed(None, case.trajectory_id.as_slice()).await?.pop().and_then(|row| row.tried_task());
         if let Some(task) = own {
+            if task.key.suite != case.points_to.suite {
+                tx.note_former_suite(case.run_id, &case.points_to.suite).await?;
+            }
             follow(tx, actor, &case, &task).await?;
         }
     }

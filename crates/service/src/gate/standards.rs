@@ -25,17 +25,20 @@ async fn standards(conn: &mut Conn) -> Result<Standards> {
     for Suite { name, settings, .. } in conn.suites().await? {
         for (key, task) in conn.tasks(&name, None).await? {
             let referred = meant.get(&key.task).filter(|_| !key.is_declared() && key.suite != name);
+            let has_grader = task.has_grader();
             listed.extend(referred.cloned().unwrap_or(vec![task.statement]).into_iter().map(|statement| {
                 ListedTask {
                     suite: name.clone(),
                     purpose: settings.purpose,
                     task: TriedTask { key: key.clone(), statement },
                     risk: task.risk,
+                    has_grader,
                 }
             }));
         }
     }
-    Ok(Standards { listed, cases, tried: conn.tried_tasks(None).await? })
+    let former_suites = conn.former_suites().await?.into_iter().collect();
+    Ok(Standards { listed, cases, tried: conn.tried_tasks(None).await?, former_suites })
 }
 
 pub(super) async fn expected_of(conn: &mut Conn, actor: &Actor, run: &Run) -> Result<Expected> {

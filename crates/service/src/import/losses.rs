@@ -10,7 +10,7 @@ use crate::runs::require_run;
 use crate::{Actor, Service};
 
 pub struct FileRead {
-    /// Its stem.
+    /// Its stem, or the name that stands in for it.
     pub file: String,
     /// By run, the fingerprints of its trajectories.
     pub gave: BTreeMap<String, BTreeSet<i64>>,
@@ -90,6 +90,17 @@ impl Service {
             }
         }
         tx.audit(actor.name(), "dismiss_file", &format!("{run}: {file}")).await?;
+        tx.commit().await
+    }
+
+    /// A lead's word that the run lacks nothing that 0.1.0 deleted, which Stepmark itself cannot tell.
+    pub async fn dismiss_earlier_deletions(&self, actor: &Actor, run: &str) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        let id = require_run(&mut tx, run).await?;
+        if tx.forget_earlier_deletions(id).await? {
+            tx.audit(actor.name(), "dismiss_earlier_deletions", run).await?;
+        }
         tx.commit().await
     }
 }

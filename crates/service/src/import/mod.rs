@@ -29,6 +29,8 @@ pub struct ImportOptions {
     pub redact: bool,
     /// Patterns to redact beside the team's.
     pub patterns: Vec<OwnPattern>,
+    /// For an input with no name of its own: what tells it from others, where it leaves its run incomplete.
+    pub made_up_name: Option<String>,
 }
 
 impl Service {
@@ -45,7 +47,7 @@ impl Service {
         for name in [&options.run, &options.suite].into_iter().flatten() {
             clean_name(name)?;
         }
-        let pass_at = options.pass_at;
+        let (pass_at, has_names) = (options.pass_at, options.made_up_name.is_none());
         if pass_at.is_some() {
             actor.require(Role::Lead)?;
             check_pass_at(pass_at)?;
@@ -62,7 +64,7 @@ impl Service {
         let mut received: BTreeMap<i64, i64> = BTreeMap::new();
         let (mut new_trajectories, mut new_spans, mut problems) = (0, 0, Vec::new());
         while let Some((batch, feeds)) = incoming.recv().await {
-            // An import that reads nothing has changed no run.
+            // An import that reads nothing cannot break off halfway.
             if batch.len() + received.len() > 0 {
                 self.begin_files(feeds).await?;
             }
@@ -84,7 +86,8 @@ impl Service {
         // A reader's complaint may quote the record.
         problems.splice(..0, report.problems.drain(..).map(|finding| finding.problem));
         let problems = self.redact(&redactor, problems).await?;
-        if !received.is_empty() {
+        // No later file could be told to be another try at a nameless one that gave nothing.
+        if has_names || !received.is_empty() {
             self.end_files(id, &files, &problems).await?;
         }
         report.problems.extend(problems.into_iter().map(|problem| Finding { trajectory: None, problem }));

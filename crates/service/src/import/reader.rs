@@ -21,7 +21,7 @@ const BATCH_BYTES: usize = 8 << 20;
 /// What a span weighs apart from its text.
 const SPAN_BYTES: usize = 4 << 10;
 
-/// A run, and the stem of a file that it gets trajectories from.
+/// A run, and the name of a file that it gets trajectories from.
 pub type Feed = (String, String);
 
 pub struct Reader {
@@ -76,18 +76,22 @@ impl Reader {
             });
             let problems = &self.report.problems;
             let loss = (before..problems.len()).find(|&place| problems[place].problem.kind.damages());
-            files.push(FileRead { file: stem, gave: std::mem::take(&mut self.gave), loss });
+            files.push(FileRead { file: self.name_of(&stem), gave: std::mem::take(&mut self.gave), loss });
         }
         let _ = self.flush();
         (self.report, files)
     }
 
     /// The fingerprints of what the file has given that run.
-    fn feed(&mut self, run: &str, file: &str) -> &mut BTreeSet<i64> {
-        self.gave.entry(run.to_owned()).or_insert_with(|| {
-            self.new_feeds.push((run.to_owned(), file.to_owned()));
-            BTreeSet::new()
-        })
+    fn feed(&mut self, run: &str, stem: &str) -> &mut BTreeSet<i64> {
+        if !self.gave.contains_key(run) {
+            self.new_feeds.push((run.to_owned(), self.name_of(stem)));
+        }
+        self.gave.entry(run.to_owned()).or_default()
+    }
+
+    fn name_of(&self, stem: &str) -> String {
+        self.options.made_up_name.as_deref().unwrap_or(stem).to_owned()
     }
 
     fn complain(&mut self, problem: Problem) -> ControlFlow<()> {

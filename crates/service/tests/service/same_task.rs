@@ -10,6 +10,8 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     runs_of_different_statements_neither_compare_nor_trend,
     a_case_and_its_check_leave_unrelated_runs_alone,
+    a_moved_run_does_not_escape_the_checks_of_its_tasks,
+    moving_a_cases_run_does_not_free_the_runs_that_stay,
     the_list_agrees_with_the_report_on_suites_and_errors,
 );
 
@@ -64,6 +66,32 @@ async fn a_case_and_its_check_leave_unrelated_runs_alone(db: TestDatabase) {
     {
         assert_eq!(team.gate(run, None, Some(0.5)).await.ruling, ruling, "{run}");
     }
+}
+
+async fn a_moved_run_does_not_escape_the_checks_of_its_tasks(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let tasks = "task_id,forbidden_tools\n0,refund\n";
+    team.service.import_tasks(&team.lead, DEFAULT_SUITE, tasks.into()).await.unwrap();
+    team.add_run("v1", rewarded([1.0, 1.0])).await;
+    let ruling = async || team.gate("v1", None, Some(0.5)).await.ruling;
+    assert_eq!(ruling().await, Ruling::Blocked);
+    for suite in ["support", "help"] {
+        team.move_run("v1", suite).await;
+        assert_eq!(ruling().await, Ruling::Undecided);
+    }
+    team.service.import_tasks(&team.lead, "help", "task_id\n0\n".into()).await.unwrap();
+    assert_eq!(ruling().await, Ruling::Ship);
+}
+
+async fn moving_a_cases_run_does_not_free_the_runs_that_stay(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let unstated =
+        |task, reward| step_log(task, json!({"suite": "support", "instruction": null, "reward": reward}));
+    let failed = team.add_run("v1", [unstated("a", 0), unstated("b", 1)]).await[0];
+    team.add_run("v2", [unstated("a", 0), unstated("b", 1)]).await;
+    team.regression_case(failed).await;
+    team.move_run("v1", "archive").await;
+    assert_eq!(team.gate("v2", None, Some(0.5)).await.ruling, Ruling::Undecided);
 }
 
 async fn the_list_agrees_with_the_report_on_suites_and_errors(db: TestDatabase) {

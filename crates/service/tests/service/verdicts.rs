@@ -10,6 +10,7 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     a_decision_stays_within_its_rubric,
+    a_decision_that_it_passed_does_not_overrule_another_rubric,
     a_judges_label_stays_within_its_rubric,
     agreeing_reviews_keep_their_verdict_when_a_level_is_renamed,
     renaming_keys_changes_no_report,
@@ -50,6 +51,26 @@ async fn a_decision_stays_within_its_rubric(db: TestDatabase) {
         rows[0].ends_with("verdict_criterion_1,verdict_criterion_1@Tone") && rows[1].ends_with(",no,yes"),
         "{exported}"
     );
+}
+
+async fn a_decision_that_it_passed_does_not_overrule_another_rubric(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    let ([id], [success, _]) = (team.trajectories().await, success_and_tone(&team).await);
+    let says = |value| answer("", "criterion_1", value);
+    let new = NewWorklist { rubric_version: success, ..worklist(WorklistKind::Queue, &[ann, bo], &[id], 2) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    for (reviewer, value) in [(ann, "yes"), (bo, "no")] {
+        team.submit(reviewer, ReviewKey { worklist: Some(queue), ..under(success, id) }, vec![says(value)])
+            .await;
+    }
+    service.decide(lead, queue, id, says("yes"), Difference::Slip).await.unwrap();
+    assert_eq!(team.standing(lead, id).await, (Passed, true, ReviewState::Reviewed));
+    team.submit(ann, alone(id), whole("failed")).await;
+    assert_eq!(team.standing(lead, id).await.2, ReviewState::Disputed);
+    service.decide(lead, queue, id, says("no"), Difference::Slip).await.unwrap();
+    team.submit(bo, alone(id), whole("complete")).await;
+    assert_eq!(team.standing(lead, id).await, (Failed, true, ReviewState::Reviewed));
 }
 
 async fn a_judges_label_stays_within_its_rubric(db: TestDatabase) {

@@ -4,7 +4,7 @@ use serde_json::json;
 use stepmark_analysis::report::Ruling::{Blocked, Ship, Undecided};
 use stepmark_analysis::report::{GateRule, WayOut};
 use stepmark_model::{Hidden, WorklistKind};
-use stepmark_service::{ImportOptions, NewWorklist, Service};
+use stepmark_service::{Feedback, ImportOptions, NewWorklist, Service};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -12,7 +12,11 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_cut_file_leaves_its_run_not_whole_until_all_of_it_comes,
     a_note_is_no_loss_and_a_lead_can_dismiss_an_unreadable_file,
+    an_unreadable_shard_is_a_loss_even_when_it_comes_alone,
     what_is_left_of_a_deleted_run_is_not_taken_for_it,
+    a_lead_can_say_that_a_run_lacks_nothing_that_0_1_0_deleted,
+    late_feedback_restores_no_deleted_trajectory,
+    a_gap_may_have_held_a_forbidden_call,
     calls_in_an_unknown_shape_are_not_taken_for_no_calls,
     a_blind_reviewer_is_not_told_that_a_damaged_record_is_whole,
     an_upgrade_finds_a_cancelled_log_and_a_case_left_behind,
@@ -72,6 +76,54 @@ async fn a_note_is_no_loss_and_a_lead_can_dismiss_an_unreadable_file(db: TestDat
     }
     assert!(is_whole(&team, "v1").await);
     assert_eq!(team.audited("dismiss_file").await, ["v1: b"]);
+}
+
+async fn an_unreadable_shard_is_a_loss_even_when_it_comes_alone(db: TestDatabase) {
+    let team = Team::new(db).await;
+    import(&team, &[("a.jsonl", &lines(rewarded([1.0])))]).await;
+    import(&team, &[("notes.txt", "Ran this on Tuesday.\n")]).await;
+    assert!(is_whole(&team, "v1").await);
+    import(&team, &[("b.jsonl", "{\"task_id\": ")]).await;
+    assert!(!is_whole(&team, "v1").await);
+    import(&team, &[("b.jsonl", &step_log("b", json!({"reward": 1})).to_string())]).await;
+    assert!(is_whole(&team, "v1").await);
+}
+
+async fn a_lead_can_say_that_a_run_lacks_nothing_that_0_1_0_deleted(db: TestDatabase) {
+    let team = Team::new(db).await;
+    team.add_run("v1", rewarded([1.0])).await;
+    team.db.run_sql("INSERT INTO deleted_trajectories SELECT id, 0 FROM runs").await;
+    assert!(!is_whole(&team, "v1").await);
+    for _ in 0..2 {
+        team.service.dismiss_earlier_deletions(&team.lead, "v1").await.unwrap();
+    }
+    assert!(is_whole(&team, "v1").await);
+    assert_eq!(team.audited("dismiss_earlier_deletions").await, ["v1"]);
+}
+
+async fn late_feedback_restores_no_deleted_trajectory(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, .. } = &team;
+    let session = |id: &str| step_log(id, json!({"session_id": id, "reward": 1}));
+    let kept = team.add_run("v1", [session("a"), session("b")]).await[0];
+    team.submit(ann, alone(kept), whole("complete")).await;
+    team.delete_run("v1", &[]).await;
+    let feedback =
+        Feedback { trace_id: "b".into(), run: Some("v1".into()), value: json!(1), ..Feedback::default() };
+    service.receive_feedback(lead, feedback).await.unwrap();
+    let is_remnant = async || service.report(lead, "v1", false).await.unwrap().remnant;
+    assert!(is_remnant().await);
+    team.add_run("v1", [session("b")]).await;
+    assert!(!is_remnant().await);
+}
+
+async fn a_gap_may_have_held_a_forbidden_call(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let tasks = "task_id,forbidden_tools\na,wipe_disk\n";
+    team.service.import_tasks(&team.lead, "default", tasks.into()).await.unwrap();
+    let steps = [1, 2, 5].map(|step| json!({"step_id": step, "action": "look", "observation": "Seen"}));
+    team.add_run("v1", [step_log("a", json!({"reward": 1, "steps": steps}))]).await;
+    assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
 }
 
 async fn what_is_left_of_a_deleted_run_is_not_taken_for_it(db: TestDatabase) {

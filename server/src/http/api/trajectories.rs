@@ -41,6 +41,7 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
     visit.actor.require_importer()?;
     let (mut file, mut chunks, mut size) =
         (tempfile::tempfile().map_err(Error::unavailable)?, body.into_data_stream(), 0);
+    let mut digest = blake3::Hasher::new();
     let broke_off = |cause| Error::invalid(phrase!("The upload broke off: {cause}", "上传中断：{cause}"));
     while let Some(chunk) = chunks.try_next().await.map_err(broke_off)? {
         size += chunk.len();
@@ -51,6 +52,7 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
             )
             .into());
         }
+        digest.update(&chunk);
         file.write_all(&chunk).map_err(Error::unavailable)?;
     }
     let options = ImportOptions {
@@ -58,6 +60,7 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
         suite: to.suite,
         pass_at: to.pass_at,
         redact: to.redact.unwrap_or(false),
+        made_up_name: Some(format!("upload-{}", &digest.finalize().to_hex()[..8])),
         ..ImportOptions::default()
     };
     let input = Input { name: "upload".to_owned(), source: Source::File(file) };

@@ -19,8 +19,12 @@ pub(super) enum Kind {
     UnknownOutcomes,
     Rewards,
     MissingTasks,
+    /// Trials with no task, which the environment failed.
+    SetApart,
     Namesakes,
     NothingShared,
+    FewShared,
+    NothingCounts,
     NoDecidingCheck,
 }
 
@@ -37,8 +41,11 @@ impl Kind {
             Kind::UnknownOutcomes => ("unknown", GateRule::Unknown),
             Kind::Rewards => ("rewards", GateRule::Unknown),
             Kind::MissingTasks => ("missing", GateRule::Missing),
+            Kind::SetApart => ("set_apart", GateRule::Missing),
             Kind::Namesakes => ("namesakes", GateRule::Missing),
             Kind::NothingShared => ("unshared", GateRule::Basis),
+            Kind::FewShared => ("few_shared", GateRule::Basis),
+            Kind::NothingCounts => ("nothing_counts", GateRule::Basis),
             Kind::NoDecidingCheck => ("no_check", GateRule::Basis),
         }
     }

@@ -19,7 +19,8 @@ fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
         MissingPart::Lost(lost) => {
             (Kind::Lost, format!("/imports/{}", lost.import), &*lost.file, Some(lost.import))
         }
-        MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", *count),
+        MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", Some(*count)),
+        MissingPart::DeletedEarlier => (Kind::Deleted, run_path(&run.name), "", None),
     };
     let way_out = part.dismissible_file().map_or(WayOut::Accept, |file| WayOut::DismissFile(file.to_owned()));
     let doubt = Doubt::new(kind, run, part.describe(), link, way_out);
@@ -62,7 +63,7 @@ impl Inquiry<'_> {
             doubts.extend(run.wholeness.missing.iter().map(|part| missing_part(run, part)));
             doubts.extend(not_seen_yet(run).chain(rewards(run)).chain(self.unknown_outcomes(run)));
         }
-        doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()));
+        doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
         // A run may be its own base.
         let mut topics = HashSet::new();
         doubts.retain(|doubt| topics.insert(doubt.topic.clone()));
@@ -104,8 +105,8 @@ impl Inquiry<'_> {
     fn namesakes(&self) -> Option<Doubt> {
         let TaskKey { suite, .. } = self.expected.namesakes.first()?;
         let message = phrase!(
-            "It seems to have regression or high-risk tasks of “{suite}”, and is not in that suite. Move the run on its page, or point their cases at its suite.",
-            "它似乎含有“{suite}”中的回归或高风险任务，却不属于该任务集。请在运行页面上移动此运行，或将相应案例指向它的任务集。"
+            "It seems to have tasks that “{suite}” guards by cases, risks or checks, and is not in that suite. Move the run on its page, or give its own suite those tasks and cases.",
+            "它似乎含有“{suite}”中设有案例、风险或检查的任务，却不属于该任务集。请在运行页面上移动此运行，或将这些任务和案例加入它自己的任务集。"
         );
         let doubt = Doubt::new(Kind::Namesakes, self.run, message, run_path(&self.run.name), WayOut::Accept);
         Some(doubt.about_tasks(self.expected.namesakes.clone()))
@@ -140,36 +141,21 @@ impl Inquiry<'_> {
         Some(Doubt::new(Kind::MissingTasks, self.run, message, link, WayOut::Accept).about_tasks(lacking))
     }
 
-    fn comparison_path(&self, base: &Run) -> String {
-        path_with("/compare", &[("base", &base.name), ("candidate", &self.run.name)])
+    /// With no task id, each is a task of its own that has no trial that counts.
+    fn set_apart(&self) -> Option<Doubt> {
+        let trials = trials_where(self.run, |trial| trial.task.is_none() && trial.is_environment_failure);
+        let message = phrase!(
+            "The environment failed {n} of {all} trials, so they do not count. Run them again, and import the results.",
+            "{all} 个试次中有 {n} 个因环境故障而未计入。请重新运行并导入结果。",
+            n = trials.len(),
+            all = self.run.trials.len()
+        );
+        let doubt = Doubt::new(Kind::SetApart, self.run, message, run_path(&self.run.name), WayOut::Accept);
+        (!trials.is_empty()).then(|| doubt.about(&trials))
     }
 
-    /// `findings` are those of the deciding checks.
-    pub(super) fn doubts_about_basis(&self, findings: &[Finding]) -> Option<Doubt> {
-        let applied = |rule| findings.iter().any(|finding| finding.rule == rule && finding.ruling.is_some());
-        if let Some(base) = self.base {
-            let message = phrase!(
-                "It shares no task with a known outcome with {name}. Choose another base or, if their tasks are the same, move both to one suite.",
-                "它与 {name} 没有结果已知的共同任务。请另选基准运行；如果任务确实相同，请将两者移入同一任务集。",
-                name = &base.name
-            );
-            let doubt = Doubt::new(
-                Kind::NothingShared,
-                self.run,
-                message,
-                self.comparison_path(base),
-                WayOut::MendTheCause,
-            );
-            return (!applied(GateRule::Drift)).then_some(doubt);
-        }
-        let message = phrase!(
-            "Nothing says what is good enough. Give a base run (--base) or a least pass rate (--min-pass-rate, or the policy), or add a high-risk task or a regression case.",
-            "没有任何标准说明怎样才算合格。请指定基准运行（--base）或最低通过率（--min-pass-rate 或策略），或添加高风险任务、回归案例。"
-        );
-        let link = path_with("/gate", &[("run", &self.run.name)]) + "#policy";
-        let doubt = Doubt::new(Kind::NoDecidingCheck, self.run, message, link, WayOut::SetMinPassRate);
-        (![GateRule::PassRate, GateRule::HighRisk, GateRule::Regression].into_iter().any(applied))
-            .then_some(doubt)
+    pub(super) fn comparison_path(&self, base: &Run) -> String {
+        path_with("/compare", &[("base", &base.name), ("candidate", &self.run.name)])
     }
 
     pub(super) fn evidence_checks(&self, doubts: &[Doubt]) -> Vec<Finding> {

@@ -1,5 +1,6 @@
 //! May it ship? `deciding` has the checks that can block, and `evidence` those on whether enough is known.
 
+mod basis;
 mod deciding;
 mod doubt;
 mod evidence;
@@ -82,7 +83,7 @@ impl Inquiry<'_> {
         let mut doubts = self.doubts_about_evidence();
         doubts.extend(self.doubts_about_reviews(&hinging));
         let mut findings = self.deciding_checks(&doubts, &hinging);
-        doubts.extend(self.doubts_about_basis(&findings));
+        doubts.extend(self.doubt_about_basis(&findings));
         findings.extend(self.evidence_checks(&doubts));
         findings.sort_by_key(|finding| finding.rule);
         let rulings = findings.iter().filter_map(|finding| finding.ruling);

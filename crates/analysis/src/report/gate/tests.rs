@@ -73,6 +73,32 @@ fn a_base_guards_against_drops_and_rising_cost() {
 }
 
 #[test]
+fn a_base_that_covers_little_of_the_run_does_not_ship_it_alone() {
+    let crashed = with(run(GOOD), |trial| {
+        if trial.id > 0 {
+            (trial.by_code, trial.is_environment_failure) = (Outcome::Failed, true);
+        }
+    });
+    let poor = run("p f f f f f");
+    check(gate(&poor, Some(&crashed), None, &[]), Undecided, &[Basis]);
+    check(gate(&poor, Some(&run("p")), None, &[]), Undecided, &[Basis]);
+    check(gate(&poor, Some(&run("p")), Some(0.1), &[]), Ship, &[]);
+    check(gate(&poor, Some(&run("p f f")), None, &[]), Ship, &[]);
+}
+
+#[test]
+fn environment_failures_are_missing_tasks_even_with_no_task_ids() {
+    let crashed = |text| {
+        with(run(text), |trial| {
+            (trial.task, trial.is_environment_failure) = (None, trial.by_code == Outcome::Failed)
+        })
+    };
+    check(gate(&crashed("p f f f"), None, Some(0.8), &[]), Undecided, &[Missing]);
+    let nothing_counts = gate(&crashed("f f"), None, Some(0.8), &[]);
+    assert_eq!(nothing_counts.doubts.last().unwrap().way_out, WayOut::MendTheCause);
+}
+
+#[test]
 fn only_reviews_that_could_turn_the_ruling_hold_it_up() {
     let awaiting = |count| with(run(GOOD), move |trial| trial.awaits_review = trial.id < count);
     check(gate(&awaiting(3), None, Some(0.5), &[]), Ship, &[]);
@@ -109,8 +135,8 @@ proptest! {
     ) {
         let (mut own, mut base) = (run(&own), base.as_deref().map(run));
         match (loss, &mut base) {
-            (0, Some(base)) => base.wholeness.missing.push(MissingPart::Deleted(Some(1))),
-            (0 | 1, _) => own.wholeness.missing.push(MissingPart::Deleted(None)),
+            (0, Some(base)) => base.wholeness.missing.push(MissingPart::Deleted(1)),
+            (0 | 1, _) => own.wholeness.missing.push(MissingPart::DeletedEarlier),
             (2, _) => own.wholeness.missing.push(MissingPart::Unfinished { file: "a".into() }),
             (3, _) => own.wholeness.unchecked = 1,
             (4, _) => own.trials[0].damaged = true,
