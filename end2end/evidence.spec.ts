@@ -64,7 +64,7 @@ test("a lead clears the gate's doubts one by one, and the audit log has each", a
   await enter(page, stepmark, "ada", "admin");
   await open(page, "/audit");
   await expect(page.getByRole("row", { name: "nightly: costs" })).toHaveCount(1);
-  await expect(page.getByRole("row", { name: "verifier</b> was down" }).first()).toContainText("lena");
+  await expect(page.getByRole("row", { name: "verifier</b> was down" })).toContainText([/withdraw/, /accept/]);
 });
 
 test("a file cut short leaves its run not whole until the rest arrives", async ({ page }) => {

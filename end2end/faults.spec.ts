@@ -1,6 +1,6 @@
 // Nothing that was acknowledged is lost, and nothing is half-written. STEPMARK_FAULT_ROUNDS raises the number of kills.
 import { once } from "node:events";
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import net from "node:net";
 import path from "node:path";
@@ -124,8 +124,9 @@ test("a migration that is killed changes nothing, and SQLite is backed up before
   await traffic.verify(stepmark);
   stepmark.variables = {};
   expect((await stepmark.attempt(["check"])).stderr).toContain("Upgrade Stepmark");
-  expect(existsSync(`${database}.v1.bak`)).toBe(engine === "sqlite");
-  if (engine === "sqlite") await traffic.verify(new Stepmark(`${database}.v1.bak`));
+  const backup = `${database}.v${readdirSync(path.join(root, "migrations/sqlite")).length}.bak`;
+  expect(existsSync(backup)).toBe(engine === "sqlite");
+  if (engine === "sqlite") await traffic.verify(new Stepmark(backup));
 });
 
 test("an upload breaks off, a client stalls, and SIGTERM finishes what is under way", async ({ stepmark, server }) => {

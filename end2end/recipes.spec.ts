@@ -18,5 +18,5 @@ test("the curl and pandas recipes of the API's page work", async ({ stepmark, se
     expect(await recipe.finish(), recipe.describe()).toBe(0);
     printed += recipe.stdout;
   }
-  for (const expected of ['"new_trajectories":60', '"new_labels":1', '"decision":"ship"', /failed\s+30/, /judge\s+1/]) expect(printed).toMatch(expected);
+  for (const expected of ['"new_trajectories":60', '"new_labels":1', '"decision":"blocked"', /failed\s+30/, /judge\s+1/]) expect(printed).toMatch(expected);
 });

@@ -30,12 +30,12 @@ CREATE TABLE deleted_trajectories (
 
 -- The doubts that leads have accepted in a run's gate.
 CREATE TABLE accepted_doubts (
-    id INTEGER PRIMARY KEY AUTOINCREMENT,
     run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
     topic TEXT NOT NULL,
     subjects TEXT NOT NULL, -- JSON
     accepted_by TEXT NOT NULL,
-    reason TEXT NOT NULL
+    reason TEXT NOT NULL,
+    PRIMARY KEY (run_id, topic)
 );
 
 -- Which tasks of the default suite were meant, when they joined the regression suite as mastered.

@@ -38,11 +38,11 @@ fn question_fields(GateQuestion { run, base, min_pass_rate }: &GateQuestion) -> 
 }
 
 fn way_out(visit: &Visit, question: &GateQuestion, doubt: &Doubt) -> AnyView {
-    if let Some(acceptance) = &doubt.accepted {
+    if doubt.accepted.is_some() {
         return view! {
             <form class="controls" method="post" action="/gate/doubts/withdraw" data-inline>
                 {question_fields(question)}
-                <button name="acceptance" value=acceptance.id>{t!("Withdraw the acceptance", "撤回接受")}</button>
+                <button name="topic" value=doubt.topic.clone()>{t!("Withdraw the acceptance", "撤回接受")}</button>
             </form>
         }
         .into_any();
@@ -81,11 +81,11 @@ pub async fn accept(visit: Visit, body: Bytes) -> Reply {
 
 #[derive(Deserialize)]
 struct Withdrawing {
-    acceptance: i64,
+    topic: String,
 }
 
 pub async fn withdraw(visit: Visit, body: Bytes) -> Reply {
     let (question, form): (GateQuestion, Withdrawing) = (parse_fields(&body)?, parse_fields(&body)?);
-    visit.service.withdraw_acceptance(&visit.actor, &question.run, form.acceptance).await?;
+    visit.service.withdraw_acceptance(&visit.actor, &question.run, &form.topic).await?;
     redirect(&question.path())
 }

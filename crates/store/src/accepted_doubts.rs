@@ -8,18 +8,17 @@ use crate::Conn;
 use crate::sql::{from_row, params, to_json};
 
 pub struct AcceptedDoubt {
-    pub id: i64,
     pub topic: String,
     pub subjects: BTreeSet<String>,
     pub by: String,
     pub reason: String,
 }
 
-from_row!(AcceptedDoubt { id, topic, subjects: json, by, reason });
+from_row!(AcceptedDoubt { topic, subjects: json, by, reason });
 
 impl Conn {
     pub async fn accepted_doubts(&mut self, run: i64) -> Result<Vec<AcceptedDoubt>> {
-        let sql = "SELECT id, topic, subjects, accepted_by, reason FROM accepted_doubts WHERE run_id = $1 ORDER BY id";
+        let sql = "SELECT topic, subjects, accepted_by, reason FROM accepted_doubts WHERE run_id = $1";
         self.all(sql, params![run]).await
     }
 
@@ -32,15 +31,14 @@ impl Conn {
         by: &str,
         reason: &str,
     ) -> Result<()> {
-        self.execute("DELETE FROM accepted_doubts WHERE run_id = $1 AND topic = $2", params![run, topic])
-            .await?;
-        let sql = "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES ($1, $2, $3, $4, $5)";
+        let sql = "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES ($1, $2, $3, $4, $5)
+                   ON CONFLICT (run_id, topic) DO UPDATE SET subjects = $3, accepted_by = $4, reason = $5";
         self.execute(sql, params![run, topic, &to_json(subjects)?, by, reason]).await.map(drop)
     }
 
     /// The reason that was given for it, unless it was gone already.
-    pub async fn withdraw_acceptance(&mut self, run: i64, id: i64) -> Result<Option<String>> {
-        let sql = "DELETE FROM accepted_doubts WHERE run_id = $1 AND id = $2 RETURNING reason";
-        self.optional(sql, params![run, id]).await
+    pub async fn withdraw_acceptance(&mut self, run: i64, topic: &str) -> Result<Option<String>> {
+        let sql = "DELETE FROM accepted_doubts WHERE run_id = $1 AND topic = $2 RETURNING reason";
+        self.optional(sql, params![run, topic]).await
     }
 }

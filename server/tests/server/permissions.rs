@@ -134,7 +134,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "GET /gate?run=gold&base=gold", Nothing),
     (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10")),
     (Leads,     "POST /gate/doubts/accept", Form("run=gold&doubt=$DOUBT&reason=known")),
-    (Leads,     "POST /gate/doubts/withdraw", Form("run=gold&acceptance=1")),
+    (Leads,     "POST /gate/doubts/withdraw", Form("run=gold&topic=unknown:1")),
     (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5")),
     (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
     (Leads,     "POST /runs/dismiss-deletions", Form("run=gold")),

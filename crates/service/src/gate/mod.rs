@@ -82,13 +82,8 @@ impl Service {
         };
         let mut conn = self.store.read().await?;
         let expected = expected_of(&mut conn, actor, &run).await?;
-        let acceptance = |AcceptedDoubt { id, topic, subjects, by, reason }| Acceptance {
-            id,
-            topic,
-            subjects,
-            by,
-            reason,
-        };
+        let acceptance =
+            |AcceptedDoubt { topic, subjects, by, reason }| Acceptance { topic, subjects, by, reason };
         let accepted: Vec<Acceptance> =
             conn.accepted_doubts(run.id).await?.into_iter().map(acceptance).collect();
         drop(conn);
@@ -123,6 +118,9 @@ impl Service {
                 "自你打开页面以来，此疑问已变化或消失。请刷新页面。"
             )));
         };
+        if doubt.accepted.is_some() {
+            return Ok(());
+        }
         let (name, reason) = (&question.run, reason.trim());
         let mut tx = self.store.write().await?;
         let run = require_run(&mut tx, name).await?;
@@ -132,11 +130,11 @@ impl Service {
         tx.commit().await
     }
 
-    pub async fn withdraw_acceptance(&self, actor: &Actor, run: &str, id: i64) -> Result<()> {
+    pub async fn withdraw_acceptance(&self, actor: &Actor, run: &str, topic: &str) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         let run_id = require_run(&mut tx, run).await?;
-        if let Some(reason) = tx.withdraw_acceptance(run_id, id).await? {
+        if let Some(reason) = tx.withdraw_acceptance(run_id, topic).await? {
             tx.audit(
                 actor.name(),
                 "withdraw_acceptance",

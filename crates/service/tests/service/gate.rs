@@ -83,16 +83,16 @@ async fn a_lead_accepts_the_doubt_that_they_saw_and_can_take_that_back(db: TestD
     ] {
         assert_eq!(refusal(service.accept_doubt(actor, &question, doubt, reason).await), Some(kind));
     }
-    service.accept_doubt(lead, &question, &seen, "Only for reading").await.unwrap();
+    for reason in ["Only for reading", "From a second tab"] {
+        service.accept_doubt(lead, &question, &seen, reason).await.unwrap();
+    }
     let accepted = gate().await;
     assert_eq!(accepted.ruling, Ship);
-    assert!(team.audited("accept_doubt").await[0].ends_with("Only for reading"));
+    let audited = team.audited("accept_doubt").await;
+    assert!(audited.len() == 1 && audited[0].ends_with("Only for reading"));
 
     for _ in 0..2 {
-        service
-            .withdraw_acceptance(lead, "v1", accepted.doubts[0].accepted.as_ref().unwrap().id)
-            .await
-            .unwrap();
+        service.withdraw_acceptance(lead, "v1", &accepted.doubts[0].topic).await.unwrap();
     }
     assert_eq!((gate().await.ruling, team.audited("withdraw_acceptance").await.len()), (Undecided, 1));
 }

@@ -87,7 +87,7 @@ async fn moving_a_cases_run_does_not_free_the_runs_that_stay(db: TestDatabase) {
     let team = Team::new(db).await;
     let unstated =
         |task, reward| step_log(task, json!({"suite": "support", "instruction": null, "reward": reward}));
-    let failed = team.add_run("v1", [unstated("a", 0), unstated("b", 1)]).await[0];
+    let failed = team.add_run("v1", [step_log("a", json!({"suite": "support", "reward": 0}))]).await[0];
     team.add_run("v2", [unstated("a", 0), unstated("b", 1)]).await;
     team.regression_case(failed).await;
     team.move_run("v1", "archive").await;

@@ -122,7 +122,7 @@ async fn a_gap_may_have_held_a_forbidden_call(db: TestDatabase) {
     let tasks = "task_id,forbidden_tools\na,wipe_disk\n";
     team.service.import_tasks(&team.lead, "default", tasks.into()).await.unwrap();
     let steps = [1, 2, 5].map(|step| json!({"step_id": step, "action": "look", "observation": "Seen"}));
-    team.add_run("v1", [step_log("a", json!({"reward": 1, "steps": steps}))]).await;
+    import(&team, &[("a.json", &step_log("a", json!({"reward": 1, "steps": steps})).to_string())]).await;
     assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
 }
 

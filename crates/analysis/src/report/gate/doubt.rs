@@ -68,7 +68,6 @@ pub enum WayOut {
 /// A lead's leave to decide in spite of a doubt. It lapses if the doubt grows.
 #[derive(Clone, Debug)]
 pub struct Acceptance {
-    pub id: i64,
     pub topic: String,
     pub subjects: BTreeSet<String>,
     pub by: String,

@@ -113,7 +113,7 @@ fn only_reviews_that_could_turn_the_ruling_hold_it_up() {
 fn an_acceptance_lapses_when_its_doubt_grows() {
     let damaged = |count| with(run(GOOD), move |trial| trial.damaged = trial.id < count);
     let Doubt { topic, subjects, .. } = gate(&damaged(2), None, Some(0.5), &[]).doubts.remove(0);
-    let accepted = [Acceptance { id: 1, topic, subjects, by: String::new(), reason: String::new() }];
+    let accepted = [Acceptance { topic, subjects, by: String::new(), reason: String::new() }];
     let policy = Policy { min_pass_rate: Some(0.5), ..Policy::default() };
     let ruling = |run| {
         Inquiry { run: &run, base: None, expected: &Expected::default(), policy, accepted: &accepted }
