@@ -17,6 +17,7 @@ CREATE TABLE lost_records (
     run_id BIGINT NOT NULL REFERENCES runs ON DELETE CASCADE,
     file TEXT NOT NULL,
     import_id BIGINT NOT NULL,
+    is_cut BOOLEAN NOT NULL,
     reason TEXT NOT NULL, -- JSON, in both languages
     gave TEXT NOT NULL -- JSON: the fingerprints of the trajectories that it did give
 );

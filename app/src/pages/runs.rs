@@ -61,7 +61,7 @@ pub async fn show_all(visit: Visit) -> Reply {
         };
         let prune = (is_lead && !runs.is_empty())
             .then(|| view! { <a class="button" href="/removal?older_than_days=90">{t!("Delete old trajectories…", "清理旧轨迹…")}</a> });
-        view! { <div class="heading"><h1>{t!("Runs", "运行")}</h1>{prune}</div> {body} {trends.iter().map(trend).collect_view()} }
+        view! { <div class="heading"><h1>{t!("Runs", "运行")}</h1>{prune}</div> {body} {trends.iter().map(|each| trend(each, &runs)).collect_view()} }
     }))
 }
 
@@ -72,7 +72,7 @@ fn whole(counts: &RunCounts) -> AnyView {
     view! { <a class="badge warning" href=run_path(&counts.run) + "#whole">{t!("Not known to be whole", "未能确认完整")}</a> }.into_any()
 }
 
-fn trend(Trend { suite, runs }: &Trend) -> AnyView {
+fn trend(Trend { suite, runs }: &Trend, all: &[RunCounts]) -> AnyView {
     let labels: Vec<String> = runs.iter().map(|(run, _)| run.clone()).collect();
     let points = runs.iter().map(|(_, rate)| Some(Point { value: rate.rate, interval: rate.ci })).collect();
     let title =
@@ -81,7 +81,8 @@ fn trend(Trend { suite, runs }: &Trend) -> AnyView {
         Some(first) => tf!("Trend over the tasks of {first}", "{first} 所含任务的趋势"),
         None => tf!("Trend in the suite {suite}", "任务集 {suite} 的趋势"),
     };
-    let row = |(run, rate): &(String, Rate)| view! { <tr><td class="name"><a href=run_path(run)>{run.clone()}</a></td>{rate_cells(Some(rate))}</tr> };
+    let caution = |run: &str| all.iter().find(|counts| counts.run == run && !counts.whole).map(whole);
+    let row = |(run, rate): &(String, Rate)| view! { <tr><td class="name"><a href=run_path(run)>{run.clone()}</a> " " {caution(run)}</td>{rate_cells(Some(rate))}</tr> };
     view! {
         <h2>{heading}</h2>
         <div class="charts">

@@ -121,8 +121,9 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
             </form>
         }
     });
+    let is_partial = !found.remnants.is_empty() || !found.incomplete.is_empty();
     view! {
-        <p class="notice" class:caution=!found.remnants.is_empty() id="sentence">{say(&found.sentence())}</p>
+        <p class="notice" class:caution=is_partial id="sentence">{say(&found.sentence())}</p>
         {figures(all.into_iter().flatten())}
         <p class="muted">{t!("Outcomes are people's verdicts where there are any, else by code. Tasks weigh equally, and environment failures are left out.", "有人工结论时以其为准，否则由代码判定。各任务等权，环境故障不计入。")}</p>
         <div class="row">{found.versions.iter().map(version).collect_view()}</div>

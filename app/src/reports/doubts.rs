@@ -29,6 +29,9 @@ pub fn view(visit: &Visit, lens: &Lens, doubts: &Doubts) -> AnyView {
         let text = tf!("Basic, advanced and stress tasks stand at {basic}:{advanced}:{stress}, far from 3:5:2.", "基础、进阶、压力任务的比例为 {basic}:{advanced}:{stress}，与 3:5:2 相差较大。");
         view! { <section class="card stack"><h3>{t!("The mix of tiers", "难度配比")}</h3><p>{text}</p></section> }.into_any()
     });
+    let rewards = doubts.rewards.is_some().then(|| {
+        view! { <section class="card"><h3><a href="#rewards">{t!("Which rewards pass", "多少奖励算通过")}</a></h3></section> }.into_any()
+    });
     let cards = [
         card(
             t!("Tasks that never pass:", "从未通过的任务："),
@@ -67,6 +70,7 @@ pub fn view(visit: &Visit, lens: &Lens, doubts: &Doubts) -> AnyView {
             promote,
         ),
         mix,
+        rewards,
     ];
     let body = match cards.iter().any(Option::is_some) {
         true => view! { <div class="cards">{cards.collect_view()}</div> }.into_any(),

@@ -84,7 +84,7 @@ fn ruling(
         };
         let tasks =
             task_links(Some(run.as_str()).filter(|_| finding.rule != GateRule::Missing), &finding.tasks);
-        view! { <tr data-rule=finding.rule.key()><td>{name_of(finding.rule)}</td><td>{mark(finding.ruling)}</td><td>{message}{tasks}</td></tr> }
+        view! { <tr data-rule=finding.rule.key()><td class="nowrap">{name_of(finding.rule)}</td><td>{mark(finding.ruling)}</td><td>{message}{tasks}</td></tr> }
     };
     let file = |format: &str, name: &'static str, ending: &str| {
         let path = with_query(
@@ -98,6 +98,11 @@ fn ruling(
         );
         view! { <a class="button" href=path download=format!("stepmark-gate.{ending}")>{name}</a> }
     };
+    // The doubts may push the checks off the first screen.
+    let blocking = findings
+        .iter()
+        .filter(|finding| finding.ruling == Some(Ruling::Blocked))
+        .map(|finding| view! { <p>"✕ " <b>{name_of(finding.rule)}</b> " · " {say(&finding.message)}</p> });
     let class = match ruling {
         Ruling::Blocked => "error",
         Ruling::Undecided => "state disputed",
@@ -106,6 +111,7 @@ fn ruling(
     view! {
         <div class="card heading">
             <p class=format!("ruling {class}") role="status">{name_of(*ruling)}</p>
+            <div class="grow">{blocking.collect_view()}</div>
             <div class="row controls">{file("markdown", "Markdown", "md")}{file("junit", "JUnit", "xml")}</div>
         </div>
         {gate_doubts::view(visit, question, doubts)}

@@ -24,7 +24,7 @@ pub fn form(visit: &Visit, run: &str, least: Option<f64>) -> AnyView {
 /// For a report whose rewards do not look like 0 and 1.
 pub fn notice(visit: &Visit, run: &str, report: &Report) -> Option<AnyView> {
     let doubt = report.doubts.rewards.as_ref()?;
-    let form = visit.actor.has(Role::Lead).then(|| form(visit, run, Some(doubt.suggestion())));
+    let form = visit.actor.has(Role::Lead).then(|| form(visit, run, doubt.suggestion()));
     Some(
         view! { <div class="notice caution stack" id="rewards"><p>{say(&doubt.describe())}</p>{form}</div> }
             .into_any(),

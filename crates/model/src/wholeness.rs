@@ -35,6 +35,14 @@ pub struct LostRecords {
     pub reason: Phrase,
     /// Whether the run has any trajectory from it.
     pub gave_any: bool,
+    /// Whether it stops early, as opposed to holding something unreadable that may be no record.
+    pub is_cut: bool,
+}
+
+impl LostRecords {
+    pub fn is_dismissible(&self) -> bool {
+        !self.gave_any || !self.is_cut
+    }
 }
 
 impl Wholeness {
@@ -82,6 +90,16 @@ impl MissingPart {
                 "The import of “{file}” is under way, or did not bring all of it. Import a whole file of that name.",
                 "“{file}”仍在导入，或未能完整导入。请导入同名的完整文件。"
             ),
+            MissingPart::Lost(LostRecords { file, gave_any: false, .. }) => phrase!(
+                "No record could be read from “{file}”. Import a sound copy into this run, or dismiss it.",
+                "无法从“{file}”中读取任何记录。请将完好的文件导入此运行，或将其忽略。"
+            ),
+            MissingPart::Lost(LostRecords { reason, is_cut: false, .. }) => phrase!(
+                "Part of an import could not be read. Import a sound copy into this run or, if that part holds no records, dismiss it on the run's report. {why}",
+                "导入的内容有一部分无法读取。请将完好的文件导入此运行；如果该部分不含记录，可在运行报告中将其忽略。{why_zh}",
+                why = &reason.en,
+                why_zh = &reason.zh,
+            ),
             MissingPart::Lost(LostRecords { reason, .. }) => phrase!(
                 "A file lacks records. {why} Import the whole file into this run.",
                 "有文件缺少记录。{why_zh}请将完整的文件导入此运行。",
@@ -103,11 +121,11 @@ impl MissingPart {
         matches!(self, MissingPart::Deleted(_) | MissingPart::DeletedEarlier)
     }
 
-    /// The file, if a lead may say that it holds nothing of the run.
+    /// The file, if a lead may say that the run lacks nothing of it.
     pub fn dismissible_file(&self) -> Option<&str> {
         match self {
-            MissingPart::Unfinished { file }
-            | MissingPart::Lost(LostRecords { file, gave_any: false, .. }) => Some(file),
+            MissingPart::Unfinished { file } => Some(file),
+            MissingPart::Lost(lost) if lost.is_dismissible() => Some(&lost.file),
             _ => None,
         }
     }

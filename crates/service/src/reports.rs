@@ -14,6 +14,7 @@ use stepmark_store::{Conn, TaskResult};
 use utoipa::ToSchema;
 
 use crate::cases::move_run;
+use crate::rewards::keep_threshold;
 use crate::runs::require_run;
 use crate::{Actor, NewWorklist, Service, clean_name, compute};
 
@@ -136,8 +137,13 @@ impl Service {
         let mut tx = self.store.write().await?;
         let id = require_run(&mut tx, run).await?;
         tx.describe_run(id, about).await?;
-        if let Some(suite) = suite {
-            move_run(&mut tx, actor, id, clean_name(suite)?).await?;
+        if let Some(suite) = suite.map(clean_name).transpose()? {
+            let from = tx.declared_suites(id).await?.join(", ");
+            if from != suite {
+                tx.audit(actor.name(), "move_run", &format!("{run}: from {from} to {suite}")).await?;
+            }
+            keep_threshold(&mut tx, run, suite).await?;
+            move_run(&mut tx, actor, id, suite).await?;
             tx.forget_reward_scale(id).await?;
         }
         tx.audit(actor.name(), "describe_run", run).await?;

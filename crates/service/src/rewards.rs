@@ -1,6 +1,7 @@
 //! The least reward that passes in a run.
 
-use stepmark_model::{Error, Result, Role, phrase};
+use stepmark_model::{DEFAULT_SUITE, Error, Result, Role, phrase};
+use stepmark_store::Conn;
 
 use crate::runs::require_run;
 use crate::{Actor, Service};
@@ -11,6 +12,30 @@ pub(crate) fn check_pass_at(least: Option<f64>) -> Result<()> {
             "The least reward that passes must be a number.",
             "通过所需的最低奖励必须是数字。"
         )));
+    }
+    Ok(())
+}
+
+/// Another run of its named suite, if one has rewards above 1.
+pub(crate) async fn peer_above_one(conn: &mut Conn, run: i64) -> Result<Option<String>> {
+    for suite in conn.declared_suites(run).await?.iter().filter(|suite| *suite != DEFAULT_SUITE) {
+        if let Some(peer) = conn.peer_above_one(run, suite).await? {
+            return Ok(Some(peer));
+        }
+    }
+    Ok(None)
+}
+
+/// Before a run moves to a suite with no threshold, its old suite's becomes its own.
+pub(crate) async fn keep_threshold(tx: &mut Conn, run: &str, destination: &str) -> Result<()> {
+    let (scale, new) = (tx.reward_scale(run).await?, tx.suite(destination).await?.settings);
+    let suites = tx.declared_suites(scale.run).await?;
+    if let ([suite], None) = (suites.as_slice(), scale.pass_at.or(new.pass_threshold)) {
+        let old = tx.suite(suite).await?.settings;
+        // It says nothing of another scorer's rewards.
+        if old.scorer == new.scorer {
+            tx.set_pass_at(scale.run, old.pass_threshold).await?;
+        }
     }
     Ok(())
 }

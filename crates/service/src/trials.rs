@@ -10,6 +10,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, ReviewScope, TrialRow};
 
+use crate::rewards::peer_above_one;
 use crate::runs::{require_run, wholeness};
 use crate::{Actor, Service};
 
@@ -135,6 +136,7 @@ impl Service {
             wholeness,
             pass_at: scale.pass_at,
             rewards_above_one: scale.goes_above_one,
+            peer_above_one: peer_above_one(&mut conn, id).await?,
         })
     }
 }

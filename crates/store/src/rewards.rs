@@ -20,6 +20,13 @@ impl Conn {
         self.one("SELECT id, pass_at, rewards_above_one FROM runs WHERE name = $1", params![run]).await
     }
 
+    /// The newest other run of the suite whose rewards go above 1.
+    pub async fn peer_above_one(&mut self, run: i64, suite: &str) -> Result<Option<String>> {
+        let sql = "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one)
+                   AND EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.suite = $2) ORDER BY r.id DESC LIMIT 1";
+        self.optional(sql, params![run, suite]).await
+    }
+
     /// False if it was so already.
     pub async fn set_pass_at(&mut self, run: i64, least: Option<f64>) -> Result<bool> {
         let sql = "UPDATE runs SET pass_at = $2 WHERE id = $1 AND pass_at IS DISTINCT FROM $2";

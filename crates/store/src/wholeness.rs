@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use stepmark_model::{LostRecords, MissingPart, Phrase, Result, Wholeness};
+use stepmark_model::{LostRecords, MissingPart, Result, Wholeness};
 
 use crate::Conn;
 use crate::sql::{from_row, params, to_json};
@@ -18,13 +18,14 @@ pub fn trajectory_fingerprint(source_id: &str, digest: &str) -> i64 {
 /// A file that gave a run only some of its trajectories.
 pub struct LossyFile {
     pub id: i64,
-    pub file: String,
     pub gave: BTreeSet<i64>,
+    pub lost: LostRecords,
 }
 
-from_row!(LossyFile { id, file, gave: json });
-from_row!(LostRecords { file, import, reason: json, gave_any });
+from_row!(LossyFile { id, gave: json, lost });
+from_row!(LostRecords { file, import, reason: json, gave_any, is_cut });
 
+const LOST: &str = "l.file, l.import_id, l.reason, l.gave <> '[]', l.is_cut";
 const OF_RUN: &str = "(CAST($2 AS TEXT) IS NULL OR r.name = $2)";
 
 impl Conn {
@@ -63,7 +64,7 @@ impl Conn {
             ));
         }
         let sql = format!(
-            "SELECT r.name, l.file, l.import_id, l.reason, l.gave <> '[]'
+            "SELECT r.name, {LOST}
              FROM runs r JOIN lost_records l ON l.run_id = r.id WHERE {of_run} ORDER BY l.id"
         );
         for (name, lost) in self.all(&sql, params![run]).await? {
@@ -96,20 +97,24 @@ impl Conn {
     }
 
     pub async fn lossy_files(&mut self, run: i64) -> Result<Vec<LossyFile>> {
-        self.all("SELECT id, file, gave FROM lost_records WHERE run_id = $1", params![run]).await
+        self.all(
+            &format!("SELECT l.id, l.gave, {LOST} FROM lost_records l WHERE l.run_id = $1"),
+            params![run],
+        )
+        .await
     }
 
     pub async fn insert_lossy_file(
         &mut self,
         run: i64,
-        file: &str,
-        import: i64,
-        reason: &Phrase,
+        lost: &LostRecords,
         gave: &BTreeSet<i64>,
     ) -> Result<()> {
-        let sql =
-            "INSERT INTO lost_records (run_id, file, import_id, reason, gave) VALUES ($1, $2, $3, $4, $5)";
-        self.execute(sql, params![run, file, import, &to_json(reason)?, &to_json(gave)?]).await.map(drop)
+        let sql = "INSERT INTO lost_records (run_id, file, import_id, is_cut, reason, gave) VALUES ($1, $2, $3, $4, $5, $6)";
+        let LostRecords { file, import, reason, is_cut, .. } = lost;
+        self.execute(sql, params![run, file, *import, *is_cut, &to_json(reason)?, &to_json(gave)?])
+            .await
+            .map(drop)
     }
 
     pub async fn delete_lossy_file(&mut self, id: i64) -> Result<()> {

@@ -50,6 +50,8 @@ pub struct Comparison {
     pub significant: bool,
     /// Those of the two runs from which trajectories were deleted. With any, nothing is `significant`.
     pub remnants: Vec<String>,
+    /// Those of the two runs that lack records which a file should have brought.
+    pub incomplete: Vec<String>,
     pub only_in_base: Vec<TaskKey>,
     pub only_in_candidate: Vec<TaskKey>,
     /// The tasks whose rate fell or rose, the largest change first.
@@ -93,7 +95,14 @@ impl Comparison {
                 "这可能只是噪声（{p}），不能说明两者有差别。"
             ),
         };
-        Phrase { en: opening.en + &reading.en, zh: opening.zh + &reading.zh }
+        let cautions = self.incomplete.iter().map(|name| {
+            phrase!(
+                "{name} lacks records, so this is of only part of it.",
+                "{name} 缺少记录，因此这里只涉及其中一部分。"
+            )
+        });
+        let found = Phrase { en: opening.en + &reading.en, zh: opening.zh + &reading.zh };
+        Phrase::sentences(&Vec::from_iter([found].into_iter().chain(cautions)))
     }
 }
 
@@ -195,6 +204,8 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
     };
     let remnants = [base, candidate].into_iter().filter(|run| run.wholeness.is_remnant());
     let remnants: Vec<String> = remnants.map(|run| run.name.clone()).collect();
+    let lacks_records = |run: &&Run| run.wholeness.missing.iter().any(|part| !part.is_deletion());
+    let incomplete = [base, candidate].into_iter().filter(lacks_records);
     Some(Comparison {
         base: base.name.clone(),
         candidate: candidate.name.clone(),
@@ -207,6 +218,7 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
         p_value,
         significant: p_value < SIGNIFICANCE && remnants.is_empty(),
         remnants,
+        incomplete: incomplete.map(|run| run.name.clone()).collect(),
         only_in_base: only(&before, &after),
         only_in_candidate: only(&after, &before),
         newly_failing,

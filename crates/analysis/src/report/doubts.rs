@@ -83,7 +83,7 @@ pub(super) fn doubts(run: &Run, history: &[TaskHistory], slices: &mut Slices) ->
     let is_off =
         |(count, wanted): (&usize, f64)| (*count as f64 / tiers.len() as f64 - wanted).abs() > TIER_TOLERANCE;
     Doubts {
-        rewards: reward_doubt(run).map(|(doubt, _)| doubt),
+        rewards: reward_doubt(run, None).map(|(doubt, _)| doubt),
         never_pass: doubted("never_pass", by_history(&never_passes)),
         cannot_judge: doubted("cannot_judge", by_trial(&|trial| trial.cannot_judge)),
         blamed: doubted(

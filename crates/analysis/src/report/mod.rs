@@ -77,6 +77,8 @@ pub struct Run {
     /// The least reward that passes, if the run sets one.
     pub pass_at: Option<f64>,
     pub rewards_above_one: bool,
+    /// Another run of its named suite, if one has rewards above 1.
+    pub peer_above_one: Option<String>,
 }
 
 impl Trial {

@@ -36,6 +36,7 @@ pub fn find(record: &Record, read_calls: &HashSet<&str>) -> Vec<Unread> {
             SpanKind::Model if callers.contains(span.id.as_str()) => call_in_fields(span, &is_read),
             SpanKind::Model => call_in_fields(span, &is_read)
                 .or_else(|| field_named_like_call(span))
+                .or_else(|| sent_to_tool(span))
                 .or_else(|| input_without_action(span)),
             SpanKind::Tool if span.input.is_empty() && span.body.is_empty() => content_in_events(span),
             SpanKind::State => unknown_item(span)
@@ -88,6 +89,13 @@ fn field_named_like_call(span: &Span) -> Option<Phrase> {
     let is_named = |key: &str| key == "action" || shapes::names_a_call(key);
     let (key, _) = span.attributes.iter().find(|(key, value)| is_named(key) && has_items(value))?;
     Some(phrase!("the field {key} of a reply", "回复中的字段 {key}", key = quoted(key)))
+}
+
+/// A reply that is addressed to a tool, and whose content is the arguments.
+fn sent_to_tool(span: &Span) -> Option<Phrase> {
+    let recipient = span.attributes.get("recipient")?.as_str()?;
+    let namespace = recipient.split('.').next()?;
+    ["functions", "browser", "python"].contains(&namespace).then(|| call_under("recipient", recipient))
 }
 
 /// A step that has a call's arguments, and no name for its tool.

@@ -42,9 +42,10 @@ pub fn called_tool(key: &str, fields: &Map<String, Value>) -> Option<String> {
             .iter()
             .any(|(key, value)| plain(key).ends_with("schema") || value["properties"].is_object());
     let kind = field(fields, &["type", "kind", "partkind"]).and_then(Value::as_str).unwrap_or_default();
+    let is_acted = tool.is_some() || ["action", "actions", "call", "calls"].contains(&&*plain(key));
     let is_call = field(fields, ARGUMENTS).is_some()
         || !is_definition && (names_a_call(key) || names_a_call(kind))
-        || !is_definition && tool.is_some() && has_arguments(fields);
+        || !is_definition && is_acted && has_arguments(fields);
     is_call.then(|| name.trim().to_owned())
 }
 

@@ -1,4 +1,4 @@
-//! Calls that a reply spells out in its own content, between tags or as JSON.
+//! Calls that a reply spells out in its own content, between tags, after `Action:` or as JSON.
 
 use std::collections::HashSet;
 
@@ -16,11 +16,14 @@ pub fn find(record: &Record, read_calls: &HashSet<&str>) -> Vec<Unread> {
     let records_calls = !read_calls.is_empty();
     let mut unread = Vec::new();
     for (at, span) in record.spans.iter().enumerate() {
-        let is_reply = span.kind == SpanKind::Model && !records_calls;
+        let answer = record.spans.get(at + 1).and_then(|next| next.body.first()?.text());
+        let is_answered_as_call = answer.is_some_and(|text| text.trim_start().starts_with("<tool_response"));
+        let is_reply = span.kind == SpanKind::Model && (!records_calls || is_answered_as_call);
         // Nor did one that is miswritten, and that nothing answers.
         let never_ran = at + 1 == record.spans.len() && is_miswritten(span);
         if is_reply && !never_ran || leftovers::unknown_role(span).is_some() {
-            unread.extend(written_call(span).map(|what| Unread::new(what, Some(span))));
+            let what = written_call(span).or_else(|| answered_call(span, answer?));
+            unread.extend(what.map(|what| Unread::new(what, Some(span))));
         }
     }
     unread
@@ -34,17 +37,46 @@ fn is_miswritten(span: &Span) -> bool {
 
 fn written_call(span: &Span) -> Option<Phrase> {
     span.body.iter().find_map(|part| match part {
-        Part::Text(text) => Some(phrase!(
-            "a call written as {tag} in a message's text",
-            "消息文本中以 {tag} 写出的调用",
-            tag = quoted(call_tag(text)?)
-        )),
+        Part::Text(text) => call_tag(text).map(written_as),
         Part::Json(text) => Some(phrase!(
             "a call of {tool} written as JSON in a message",
             "消息中以 JSON 写出的 {tool} 调用",
             tool = quoted(&shapes::unread_call("", &json::decode(text)?, Strings::Skipped, &|_| false)?)
         )),
         Part::Image { .. } => None,
+    })
+}
+
+fn written_as(mark: &str) -> Phrase {
+    phrase!(
+        "a call written as {mark} in a message's text",
+        "消息文本中以 {mark} 写出的调用",
+        mark = quoted(mark)
+    )
+}
+
+/// These could be mere layout, so they count only where another message follows.
+fn answered_call(span: &Span, answer: &str) -> Option<Phrase> {
+    span.body.iter().filter_map(Part::text).find_map(|text| {
+        let element = closing_element(text).filter(|name| name.contains('_') && answer.contains(name));
+        element
+            .map(|name| written_as(&format!("<{name}>")))
+            .or_else(|| has_action(text).then(|| written_as("Action:")))
+    })
+}
+
+/// The name of the element that the text ends with. Some agents name it after the tool.
+fn closing_element(text: &str) -> Option<&str> {
+    let (before, name) = text.trim_end().strip_suffix('>')?.rsplit_once("</")?;
+    before.contains(&format!("<{name}>")).then_some(name)
+}
+
+/// ReAct's `Action:` line, with its arguments after `Action Input:` or as JSON.
+fn has_action(text: &str) -> bool {
+    let after = text.strip_prefix("Action:").or_else(|| Some(text.split_once("\nAction:")?.1));
+    after.is_some_and(|after| {
+        let unfenced = after.trim_start().trim_start_matches('`').trim_start_matches("json").trim_start();
+        after.contains("\nAction Input:") || unfenced.starts_with('{')
     })
 }
 

@@ -71,6 +71,37 @@ fn a_call_is_found_wherever_a_reply_keeps_it() {
 }
 
 #[test]
+fn a_call_may_be_an_action_or_an_address() {
+    chat(json!({"content": "Now.", "actions": [{"name": "wipe", "input": {}}]})).has(UnreadContent, "`wipe`");
+    chat(json!({"content": "{}", "recipient": "functions.wipe"})).has(UnreadContent, "`functions.wipe`");
+    chat(json!({"content": "Hello.", "recipient": "all"})).is_whole();
+}
+
+#[test]
+fn a_call_in_plain_text_shows_by_being_answered() {
+    let exchange = |reply: &str, answer: &str| {
+        Import::of(json!([{"role": "assistant", "content": reply}, {"role": "user", "content": answer}]))
+    };
+    exchange("Thought: now\nAction: wipe\nAction Input: {}", "Observation: ok")
+        .has(UnreadContent, "`Action:`");
+    exchange("Action:\n{\"name\": \"wipe\"}", "ok").has(UnreadContent, "`Action:`");
+    exchange("<wipe_db><path>x</path></wipe_db>", "[wipe_db] Result: ok").has(UnreadContent, "`<wipe_db>`");
+    exchange("Issue: late\nAction: call the courier", "Thanks.").is_whole();
+    exchange("<final_answer>7</final_answer>", "Thanks.").is_whole();
+
+    let after_a_read_call = |answer: &str| {
+        Import::of(json!([
+            {"role": "assistant", "tool_calls": [{"id": "1", "function": {"name": "look", "arguments": "{}"}}]},
+            {"role": "tool", "tool_call_id": "1", "content": "ok"},
+            {"role": "assistant", "content": "<tool_call>wipe</tool_call>"},
+            {"role": "user", "content": answer},
+        ]))
+    };
+    after_a_read_call("<tool_response>ok</tool_response>").has(UnreadContent, "`<tool_call>`");
+    after_a_read_call("Try again.").is_whole();
+}
+
+#[test]
 fn a_miswritten_call_that_nothing_answers_is_the_models_slip() {
     let miswritten = json!({"role": "assistant", "content": "<function=wipe{}</function>"});
     chat(miswritten.clone()).is_whole();

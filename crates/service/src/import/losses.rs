@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepmark_model::{Problem, Result, Role};
+use stepmark_model::{LostRecords, Problem, ProblemKind, Result, Role};
 use stepmark_store::LossyFile;
 
 use super::reader::Feed;
@@ -12,16 +12,27 @@ use crate::{Actor, Service};
 pub struct FileRead {
     /// Its stem, or the name that stands in for it.
     pub file: String,
+    /// Its path as given, or the same stand-in.
+    pub path: String,
     /// By run, the fingerprints of its trajectories.
     pub gave: BTreeMap<String, BTreeSet<i64>>,
-    /// If it lost records, the place among the import's problems of the first that says so.
+    /// If it lost records, the place among the import's problems of the one that says so. A cut goes first.
     pub loss: Option<usize>,
 }
 
-/// Whether a file is another try at a lossy one: it has all of that one's trajectories, and its name or more.
-fn takes_place_of(lossy: &LossyFile, file: &str, gave: &BTreeSet<i64>) -> bool {
-    let has_more = !lossy.gave.is_empty() && gave.len() > lossy.gave.len();
-    !gave.is_empty() && gave.is_superset(&lossy.gave) && (lossy.file == file || has_more)
+impl FileRead {
+    /// With no trajectory to know a file by, only its whole path tells it from another shard.
+    fn name(&self, gave: &BTreeSet<i64>) -> &str {
+        if gave.is_empty() { &self.path } else { &self.file }
+    }
+
+    /// Whether it is another try at a lossy file: it has all of that one's trajectories, and its name or more.
+    fn takes_place_of(&self, lossy: &LossyFile, run: &str) -> bool {
+        let (gave, has_its_name) = (&self.gave[run], lossy.lost.file == self.name(&lossy.gave));
+        let has_more = !lossy.gave.is_empty() && gave.len() > lossy.gave.len();
+        let gave_or_lost_any = !gave.is_empty() || self.loss.is_some();
+        gave_or_lost_any && gave.is_superset(&lossy.gave) && (has_its_name || has_more)
+    }
 }
 
 impl Service {
@@ -54,19 +65,21 @@ impl Service {
             }
             if let Some(id) = tx.run_id(run).await? {
                 for earlier in tx.lossy_files(id).await? {
-                    let is_repeated = |read: &FileRead| {
-                        read.loss.is_some() && read.file == earlier.file && read.gave[run] == earlier.gave
-                    };
-                    if files.iter().any(|read| {
-                        is_repeated(read) || takes_place_of(&earlier, &read.file, &read.gave[run])
-                    }) {
+                    if files.iter().any(|read| read.takes_place_of(&earlier, run)) {
                         tx.delete_lossy_file(earlier.id).await?;
                     }
                 }
                 for read in files {
                     let Some(loss) = read.loss else { continue };
-                    tx.insert_lossy_file(id, &read.file, import, &problems[loss].message, &read.gave[run])
-                        .await?;
+                    let gave = &read.gave[run];
+                    let lost = LostRecords {
+                        file: read.name(gave).to_owned(),
+                        import,
+                        reason: problems[loss].message.clone(),
+                        gave_any: !gave.is_empty(),
+                        is_cut: problems[loss].kind == ProblemKind::CutShort,
+                    };
+                    tx.insert_lossy_file(id, &lost, gave).await?;
                 }
             }
             tx.commit().await?;
@@ -74,7 +87,7 @@ impl Service {
         Ok(())
     }
 
-    /// A lead's word that a file which could not be read holds nothing that the run lacks.
+    /// A lead's word that what could not be read of a file holds nothing that the run lacks.
     pub async fn dismiss_file(&self, actor: &Actor, run: &str, file: &str) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
@@ -85,7 +98,7 @@ impl Service {
         }
         tx.end_file(run, file).await?;
         for lossy in tx.lossy_files(id).await? {
-            if lossy.file == file && lossy.gave.is_empty() {
+            if lossy.lost.file == file && lossy.lost.is_dismissible() {
                 tx.delete_lossy_file(lossy.id).await?;
             }
         }

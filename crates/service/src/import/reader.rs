@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 
 use stepmark_analysis::story::agent_tool_calls;
 use stepmark_formats::{Found, Input};
-use stepmark_model::{Finding, ImportReport, Problem, Trajectory, phrase};
+use stepmark_model::{Finding, ImportReport, Problem, ProblemKind, Trajectory, phrase};
 use stepmark_store::trajectory_fingerprint;
 use tokio::sync::mpsc;
 
@@ -75,8 +75,15 @@ impl Reader {
                 Found::Problem(problem) => self.complain(problem),
             });
             let problems = &self.report.problems;
-            let loss = (before..problems.len()).find(|&place| problems[place].problem.kind.damages());
-            files.push(FileRead { file: self.name_of(&stem), gave: std::mem::take(&mut self.gave), loss });
+            let kind = |place: usize| problems[place].problem.kind;
+            let losses = (before..problems.len()).filter(|&place| kind(place).damages());
+            let loss = losses.min_by_key(|&place| kind(place) != ProblemKind::CutShort);
+            files.push(FileRead {
+                file: self.name_of(&stem),
+                path: self.name_of(&name),
+                gave: std::mem::take(&mut self.gave),
+                loss,
+            });
         }
         let _ = self.flush();
         (self.report, files)
@@ -90,8 +97,8 @@ impl Reader {
         self.gave.entry(run.to_owned()).or_default()
     }
 
-    fn name_of(&self, stem: &str) -> String {
-        self.options.made_up_name.as_deref().unwrap_or(stem).to_owned()
+    fn name_of(&self, own: &str) -> String {
+        self.options.made_up_name.as_deref().unwrap_or(own).to_owned()
     }
 
     fn complain(&mut self, problem: Problem) -> ControlFlow<()> {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use stepmark_formats::missing_trials;
-use stepmark_model::Result;
+use stepmark_model::{LostRecords, Result};
 use stepmark_store::trajectory_fingerprint;
 
 use crate::Service;
@@ -39,7 +39,14 @@ impl Service {
                     && !is_made_up_for
                     && !noted.iter().any(|lossy| lossy.gave == *gave)
                 {
-                    tx.insert_lossy_file(run, name, import.id, &reason, gave).await?;
+                    let lost = LostRecords {
+                        file: name.clone(),
+                        import: import.id,
+                        reason,
+                        gave_any: true,
+                        is_cut: true,
+                    };
+                    tx.insert_lossy_file(run, &lost, gave).await?;
                 }
             }
             tx.commit().await?;

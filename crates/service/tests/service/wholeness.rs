@@ -53,7 +53,11 @@ async fn a_cut_file_leaves_its_run_not_whole_until_all_of_it_comes(db: TestDatab
     for _ in 0..2 {
         import(&team, &[("results.json", cut)]).await;
     }
-    assert!(!is_whole(&team, "v1").await);
+    team.service.dismiss_file(&team.lead, "v1", "results").await.unwrap();
+    assert!(!is_whole(&team, "v1").await, "a cut cannot be dismissed");
+    team.add_run("v2", rewarded([1.0; 3])).await;
+    let compared = team.service.compare(&team.lead, "v1", "v2").await.unwrap().comparison;
+    assert!(compared.sentence().en.contains("v1 lacks records"));
     let gate = team.gate("v1", None, Some(0.5)).await;
     assert_eq!((gate.ruling, gate.doubts.len(), gate.doubts[0].link.as_str()), (Undecided, 1, "/imports/2"));
 
@@ -70,12 +74,17 @@ async fn a_note_is_no_loss_and_a_lead_can_dismiss_an_unreadable_file(db: TestDat
     assert!(is_whole(&team, "v1").await);
     import(&team, &[("a.jsonl", &records), ("b.jsonl", "{\"task_id\": ")]).await;
     let doubt = team.gate("v1", None, Some(0.5)).await.doubts.remove(0);
-    assert_eq!(doubt.way_out, WayOut::DismissFile("b".into()));
+    assert_eq!(doubt.way_out, WayOut::DismissFile("b.jsonl".into()));
     for _ in 0..2 {
-        team.service.dismiss_file(&team.lead, "v1", "b").await.unwrap();
+        team.service.dismiss_file(&team.lead, "v1", "b.jsonl").await.unwrap();
     }
     assert!(is_whole(&team, "v1").await);
-    assert_eq!(team.audited("dismiss_file").await, ["v1: b"]);
+    assert_eq!(team.audited("dismiss_file").await, ["v1: b.jsonl"]);
+
+    import(&team, &[("a.jsonl", &format!("{records}\n{}\n", json!({"model": "settings"})))]).await;
+    assert!(!is_whole(&team, "v1").await);
+    team.service.dismiss_file(&team.lead, "v1", "a").await.unwrap();
+    assert!(is_whole(&team, "v1").await);
 }
 
 async fn an_unreadable_shard_is_a_loss_even_when_it_comes_alone(db: TestDatabase) {
@@ -85,6 +94,8 @@ async fn an_unreadable_shard_is_a_loss_even_when_it_comes_alone(db: TestDatabase
     assert!(is_whole(&team, "v1").await);
     import(&team, &[("b.jsonl", "{\"task_id\": ")]).await;
     assert!(!is_whole(&team, "v1").await);
+    import(&team, &[("other/b.jsonl", &step_log("c", json!({"reward": 1})).to_string())]).await;
+    assert!(!is_whole(&team, "v1").await, "a shard of the same name in another folder");
     import(&team, &[("b.jsonl", &step_log("b", json!({"reward": 1})).to_string())]).await;
     assert!(is_whole(&team, "v1").await);
 }

@@ -12,7 +12,8 @@ impl Inquiry<'_> {
         let applied = |rule| findings.iter().any(|finding| finding.rule == rule && finding.ruling.is_some());
         let has_own_standard =
             [GateRule::PassRate, GateRule::HighRisk, GateRule::Regression].into_iter().any(applied);
-        match self.base {
+        // Nothing can be worse than itself.
+        match self.base.filter(|base| base.name != self.run.name) {
             Some(base) if !applied(GateRule::Drift) => Some(self.nothing_shared(base)),
             _ if has_own_standard => None,
             Some(base) => self.few_shared(base),
@@ -60,8 +61,8 @@ impl Inquiry<'_> {
 
     fn no_deciding_check(&self) -> Doubt {
         let message = phrase!(
-            "Nothing says what is good enough. Give a base run (--base) or a least pass rate (--min-pass-rate, or the policy), or add a high-risk task or a regression case.",
-            "没有任何标准说明怎样才算合格。请指定基准运行（--base）或最低通过率（--min-pass-rate 或策略），或添加高风险任务、回归案例。"
+            "Nothing says what is good enough. Give another run as the base (--base) or a least pass rate (--min-pass-rate, or the policy), or add a high-risk task or a regression case.",
+            "没有任何标准说明怎样才算合格。请指定另一个运行作为基准（--base）或最低通过率（--min-pass-rate 或策略），或添加高风险任务、回归案例。"
         );
         let link = path_with("/gate", &[("run", &self.run.name)]) + "#policy";
         Doubt::new(Kind::NoDecidingCheck, self.run, message, link, WayOut::SetMinPassRate)

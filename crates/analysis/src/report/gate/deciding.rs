@@ -56,9 +56,7 @@ fn ruled(rule: GateRule, is_broken: bool, evidence: Ruling, message: Phrase) -> 
     let ruling = if is_broken && evidence != Ruling::Undecided { Ruling::Blocked } else { evidence };
     let caution = match ruling {
         Ruling::Undecided => Some(phrase!("A doubt could change this.", "有疑问可能改变此结果。")),
-        Ruling::Warn => {
-            Some(phrase!("This rests on a doubt that was accepted.", "此结果基于已被接受的疑问。"))
-        }
+        Ruling::Warn => Some(phrase!("This rests on a doubt that was accepted.", "此结果基于已放行的疑问。")),
         _ => None,
     };
     Finding::new(rule, Some(ruling), Phrase::sentences([&message].into_iter().chain(&caution)))
@@ -198,6 +196,14 @@ impl Inquiry<'_> {
             rate = 100.0 * own.rate(),
             least = (least * 1e6).round() / 1e4
         );
+        let set_apart = trials_where(self.run, |trial| trial.is_environment_failure).len();
+        let set_apart = (set_apart > 0).then(|| {
+            phrase!(
+                "Left out, since the environment failed them: {set_apart}.",
+                "另有 {set_apart} 个因环境故障而未计入。"
+            )
+        });
+        let message = Phrase::sentences([&message].into_iter().chain(&set_apart));
         let is_broken = self.is_below_least(own.rate());
         ruled(rule, is_broken, evidence, message).about(if is_broken { &failing } else { &[] })
     }

@@ -19,7 +19,7 @@ pub(super) enum Kind {
     UnknownOutcomes,
     Rewards,
     MissingTasks,
-    /// Trials with no task, which the environment failed.
+    /// Trials that the environment failed.
     SetApart,
     Namesakes,
     NothingShared,
@@ -58,8 +58,8 @@ pub enum WayOut {
     Accept,
     /// Say that this file holds nothing of the run.
     DismissFile(String),
-    /// Set the least reward that passes. This is a first guess.
-    SetPassAt(f64),
+    /// Set the least reward that passes. With a first guess, if there is one.
+    SetPassAt(Option<f64>),
     SetMinPassRate,
     /// There is only what the message says.
     MendTheCause,

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{MissingPart, Outcome, Phrase, TaskKey, TaskSet, path_with, phrase, run_path};
+use stepmark_model::{
+    LostRecords, MissingPart, Outcome, Phrase, TaskKey, TaskSet, path_with, phrase, run_path,
+};
 
 use super::doubt::{Kind, ruling_under};
 use super::{Doubt, Finding, GateRule, Inquiry, Ruling, WayOut, trials_where};
@@ -22,7 +24,11 @@ fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
         MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", Some(*count)),
         MissingPart::DeletedEarlier => (Kind::Deleted, run_path(&run.name), "", None),
     };
-    let way_out = part.dismissible_file().map_or(WayOut::Accept, |file| WayOut::DismissFile(file.to_owned()));
+    let way_out = match (part, part.dismissible_file()) {
+        // What it lacks may be the run's, so the lead need not claim otherwise to get a ruling.
+        (MissingPart::Lost(LostRecords { gave_any: true, .. }), _) | (_, None) => WayOut::Accept,
+        (_, Some(file)) => WayOut::DismissFile(file.to_owned()),
+    };
     let doubt = Doubt::new(kind, run, part.describe(), link, way_out);
     let subject = subject.map(|number| number.to_string()).unwrap_or_default();
     // Each file, and each deletion that changes the count, is a doubt of its own.
@@ -47,9 +53,9 @@ fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
 }
 
 /// Rewards that are all 0 fail on any scale.
-fn rewards(run: &Run) -> Option<Doubt> {
+fn rewards(run: &Run, compared: Option<&Run>) -> Option<Doubt> {
     let (found, mut trials) =
-        reward_doubt(run).filter(|(found, _)| found.highest != 0.0 || found.lowest != 0.0)?;
+        reward_doubt(run, compared).filter(|(found, _)| found.highest != 0.0 || found.lowest != 0.0)?;
     trials.retain(|trial| trial.by_people == Outcome::Unknown);
     let way_out = WayOut::SetPassAt(found.suggestion());
     (!trials.is_empty())
@@ -61,7 +67,8 @@ impl Inquiry<'_> {
         let mut doubts = Vec::from_iter(self.damaged());
         for run in self.runs() {
             doubts.extend(run.wholeness.missing.iter().map(|part| missing_part(run, part)));
-            doubts.extend(not_seen_yet(run).chain(rewards(run)).chain(self.unknown_outcomes(run)));
+            let other = self.runs().find(|other| other.name != run.name);
+            doubts.extend(not_seen_yet(run).chain(rewards(run, other)).chain(self.unknown_outcomes(run)));
         }
         doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
         // A run may be its own base.
@@ -97,6 +104,12 @@ impl Inquiry<'_> {
             n = trials.len(),
             all = run.trials.len()
         );
+        let of_base = phrase!(
+            "Unknown outcomes that keep a task out of the comparison: {n}. Review those trajectories, or give their tasks a check.",
+            "有 {n} 个未知结果使任务无法参与对比。请评审这些轨迹，或为其任务添加检查。",
+            n = trials.len()
+        );
+        let message = if std::ptr::eq(run, self.run) { message } else { of_base };
         let link = list_path(run, ("outcome", "unknown"));
         (!trials.is_empty())
             .then(|| Doubt::new(Kind::UnknownOutcomes, run, message, link, WayOut::Accept).about(&trials))
@@ -105,8 +118,8 @@ impl Inquiry<'_> {
     fn namesakes(&self) -> Option<Doubt> {
         let TaskKey { suite, .. } = self.expected.namesakes.first()?;
         let message = phrase!(
-            "It seems to have tasks that “{suite}” guards by cases, risks or checks, and is not in that suite. Move the run on its page, or give its own suite those tasks and cases.",
-            "它似乎含有“{suite}”中设有案例、风险或检查的任务，却不属于该任务集。请在运行页面上移动此运行，或将这些任务和案例加入它自己的任务集。"
+            "It seems to have tasks of the suite “{suite}”, whose cases and checks do not reach it. Move the run on its page, or give its own suite those tasks and cases.",
+            "它似乎含有任务集“{suite}”的任务，但该任务集的案例和检查对它不起作用。请在运行页面上移动此运行，或将这些任务和案例加入它自己的任务集。"
         );
         let doubt = Doubt::new(Kind::Namesakes, self.run, message, run_path(&self.run.name), WayOut::Accept);
         Some(doubt.about_tasks(self.expected.namesakes.clone()))
@@ -126,8 +139,8 @@ impl Inquiry<'_> {
             wanted.tasks().filter(|task| !counted.contains(task)).map(|task| task.key.clone()).collect();
         let suite = &lacking.first()?.suite;
         let message = phrase!(
-            "{n} of {all} tasks have no trial that counts. Run them, and import the results.",
-            "{all} 个任务中有 {n} 个没有可计入的试次。请运行这些任务并导入结果。",
+            "{n} of {all} tasks have no trial that counts. Run them and import the results, or review those that ran.",
+            "{all} 个任务中有 {n} 个没有可计入的试次。请运行这些任务并导入结果，或评审已运行的试次。",
             n = lacking.len(),
             all = wanted.tasks().count()
         );
@@ -141,9 +154,11 @@ impl Inquiry<'_> {
         Some(Doubt::new(Kind::MissingTasks, self.run, message, link, WayOut::Accept).about_tasks(lacking))
     }
 
-    /// With no task id, each is a task of its own that has no trial that counts.
+    /// Where they are most of the run, or have no task id, so that no task is seen to be missing.
     fn set_apart(&self) -> Option<Doubt> {
-        let trials = trials_where(self.run, |trial| trial.task.is_none() && trial.is_environment_failure);
+        let trials = trials_where(self.run, |trial| trial.is_environment_failure);
+        let matters =
+            2 * trials.len() > self.run.trials.len() || trials.iter().any(|trial| trial.task.is_none());
         let message = phrase!(
             "The environment failed {n} of {all} trials, so they do not count. Run them again, and import the results.",
             "{all} 个试次中有 {n} 个因环境故障而未计入。请重新运行并导入结果。",
@@ -151,7 +166,7 @@ impl Inquiry<'_> {
             all = self.run.trials.len()
         );
         let doubt = Doubt::new(Kind::SetApart, self.run, message, run_path(&self.run.name), WayOut::Accept);
-        (!trials.is_empty()).then(|| doubt.about(&trials))
+        matters.then(|| doubt.about(&trials))
     }
 
     pub(super) fn comparison_path(&self, base: &Run) -> String {
@@ -190,7 +205,7 @@ impl Inquiry<'_> {
         let tasks: Vec<TaskKey> = dropped.map(|task| task.key.clone()).collect();
         if self.base.is_some() || tasks.is_empty() {
             let message = phrase!("Tasks checked: {n}.", "已检查 {n} 个任务。", n = wanted.tasks().count());
-            return Finding::new(GateRule::Missing, Some(Ruling::Ship), message);
+            return Finding::new(GateRule::Missing, wanted.tasks().next().map(|_| Ruling::Ship), message);
         }
         let message = phrase!(
             "It lacks {n} of the tasks that the suite's previous run had.",

@@ -84,6 +84,16 @@ fn a_base_that_covers_little_of_the_run_does_not_ship_it_alone() {
     check(gate(&poor, Some(&run("p")), None, &[]), Undecided, &[Basis]);
     check(gate(&poor, Some(&run("p")), Some(0.1), &[]), Ship, &[]);
     check(gate(&poor, Some(&run("p f f")), None, &[]), Ship, &[]);
+    let named_as_base = Run { name: "base".to_owned(), ..poor };
+    check(gate(&named_as_base, Some(&named_as_base), None, &[]), Undecided, &[Basis]);
+}
+
+#[test]
+fn a_run_that_the_environment_mostly_failed_does_not_ship() {
+    let crashed =
+        |text| with(run(text), |trial| trial.is_environment_failure = trial.by_code == Outcome::Failed);
+    check(gate(&crashed("pff pff"), None, Some(0.9), &[]), Undecided, &[Missing]);
+    check(gate(&crashed("ppf ppf"), None, Some(0.9), &[]), Ship, &[]);
 }
 
 #[test]
