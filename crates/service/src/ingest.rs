@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_formats::task_too_long;
 use stepmark_model::{Error, Marks, Problem, ProblemKind, Result, Trajectory, opening, phrase};
-use stepmark_store::{Arrival, Identity, Key, Known, LIVE, Lock, Piece, Segment, fingerprint};
+use stepmark_store::{Arrival, Identity, Key, Known, LIVE, Located, Lock, Piece, Segment, fingerprint};
 
 use crate::redaction::Redactor;
 use crate::{Service, clean_name, compute};
@@ -103,7 +103,7 @@ struct Fresh {
     identity: Identity,
     arrival: Arrival,
     /// Its trajectory, and whether that must move to another run.
-    found: Option<(i64, bool)>,
+    found: Option<Located>,
     piece: Piece,
     /// Of the records before redaction, so that changing the patterns makes no record new.
     keys: Vec<Key>,
@@ -131,7 +131,7 @@ impl Fresh {
     fn select(
         identity: Identity,
         (arrival, all): (Arrival, Piece),
-        found: Option<(i64, bool)>,
+        found: Option<Located>,
         known: Known,
     ) -> Result<Fresh> {
         let Known { mut records, content } = known;
@@ -187,7 +187,7 @@ impl Fresh {
 struct Packed {
     identity: Identity,
     arrival: Arrival,
-    found: Option<(i64, bool)>,
+    found: Option<Located>,
     segment: Option<Segment>,
     spans: usize,
     records: i64,
@@ -203,7 +203,7 @@ impl Service {
         for (identity, incoming) in batch.0 {
             let found = conn.locate(&identity, &incoming.0).await?;
             let known = match found {
-                Some((id, _)) => conn.known(id).await?,
+                Some(found) => conn.known(found.id).await?,
                 None => Known::default(),
             };
             looked_up.push((identity, incoming, found, known));
@@ -219,23 +219,23 @@ impl Service {
         });
         let mut packed: Vec<Packed> = compute(move || fresh.into_iter().map(Fresh::pack).collect()).await?;
         // Everyone else locks trajectories in id order. New ones get the highest ids.
-        packed.sort_by_key(|each| each.found.map_or(i64::MAX, |(id, _)| id));
+        packed.sort_by_key(|each| each.found.map_or(i64::MAX, |found| found.id));
 
         let mut tx = self.store.write_bulk().await?;
-        if packed.iter().any(|each| each.found.is_none_or(|(_, moves)| moves)) {
+        if packed.iter().any(|each| each.found.is_none_or(|found| found.must_move)) {
             tx.lock(Lock::Arrivals).await?;
         }
         for Packed { identity, arrival, found, segment, spans, records, received } in packed {
             // Another request may have brought a piece of it since it was looked for.
             let found = if found.is_none() { tx.locate(&identity, &arrival).await? } else { found };
-            let (id, is_new) = match found {
-                Some((id, false)) => (id, false),
-                Some((id, true)) => {
-                    (tx.name_run(id, &identity.run, &arrival.suite).await.map(|()| id)?, false)
-                }
-                None => (tx.insert_trajectory(&identity, &arrival).await?, true),
+            let id = match found {
+                Some(found) => found.id,
+                None => tx.insert_trajectory(&identity, &arrival).await?,
             };
-            let had_no_trace = is_new || tx.awaits_trace(id).await?;
+            if found.is_some_and(|found| found.must_move) {
+                tx.name_run(id, &identity.run, &arrival.suite).await?;
+            }
+            let (is_new, had_no_trace) = (found.is_none(), found.is_none_or(|found| found.awaits_trace));
             if had_no_trace && arrival.marks != Marks::default() {
                 tx.add_marks(id, &arrival.marks).await?;
             }

@@ -57,7 +57,7 @@ pub use reports::{TaskResult, TrialRow};
 pub use reviews::{ReviewScope, StoredReview};
 pub use rewards::RewardScale;
 pub use saved_filters::SavedFilter;
-pub use segments::{Arrival, Identity, Known, LIVE};
+pub use segments::{Arrival, Identity, Known, LIVE, Located};
 pub use slots::{AwaitedReview, Slot};
 pub use sql::Conn;
 pub use trajectories::{Derived, TrajectoryRecord, indexable};

@@ -39,13 +39,22 @@ pub struct Known {
     pub content: HashSet<Key>,
 }
 
+/// The stored trajectory that a piece belongs to.
+#[derive(Clone, Copy)]
+pub struct Located {
+    pub id: i64,
+    /// To the run that the piece names. Children end, and so arrive, before the root that names the run.
+    pub must_move: bool,
+    /// Only feedback has come, and the trace is still on its way.
+    pub awaits_trace: bool,
+}
+
+from_row!(Located { id, must_move, awaits_trace });
 from_row!(Segment { record_keys, content_keys, structure, content, source });
 
 impl Conn {
-    /// The trajectory that a piece belongs to, and whether it must move to the run that the piece names.
-    /// Children end, and so arrive, before the root that names the run.
-    pub async fn locate(&mut self, identity: &Identity, arrival: &Arrival) -> Result<Option<(i64, bool)>> {
-        let sql = "SELECT t.id, $5 AND NOT t.run_named FROM trajectories t JOIN runs r ON r.id = t.run_id
+    pub async fn locate(&mut self, identity: &Identity, arrival: &Arrival) -> Result<Option<Located>> {
+        let sql = "SELECT t.id, $5 AND NOT t.run_named, t.format = '' FROM trajectories t JOIN runs r ON r.id = t.run_id
                    WHERE t.source_id = $1 AND t.digest = $2
                    AND (r.name = $3 OR t.digest = '' AND t.channel = $4 AND NOT ($5 AND t.run_named))
                    ORDER BY r.name = $3 DESC, t.id DESC LIMIT 1";
@@ -82,11 +91,6 @@ impl Conn {
                    WHERE run_id = (SELECT run_id FROM trajectories WHERE id = $1) AND fingerprint = $2";
         let fingerprint = trajectory_fingerprint(&identity.source_id, &identity.digest);
         self.execute(sql, params![trajectory, fingerprint]).await.map(drop)
-    }
-
-    /// Whether only feedback has come, and the trace is still on its way.
-    pub async fn awaits_trace(&mut self, trajectory: i64) -> Result<bool> {
-        self.one("SELECT format = '' FROM trajectories WHERE id = $1", params![trajectory]).await
     }
 
     async fn ensure_run(&mut self, name: &str) -> Result<i64> {
