@@ -13,9 +13,8 @@ use stepmark_model::{
 use stepmark_store::{Conn, TaskResult};
 use utoipa::ToSchema;
 
-use crate::cases::move_run;
-use crate::rewards::keep_threshold;
 use crate::runs::require_run;
+use crate::suites::change_suite;
 use crate::{Actor, NewWorklist, Service, clean_name, compute};
 
 /// How many trajectories of each kind a comparison queues for reading.
@@ -138,13 +137,7 @@ impl Service {
         let id = require_run(&mut tx, run).await?;
         tx.describe_run(id, about).await?;
         if let Some(suite) = suite.map(clean_name).transpose()? {
-            let from = tx.declared_suites(id).await?.join(", ");
-            if from != suite {
-                tx.audit(actor.name(), "move_run", &format!("{run}: from {from} to {suite}")).await?;
-            }
-            keep_threshold(&mut tx, run, suite).await?;
-            move_run(&mut tx, actor, id, suite).await?;
-            tx.forget_reward_scale(id).await?;
+            change_suite(&mut tx, actor, id, run, suite).await?;
         }
         tx.audit(actor.name(), "describe_run", run).await?;
         tx.commit().await?;

@@ -27,15 +27,12 @@ pub(crate) async fn peer_above_one(conn: &mut Conn, run: i64) -> Result<Option<S
 }
 
 /// Before a run moves to a suite with no threshold, its old suite's becomes its own.
-pub(crate) async fn keep_threshold(tx: &mut Conn, run: &str, destination: &str) -> Result<()> {
-    let (scale, new) = (tx.reward_scale(run).await?, tx.suite(destination).await?.settings);
-    let suites = tx.declared_suites(scale.run).await?;
-    if let ([suite], None) = (suites.as_slice(), scale.pass_at.or(new.pass_threshold)) {
-        let old = tx.suite(suite).await?.settings;
-        // It says nothing of another scorer's rewards.
-        if old.scorer == new.scorer {
-            tx.set_pass_at(scale.run, old.pass_threshold).await?;
-        }
+pub(crate) async fn keep_threshold(tx: &mut Conn, run: &str, from: &str, to: &str) -> Result<()> {
+    let scale = tx.reward_scale(run).await?;
+    let (old, new) = (tx.suite(from).await?.settings, tx.suite(to).await?.settings);
+    // A threshold says nothing of another scorer's rewards.
+    if scale.pass_at.or(new.pass_threshold).is_none() && old.scorer == new.scorer {
+        tx.set_pass_at(scale.run, old.pass_threshold).await?;
     }
     Ok(())
 }

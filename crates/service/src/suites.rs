@@ -7,7 +7,9 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, Lock};
 
+use crate::cases::move_run;
 use crate::queues::check_shares;
+use crate::rewards::keep_threshold;
 use crate::{Actor, Service, clean_name, compute};
 
 /// These keys are the CLI's and the API's JSON.
@@ -50,6 +52,29 @@ pub(crate) async fn change_tasks(
     }
     tx.audit(actor.name(), "change_tasks", &format!("{}, {} tasks", suite.name, tasks.len())).await?;
     Ok((suite, tasks.len()))
+}
+
+/// Puts a run in a suite, and remembers where it was.
+pub(crate) async fn change_suite(
+    tx: &mut Conn,
+    actor: &Actor,
+    id: i64,
+    run: &str,
+    suite: &str,
+) -> Result<()> {
+    tx.lock(Lock::Suites).await?;
+    let before = tx.declared_suites(id).await?;
+    if before != [suite] {
+        tx.audit(actor.name(), "move_run", &format!("{run}: from {} to {suite}", before.join(", "))).await?;
+    }
+    for former in before.iter().filter(|former| *former != suite) {
+        tx.note_former_suite(id, former).await?;
+    }
+    if let [only] = before.as_slice() {
+        keep_threshold(tx, run, only, suite).await?;
+    }
+    move_run(tx, actor, id, suite).await?;
+    tx.forget_reward_scale(id).await
 }
 
 /// A check that a task of the default suite gets for a case's sake must not reach other tasks with its id.

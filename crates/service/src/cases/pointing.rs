@@ -57,12 +57,9 @@ async fn tried(tx: &mut Conn, run: Option<i64>) -> Result<TaskSet> {
 }
 
 /// A case goes with the run that it was made of, or with the last run of its task. So does a mastered task.
+/// The caller holds the suites' lock.
 pub(crate) async fn move_run(tx: &mut Conn, actor: &Actor, run: i64, suite: &str) -> Result<()> {
-    tx.lock(Lock::Suites).await?;
     let before = tried(tx, Some(run)).await?;
-    for former in tx.declared_suites(run).await?.iter().filter(|former| *former != suite) {
-        tx.note_former_suite(run, former).await?;
-    }
     tx.move_run_to_suite(run, suite).await?;
     let (after, of_all_runs) = (tried(tx, Some(run)).await?, tried(tx, None).await?);
     let moved = |old: &TriedTask| {
