@@ -20,6 +20,11 @@ pub struct FileRead {
     pub loss: Option<usize>,
 }
 
+/// Whether one file gave all of another's trajectories and more, and so makes up for it under any name.
+pub(super) fn gave_more(gave: &BTreeSet<i64>, lossy: &BTreeSet<i64>) -> bool {
+    !lossy.is_empty() && gave.len() > lossy.len() && gave.is_superset(lossy)
+}
+
 impl FileRead {
     /// With no trajectory to know a file by, only its whole path tells it from another shard.
     fn name(&self, gave: &BTreeSet<i64>) -> &str {
@@ -29,9 +34,8 @@ impl FileRead {
     /// Whether it is another try at a lossy file: it has all of that one's trajectories, and its name or more.
     fn takes_place_of(&self, lossy: &LossyFile, run: &str) -> bool {
         let (gave, has_its_name) = (&self.gave[run], lossy.lost.file == self.name(&lossy.gave));
-        let has_more = !lossy.gave.is_empty() && gave.len() > lossy.gave.len();
         let gave_or_lost_any = !gave.is_empty() || self.loss.is_some();
-        gave_or_lost_any && gave.is_superset(&lossy.gave) && (has_its_name || has_more)
+        gave_more(gave, &lossy.gave) || has_its_name && gave_or_lost_any && gave.is_superset(&lossy.gave)
     }
 }
 

@@ -7,6 +7,7 @@ use stepmark_formats::missing_trials;
 use stepmark_model::{LostRecords, Result};
 use stepmark_store::trajectory_fingerprint;
 
+use super::losses::gave_more;
 use crate::Service;
 
 impl Service {
@@ -33,8 +34,7 @@ impl Service {
             let Some((run, import)) = tx.run_id(name).await?.zip(import) else { continue };
             let noted = tx.lossy_files(run).await?;
             for (header, gave) in logs.values() {
-                let is_made_up_for =
-                    logs.values().any(|(_, other)| other.len() > gave.len() && other.is_superset(gave));
+                let is_made_up_for = logs.values().any(|(_, other)| gave_more(other, gave));
                 if let Some(reason) = missing_trials(header, gave.len())
                     && !is_made_up_for
                     && !noted.iter().any(|lossy| lossy.gave == *gave)
