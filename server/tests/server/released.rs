@@ -254,6 +254,27 @@ async fn every_released_database_opens_whole() {
     }
 }
 
+#[tokio::test]
+async fn upgrading_0_1_0_finds_its_deletions_and_works_out_outcomes_and_damage_again() {
+    for engine in ["sqlite", "postgres"] {
+        let db = open(Path::new(&format!("{ROOT}/tests/released/0.1.0")), engine).await;
+        // Every trajectory of the first run has a review, so a prune may have taken its others.
+        db.run_sql(
+            "INSERT INTO audit (id, at, actor, action, detail) VALUES
+             (9001, 4000000000000, 'lead', 'delete', '2 trajectories of live'),
+             (9002, 4000000000000, 'lead', 'delete', '5 trajectories of all runs'),
+             (9003, 1, 'lead', 'delete', '3 trajectories of other');
+             UPDATE runs SET name = 'pruned' WHERE id = 1;
+             UPDATE trajectories SET damaged = FALSE, code_outcome = 'failed'",
+        )
+        .await;
+        let report = |name: &str| run(&db, &format!("report --run {name} --json")).json();
+        let remnants = ["live", "pruned", "other", "gold"].map(|name| report(name)["remnant"] == true);
+        assert_eq!(remnants, [true, true, false, false], "{engine}");
+        assert_eq!([&report("other")["passed"], &report("odd")["damaged"]], [1, 1], "{engine}");
+    }
+}
+
 /// `scripts/record-release` runs this, with the folder to fill.
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "it writes a release's files"]

@@ -2,7 +2,9 @@
 
 use serde_json::json;
 use stepmark_model::Outcome::{Failed, Passed};
-use stepmark_model::{Difference, GraderKind, LabelDefaults, ReviewKey, ReviewState, Rubric, WorklistKind};
+use stepmark_model::{
+    Answer, Difference, GraderKind, LabelDefaults, ReviewKey, ReviewState, Rubric, WorklistKind,
+};
 use stepmark_service::{ExportKind, ExportOptions, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
@@ -31,18 +33,30 @@ fn under(rubric_version: i64, trajectory: i64) -> ReviewKey {
     ReviewKey { rubric_version, ..alone(trajectory) }
 }
 
+fn says(value: &str) -> Answer {
+    answer("", "criterion_1", value)
+}
+
+/// A queue under that version, in which Ann has said yes and Bo no.
+async fn disputed(team: &Team, version: i64, id: i64) -> i64 {
+    let Team { service, lead, ann, bo, .. } = team;
+    let new = NewWorklist { rubric_version: version, ..worklist(WorklistKind::Queue, &[ann, bo], &[id], 2) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    for (reviewer, value) in [(ann, "yes"), (bo, "no")] {
+        team.submit(reviewer, ReviewKey { worklist: Some(queue), ..under(version, id) }, vec![says(value)])
+            .await;
+    }
+    queue
+}
+
 async fn a_decision_stays_within_its_rubric(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, .. } = &team;
     let ([id], [success, tone]) = (team.trajectories().await, success_and_tone(&team).await);
-    let says = |value| answer("", "criterion_1", value);
-    let new = NewWorklist { rubric_version: tone, ..worklist(WorklistKind::Queue, &[ann, bo], &[id], 2) };
-    let queue = service.create_worklist(lead, new).await.unwrap();
-    for (reviewer, polite) in [(ann, "yes"), (bo, "no")] {
+    for reviewer in [ann, bo] {
         team.submit(reviewer, under(success, id), vec![says("no")]).await;
-        team.submit(reviewer, ReviewKey { worklist: Some(queue), ..under(tone, id) }, vec![says(polite)])
-            .await;
     }
+    let queue = disputed(&team, tone, id).await;
     service.decide(lead, queue, id, says("yes"), Difference::Slip).await.unwrap();
     assert_eq!(team.standing(lead, id).await, (Failed, true, ReviewState::Reviewed));
     let exported = team.exported(ExportKind::Verdicts, ExportOptions::default()).await;
@@ -57,13 +71,7 @@ async fn a_decision_that_it_passed_does_not_overrule_another_rubric(db: TestData
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, .. } = &team;
     let ([id], [success, _]) = (team.trajectories().await, success_and_tone(&team).await);
-    let says = |value| answer("", "criterion_1", value);
-    let new = NewWorklist { rubric_version: success, ..worklist(WorklistKind::Queue, &[ann, bo], &[id], 2) };
-    let queue = service.create_worklist(lead, new).await.unwrap();
-    for (reviewer, value) in [(ann, "yes"), (bo, "no")] {
-        team.submit(reviewer, ReviewKey { worklist: Some(queue), ..under(success, id) }, vec![says(value)])
-            .await;
-    }
+    let queue = disputed(&team, success, id).await;
     service.decide(lead, queue, id, says("yes"), Difference::Slip).await.unwrap();
     assert_eq!(team.standing(lead, id).await, (Passed, true, ReviewState::Reviewed));
     team.submit(ann, alone(id), whole("failed")).await;
