@@ -32,9 +32,17 @@ test("a save in flight when the reviewer moves on lands on its own trajectory", 
 test("a submission whose reply is lost is retried, and makes one revision", async ({ page, pageErrors }) => {
   pageErrors.allow(/net::ERR_/);
   const review = new Review(page);
+  // Routed from the start, since a route added just before a request can miss it.
+  let losesReply = false;
+  await page.route("**/calls/save_answers", async (route) => {
+    if (!losesReply) return route.continue();
+    losesReply = false;
+    await route.fetch();
+    await route.abort("connectionreset");
+  });
   await review.press("1", "1");
   await expect(review.saveState).toHaveText("Saved ✓");
-  await page.route("**/calls/save_answers", (route) => route.fetch().then(() => route.abort("connectionreset")), { times: 1 });
+  losesReply = true;
   await review.press("Enter");
   await expect(review.saveState).toHaveText("Not saved");
   await expect(review.saveState).toHaveText("Submitted ✓");
