@@ -1,4 +1,4 @@
-//! May it ship? `deciding` has the checks that can block, and `evidence` those on whether enough is known.
+//! May it ship? `deciding` has the checks that can block, `basis` whether any applies, and `evidence` whether enough is known.
 
 mod basis;
 mod deciding;
