@@ -9,7 +9,7 @@ globalThis.fetch = async (input, options) => {
   const request = new Request(input, options);
   request.headers.set("Stepmark-Build", build);
   const reply = await plainFetch(request);
-  return reply.status === 409 ? new Promise(() => location.reload()) : reply;
+  return reply.headers.has("Stepmark-Build") ? new Promise(() => location.reload()) : reply;
 };
 
 const reviewScripts = document.querySelector(".review") && Promise.all([import("./dividers.js"), import("./find.js")]);

@@ -1,8 +1,6 @@
 // Small comforts for pages that are plain links and forms. Each is switched on by a data attribute.
 
-const offline = document.documentElement.lang.startsWith("zh")
-  ? "无法连接服务器，请重试。"
-  : "The server did not answer. Try again.";
+import { clearRefusal, noAnswer, showRefusal } from "./refusals.js";
 
 /**
  * Calls `handler` for events on elements that match, whenever they were added.
@@ -18,42 +16,28 @@ function on(type, selector, handler) {
 }
 
 /**
- * @param {HTMLFormElement} form
- * @param {string} message
- */
-function complain(form, message) {
-  form.removeAttribute("aria-busy");
-  const notice = Object.assign(document.createElement("p"), {
-    className: "notice trouble lines",
-    role: "alert",
-    textContent: message,
-  });
-  (form.querySelector(".selected") ?? form).append(notice);
-}
-
-/**
  * Posts a form without leaving the page, so that a refusal keeps what was typed and says why in place.
  * @param {HTMLFormElement} form
  * @param {FormData} data
+ * @param {HTMLElement | null} submitter
  */
-function postInPlace(form, data) {
+function postInPlace(form, data, submitter) {
   // A page that is about to be replaced takes no more posts, which could be meant for the next one.
   if (document.querySelector("form[aria-busy]")) return;
-  form.querySelector(".trouble")?.remove();
+  clearRefusal(form);
   form.setAttribute("aria-busy", "true");
   const request = new XMLHttpRequest();
   const bar = form.querySelector(".working progress");
   request.upload.onprogress = ({ loaded, total }) =>
     loaded < total ? bar?.setAttribute("value", String(loaded / total)) : bar?.removeAttribute("value");
-  request.onerror = () => complain(form, offline);
+  request.onerror = () => showRefusal(form, noAnswer, submitter);
   request.onload = () => {
     // Reloading keeps the reader's place on the page.
     if (request.status < 400) return request.responseURL === location.href.split("#")[0] ? location.reload() : location.assign(request.responseURL);
     const isOurs = request.getResponseHeader("content-type") === "application/json";
-    complain(form, isOurs ? JSON.parse(request.responseText).error.message : `${request.status} ${request.statusText}`);
-    if (form.enctype === "multipart/form-data") {
-      for (const input of form.querySelectorAll("input")) if (input.type === "file") input.value = "";
-    }
+    void showRefusal(form, isOurs ? JSON.parse(request.responseText).error : { message: `${request.status} ${request.statusText}` }, submitter);
+    // Choosing a file is what sends these, so the same one must be choosable again.
+    for (const input of form.querySelectorAll("input")) if (input.matches("[type=file][data-autosubmit]")) input.value = "";
   };
   request.open("POST", form.action);
   request.send(form.enctype === "multipart/form-data" ? data : query(data));
@@ -68,12 +52,24 @@ function query(data) {
 }
 
 on("submit", "form", (form, event) => {
-  const data = new FormData(form, event.submitter);
-  if (form.dataset.confirm && !confirm(form.dataset.confirm)) {
+  const { submitter } = event;
+  const data = new FormData(form, submitter);
+  const posts = (submitter?.formMethod || form.method) === "post";
+  const question = submitter?.dataset.confirm ?? form.dataset.confirm;
+  const ticks = submitter?.dataset.ticks;
+  if (ticks && data.getAll("id").length !== Number(ticks)) {
     event.preventDefault();
-  } else if ("inline" in form.dataset && event.submitter?.formMethod !== "get") {
+    clearRefusal(form);
+    void showRefusal(form, { message: submitter.title }, submitter);
+  } else if (posts && form.dataset.previews === "outdated") {
+    // What the page says will happen no longer fits its fields, so it is shown again first.
     event.preventDefault();
-    postInPlace(form, data);
+    location.assign(`${form.action}?${query(data)}`);
+  } else if (question && !confirm(question)) {
+    event.preventDefault();
+  } else if ("inline" in form.dataset && posts) {
+    event.preventDefault();
+    postInPlace(form, data, submitter);
   } else if (form.role === "search") {
     // An address without the empty fields is one that people can read and share.
     event.preventDefault();
@@ -81,6 +77,7 @@ on("submit", "form", (form, event) => {
   }
 });
 
+on("input", "form[data-previews]", (form) => (form.dataset.previews = "outdated"));
 on("change", "[data-autosubmit]", (control) => control.form.requestSubmit());
 
 /** @param {HTMLFormElement} form */
@@ -130,5 +127,3 @@ addEventListener("pageshow", () => {
 
 const clock = new Intl.DateTimeFormat(document.documentElement.lang, { dateStyle: "medium", timeStyle: "short" });
 for (const time of document.querySelectorAll("time")) time.textContent = clock.format(new Date(time.dateTime));
-
-export {};

@@ -3,6 +3,7 @@
 use leptos::prelude::{document, window};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use stepmark_model::User;
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Element, Event, HtmlElement};
@@ -30,12 +31,25 @@ pub fn number_in(element: &Element, attribute: &str) -> Option<usize> {
     element.get_attribute(attribute)?.parse().ok()
 }
 
+/// Takes the focus off a field or button. On the review screen it goes to the transcript, which the keys then scroll.
 pub fn blur() {
-    if let Some(focused) =
-        document().active_element().and_then(|element| element.dyn_into::<HtmlElement>().ok())
-    {
+    if let Some(transcript) = find("#transcript").filter(|_| find("dialog[open]").is_none()) {
+        let options = web_sys::FocusOptions::new();
+        options.set_prevent_scroll(true);
+        let _ = transcript.focus_with_options(&options);
+    } else if let Some(focused) = find(":focus") {
         let _ = focused.blur();
     }
+}
+
+/// Whether a note, a value or a comment is being typed. Nothing may move the step at hand meanwhile.
+pub fn is_writing() -> bool {
+    let focused = document().active_element();
+    focused.is_some_and(|element| element.matches(".panel :is(textarea, input)") == Ok(true))
+}
+
+pub fn reload() {
+    let _ = window().location().reload();
 }
 
 pub fn go_to(path: &str) {
@@ -56,6 +70,11 @@ pub async fn fetch_html(path: &str) -> Option<String> {
         return None;
     }
     JsFuture::from(response.text().ok()?).await.ok()?.as_string()
+}
+
+/// The start of a person's keys in storage. Their account's age tells one database from another.
+pub fn key_prefix(kind: &str, user: &User) -> String {
+    format!("stepmark.{kind}.{}.{}.", user.id, user.created_at)
 }
 
 fn storage() -> Option<web_sys::Storage> {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use leptos::server_fn::codec::{Json, JsonEncoding};
 use leptos::server_fn::error::{FromServerFnError, ServerFnErrorErr};
 use serde::{Deserialize, Serialize};
-use stepmark_model::{Comment, Error, Found, Grading, ReviewKey, Rubric, Save, Saved, phrase};
+use stepmark_model::{Comment, Error, ErrorKind, Found, Grading, ReviewKey, Rubric, Save, Saved, phrase};
 
 use crate::review::outline::Outline;
 
@@ -27,6 +27,12 @@ impl FromServerFnError for CallError {
             // Sending these again cannot help.
             ServerFnErrorErr::Args(why) | ServerFnErrorErr::MissingArg(why) => CallError {
                 error: Error::invalid(phrase!("The request is malformed: {why}", "请求格式有误：{why}")),
+            },
+            ServerFnErrorErr::Request(_) => CallError {
+                error: Error::new(
+                    ErrorKind::Unavailable,
+                    phrase!("The server did not answer. Try again.", "无法连接服务器，请重试。"),
+                ),
             },
             cause => CallError { error: Error::unavailable(cause) },
         }
@@ -102,6 +108,9 @@ pub async fn take_next(worklist: i64) -> Result<Option<i64>, CallError> {
 }
 
 #[server(prefix = "/calls", endpoint = "save_rubric", input = Json)]
-pub async fn save_rubric(based_on: Option<i64>, rubric: Rubric) -> Result<i64, CallError> {
-    serve(async move |visit| visit.service.save_rubric(&visit.actor, based_on, &rubric).await).await
+pub async fn save_rubric(based_on: Option<i64>, seen: Rubric, rubric: Rubric) -> Result<i64, CallError> {
+    serve(async move |visit| {
+        visit.service.save_rubric(&visit.actor, based_on, stepmark_model::Edit::new(seen, rubric)).await
+    })
+    .await
 }

@@ -44,6 +44,19 @@ pub fn points(difference: f64) -> String {
     format!("{:+.1}", (difference * 1000.0).round() / 10.0 + 0.0).replace('-', "−")
 }
 
+/// A time in UTC, since the server does not know the reader's zone.
+#[cfg(feature = "ssr")]
+pub fn moment(ms: i64) -> String {
+    chrono::DateTime::from_timestamp_millis(ms).unwrap_or_default().format("%Y-%m-%d %H:%M UTC").to_string()
+}
+
+/// A time in the reader's zone.
+#[cfg(not(feature = "ssr"))]
+pub fn moment(ms: i64) -> String {
+    let date = web_sys::js_sys::Date::new(&(ms as f64).into());
+    date.to_locale_string(t!("en", "zh-Hans"), &wasm_bindgen::JsValue::UNDEFINED).into()
+}
+
 pub fn duration(ms: i64) -> String {
     let seconds = ms / 1000;
     match ms {

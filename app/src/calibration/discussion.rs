@@ -83,7 +83,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(at): Params<At>) -> Reply {
                 {bar(&visit, &results, place, live.as_ref(), own.is_none())}
                 {record(id, &each)}
                 <aside class="stack" aria-label=t!("Answers", "答案")>
-                    {items::question(id, &each)} {items::answers(&each)} {verdict::view(&visit, id, &each)}
+                    {items::question(id, &each)} {items::answers(&each)} {verdict::view(&visit, results.worklist.rubric_version, Some(id), &each)}
                     {repair::levels(&visit, id, &next_rubric.0, &each)}
                     {repair::draft(&visit, &next_rubric)}
                 </aside>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Rating;
-use stepmark_model::{Answer, SpanKind, Topic, phrase, review_path};
+use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase, review_path};
 use stepmark_service::{Discussed, RoundResults};
 
 use super::{discussion, verdict};
@@ -84,7 +84,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
                 {tf!("Items: {n}", "条目：{n} 个", n = all.len())}
                 {levels.chain(wanted.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
             </h2>
-            {shown.iter().map(|each| card(&visit, id, each)).collect_view()}
+            {shown.iter().map(|each| card(&visit, list, each)).collect_view()}
             {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| Wanted { page: Some(page), ..wanted.clone() }.path(&results))}
         }
     }))
@@ -123,7 +123,8 @@ pub fn answers(each: &Discussed) -> AnyView {
     view! { <dl class="side-by-side">{each.item.answers.iter().map(answer).collect_view()}</dl> }.into_any()
 }
 
-pub fn card(visit: &Visit, worklist: i64, each: &Discussed) -> AnyView {
+pub fn card(visit: &Visit, list: &Worklist, each: &Discussed) -> AnyView {
+    let worklist = list.id;
     let Discussed { trajectory, item, record, criterion, .. } = each;
     let gist = record
         .story
@@ -138,7 +139,7 @@ pub fn card(visit: &Visit, worklist: i64, each: &Discussed) -> AnyView {
                 {is_split.then(|| view! { <a class="button controls" href=discussion::path(worklist, Some(&topic))>{t!("Open", "打开")}</a> })}
             </div>
             {question(worklist, each)} {gist} {answers(each)}
-            {is_split.then(|| verdict::view(visit, worklist, each))}
+            {is_split.then(|| verdict::view(visit, list.rubric_version, Some(worklist), each))}
         </section>
     }
     .into_any()

@@ -1,5 +1,6 @@
 //! Rewording a level or pinning its example, and the next version of the rubric as a diff.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::calibration::{Change, Edit};
@@ -7,8 +8,8 @@ use stepmark_model::{Level, Phrase, Role, RubricVersion};
 use stepmark_service::{Discussed, Repair};
 
 use crate::language::say;
-use crate::web::widgets::{hidden_field, redirect, rubric_title, text_area};
-use crate::web::{Fields, Id, Reply, Visit};
+use crate::web::widgets::{hidden_field, redirect, rubric_title, seen_field, text_area};
+use crate::web::{Id, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,11 +22,13 @@ pub struct Form {
     back: String,
 }
 
-pub async fn save(visit: Visit, Id(id): Id, Fields(form): Fields<Form>) -> Reply {
+pub async fn save(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
     let tidy = |text: &str| text.trim().replace("\r\n", "\n");
     let repair = match &form.example {
-        Some(example) => Repair::Example(Phrase { en: tidy(example), zh: String::new() }),
-        None => Repair::Anchor(Phrase { en: tidy(&form.en), zh: tidy(&form.zh) }),
+        Some(example) => Repair::Example(parse_edit(&body, Phrase { en: tidy(example), zh: String::new() })?),
+        None => Repair::Anchor(parse_edit(&body, Phrase { en: tidy(&form.en), zh: tidy(&form.zh) })?),
     };
     visit.service.repair(&visit.actor, id, &form.criterion, &form.level, repair).await?;
     redirect(&form.back)
@@ -52,10 +55,11 @@ pub fn levels(visit: &Visit, worklist: i64, next: &RubricVersion, each: &Discuss
             }
         };
         let anchor = view! {
+            {seen_field(&level.anchor)}
             <label>{t!("Anchor, in English", "锚点（英文）")}{text_area("en", &level.anchor.en)}</label>
             <label>{t!("Anchor, in Chinese. If you change only one, everyone reads that one", "锚点（中文）。若只修改一种语言，所有人都将看到该版本")}{text_area("zh", &level.anchor.zh)}</label>
         };
-        let example = view! { <label>{t!("This step, as reviewers will read it", "此步骤（评审员将看到的文字）")}{text_area("example", &story.gist(step))}</label> };
+        let example = view! { {seen_field(&level.example)} <label>{t!("This step, as reviewers will read it", "此步骤（评审员将看到的文字）")}{text_area("example", &story.gist(step))}</label> };
         view! {
             <details class="repair" data-level=level.key.clone()>
                 <summary>{wording}</summary>

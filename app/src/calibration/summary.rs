@@ -155,7 +155,7 @@ impl Summary {
                 0 => t!("Nobody gave a different answer to the same question.", "没有人对同一问题给出不同的答案。").to_owned(),
                 _ => tf!("The worst come first. Without a verdict: {undecided}.", "按严重程度排列。尚未裁定：{undecided} 处。"),
             }}</p>
-            {worst.iter().map(|each| items::card(visit, results.worklist.id, each)).collect_view()}
+            {worst.iter().map(|each| items::card(visit, &results.worklist, each)).collect_view()}
             {more}
         }
         .into_any()

@@ -1,16 +1,20 @@
 //! A lead's verdict on a disagreement.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
-use stepmark_model::{Answer, AnswerState, Decision, Difference, Keyed, Question, Role, Scale};
+use stepmark_model::{
+    Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role, Scale,
+};
 use stepmark_service::Discussed;
 
 use crate::language::{name_of, say};
-use crate::web::widgets::{hidden_field, keyed_options, options, redirect};
-use crate::web::{Fields, Id, Reply, Visit};
+use crate::web::widgets::{hidden_field, keyed_options, options, redirect, seen_field};
+use crate::web::{Id, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(serde::Deserialize)]
 pub struct Decided {
-    trajectory: i64,
+    rubric_version: i64,
+    worklist: Option<i64>,
     #[serde(default)]
     span: String,
     criterion: String,
@@ -23,20 +27,22 @@ pub struct Decided {
     back: String,
 }
 
-pub async fn decide(visit: Visit, Id(id): Id, Fields(decided): Fields<Decided>) -> Reply {
-    let Decided { trajectory, span, criterion, value, why, note, back } = decided;
+pub async fn decide(visit: Visit, Id(trajectory): Id, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let Decided { rubric_version, worklist, span, criterion, value, why, note, back } = parse_fields(&body)?;
     let value = value.join(";");
     // No level's key has a colon.
     let abstention = value.strip_prefix(':').and_then(AnswerState::from_key);
     let state =
         abstention.unwrap_or(if value.is_empty() { AnswerState::NotAnswered } else { AnswerState::Answered });
     let answer = Answer { question: Question { span, criterion }, state, value, note, quotes: Vec::new() };
-    visit.service.decide(&visit.actor, id, trajectory, answer, why).await?;
+    let edit = parse_edit(&body, Some(Adjudication { answer, why }))?;
+    visit.service.decide(&visit.actor, ReviewKey { trajectory, rubric_version, worklist }, edit).await?;
     redirect(&back)
 }
 
 /// The verdict so far and, for a lead, the form that gives one.
-pub fn view(visit: &Visit, round: i64, each: &Discussed) -> AnyView {
+pub fn view(visit: &Visit, rubric_version: i64, worklist: Option<i64>, each: &Discussed) -> AnyView {
     let criterion = &each.criterion;
     let describe = |answer: &Answer| super::items::describe(each, answer);
     let given = each.decision.as_ref().map(|Decision { answer, why, by, .. }| {
@@ -63,8 +69,9 @@ pub fn view(visit: &Visit, round: i64, each: &Discussed) -> AnyView {
     let chosen = each.decision.as_ref();
     let form = visit.actor.has(Role::Lead).then(|| {
         view! {
-            <form class="row end decide controls" method="post" action=format!("/worklists/{round}/decisions") data-inline>
-                {hidden_field("trajectory", each.trajectory.id)} {hidden_field("span", &each.item.question.span)}
+            <form class="row end decide controls" method="post" action=format!("/trajectories/{}/decisions", each.trajectory.id) data-inline>
+                {seen_field(&chosen.map(Decision::adjudication))} {hidden_field("rubric_version", rubric_version)}
+                {worklist.map(|id| hidden_field("worklist", id))} {hidden_field("span", &each.item.question.span)}
                 {hidden_field("criterion", &criterion.key)} {hidden_field("back", &visit.here)}
                 <label>{t!("Verdict", "结论")}<select name="value" required><option value=""></option>{options(choices, chosen.and_then(|each| each.answer.answered()))}</select></label>
                 <label>{t!("Why they differed", "分歧原因")}<select name="why" required><option value=""></option>{keyed_options(chosen.map(|each| each.why))}</select></label>

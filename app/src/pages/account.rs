@@ -1,11 +1,13 @@
 //! A person's own password, API tokens and preferences.
 
+use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_model::{Keyed, Lang, Role, Token, phrase};
 
 use super::sign_in::new_password_field;
+use crate::web::shown_once::Secret;
 use crate::web::widgets::{redirect, secret, table, time};
 use crate::web::{
     COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Fields, Id, Params, Reply, Theme, Visit,
@@ -36,14 +38,15 @@ pub struct Shown {
     changed: bool,
 }
 
-pub async fn show(visit: Visit, Params(Shown { changed }): Params<Shown>) -> Reply {
-    page(&visit, changed, None).await
-}
-
-async fn page(visit: &Visit, password_changed: bool, new_token: Option<String>) -> Reply {
+pub async fn show(
+    visit: Visit,
+    headers: HeaderMap,
+    Params(Shown { changed: password_changed }): Params<Shown>,
+) -> Reply {
+    let (new_token, forget) = Secret::Token.take(&visit, &headers);
     let user = visit.actor.person()?;
     let tokens = visit.service.tokens(&visit.actor, user.id).await?;
-    Ok(visit.page(phrase!("Account", "账号"), || {
+    let page = visit.page(phrase!("Account", "账号"), || {
         let explanation = t!("Copy this token now. It is not shown again.", "请立即复制此令牌，之后将不再显示。");
         let traces_only = visit.actor.has(Role::Lead).then(|| {
             view! { <label class="check"><input type="checkbox" name="traces_only" value="true" />{t!("Can only send traces", "只能发送轨迹")}</label> }
@@ -59,7 +62,7 @@ async fn page(visit: &Visit, password_changed: bool, new_token: Option<String>) 
             </p>
             {new_token.map(|token| secret(explanation.to_owned(), token))}
             {token_table(&tokens, "/account")}
-            <form class="row end" method="post" action="/account/tokens">
+            <form class="row end" method="post" action="/account/tokens" data-inline>
                 <label>{t!("Token name", "令牌名称")}<input name="name" required maxlength="200" /></label>
                 {traces_only}
                 <button>{t!("Create token", "创建令牌")}</button>
@@ -71,7 +74,8 @@ async fn page(visit: &Visit, password_changed: bool, new_token: Option<String>) 
                 <button>{t!("Change password", "更改密码")}</button>
             </form>
         }
-    }))
+    });
+    Ok((forget, page).into_response())
 }
 
 pub fn token_table(tokens: &[Token], back: &'static str) -> Option<AnyView> {
@@ -124,7 +128,7 @@ pub async fn create_token(visit: Visit, Fields(form): Fields<NewToken>) -> Reply
         .service
         .create_token(&visit.actor, visit.actor.person()?.id, &form.name, form.traces_only)
         .await?;
-    page(&Visit { here: "/account".to_owned(), ..visit }, false, Some(token)).await
+    Secret::Token.show_at(&visit, "/account", &token)
 }
 
 #[derive(Deserialize)]

@@ -4,17 +4,22 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::TaskHistory;
-use stepmark_model::{Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, phrase, step_path};
+use stepmark_model::{
+    Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, Thing, ThingKind, phrase, step_path,
+};
 use stepmark_service::CaseDetail;
 
 use super::cases::state_badge;
 use super::task::task_path;
 use crate::language::name_of;
 use crate::web::widgets::{
-    checkbox, hidden_field, keyed_options, list_path, optional_select, redirect, table, text_area,
-    text_field, time,
+    checkbox, hidden_field, keyed_options, list_path, manage_link, optional_select, redirect, seen_field,
+    table, text_area, text_field, time,
 };
-use crate::web::{Fields, Id, Params, Reply, Visit, parse_fields};
+use crate::web::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields};
+
+/// Room for the longest text in Chinese, as it was seen and as it is wanted.
+pub const MAX_FORM: usize = 40 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -84,8 +89,9 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
     redirect(&format!("/cases/{id}"))
 }
 
-pub async fn edit(visit: Visit, Id(id): Id, Fields(text): Fields<CaseText>) -> Reply {
-    visit.service.edit_case(&visit.actor, id, text).await?;
+pub async fn edit(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    visit.service.edit_case(&visit.actor, id, parse_edit::<CaseText>(&body, parse_fields(&body)?)?).await?;
     redirect(&format!("/cases/{id}"))
 }
 
@@ -94,8 +100,9 @@ pub async fn set_regression(visit: Visit, Id(id): Id, Fields(wanted): Fields<Wan
     redirect(&format!("/cases/{id}"))
 }
 
-pub async fn point(visit: Visit, Id(id): Id, Fields(task): Fields<TaskKey>) -> Reply {
-    visit.service.point_case(&visit.actor, id, &task).await?;
+pub async fn point(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    visit.service.point_case(&visit.actor, id, parse_edit::<TaskKey>(&body, parse_fields(&body)?)?).await?;
     redirect(&format!("/cases/{id}"))
 }
 
@@ -104,6 +111,8 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
     let case = &detail.versions[0];
     let shown = detail.versions.iter().find(|each| Some(each.version) == wanted.version).unwrap_or(case);
     let is_lead = visit.actor.has(Role::Lead);
+    let thing = Thing::new(ThingKind::Case, id);
+    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
     let is_unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().any(|each| each.id == id);
     Ok(visit.page(phrase!("{id}", "{id}", id = &case.case_id), || {
         let version = |each: &Case| view! { <li><a href=format!("/cases/{id}?version={}", each.version)>{format!("v{}", each.version)}</a> " " {each.author.clone()} " " <span class="muted">{time(each.changed_at)}</span></li> };
@@ -111,12 +120,17 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
         view! {
             <div class="heading">
                 <h1>{case.case_id.clone()} " " <span class="muted">{format!("v{}", shown.version)}</span> " " {state_badge(detail.state)}</h1>
-                {case.trajectory_id.map(|trajectory| view! { <a href=step_path(trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a> })}
+                <div class="row">
+                    {case.trajectory_id.map(|trajectory| view! { <a href=step_path(trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a> })}
+                    {is_lead.then(|| manage_link(&thing, is_archived))}
+                </div>
             </div>
             {duplicates(&detail.near_duplicates)}
             {is_unmatched.then(|| view! { <p class="notice caution">{t!("No run has this case's task, so it guards nothing. Point it at a task that is run.", "没有任何运行包含此案例的任务，因此它起不到把关作用。请将它指向实际运行的任务。")}</p> })}
             <div class="with-aside">
                 <form class="card" method="post" action=format!("/cases/{id}") data-inline>
+                    // Saving an older version brings it back, on top of the newest that this page knew.
+                    {seen_field(&case.text)}
                     <fieldset class="stack" disabled=!is_lead>{fields(&shown.text)}{save}</fieldset>
                 </form>
                 <div class="stack">
@@ -153,9 +167,13 @@ fn checklist(CaseDetail { versions, conditions, .. }: &CaseDetail, is_lead: bool
     } else {
         t!("Add it to the regression suite", "加入回归任务集")
     };
+    let question = case.regression.then_some(t!(
+        "The gate will stop holding runs to this case, so a run that it blocks may ship. Take it out?",
+        "门禁将不再用此案例检查运行，被它阻止的运行可能因此获准发布。确定移出？"
+    ));
     let form = is_lead.then(|| {
         view! {
-            <form method="post" action=format!("/cases/{}/regression", case.id) data-inline>
+            <form method="post" action=format!("/cases/{}/regression", case.id) data-inline data-confirm=question>
                 <button name="regression" value=(!case.regression).to_string() disabled={!case.regression && conditions.iter().any(|(_, holds)| !holds)}>{label}</button>
             </form>
         }
@@ -176,6 +194,7 @@ fn pointing(case: &Case, is_open: bool) -> AnyView {
         <details open=is_open>
             <summary>{t!("Point it at another task", "指向其他任务")}</summary>
             <form class="card row end" method="post" action=format!("/cases/{}/task", case.id) data-inline>
+                {seen_field(&case.points_to)}
                 {text_field(t!("Suite", "任务集"), "suite", Some(&case.points_to.suite))}
                 {text_field(t!("Task id", "任务 ID"), "task", Some(&case.points_to.task))}
                 <button>{t!("Point it there", "指向该任务")}</button>

@@ -1,7 +1,7 @@
 //! The case library.
 
 use leptos::prelude::*;
-use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, opening, phrase};
+use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase};
 use stepmark_service::{ExportKind, PAGE_SIZE, page_count};
 
 use super::export;
@@ -9,7 +9,7 @@ use super::problems::Page;
 use crate::figures::count;
 use crate::language::name_of;
 use crate::web::widgets::{
-    checkbox, empty, list_path, optional_select, pager, table, text_field, with_query,
+    archive_link, checkbox, empty, list_path, optional_select, pager, table, text_field, with_query,
 };
 use crate::web::{Params, Reply, Visit};
 
@@ -19,7 +19,10 @@ pub fn state_badge(state: CaseState) -> AnyView {
 }
 
 pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page): Params<Page>) -> Reply {
-    let cases = visit.service.cases(&visit.actor, &filter).await?;
+    let mut cases = visit.service.cases(&visit.actor, &filter).await?;
+    let archived = visit.service.archived_keys(&visit.actor, ThingKind::Case).await?;
+    // An archived case still guards releases, so whoever asks what does is shown it.
+    cases.retain(|(case, _)| filter.regression == Some(true) || !archived.contains(&case.id.to_string()));
     let unmatched = visit.service.unmatched_cases(&visit.actor).await?;
     Ok(visit.page(phrase!("Cases", "案例"), || {
         let row = |(case, state): &(Case, CaseState)| {
@@ -66,7 +69,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
         view! {
             <div class="heading">
                 <h1>{t!("Cases", "案例")} " " <span class="muted">{count(cases.len())}</span></h1>
-                {visit.actor.has(Role::Lead).then(|| export::menu_of(&filter, ExportKind::is_of_cases))}
+                {visit.actor.has(Role::Lead).then(|| view! { <div class="row">{archive_link(archived.len())} {export::menu_of(&filter, ExportKind::is_of_cases)}</div> })}
             </div>
             {form} {body}
             {pager(page.number().into(), page_count(cases.len() as i64), |page| format!("{this}{}page={page}", if is_filtered { '&' } else { '?' }))}

@@ -7,7 +7,8 @@ use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
 use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
 use stepmark_model::{
-    Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Worklist, phrase,
+    Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Thing, ThingKind,
+    Worklist, phrase,
 };
 use stepmark_service::{GraderReport, UnplacedLabels};
 
@@ -16,7 +17,8 @@ use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::{name_of, say};
 use crate::web::charts::{heat_cell, matrix};
 use crate::web::widgets::{
-    figures, hidden_field, keyed_options, list_path, redirect, rubric_options, run_select, table, with_query,
+    archive_link, figures, hidden_field, keyed_options, list_path, manage_link, redirect, rubric_options,
+    run_select, table, with_query,
 };
 use crate::web::{Fields, Params, Reply, Visit};
 
@@ -30,10 +32,13 @@ pub async fn show(
     Params(Wanted { run }): Params<Wanted>,
     Params(imported): Params<LabelsImported>,
 ) -> Reply {
-    let reports = visit.service.grader_reports(&visit.actor, run.as_deref()).await?;
-    let unplaced = visit.service.unplaced_labels(&visit.actor).await?;
+    let mut reports = visit.service.grader_reports(&visit.actor, run.as_deref()).await?;
+    let mut unplaced = visit.service.unplaced_labels(&visit.actor).await?;
+    let archived = visit.service.archived_keys(&visit.actor, ThingKind::Grader).await?;
+    reports.retain(|report| !archived.contains(&report.id.to_string()));
+    unplaced.retain(|labels| !archived.contains(&labels.grader_id.to_string()));
     let (runs, rubrics) =
-        (visit.service.facets(&visit.actor).await?.runs, visit.service.rubric_versions(&visit.actor).await?);
+        (visit.service.facets(&visit.actor).await?.runs, visit.service.offered_rubrics(&visit.actor).await?);
     Ok(visit.page(phrase!("Graders", "评分器"), || {
         let imported = (imported != LabelsImported::default()).then(|| view! { <p class="notice" role="status">{say(&imported.sentence())}</p> });
         let filter = with_query("", &Filter { run: run.clone(), ..Filter::default() });
@@ -41,7 +46,7 @@ pub async fn show(
         view! {
             <div class="heading">
                 <h1>{t!("Graders", "评分器")}</h1>
-                <form class="row end" action="/graders">{run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("All runs", "全部运行")), true)}</form>
+                <form class="row end" action="/graders">{archive_link(archived.len())} {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("All runs", "全部运行")), true)}</form>
             </div>
             {imported}
             {unplaced.iter().map(placing_form).collect_view()}
@@ -102,13 +107,15 @@ fn section(report: &GraderReport, run: Option<&str>) -> AnyView {
         Some(grader) => (grader.title(), grader.kind),
         None => (t!("Rewards and built-in checks", "奖励与内置检查").to_owned(), GraderKind::Code),
     };
-    let link = |said: Option<Outcome>, verdict: Option<Outcome>| {
-        let [said, verdict] = [said, verdict].map(|outcome| outcome.map_or("", Keyed::key));
+    let slice = |said: &str, verdict: &str| {
         Some(list_path(&Filter {
             run: run.map(str::to_owned),
             slice: Some(format!("grader:{id}:{said}:{verdict}")),
             ..Filter::default()
         }))
+    };
+    let link = |said: Option<Outcome>, verdict: Option<Outcome>| {
+        slice(said.map_or("", Keyed::key), verdict.map_or("", Keyed::key))
     };
     let (passed, failed) = (Some(Outcome::Passed), Some(Outcome::Failed));
     let Contingency { true_passes, false_passes, false_fails, true_fails } = *cells;
@@ -128,7 +135,7 @@ fn section(report: &GraderReport, run: Option<&str>) -> AnyView {
         view! {
             {figures([
                 ("Cohen κ", kappa(report.kappa, compared), None),
-                (t!("Precision on failures", "失败的精确率"), of(cells.precision()), link(failed, None)),
+                (t!("Precision on failures", "失败的精确率"), of(cells.precision()), slice(Outcome::Failed.key(), "judged")),
                 (t!("Recall on failures", "失败的召回率"), of(cells.recall()), link(None, failed)),
                 (t!("False passes", "误判通过"), count(false_passes), link(passed, failed)),
                 (t!("False fails", "误判未通过"), count(false_fails), link(failed, passed)),
@@ -145,7 +152,10 @@ fn section(report: &GraderReport, run: Option<&str>) -> AnyView {
     });
     view! {
         <section class="card stack grader">
-            <h2>{name} " " <span class="badge">{name_of(kind)}</span></h2>
+            <div class="heading">
+                <h2>{name} " " <span class="badge">{name_of(kind)}</span></h2>
+                {grader.is_some().then(|| manage_link(&Thing::new(ThingKind::Grader, id), false))}
+            </div>
             <p>
                 <a href=link(None, None)>{tf!("Passed or failed by it: {n}", "由它判定的轨迹：{n} 条", n = count(labelled))}</a>
                 {tf!(". With a verdict from people too: {n}.", "。同时有人工结论的：{n} 条。", n = count(compared))}

@@ -4,14 +4,14 @@ use leptos::prelude::*;
 use stepmark_model::{Discussion, Filter, ReviewState, Role, phrase};
 use stepmark_service::WorklistStatus;
 
-use super::worklists::{next_button, overview};
+use super::worklists::{next_button, overview, unarchived};
 use crate::calibration::discussion;
 use crate::language::name_of;
 use crate::web::widgets::{empty, list_path, progress, rubric_title};
 use crate::web::{Reply, Visit};
 
 pub async fn show(visit: Visit) -> Reply {
-    let all = visit.service.worklists(&visit.actor).await?;
+    let all = unarchived(&visit).await?;
     let has_trajectories = !visit.service.facets(&visit.actor).await?.runs.is_empty();
     let live = visit.service.discussions(&visit.actor).await?;
     let disputed = Filter { review: Some(ReviewState::Disputed), ..Filter::default() };
@@ -44,10 +44,24 @@ pub async fn show(visit: Visit) -> Reply {
             );
             view! { <p class="notice"><a href=list_path(&disputed)>{text}</a></p> }
         });
+        let stalled = |status: &WorklistStatus| {
+            let text = tf!(
+                "“{name}” has stalled: nobody may take what is left",
+                "“{name}”已停滞：剩余的轨迹无人可领取",
+                name = &status.worklist.name
+            );
+            view! { <p class="notice caution"><a href=status.worklist.path()>{text}</a></p> }
+        };
+        let stalled = waiting
+            .iter()
+            .chain(&others)
+            .filter(|status| status.stalled > 0 && visit.actor.has(Role::Lead))
+            .map(stalled)
+            .collect_view();
         let others = (!others.is_empty()).then(
             || view! { <h2>{t!("Other queues and rounds", "其他队列与轮次")}</h2> {overview(&others)} },
         );
-        view! { <h1>{t!("My work", "我的工作")}</h1> {live} {disputes} {work} {others} }
+        view! { <h1>{t!("My work", "我的工作")}</h1> {live} {disputes} {stalled} {work} {others} }
     }))
 }
 

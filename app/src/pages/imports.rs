@@ -90,6 +90,9 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
 
 pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
     let import = visit.service.past_import(&visit.actor, id).await?;
+    // Its trajectories may all be gone, or have been imported before imports kept track of them.
+    let has_list =
+        visit.service.list(&visit.actor, &Filter { import: Some(id), ..Filter::default() }).await?.total > 0;
     Ok(visit.page(phrase!("Import", "导入"), || {
         let unfinished = t!(
             "This import is still running, or was cut off. Importing the files again finishes it.",
@@ -98,14 +101,14 @@ pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -
         view! {
             <div class="heading"><h1 class="clip">{import.name}</h1><a class="button" href="/imports">{t!("Import more", "继续导入")}</a></div>
             <p class="muted">{time(import.started_at)} " · " {import.actor}</p>
-            {import.report.as_ref().map_or_else(|| view! { <p class="notice">{unfinished}</p> }.into_any(), |own| report(id, own, page.number()))}
+            {import.report.as_ref().map_or_else(|| view! { <p class="notice">{unfinished}</p> }.into_any(), |own| report(has_list.then_some(id), id, own, page.number()))}
         }
     }))
 }
 
-fn report(id: i64, report: &ImportReport, page: u32) -> AnyView {
-    let only_run = report.runs.first().filter(|_| report.runs.len() == 1).cloned();
-    let list = |damaged| Some(list_path(&Filter { run: only_run.clone(), damaged, ..Filter::default() }));
+fn report(listed: Option<i64>, id: i64, report: &ImportReport, page: u32) -> AnyView {
+    let list =
+        |damaged| listed.map(|id| list_path(&Filter { import: Some(id), damaged, ..Filter::default() }));
     let all = [
         (t!("Trajectories read", "读取的轨迹"), count(report.trajectories), list(None)),
         (t!("New trajectories", "新增轨迹"), count(report.new_trajectories), None),

@@ -2,23 +2,47 @@
 
 use std::collections::HashMap;
 
+use axum::extract::RawQuery;
+use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Error, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path};
-use stepmark_service::Listing;
+use stepmark_model::{Error, ErrorKind, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path};
+use stepmark_service::{Facets, Listing};
 
 use super::worklist_form::draw_link;
 use super::{export, list_filters, saved_filters};
 use crate::figures::{count, duration};
 use crate::language::name_of;
-use crate::web::widgets::{empty, hidden_field, outcome, pager, redirect, steps, with_query};
-use crate::web::{Fields, Params, Reply, Visit, parse_fields};
+use crate::web::widgets::{empty, hidden_field, outcome, pager, redirect, steps, trouble, with_query};
+use crate::web::{Fields, Reply, Visit, parse_fields, report};
 
 const PATH: &str = "/trajectories";
 
-pub async fn show(visit: Visit, Params(filter): Params<Filter>) -> Reply {
-    let listing = visit.service.list(&visit.actor, &filter).await?;
+/// The list's page for a filter that cannot be used. It keeps the filter, to be put right.
+fn refusal(visit: &Visit, filter: &Filter, facets: &Facets, error: &Error) -> Response {
+    let page = visit.page(phrase!("Trajectories", "轨迹"), || {
+        view! { <h1>{t!("Trajectories", "轨迹")}</h1> {list_filters::form(filter, facets)} {trouble(error)} }
+    });
+    (report(error), page).into_response()
+}
+
+pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
     let facets = visit.service.facets(&visit.actor).await?;
+    let query = query.unwrap_or_default();
+    let filter: Filter = match parse_fields(query.as_bytes()) {
+        Ok(filter) => filter,
+        Err(error) => {
+            let readable = query.split('&').filter(|pair| parse_fields::<Filter>(pair.as_bytes()).is_ok());
+            let rest = parse_fields(readable.collect::<Vec<_>>().join("&").as_bytes()).unwrap_or_default();
+            return Ok(refusal(&visit, &rest, &facets, &error));
+        }
+    };
+    let listing = match visit.service.list(&visit.actor, &filter).await {
+        Err(error) if error.kind != ErrorKind::Unavailable => {
+            return Ok(refusal(&visit, &filter, &facets, &error));
+        }
+        listing => listing?,
+    };
     let saved = visit.service.saved_filters(&visit.actor).await?;
     let (snippets, pending) = match filter.search() {
         Some(search) => {
@@ -104,7 +128,7 @@ fn results(visit: &Visit, filter: &Filter, listing: &Listing, snippets: &HashMap
                 <input class="medium" name="tag" placeholder=t!("Tag", "标签") aria-label=t!("Tag to add or remove", "要添加或移除的标签") />
                 <button name="on" value="true">{t!("Add tag", "添加标签")}</button>
                 <button name="on" value="false">{t!("Remove tag", "移除标签")}</button>
-                <button formaction="/side-by-side" formmethod="get" title=t!("Tick exactly two", "请恰好勾选两条")>{t!("Side by side", "并排对比")}</button>
+                <button formaction="/side-by-side" formmethod="get" data-ticks="2" title=t!("Tick exactly two", "请恰好勾选两条")>{t!("Side by side", "并排对比")}</button>
                 {lead_actions}
             </div>
         </form>
@@ -159,7 +183,7 @@ fn row(row: &Listed, snippet: Option<&Snippet>) -> AnyView {
                 <div>
                     <a href=step_path(row.id, "") title=summary.task_text.clone()><b>{task.clone()}</b> " " {summary.task_text.clone()}</a>
                     {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
-                    {row.tags.iter().map(tag).collect_view()}
+                    {(!row.tags.is_empty()).then(|| view! { <span class="tags">{row.tags.iter().map(tag).collect_view()}</span> })}
                 </div>
                 {snippet.map(|snippet| hit(row.id, snippet))}
             </td>

@@ -32,9 +32,21 @@ fn bounds<T: ToString>(
 
 pub fn form(filter: &Filter, facets: &Facets) -> AnyView {
     let everything = Filter { sort: filter.sort, desc: filter.desc, page: filter.page, ..Filter::default() };
-    let Filter { q, run, task, outcome, review, tag, model, worklist, slice, .. } = filter.clone();
+    let Filter { q, run, task, outcome, review, tag, model, worklist, import, slice, .. } = filter.clone();
     let uses_more = *filter
-        != Filter { q, run, task, outcome, review, tag, model, worklist, slice, ..everything.clone() };
+        != Filter {
+            q,
+            run,
+            task,
+            outcome,
+            review,
+            tag,
+            model,
+            worklist,
+            import,
+            slice,
+            ..everything.clone()
+        };
     let own_rule =
         filter.flag.iter().filter_map(|key| Some((key.clone(), key.strip_prefix("own:")?.to_owned())));
     let flags = stepmark_service::rules()
@@ -48,6 +60,7 @@ pub fn form(filter: &Filter, facets: &Facets) -> AnyView {
             {filter.sort.map(|sort| view! { <input type="hidden" name="sort" value=sort.key() /> })}
             {filter.desc.then(|| view! { <input type="hidden" name="desc" value="true" /> })}
             {filter.worklist.map(|id| view! { <p>{checkbox("worklist", id, true, t!("Only those in the queue or round", "仅限该队列或轮次中的轨迹"))}</p> })}
+            {filter.import.map(|id| view! { <p>{checkbox("import", id, true, t!("Only those that the import read", "仅限该次导入读取的轨迹"))}</p> })}
             {filter.slice.as_ref().map(|slice| view! { <p>{checkbox("slice", slice, true, t!("Only those behind the figure that you followed", "仅限你所点数字背后的轨迹"))}</p> })}
             <div class="row end">
                 <label class="grow search">

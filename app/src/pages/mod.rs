@@ -12,6 +12,7 @@ pub mod home;
 pub mod imports;
 pub mod list;
 mod list_filters;
+pub mod manage;
 pub mod own_rules;
 pub mod people;
 pub mod privacy;

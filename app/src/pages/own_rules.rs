@@ -1,14 +1,19 @@
 //! A team's own screening rules. Each is previewed before it can be added.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Flag, Keyed, Listed, OwnRule, OwnTest, Place, phrase, step_path};
+use stepmark_model::{
+    Error, Flag, Keyed, Listed, OwnRule, OwnTest, Place, Role, Screening, phrase, step_path,
+};
 use stepmark_service::Hits;
 
 use super::screening::{Records, record_cells};
 use crate::language::{name_of, say};
-use crate::web::widgets::{hidden_field, keyed_options, options, redirect, table, trajectory_name};
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::web::widgets::{
+    hidden_field, keyed_options, redirect, run_select, seen_field, table, trajectory_name, trouble,
+};
+use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
 
 /// A pattern if it has one, else an order.
 #[derive(Default, Deserialize)]
@@ -69,7 +74,7 @@ fn editor(rule: &OwnRule, more: AnyView) -> AnyView {
 pub fn section(own: &[OwnRule], records: &Records, is_lead: bool) -> AnyView {
     let row = |rule: &OwnRule| {
         let remove = is_lead.then(|| {
-            view! { <form method="post" action="/screening/rules" data-inline>{hidden_field("name", &rule.name)}<button name="remove" value="true">{t!("Remove", "删除")}</button></form> }
+            view! { <form method="post" action="/screening/rules" data-inline>{hidden_field("name", &rule.name)}{seen_field(&Some(rule))}<button name="remove" value="true">{t!("Remove", "删除")}</button></form> }
         });
         view! { <tr><td>{rule.name.clone()}</td><td class="mono lines">{describe(&rule.test)}</td>{record_cells(&rule.key(), records)}<td class="actions">{remove}</td></tr> }
     };
@@ -92,47 +97,64 @@ pub fn section(own: &[OwnRule], records: &Records, is_lead: bool) -> AnyView {
 pub async fn preview(visit: Visit, Params(form): Params<Form>) -> Reply {
     let rule = form.rule();
     let runs = visit.service.facets(&visit.actor).await?.runs;
+    let mut own = visit.service.screening(&visit.actor).await?.0.own.into_iter();
+    let namesake = own.find(|other| other.name == rule.name);
     // A mistake in a pattern is shown beside it, to be put right.
     let hits = match visit.service.preview_rule(&visit.actor, rule.clone(), form.run.clone()).await {
-        Err(error) if error.kind == stepmark_model::ErrorKind::Invalid => Err(error.message),
+        Err(error) if error.kind == stepmark_model::ErrorKind::Invalid => Err(error),
         hits => Ok(hits?),
     };
     Ok(visit.page(phrase!("Preview a rule", "预览规则"), || {
         let run = view! {
-            <label>{t!("Run", "运行")}<select name="run"><option value="">{t!("Any", "全部")}</option>{options(runs.into_iter().map(|run| (run.clone(), run)), form.run.as_deref())}</select></label>
+            {run_select(t!("Run", "运行"), "run", &runs, form.run.as_deref(), Some(t!("Any", "全部")), false)}
         };
         let result = match &hits {
-            Ok(hits) => found(&form, hits),
-            Err(why) => view! { <p class="notice trouble lines" role="alert">{say(why)}</p> }.into_any(),
+            Ok(hits) => found(&form, namesake.as_ref(), hits),
+            Err(error) => trouble(error),
         };
         view! { <h1>{t!("Preview a rule", "预览规则")}</h1> {editor(&rule, run.into_any())} {result} }
     }))
 }
 
-fn found(form: &Form, Hits { read, found }: &Hits) -> AnyView {
+fn found(form: &Form, namesake: Option<&OwnRule>, Hits { read, found }: &Hits) -> AnyView {
     let row = |(listed, flags): &(Listed, Vec<(u32, Flag)>)| {
         let hit = |(step, flag): &(u32, Flag)| view! { <p><a href=step_path(listed.id, &flag.span)>{tf!("Step {step}", "第 {step} 步")}</a> " " {say(&flag.evidence)}</p> };
         view! { <tr><td class="nowrap">{trajectory_name(listed)}</td><td class="lines">{flags.iter().map(hit).collect_view()}</td></tr> }
     };
+    let question = namesake.map(|OwnRule { name, test }| {
+        tf!(
+            "There is a rule named “{name}” already ({test}). Replace it? To keep both, choose another name.",
+            "已有名为“{name}”的规则（{test}）。要替换它吗？如需两者都保留，请换一个名称。",
+            test = describe(test)
+        )
+    });
+    let label = if namesake.is_some() {
+        t!("Replace that rule", "替换该规则")
+    } else {
+        t!("Add this rule", "添加此规则")
+    };
     view! {
-        <form class="notice row" method="post" action="/screening/rules" data-inline>
+        {question.clone().map(|text| view! { <p class="notice caution">{text}</p> })}
+        <form class="notice row" method="post" action="/screening/rules" data-inline data-confirm=question>
+            {seen_field(&namesake)}
             <span class="grow">{tf!("It flags {n} of the latest {read} trajectories.", "在最近的 {read} 条轨迹中，它会标记 {n} 条。", n = found.len())}</span>
             {hidden_field("name", &form.name)} {form.pattern.as_ref().map(|pattern| hidden_field("pattern", pattern))}
             {hidden_field("place", form.place.key())} {hidden_field("first", &form.first)} {hidden_field("then", &form.then)}
-            <button class="primary">{t!("Add this rule", "添加此规则")}</button>
+            <button class="primary">{label}</button>
         </form>
         {(!found.is_empty()).then(|| table(&[t!("Trajectory", "轨迹"), t!("Evidence", "证据")], found.iter().map(row).collect_view()))}
     }
     .into_any()
 }
 
-/// Adds the rule in place of any of its name, or only removes that.
-pub async fn change(visit: Visit, Fields(form): Fields<Form>) -> Reply {
-    let rule = form.rule();
-    let change = |settings: &mut stepmark_model::Screening| {
-        settings.own.retain(|other| other.name != rule.name);
-        settings.own.extend((!form.remove).then_some(rule));
-    };
-    visit.service.change_screening(&visit.actor, change).await?;
+/// Adds the rule in place of the one of its name that the form showed, or only removes that.
+pub async fn change(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
+    let edit = parse_edit(&body, (!form.remove).then(|| form.rule()))?;
+    let with_only = |rule: Option<OwnRule>| Screening { own: Vec::from_iter(rule), ..Screening::default() };
+    // The form's own `seen` is one rule, and a conflict's is all the settings, so it cannot be overruled from here.
+    let changed = visit.service.change_screening(&visit.actor, edit.map(with_only)).await;
+    changed.map_err(|error| Error { seen: None, ..error })?;
     redirect("/screening#own")
 }

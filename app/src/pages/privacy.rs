@@ -1,5 +1,6 @@
 //! The team's redaction settings, and a preview of what they would change in a file.
 
+use axum::body::Bytes;
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
@@ -9,8 +10,8 @@ use super::problems;
 use super::upload::{self, drop_zone};
 use crate::figures::count;
 use crate::language::name_of;
-use crate::web::widgets::{checkbox, redirect, table};
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::web::widgets::{checkbox, redirect, seen_field, table};
+use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
 
 /// How many values of each kind the preview lists. It says how many there are.
 const SHOWN: usize = 200;
@@ -26,7 +27,8 @@ pub struct Form {
 }
 
 pub async fn show(visit: Visit, Params(form): Params<Form>) -> Reply {
-    let Redaction { always, kinds, patterns } = visit.service.redaction(&visit.actor).await?;
+    let redaction = visit.service.redaction(&visit.actor).await?;
+    let Redaction { always, kinds, patterns } = redaction.clone();
     Ok(visit.page(phrase!("Redaction", "脱敏"), || {
         let blank = OwnPattern { name: String::new(), pattern: String::new() };
         let own = patterns.into_iter().chain([blank]).map(|OwnPattern { name, pattern }| {
@@ -44,6 +46,7 @@ pub async fn show(visit: Visit, Params(form): Params<Form>) -> Reply {
                 "每个值会替换为 <EMAIL_1> 这样的占位符，同一个值在任何位置都相同。已保存的内容不会改变，但可以在导出时脱敏。"
             )}</p>
             <form class="card stack" method="post" action="/redaction" data-inline>
+                {seen_field(&redaction)}
                 <fieldset>
                     <legend>{t!("What to replace", "替换哪些内容")}</legend>
                     {Sensitive::ALL.iter().map(|&kind| checkbox("kind", kind.key(), kinds.contains(&kind), name_of(kind))).collect_view()}
@@ -66,12 +69,17 @@ pub async fn show(visit: Visit, Params(form): Params<Form>) -> Reply {
     }))
 }
 
-pub async fn save(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+pub async fn save(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
     let rows = form.name.into_iter().zip(form.pattern).filter(|(_, pattern)| !pattern.trim().is_empty());
     let patterns = rows.map(|(name, pattern)| OwnPattern { name: name.trim().to_owned(), pattern }).collect();
     visit
         .service
-        .save_redaction(&visit.actor, &Redaction { always: form.always, kinds: form.kind, patterns })
+        .save_redaction(
+            &visit.actor,
+            parse_edit(&body, Redaction { always: form.always, kinds: form.kind, patterns })?,
+        )
         .await?;
     redirect("/redaction?saved=true")
 }

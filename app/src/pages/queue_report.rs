@@ -88,8 +88,8 @@ fn estimate(queue: &Worklist, draw: &Draw, report: &QueueReport) -> AnyView {
     let (waiting, unknown) = (report.sampled_waiting, report.unknown);
     let cautions = [
         (deleted > 0).then(|| tf!(
-            "There is no estimate: {deleted} drawn trajectories were deleted. Any range shown allows for either outcome of each.",
-            "无法给出估计：有 {deleted} 条被抽中的轨迹已被删除。如显示范围，则已考虑每条通过或失败两种可能。"
+            "There is no estimate: {deleted} drawn trajectories were deleted or taken out. Any range shown allows for either outcome of each.",
+            "无法给出估计：有 {deleted} 条被抽中的轨迹已被删除或移出。如显示范围，则已考虑每条通过或失败两种可能。"
         )),
         (!report.remnants.is_empty()).then(|| tf!(
             "Trajectories of {runs} were deleted. This holds only for those that were there at the draw, and may not hold for the run.",

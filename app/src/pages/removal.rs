@@ -1,66 +1,89 @@
 //! Deleting a run or old trajectories. The page is the dry run.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
-use stepmark_model::{Listed, Removal, Removed, phrase, step_path};
+use stepmark_model::{Listed, Removal, Removed, Role, phrase, step_path};
 
+use super::manage;
 use crate::figures::{bytes, count};
-use crate::web::widgets::{checkbox, options, redirect, trajectory_name};
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::language::say;
+use crate::web::widgets::{redirect, run_select, seen_field, trajectory_name};
+use crate::web::{Params, Reply, Visit, parse_fields, parse_seen};
 
-pub async fn show(visit: Visit, Params(removal): Params<Removal>) -> Reply {
-    let runs = visit.service.facets(&visit.actor).await?.runs;
-    let asks = removal.run.is_some() || removal.older_than_days.is_some();
-    let removal = Removal {
-        older_than_days: removal.older_than_days.or((!asks).then_some(90)),
-        including: Vec::new(),
-        ..removal
+fn worked_on(rows: &[Listed], including: &[i64]) -> Option<AnyView> {
+    let choice = |row: &Listed| {
+        view! {
+            <label class="check">
+                <input type="checkbox" name="including" value=row.id checked=including.contains(&row.id) data-autosubmit />
+                <a href=step_path(row.id, "")>{trajectory_name(row)}</a>
+            </label>
+        }
     };
-    let Removed { deleted, bytes: size, kept } = visit.service.remove(&visit.actor, &removal, true).await?;
-    let kept = visit.service.preview_items(&visit.actor, &kept).await?;
+    let legend = tf!(
+        "Kept, because people have worked on them or are waiting to: {n}. Tick one to delete it too, with its labels.",
+        "另有 {n} 条因已有人评审或正等待评审而保留。勾选后将连同其标注一并删除。",
+        n = count(rows.len() - including.len())
+    );
+    (!rows.is_empty()).then(|| {
+        view! { <fieldset><legend>{legend}</legend>{rows.iter().map(choice).collect_view()}</fieldset> }
+            .into_any()
+    })
+}
+
+pub async fn show(visit: Visit, Params(mut removal): Params<Removal>) -> Reply {
+    let runs = visit.service.facets(&visit.actor).await?.runs;
+    if removal.run.is_none() {
+        removal.older_than_days.get_or_insert(90);
+    }
+    // A tick may be left over from another run or age.
+    let ticked = std::mem::take(&mut removal.including);
+    let kept = visit.service.remove(&visit.actor, &removal, true).await?.kept;
+    removal.including = kept.iter().copied().filter(|id| ticked.contains(id)).collect();
+    let Removed { deleted, bytes: size, losses, fingerprint, .. } =
+        visit.service.remove(&visit.actor, &removal, true).await?;
+    let kept: Vec<Listed> = visit
+        .service
+        .preview_items(&visit.actor, &kept)
+        .await?
+        .into_iter()
+        .map(|item| item.trajectory)
+        .collect();
     Ok(visit.page(phrase!("Delete trajectories", "删除轨迹"), || {
-        let Removal { run, older_than_days, .. } = removal;
-        let named = |row: &Listed| {
-            checkbox("including", row.id, false, view! { <a href=step_path(row.id, "")>{trajectory_name(row)}</a> })
-        };
-        let labelled = (!kept.is_empty()).then(|| {
-            let legend = tf!(
-                "{n} more are kept, because people have worked on them. Tick one to delete it too, with its labels.",
-                "另有 {n} 条因已有人评审而保留。勾选后将连同其标注一并删除。",
-                n = count(kept.len())
-            );
-            view! { <fieldset><legend>{legend}</legend>{kept.iter().map(|item| named(&item.trajectory)).collect_view()}</fieldset> }
-        });
+        let Removal { run, older_than_days, mut including, .. } = removal;
+        including.retain(|id| kept.iter().any(|row| row.id == *id));
+        let (deleted_count, size) = (count(deleted), bytes(size));
         let summary = tf!(
-            "This would delete {n} trajectories and free about {size}.",
-            "将删除 {n} 条轨迹，释放约 {size}。",
-            n = count(deleted),
-            size = bytes(size)
+            "This would delete {deleted_count} trajectories and free about {size}.",
+            "将删除 {deleted_count} 条轨迹，释放约 {size}。"
         );
+        let question = tf!(
+            "Delete {deleted_count} trajectories? This cannot be undone.\n{losses}",
+            "确定删除 {deleted_count} 条轨迹？此操作无法撤销。\n{losses}",
+            losses = say(&losses.describe())
+        );
+        let with_them = (!losses.0.is_empty()).then(|| view! { <p>{t!("These go with them:", "以下内容将一并删除：")}</p> {manage::losses(&losses)} });
+        // One form, so that what is typed and what is deleted cannot differ.
         view! {
             <h1>{t!("Delete trajectories", "删除轨迹")}</h1>
-            <form class="row end" action="/removal" role="search" aria-label=t!("What to delete", "删除范围")>
-                <label>
-                    {t!("Run", "运行")}
-                    <select name="run" data-autosubmit>
-                        <option value="">{t!("Any", "全部")}</option>
-                        {options(runs.into_iter().map(|run| (run.clone(), run)), run.as_deref())}
-                    </select>
-                </label>
-                <label>{t!("Nothing added for this many days", "多少天内没有新内容")}<input type="number" min="0" name="older_than_days" value=older_than_days data-autosubmit /></label>
-                <button>{t!("Dry run", "试运行")}</button>
-            </form>
-            <form class="card stack" method="post" action="/removal" data-inline data-confirm=t!("Delete them? This cannot be undone.", "确定删除？此操作无法撤销。")>
-                <input type="hidden" name="run" value=run />
-                <input type="hidden" name="older_than_days" value=older_than_days />
+            <form class="card stack" action="/removal" aria-label=t!("What to delete", "删除范围") data-inline data-previews>
+                <div class="row end">
+                    {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("Any", "全部")), true)}
+                    <label>{t!("Nothing added for this many days", "多少天内没有新内容")}<input type="number" min="0" name="older_than_days" value=older_than_days /></label>
+                    <button>{t!("Dry run", "试运行")}</button>
+                </div>
+                {seen_field(&fingerprint)}
                 <p><b>{summary}</b></p>
-                {labelled}
-                <div><button class="primary" disabled={deleted == 0 && kept.is_empty()}>{t!("Delete", "删除")}</button></div>
+                {with_them}
+                <div><button class="danger" formmethod="post" data-confirm=question disabled={deleted == 0}>{t!("Delete", "删除")}</button></div>
+                {worked_on(&kept, &including)}
             </form>
         }
     }))
 }
 
-pub async fn remove(visit: Visit, Fields(removal): Fields<Removal>) -> Reply {
+pub async fn remove(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let removal = Removal { seen: Some(parse_seen(&body)?), ..parse_fields(&body)? };
     visit.service.remove(&visit.actor, &removal, false).await?;
     redirect("/runs")
 }

@@ -3,26 +3,30 @@
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Error, Role, Rubric, RubricVersion, phrase};
+use stepmark_model::{Error, Role, Rubric, RubricVersion, Thing, ThingKind, phrase};
 
 use super::upload::upload_failed;
 use crate::language::say;
 use crate::rubric::{RubricEditor, RubricPreview};
-use crate::web::widgets::{download, redirect, rubric_title, table};
+use crate::web::widgets::{archive_link, download, manage_link, redirect, rubric_title, table};
 use crate::web::{Id, Params, Reply, Visit};
 
 pub async fn show_all(visit: Visit) -> Reply {
-    let versions = visit.service.rubric_versions(&visit.actor).await?;
+    let versions = visit.service.offered_rubrics(&visit.actor).await?;
+    let archived = visit.service.archived_keys(&visit.actor, ThingKind::Rubric).await?.len();
     Ok(visit.page(phrase!("Rubrics", "评分标准"), || {
         let actions = visit.actor.has(Role::Lead).then(|| {
             view! {
                 <form class="row" method="post" action="/rubrics" enctype="multipart/form-data" data-inline>
+                    {archive_link(archived)}
                     <label class="button file">{t!("Import a file", "导入文件")}<input type="file" name="file" data-autosubmit /></label>
                     <a class="button primary" href="/rubrics/new">{t!("New rubric", "新建评分标准")}</a>
                 </form>
             }
         });
-        let rows = versions.chunk_by(|a, b| a.rubric_id == b.rubric_id).map(row).collect_view();
+        let rubrics: Vec<&[RubricVersion]> = versions.chunk_by(|a, b| a.rubric_id == b.rubric_id).collect();
+        let namesakes = |own: &RubricVersion| rubrics.iter().filter(|other| other[0].rubric.is_named(&own.rubric.name)).count();
+        let rows = rubrics.iter().map(|versions| row(versions, namesakes(&versions[0]))).collect_view();
         view! {
             <div class="heading"><h1>{t!("Rubrics", "评分标准")}</h1>{actions}</div>
             {table(&[t!("Rubric", "评分标准"), t!("#Criteria", "#评分项"), t!("Versions", "版本")], rows)}
@@ -30,12 +34,20 @@ pub async fn show_all(visit: Visit) -> Reply {
     }))
 }
 
-fn row(versions: &[RubricVersion]) -> AnyView {
+/// `namesakes` counts the rubric itself.
+fn row(versions: &[RubricVersion], namesakes: usize) -> AnyView {
     let path = |version: &RubricVersion| format!("/rubrics/{}", version.id);
     let newest = &versions[0];
+    let stale = newest.rubric.stale.len();
+    let warnings = [
+        (stale > 0).then(|| tf!("Translations that may be out of date: {stale}", "{stale} 处译文可能已过时")),
+        (namesakes > 1).then(|| t!("Shares its name", "与其他评分标准同名").to_owned()),
+    ];
+    let warnings =
+        warnings.into_iter().flatten().map(|text| view! { " " <span class="badge warning">{text}</span> });
     view! {
         <tr>
-            <td><a href=path(newest)>{say(&newest.rubric.name)}</a></td>
+            <td><a href=path(newest)>{say(&newest.rubric.name)}</a>{warnings.collect_view()}</td>
             <td class="number">{newest.rubric.criteria.len()}</td>
             <td>{versions.iter().map(|version| view! { <a class="badge" href=path(version)>{format!("v{}", version.version)}</a> " " }).collect_view()}</td>
         </tr>
@@ -68,14 +80,22 @@ pub async fn show_new(visit: Visit, Params(opened): Params<Opened>) -> Reply {
 pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> Reply {
     let (version, in_use) = visit.service.rubric_version(&visit.actor, id).await?;
     let is_lead = visit.actor.has(Role::Lead);
+    let thing = Thing::new(ThingKind::Rubric, version.rubric_id);
+    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
+    let mut versions = visit.service.rubric_versions(&visit.actor).await?.into_iter();
+    let newer = versions.find(|other| other.rubric_id == version.rubric_id).filter(|newest| newest.id != id);
     Ok(visit.page(version.rubric.name.clone(), || {
         let fixed = t!(
             "This version is in use, so saving a change makes a new version. Existing labels, queues and rounds stay on this one.",
             "此版本已在使用，保存修改将生成新版本。现有的标注、队列和轮次仍使用此版本。"
         );
         let title = rubric_title(&version);
+        let newer = newer.map(|newest| {
+            let text = t!("is the newest version. A change saved here is added to that one.", "是最新版本。在此保存的修改会合并到该版本之上。");
+            view! { <p class="notice caution"><a href=format!("/rubrics/{}", newest.id)>{rubric_title(&newest)}</a> " " {text}</p> }
+        });
         let body = if is_lead {
-            view! { {in_use.then(|| view! { <p class="muted">{fixed}</p> })} <RubricEditor start=version.rubric based_on=Some(id) /> }.into_any()
+            view! { {newer} {in_use.then(|| view! { <p class="muted">{fixed}</p> })} <RubricEditor start=version.rubric based_on=Some(id) /> }.into_any()
         } else {
             view! { <div class="narrow"><RubricPreview rubric=version.rubric /></div> }.into_any()
         };
@@ -85,6 +105,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
                 <div class="row">
                     {is_lead.then(|| view! { <a class="button" href=format!("/rubrics/new?copy={id}")>{t!("Copy as a new rubric", "复制为新评分标准")}</a> })}
                     <a class="button" href=format!("/rubrics/{id}/file")>{t!("Download as a file", "下载为文件")}</a>
+                    {is_lead.then(|| manage_link(&thing, is_archived))}
                 </div>
             </div>
             {opened.saved.then(|| view! { <p class="notice" role="status">{t!("Saved.", "已保存。")}</p> })}
@@ -109,6 +130,6 @@ pub async fn upload(visit: Visit, mut form: Multipart) -> Reply {
         Some(field) => field.text().await.map_err(upload_failed)?,
         None => String::new(),
     };
-    let id = visit.service.import_rubric(&visit.actor, &text).await?;
+    let id = visit.service.import_rubric(&visit.actor, &text, None).await?;
     redirect(&format!("/rubrics/{id}?saved=true"))
 }

@@ -9,7 +9,7 @@ use crate::figures::count;
 use crate::language::name_of;
 use crate::reports::rate_cells;
 use crate::web::charts::{Axis, Point, Series, lines};
-use crate::web::widgets::{empty, list_path, table};
+use crate::web::widgets::{archive_link, empty, list_path, table};
 use crate::web::{Reply, Visit};
 
 /// The counts, each with a link to its trajectories.
@@ -36,7 +36,9 @@ pub fn linked(counts: &RunCounts, without_damaged: bool) -> [(&'static str, Stri
 }
 
 pub async fn show_all(visit: Visit) -> Reply {
-    let runs = visit.service.runs(&visit.actor).await?;
+    let mut runs = visit.service.runs(&visit.actor).await?;
+    let archived = visit.service.archived_runs(&visit.actor).await?;
+    runs.retain(|counts| !archived.contains(&counts.run));
     let trends = visit.service.trends(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Runs", "运行"), || {
@@ -61,7 +63,7 @@ pub async fn show_all(visit: Visit) -> Reply {
         };
         let prune = (is_lead && !runs.is_empty())
             .then(|| view! { <a class="button" href="/removal?older_than_days=90">{t!("Delete old trajectories…", "清理旧轨迹…")}</a> });
-        view! { <div class="heading"><h1>{t!("Runs", "运行")}</h1>{prune}</div> {body} {trends.iter().map(|each| trend(each, &runs)).collect_view()} }
+        view! { <div class="heading"><h1>{t!("Runs", "运行")}</h1><div class="row">{is_lead.then(|| archive_link(archived.len()))} {prune}</div></div> {body} {trends.iter().map(|each| trend(each, &runs)).collect_view()} }
     }))
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_model::{Error, Filter, Role, Screening, SortKey, phrase};
@@ -10,8 +11,8 @@ use stepmark_service::{Rule, RuleRecord, rules};
 use super::own_rules;
 use crate::figures::count;
 use crate::language::{name_of, say};
-use crate::web::widgets::{checkbox, list_path, precision, redirect, table, text_area};
-use crate::web::{Fields, Reply, Visit};
+use crate::web::widgets::{checkbox, list_path, precision, redirect, seen_field, table, text_area};
+use crate::web::{Reply, Visit, parse_edit, parse_fields};
 
 pub type Records = HashMap<String, RuleRecord>;
 
@@ -57,6 +58,7 @@ pub async fn show(visit: Visit) -> Reply {
             )}</p>
             {(pending > 0).then(|| view! { <p class="notice" role="status">{busy}</p> })}
             <form method="post" action="/screening" data-inline>
+                {seen_field(&Screening { own: Vec::new(), ..settings.clone() })}
                 <fieldset class="stack" disabled=!is_lead>
                     {table(&headings, rules().iter().map(row).collect_view())}
                     <p>{t!("Tool names, one a line. * stands for any characters.", "工具名，每行一个。* 代表任意字符。")}</p>
@@ -92,8 +94,9 @@ fn names(text: &str) -> Vec<String> {
         .collect()
 }
 
-pub async fn save(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+pub async fn save(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
     let defaults: Vec<(&str, f64)> =
         rules().iter().filter_map(|rule| Some((rule.key, rule.threshold.as_ref()?.0))).collect();
     if ![0, defaults.len()].contains(&form.threshold.len()) {
@@ -103,14 +106,16 @@ pub async fn save(visit: Visit, Fields(form): Fields<Form>) -> Reply {
         ))
         .into());
     }
-    let change = |settings: &mut Screening| {
-        settings.off =
-            rules().iter().map(|rule| rule.key.to_owned()).filter(|key| !form.on.contains(key)).collect();
-        let changed = defaults.iter().zip(&form.threshold).filter(|((_, default), value)| default != *value);
-        settings.thresholds = changed.map(|((key, _), value)| ((*key).to_owned(), *value)).collect();
-        [settings.irreversible, settings.harmless, settings.forbidden] =
-            [&form.irreversible, &form.harmless, &form.forbidden].map(|text| names(text));
+    let changed = defaults.iter().zip(&form.threshold).filter(|((_, default), value)| default != *value);
+    let wanted = Screening {
+        off: rules().iter().map(|rule| rule.key.to_owned()).filter(|key| !form.on.contains(key)).collect(),
+        thresholds: changed.map(|((key, _), value)| ((*key).to_owned(), *value)).collect(),
+        irreversible: names(&form.irreversible),
+        harmless: names(&form.harmless),
+        forbidden: names(&form.forbidden),
+        // Neither seen nor wanted here, so they stay as they are.
+        own: Vec::new(),
     };
-    visit.service.change_screening(&visit.actor, change).await?;
+    visit.service.change_screening(&visit.actor, parse_edit(&body, wanted)?).await?;
     redirect("/screening")
 }

@@ -2,10 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use axum::body::Bytes;
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, phrase};
+use stepmark_model::{
+    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase,
+};
 use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::problems::Page;
@@ -14,18 +17,22 @@ use super::upload;
 use crate::figures::count;
 use crate::language::name_of;
 use crate::web::widgets::{
-    empty, hidden_field, keyed_options, list_path, number_field, pager, percent_field, redirect, table,
-    text_field, with_query,
+    archive_link, empty, hidden_field, keyed_options, list_path, manage_link, number_field, pager,
+    percent_field, redirect, seen_field, table, text_field, with_query,
 };
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::web::{Params, Reply, Visit, parse_fields, parse_seen};
+
+const EVEN_WEIGHTS: [f64; 3] = [1.0; 3];
 
 pub fn suite_path(name: &str) -> String {
     with_query("/suites/tasks", &[("suite", name)])
 }
 
-fn import_form(suite: Option<&str>) -> AnyView {
+fn import_form(suite: Option<&Suite>) -> AnyView {
     let name = match suite {
-        Some(suite) => hidden_field("suite", suite),
+        Some(suite) => {
+            view! { {hidden_field("suite", &suite.name)} {hidden_field("version", suite.version)} }.into_any()
+        }
         None => {
             view! { <label>{t!("Into the suite", "导入到任务集")}<input name="suite" required /></label> }
                 .into_any()
@@ -45,7 +52,9 @@ fn import_form(suite: Option<&str>) -> AnyView {
 }
 
 pub async fn show_all(visit: Visit) -> Reply {
-    let suites = visit.service.suites(&visit.actor).await?;
+    let mut suites = visit.service.suites(&visit.actor).await?;
+    let archived = visit.service.archived_keys(&visit.actor, ThingKind::Suite).await?;
+    suites.retain(|(suite, ..)| !archived.contains(&suite.name));
     Ok(visit.page(phrase!("Suites", "任务集"), || {
         let row = |(suite, tasks, trajectories): &(Suite, usize, i64)| {
             view! {
@@ -60,7 +69,7 @@ pub async fn show_all(visit: Visit) -> Reply {
         };
         let headings = [t!("Suite", "任务集"), t!("For", "用途"), t!("#Version", "#版本"), t!("#Tasks defined", "#已定义的任务"), t!("#Trajectories", "#轨迹")];
         view! {
-            <h1>{t!("Suites", "任务集")}</h1>
+            <div class="heading"><h1>{t!("Suites", "任务集")}</h1>{archive_link(archived.len())}</div>
             <p class="muted">{t!(
                 "A suite says what its tasks expect, so that code can grade them and reports can split them. Runs that name no suite share the one called default.",
                 "任务集规定各任务的要求，以便代码评分、报告分组。未指定任务集的运行共用名为 default 的任务集。"
@@ -81,17 +90,21 @@ pub async fn import(visit: Visit, form: Multipart) -> Reply {
     visit.actor.require(Role::Lead)?;
     let (bytes, fields): (_, std::collections::HashMap<String, String>) = upload::one_file(form).await?;
     let suite = fields.get("suite").map_or(stepmark_model::DEFAULT_SUITE, String::as_str);
-    redirect(&suite_path(&visit.service.import_tasks(&visit.actor, suite, bytes).await?.suite))
+    let version = fields.get("version").and_then(|version| version.parse().ok());
+    redirect(&suite_path(&visit.service.import_tasks(&visit.actor, suite, bytes, version).await?.suite))
 }
 
 pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Params<Page>) -> Reply {
     let (suite, tasks) = visit.service.suite(&visit.actor, &wanted.suite, wanted.version).await?;
+    let thing = Thing::new(ThingKind::Suite, &suite.name);
+    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
     let (name, version) = (&suite.name, wanted.version.unwrap_or(suite.version));
     Ok(visit.page(phrase!("{name}", "{name}"), || {
         let row = |(key, task): &(TaskKey, Task)| {
             let remove = (version == suite.version).then(|| {
                 view! {
-                    <form method="post" action="/suites/task/remove" data-inline>
+                    <form method="post" action="/suites/task/remove" data-inline data-confirm=t!("Take it out, with its checks? The gate may then rule otherwise on runs that fail or lack it.", "确定连同其检查一并移出？对于未通过或缺少此任务的运行，门禁的判定可能因此改变。")>
+                        {hidden_field("version", version)}
                         {hidden_field("from", name)} {hidden_field("suite", &key.suite)} {hidden_field("task", &key.task)}
                         <button class="quiet">{t!("Take out", "移出")}</button>
                     </form>
@@ -125,11 +138,11 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
         view! {
             <div class="heading">
                 <h1>{name.clone()} " " <span class="badge">{name_of(suite.settings.purpose)}</span> " " <span class="muted">{tf!("v{version}, tasks: {n}", "v{version}，{n} 个任务", n = count(tasks.len()))}</span></h1>
-                <div class="row end">{versions}<a class="button" href=with_query("/suites/task", &[("suite", name)])>{t!("Add a task", "添加任务")}</a></div>
+                <div class="row end">{versions}<a class="button" href=with_query("/suites/task", &[("suite", name)])>{t!("Add a task", "添加任务")}</a>{manage_link(&thing, is_archived)}</div>
             </div>
             {body}
             {pager(page.number().into(), page_count(tasks.len() as i64), |page| format!("{}&version={version}&page={page}", suite_path(name)))}
-            {import_form(Some(name))}
+            {import_form(Some(&suite))}
             {settings(&suite, tasks.iter().filter_map(|(_, task)| task.kind.as_ref()).collect())}
         }
     }))
@@ -138,7 +151,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
 fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> AnyView {
     let weights = |kind: &String| {
         let [efficiency, tool_use, recovery] =
-            settings.process_weights.get(kind).copied().unwrap_or([1.0; 3]).map(Some);
+            settings.process_weights.get(kind).copied().unwrap_or(EVEN_WEIGHTS).map(Some);
         view! {
             <fieldset class="row end">
                 <legend>{tf!("Weights of process health for the type {kind}", "类型 {kind} 的过程健康度权重")}</legend>
@@ -152,6 +165,7 @@ fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> A
     view! {
         <h2>{t!("Settings", "设置")}</h2>
         <form class="card stack" method="post" action="/suites/settings" data-inline>
+            {seen_field(&Form::showing(settings, &types))}
             {hidden_field("suite", name)}
             <div class="row end">
                 <label>{t!("For", "用途")}<select name="purpose">{keyed_options(Some(settings.purpose))}</select></label>
@@ -160,7 +174,7 @@ fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> A
                 {percent_field(t!("Outcome's share of the composite, %", "结果在综合得分中的占比（%）"), "outcome_weight", Some(settings.outcome_weight))}
                 {number_field(t!("A process is poor below", "过程健康度低于此值为差"), "poor_process", Some(settings.poor_process))}
             </div>
-            {types.into_iter().map(weights).collect_view()}
+            {types.iter().copied().map(weights).collect_view()}
             <p class="muted">{t!(
                 "Left empty, the record's own reward counts, and passes at 1 unless a run has higher ones. A run's own least reward goes before the suite's. The gate expects every task of a capability suite, and blocks on any failure in a regression suite.",
                 "留空时采用记录自带的奖励；运行中没有高于 1 的奖励时，等于 1 即通过。运行自己设定的最低奖励优先于任务集的设置。门禁要求能力评测任务集中的任务齐全；回归任务集中任何失败都会阻止发布。"
@@ -186,9 +200,25 @@ pub struct Form {
     weight: Vec<f64>,
 }
 
-pub async fn save_settings(visit: Visit, Fields(form): Fields<Form>) -> Reply {
+impl Form {
+    /// The settings less the weights of types that no task has, which the form leaves as they are.
+    fn showing(settings: &SuiteSettings, types: &BTreeSet<&String>) -> SuiteSettings {
+        let mut shown = settings.clone();
+        shown.process_weights.retain(|kind, _| types.contains(kind));
+        shown
+    }
+}
+
+pub async fn save_settings(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
     let Form { suite, purpose, pass_threshold, scorer, outcome_weight, poor_process, kind, weight } = form;
-    let process_weights = kind.into_iter().zip(weight.as_chunks().0.iter().copied()).collect();
+    let seen: SuiteSettings = parse_seen(&body)?;
+    // Weights that the form only offered are no change.
+    let is_set = |(kind, weights): &(String, [f64; 3])| {
+        *weights != EVEN_WEIGHTS || seen.process_weights.contains_key(kind)
+    };
+    let process_weights = kind.into_iter().zip(weight.as_chunks().0.iter().copied()).filter(is_set).collect();
     let settings = SuiteSettings {
         purpose,
         pass_threshold,
@@ -197,6 +227,6 @@ pub async fn save_settings(visit: Visit, Fields(form): Fields<Form>) -> Reply {
         poor_process,
         process_weights,
     };
-    visit.service.save_suite_settings(&visit.actor, &suite, settings).await?;
+    visit.service.save_suite_settings(&visit.actor, &suite, Edit::new(seen, settings)).await?;
     redirect(&suite_path(&suite))
 }

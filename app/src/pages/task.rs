@@ -3,14 +3,15 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Task, TaskKey, phrase};
+use stepmark_model::{Role, Task, TaskKey, phrase};
 use stepmark_service::tool_names;
 
 use super::suites::suite_path;
 use crate::web::widgets::{
-    checkbox, hidden_field, number_field, optional_select, redirect, text_area, text_field, with_query,
+    checkbox, hidden_field, number_field, optional_select, redirect, seen_field, text_area, text_field,
+    with_query,
 };
-use crate::web::{Fields, Params, Reply, Visit, parse_fields};
+use crate::web::{Fields, Params, Reply, Visit, parse_edit, parse_fields};
 
 pub fn task_path(key: &TaskKey) -> String {
     with_query("/suites/task", key)
@@ -23,6 +24,8 @@ pub struct Wanted {
     task: String,
     /// The suite to take it out of.
     from: String,
+    /// Of that suite, as its page showed it.
+    version: i64,
     back: Option<String>,
 }
 
@@ -34,12 +37,13 @@ impl Wanted {
 
 pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
     let key = wanted.key();
-    let task = visit.service.task(&visit.actor, &key).await?.unwrap_or_default();
+    let stored = visit.service.task(&visit.actor, &key).await?;
+    let task = stored.clone().unwrap_or_default();
     Ok(visit.page(phrase!("Task {id}", "任务 {id}", id = &key.task), || {
         view! {
             <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {tf!("Task {id}", "任务 {id}", id = &key.task)}</h1>
             <form class="card stack" method="post" action="/suites/task" data-inline>
-                {hidden_field("suite", &key.suite)} {wanted.back.as_ref().map(|back| hidden_field("back", back))}
+                {seen_field(&stored)} {hidden_field("suite", &key.suite)} {wanted.back.as_ref().map(|back| hidden_field("back", back))}
                 <div class="row end">
                     <label>{t!("Task id", "任务 ID")}<input name="task" required readonly=!key.task.is_empty() value=key.task.clone() /></label>
                     {text_field(t!("Type", "类型"), "type", task.kind.as_ref())}
@@ -69,6 +73,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
 }
 
 pub async fn save(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
     let (wanted, task): (Wanted, Task) = (parse_fields(&body)?, parse_fields(&body)?);
     let [required_tools, forbidden_tools] =
         [&task.required_tools, &task.forbidden_tools].map(|typed| tool_names(&typed.join("\n")));
@@ -81,11 +86,14 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
         instruction: tidy(&task.instruction),
         ..task
     };
-    visit.service.save_tasks(&visit.actor, &wanted.suite, vec![(wanted.key(), Some(task))]).await?;
+    visit
+        .service
+        .save_tasks(&visit.actor, &wanted.suite, vec![(wanted.key(), parse_edit(&body, Some(task))?)])
+        .await?;
     redirect(&wanted.back.unwrap_or_else(|| suite_path(&wanted.suite)))
 }
 
 pub async fn remove(visit: Visit, Fields(wanted): Fields<Wanted>) -> Reply {
-    visit.service.save_tasks(&visit.actor, &wanted.from, vec![(wanted.key(), None)]).await?;
+    visit.service.take_out_task(&visit.actor, &wanted.from, wanted.key(), wanted.version).await?;
     redirect(&suite_path(&wanted.from))
 }

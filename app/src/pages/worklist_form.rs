@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::agreement::{MIN_UNITS, UNITS_FOR_INTERVAL};
-use stepmark_model::{Draw, Filter, Hidden, Keyed, Overlap, Targets, WorklistKind, phrase};
+use stepmark_model::{Draw, Filter, Hidden, Keyed, Overlap, RubricVersion, Targets, WorklistKind, phrase};
 use stepmark_service::{NewWorklist, PAGE_SIZE, WorklistItem};
 
 use super::list::Selection;
@@ -12,8 +12,8 @@ use super::worklists::item_table;
 use crate::figures::count;
 use crate::language::say;
 use crate::web::widgets::{
-    checkbox, empty, hidden_field, list_path, percent_field, redirect, reviewer_choices, rubric_options,
-    run_select, with_query,
+    checkbox, empty, hidden_field, list_path, options, percent_field, redirect, reviewer_choices,
+    rubric_title, run_select, with_query,
 };
 use crate::web::{Params, Reply, Visit, parse_fields};
 
@@ -201,7 +201,7 @@ async fn show(visit: Visit, kind: WorklistKind, selection: Selection, form: Form
     let shown = &ids[..if draws { 0 } else { ids.len().min(PAGE_SIZE as usize) }];
     let items = visit.service.preview_items(&visit.actor, shown).await?;
     let users = visit.service.users(&visit.actor).await?;
-    let rubrics = visit.service.rubric_versions(&visit.actor).await?;
+    let rubrics = visit.service.offered_rubrics(&visit.actor).await?;
     let runs = visit.service.facets(&visit.actor).await?.runs;
     let tasks = if kind == WorklistKind::Round {
         Some(visit.service.count_tasks(&visit.actor, &ids).await?)
@@ -224,7 +224,7 @@ async fn show(visit: Visit, kind: WorklistKind, selection: Selection, form: Form
                 {selection.fields()}
                 <div class="row">
                     <label class="grow">{t!("Name", "名称")}<input name="name" required maxlength="200" autofocus /></label>
-                    <label>{t!("Rubric", "评分标准")}<select name="rubric_version">{rubric_options(&rubrics, None)}</select></label>
+                    <label>{t!("Rubric", "评分标准")}<select name="rubric_version">{rubric_choices(&rubrics, draws)}</select></label>
                     {(kind == WorklistKind::Queue).then(|| view! { {overlap_fields(Overlap::each(1))} {gold_field(0.0)} })}
                     {target_fields()}
                 </div>
@@ -249,10 +249,25 @@ async fn show(visit: Visit, kind: WorklistKind, selection: Selection, form: Form
     }))
 }
 
+/// A draw is made for a failure rate, which only a rubric that decides the outcome gives.
+fn rubric_choices(versions: &[RubricVersion], draws: bool) -> AnyView {
+    let choice = |version: &RubricVersion| {
+        let title = rubric_title(version);
+        let label = match draws && version.rubric.outcome.is_none() {
+            true => {
+                tf!("{title}: decides no outcome, so no failure rate", "{title}：不判定结果，无法估计失败率")
+            }
+            false => title,
+        };
+        (version.id.to_string(), label)
+    };
+    options(versions.iter().map(choice), None)
+}
+
 fn chosen(items: &[WorklistItem], total: usize) -> AnyView {
     let more =
         (total > items.len()).then(|| tf!("The first {n} are shown.", "仅显示前 {n} 条。", n = items.len()));
-    view! { <h2>{tf!("Trajectories: {n}", "轨迹：{n} 条", n = count(total))} " " <span class="muted">{more}</span></h2> {item_table(items, None)} }.into_any()
+    view! { <h2>{tf!("Trajectories: {n}", "轨迹：{n} 条", n = count(total))} " " <span class="muted">{more}</span></h2> {item_table(items, None, None)} }.into_any()
 }
 
 pub async fn create(visit: Visit, body: Bytes) -> Reply {

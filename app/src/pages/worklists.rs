@@ -1,7 +1,9 @@
 //! The lists of queues and rounds, and the page of one.
 
 use leptos::prelude::*;
-use stepmark_model::{Keyed, Phrase, Progress, Role, Skip, User, WorklistKind, phrase, review_path};
+use stepmark_model::{
+    Error, Keyed, Phrase, Progress, Role, Skip, Thing, ThingKind, User, WorklistKind, phrase, review_path,
+};
 use stepmark_service::{WorklistItem, WorklistStatus, page_count};
 
 use super::problems::Page;
@@ -12,7 +14,8 @@ use crate::calibration::summary::Summary;
 use crate::figures::{count, percent};
 use crate::language::{name_of, say};
 use crate::web::widgets::{
-    empty, pager, progress, redirect, rubric_title, steps, table, time, trajectory_name,
+    archive_link, empty, manage_link, pager, progress, redirect, rubric_title, steps, table, time,
+    trajectory_name,
 };
 use crate::web::{Fields, Id, Params, Reply, Visit};
 
@@ -32,8 +35,22 @@ pub async fn show_rounds(visit: Visit) -> Reply {
     show_all(visit, WorklistKind::Round, phrase!("Calibration rounds", "校准轮次"), purpose).await
 }
 
-async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: Phrase) -> Reply {
+/// Every queue and round that is not archived.
+pub async fn unarchived(visit: &Visit) -> Result<Vec<WorklistStatus>, Error> {
+    let mut archived = visit.service.archived_keys(&visit.actor, ThingKind::Queue).await?;
+    archived.extend(visit.service.archived_keys(&visit.actor, ThingKind::Round).await?);
     let mut all = visit.service.worklists(&visit.actor).await?;
+    all.retain(|status| !archived.contains(&status.worklist.id.to_string()));
+    Ok(all)
+}
+
+fn thing_kind(kind: WorklistKind) -> ThingKind {
+    if kind == WorklistKind::Round { ThingKind::Round } else { ThingKind::Queue }
+}
+
+async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: Phrase) -> Reply {
+    let archived = visit.service.archived_keys(&visit.actor, thing_kind(kind)).await?.len();
+    let mut all = unarchived(&visit).await?;
     all.retain(|status| status.worklist.kind == kind);
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(title.clone(), || {
@@ -43,13 +60,15 @@ async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: Phra
             (true, false) => empty(t!("None yet", "暂无"), view! { <p>{t!("A lead can start one.", "负责人可以发起。")}</p> }),
         };
         let new = (is_lead && (kind == WorklistKind::Round || !all.is_empty())).then(|| view! { <a class="button" href=format!("{}/new", kind.path())>{t!("New", "新建")}</a> });
-        view! { <div class="heading"><h1>{say(&title)}</h1>{new}</div> <p class="muted">{say(&purpose)}</p> {body} }
+        view! { <div class="heading"><h1>{say(&title)}</h1><div class="row">{is_lead.then(|| archive_link(archived))} {new}</div></div> <p class="muted">{say(&purpose)}</p> {body} }
     }))
 }
 
 fn stage(status: &WorklistStatus) -> &'static str {
     match (status.worklist.kind, status.worklist.revealed_at, status.progress.done == status.progress.total) {
         (WorklistKind::Round, Some(_), _) => t!("Revealed", "已揭晓"),
+        _ if status.worklist.closed_at.is_some() => t!("Closed", "已关闭"),
+        _ if status.stalled > 0 => t!("Stalled", "已停滞"),
         (WorklistKind::Round, None, true) => t!("Ready to reveal", "可以揭晓"),
         (WorklistKind::Round, None, false) => t!("Grading blind", "盲评中"),
         (_, _, true) => t!("Finished", "已完成"),
@@ -87,7 +106,7 @@ pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
         if begun { t!("Continue reviewing", "继续评审") } else { t!("Start reviewing", "开始评审") };
     let action = format!("/worklists/{}/next", status.worklist.id);
     status.awaits_actor().then(|| {
-        view! { <form method="post" action=action><button class="primary">{label}</button></form> }.into_any()
+        view! { <form method="post" action=action data-inline><button class="primary">{label}</button></form> }.into_any()
     })
 }
 
@@ -128,20 +147,23 @@ fn skip_table(skips: &[Skip], items: &[WorklistItem]) -> Option<AnyView> {
 pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
     let status = visit.service.worklist(&visit.actor, id).await?;
     let (items, total) = visit.service.items(&visit.actor, id, page.number()).await?;
-    let for_lead = match status.worklist.kind == WorklistKind::Queue && visit.actor.has(Role::Lead) {
-        true => Some((
-            visit.service.queue_report(&visit.actor, id).await?,
-            visit.service.users(&visit.actor).await?,
-        )),
+    let is_lead = visit.actor.has(Role::Lead);
+    let report = match status.worklist.kind == WorklistKind::Queue && is_lead {
+        true => Some(visit.service.queue_report(&visit.actor, id).await?),
         false => None,
     };
+    let users = match is_lead && status.worklist.revealed_at.is_none() {
+        true => Some(visit.service.users(&visit.actor).await?),
+        false => None,
+    };
+    let thing = Thing::new(thing_kind(status.worklist.kind), id);
+    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
     let skips = visit.service.skips(&visit.actor, id).await?;
     let worklist = &status.worklist;
     let results = match worklist.revealed_at {
         Some(_) => Some(Summary::load(&visit, id).await?),
         None => None,
     };
-    let is_lead = visit.actor.has(Role::Lead);
     let is_blind_round = worklist.kind == WorklistKind::Round && results.is_none();
     Ok(visit.page(phrase!("{name}", "{name}", name = &worklist.name), || {
         let reviewer_row = |(user, own): &(User, Progress)| {
@@ -153,7 +175,8 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
             <div class="heading">
                 <h1>{worklist.name.clone()} " " <span class="badge">{stage(&status)}</span></h1>
                 <div class="row">
-                    {(is_lead && is_blind_round).then(|| reveal_button(&status))}
+                    {is_lead.then(|| manage_link(&thing, is_archived))}
+                    {(is_lead && is_blind_round && !is_archived).then(|| reveal_button(&status))}
                     {(is_lead && !is_blind_round).then(|| export::menu(&[("worklist", id)]))}
                     {next_button(&status)}
                 </div>
@@ -169,19 +192,21 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
             {(!worklist.instructions.is_empty()).then(|| view! { <p class="lines">{worklist.instructions.clone()}</p> })}
             {finished.then(|| view! { <p class="notice" role="status">{t!("You have finished your part.", "你的部分已全部完成。")}</p> })}
             {is_blind_round.then(|| view! { <p class="muted">{t!("Nobody sees another's answers until a lead reveals the round.", "负责人揭晓之前，任何人都看不到他人的答案。")}</p> })}
-            {for_lead.as_ref().map(|(report, users)| view! { {queue_report::report(&status, report)} {queue::settings(&status, users)} })}
+            {report.as_ref().map(|report| view! { {queue::obstacles(&status, !skips.is_empty())} {queue_report::report(&status, report)} })}
+            {users.as_ref().map(|users| queue::settings(&status, users))}
             {results.as_ref().map(|results| results.view(&visit))}
             <h2>{t!("Reviewers", "评审员")}</h2>
             {table(&[t!("Name", "用户名"), t!("Submitted", "已提交")], status.reviewers.iter().map(reviewer_row).collect_view())}
             {skip_table(&skips, &items)}
             <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
-            {item_table(&items, Some(id))}
+            {item_table(&items, Some(id), report.is_some().then_some(id))}
             {pager(page.number().into(), page_count(total), |page| format!("{}?page={page}#trajectories", worklist.path()))}
         }
     }))
 }
 
-pub fn item_table(items: &[WorklistItem], worklist: Option<i64>) -> AnyView {
+/// With `own_queue`, the reader may take items out of it.
+pub fn item_table(items: &[WorklistItem], worklist: Option<i64>, own_queue: Option<i64>) -> AnyView {
     let row = |item: &WorklistItem| {
         let listed = &item.trajectory;
         let drawn = item.drawn.map(|(why, chance)| match chance {
@@ -202,7 +227,10 @@ pub fn item_table(items: &[WorklistItem], worklist: Option<i64>) -> AnyView {
                 <td class="number">{item.decision_points}</td>
                 <td><span class=format!("state {}", listed.review.key())>{name_of(listed.review)}</span></td>
                 <td class="nowrap muted">{drawn}</td>
-                <td class="nowrap">{item.done.then_some(t!("✓ You submitted", "✓ 你已提交"))}</td>
+                <td class="actions">
+                    {item.done.then_some(t!("✓ You submitted", "✓ 你已提交"))}
+                    {own_queue.filter(|_| item.is_unstarted).map(|queue| queue::take_out_button(queue, listed.id))}
+                </td>
             </tr>
         }
     };

@@ -113,9 +113,13 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
         let both = both.each_ref().map(|version| version.as_deref().unwrap_or(t!("not recorded", "未记录")));
         view! { <span class="badge">{format!("{} {}", version_name(key), both.join(" → "))}</span> }
     };
+    let question = tf!(
+        "Queue up to 15 trajectories of {candidate} for you to review? Its gate may wait for those reviews. If these two runs have such a queue already, that opens instead.",
+        "要将 {candidate} 的至多 15 条轨迹排入队列供你评审吗？其门禁可能会等待这些评审。若这两个运行已有此类队列，则直接打开该队列。"
+    );
     let queue = visit.actor.has(Role::Lead).then(|| {
         view! {
-            <form class="controls" method="post" action="/compare" data-inline>
+            <form class="controls" method="post" action="/compare" data-inline data-confirm=question>
                 {hidden_field("base", base)} {hidden_field("candidate", candidate)}
                 <button>{t!("Queue some of each for reading", "各取几条排入队列阅读")}</button>
             </form>

@@ -1,17 +1,19 @@
 //! The release gate and its policy.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
-use stepmark_model::{Filter, Keyed, Outcome, Policy, phrase};
+use stepmark_model::{Filter, GateNote, Keyed, Outcome, Policy, Role, phrase};
 use stepmark_service::GateQuestion;
 
 use super::{gate_doubts, task_links};
 use crate::language::{name_of, say};
 use crate::web::widgets::{
-    empty, hidden_field, list_path, number_field, percent_field, redirect, run_select, table, with_query,
+    empty, hidden_field, list_path, number_field, percent_field, redirect, run_select, seen_field, table,
+    time, with_query,
 };
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -27,6 +29,10 @@ pub async fn show(visit: Visit, Params(Wanted { run, base, min_pass_rate }): Par
         Some(question) => Some((visit.service.gate(&visit.actor, &question).await?, question)),
         None => None,
     };
+    let notes = match &gate {
+        Some((_, question)) => visit.service.gate_notes(&visit.actor, question).await?,
+        None => Vec::new(),
+    };
     Ok(visit.page(phrase!("Release gate", "发布门禁"), || {
         let advice = || view! { <p>{t!("Add a base run to check for a drop and for a rise in cost.", "再选择基准运行，即可检查通过率下降和成本上涨。")}</p> };
         view! {
@@ -37,10 +43,10 @@ pub async fn show(visit: Visit, Params(Wanted { run, base, min_pass_rate }): Par
                     {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
                 </form>
             </div>
-            {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), |(gate, question)| ruling(&visit, question, gate))}
+            {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), |(gate, question)| ruling(&visit, question, gate, &notes))}
             <h2 id="policy">{t!("Policy", "策略")}</h2>
             <form class="card row end" method="post" action="/gate" data-inline>
-                {hidden_field("back", &visit.here)}
+                {hidden_field("back", &visit.here)} {seen_field(&policy)}
                 {percent_field(t!("Least pass rate, %", "最低通过率（%）"), "min_pass_rate", policy.min_pass_rate)}
                 {number_field(t!("A drop blocks if p is below", "下降的 p 值低于此值即阻止"), "significance", Some(policy.significance))}
                 {number_field(t!("Most that cost may rise, %", "成本涨幅上限（%）"), "cost_rise", Some((policy.max_cost_rise * 1e6).round() / 1e4))}
@@ -62,10 +68,24 @@ fn mark(ruling: Option<Ruling>) -> AnyView {
         .into_any()
 }
 
+fn taken_away(notes: &[(String, GateNote)]) -> Option<AnyView> {
+    let line = |(run, GateNote { message, by, at }): &(String, GateNote)| {
+        view! { <li><b>{run.clone()}</b> " · " {say(message)} " " <span class="muted">{by.clone()} " · " {time(*at)}</span></li> }
+    };
+    let section = view! {
+        <section class="notice caution" id="notes">
+            <h2>{t!("Without these acts, the ruling might differ", "若没有以下操作，判定可能不同")}</h2>
+            <ul>{notes.iter().map(line).collect_view()}</ul>
+        </section>
+    };
+    (!notes.is_empty()).then(|| section.into_any())
+}
+
 fn ruling(
     visit: &Visit,
     question: &GateQuestion,
     Gate { run, base, ruling, findings, doubts, .. }: &Gate,
+    notes: &[(String, GateNote)],
 ) -> AnyView {
     let least = question.min_pass_rate.map(|least| least.to_string());
     let row = |finding: &Finding| {
@@ -114,6 +134,7 @@ fn ruling(
             <div class="grow">{blocking.collect_view()}</div>
             <div class="row controls">{file("markdown", "Markdown", "md")}{file("junit", "JUnit", "xml")}</div>
         </div>
+        {taken_away(notes)}
         {gate_doubts::view(visit, question, doubts)}
         {table(&[t!("Check", "检查项"), t!("Result", "结果"), t!("Details", "详情")], findings.iter().map(row).collect_view())}
     }
@@ -130,17 +151,14 @@ pub struct Form {
     back: String,
 }
 
-pub async fn save_policy(visit: Visit, Fields(form): Fields<Form>) -> Reply {
-    visit
-        .service
-        .save_policy(
-            &visit.actor,
-            Policy {
-                significance: form.significance,
-                max_cost_rise: form.cost_rise / 100.0,
-                min_pass_rate: form.min_pass_rate.map(|least| least / 100.0),
-            },
-        )
-        .await?;
+pub async fn save_policy(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+    let form: Form = parse_fields(&body)?;
+    let policy = Policy {
+        significance: form.significance,
+        max_cost_rise: form.cost_rise / 100.0,
+        min_pass_rate: form.min_pass_rate.map(|least| least / 100.0),
+    };
+    visit.service.save_policy(&visit.actor, parse_edit(&body, policy)?).await?;
     redirect(&form.back)
 }

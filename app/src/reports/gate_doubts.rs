@@ -58,7 +58,8 @@ fn way_out(visit: &Visit, question: &GateQuestion, doubt: &Doubt) -> AnyView {
         }
         .into_any(),
         WayOut::DismissFile(file) => wholeness::dismissal(visit, &doubt.run, file),
-        WayOut::SetPassAt(least) => rewards::form(visit, &doubt.run, *least),
+        // Rewards are in doubt only while the run has no least reward.
+WayOut::SetPassAt(least) => rewards::form(visit, &doubt.run, *least, None),
         WayOut::SetMinPassRate => {
             view! { <div class="controls"><a class="button" href="#policy">{t!("Set a least pass rate", "设置最低通过率")}</a></div> }.into_any()
         }

@@ -1,8 +1,11 @@
 //! One run's page.
 
+use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, phrase, run_path};
+use stepmark_model::{
+    Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase, run_path,
+};
 use stepmark_service::{Integrity, RunReport, page_count};
 
 use super::{Lens, doubts, outcomes, process, rewards, spending, wholeness};
@@ -13,9 +16,10 @@ use crate::pages::suites::suite_path;
 use crate::pages::worklist_form::draw_link;
 use crate::pages::{export, problems};
 use crate::web::widgets::{
-    checkbox, figures, hidden_field, list_path, pager, redirect, text_field, with_query,
+    checkbox, figures, hidden_field, list_path, manage_link, pager, redirect, seen_field, text_field,
+    with_query,
 };
-use crate::web::{Fields, Params, Reply, Visit, parse_fields};
+use crate::web::{Fields, Params, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,6 +42,8 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
     let integrity = service.integrity(actor, &run, page.unwrap_or(1)).await?;
     let filter =
         Filter { run: Some(run.clone()), damaged: without_damaged.then_some(false), ..Filter::default() };
+    let thing = Thing::new(ThingKind::Run, &run);
+    let is_archived = service.is_archived(actor, &thing).await?;
     let lens = Lens { filter };
     Ok(visit.page(phrase!("{run}", "{run}"), || {
         let RunReport { counts, report, .. } = &found;
@@ -47,6 +53,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
                 <a class="button" href=with_query("/gate", &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
                 {export::menu(&lens.filter)}
                 <a class="button" href=with_query("/removal", &[("run", &run)])>{t!("Delete…", "删除…")}</a>
+                {manage_link(&thing, is_archived)}
             }
         });
         let switch = (counts.damaged > 0).then(|| {
@@ -109,13 +116,13 @@ fn about(visit: &Visit, RunReport { counts, suites, report, .. }: &RunReport) ->
             <details class="controls">
                 <summary>{t!("Its versions, suite and rewards", "版本、任务集与奖励")}</summary>
                 <form class="card row end" method="post" action="/runs" data-inline>
-                    {hidden_field("run", &counts.run)}
+                    {hidden_field("run", &counts.run)} {seen_field(about)}
                     {versions.map(|(key, name, value)| text_field(version_name(key), name, value.as_ref())).collect_view()}
                     {text_field(t!("Move it to the suite", "移入任务集"), "suite", None::<&str>)}
                     {checkbox("control", true, about.control, t!("A control, which ought to fail every task", "对照运行，理应全部失败"))}
                     <button>{t!("Save", "保存")}</button>
                 </form>
-                {report.doubts.rewards.is_none().then(|| view! { <div class="card">{rewards::form(visit, &counts.run, report.pass_at)}</div> })}
+                {report.doubts.rewards.is_none().then(|| view! { <div class="card">{rewards::form(visit, &counts.run, report.pass_at, report.pass_at)}</div> })}
             </details>
         }
     });
@@ -137,11 +144,18 @@ pub struct OfRun {
     suite: String,
 }
 
-pub async fn describe(visit: Visit, body: axum::body::Bytes) -> Reply {
+pub async fn describe(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
+
     let (of, about): (OfRun, RunAbout) = (parse_fields(&body)?, parse_fields(&body)?);
     visit
         .service
-        .describe_run(&visit.actor, &of.run, &about, Some(of.suite.trim()).filter(|suite| !suite.is_empty()))
+        .describe_run(
+            &visit.actor,
+            &of.run,
+            parse_edit(&body, about)?,
+            Some(of.suite.trim()).filter(|suite| !suite.is_empty()),
+        )
         .await?;
     redirect(&run_path(&of.run))
 }

@@ -15,3 +15,4 @@ mod screen;
 pub mod side_by_side;
 #[cfg(feature = "ssr")]
 pub mod transcript;
+pub mod unsaved;

@@ -2,12 +2,34 @@
 
 use leptos::prelude::*;
 use stepmark_model::{Answer, Grader, MachineLabel, Review, RubricVersion, Story, step_path};
+use stepmark_service::Disagreement;
 
+use crate::calibration::{items, verdict};
 use crate::language::{lang, name_of, say};
+use crate::web::Visit;
 use crate::web::widgets::{reasons, rubric_title, table, time};
+
+/// Where reviewers differ: their answers side by side, and the form for a verdict.
+pub fn decisions(visit: &Visit, all: &[Disagreement]) -> Option<AnyView> {
+    let card = |Disagreement { rubric, worklist, discussed }: &Disagreement| {
+        let step = discussed
+            .record
+            .story
+            .step_of(&discussed.item.question.span)
+            .map(|step| tf!("Step {step}: ", "第 {step} 步："));
+        view! {
+            <section class="card disagreement">
+                <h3>{step} {say(&discussed.criterion.question)} " " <span class="muted">{rubric_title(rubric)}</span></h3>
+                {items::answers(discussed)} {verdict::view(visit, rubric.id, *worklist, discussed)}
+            </section>
+        }
+    };
+    (!all.is_empty()).then(|| view! { <h2>{t!("For a lead to decide", "由负责人裁定")}</h2> {all.iter().map(card).collect_view()} }.into_any())
+}
 
 /// A review in one of `queues` can be sent back.
 pub fn dialog(
+    decisions: Option<AnyView>,
     story: &Story,
     reviews: &[Review],
     rubrics: &[RubricVersion],
@@ -74,7 +96,7 @@ pub fn dialog(
     let dialog = view! {
         <dialog id="reviews" class="sheet" aria-label=t!("Reviews", "评审")>
             <form method="dialog"><button>{t!("Close", "关闭")}</button></form>
-            <div class="stack"><h2>{t!("Reviews", "评审")}</h2>{reviews.iter().map(section).collect_view()}{machines}</div>
+            <div class="stack">{decisions}<h2>{t!("Reviews", "评审")}</h2>{reviews.iter().map(section).collect_view()}{machines}</div>
         </dialog>
     };
     (reviews.len() + by_machines.len() > 0).then(|| dialog.into_any())

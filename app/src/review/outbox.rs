@@ -5,91 +5,128 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Error, ErrorKind, ReviewKey, Save, Saved, User, review_path};
+use stepmark_model::{Answer, AnswerConflict, Error, ErrorKind, ReviewKey, Save, Saved, Sender, User};
 
 use crate::browser;
 use crate::calls::save_answers;
-use crate::language::say;
 
 const RETRY: Duration = Duration::from_secs(2);
+
+/// A save that the server has not committed.
+#[derive(Clone)]
+pub struct Unsaved {
+    storage_key: String,
+    pub save: Save,
+    /// Why the server turned it down. It stays until the reviewer has seen why.
+    pub refusal: Option<Error>,
+}
+
+impl Unsaved {
+    /// Whether both are of one review and from one page. Those are sent in order.
+    fn is_in_line_with(&self, other: &Save) -> bool {
+        self.save.review == other.review && self.save.sender.page == other.sender.page
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Outbox {
     reviewer: i64,
-    /// The start of this person's storage keys. Their account's age tells one database from another.
     prefix: StoredValue<String>,
-    /// At most one save per review: a newer one holds all that the older held, under a new id.
-    waiting: RwSignal<Vec<Save>>,
-    /// Saves that the server turned down for good. They stay until the reviewer has seen why.
-    refused: RwSignal<Vec<(Save, Error)>>,
+    /// This page, and its latest save.
+    sender: StoredValue<Sender>,
+    /// The oldest first, with those that other pages have left.
+    pub unsaved: RwSignal<Vec<Unsaved>>,
     /// Why the last attempt failed, while it is being retried.
-    trouble: RwSignal<Option<Error>>,
+    pub trouble: RwSignal<Option<Error>>,
     sending: StoredValue<bool>,
     /// The last save that the server committed, with its reply.
     pub committed: RwSignal<Option<(Save, Saved)>>,
+    /// Fires when the server may hold other answers than the page shows.
+    pub outdated: Trigger,
 }
 
 impl Outbox {
     pub fn new(user: &User) -> Outbox {
         Outbox {
             reviewer: user.id,
-            prefix: StoredValue::new(format!("stepmark.unsaved.{}.{}.", user.id, user.created_at)),
-            waiting: RwSignal::default(),
-            refused: RwSignal::default(),
+            prefix: StoredValue::new(browser::key_prefix("unsaved", user)),
+            sender: StoredValue::default(),
+            unsaved: RwSignal::default(),
             trouble: RwSignal::default(),
             sending: StoredValue::default(),
             committed: RwSignal::default(),
+            outdated: Trigger::new(),
         }
     }
 
-    fn storage_key(self, review: ReviewKey) -> String {
-        format!(
-            "{}{}.{}.{}",
-            self.prefix.get_value(),
-            review.trajectory,
-            review.rubric_version,
-            review.worklist.unwrap_or(0)
-        )
-    }
-
-    /// Picks up what earlier pages left unsent.
+    /// Picks up what earlier pages left unsent. Runs once in the browser.
     pub fn resume(self) {
+        self.sender.write_value().page = browser::random_id();
         let keys =
             browser::stored_keys().into_iter().filter(|key| key.starts_with(&*self.prefix.read_value()));
-        self.waiting.set(keys.filter_map(|key| browser::stored(&key)).collect());
+        let read = |storage_key: String| {
+            Some(Unsaved { save: browser::stored(&storage_key)?, storage_key, refusal: None })
+        };
+        let mut left: Vec<Unsaved> = keys.filter_map(read).collect();
+        left.sort_by_key(|each| each.save.sender.sequence);
+        self.unsaved.set(left);
         self.send();
     }
 
-    /// The save of this review that the server has not committed, if any.
-    pub fn unsaved(self, review: ReviewKey) -> Option<Save> {
-        let (waiting, refused) = (self.waiting.read(), self.refused.read());
-        waiting.iter().chain(refused.iter().map(|(save, _)| save)).find(|save| save.review == review).cloned()
+    pub fn has_unsaved(self, review: ReviewKey) -> bool {
+        self.unsaved.read().iter().any(|each| each.save.review == review)
+    }
+
+    /// The answers to this review that the server has not committed, the oldest first.
+    pub fn unsaved_answers(self, review: ReviewKey) -> Vec<Answer> {
+        let unsaved = self.unsaved.read();
+        unsaved
+            .iter()
+            .filter(|each| each.save.review == review)
+            .flat_map(|each| each.save.answers.clone())
+            .collect()
     }
 
     pub fn is_stuck(self) -> bool {
-        self.trouble.read().is_some() || !self.refused.read().is_empty()
+        self.trouble.read().is_some() || self.unsaved.read().iter().any(|each| each.refusal.is_some())
     }
 
-    /// Sends `change`, under an id of its own, with whatever is still unsaved of its review.
-    pub fn push(self, change: Save) {
-        let review = change.review;
-        // Another tab may have left answers to the same review.
-        let earlier = browser::stored::<Save>(&self.storage_key(review))
-            .into_iter()
-            .chain(untrack(|| self.unsaved(review)));
-        let mut answers = Vec::new();
-        earlier
-            .flat_map(|save| save.answers)
-            .chain(change.answers)
-            .for_each(|answer| answer.put_in(&mut answers));
-        let save = Save { id: browser::random_id(), reviewer: self.reviewer, answers, ..change };
-        browser::store(&self.storage_key(review), &save);
-        self.refused.write().retain(|(other, _)| other.review != review);
-        self.waiting.update(|waiting| {
-            waiting.retain(|other| other.review != review);
-            waiting.push(save);
+    /// Under an id of its own, since the server takes each id once.
+    fn stored(self, save: Save) -> Unsaved {
+        let save = Save { id: browser::random_id(), reviewer: self.reviewer, ..save };
+        let storage_key = format!("{}{}", self.prefix.read_value(), save.id);
+        browser::store(&storage_key, &save);
+        Unsaved { storage_key, save, refusal: None }
+    }
+
+    pub fn push(self, mut save: Save) {
+        self.sender.update_value(|sender| {
+            // By the clock, so that what several pages left is sent in the order in which it was done.
+            sender.sequence = (sender.sequence + 1).max(web_sys::js_sys::Date::now() as i64);
+            save.sender = sender.clone();
         });
+        let last = self.unsaved.read_untracked().iter().rfind(|each| each.is_in_line_with(&save)).cloned();
+        // It takes in the edit before it. A submission stays as it was made.
+        let replaced = last.filter(|last| !last.save.submit && last.save.confirm.is_none());
+        if let Some(Unsaved { save: earlier, .. }) = &replaced {
+            let later = std::mem::replace(&mut save.answers, earlier.answers.clone());
+            later.into_iter().for_each(|answer| answer.put_in(&mut save.answers));
+            save.seen = earlier.seen;
+        }
+        self.unsaved.write().push(self.stored(save));
+        replaced.iter().for_each(|each| self.forget(each));
         self.send();
+    }
+
+    /// The oldest that is not refused, nor in line behind one that is.
+    fn next(self) -> Option<Unsaved> {
+        let unsaved = self.unsaved.read_untracked();
+        let is_held = |place: usize| {
+            unsaved[..=place]
+                .iter()
+                .any(|each| each.refusal.is_some() && each.is_in_line_with(&unsaved[place].save))
+        };
+        (0..unsaved.len()).find(|&place| !is_held(place)).map(|place| unsaved[place].clone())
     }
 
     fn send(self) {
@@ -97,11 +134,11 @@ impl Outbox {
             return;
         }
         spawn_local(async move {
-            while let Some(save) = self.waiting.with_untracked(|waiting| waiting.first().cloned()) {
-                match save_answers(save.clone()).await.map_err(|failure| failure.error) {
+            while let Some(next) = self.next() {
+                match save_answers(next.save.clone()).await.map_err(|failure| failure.error) {
                     Ok(saved) => {
-                        self.forget(&save);
-                        self.committed.set(Some((save, saved)));
+                        self.forget(&next);
+                        self.committed.set(Some((next.save, saved)));
                     }
                     Err(error)
                         if matches!(
@@ -114,8 +151,12 @@ impl Outbox {
                         break;
                     }
                     Err(error) => {
-                        self.waiting.write().retain(|other| other.id != save.id);
-                        self.refused.write().push((save, error));
+                        if let Some(own) =
+                            self.unsaved.write().iter_mut().find(|each| each.save.id == next.save.id)
+                        {
+                            own.refusal = Some(error);
+                        }
+                        self.outdated.notify();
                     }
                 }
                 self.trouble.set(None);
@@ -124,48 +165,55 @@ impl Outbox {
         });
     }
 
-    fn forget(self, save: &Save) {
-        let key = self.storage_key(save.review);
-        if browser::stored::<Save>(&key).is_some_and(|stored| stored.id == save.id) {
-            browser::unstore(&key);
+    fn forget(self, gone: &Unsaved) {
+        browser::unstore(&gone.storage_key);
+        self.unsaved.write().retain(|each| each.save.id != gone.save.id);
+    }
+
+    /// Changes a refused save and those in line behind it, and sends again what `change` returns.
+    fn amend(self, refused: &Save, change: impl Fn(Save) -> Option<Save>) {
+        let mut line = self.unsaved.get_untracked();
+        line.retain(|each| each.is_in_line_with(refused));
+        for each in line {
+            let changed = change(each.save.clone()).map(|save| self.stored(save));
+            self.unsaved.write().extend(changed);
+            self.forget(&each);
         }
-        self.waiting.write().retain(|other| other.id != save.id);
-        self.refused.write().retain(|(other, _)| other.id != save.id);
+        self.outdated.notify();
+        self.send();
     }
 
-    /// Says what is unsaved and what to do about it. It is empty while all is well.
-    pub fn notice(self) -> AnyView {
-        let retrying = move || {
-            let advice = match self.trouble.read().as_ref()?.kind {
-                ErrorKind::SignedOut => view! {
-                    {t!("Your sign-in has ended. The answers are kept in this browser. ", "你的登录已失效。答案已保留在此浏览器中。")}
-                    <a href="/sign-in" target="_blank">{t!("Sign in again to save them.", "重新登录即可保存。")}</a>
+    pub fn discard(self, refused: &Save) {
+        self.amend(refused, |_| None);
+    }
+
+    pub fn keep_mine(self, refused: &Save, conflict: &AnswerConflict) {
+        self.amend(refused, |mut save| {
+            if save.id == refused.id {
+                // A submission may clash over a question that it left blank.
+                for question in &conflict.questions {
+                    question.answer_or_blank(&save.answers).put_in(&mut save.answers);
                 }
-                .into_any(),
-                _ => t!("The server cannot save just now. The answers are kept in this browser, and are being retried.", "服务器暂时无法保存。答案已保留在此浏览器中，正在重试。")
-                    .into_any(),
-            };
-            Some(
-                view! { <p class="notice trouble" role="alert"><b>{t!("Not saved. ", "未保存。")}</b>{advice}</p> },
-            )
-        };
-        let refusal = move |(save, error): (Save, Error)| {
-            view! {
-                <p class="notice trouble" role="alert">
-                    <a href=review_path(save.review.trajectory, save.review.worklist, "")><b>{t!("Not saved.", "未保存。")}</b></a>
-                    " " {say(&error.message)} " "
-                    <button on:click=move |_| self.forget(&save)>{t!("Discard these answers", "放弃这些答案")}</button>
-                </p>
             }
-        };
-        view! { {retrying} {move || self.refused.get().into_iter().map(refusal).collect_view()} }.into_any()
+            Some(Save { seen: conflict.seen, wording: Some(conflict.wording.clone()), ..save })
+        });
     }
-}
 
-/// On every other page, so that answers left in flight are sent wherever the reviewer goes next.
-#[island]
-pub fn UnsavedAnswers(user: User) -> impl IntoView {
-    let outbox = Outbox::new(&user);
-    Effect::new(move || untrack(|| outbox.resume()));
-    view! { <div class="unsaved">{outbox.notice()}</div> }
+    /// What does not clash is still saved. Nothing is submitted, since the review is no longer what was meant.
+    pub fn drop_mine(self, refused: &Save, conflict: &AnswerConflict) {
+        self.amend(refused, |mut save| {
+            save.answers.retain(|answer| !conflict.questions.contains(&answer.question));
+            (!save.answers.is_empty()).then_some(Save { submit: false, confirm: None, ..save })
+        });
+    }
+
+    /// For answers that a queue or round no longer takes. `shown` are any others of that review.
+    pub fn keep_outside(self, refused: &Save, shown: &[Answer]) {
+        self.amend(refused, |save| {
+            let mut answers = shown.to_vec();
+            save.answers.iter().for_each(|answer| answer.clone().put_in(&mut answers));
+            let review = ReviewKey { worklist: None, ..save.review };
+            Some(Save { review, answers, seen: 0, submit: false, confirm: None, ..save })
+        });
+    }
 }

@@ -30,6 +30,11 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
     let reviews = service.reviews(actor, id).await?;
     let by_machines = service.machine_labels(actor, id).await?;
     let mut rubrics = service.rubric_versions(actor).await?;
+    let mut offered = service.offered_rubrics(actor).await?;
+    if offered.iter().all(|version| version.id != grading.rubric.id) {
+        offered.push(grading.rubric.clone());
+    }
+    let disagreements = service.disagreements(actor, id).await?;
     let mut queues = Vec::new();
     for worklist in reviews.iter().filter_map(|review| review.key.worklist).filter(|_| actor.has(Role::Lead))
     {
@@ -52,10 +57,10 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
     let selected = opened.span.and_then(|span| story.nodes.iter().position(|node| node.span.id == span));
     let title = phrase!("{task}", "{task}", task = listed.task.as_ref().unwrap_or(&listed.run));
     Ok(visit.screen(title, || {
-        let others = others::dialog(story, &reviews, &rubrics, &queues, &by_machines);
+        let others = others::dialog(others::decisions(&visit, &disagreements), story, &reviews, &rubrics, &queues, &by_machines);
         view! {
             <main class="review" class:points-fixed=grading.points_fixed>
-                {header(&visit, &listed, &record, &grading, &rubrics, reviews.len() + by_machines.len(), panels::controls(&record, has_other_trials, has_checks))}
+                {header(&visit, &listed, &record, &grading, &offered, reviews.len() + by_machines.len(), panels::controls(&record, has_other_trials, has_checks))}
                 {transcript::transcript(&record, &grading.flags, selected.unwrap_or(0))}
                 <ReviewScreen outline=outline::of(&record) selected grading=grading.clone() user />
                 {others}
@@ -101,8 +106,13 @@ fn header(
     );
     let checkpoints = (visit.actor.has(Role::Lead) && listed.task.is_some())
         .then(|| view! { <a href=format!("/trajectories/{}/checkpoints", listed.id)>{t!("Checkpoints", "检查点")}</a> });
-    let make_case = (visit.actor.has(Role::Lead) && matches!(listed.review, ReviewState::Reviewed | ReviewState::Disputed))
-        .then(|| view! { <a href=format!("/cases/new?trajectory={}", listed.id)>{t!("Make a case", "创建案例")}</a> });
+    let is_reviewed = matches!(listed.review, ReviewState::Reviewed | ReviewState::Disputed);
+    // The screen shows it once a review is submitted.
+    let make_case = visit.actor.has(Role::Lead).then(|| {
+        view! { <a id="make-case" hidden=!is_reviewed href=format!("/cases/new?trajectory={}", listed.id)>{t!("Make a case", "创建案例")}</a> }
+    });
+    let decide = (visit.actor.has(Role::Lead) && listed.review == ReviewState::Disputed)
+        .then(|| view! { <button class="primary" data-open="#reviews">{t!("Disputed: decide…", "有分歧：裁定…")}</button> });
     view! {
         <header class="about">
             <details class="task-text">
@@ -119,6 +129,7 @@ fn header(
                 {make_case}
                 {tags(visit, listed)}
                 <span class="grow"></span>
+                {decide}
                 {choose_rubric}
                 {panels}
                 {(reviews > 0).then(|| view! { <button class="quiet" data-open="#reviews">{tf!("Reviews ({reviews})", "评审（{reviews}）")}</button> })}

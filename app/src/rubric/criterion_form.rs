@@ -2,50 +2,20 @@
 
 use leptos::prelude::*;
 use stepmark_model::{
-    About, Condition, Criterion, CriterionRole, Keyed, Level, LevelRole, Range, Rubric, Scale, phrase,
+    About, Condition, Criterion, CriterionRole, Keyed, Lang, Level, LevelRole, Range, Rubric, Scale,
+    unused_key,
 };
 
 use super::editor::Draft;
 use crate::language::{name_of, say};
 
-fn unused_key(stem: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    (1..).map(|number| format!("{stem}_{number}")).find(|key| !is_taken(key)).unwrap_or_default()
-}
-
-pub fn new_criterion(rubric: &Rubric) -> Criterion {
+pub fn new_criterion(rubric: &Rubric, lang: Lang) -> Criterion {
     let mut criterion = Criterion {
         key: unused_key("criterion", |key| rubric.criterion(key).is_some()),
         ..Criterion::default()
     };
-    set_scale(&mut criterion, Scale::YesNo);
+    criterion.set_scale(Scale::YesNo, lang, &mut Vec::new());
     criterion
-}
-
-fn add_level(criterion: &mut Criterion) {
-    criterion
-        .levels
-        .push(Level { key: unused_key("level", |key| criterion.level(key).is_some()), ..Level::default() });
-}
-
-/// Keeps whatever was written that the new scale can use.
-fn set_scale(criterion: &mut Criterion, scale: Scale) {
-    criterion.scale = scale;
-    criterion.range = (scale == Scale::Number).then(|| Range { max: 10.0, ..Range::default() });
-    if !scale.has_levels() {
-        criterion.levels.clear();
-    } else if scale == Scale::YesNo && criterion.levels.len() != 2 {
-        let level = |key: &str, name, value| Level {
-            key: key.to_owned(),
-            name,
-            value: Some(value),
-            ..Level::default()
-        };
-        criterion.levels =
-            vec![level("yes", phrase!("Yes", "是"), 1.0), level("no", phrase!("No", "否"), 0.0)];
-    }
-    while scale.has_levels() && criterion.levels.len() < 2 {
-        add_level(criterion);
-    }
 }
 
 fn select<T: Keyed>(label: &'static str, chosen: T, change: impl Fn(T) + 'static) -> AnyView {
@@ -110,11 +80,21 @@ pub fn criterion_form(draft: Draft, index: usize) -> AnyView {
         };
         tick(t!("Decides passed or failed", "决定是否通过").to_owned(), is_outcome, change)
     });
+    let rename = move |key: String| {
+        let old = draft.rubric.read_untracked().criteria[index].key.clone();
+        draft
+            .set_aside
+            .write_value()
+            .iter_mut()
+            .filter(|aside| aside.key == old)
+            .for_each(|aside| aside.key.clone_from(&key));
+        draft.rubric.update(|rubric| rubric.rename_criterion(index, key));
+    };
     let levels = (0..criterion.levels.len())
         .map(|level| level_form(draft, criterion, (index, level), is_outcome))
         .collect_view();
     let add = (criterion.scale.has_levels() && criterion.scale != Scale::YesNo).then(|| {
-        view! { <div><button on:click=move |_| draft.reshape(|rubric| add_level(&mut rubric.criteria[index]))>{t!("Add a level", "添加等级")}</button></div> }
+        view! { <div><button on:click=move |_| draft.reshape(|rubric| rubric.criteria[index].add_level())>{t!("Add a level", "添加等级")}</button></div> }
     });
     let title = tf!("Criterion {n}", "评分项 {n}", n = index + 1);
     view! {
@@ -122,11 +102,11 @@ pub fn criterion_form(draft: Draft, index: usize) -> AnyView {
             <div class="heading"><h2>{title.clone()}</h2>{arrange(draft, index, rubric.criteria.len(), |rubric| &mut rubric.criteria)}</div>
             <div class="row">
                 {draft.wording(t!("Question", "问题"), move |rubric| &mut rubric.criteria[index].question)}
-                {key_field(&criterion.key, move |key| draft.rubric.update(|rubric| rubric.rename_criterion(index, key)))}
+                {key_field(&criterion.key, rename)}
             </div>
             <div class="row end">
                 {select(t!("Asked of", "针对"), criterion.about, move |about: About| draft.reshape(|rubric| rubric.criteria[index].about = about))}
-                {select(t!("Scale", "量表"), criterion.scale, move |scale| draft.reshape(|rubric| set_scale(&mut rubric.criteria[index], scale)))}
+                {select(t!("Scale", "量表"), criterion.scale, move |scale| draft.reshape(|rubric| rubric.criteria[index].set_scale(scale, draft.side.get(), &mut draft.set_aside.write_value())))}
                 {number(t!("Weight", "权重"), Some(criterion.weight), move |weight| edit(&|criterion| criterion.weight = weight.unwrap_or(-1.0)))}
                 {tick(t!("Required", "必答").to_owned(), criterion.required, move |on| edit(&|criterion| criterion.required = on))}
                 {role_select(draft, criterion, index)}

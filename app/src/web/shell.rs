@@ -7,9 +7,10 @@ use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 use stepmark_model::{Keyed, Lang, Phrase, Role};
 
+use super::widgets::escaped;
 use super::{Theme, Visit};
 use crate::language::{name_of, say};
-use crate::review::outbox::UnsavedAnswers;
+use crate::review::unsaved::UnsavedAnswers;
 
 impl Visit {
     fn render<V: IntoView>(&self, view: impl FnOnce() -> V) -> String {
@@ -50,7 +51,7 @@ fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {
             <head>
                 <meta charset="utf-8" />
                 <meta name="viewport" content="width=device-width, initial-scale=1" />
-                <title>{format!("{title} · Stepmark")}</title>
+                <title inner_html=escaped(&format!("{title} · Stepmark"))></title>
                 <link rel="icon" href=asset("icon.svg") />
                 <link rel="stylesheet" href=asset("stepmark.css") />
                 <link rel="modulepreload" href=asset("app.js") />
@@ -145,7 +146,7 @@ fn demo_switch(visit: &Visit) -> Option<AnyView> {
     };
     let switch = view! {
         <form class="demo" method="post" action="/preferences">
-            <span class="badge">{t!("Demo: generated data, not kept", "演示：生成的数据，不会保留")}</span>
+            <span class="badge">{t!("Demo: generated data", "演示：生成的数据")}<span class="wide-only">{t!(", not kept", "，不会保留")}</span></span>
             <button name="demo_role" value=other.key()>{label}</button>
         </form>
     };
@@ -154,10 +155,12 @@ fn demo_switch(visit: &Visit) -> Option<AnyView> {
 
 fn menu(visit: &Visit) -> AnyView {
     let user = visit.actor.person().ok();
-    let other_lang = if visit.lang == Lang::En { Lang::Zh } else { Lang::En };
+    let other_lang = visit.lang.other();
     let themes = Theme::ALL.iter().map(|&theme| {
         view! { <button name="theme" value=theme.key() aria-pressed=(theme == visit.theme).to_string()>{name_of(theme)}</button> }
     });
+    let archive =
+        visit.actor.has(Role::Lead).then(|| view! { <hr /> <a href="/archive">{t!("Archive", "归档")}</a> });
     let account = user.filter(|_| visit.site.demo.is_none()).map(|_| {
         view! {
             <hr />
@@ -176,6 +179,7 @@ fn menu(visit: &Visit) -> AnyView {
             <div>
                 {user.map(|user| view! { <p class="muted">{name_of(user.role)}</p> })}
                 <form method="post" action="/preferences">{back()} {themes.collect_view()}</form>
+                {archive}
                 {account}
             </div>
         </details>

@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::http::request::Parts;
@@ -123,10 +124,18 @@ impl<S: Sync> FromRequestParts<S> for Visit {
 }
 
 impl Visit {
-    /// A cookie that scripts cannot read and other sites' forms do not send.
     pub(crate) fn cookie(&self, name: &'static str, value: impl Into<String>) -> CookieJar {
         let days = if name == COOKIE_SIGN_IN { SIGN_IN_DAYS } else { 365 };
-        let lifetime = std::time::Duration::from_secs(days as u64 * 24 * 60 * 60);
+        self.cookie_for(name, value, Duration::from_secs(days as u64 * 24 * 60 * 60))
+    }
+
+    /// A cookie that scripts cannot read and other sites' forms do not send.
+    pub(crate) fn cookie_for(
+        &self,
+        name: &'static str,
+        value: impl Into<String>,
+        lifetime: Duration,
+    ) -> CookieJar {
         let cookie = Cookie::build((name, value.into()))
             .path("/")
             .http_only(true)

@@ -5,11 +5,12 @@ use axum::response::{IntoResponse, Redirect, Response};
 use leptos::prelude::*;
 use serde::Serialize;
 use stepmark_model::{
-    Answer, Filter, Keyed, Listed, Outcome, Progress, Quote, RubricVersion, User, Votes, step_path,
+    Answer, Error, Filter, Keyed, Listed, Outcome, Progress, Quote, RubricVersion, Thing, User, Votes,
+    step_path,
 };
 
 use super::Reply;
-use crate::figures::count;
+use crate::figures::{count, moment};
 use crate::language::{name_of, say};
 
 pub fn with_query(path: &str, query: &impl Serialize) -> String {
@@ -36,7 +37,7 @@ pub fn download(name: &str, media_type: &str, body: impl IntoResponse) -> Respon
 /// Shown in UTC until a script puts it in the reader's time zone.
 pub fn time(ms: i64) -> AnyView {
     let at = chrono::DateTime::from_timestamp_millis(ms).unwrap_or_default();
-    view! { <time datetime=at.to_rfc3339()>{at.format("%Y-%m-%d %H:%M UTC").to_string()}</time> }.into_any()
+    view! { <time datetime=at.to_rfc3339()>{moment(ms)}</time> }.into_any()
 }
 
 pub fn options(choices: impl IntoIterator<Item = (String, String)>, chosen: Option<&str>) -> AnyView {
@@ -64,7 +65,10 @@ pub fn run_select(
     submits: bool,
 ) -> AnyView {
     let none = none.map(|none| (String::new(), none.to_owned()));
-    let choices = options(none.into_iter().chain(runs.iter().map(|run| (run.clone(), run.clone()))), chosen);
+    // An archived run is not on offer, but a link may still name it.
+    let archived = chosen.filter(|chosen| !runs.iter().any(|run| run == chosen));
+    let runs = runs.iter().map(String::as_str).chain(archived).map(|run| (run.to_owned(), run.to_owned()));
+    let choices = options(none.into_iter().chain(runs), chosen);
     view! { <label>{label}<select name=name data-autosubmit=submits>{choices}</select></label> }.into_any()
 }
 
@@ -273,7 +277,33 @@ pub fn hidden_field(name: &'static str, value: impl ToString) -> AnyView {
     view! { <input type="hidden" name=name value=value.to_string() /> }.into_any()
 }
 
-/// Server rendering does not escape a text area's children, so this does. Browsers drop one leading line break.
+/// What a form shows, for its post to name. A stale post is then merged or refused.
+pub fn seen_field(shown: &impl Serialize) -> AnyView {
+    hidden_field("seen", serde_json::to_string(shown).unwrap_or_default())
+}
+
+/// For the text of a `textarea` or a `title`, which server rendering does not escape.
+pub fn escaped(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;")
+}
+
+/// Browsers drop one leading line break.
 pub fn text_area(name: &'static str, text: &str) -> AnyView {
-    view! { <textarea name=name rows="2" inner_html=format!("\n{}", text.replace('&', "&amp;").replace('<', "&lt;"))></textarea> }.into_any()
+    view! { <textarea name=name rows="2" inner_html=format!("\n{}", escaped(text))></textarea> }.into_any()
+}
+
+/// Leads to where a thing is renamed, archived or deleted.
+pub fn manage_link(thing: &Thing, is_archived: bool) -> AnyView {
+    let badge = is_archived.then(|| view! { <span class="badge warning">{t!("Archived", "已归档")}</span> });
+    view! { {badge} <a class="button" href=thing.path()>{t!("Manage…", "管理…")}</a> }.into_any()
+}
+
+/// For a list from which `archived` things are left out.
+pub fn archive_link(archived: usize) -> Option<AnyView> {
+    (archived > 0).then(|| view! { <a class="button" href="/archive">{tf!("Archived: {archived}", "已归档：{archived}")}</a> }.into_any())
+}
+
+/// Why a page cannot show what was asked for.
+pub fn trouble(error: &Error) -> AnyView {
+    view! { <p class="notice trouble lines" role="alert">{say(&error.message)}</p> }.into_any()
 }

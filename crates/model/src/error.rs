@@ -14,6 +14,8 @@ pub enum ErrorKind {
     SignedOut,
     Forbidden,
     NotFound,
+    /// It was changed since the caller saw it.
+    Conflict,
     TooLarge,
     Throttled,
     /// Not the caller's fault; the same request may work later.
@@ -24,13 +26,32 @@ pub enum ErrorKind {
 pub struct Error {
     pub kind: ErrorKind,
     pub message: Phrase,
+    /// The form's field or the parameter that is wrong.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub field: Option<Box<str>>,
+    /// After a conflict: what to send as `seen`, for the caller's values to replace the ones that they clash with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub seen: Option<Box<str>>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(kind: ErrorKind, message: Phrase) -> Error {
-        Error { kind, message }
+        Error { kind, message, field: None, seen: None }
+    }
+
+    pub fn conflict(message: Phrase) -> Error {
+        Error::new(ErrorKind::Conflict, message)
+    }
+
+    /// `seen` is kept as JSON.
+    pub fn to_overrule_with(self, seen: &impl Serialize) -> Error {
+        Error { seen: serde_json::to_string(seen).ok().map(String::into_boxed_str), ..self }
+    }
+
+    pub fn in_field(self, field: &str) -> Error {
+        Error { field: Some(field.into()), ..self }
     }
 
     pub fn invalid(message: Phrase) -> Error {

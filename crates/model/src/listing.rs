@@ -78,6 +78,8 @@ pub struct Filter {
     pub min_suspicion: Option<f64>,
     /// The id of a queue or round that holds it.
     pub worklist: Option<i64>,
+    /// The id of an import that read it.
+    pub import: Option<i64>,
     /// The trajectories behind one figure of a report, as its link names them.
     pub slice: Option<String>,
     pub min_steps: Option<i64>,

@@ -7,10 +7,20 @@ use serde::{Deserialize, Serialize};
 crate::keyed_enum! {
     /// A language of the screens.
     #[derive(Default)]
+    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum Lang {
         #[default]
         En = "en", "English", "English";
         Zh = "zh", "简体中文", "简体中文";
+    }
+}
+
+impl Lang {
+    pub fn other(self) -> Lang {
+        match self {
+            Lang::En => Lang::Zh,
+            Lang::Zh => Lang::En,
+        }
     }
 }
 
@@ -33,13 +43,27 @@ macro_rules! phrase {
 }
 
 impl Phrase {
+    /// Wording in one language only.
+    pub fn written_in(lang: Lang, text: &str) -> Phrase {
+        let mut phrase = Phrase::default();
+        text.clone_into(phrase.side_mut(lang));
+        phrase
+    }
+
     /// The text in `lang`, or in the other language when that side is blank.
     pub fn get(&self, lang: Lang) -> &str {
-        let (wanted, other) = match lang {
-            Lang::En => (&self.en, &self.zh),
-            Lang::Zh => (&self.zh, &self.en),
-        };
-        if wanted.trim().is_empty() { other } else { wanted }
+        if self.has(lang) { self.side(lang) } else { self.side(lang.other()) }
+    }
+
+    pub fn has(&self, lang: Lang) -> bool {
+        !self.side(lang).trim().is_empty()
+    }
+
+    pub fn side(&self, lang: Lang) -> &str {
+        match lang {
+            Lang::En => &self.en,
+            Lang::Zh => &self.zh,
+        }
     }
 
     /// The side to edit in `lang`.
@@ -52,6 +76,11 @@ impl Phrase {
 
     pub fn is_blank(&self) -> bool {
         self.get(Lang::En).trim().is_empty()
+    }
+
+    /// Text that is made the same way for either language.
+    pub fn in_each(text: impl Fn(Lang) -> String) -> Phrase {
+        Phrase { en: text(Lang::En), zh: text(Lang::Zh) }
     }
 
     /// One under another.

@@ -3,7 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Criterion, Keyed, Lang, Phrase, Progress, Question, RubricVersion, Scale, ShownFlag, Worklist, phrase,
+    Criterion, Keyed, Lang, Phrase, Progress, Question, RubricVersion, Scale, Sender, ShownFlag, Worklist,
+    phrase,
 };
 
 /// The longest note or text answer, in characters.
@@ -167,6 +168,14 @@ pub struct Save {
     /// Whose answers these are. A save that waited in a browser must not land under another account.
     pub reviewer: i64,
     pub review: ReviewKey,
+    /// The version of the review that the page showed.
+    #[serde(default)]
+    pub seen: i64,
+    /// The fingerprint of the questions that it showed.
+    #[serde(default)]
+    pub wording: Option<String>,
+    #[serde(default)]
+    pub sender: Sender,
     pub answers: Vec<Answer>,
     pub submit: bool,
     /// Without hindsight, the decision point whose answers are now final, so that the record may open further.
@@ -201,6 +210,8 @@ pub struct Review {
 pub struct Revision {
     /// From 1. Revision 0 holds what was confirmed without hindsight.
     pub number: i64,
+    /// Milliseconds since 1970. Absent if it holds no answer.
+    pub at: Option<i64>,
     pub answers: Vec<Answer>,
 }
 
@@ -218,12 +229,24 @@ crate::keyed_enum! {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
     pub trajectory: i64,
-    pub worklist: i64,
-    /// That of the queue or round. The answer is in its keys.
+    /// The answer is in its keys.
     pub rubric_version: i64,
     pub answer: Answer,
     pub why: Difference,
     pub by: String,
+}
+
+/// What a lead decides about one question.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Adjudication {
+    pub answer: Answer,
+    pub why: Difference,
+}
+
+impl Decision {
+    pub fn adjudication(&self) -> Adjudication {
+        Adjudication { answer: self.answer.clone(), why: self.why }
+    }
 }
 
 /// A remark on a step. A step's comments are its thread.
@@ -246,6 +269,18 @@ pub struct Saved {
     pub decision_points: Vec<String>,
     /// The answers as they now stand, since another tab may have changed some.
     pub answers: Vec<Answer>,
+    pub version: i64,
+    /// After a submission, the oldest first. Otherwise empty.
+    pub history: Vec<Revision>,
+    /// Whether the answers as they now stand are the ones last submitted.
+    pub is_submitted: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Outside {
+    pub why: Phrase,
+    /// The queue in which the reviewer could review it instead.
+    pub open_in: Option<i64>,
 }
 
 /// One person's review of a trajectory, as the review screen needs it.
@@ -253,10 +288,17 @@ pub struct Saved {
 pub struct Grading {
     pub key: ReviewKey,
     pub rubric: RubricVersion,
+    /// What a [`Save`] names as `seen` and `wording`.
+    pub version: i64,
+    pub wording: String,
+    /// Why this review is outside a queue or round that holds the trajectory.
+    pub outside: Option<Outside>,
     /// The queue or round, with the reviewer's own progress in it.
     pub worklist: Option<(Worklist, Progress)>,
     /// Span ids, in step order.
     pub decision_points: Vec<String>,
+    /// Steps that were marked after this review was submitted. It is asked about them only if its reviewer wishes.
+    pub later_points: Vec<String>,
     /// Whether they were fixed on entry, so that everyone grades the same ones.
     pub points_fixed: bool,
     pub answers: Vec<Answer>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, CriterionRole, LevelRole, Outcome, Phrase};
+use crate::{Answer, CriterionRole, LevelRole, Outcome, Phrase, StaleTranslation};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -151,6 +151,9 @@ pub struct Rubric {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub outcome: Option<String>,
     pub criteria: Vec<Criterion>,
+    /// Wording that was left as it stood when the other language's changed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stale: Vec<StaleTranslation>,
 }
 
 /// A stored version of a rubric. Labels point at its `id`.

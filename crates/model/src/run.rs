@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::Losses;
+
 /// A run's trajectories, counted. These keys are the CLI's JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -48,6 +50,8 @@ pub struct Removal {
     pub older_than_days: Option<u32>,
     /// Labelled trajectories to delete all the same, with their labels.
     pub including: Vec<i64>,
+    /// The fingerprint of a dry run. If anything else would go now, nothing does.
+    pub seen: Option<String>,
 }
 
 /// What a removal did, or would do. These keys are the CLI's JSON.
@@ -56,6 +60,10 @@ pub struct Removed {
     pub deleted: i64,
     /// The compressed size of their records.
     pub bytes: i64,
-    /// The ids of those that matched and stay, because people have worked on them.
+    /// The ids of those that matched and stay, because people have worked on them or are waiting to.
     pub kept: Vec<i64>,
+    /// What goes with the deleted ones.
+    pub losses: Losses,
+    /// Of exactly what goes.
+    pub fingerprint: String,
 }

@@ -60,6 +60,8 @@ pub struct Worklist {
     pub created_at: i64,
     /// When a round's answers were opened to everyone.
     pub revealed_at: Option<i64>,
+    /// When it stopped handing out trajectories. Reviews that were begun may still be finished.
+    pub closed_at: Option<i64>,
     pub hides: Hidden,
     /// In a round, `reviews_each` is the number of reviewers.
     pub overlap: Overlap,

@@ -1,8 +1,9 @@
 //! Making and managing accounts.
 
-use stepmark_model::{Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
+use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
 use stepmark_store::{Conn, Lock, now};
 
+use crate::queues::balance_all;
 use crate::sign_in::{DAY_MS, start_sign_in, throttle_key};
 use crate::{Actor, Service, clean_name, secret};
 
@@ -25,6 +26,12 @@ async fn replace_password(tx: &mut Conn, user: &User, hash: Option<&str>) -> Res
     tx.set_password_hash(user.id, hash).await?;
     tx.forget_attempts(&throttle_key(&user.name)).await?;
     tx.end_sign_ins(user.id).await
+}
+
+/// Whoever had the old password may have made a token with it. One that can only send traces reads nothing.
+async fn reset_access(tx: &mut Conn, user: &User, hash: Option<&str>) -> Result<()> {
+    replace_password(tx, user, hash).await?;
+    tx.delete_reading_tokens(user.id).await
 }
 
 async fn usable_invitation(conn: &mut Conn, link_secret: &str) -> Result<Invitation> {
@@ -166,7 +173,7 @@ impl Service {
         found.map(|(user, _)| user).ok_or_else(missing)
     }
 
-    /// Ends the user's password and sign-ins, and returns a link with which they choose a new one.
+    /// Ends the user's password, sign-ins and tokens, and returns a link with which they choose a new one.
     pub async fn reset_password(&self, actor: &Actor, user: i64) -> Result<String> {
         actor.require(Role::Admin)?;
         let mut tx = self.write_accounts().await?;
@@ -174,20 +181,27 @@ impl Service {
         if !user.active {
             return Err(Error::invalid(phrase!("That account is deactivated.", "该账号已停用。")));
         }
-        replace_password(&mut tx, &user, None).await?;
+        // It would sign them out before they had seen the link.
+        if actor.id() == Some(user.id) {
+            return Err(Error::invalid(phrase!(
+                "Change your own password under “Password and API tokens”, or ask another admin to reset it.",
+                "请在“密码与 API 令牌”中更改你自己的密码，或请其他管理员重置。"
+            )));
+        }
+        reset_access(&mut tx, &user, None).await?;
         let link = self.new_link(&mut tx, user.role, Some(user.id), Some(actor)).await?;
         tx.audit(actor.name(), "reset_password", &user.name).await?;
         tx.commit().await?;
         Ok(link)
     }
 
-    /// Sets anyone's password and ends their sign-ins.
+    /// Sets anyone's password and ends their sign-ins and tokens.
     pub async fn set_password(&self, actor: &Actor, user: i64, password: &str) -> Result<()> {
         actor.require(Role::Admin)?;
         let hash = secret::hash_password(password).await?;
         let mut tx = self.write_accounts().await?;
         let user = tx.user(user).await?;
-        replace_password(&mut tx, &user, Some(&hash)).await?;
+        reset_access(&mut tx, &user, Some(&hash)).await?;
         tx.audit(actor.name(), "set_password", &user.name).await?;
         tx.commit().await
     }
@@ -211,14 +225,14 @@ impl Service {
         &self,
         actor: &Actor,
         id: i64,
-        role: Option<Role>,
+        role: Option<Edit<Role>>,
         active: Option<bool>,
     ) -> Result<()> {
         actor.require(Role::Admin)?;
         let mut tx = self.write_accounts().await?;
         let before = tx.user(id).await?;
         let user = User {
-            role: role.unwrap_or(before.role),
+            role: role.map_or(Ok(before.role), |edit| edit.onto(&before.role))?,
             active: active.unwrap_or(before.active),
             ..before.clone()
         };
@@ -233,6 +247,13 @@ impl Service {
             tx.end_sign_ins(id).await?;
             tx.delete_tokens(id, None).await?;
             tx.release_slots(id).await?;
+            // In a closed queue nobody else can take what they leave.
+            for list in tx.worklists().await?.iter().rev().filter(|list| list.closed_at.is_some()) {
+                if tx.is_reviewer(list.id, id).await? {
+                    tx.lock(Lock::Worklist(list.id)).await?;
+                    balance_all(&mut tx, list).await?;
+                }
+            }
         }
         // Otherwise a departing admin could come back through a link of their own.
         if !user.active || user.role != Role::Admin {

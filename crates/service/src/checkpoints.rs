@@ -3,7 +3,7 @@
 use stepmark_model::{Answer, Checkpoint, Error, Result, Role, RubricVersion, phrase};
 use stepmark_store::Conn;
 
-use crate::{Actor, Service, clean_name, is_usable_note};
+use crate::{Actor, Service, clean_name, clean_note};
 
 /// A rubric version with the checkpoints of the trajectory's task. A retired one stays if it is among `answers`.
 pub(crate) async fn rubric_for(
@@ -39,14 +39,12 @@ impl Service {
         condition: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        if !is_usable_note(condition) {
-            return Err(Error::invalid(phrase!(
-                "Say when the checkpoint counts as passed.",
-                "请写明该检查点何时算作通过。"
-            )));
-        }
+        let condition = clean_note(
+            condition,
+            phrase!("Say when the checkpoint counts as passed.", "请写明该检查点何时算作通过。"),
+        )?;
         let mut tx = self.store.write().await?;
-        if !tx.insert_checkpoint(trajectory, clean_name(name)?, condition.trim()).await? {
+        if !tx.insert_checkpoint(trajectory, clean_name(name)?, condition).await? {
             return Err(Error::invalid(phrase!("This trajectory has no task id.", "这条轨迹没有任务 ID。")));
         }
         tx.commit().await

@@ -1,9 +1,9 @@
 //! Threads of comments on steps.
 
-use stepmark_model::{Comment, Error, MAX_NOTE, Result, phrase};
+use stepmark_model::{Comment, Result, phrase};
 
 use crate::grading::require_step;
-use crate::{Actor, Service, is_usable_note};
+use crate::{Actor, Service, clean_note};
 
 impl Service {
     /// Returns the trajectory's comments as they now stand.
@@ -16,14 +16,9 @@ impl Service {
     ) -> Result<Vec<Comment>> {
         let author = actor.person()?.id;
         require_step(&self.record(actor, trajectory).await?.story, span)?;
-        if !is_usable_note(text) {
-            return Err(Error::invalid(phrase!(
-                "A comment has 1 to {MAX_NOTE} characters.",
-                "评论须为 1 至 {MAX_NOTE} 个字符。"
-            )));
-        }
+        let text = clean_note(text, phrase!("Write the comment first.", "请先填写评论。"))?;
         let mut tx = self.store.write().await?;
-        tx.insert_comment(trajectory, span, author, text.trim()).await?;
+        tx.insert_comment(trajectory, span, author, text).await?;
         let comments = tx.visible_comments(author, trajectory).await?;
         tx.commit().await.map(|()| comments)
     }

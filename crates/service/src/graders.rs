@@ -66,13 +66,17 @@ async fn judged(
 }
 
 /// The trajectories of one cell of a grader's table, named as `3:passed:failed` by its word and then people's.
+/// An empty part stands for anything, and `judged` in people's place for either verdict.
 pub(crate) async fn cell(conn: &mut Conn, actor: &Actor, name: &str, run: Option<&str>) -> Result<Vec<i64>> {
     let mut parts = name.split(':');
     let grader = parts.next().and_then(|id| id.parse().ok()).ok_or_else(Error::not_found)?;
     let [said, verdict] =
         [(); 2].map(|()| parts.next().and_then(Outcome::from_key).and_then(Outcome::passed));
+    let needs_verdict = name.ends_with(":judged");
     let fits = |(by_people, by_grader): &(Option<bool>, bool)| {
-        said.is_none_or(|said| said == *by_grader) && (verdict.is_none() || verdict == *by_people)
+        (by_people.is_some() || !needs_verdict)
+            && said.is_none_or(|said| said == *by_grader)
+            && (verdict.is_none() || verdict == *by_people)
     };
     Ok(judged(conn, actor, grader, run)
         .await?

@@ -1,41 +1,99 @@
-//! A person's review of a trajectory: opening it, saving answers and submitting.
+//! Opening a person's review of a trajectory, and what its answers are checked against.
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
-    About, Answer, Error, Grading, Result, Review, ReviewKey, ReviewState, Role, Rubric, Save, Saved, Scale,
-    Story, Worklist, WorklistKind, phrase,
+    About, Answer, Draft, Error, Grading, Outside, Result, Review, ReviewKey, ReviewState, Role, Rubric,
+    Scale, Story, phrase, version_of,
 };
-use stepmark_store::{Conn, Lock, ReviewScope, Slot};
+use stepmark_store::{Conn, ReviewScope};
 
 use crate::checkpoints::rubric_for;
 use crate::worklists::own_progress;
-use crate::{Actor, Service};
-
-/// A page reports its own active time, so a day bounds what a wrong clock can do.
-const MAX_ACTIVE_MS: i64 = 24 * 60 * 60 * 1000;
+use crate::{Actor, Service, fingerprint};
 
 /// The span ids that are in the story, in reading order.
 pub(crate) fn in_step_order(story: &Story, spans: &[String]) -> Vec<String> {
     story.nodes.iter().map(|node| &node.span.id).filter(|id| spans.contains(id)).cloned().collect()
 }
 
-/// The review's decision points, and whether they are fixed. A step that the reviewer has answered
-/// stays theirs even if someone else takes its mark off.
-async fn decision_points(
+pub(crate) struct Points {
+    pub asked: Vec<String>,
+    /// Marked after the review was submitted.
+    pub later: Vec<String>,
+    pub are_fixed: bool,
+}
+
+/// A step that the reviewer has answered stays theirs even if someone else takes its mark off.
+pub(crate) async fn decision_points(
     conn: &mut Conn,
     key: ReviewKey,
     story: &Story,
     own: &[Answer],
-) -> Result<(Vec<String>, bool)> {
+    submitted_under: Option<&Rubric>,
+) -> Result<Points> {
     if let Some(worklist) = key.worklist
         && let Some(fixed) = conn.item(worklist, key.trajectory).await?.decision_points
     {
         // Those that lie in a hidden future are left out.
-        return Ok((in_step_order(story, &fixed), true));
+        return Ok(Points { asked: in_step_order(story, &fixed), later: Vec::new(), are_fixed: true });
     }
-    let mut spans = conn.decision_points(key.trajectory).await?;
-    spans.extend(own.iter().filter(|answer| !answer.is_blank()).map(|answer| answer.question.span.clone()));
-    Ok((in_step_order(story, &spans), false))
+    let answered: Vec<String> =
+        own.iter().filter(|answer| !answer.is_blank()).map(|answer| answer.question.span.clone()).collect();
+    let spans = [conn.decision_points(key.trajectory).await?, answered.clone()].concat();
+    // Had it been marked before, the review could not have been submitted without it.
+    let is_later = |span: &String| {
+        let lacks_answers = |rubric: &Rubric| {
+            rubric.missing(std::slice::from_ref(span), own).iter().any(|question| question.span == *span)
+        };
+        !answered.contains(span) && submitted_under.is_some_and(lacks_answers)
+    };
+    let (later, asked) = in_step_order(story, &spans).into_iter().partition(is_later);
+    Ok(Points { asked, later, are_fixed: false })
+}
+
+pub(crate) fn answers_of(drafts: &[Draft]) -> Vec<Answer> {
+    drafts.iter().map(|draft| draft.answer.clone()).collect()
+}
+
+/// The fingerprint of a rubric version's questions, which change for as long as it is unused.
+pub(crate) async fn wording_of(conn: &mut Conn, rubric_version: i64) -> Result<String> {
+    fingerprint(&conn.rubric_version(rubric_version).await?.rubric.criteria)
+}
+
+/// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
+async fn outside(conn: &mut Conn, trajectory: i64, reviewer: i64) -> Result<Option<Outside>> {
+    let mut found = None;
+    for list in conn.own_worklists_with(trajectory, reviewer).await? {
+        let name = &list.name;
+        if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
+            let why = phrase!(
+                "This review is outside “{name}”, where the trajectory still waits for you.",
+                "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
+            );
+            return Ok(Some(Outside { why, open_in: Some(list.id) }));
+        }
+        let skips = conn.skips(Some(reviewer), list.id).await?;
+        let own_name = conn.user(reviewer).await?.name;
+        let slots = conn.slots(list.id, Some(trajectory)).await?;
+        let reason = if slots.iter().any(|slot| slot.reviewer == Some(reviewer)) {
+            continue;
+        } else if skips.iter().any(|skip| skip.trajectory == trajectory && skip.reviewer == own_name) {
+            phrase!("you skipped it", "你已跳过它")
+        } else if list.closed_at.is_some() {
+            phrase!("that is closed", "它已关闭")
+        } else if slots.iter().any(|slot| slot.reviewer.is_none()) {
+            phrase!("you have seen it as gold", "你已在金标准练习中见过它")
+        } else {
+            phrase!("others have taken its reviews there", "其中的评审已由他人领取")
+        };
+        let (en, zh) = (&reason.en, &reason.zh);
+        let why = phrase!(
+            "This trajectory is in “{name}”, but {en}. What you answer here is a review outside it.",
+            "这条轨迹在“{name}”中，但{zh}。你在此处的作答不计入其中。"
+        );
+        found.get_or_insert(Outside { why, open_in: None });
+    }
+    Ok(found)
 }
 
 /// Brings a trajectory's verdict and review state up to date. The caller holds its lock.
@@ -88,7 +146,7 @@ pub(crate) fn check_answer(answer: Answer, rubric: &Rubric, story: &Story) -> Re
 
 impl Service {
     /// The actor's review of a trajectory: in `worklist` or with `rubric_version` if given, else the
-    /// one that they owe, else their latest, else a new one with the default rubric.
+    /// one that they owe or could take in a queue, else their latest, else a new one with the default rubric.
     pub async fn grading(
         &self,
         actor: &Actor,
@@ -108,9 +166,19 @@ impl Service {
         {
             held.push(id);
         }
-        let within = worklist
+        let mut within = worklist
             .filter(|id| held.contains(id))
             .or(held.first().copied().filter(|_| rubric_version.is_none()));
+        let mut outside = match within {
+            Some(_) => None,
+            None => outside(&mut conn, trajectory, reviewer_id).await?,
+        };
+        // What they have begun outside the queue stays in view, unless the queue keeps them from finishing it.
+        let has_own = own.iter().any(|review| review.key.worklist.is_none());
+        if rubric_version.is_none() && (!has_own || record.hidden.future) {
+            within = within
+                .or(outside.take_if(|outside| outside.open_in.is_some()).and_then(|outside| outside.open_in));
+        }
         let (key, worklist) = match within {
             Some(id) => {
                 let list = conn.worklist(id).await?;
@@ -130,10 +198,13 @@ impl Service {
             }
         };
         let review = own.iter().find(|review| review.key == key);
-        let (answers, history) = match review {
+        let (drafts, history) = match review {
             Some(review) => (conn.drafts(review.id).await?, conn.history(review).await?),
             None => Default::default(),
         };
+        let answers = answers_of(&drafts);
+        // Read before the questions, so that a change in between is noticed at the first save.
+        let wording = wording_of(&mut conn, key.rubric_version).await?;
         let (mut previous, mut sent_back) = (None, None);
         if let Some(id) = key.worklist {
             previous = conn.previous_review(id, reviewer_id, review.map(|review| review.id)).await?;
@@ -141,15 +212,16 @@ impl Service {
             sent_back = slots.find(|slot| slot.reviewer == Some(reviewer_id)).and_then(|slot| slot.sent_back);
         }
         // Checkpoints and proposals both tell of what is to come.
-        let (rubric, proposals) = match record.hidden.future {
+        let (mut rubric, proposals) = match record.hidden.future {
             true => (conn.rubric_version(key.rubric_version).await?, Vec::new()),
             false => (
                 rubric_for(&mut conn, key.rubric_version, trajectory, &answers).await?,
                 conn.proposals(trajectory).await?,
             ),
         };
-        let (decision_points, points_fixed) =
-            decision_points(&mut conn, key, &record.story, &answers).await?;
+        let submitted_under = review.filter(|review| review.revision > 0).map(|_| &rubric.rubric);
+        let points = decision_points(&mut conn, key, &record.story, &answers, submitted_under).await?;
+        rubric.rubric = rubric.rubric.with_stale_translations_noted();
         Ok(Grading {
             key,
             rubric,
@@ -157,8 +229,12 @@ impl Service {
             proposals,
             sent_back,
             worklist,
-            decision_points,
-            points_fixed,
+            version: version_of(&drafts),
+            wording,
+            outside,
+            decision_points: points.asked,
+            later_points: points.later,
+            points_fixed: points.are_fixed,
             answers,
             history,
             horizon: record.horizon.clone(),
@@ -167,91 +243,6 @@ impl Service {
             comments: conn.visible_comments(reviewer_id, trajectory).await?,
             is_blind: conn.is_blind_to(reviewer_id, trajectory).await?,
         })
-    }
-
-    /// Saves answers as drafts and, if asked and nothing required is missing, submits them as labels.
-    pub async fn save(&self, actor: &Actor, save: Save) -> Result<Saved> {
-        let reviewer = actor.person()?.id;
-        if save.reviewer != reviewer {
-            return Err(Error::signed_out());
-        }
-        let key = save.review;
-        if !(1..=100).contains(&save.id.len()) {
-            return Err(Error::invalid(phrase!(
-                "A save's id has 1 to 100 characters.",
-                "保存标识须为 1 至 100 个字符。"
-            )));
-        }
-        let record = self.record(actor, key.trajectory).await?;
-        if save.submit && record.hidden.future {
-            return Err(Error::invalid(phrase!(
-                "Confirm each decision point first, in the queue or round that hides what follows it.",
-                "请先在隐藏后续内容的队列或轮次中逐个确认决策点。"
-            )));
-        }
-        let mut tx = self.store.write().await?;
-        let held = match key.worklist {
-            Some(_) => Some(require_slot(&mut tx, key, reviewer).await?),
-            None => None,
-        };
-        tx.lock(Lock::Trajectory(key.trajectory)).await?;
-        let (review, is_first_save) =
-            match tx.own_reviews(key.trajectory, reviewer).await?.into_iter().find(|own| own.key == key) {
-                Some(review) => (review, false),
-                None => {
-                    // From here on the version is in use, so it must not be changing under us.
-                    tx.lock(Lock::Rubrics).await?;
-                    tx.rubric_version(key.rubric_version).await?;
-                    (tx.insert_review(key, reviewer, false).await?, true)
-                }
-            };
-        let given = [tx.drafts(review.id).await?, save.answers.clone()].concat();
-        let rubric = rubric_for(&mut tx, key.rubric_version, key.trajectory, &given).await?.rubric;
-        let is_new = tx.record_save(review.id, &save.id).await?;
-        for answer in save.answers.into_iter().filter(|_| is_new) {
-            tx.save_draft(review.id, &check_answer(answer, &rubric, &record.story)?).await?;
-        }
-        let drafts = tx.drafts(review.id).await?;
-        let (decision_points, _) = decision_points(&mut tx, key, &record.story, &drafts).await?;
-        let mut missing = if save.submit { rubric.missing(&decision_points, &drafts) } else { Vec::new() };
-        let labels = rubric.submission(&decision_points, &drafts);
-        tx.raise_active_time(review.id, save.active_ms.min(MAX_ACTIVE_MS)).await?;
-        // Confirming a point that is already behind the reviewer, as a retry does, changes nothing.
-        if let Some(span) = &save.confirm
-            && held.as_ref().is_some_and(|(worklist, _)| worklist.hides.future)
-            && decision_points.get(review.confirmed as usize) == Some(span)
-        {
-            missing = rubric.missing(&decision_points, &drafts);
-            missing.retain(|question| question.span == *span);
-            if missing.is_empty() {
-                let own: Vec<Answer> =
-                    labels.iter().filter(|label| label.question.span == *span).cloned().collect();
-                tx.confirm_point(review.id, &own).await?;
-            }
-        }
-        // A retry adds no revision, but it makes the first if what held that back has gone:
-        // its sender takes "nothing missing" to mean "submitted".
-        let submits = save.submit
-            && missing.is_empty()
-            && (review.revision == 0
-                || is_new && tx.history(&review).await?.last().is_none_or(|last| last.answers != labels));
-        if submits {
-            tx.append_revision(review.id, review.revision + 1, &labels).await?;
-        }
-        // A review that was sent back may be handed in again unchanged.
-        if let Some((worklist, slot)) =
-            held.filter(|_| submits || is_new && save.submit && missing.is_empty())
-        {
-            tx.finish_slot(slot.id).await?;
-            if worklist.kind == WorklistKind::Queue {
-                tx.refresh_blind(worklist.id, key.trajectory).await?;
-            }
-        }
-        if submits || is_first_save {
-            refresh_verdict(&mut tx, key.trajectory).await?;
-        }
-        tx.commit().await?;
-        Ok(Saved { missing, decision_points, answers: drafts })
     }
 
     /// Marks a step as a decision point, or takes the mark off. Points fixed in a round stay as they are.
@@ -280,32 +271,4 @@ impl Service {
         actor.require(Role::Reviewer)?;
         self.store.read().await?.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await
     }
-}
-
-/// The queue or round of `key`, locked, and the reviewer's slot in it, which they take now if it is open.
-async fn require_slot(tx: &mut Conn, key: ReviewKey, reviewer: i64) -> Result<(Worklist, Slot)> {
-    let id = key.worklist.ok_or_else(Error::not_found)?;
-    tx.lock(Lock::Worklist(id)).await?;
-    let worklist = tx.worklist(id).await?;
-    if let Some((slot, _)) = tx.open_slot(id, reviewer, Some(key.trajectory)).await? {
-        tx.take_slot(slot, reviewer).await?;
-    }
-    let slot =
-        tx.slots(id, Some(key.trajectory)).await?.into_iter().find(|slot| slot.reviewer == Some(reviewer));
-    if let Some(slot) = slot.filter(|slot| slot.done || worklist.revealed_at.is_none())
-        && worklist.rubric_version == key.rubric_version
-    {
-        tx.touch_slot(slot.id).await?;
-        return Ok((worklist, slot));
-    }
-    Err(Error::forbidden(match worklist.revealed_at {
-        Some(_) => phrase!(
-            "This round was revealed before you submitted this review, so it can no longer count as blind.",
-            "本轮在你提交此评审之前已揭晓，此评审不能再作为盲评计入。"
-        ),
-        None => phrase!(
-            "This trajectory is not yours to review in this queue or round.",
-            "在此队列或轮次中，这条轨迹未分配给你。"
-        ),
-    }))
 }

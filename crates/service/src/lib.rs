@@ -5,6 +5,7 @@ mod accounts;
 mod actor;
 mod cases;
 mod checkpoints;
+mod closing;
 mod comments;
 mod decisions;
 mod demo;
@@ -20,6 +21,7 @@ mod grading;
 mod import;
 mod ingest;
 mod live;
+mod managing;
 mod outside;
 mod queues;
 mod ratings;
@@ -32,11 +34,14 @@ mod rounds;
 mod rubrics;
 mod runs;
 mod saved_filters;
+mod saving;
 mod screening;
 mod search;
 mod secret;
 mod sign_in;
 mod slices;
+mod stakes;
+mod stalls;
 mod suites;
 mod tokens;
 mod trajectories;
@@ -48,11 +53,12 @@ mod worklists;
 
 use std::sync::Arc;
 
-use stepmark_model::{Error, MAX_NOTE, Result, phrase};
+use stepmark_model::{Error, MAX_NOTE, Phrase, Result, phrase};
 use tokio::sync::Notify;
 
 pub use actor::Actor;
 pub use cases::{CaseDetail, CaseDraft};
+pub use decisions::Disagreement;
 pub use demo::DemoUsers;
 pub use estimate::QueueReport;
 pub use export::{Export, ExportKind, ExportOptions, TranscriptSpan, csv_file, transcript};
@@ -62,6 +68,7 @@ pub use graders::{BY_CODE, GraderReport};
 pub use import::ImportOptions;
 pub use ingest::MAX_SPANS;
 pub use live::{Feedback, Received};
+pub use managing::{Managed, Outlook};
 pub use outside::UnplacedLabels;
 pub use queues::QueueSettings;
 pub use ratings::{RatedTable, read_ratings};
@@ -72,6 +79,7 @@ pub use runs::Integrity;
 pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;
 pub use sign_in::SIGN_IN_DAYS;
+pub use stalls::Remedy;
 pub use stepmark_analysis::estimate::{FailureRate, Strata};
 pub use stepmark_analysis::screening::{Rule, rules};
 pub use stepmark_formats::ratings::Selection as RatingSelection;
@@ -79,7 +87,7 @@ pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;
 pub use stepmark_formats::{Input, Source, otlp_http};
 pub use stepmark_store::{Access, AuditEntry, Facets, Import, Problems, SavedFilter, Store};
-pub use suites::TasksImported;
+pub use suites::{TaskEdits, TasksImported};
 pub use trajectories::{Listing, PAGE_SIZE, Record, Turn, page_count};
 pub use upkeep::Checked;
 pub use worklists::{NewWorklist, WorklistItem, WorklistStatus};
@@ -135,9 +143,22 @@ async fn compute<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
     tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
 }
 
-/// Whether a note, once trimmed, says something and is within the limit.
-fn is_usable_note(text: &str) -> bool {
-    (1..=MAX_NOTE).contains(&text.trim().chars().count())
+/// A note as typed, trimmed, if it says something and is within the limit. `if_empty` asks for it.
+fn clean_note(text: &str, if_empty: Phrase) -> Result<&str> {
+    let text = text.trim();
+    match text.chars().count() {
+        0 => Err(Error::invalid(if_empty)),
+        1..=MAX_NOTE => Ok(text),
+        length => Err(Error::invalid(phrase!(
+            "This has {length} characters, and may have at most {MAX_NOTE}.",
+            "此内容有 {length} 个字符，最多允许 {MAX_NOTE} 个。"
+        ))),
+    }
+}
+
+/// Stands for something that a page showed, so that a later request can name it.
+fn fingerprint(shown: &impl serde::Serialize) -> Result<String> {
+    Ok(stepmark_store::fingerprint(shown)?.iter().map(|byte| format!("{byte:02x}")).collect())
 }
 
 /// A name as typed, trimmed, if it is one line of a sensible length.

@@ -2,20 +2,25 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use serde::{Deserialize, Serialize};
 use stepmark_analysis::sampling::{draw, reviews_needed};
-use stepmark_model::{Draw, Error, Overlap, Result, Role, Worklist, WorklistKind, phrase};
+use stepmark_model::{
+    Draw, Edit, Error, ErrorKind, Keyed, Overlap, Progress, Result, Role, User, Worklist, WorklistKind,
+    phrase,
+};
 use stepmark_store::{Conn, Lock, Slot, now};
 
 use crate::grading::refresh_verdict;
 use crate::worklists::{check_people, check_size, distinct};
-use crate::{Actor, Service, is_usable_note};
+use crate::{Actor, Service, clean_note};
 
 /// A live trajectory is drawn once nothing has been added to it for this long.
 const QUIET_MS: i64 = 60_000;
 /// Hand-picked trajectories come after the drawn ones.
 pub(crate) const PICKED: f64 = 1.0;
 
-/// What a lead may change while a queue runs.
+/// What a lead may change while a queue runs. Of a round, only the instructions and the reviewers.
+#[derive(Clone, Serialize, Deserialize)]
 pub struct QueueSettings {
     pub instructions: String,
     pub reviewers: Vec<i64>,
@@ -24,6 +29,31 @@ pub struct QueueSettings {
     /// These two apply to a queue that draws. Its sample can only grow.
     pub sample_share: f64,
     pub keeps_filling: bool,
+}
+
+impl QueueSettings {
+    pub fn of(list: &Worklist, reviewers: &[(User, Progress)]) -> QueueSettings {
+        QueueSettings {
+            instructions: list.instructions.clone(),
+            reviewers: reviewers.iter().filter(|(user, _)| user.active).map(|(user, _)| user.id).collect(),
+            overlap: list.overlap,
+            gold_share: list.gold_share,
+            sample_share: list.draw.as_ref().map_or(0.0, |draw| draw.sample_share),
+            keeps_filling: list.draw.as_ref().is_some_and(|draw| draw.keeps_filling),
+        }
+    }
+
+    fn apply_to_queue(&self, queue: &mut Worklist) -> Result<()> {
+        check_shares(&[self.gold_share])?;
+        (queue.overlap, queue.gold_share) = (self.overlap, self.gold_share);
+        let Some(draw) = &mut queue.draw else { return Ok(()) };
+        if self.sample_share < draw.sample_share - 1e-9 {
+            let message = phrase!("A sample that has been drawn can only grow.", "已抽取的样本只能扩大。");
+            return Err(Error::invalid(message).in_field("sample_share"));
+        }
+        (draw.sample_share, draw.keeps_filling) = (self.sample_share, self.keeps_filling);
+        check_draw(draw)
+    }
 }
 
 pub(crate) fn check_draw(draw: &Draw) -> Result<()> {
@@ -40,7 +70,7 @@ pub(crate) fn check_shares(shares: &[f64]) -> Result<()> {
     )))
 }
 
-async fn locked_queue(tx: &mut Conn, id: i64) -> Result<Worklist> {
+pub(crate) async fn locked_queue(tx: &mut Conn, id: i64) -> Result<Worklist> {
     tx.lock(Lock::Worklist(id)).await?;
     Some(tx.worklist(id).await?).filter(|list| list.kind == WorklistKind::Queue).ok_or_else(Error::not_found)
 }
@@ -76,16 +106,55 @@ pub(crate) async fn enter(tx: &mut Conn, list: &Worklist, mut items: Vec<(i64, f
 }
 
 /// Answers can be compared only if everyone was asked about the same steps.
-async fn fix_points(tx: &mut Conn, list: &Worklist, trajectory: i64) -> Result<()> {
-    let marks = tx.decision_points(trajectory).await?;
-    tx.fix_points(list.id, trajectory, &marks).await
+pub(crate) async fn fix_points(tx: &mut Conn, list: &Worklist, trajectory: i64) -> Result<()> {
+    let mut points = tx.decision_points(trajectory).await?;
+    // Without hindsight the record must stop somewhere.
+    if points.is_empty() && list.hides.future {
+        points = tx.proposals(trajectory).await?;
+    }
+    tx.fix_points(list.id, trajectory, &points).await
+}
+
+pub(crate) fn is_unstarted(slot: &Slot) -> bool {
+    !slot.done && !slot.is_begun
+}
+
+/// Brings the slots of every item of a queue or round in line with its reviewers, its overlap and whether it is closed.
+pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<()> {
+    let is_round = list.kind == WorklistKind::Round;
+    if is_round && list.closed_at.is_none() {
+        tx.fill_round_slots(list.id).await?;
+    }
+    let mut items: BTreeMap<i64, Vec<Slot>> =
+        tx.items(list.id).await?.iter().map(|item| (item.trajectory, Vec::new())).collect();
+    for slot in tx.slots(list.id, None).await? {
+        match items.get_mut(&slot.trajectory).filter(|_| !is_round) {
+            Some(slots) => slots.push(slot),
+            // A round's, or gold.
+            None if list.closed_at.is_some() && is_unstarted(&slot) => tx.delete_slot(slot.id).await?,
+            None => {}
+        }
+    }
+    if is_round {
+        tx.set_round_blind(list.id, list.closed_at.is_none()).await?;
+    }
+    for (trajectory, slots) in items {
+        if is_round || balance(tx, list, trajectory, &slots).await? {
+            tx.lock(Lock::Trajectory(trajectory)).await?;
+            refresh_verdict(tx, trajectory).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Gives a queue's item as many slots as it needs. A submitted review keeps its slot. Returns whether anything changed.
 async fn balance(tx: &mut Conn, queue: &Worklist, trajectory: i64, slots: &[Slot]) -> Result<bool> {
-    let needed = reviews_needed(queue.overlap, queue.id, trajectory);
+    let needed = match queue.closed_at {
+        Some(_) => slots.iter().filter(|slot| !is_unstarted(slot)).count(),
+        None => reviews_needed(queue.overlap, queue.id, trajectory),
+    };
     let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !slot.done && slot.sent_back.is_none()).collect();
-    spare.sort_by_key(|slot| slot.reviewer.is_some());
+    spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
     for slot in spare.iter().take(slots.len().saturating_sub(needed)) {
         tx.delete_slot(slot.id).await?;
     }
@@ -102,7 +171,9 @@ impl Service {
     /// Draws from whatever matches the queue's filter and is new to it, and tops its sample up.
     pub(crate) async fn fill_queue(&self, id: i64, takes_arrivals: bool) -> Result<()> {
         let mut conn = self.store.read().await?;
-        let Some(how) = conn.worklist(id).await?.draw else { return Ok(()) };
+        let Worklist { draw: Some(how), closed_at: None, .. } = conn.worklist(id).await? else {
+            return Ok(());
+        };
         let mut arrivals =
             if takes_arrivals { conn.undrawn(id, now() - QUIET_MS).await? } else { Vec::new() };
         drop(conn);
@@ -116,6 +187,9 @@ impl Service {
         }
         let mut tx = self.store.write_bulk().await?;
         let queue = locked_queue(&mut tx, id).await?;
+        if queue.closed_at.is_some() {
+            return Ok(());
+        }
         let before = tx.candidates(id).await?;
         // Another server may have been here since.
         arrivals.retain(|(id, _)| before.binary_search_by_key(id, |each| each.trajectory).is_err());
@@ -132,7 +206,11 @@ impl Service {
     pub async fn fill_queues(&self) -> Result<()> {
         let all = self.store.read().await?.worklists().await?;
         for queue in all.iter().filter(|list| list.draw.as_ref().is_some_and(|draw| draw.keeps_filling)) {
-            self.fill_queue(queue.id, true).await?;
+            match self.fill_queue(queue.id, true).await {
+                // It has been deleted since.
+                Err(error) if error.kind == ErrorKind::NotFound => {}
+                filled => filled?,
+            }
         }
         Ok(())
     }
@@ -147,8 +225,18 @@ impl Service {
     ) -> Result<usize> {
         actor.require(Role::Lead)?;
         let trajectories = check_size(trajectories)?;
+        // What screening proposes is fixed as a trajectory enters.
+        if self.store.read().await?.worklist(id).await?.hides.future {
+            self.finish_owed_work().await?;
+        }
         let mut tx = self.store.write_bulk().await?;
         let queue = locked_queue(&mut tx, id).await?;
+        if queue.closed_at.is_some() {
+            return Err(Error::invalid(phrase!(
+                "This queue is closed. Reopen it first.",
+                "此队列已关闭，请先重新开放。"
+            )));
+        }
         let added = enter(&mut tx, &queue, trajectories.iter().map(|&id| (id, PICKED)).collect()).await?;
         if let Some(assignee) = assignee {
             check_people(&mut tx, WorklistKind::Queue, &[assignee], Overlap::each(1)).await?;
@@ -162,52 +250,55 @@ impl Service {
         tx.commit().await.map(|()| added)
     }
 
-    pub async fn change_queue(&self, actor: &Actor, id: i64, settings: QueueSettings) -> Result<()> {
+    /// Changes a queue, or a round that is not revealed yet.
+    pub async fn change_queue(
+        &self,
+        actor: &Actor,
+        id: i64,
+        edit: impl Into<Edit<QueueSettings>>,
+    ) -> Result<()> {
         actor.require(Role::Lead)?;
-        let QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling } =
-            settings;
-        check_shares(&[gold_share])?;
-        let reviewers = distinct(&reviewers);
-        let mut tx = self.store.write_bulk().await?;
-        let mut queue = Worklist {
-            instructions: instructions.trim().to_owned(),
-            overlap,
-            gold_share,
-            ..locked_queue(&mut tx, id).await?
+        let tidy = |settings: QueueSettings| {
+            let instructions = settings.instructions.trim().replace("\r\n", "\n");
+            let mut reviewers = distinct(&settings.reviewers);
+            reviewers.sort_unstable();
+            QueueSettings { instructions, reviewers, ..settings }
         };
-        if let Some(draw) = &mut queue.draw {
-            if sample_share < draw.sample_share - 1e-9 {
+        let edit = edit.into().map(tidy);
+        let mut tx = self.store.write_bulk().await?;
+        tx.lock(Lock::Worklist(id)).await?;
+        let mut list = tx.worklist(id).await?;
+        let settings = edit.onto(&tidy(QueueSettings::of(&list, &tx.worklist_reviewers(id).await?)))?;
+        match list.kind {
+            WorklistKind::Queue => settings.apply_to_queue(&mut list)?,
+            WorklistKind::Round if list.revealed_at.is_none() => {
+                list.overlap = Overlap::each(settings.reviewers.len())
+            }
+            WorklistKind::Round => {
                 return Err(Error::invalid(phrase!(
-                    "A sample that has been drawn can only grow.",
-                    "已抽取的样本只能扩大。"
+                    "This round has been revealed, so nobody else can review it blind.",
+                    "本轮已揭晓，其他人无法再进行盲评。"
                 )));
             }
-            (draw.sample_share, draw.keeps_filling) = (sample_share, keeps_filling);
-            check_draw(draw)?;
+            WorklistKind::Practice => return Err(Error::not_found()),
         }
-        check_people(&mut tx, queue.kind, &reviewers, overlap).await?;
-        tx.update_worklist(&queue).await?;
+        let QueueSettings { instructions, reviewers, .. } = settings;
+        list.instructions = instructions;
+        check_people(&mut tx, list.kind, &reviewers, list.overlap).await?;
+        tx.update_worklist(&list).await?;
         tx.set_reviewers(id, &reviewers).await?;
-        let mut items: BTreeMap<i64, Vec<Slot>> = BTreeMap::new();
-        for mut slot in tx.slots(id, None).await? {
-            if !slot.done && slot.reviewer.is_some_and(|reviewer| !reviewers.contains(&reviewer)) {
+        let has_left =
+            |slot: &Slot| !slot.done && slot.reviewer.is_some_and(|reviewer| !reviewers.contains(&reviewer));
+        for slot in tx.slots(id, None).await?.into_iter().filter(has_left) {
+            match (&slot.sent_back, list.kind) {
                 // What was sent back to them has been submitted once, and that stands.
-                match slot.sent_back.take() {
-                    Some(_) => slot.done = tx.finish_slot(slot.id).await.map(|()| true)?,
-                    None => slot.reviewer = tx.assign_slot(slot.id, None).await.map(|()| None)?,
-                }
-            }
-            if !slot.is_gold {
-                items.entry(slot.trajectory).or_default().push(slot);
+                (Some(_), _) => tx.finish_slot(slot.id).await?,
+                (None, WorklistKind::Round) => tx.delete_slot(slot.id).await?,
+                (None, _) => tx.assign_slot(slot.id, None).await?,
             }
         }
-        for (trajectory, slots) in items {
-            if balance(&mut tx, &queue, trajectory, &slots).await? {
-                tx.lock(Lock::Trajectory(trajectory)).await?;
-                refresh_verdict(&mut tx, trajectory).await?;
-            }
-        }
-        tx.audit(actor.name(), "change_queue", &queue.name).await?;
+        balance_all(&mut tx, &list).await?;
+        tx.audit(actor.name(), &format!("change_{}", list.kind.key()), &list.name).await?;
         tx.commit().await?;
         self.fill_queue(id, false).await
     }
@@ -222,9 +313,7 @@ impl Service {
         note: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        if !is_usable_note(note) {
-            return Err(Error::invalid(phrase!("Say what to look at again.", "请说明需要重新检查什么。")));
-        }
+        let note = clean_note(note, phrase!("Say what to look at again.", "请说明需要重新检查什么。"))?;
         let mut tx = self.store.write().await?;
         locked_queue(&mut tx, queue).await?;
         let is_member =
@@ -239,7 +328,7 @@ impl Service {
                 "对方尚未提交此评审，或已不在该队列中。"
             ))
         })?;
-        tx.send_back(slot.id, note.trim()).await?;
+        tx.send_back(slot.id, note).await?;
         tx.commit().await
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use stepmark_analysis::redact::{Finder, Hit, Pass, Redact};
 use stepmark_formats::{Found, Input};
-use stepmark_model::{Error, OwnPattern, Problem, Redaction, Replaced, Result, Role, opening};
+use stepmark_model::{Edit, Error, OwnPattern, Problem, Redaction, Replaced, Result, Role, opening};
 use stepmark_store::{Lock, indexable};
 
 use crate::{Actor, Service, compute, secret};
@@ -51,11 +51,15 @@ impl Service {
         self.redaction_settings(&[]).await
     }
 
-    pub async fn save_redaction(&self, actor: &Actor, redaction: &Redaction) -> Result<()> {
+    pub async fn save_redaction(&self, actor: &Actor, edit: impl Into<Edit<Redaction>>) -> Result<()> {
         actor.require(Role::Lead)?;
-        self.finder_for(redaction)?;
+        let edit = edit.into();
+        self.finder_for(&edit.wanted)?;
         let mut tx = self.store.write().await?;
-        tx.save_setting(SETTINGS, redaction).await?;
+        tx.lock(Lock::Settings).await?;
+        let redaction = edit.onto(&tx.setting(SETTINGS).await?.unwrap_or_default())?;
+        self.finder_for(&redaction)?;
+        tx.save_setting(SETTINGS, &redaction).await?;
         tx.audit(actor.name(), "set_redaction", if redaction.always { "always" } else { "on request" })
             .await?;
         tx.commit().await

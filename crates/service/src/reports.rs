@@ -8,9 +8,10 @@ use stepmark_analysis::report::{self, Comparison, Report, Run, TaskHistory};
 use stepmark_analysis::sampling::lot;
 use stepmark_analysis::trend::{Trend, trends};
 use stepmark_model::{
-    CodeCheck, DEFAULT_SUITE, Error, Result, Role, RunAbout, RunCounts, WorklistKind, opening, phrase,
+    CodeCheck, DEFAULT_SUITE, Edit, Error, Result, Role, RunAbout, RunCounts, ThingKind, WorklistKind,
+    opening, phrase,
 };
-use stepmark_store::{Conn, TaskResult};
+use stepmark_store::{Conn, Lock, TaskResult};
 use utoipa::ToSchema;
 
 use crate::runs::require_run;
@@ -101,7 +102,14 @@ impl Service {
 
     pub async fn trends(&self, actor: &Actor) -> Result<Vec<Trend>> {
         actor.require(Role::Reviewer)?;
-        let past = history(&mut self.store.read().await?, actor, None).await?;
+        let mut conn = self.store.read().await?;
+        let mut past = history(&mut conn, actor, None).await?;
+        let (runs, suites) =
+            (conn.archived_keys(ThingKind::Run).await?, conn.archived_keys(ThingKind::Suite).await?);
+        drop(conn);
+        past.retain(|each| {
+            !runs.contains(&each.run_id.to_string()) && !suites.contains(&each.task.key.suite)
+        });
         compute(move || Ok(trends(&past))).await
     }
 
@@ -124,18 +132,21 @@ impl Service {
         &self,
         actor: &Actor,
         run: &str,
-        about: &RunAbout,
+        edit: impl Into<Edit<RunAbout>>,
         suite: Option<&str>,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        let id = require_run(&mut tx, run).await?;
+        let stored = tx.runs().await?.into_iter().find(|each| each.0 == id).map(|each| each.2);
+        let about = edit.into().onto(&stored.unwrap_or_default())?;
         for version in
             [&about.agent_version, &about.prompt_version, &about.environment_version].into_iter().flatten()
         {
             clean_name(version)?;
         }
-        let mut tx = self.store.write().await?;
-        let id = require_run(&mut tx, run).await?;
-        tx.describe_run(id, about).await?;
+        tx.describe_run(id, &about).await?;
         if let Some(suite) = suite.map(clean_name).transpose()? {
             change_suite(&mut tx, actor, id, run, suite).await?;
         }
@@ -164,6 +175,7 @@ impl Service {
     }
 
     /// Makes the actor a queue of the candidate's trajectories: some newly failing, some newly passing, some at random.
+    /// If these two runs have one already, gives that.
     pub async fn queue_changes(&self, actor: &Actor, base: &str, candidate: &str) -> Result<i64> {
         actor.require(Role::Lead)?;
         let found = self.compare(actor, base, candidate).await?.comparison;
@@ -185,6 +197,10 @@ impl Service {
             uses_proposals: true,
             ..NewWorklist::plain(WorklistKind::Queue, &name, rubric, vec![actor.person()?.id], ids)
         };
-        self.create_worklist(actor, new).await
+        let mut conn = self.store.read().await?;
+        let runs =
+            format!("{} {}", require_run(&mut conn, base).await?, require_run(&mut conn, candidate).await?);
+        drop(conn);
+        self.create_worklist_once(actor, new, Some(&runs)).await
     }
 }

@@ -1,7 +1,7 @@
 //! The least reward that passes in a run.
 
-use stepmark_model::{DEFAULT_SUITE, Error, Result, Role, phrase};
-use stepmark_store::Conn;
+use stepmark_model::{DEFAULT_SUITE, Edit, Error, Result, Role, phrase};
+use stepmark_store::{Conn, Lock};
 
 use crate::runs::require_run;
 use crate::{Actor, Service};
@@ -38,17 +38,25 @@ pub(crate) async fn keep_threshold(tx: &mut Conn, run: &str, from: &str, to: &st
 }
 
 impl Service {
-    /// With none, the suite's holds again. Returns once the run's outcomes follow it.
-    pub async fn set_pass_at(&self, actor: &Actor, run: &str, least: Option<f64>) -> Result<()> {
+    /// With none, the suite's holds again. Returns what is set, once the run's outcomes follow it.
+    pub async fn set_pass_at(
+        &self,
+        actor: &Actor,
+        run: &str,
+        edit: impl Into<Edit<Option<f64>>>,
+    ) -> Result<Option<f64>> {
         actor.require(Role::Lead)?;
-        check_pass_at(least)?;
+        let edit = edit.into();
+        check_pass_at(edit.wanted)?;
         let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
         let id = require_run(&mut tx, run).await?;
+        let least = edit.onto(&tx.reward_scale(run).await?.pass_at)?;
         if tx.set_pass_at(id, least).await? {
             let least = least.map_or("not set".to_owned(), |least| least.to_string());
             tx.audit(actor.name(), "set_pass_at", &format!("{run}: {least}")).await?;
         }
         tx.commit().await?;
-        self.finish_owed_work().await
+        self.finish_owed_work().await.map(|()| least)
     }
 }

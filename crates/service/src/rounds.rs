@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use stepmark_analysis::calibration::{Change, Traits, changes, varied};
 use stepmark_analysis::sampling::lot;
-use stepmark_model::{Error, Filter, Phrase, Result, ReviewState, Role, RubricVersion, WorklistKind, phrase};
+use stepmark_model::{
+    Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, WorklistKind, phrase,
+};
 use stepmark_store::Lock;
 
 use crate::grading::refresh_verdict;
@@ -18,8 +20,8 @@ const MAX_SUGGESTED: usize = 500;
 
 /// New wording for one level.
 pub enum Repair {
-    Anchor(Phrase),
-    Example(Phrase),
+    Anchor(Edit<Phrase>),
+    Example(Edit<Phrase>),
 }
 
 /// One round of a series, and how its rubric differs from the round before.
@@ -130,7 +132,8 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
         let used = tx.worklist(worklist).await?.rubric_version;
-        let RubricVersion { id, mut rubric, .. } = newest_version(&mut tx, used).await?;
+        let RubricVersion { id, rubric: before, .. } = newest_version(&mut tx, used).await?;
+        let mut rubric = before.clone();
         let levels =
             rubric.criteria.iter_mut().filter(|each| each.key == criterion).flat_map(|each| &mut each.levels);
         let level = { levels }.find(|each| each.key == level).ok_or_else(|| {
@@ -140,16 +143,21 @@ impl Service {
             ))
         })?;
         match repair {
-            Repair::Anchor(anchor) if anchor == level.anchor => {}
-            Repair::Anchor(anchor) => {
-                // A side that was left as it stood would keep its readers on the old standard.
-                let fresh = |new: String, old: &String| if new == *old { String::new() } else { new };
-                level.anchor =
-                    Phrase { en: fresh(anchor.en, &level.anchor.en), zh: fresh(anchor.zh, &level.anchor.zh) };
+            Repair::Anchor(mut edit) => {
+                let seen = edit.seen.as_ref().unwrap_or(&level.anchor);
+                if edit.wanted != *seen {
+                    // A side that was left as it stood would keep its readers on the old standard.
+                    for &lang in Lang::ALL {
+                        if edit.wanted.side(lang) == seen.side(lang) {
+                            edit.wanted.side_mut(lang).clear();
+                        }
+                    }
+                }
+                level.anchor = edit.onto(&level.anchor)?;
             }
-            Repair::Example(example) => level.example = example,
+            Repair::Example(edit) => level.example = edit.onto(&level.example)?,
         }
-        store_rubric(&mut tx, actor, Some(id), &rubric).await?;
+        store_rubric(&mut tx, actor, Some(id), Edit::new(before, rubric)).await?;
         tx.touch_discussion(worklist).await?;
         tx.commit().await
     }

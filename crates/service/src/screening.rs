@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use stepmark_analysis::screening::{Profile, Screened, Screener, is_comparison, suspicion};
-use stepmark_model::{Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Story, Votes};
-use stepmark_store::{Conn, StoredScreening, TrajectoryRecord};
+use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Story, Votes};
+use stepmark_store::{Conn, Lock, StoredScreening, TrajectoryRecord};
 
 use crate::runs::require_run;
 use crate::withholding::veiled;
@@ -176,17 +176,17 @@ impl Service {
     }
 
     /// Everything is then screened again in the background. Labels, marks and queues stay as they are.
-    pub async fn change_screening(&self, actor: &Actor, change: impl FnOnce(&mut Screening)) -> Result<()> {
+    pub async fn change_screening(&self, actor: &Actor, edit: impl Into<Edit<Screening>>) -> Result<()> {
         actor.require(Role::Lead)?;
-        let before = self.screening_settings().await?;
-        let mut settings = before.clone();
-        change(&mut settings);
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Settings).await?;
+        let before: Screening = tx.setting(SETTINGS).await?.unwrap_or_default();
+        let settings = edit.into().onto(&before)?;
         settings.own.iter().try_for_each(|rule| clean_name(&rule.name).map(drop))?;
         Screener::new(&settings).map_err(Error::invalid)?;
         if settings == before {
             return Ok(());
         }
-        let mut tx = self.store.write().await?;
         tx.save_setting(SETTINGS, &settings).await?;
         tx.owe_screening(None).await?;
         tx.audit(actor.name(), "set_screening", "").await?;

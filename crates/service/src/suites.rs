@@ -3,14 +3,18 @@
 use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
-    Case, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
+    Case, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
 };
 use stepmark_store::{Conn, Lock};
 
 use crate::cases::move_run;
 use crate::queues::check_shares;
-use crate::rewards::keep_threshold;
+use crate::rewards::{check_pass_at, keep_threshold};
+use crate::stakes::note_on_gates;
 use crate::{Actor, Service, clean_name, compute};
+
+/// A task with no definition is absent, or is to be taken out.
+pub type TaskEdits = Vec<(TaskKey, Edit<Option<Task>>)>;
 
 /// These keys are the CLI's and the API's JSON.
 #[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
@@ -85,6 +89,46 @@ fn statement_meant(key: &TaskKey, cases: &[Case]) -> Option<String> {
     first.clone().filter(|_| meant.all(|other| other == first))
 }
 
+fn check_settings(settings: &SuiteSettings) -> Result<()> {
+    check_shares(&[settings.outcome_weight]).map_err(|error| error.in_field("outcome_weight"))?;
+    if !(0.0..=1.0).contains(&settings.poor_process) {
+        let message = phrase!("Process health is from 0 to 1.", "过程健康度须在 0 到 1 之间。");
+        return Err(Error::invalid(message).in_field("poor_process"));
+    }
+    check_pass_at(settings.pass_threshold)?;
+    let is_usable = |weights: &[f64; 3]| {
+        weights.iter().all(|weight| (0.0..1e6).contains(weight)) && weights.iter().sum::<f64>() > 0.0
+    };
+    match settings.process_weights.iter().find(|(_, weights)| !is_usable(weights)) {
+        None => Ok(()),
+        Some((kind, _)) => Err(Error::invalid(phrase!(
+            "The weights of the type “{kind}” are numbers from 0, and not all 0.",
+            "类型“{kind}”的权重须为不小于 0 的数，且不能全为 0。"
+        ))),
+    }
+}
+
+/// Merges each edit with its task as it now stands in `stored`.
+fn merged_tasks(edits: TaskEdits, stored: &HashMap<TaskKey, Task>) -> Result<Vec<(TaskKey, Option<Task>)>> {
+    // The statement is worked out afresh, and no form or file holds it.
+    let written = |task: Option<Task>| task.map(|task| Task { statement: None, ..task });
+    let mut tasks = Vec::new();
+    for (key, edit) in edits {
+        let (edit, stored, id) = (edit.map(written), written(stored.get(&key).cloned()), &key.task);
+        if edit.seen == Some(None) && stored.is_some() && edit.wanted != stored {
+            return Err(Error::conflict(phrase!(
+                "The suite has a task “{id}” already. Open that task to change it, or choose another id.",
+                "任务集中已有任务“{id}”。请打开该任务进行修改，或换一个 ID。"
+            )));
+        }
+        let place = phrase!("Task {id}", "任务 {id}");
+        let task =
+            edit.onto(&stored).map_err(|error| Error { message: error.message.at(&place), ..error })?;
+        tasks.push((key, task));
+    }
+    Ok(tasks)
+}
+
 impl Service {
     /// Each with the number of its tasks, and of its trajectories.
     pub async fn suites(&self, actor: &Actor) -> Result<Vec<(Suite, usize, i64)>> {
@@ -125,24 +169,15 @@ impl Service {
         &self,
         actor: &Actor,
         name: &str,
-        settings: SuiteSettings,
+        edit: impl Into<Edit<SuiteSettings>>,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        check_shares(&[settings.outcome_weight, settings.poor_process])?;
-        let is_usable = |weights: &[f64; 3]| {
-            weights.iter().all(|weight| (0.0..1e6).contains(weight)) && weights.iter().sum::<f64>() > 0.0
-        };
-        if !settings.process_weights.values().all(is_usable)
-            || settings.pass_threshold.is_some_and(|least| !least.is_finite())
-        {
-            return Err(Error::invalid(phrase!(
-                "Weights are numbers from 0, and not all 0.",
-                "权重须为不小于 0 的数，且不能全为 0。"
-            )));
-        }
+        let edit = edit.into();
+        check_settings(&edit.wanted)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         let before = tx.suite(clean_name(name)?).await?;
+        let settings = edit.onto(&before.settings)?;
         let regrades = (settings.pass_threshold, &settings.scorer)
             != (before.settings.pass_threshold, &before.settings.scorer);
         tx.save_suite(&Suite { settings, ..before.clone() }).await?;
@@ -156,32 +191,53 @@ impl Service {
         self.finish_owed_work().await
     }
 
-    /// Adds a file's tasks, and updates those with the same ids. Others stay.
-    pub async fn import_tasks(&self, actor: &Actor, suite: &str, bytes: Vec<u8>) -> Result<TasksImported> {
+    /// Adds a file's tasks, and updates those with the same ids. Others stay. With the version of the suite
+    /// that the file was made from, what has changed since stays too.
+    pub async fn import_tasks(
+        &self,
+        actor: &Actor,
+        suite: &str,
+        bytes: Vec<u8>,
+        seen_version: Option<i64>,
+    ) -> Result<TasksImported> {
         actor.require(Role::Lead)?;
         let suite = clean_name(suite)?;
-        let known = self.store.read().await?.tasks(suite, None).await?.into_iter();
-        let known = known.filter(|(key, _)| key.suite == suite).map(|(key, task)| (key.task, task)).collect();
+        let known = self.store.read().await?.tasks(suite, seen_version).await?.into_iter();
+        let mut known: HashMap<String, Task> =
+            known.filter(|(key, _)| key.suite == suite).map(|(key, task)| (key.task, task)).collect();
+        let defaults = known.clone();
         let read =
-            compute(move || stepmark_formats::tasks::read(&bytes, &known).map_err(Error::invalid)).await?;
+            compute(move || stepmark_formats::tasks::read(&bytes, &defaults).map_err(Error::invalid)).await?;
         let tasks = read.len();
-        let keyed = read
-            .into_iter()
-            .map(|(task, definition)| (TaskKey { suite: suite.to_owned(), task }, Some(definition)));
+        let keyed = read.into_iter().map(|(task, definition)| {
+            let edit = Edit::new(known.remove(&task), Some(definition));
+            (TaskKey { suite: suite.to_owned(), task }, edit)
+        });
         let (Suite { name, version, .. }, changed) = self.save_tasks(actor, suite, keyed.collect()).await?;
         Ok(TasksImported { suite: name, version, tasks, changed })
     }
 
-    /// A task with no definition is taken out. One of another suite is only referred to.
-    pub async fn save_tasks(
+    /// Takes a task out of a suite, unless it has changed since that version of the suite.
+    pub async fn take_out_task(
         &self,
         actor: &Actor,
         suite: &str,
-        tasks: Vec<(TaskKey, Option<Task>)>,
-    ) -> Result<(Suite, usize)> {
+        key: TaskKey,
+        seen_version: i64,
+    ) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let tasks = self.store.read().await?.tasks(suite, Some(seen_version)).await?;
+        let seen = tasks.into_iter().find(|(other, _)| *other == key).map(|(_, task)| task);
+        self.save_tasks(actor, suite, vec![(key, Edit::new(seen, None))]).await.map(drop)
+    }
+
+    /// A task of another suite is only referred to.
+    pub async fn save_tasks(&self, actor: &Actor, suite: &str, edits: TaskEdits) -> Result<(Suite, usize)> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
+        let stored: HashMap<TaskKey, Task> = tx.tasks(suite, None).await?.into_iter().collect();
+        let tasks = merged_tasks(edits, &stored)?;
         let cases = tx.cases(None).await?;
         let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
         if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
@@ -194,6 +250,15 @@ impl Service {
         for (key, task) in &tasks {
             if task.is_none() && suite == REGRESSION_SUITE && !key.is_declared() {
                 tx.forget_mastered(&key.task).await?;
+            }
+            if task.is_none() && stored.contains_key(key) {
+                let trials = tx.unpassed_trials(key).await?;
+                let act = phrase!(
+                    "The task {id} was taken out of the suite “{suite}”.",
+                    "任务 {id} 已从任务集“{suite}”中移出。",
+                    id = &key.task
+                );
+                note_on_gates(&mut tx, actor, "task", &act, &trials).await?;
             }
         }
         let tasks = tasks.into_iter().map(|(key, task)| {

@@ -110,7 +110,10 @@ impl Service {
 
     pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
         actor.require(Role::Reviewer)?;
-        self.store.read().await?.facets(actor.id()).await
+        let archived = self.archived_runs(actor).await?;
+        let mut facets = self.store.read().await?.facets(actor.id()).await?;
+        facets.runs.retain(|run| !archived.contains(run));
+        Ok(facets)
     }
 
     pub async fn listed(&self, actor: &Actor, id: i64) -> Result<Listed> {

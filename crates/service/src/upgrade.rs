@@ -6,13 +6,41 @@ use stepmark_store::Lock;
 use crate::cases::follow_own_trajectories;
 use crate::grading::refresh_verdict;
 use crate::outside::place_labels_that_fit_one_rubric;
+use crate::queues::fix_points;
+use crate::rubrics::mend_translations;
 use crate::{Actor, Service};
 
 /// The setting that a migration leaves when stored outcomes, damage and verdicts may be out of date.
 const UNFINISHED: &str = "unfinished_upgrade";
 
+/// The one that it leaves when rubrics' translations, and items without hindsight, may need mending.
+const UNMENDED: &str = "unmended";
+
 impl Service {
     pub(crate) async fn finish_upgrade(&self) -> Result<()> {
+        self.work_out_verdicts_again().await?;
+        self.mend().await
+    }
+
+    async fn mend(&self) -> Result<()> {
+        if self.store.read().await?.setting::<bool>(UNMENDED).await?.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        for list in
+            tx.worklists().await?.iter().filter(|list| list.hides.future && list.revealed_at.is_none())
+        {
+            tx.lock(Lock::Worklist(list.id)).await?;
+            for trajectory in tx.unfix_pointless_items(list.id).await? {
+                fix_points(&mut tx, list, trajectory).await?;
+            }
+        }
+        mend_translations(&mut tx).await?;
+        tx.delete_setting(UNMENDED).await?;
+        tx.commit().await
+    }
+
+    async fn work_out_verdicts_again(&self) -> Result<()> {
         if self.store.read().await?.setting::<bool>(UNFINISHED).await?.is_none() {
             return Ok(());
         }

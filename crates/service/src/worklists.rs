@@ -1,5 +1,7 @@
 //! Making queues and rounds, and handing out their trajectories.
 
+use std::collections::HashSet;
+
 use stepmark_model::{
     Draw, Drawn, Error, Hidden, Keyed, Listed, Overlap, Progress, Result, Role, RubricVersion, Skip, Targets,
     User, Worklist, WorklistKind, phrase,
@@ -7,8 +9,8 @@ use stepmark_model::{
 use stepmark_store::{Conn, Lock, now};
 
 use crate::gold::take_gold;
-use crate::queues::{PICKED, check_draw, check_shares, enter};
-use crate::{Actor, PAGE_SIZE, Service, clean_name, is_usable_note};
+use crate::queues::{PICKED, balance_all, check_draw, check_shares, enter, is_unstarted};
+use crate::{Actor, PAGE_SIZE, Service, clean_name, clean_note};
 
 const MAX_ITEMS: usize = 10_000;
 
@@ -68,6 +70,7 @@ impl NewWorklist {
             rubric_version: self.rubric_version,
             created_at: now(),
             revealed_at: None,
+            closed_at: None,
             hides: self.hides,
             overlap: if is_round { Overlap::each(distinct(&self.reviewers).len()) } else { self.overlap },
             draw: self.draw.clone().filter(|_| !is_round),
@@ -87,6 +90,8 @@ pub struct WorklistStatus {
     pub reviewers: Vec<(User, Progress)>,
     /// The actor's share, if they review in it.
     pub own: Option<Progress>,
+    /// How many of its trajectories wait for a review that nobody may give.
+    pub stalled: usize,
 }
 
 impl WorklistStatus {
@@ -102,6 +107,8 @@ pub struct WorklistItem {
     pub decision_points: Option<usize>,
     /// Whether the actor has submitted their review of it.
     pub done: bool,
+    /// Whether nobody has begun to review it there, so that a lead may take it out.
+    pub is_unstarted: bool,
     /// Why it is here, and with what chance it was drawn, if the actor may know.
     pub drawn: Option<(Drawn, Option<f64>)>,
 }
@@ -120,18 +127,15 @@ async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<Wo
         None => None,
     };
     let rubric = conn.rubric_version(worklist.rubric_version).await?;
-    Ok(WorklistStatus {
-        progress: conn.worklist_progress(worklist.id).await?,
-        worklist,
-        rubric,
-        reviewers,
-        own,
-    })
+    let progress = conn.worklist_progress(worklist.id).await?;
+    let is_waiting = worklist.kind == WorklistKind::Queue && progress.done < progress.total;
+    let stalled = if is_waiting { conn.stalled_items(worklist.id).await?.len() } else { 0 };
+    Ok(WorklistStatus { progress, stalled, worklist, rubric, reviewers, own })
 }
 
 /// The values in their order, each once.
 pub(crate) fn distinct(ids: &[i64]) -> Vec<i64> {
-    let mut seen = std::collections::HashSet::new();
+    let mut seen = HashSet::new();
     ids.iter().copied().filter(|id| seen.insert(*id)).collect()
 }
 
@@ -173,6 +177,16 @@ pub(crate) async fn check_people(
 
 impl Service {
     pub async fn create_worklist(&self, actor: &Actor, new: NewWorklist) -> Result<i64> {
+        self.create_worklist_once(actor, new, None).await
+    }
+
+    /// `compares` names two runs. If they have a queue of their changes already, gives that.
+    pub(crate) async fn create_worklist_once(
+        &self,
+        actor: &Actor,
+        new: NewWorklist,
+        compares: Option<&str>,
+    ) -> Result<i64> {
         actor.require(Role::Lead)?;
         if new.kind == WorklistKind::Practice {
             return Err(Error::not_found());
@@ -183,14 +197,23 @@ impl Service {
             None => check_size(&new.trajectories)?,
         };
         // A draw from a run that is half screened would take the worst of that half.
-        if worklist.draw.is_some() || worklist.uses_proposals {
+        if worklist.draw.is_some() || worklist.uses_proposals || worklist.hides.future {
             self.finish_owed_work().await?;
         }
 
         let mut tx = self.store.write().await?;
+        if let Some(runs) = compares {
+            tx.lock(Lock::Settings).await?;
+            if let Some(id) = tx.queue_comparing(runs).await? {
+                return Ok(id);
+            }
+        }
         check_people(&mut tx, new.kind, &reviewers, worklist.overlap).await?;
         tx.rubric_version(new.rubric_version).await?;
         worklist.id = tx.insert_worklist(&worklist).await?;
+        if let Some(runs) = compares {
+            tx.set_compared_runs(worklist.id, runs).await?;
+        }
         tx.set_reviewers(worklist.id, &reviewers).await?;
         if enter(&mut tx, &worklist, picked.iter().map(|&id| (id, PICKED)).collect()).await? < picked.len() {
             return Err(Error::not_found());
@@ -211,7 +234,13 @@ impl Service {
         for trajectory in conn.listed(actor.id(), &distinct(trajectories)).await? {
             let decision_points =
                 Some(conn.decision_points(trajectory.id).await?.len()).filter(|_| !trajectory.hidden.future);
-            items.push(WorklistItem { trajectory, decision_points, done: false, drawn: None });
+            items.push(WorklistItem {
+                trajectory,
+                decision_points,
+                done: false,
+                is_unstarted: false,
+                drawn: None,
+            });
         }
         Ok(items)
     }
@@ -243,6 +272,13 @@ impl Service {
         let (held, stored, candidates) =
             (conn.held_slots(id, own).await?, conn.items(id).await?, conn.candidates(id).await?);
         let is_member = conn.is_reviewer(id, own).await?;
+        let started: HashSet<i64> = conn
+            .slots(id, None)
+            .await?
+            .iter()
+            .filter(|slot| !is_unstarted(slot))
+            .map(|slot| slot.trajectory)
+            .collect();
         let shown =
             stored.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
         let ids: Vec<i64> = shown.iter().map(|item| item.trajectory).collect();
@@ -265,7 +301,14 @@ impl Service {
                     || done
                     || conn.slots(id, Some(trajectory.id)).await?.iter().all(|slot| slot.done));
             let decision_points = Some(points).filter(|_| !trajectory.hidden.future);
-            items.push(WorklistItem { decision_points, done, drawn: is_told.then_some(drawn), trajectory });
+            let is_unstarted = !started.contains(&trajectory.id);
+            items.push(WorklistItem {
+                is_unstarted,
+                decision_points,
+                done,
+                drawn: is_told.then_some(drawn),
+                trajectory,
+            });
         }
         Ok((items, stored.len() as i64))
     }
@@ -301,16 +344,21 @@ impl Service {
         tx.commit().await.map(|()| next)
     }
 
-    /// Passes over a trajectory that the actor holds. They are not offered it again.
+    /// Passes over a trajectory that the actor holds or could take. They are not offered it again.
     pub async fn skip(&self, actor: &Actor, worklist: i64, trajectory: i64, reason: &str) -> Result<()> {
         let reviewer = actor.person()?.id;
-        if !is_usable_note(reason) {
-            return Err(Error::invalid(phrase!("Say why you are skipping it.", "请说明跳过的原因。")));
-        }
+        let reason = clean_note(reason, phrase!("Say why you are skipping it.", "请说明跳过的原因。"))?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
         let worklist = tx.worklist(worklist).await?;
-        if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason.trim()).await? {
+        // One that was opened from the list is not theirs until they act on it.
+        if let Some((slot, _)) = tx.open_slot(worklist.id, reviewer, Some(trajectory)).await? {
+            tx.take_slot(slot, reviewer).await?;
+        }
+        if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {
+            if worklist.closed_at.is_some() {
+                balance_all(&mut tx, &worklist).await?;
+            }
             return tx.commit().await;
         }
         Err(Error::invalid(phrase!(

@@ -154,4 +154,11 @@ impl Conn {
         self.execute("DELETE FROM tokens WHERE user_id = $1 AND id = COALESCE($2, id)", params![user, id])
             .await
     }
+
+    /// Leaves those that can only send traces.
+    pub async fn delete_reading_tokens(&mut self, user: i64) -> Result<()> {
+        self.execute("DELETE FROM tokens WHERE user_id = $1 AND NOT traces_only", params![user])
+            .await
+            .map(drop)
+    }
 }

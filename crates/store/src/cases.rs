@@ -1,6 +1,6 @@
 //! Cases and their versions. The caller holds the suites' lock to change them.
 
-use stepmark_model::{Case, CaseText, Result, TriedTask};
+use stepmark_model::{Case, CaseText, Keyed, Outcome, Result, TriedTask};
 
 use crate::sql::{from_row, params, to_json};
 use crate::veils::blind_to_viewer;
@@ -66,6 +66,12 @@ impl Conn {
     pub async fn point_case(&mut self, id: i64, TriedTask { key, statement }: &TriedTask) -> Result<()> {
         let sql = "UPDATE cases SET suite = $2, task = $3, statement = $4 WHERE id = $1";
         self.execute(sql, params![id, &key.suite, &key.task, statement]).await.map(drop)
+    }
+
+    /// What code made of its trajectory, even if that has been deleted since.
+    pub async fn code_outcome_of_case(&mut self, id: i64) -> Result<Option<Outcome>> {
+        let sql = "SELECT COALESCE(t.code_outcome, c.code_outcome) FROM cases c LEFT JOIN trajectories t ON t.id = c.trajectory_id WHERE c.id = $1";
+        Ok(self.one::<Option<String>>(sql, params![id]).await?.and_then(|key| Outcome::from_key(&key)))
     }
 
     pub async fn set_regression(&mut self, id: i64, on: bool) -> Result<()> {

@@ -172,6 +172,7 @@ pub enum Lock {
     Rubrics,
     /// Suites, their tasks, and cases.
     Suites,
+    Settings,
     Placeholders,
     /// Making a trajectory, or moving one to another run.
     Arrivals,
@@ -301,6 +302,7 @@ impl Conn {
             Lock::Accounts => "accounts".to_owned(),
             Lock::Rubrics => "rubrics".to_owned(),
             Lock::Suites => "suites".to_owned(),
+            Lock::Settings => "settings".to_owned(),
             Lock::Placeholders => "placeholders".to_owned(),
             Lock::Arrivals => "arrivals".to_owned(),
             Lock::Worklist(id) => format!("worklist {id}"),

@@ -1,28 +1,32 @@
 //! Leads' verdicts on questions that reviewers answered differently.
 
-use stepmark_model::{Answer, Decision, Difference, Keyed, Result};
+use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey};
 
 use crate::reviews::{ANSWER, answer_row};
 use crate::sql::{bind_list, from_row, params};
 use crate::veils::blind_to_viewer;
 use crate::{Conn, now};
 
-from_row!(Decision { trajectory, worklist, rubric_version, answer, why: keyed, by });
+from_row!(Decision { trajectory, rubric_version, answer, why: keyed, by });
 
 impl Conn {
     pub async fn insert_decision(
         &mut self,
-        worklist: i64,
-        trajectory: i64,
+        key: ReviewKey,
         by: i64,
-        why: Difference,
-        answer: &Answer,
+        Adjudication { answer, why }: &Adjudication,
     ) -> Result<()> {
         let sql = format!(
-            "INSERT INTO decisions (trajectory_id, worklist_id, decided_by, why, created_at, {ANSWER}) VALUES {{}}"
+            "INSERT INTO decisions (trajectory_id, rubric_version_id, worklist_id, decided_by, why, created_at, {ANSWER}) VALUES {{}}"
         );
-        self.insert_all(&sql, vec![answer_row(params![trajectory, worklist, by, why.key(), now()], answer)?])
-            .await
+        self.insert_all(
+            &sql,
+            vec![answer_row(
+                params![key.trajectory, key.rubric_version, key.worklist, by, why.key(), now()],
+                answer,
+            )?],
+        )
+        .await
     }
 
     /// The oldest first, less those on a trajectory that the viewer is to grade blind.
@@ -36,8 +40,8 @@ impl Conn {
             let mut values = params![viewer];
             let list = bind_list(&mut values, ids.iter().copied());
             let sql = format!(
-                "SELECT d.trajectory_id, d.worklist_id, w.rubric_version_id, {ANSWER}, d.why, u.name
-                 FROM decisions d JOIN users u ON u.id = d.decided_by JOIN worklists w ON w.id = d.worklist_id
+                "SELECT d.trajectory_id, d.rubric_version_id, {ANSWER}, d.why, u.name
+                 FROM decisions d JOIN users u ON u.id = d.decided_by
                  WHERE d.trajectory_id IN {list} AND d.trajectory_id NOT IN ({}) ORDER BY d.id",
                 blind_to_viewer()
             );

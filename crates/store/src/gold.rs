@@ -11,8 +11,7 @@ const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN r
     AND EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.worklist_id = g.worklist_id)
     AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.why = 'broken_task'
         AND d.id = (SELECT MAX(e.id) FROM decisions e WHERE e.trajectory_id = d.trajectory_id AND e.span = d.span AND e.criterion = d.criterion
-            AND (SELECT COUNT(DISTINCT v.rubric_id) FROM worklists l JOIN rubric_versions v ON v.id = l.rubric_version_id
-                 WHERE l.id IN (d.worklist_id, e.worklist_id)) = 1))";
+            AND (SELECT COUNT(DISTINCT v.rubric_id) FROM rubric_versions v WHERE v.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
 
 impl Conn {
     pub async fn gold_count(&mut self) -> Result<i64> {

@@ -2,7 +2,7 @@
 
 use stepmark_model::{ImportReport, Result};
 
-use crate::sql::{from_row, params, to_json};
+use crate::sql::{bind_list, from_row, params, to_json};
 use crate::{Conn, now};
 
 pub struct Import {
@@ -22,6 +22,15 @@ impl Conn {
     pub async fn start_import(&mut self, name: &str, actor: &str) -> Result<i64> {
         let sql = "INSERT INTO imports (name, actor, started_at) VALUES ($1, $2, $3) RETURNING id";
         self.one(sql, params![name, actor, now()]).await
+    }
+
+    pub async fn note_imported(&mut self, import: i64, trajectories: &[i64]) -> Result<()> {
+        let mut values = params![import];
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "INSERT INTO imported_trajectories (import_id, trajectory_id) SELECT $1, id FROM trajectories WHERE id IN {list}"
+        );
+        self.execute(&sql, values).await.map(drop)
     }
 
     pub async fn finish_import(&mut self, id: i64, report: &ImportReport) -> Result<()> {

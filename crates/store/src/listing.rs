@@ -89,6 +89,7 @@ impl Query {
             "t.id IN (SELECT trajectory_id FROM items WHERE worklist_id = {} AND gold_of IS NULL)",
             filter.worklist,
         );
+        query.require("NOT t.hides_models AND t.id IN (SELECT trajectory_id FROM imported_trajectories WHERE import_id = {})", filter.import);
         query.require("t.suspicion >= {}", filter.min_suspicion);
         query.require(has_problem, filter.problem.map(Keyed::key));
         query.require(&format!("{OUTCOME} = {{}}"), filter.outcome.map(Keyed::key));

@@ -1,15 +1,31 @@
 //! Deleting trajectories.
 
-use stepmark_model::Result;
+use stepmark_model::{Loss, Losses, Result};
 
-use crate::sql::{from_row, params};
+use crate::sql::{bind_list, from_row, params};
 use crate::{Conn, trajectory_fingerprint};
 
-/// Whether someone has begun to review the trajectory `t`, commented on it, marked a step or put it in a round.
+/// Whether someone has begun to review the trajectory `t`, commented on it, marked a step or voted on a
+/// flag, or it is in a round or waits in a queue.
 const WORKED_ON: &str = "(EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = t.id)
     OR EXISTS (SELECT 1 FROM comments c WHERE c.trajectory_id = t.id)
+    OR EXISTS (SELECT 1 FROM flag_votes f WHERE f.trajectory_id = t.id)
     OR EXISTS (SELECT 1 FROM decision_points d WHERE d.trajectory_id = t.id AND d.marked_by IS NOT NULL)
-    OR EXISTS (SELECT 1 FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE i.trajectory_id = t.id AND w.kind = 'round'))";
+    OR EXISTS (SELECT 1 FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE i.trajectory_id = t.id
+        AND (w.kind = 'round' AND w.closed_at IS NULL OR EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done))))";
+
+/// Each table whose rows go with their trajectory, and that people would miss.
+const LOST_WITH_IT: [(Loss, &str); 9] = [
+    (Loss::Reviews, "reviews"),
+    (Loss::Decisions, "decisions"),
+    (Loss::Comments, "comments"),
+    (Loss::Votes, "flag_votes"),
+    (Loss::MachineLabels, "machine_labels"),
+    (Loss::Tags, "tags"),
+    (Loss::DecisionPoints, "decision_points"),
+    (Loss::Items, "items"),
+    (Loss::CaseLinks, "cases"),
+];
 
 pub struct Removable {
     pub id: i64,
@@ -31,8 +47,29 @@ impl Conn {
         self.all(&sql, params![run, time]).await
     }
 
-    /// False if it stays because it has been worked on. The caller holds its lock.
-    pub async fn delete_trajectory(&mut self, id: i64, with_labels: bool) -> Result<bool> {
+    pub async fn lost_with(&mut self, trajectories: &[i64]) -> Result<Losses> {
+        let mut losses = Losses::default();
+        for ids in trajectories.chunks(200) {
+            let mut values = Vec::new();
+            let list = bind_list(&mut values, ids.iter().copied());
+            for (loss, table) in LOST_WITH_IT {
+                let sql = format!("SELECT COUNT(*) FROM {table} WHERE trajectory_id IN {list}");
+                losses.add(loss, self.one(&sql, values.clone()).await?);
+            }
+        }
+        Ok(losses)
+    }
+
+    /// False if it stays, because it has been worked on or has changed since `time`. The caller holds its lock.
+    pub async fn delete_trajectory(&mut self, id: i64, with_labels: bool, time: i64) -> Result<bool> {
+        let sql = format!(
+            "SELECT code_outcome FROM trajectories t WHERE id = $1 AND updated_at <= $3 AND ($2 OR NOT {WORKED_ON})"
+        );
+        let Some(outcome) = self.optional::<String>(&sql, params![id, with_labels, time]).await? else {
+            return Ok(false);
+        };
+        self.execute("UPDATE cases SET code_outcome = $2 WHERE trajectory_id = $1", params![id, &outcome])
+            .await?;
         if with_labels {
             let sql =
                 "DELETE FROM labels WHERE review_id IN (SELECT id FROM reviews WHERE trajectory_id = $1)";

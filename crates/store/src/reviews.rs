@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::{Answer, Keyed, Question, Result, Review, ReviewKey, Revision};
+use stepmark_model::{Answer, Draft, Keyed, Question, Result, Review, ReviewKey, Revision, Sender};
 
 use crate::sql::{Param, bind, bind_list, from_row, params, to_json};
 use crate::veils::blind_to_viewer;
@@ -31,6 +31,8 @@ pub enum ReviewScope<'a> {
 
 from_row!(ReviewKey { trajectory, rubric_version, worklist });
 from_row!(StoredReview { id, key, revision, confirmed, active_ms, imported });
+from_row!(Sender { page, sequence });
+from_row!(Draft { answer, version, sender });
 from_row!(Question { span, criterion });
 from_row!(Answer { question, state: keyed, value, note, quotes: json });
 
@@ -86,30 +88,39 @@ impl Conn {
             > 0)
     }
 
-    pub async fn drafts(&mut self, review: i64) -> Result<Vec<Answer>> {
-        self.all(
-            &format!("SELECT {ANSWER} FROM drafts WHERE review_id = $1 ORDER BY span, criterion"),
-            params![review],
+    pub async fn drafts(&mut self, review: i64) -> Result<Vec<Draft>> {
+        let sql = format!(
+            "SELECT {ANSWER}, version, page, sequence FROM drafts WHERE review_id = $1 ORDER BY span, criterion"
+        );
+        self.all(&sql, params![review]).await
+    }
+
+    pub async fn save_draft(&mut self, review: i64, Draft { answer, version, sender }: &Draft) -> Result<()> {
+        let sql = format!(
+            "INSERT INTO drafts (review_id, version, page, sequence, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
+             DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes,
+                 version = excluded.version, page = excluded.page, sequence = excluded.sequence"
+        );
+        self.insert_all(
+            &sql,
+            vec![answer_row(params![review, *version, &sender.page, sender.sequence], answer)?],
         )
         .await
     }
 
-    pub async fn save_draft(&mut self, review: i64, answer: &Answer) -> Result<()> {
-        let sql = format!(
-            "INSERT INTO drafts (review_id, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
-             DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes"
-        );
-        self.insert_all(&sql, vec![answer_row(params![review], answer)?]).await
-    }
-
     /// One's own review's revisions, the oldest first.
     pub async fn history(&mut self, review: &StoredReview) -> Result<Vec<Revision>> {
-        let sql = format!("SELECT revision, {ANSWER} FROM labels WHERE review_id = $1 ORDER BY id");
-        let labels: Vec<(i64, Answer)> = self.all(&sql, params![review.id]).await?;
+        let sql =
+            format!("SELECT revision, created_at, {ANSWER} FROM labels WHERE review_id = $1 ORDER BY id");
+        let labels: Vec<(i64, i64, Answer)> = self.all(&sql, params![review.id]).await?;
         // A revision may hold no answer, if none is required.
         let revision = |number| {
             let own = labels.iter().filter(|(revision, ..)| *revision == number);
-            Revision { number, answers: own.map(|(.., answer)| answer.clone()).collect() }
+            Revision {
+                number,
+                at: own.clone().map(|(_, at, _)| *at).max(),
+                answers: own.map(|(.., answer)| answer.clone()).collect(),
+            }
         };
         Ok((i64::from(review.confirmed == 0)..=review.revision).map(revision).collect())
     }

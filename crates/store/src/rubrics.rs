@@ -26,9 +26,11 @@ impl Conn {
         self.all(&format!("{VERSION} ORDER BY rubric_id, version DESC"), params![]).await
     }
 
-    /// The oldest rubric's newest version.
+    /// The newest version of the oldest rubric that is not archived.
     pub async fn default_rubric(&mut self) -> Result<RubricVersion> {
-        self.one(&format!("{VERSION} ORDER BY rubric_id, version DESC LIMIT 1"), params![]).await
+        let is_archived = "CAST(rubric_id AS TEXT) IN (SELECT key FROM archived WHERE kind = 'rubric')";
+        self.one(&format!("{VERSION} ORDER BY {is_archived}, rubric_id, version DESC LIMIT 1"), params![])
+            .await
     }
 
     pub async fn rubric_version(&mut self, id: i64) -> Result<RubricVersion> {
@@ -62,10 +64,11 @@ impl Conn {
             .map(drop)
     }
 
-    /// Whether any review, machine label, queue or round points at the version.
+    /// Whether any review, verdict, machine label, queue or round points at the version.
     pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
                        OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
+            OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
                        OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
         self.one(sql, params![id]).await
     }

@@ -14,6 +14,7 @@ const OPEN: &str =
     "FROM items i JOIN slots s ON s.item_id = i.id WHERE i.worklist_id = $1 AND i.gold_of IS NULL
     AND NOT s.done AND (s.reviewer_id IS NULL OR s.touched_at < $3)
     AND EXISTS (SELECT 1 FROM worklist_reviewers m WHERE m.worklist_id = $1 AND m.user_id = $2)
+    AND EXISTS (SELECT 1 FROM worklists w WHERE w.id = $1 AND w.closed_at IS NULL)
     AND NOT EXISTS (SELECT 1 FROM slots mine WHERE mine.item_id = i.id AND mine.reviewer_id = $2)
     AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = $2 AND v.gold)
     AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $2)";
@@ -26,16 +27,20 @@ pub struct Slot {
     pub done: bool,
     pub sent_back: Option<String>,
     pub is_gold: bool,
+    /// Whether its reviewer has saved anything.
+    pub is_begun: bool,
 }
 
-from_row!(Slot { id, trajectory, reviewer, done, sent_back, is_gold });
+from_row!(Slot { id, trajectory, reviewer, done, sent_back, is_gold, is_begun });
 from_row!(Skip { trajectory, reviewer, reason });
 
 impl Conn {
     /// Of one item, or of all.
     pub async fn slots(&mut self, worklist: i64, trajectory: Option<i64>) -> Result<Vec<Slot>> {
         let sql = format!(
-            "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL FROM {SLOTS} WHERE i.worklist_id = $1"
+            "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL,
+                 EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id AND v.worklist_id = $1)
+             FROM {SLOTS} WHERE i.worklist_id = $1"
         );
         match trajectory {
             Some(id) => {
@@ -173,12 +178,25 @@ impl Conn {
         Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
     }
 
+    /// A round's items are blind from its start to its reveal, except while it is closed.
+    pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
+        self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])
+            .await
+            .map(drop)
+    }
+
+    /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
+    pub async fn fill_round_slots(&mut self, worklist: i64) -> Result<()> {
+        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT i.id, m.user_id, FALSE
+            FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id WHERE i.worklist_id = $1
+            AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![worklist]).await.map(drop)
+    }
+
     pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
         let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
         self.execute(sql, params![worklist, now()]).await?;
-        self.execute("UPDATE items SET blind = FALSE WHERE worklist_id = $1", params![worklist])
-            .await
-            .map(drop)
+        self.set_round_blind(worklist, false).await
     }
 
     /// The queues and rounds in which the reviewer holds the trajectory, unfinished ones first.

@@ -57,6 +57,9 @@ pub(crate) const TABLES: &[&str] = &[
     "accepted_doubts",
     "mastered_statements",
     "former_suites",
+    "archived",
+    "gate_notes",
+    "imported_trajectories",
 ];
 
 impl Conn {

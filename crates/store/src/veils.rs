@@ -7,7 +7,7 @@ use crate::sql::{from_row, params};
 
 /// The items that the viewer may yet review, in queues and rounds that hide something until they have.
 /// `CROSS JOIN` keeps SQLite from starting with every item.
-const VEILS: &str = "SELECT i.trajectory_id, w.hides_outcome, w.hides_models,
+const VEILS: &str = "SELECT i.trajectory_id, w.hides_outcome OR w.hides_future AND i.point_count = 0 AS hides_outcome, w.hides_models,
     w.hides_future AND COALESCE(v.confirmed, 0) < i.point_count AS hides_future,
     i.decision_points, COALESCE(v.confirmed, 0) AS confirmed
     FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i

@@ -15,6 +15,7 @@ from_row!(Worklist {
     rubric_version,
     created_at,
     revealed_at,
+    closed_at,
     hides,
     overlap: json,
     draw: json,
@@ -26,8 +27,8 @@ from_row!(Worklist {
 from_row!(Item { trajectory, decision_points: json });
 from_row!(Progress { done, total });
 
-const WORKLIST: &str = "SELECT id, kind, name, instructions, rubric_version_id, created_at, revealed_at,
-     hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share FROM worklists";
+const WORKLIST: &str = "SELECT id, kind, name, instructions, rubric_version_id, created_at, revealed_at, closed_at,
+    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share FROM worklists";
 const ITEM: &str = "SELECT trajectory_id, decision_points FROM items WHERE worklist_id = $1";
 const PROGRESS: &str = "COUNT(CASE WHEN s.done THEN 1 END), COUNT(s.id)";
 
@@ -70,10 +71,9 @@ impl Conn {
         self.one(sql, values).await
     }
 
-    /// Saves what may change: the instructions, the overlap, the draw and the share of gold.
+    /// Saves what may change: the name, the instructions, the overlap, the draw, the share of gold and whether it is closed.
     pub async fn update_worklist(&mut self, list: &Worklist) -> Result<()> {
-        let sql =
-            "UPDATE worklists SET instructions = $2, overlap = $3, draw = $4, gold_share = $5 WHERE id = $1";
+        let sql = "UPDATE worklists SET instructions = $2, overlap = $3, draw = $4, gold_share = $5, name = $6, closed_at = $7 WHERE id = $1";
         self.execute(
             sql,
             params![
@@ -81,11 +81,24 @@ impl Conn {
                 &list.instructions,
                 &to_json(&list.overlap)?,
                 &to_json(&list.draw)?,
-                list.gold_share
+                list.gold_share,
+                &list.name,
+                list.closed_at
             ],
         )
         .await
         .map(drop)
+    }
+
+    /// The queue that holds the changes between two runs.
+    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<i64>> {
+        self.optional("SELECT id FROM worklists WHERE compares = $1", params![runs]).await
+    }
+
+    pub async fn set_compared_runs(&mut self, worklist: i64, runs: &str) -> Result<()> {
+        self.execute("UPDATE worklists SET compares = $2 WHERE id = $1", params![worklist, runs])
+            .await
+            .map(drop)
     }
 
     pub async fn set_reviewers(&mut self, worklist: i64, reviewers: &[i64]) -> Result<()> {
@@ -134,6 +147,29 @@ impl Conn {
         self.execute(sql, params![worklist, trajectory, &to_json(&points)?, points.len() as i64])
             .await
             .map(drop)
+    }
+
+    /// Lets the items that were fixed with no decision point, and that nobody has begun, be fixed again.
+    pub async fn unfix_pointless_items(&mut self, worklist: i64) -> Result<Vec<i64>> {
+        let sql = "UPDATE items SET decision_points = NULL WHERE worklist_id = $1 AND point_count = 0 AND gold_of IS NULL
+            AND trajectory_id NOT IN (SELECT trajectory_id FROM reviews WHERE worklist_id = $1) RETURNING trajectory_id";
+        self.all(sql, params![worklist]).await
+    }
+
+    /// False if someone has begun to review it there, or it is no item.
+    pub async fn take_out_item(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let sql = "DELETE FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL
+            AND NOT EXISTS (SELECT 1 FROM reviews WHERE worklist_id = $1 AND trajectory_id = $2)";
+        Ok(self.execute(sql, params![worklist, trajectory]).await? > 0)
+    }
+
+    /// The queues and rounds of the reviewer's that are not revealed and hold the trajectory, the oldest first.
+    pub async fn own_worklists_with(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<Worklist>> {
+        let sql = format!(
+            "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
+             AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
+        );
+        self.all(&sql, params![trajectory, reviewer]).await
     }
 
     pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {

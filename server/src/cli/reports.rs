@@ -56,6 +56,9 @@ pub struct ImportTasks {
     file: PathBuf,
     #[arg(long, value_name = "NAME")]
     suite: String,
+    /// The suite's version that the file was made from; what has changed since is merged, or refused
+    #[arg(long, value_name = "N")]
+    seen_version: Option<i64>,
 }
 
 fn percent(share: f64) -> String {
@@ -158,7 +161,9 @@ impl Gate {
 
 impl ImportTasks {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        let imported = service.import_tasks(&Actor::Operator, &self.suite, read_file(&self.file)?).await?;
+        let imported = service
+            .import_tasks(&Actor::Operator, &self.suite, read_file(&self.file)?, self.seen_version)
+            .await?;
         let TasksImported { suite, version, tasks, changed } = &imported;
         settings.print(
             json!(imported),

@@ -36,6 +36,9 @@ struct Care {
     /// Labelled trajectories to delete all the same, with their labels
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
     including: Vec<i64>,
+    /// The fingerprint that a dry run gave; if anything else would go now, nothing does
+    #[arg(long, value_name = "FINGERPRINT")]
+    seen: Option<String>,
 }
 
 impl Delete {
@@ -58,20 +61,26 @@ impl Care {
         settings: &Settings,
         service: &Service,
     ) -> Result<()> {
-        let removal = Removal { run, older_than_days, including: self.including };
+        let removal = Removal { run, older_than_days, including: self.including, seen: self.seen };
         let removed = service.remove(&Actor::Operator, &removal, self.dry_run).await?;
-        let Removed { deleted, bytes, kept } = &removed;
+        let Removed { deleted, bytes, kept, losses, fingerprint } = &removed;
         let verb = if self.dry_run { "Would delete" } else { "Deleted" };
         let mut text = format!("{verb} {deleted} trajectories, of {bytes} bytes.");
+        if !losses.0.is_empty() {
+            text += &format!(" With them:\n{}", losses.describe());
+        }
+        if self.dry_run {
+            text += &format!("\nFingerprint, for --seen: {fingerprint}");
+        }
         if !kept.is_empty() {
             let ids = kept.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
             text += &format!(
-                "\nPeople have worked on {}, which stay unless named with --including: {ids}",
+                "\nPeople have worked on or are waiting for {}, which stay unless named with --including: {ids}",
                 kept.len()
             );
         }
         settings
-            .print(json!({"dry_run": self.dry_run, "deleted": deleted, "bytes": bytes, "kept": kept}), text);
+            .print(json!({"dry_run": self.dry_run, "deleted": deleted, "bytes": bytes, "kept": kept, "losses": losses, "fingerprint": fingerprint}), text);
         Ok(())
     }
 }

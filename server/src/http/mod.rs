@@ -63,7 +63,9 @@ async fn ready(visit: Visit) -> Reply {
 /// A page from before an upgrade may misread a reply. Told this, it reloads, and sends its unsaved answers again.
 async fn refuse_other_builds(request: Request, next: Next) -> Response {
     match request.headers().get("stepmark-build") {
-        Some(build) if build != assets::build() => StatusCode::CONFLICT.into_response(),
+        Some(build) if build != assets::build() => {
+            (StatusCode::CONFLICT, [("stepmark-build", assets::build())]).into_response()
+        }
         _ => next.run(request).await,
     }
 }

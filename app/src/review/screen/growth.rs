@@ -6,6 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::replay::Replay;
+use crate::browser;
 use crate::calls::load_outline;
 use crate::review::outline::Row;
 
@@ -22,7 +23,7 @@ pub fn watch(replay: Replay, revision: i64) {
         };
         let Some(outline) = fresh else { return watch(replay, revision) };
         untrack(|| {
-            let follows = replay.is_at_end() && replay.step() > 1;
+            let follows = replay.is_at_end() && replay.step() > 1 && !browser::is_writing();
             take(replay, outline.rows);
             if follows {
                 replay.go_to_step(usize::MAX);

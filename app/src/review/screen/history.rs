@@ -5,11 +5,12 @@ use stepmark_model::{Answer, Revision};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
+use crate::figures::moment;
 use crate::language::say;
 
 pub fn history(replay: Replay, sheet: Sheet) -> Option<AnyView> {
     let all = sheet.history.get();
-    let section = |(place, Revision { number, answers, .. }): (usize, &Revision)| {
+    let section = |(place, Revision { number, at, answers }): (usize, &Revision)| {
         let before = place.checked_sub(1).map_or(&[][..], |earlier| &all[earlier].answers);
         let withdrawn = before.iter().filter(|old| old.question.answer_in(answers).is_none());
         let withdrawn: Vec<Answer> = withdrawn.map(|old| old.question.answer_or_blank(&[])).collect();
@@ -23,6 +24,7 @@ pub fn history(replay: Replay, sheet: Sheet) -> Option<AnyView> {
                 <li>
                     {step} {say(&criterion.question)} " " {old.map(|old| view! { <del>{old}</del> " → " })} <b>{sheet.describe(answer)}</b>
                     <span class="example lines">{answer.note.clone()}</span>
+                    {answer.quotes.iter().map(|quote| view! { <q class="example lines">{quote.text.clone()}</q> }).collect_view()}
                 </li>
             })
         };
@@ -31,7 +33,7 @@ pub fn history(replay: Replay, sheet: Sheet) -> Option<AnyView> {
             1 => t!("First submitted", "首次提交").to_owned(),
             number => tf!("Revision {number}", "第 {number} 版"),
         };
-        view! { <h3>{title}</h3> <ul>{answers.iter().chain(&withdrawn).map(change).collect_view()}</ul> }
+        view! { <h3>{title} " " <span class="muted">{at.map(moment)}</span></h3> <ul>{answers.iter().chain(&withdrawn).map(change).collect_view()}</ul> }
     };
     (all.len() > 1).then(|| {
         let sections = all.iter().enumerate().map(section).collect_view();

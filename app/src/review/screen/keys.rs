@@ -13,9 +13,18 @@ use crate::browser::{self, closest, find};
 use crate::rubric::question::{abstain, choose, with_value};
 
 pub fn attach(replay: Replay, sheet: Sheet) {
+    window_event_listener(leptos::ev::focusin, move |_| {
+        if browser::is_writing() && replay.playing.get_untracked() {
+            replay.playing.set(false);
+        }
+    });
     window_event_listener(leptos::ev::keydown, move |event| {
         if browser::is_composing(&event) || event.alt_key() || find("dialog[open]").is_some() {
             return;
+        }
+        // A control that had the focus may have been drawn anew. The keys that scroll need it back in the transcript.
+        if closest(&event, "body *").is_none() && event.key() != "Tab" {
+            browser::blur();
         }
         // The speed menu keeps the focus after a choice, and needs no letters.
         let is_typing = closest(&event, "textarea, select, input:not([type=range])").is_some()
@@ -93,6 +102,12 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
 fn answer(key: &str, sheet: Sheet) -> Option<()> {
     let question = sheet.active.get()?;
     let (criterion, answer) = (sheet.criterion(&question)?, sheet.answer_to(&question));
+    if !matches!(key.as_bytes(), [b'0'..=b'9' | b'-'] | b"backspace") {
+        return None;
+    }
+    if !sheet.is_ready_for_key(&question) {
+        return Some(());
+    }
     if matches!(criterion.scale, Scale::Number | Scale::Text) && matches!(key.as_bytes(), [b'1'..=b'9']) {
         // The digit starts the number or text, so it is left to reach the field.
         focus(".question.active .value");

@@ -5,6 +5,7 @@ mod comments;
 mod dividers;
 mod finder;
 mod flags;
+mod focus;
 mod growth;
 mod history;
 mod keys;
@@ -13,6 +14,7 @@ mod replay;
 mod scroller;
 mod sheet;
 mod strip;
+mod sync;
 mod tree;
 
 use leptos::prelude::*;
@@ -43,5 +45,5 @@ pub fn ReviewScreen(
             }
         })
     });
-    view! { {strip::strip(replay, sheet)} {finder::bar(replay)} {dividers::both()} {tree::tree(replay, sheet)} {panel::panel(replay, sheet, user.id)} {keys::help()} }.into_any()
+    view! { {strip::strip(replay, sheet)} {finder::bar(replay)} {dividers::both()} {tree::tree(replay, sheet)} {panel::panel(replay, sheet, &user)} {keys::help()} }.into_any()
 }

@@ -1,7 +1,7 @@
 //! The rubric panel. The question at hand is open with its anchors; the others are a line each.
 
 use leptos::prelude::*;
-use stepmark_model::{About, MAX_NOTE, Question, Worklist, review_path};
+use stepmark_model::{About, MAX_NOTE, Outside, Question, User, Worklist, review_path};
 
 use super::comments::comments;
 use super::history::history;
@@ -10,14 +10,15 @@ use super::sheet::Sheet;
 use crate::browser;
 use crate::figures::duration;
 use crate::language::say;
+use crate::review::unsaved;
 use crate::rubric::question::{Steps, question};
 
-pub fn panel(replay: Replay, sheet: Sheet, reader: i64) -> AnyView {
+pub fn panel(replay: Replay, sheet: Sheet, reader: &User) -> AnyView {
     let grading = sheet.grading.get_value();
     let rubric = &grading.rubric;
     let moves =
         grading.worklist.as_ref().map(|(worklist, _)| moves(replay, sheet, worklist, grading.previous));
-    let worklist = grading.worklist.map(|(worklist, own)| {
+    let worklist = grading.worklist.clone().map(|(worklist, own)| {
         let instructions = (!worklist.instructions.is_empty()).then(|| {
             view! { <details><summary>{t!("Instructions", "评审说明")}</summary><p class="lines">{worklist.instructions.clone()}</p></details> }
         });
@@ -35,7 +36,34 @@ pub fn panel(replay: Replay, sheet: Sheet, reader: i64) -> AnyView {
     let sent_back = grading
         .sent_back
         .map(|note| view! { <p class="notice lines"><b>{t!("Sent back: ", "已退回：")}</b>{note}</p> });
+    let outside = grading.outside.map(|Outside { why, open_in }| {
+        let link = open_in.map(|id| view! { " " <a href=review_path(replay.key.trajectory, Some(id), "")>{t!("Review it there", "前往评审")}</a> });
+        view! { <p class="notice caution" id="outside">{say(&why)} {link}</p> }
+    });
+    let hides_future = grading.worklist.as_ref().is_some_and(|(list, _)| list.hides.future);
     let hint = move || {
+        if sheet.is_held_up() {
+            let text = t!(
+                "A queue or round of yours hides what follows this decision, so you cannot finish this review until the trajectory has been reviewed there.",
+                "你所在的某个队列或轮次隐藏了此决策之后的内容，因此在该轨迹于其中评审完毕之前，你无法完成此评审。"
+            );
+            return Some(view! { <p class="notice">{text}</p> }.into_any());
+        }
+        if hides_future && sheet.points.read().is_empty() {
+            let text = t!(
+                "This record has no decision to stop at, so all of it is shown but its outcome.",
+                "此记录没有可供停下的决策点，因此除结果外全部显示。"
+            );
+            return Some(view! { <p class="notice">{text}</p> }.into_any());
+        }
+        if let later @ 1.. = sheet.later_points.read().len() {
+            let text = tf!(
+                "Decision points marked since you submitted: {later}. ",
+                "你提交之后新增了 {later} 个决策点。"
+            );
+            let offer = view! { <button class="link" on:click=move |_| sheet.adopt_later_points()>{t!("Grade them too", "一并评分")}</button> };
+            return Some(view! { <p class="notice">{text} {offer}</p> }.into_any());
+        }
         if sheet.horizon.read().is_some() {
             let text = t!(
                 "No hindsight: the record stops at this decision. Confirm your answer to see what followed.",
@@ -70,6 +98,7 @@ pub fn panel(replay: Replay, sheet: Sheet, reader: i64) -> AnyView {
                 </p>
             </header>
             <div class="questions">
+                {outside}
                 {sent_back}
                 {hint}
                 <For each=move || sheet.questions.get() key=Question::clone children=move |asked| entry(replay, sheet, asked) />
@@ -77,7 +106,7 @@ pub fn panel(replay: Replay, sheet: Sheet, reader: i64) -> AnyView {
                 {comments(replay, sheet, reader)}
             </div>
             <footer class="stack">
-                {sheet.outbox.notice()}
+                {unsaved::notice(sheet.outbox, Some((replay.key, sheet.answers)))}
                 {move || sheet.complaint.get().map(|text| view! { <p class="notice" role="alert">{text}</p> })}
                 {submit_button(sheet)}
                 <div class="row moves">{moves} <span class="grow"></span> {active_time(sheet)}</div>
@@ -121,12 +150,12 @@ fn active_time(sheet: Sheet) -> AnyView {
 }
 
 fn save_state(replay: Replay, sheet: Sheet) -> AnyView {
-    let state = Memo::new(move |_| match sheet.outbox.unsaved(replay.key) {
-        Some(_) if sheet.outbox.is_stuck() => ("error", t!("Not saved", "未保存")),
-        Some(_) => ("muted", t!("Saving…", "保存中…")),
-        None if sheet.is_submitted() => ("saved", t!("Submitted ✓", "已提交 ✓")),
-        None if sheet.answers.read().is_empty() => ("muted", ""),
-        None => ("saved", t!("Saved ✓", "已保存 ✓")),
+    let state = Memo::new(move |_| match sheet.outbox.has_unsaved(replay.key) {
+        true if sheet.outbox.is_stuck() => ("error", t!("Not saved", "未保存")),
+        true => ("muted", t!("Saving…", "保存中…")),
+        false if sheet.is_submitted() => ("saved", t!("Submitted ✓", "已提交 ✓")),
+        false if sheet.answers.read().is_empty() => ("muted", ""),
+        false => ("saved", t!("Saved ✓", "已保存 ✓")),
     });
     view! { <span id="save-state" role="status" class=move || format!("nowrap {}", state.get().0)>{move || state.get().1}</span> }.into_any()
 }
@@ -143,7 +172,7 @@ fn submit_button(sheet: Sheet) -> AnyView {
         left => tf!("Submit ({left} to answer)", "提交（还有 {left} 题）"),
     };
     view! {
-        <button id="submit" class:primary=move || sheet.missing().is_empty() disabled=move || sheet.is_submitted() && !in_worklist on:click=move |_| sheet.submit()>
+        <button id="submit" class:primary=move || sheet.missing().is_empty() disabled=move || sheet.is_held_up() || sheet.is_submitted() && !in_worklist on:click=move |_| sheet.submit()>
             {label} <kbd>"⏎"</kbd>
         </button>
     }
@@ -200,7 +229,7 @@ fn entry(replay: Replay, sheet: Sheet, asked: Question) -> Option<AnyView> {
         number_of: Callback::new(move |span: String| replay.step_of(&span)),
         // Not `select`, which would put another decision point's question at hand.
         show: Callback::new(move |span: String| {
-            replay.index_of(&span).into_iter().for_each(|index| sheet.look_at(index))
+            replay.index_of(&span).into_iter().for_each(|index| replay.look_at(index))
         }),
         quote: Callback::new(move |()| sheet.quote()),
     };

@@ -5,6 +5,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use stepmark_model::ReviewKey;
 
+use crate::browser;
 use crate::review::outline::{Folds, Row};
 
 const PAUSE_AT_NORMAL_SPEED: Duration = Duration::from_secs(2);
@@ -18,6 +19,8 @@ pub struct Replay {
     pub selected: RwSignal<usize>,
     /// Asks the transcript to bring the selected node into view.
     pub reveal: Trigger,
+    /// Fires when the reader has gone to a node on purpose, and not just to look something up.
+    pub arrived: Trigger,
     /// The first row from which the transcript no longer matches `rows`.
     pub stale_from: RwSignal<Option<usize>>,
     pub folds: RwSignal<Folds>,
@@ -43,6 +46,7 @@ impl Replay {
             }),
             selected: RwSignal::new(selected),
             reveal: Trigger::new(),
+            arrived: Trigger::new(),
             stale_from: RwSignal::default(),
             folds: RwSignal::new(Folds { show_plumbing, ..Folds::default() }),
             playing: RwSignal::new(false),
@@ -63,6 +67,12 @@ impl Replay {
     }
 
     pub fn select(self, index: usize) {
+        self.look_at(index);
+        self.arrived.notify();
+    }
+
+    /// Selects a node, and leaves the question at hand as it is.
+    pub fn look_at(self, index: usize) {
         self.selected.set(index);
         self.reveal.notify();
     }
@@ -75,7 +85,7 @@ impl Replay {
             let was_folded = row.folded && !std::mem::replace(&mut folds.show_plumbing, true);
             was_hidden || was_folded
         });
-        self.select(index);
+        self.look_at(index);
     }
 
     pub fn index_of(self, span: &str) -> Option<usize> {
@@ -146,6 +156,9 @@ impl Replay {
     }
 
     fn play_on(self) {
+        if browser::is_writing() {
+            return self.playing.set(false);
+        }
         self.forward();
         if self.is_at_end() {
             self.playing.set(false);

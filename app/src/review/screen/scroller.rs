@@ -247,7 +247,7 @@ impl Scroller {
         else {
             return;
         };
-        if bottom > 0.0 && top < height {
+        if bottom > 0.0 && top < height || browser::is_writing() {
             return;
         }
         let steps = find_all("#transcript .step[data-node]");

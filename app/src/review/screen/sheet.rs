@@ -1,28 +1,30 @@
-//! The reviewer's answers: which question is at hand, and what answering and submitting do.
+//! The reviewer's answers: what they are, and the ways of changing them.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{
-    Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, Saved, Scale, ShownFlag, User,
-    review_path,
-};
+use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, ShownFlag, User};
 
 use super::clock::Clock;
-use super::growth;
+
 use super::replay::Replay;
 use crate::browser;
-use crate::calls::{CallError, load_grading, load_outline, mark_step, take_next};
+use crate::calls::{CallError, mark_step};
 use crate::language::{lang, say};
 use crate::review::outbox::Outbox;
 use crate::rubric::question::with_value;
 
 #[derive(Clone, Copy)]
 pub struct Sheet {
-    replay: Replay,
+    pub replay: Replay,
     /// As the page was loaded. The parts that change are the signals below.
     pub grading: StoredValue<Grading>,
     pub points: RwSignal<Vec<String>>,
+    /// Marked since this review was submitted, and left out of it unless they are among `adopted`.
+    pub later_points: RwSignal<Vec<String>>,
+    pub adopted: StoredValue<Vec<String>>,
     pub answers: RwSignal<Vec<Answer>>,
+    /// The version of the review that the answers were last brought up to.
+    pub version: StoredValue<i64>,
     pub history: RwSignal<Vec<Revision>>,
     /// Without hindsight, the decision point at which the record stops for now.
     pub horizon: RwSignal<Option<String>>,
@@ -47,12 +49,17 @@ impl Sheet {
             (RwSignal::new(grading.history.clone()), RwSignal::new(grading.horizon.clone()));
         let (comments, clock) = (RwSignal::new(grading.comments.clone()), Clock::new(grading.active_ms));
         let flags = RwSignal::new(grading.flags.clone());
+        let (later_points, version) =
+            (RwSignal::new(grading.later_points.clone()), StoredValue::new(grading.version));
         let grading = StoredValue::new(grading);
         let sheet = Sheet {
             replay,
             grading,
             points,
+            later_points,
+            adopted: StoredValue::default(),
             answers,
+            version,
             history,
             horizon,
             comments,
@@ -73,79 +80,14 @@ impl Sheet {
             sheet.active.set(sheet.first_open(0).filter(|_| sheet.submitted().is_none()));
             sheet.follow_step();
         });
-        Effect::new(move |_| {
-            sheet.outbox.committed.get().map(|(save, saved)| untrack(|| sheet.take_reply(save, saved)))
-        });
-        // Only deliberate moves count. Scrolling or searching past a decision point must not change what a digit answers.
+        // Only deliberate moves count. Scrolling or searching past a decision point leaves the question at hand.
         Effect::new(move |ran: Option<()>| {
-            replay.reveal.track();
-            if ran.is_some() && browser::find("#find:not([hidden])").is_none() {
+            replay.arrived.track();
+            if ran.is_some() {
                 untrack(|| sheet.follow_step());
             }
         });
         sheet
-    }
-
-    /// Runs once in the browser.
-    pub fn start(self) {
-        self.outbox.resume();
-        self.clock.start();
-        self.show(self.answers.get());
-        window_event_listener(leptos::ev::focus, move |_| self.refresh());
-        // The back button may bring the page out of the browser's cache, as it was when it was left.
-        window_event_listener(leptos::ev::pageshow, move |_| self.refresh());
-    }
-
-    /// Shows the server's answers, under any that it has not committed yet.
-    fn show(self, mut answers: Vec<Answer>) {
-        let unsaved = self.outbox.unsaved(self.replay.key).map(|save| save.answers).unwrap_or_default();
-        unsaved.into_iter().for_each(|answer| answer.put_in(&mut answers));
-        self.answers.set(answers);
-    }
-
-    /// Catches up with what another tab or person did.
-    fn refresh(self) {
-        let before = self.answers.get();
-        spawn_local(async move {
-            if let Ok(fresh) = load_grading(self.replay.key).await
-                && fresh.key == self.replay.key
-                // An answer given meanwhile may be newer than this reply.
-                && *self.answers.read_untracked() == before
-            {
-                untrack(|| self.show(fresh.answers));
-                self.history.set(fresh.history);
-                self.comments.set(fresh.comments);
-                if fresh.horizon == self.horizon.get_untracked() {
-                    self.points.set(fresh.decision_points);
-                } else {
-                    self.open_further();
-                }
-            }
-        });
-    }
-
-    /// Shows what a confirmation has opened.
-    fn open_further(self) {
-        let key = self.replay.key;
-        spawn_local(async move {
-            let (Ok(Some(outline)), Ok(fresh)) =
-                (load_outline(key.trajectory, None).await, load_grading(key).await)
-            else {
-                return set_timeout(move || self.open_further(), std::time::Duration::from_secs(2));
-            };
-            let confirmed = self.horizon.get_untracked().unwrap_or_default();
-            if fresh.horizon.is_none() {
-                // The header and its panels now have more to show too.
-                return browser::go_to(&review_path(key.trajectory, key.worklist, &confirmed));
-            }
-            untrack(|| {
-                growth::take(self.replay, outline.rows);
-                self.points.set(fresh.decision_points);
-                self.horizon.set(fresh.horizon);
-                self.history.set(fresh.history);
-                self.active.set(self.first_open(0));
-            });
-        });
     }
 
     pub fn submitted(self) -> Option<Vec<Answer>> {
@@ -182,63 +124,7 @@ impl Sheet {
 
     /// Whether what is on screen is what was last submitted.
     pub fn is_submitted(self) -> bool {
-        self.submitted() == Some(self.submission(&self.answers.read()))
-    }
-
-    /// The first unanswered question from the place `from` on, else the first required one before it.
-    fn first_open(self, from: usize) -> Option<Question> {
-        let later =
-            self.questions.get().into_iter().skip(from).find(|question| !self.answer_to(question).is_given());
-        later.or_else(|| self.missing().into_iter().next())
-    }
-
-    fn asks_for_step(self, question: &Question) -> bool {
-        self.criterion(question).is_some_and(|criterion| criterion.scale == Scale::Step)
-    }
-
-    /// Arriving at a decision point puts its question at hand, unless the reviewer is out to choose a step.
-    pub fn follow_step(self) {
-        let Some(span) = self.replay.step_span() else { return };
-        if self.active.read().as_ref().is_some_and(|active| active.span == span || self.asks_for_step(active))
-        {
-            return;
-        }
-        let own: Vec<Question> =
-            self.questions.get().into_iter().filter(|question| question.span == span).collect();
-        if let Some(question) =
-            own.iter().find(|question| !self.answer_to(question).is_given()).or(own.first())
-        {
-            self.active.set(Some(question.clone()));
-        }
-    }
-
-    /// Puts a question at hand, and shows its step.
-    pub fn activate(self, question: Option<Question>) {
-        let span = question
-            .as_ref()
-            .map(|question| question.span.clone())
-            .filter(|span| Some(span) != self.replay.step_span().as_ref());
-        self.active.set(question);
-        if let Some(index) = span.and_then(|span| self.replay.index_of(&span)) {
-            self.replay.select(index);
-        }
-    }
-
-    /// Shows a node, and keeps the question at hand.
-    pub fn look_at(self, index: usize) {
-        let active = self.active.get();
-        self.replay.select(index);
-        request_animation_frame(move || self.active.set(active));
-    }
-
-    fn place_of(self, question: &Question) -> Option<usize> {
-        self.questions.read().iter().position(|other| other == question)
-    }
-
-    pub fn move_active(self, by: isize) {
-        let questions = self.questions.get();
-        let place = self.active.get().and_then(|active| self.place_of(&active)).unwrap_or(questions.len());
-        self.activate(questions.get(place.saturating_add_signed(by)).cloned());
+        self.missing().is_empty() && self.submitted() == Some(self.submission(&self.answers.read()))
     }
 
     pub fn answer(self, answer: Answer, move_on: bool) {
@@ -258,10 +144,6 @@ impl Sheet {
         answer.clone().put_in(&mut self.answers.write());
         self.send(Save { answers: vec![answer], ..Save::default() });
         self.complaint.set(None);
-    }
-
-    fn send(self, change: Save) {
-        self.outbox.push(Save { review: self.replay.key, active_ms: self.clock.read(), ..change });
     }
 
     pub fn undo(self) {
@@ -327,13 +209,22 @@ impl Sheet {
             .into_iter()
             .filter(|answer| answer.question.span == span && !answer.is_blank())
             .collect();
-        let question = t!(
-            "Take the mark off, and clear your answers for this step?",
-            "要取消标记并清除你对此步的答案吗？"
-        );
-        if !on && !given.is_empty() && !window().confirm_with_message(question).unwrap_or(false) {
+        // A mark that they have only just made is nobody else's yet.
+        let may_be_others = self.grading.read_value().decision_points.contains(&span);
+        let question = match given.is_empty() {
+            true => t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。"),
+            false => t!(
+                "Take the mark off, and clear your answers for this step?",
+                "要取消标记并清除你对此步的答案吗？"
+            ),
+        };
+        if !on
+            && (may_be_others || !given.is_empty())
+            && !window().confirm_with_message(question).unwrap_or(false)
+        {
             return;
         }
+        self.adopted.write_value().push(span.clone());
         self.points.update(|points| {
             points.retain(|other| *other != span);
             points.extend(on.then(|| span.clone()));
@@ -363,6 +254,7 @@ impl Sheet {
     pub fn take_proposals(self) {
         let proposals = self.grading.read_value().proposals.clone();
         self.points.set(proposals.clone());
+        self.adopted.write_value().extend(proposals.clone());
         self.activate(self.first_open(0));
         spawn_local(async move {
             for span in proposals {
@@ -374,68 +266,22 @@ impl Sheet {
         });
     }
 
+    /// Adds the steps that were marked after this review was submitted.
+    pub fn adopt_later_points(self) {
+        let later = self.later_points.get();
+        self.adopted.write_value().extend(later.clone());
+        self.set_points(self.points.get(), later);
+        self.activate(self.missing().into_iter().next());
+    }
+
+    pub fn set_points(self, mut points: Vec<String>, mut later: Vec<String>) {
+        points.extend(later.extract_if(.., |span| self.adopted.read_value().contains(span)));
+        points.sort_by_cached_key(|span| self.replay.index_of(span));
+        self.points.set(points);
+        self.later_points.set(later);
+    }
+
     pub fn complain(self, failure: &CallError) {
         self.complaint.set(Some(say(&failure.error.message)));
-    }
-
-    pub fn submit(self) {
-        if let Some(question) = self.missing().into_iter().next() {
-            self.complaint
-                .set(Some(t!("Answer this before you submit.", "请先回答此问题再提交。").to_owned()));
-            return self.activate(Some(question));
-        }
-        // Every answer goes along, so that what is submitted is what this tab shows.
-        let confirm = self.horizon.get();
-        self.send(Save {
-            answers: self.answers.get(),
-            submit: confirm.is_none(),
-            confirm,
-            ..Save::default()
-        });
-    }
-
-    fn take_reply(self, save: Save, saved: Saved) {
-        if save.review != self.replay.key {
-            return;
-        }
-        if save.submit {
-            self.points.set(saved.decision_points);
-        }
-        let labels = self.submission(&saved.answers);
-        self.show(saved.answers);
-        if let Some(question) = saved.missing.into_iter().next() {
-            self.complaint.set(Some(
-                t!(
-                    "Someone marked another decision point. Answer it, then submit.",
-                    "有人新标记了一个决策点，请作答后再提交。"
-                )
-                .to_owned(),
-            ));
-            self.activate(Some(question));
-        } else if save.submit {
-            if !self.is_submitted() {
-                let number = self.history.read().last().map_or(1, |last| last.number + 1);
-                self.history.write().push(Revision { number, answers: labels });
-            }
-            self.active.set(None);
-            self.open_next();
-        } else if save.confirm.is_some() {
-            self.open_further();
-        }
-    }
-
-    fn open_next(self) {
-        let Some((worklist, _)) = self.grading.get_value().worklist else { return };
-        // Practice gives its feedback first.
-        if worklist.kind == stepmark_model::WorklistKind::Practice {
-            return browser::go_to(&worklist.path());
-        }
-        spawn_local(async move {
-            match take_next(worklist.id).await {
-                Ok(Some(trajectory)) => browser::go_to(&review_path(trajectory, Some(worklist.id), "")),
-                Ok(None) => browser::go_to(&worklist.path()),
-                Err(failure) => self.complain(&failure),
-            }
-        });
     }
 }

@@ -1,5 +1,7 @@
 //! A case, filled in from a trajectory and its reviews.
 
+use std::collections::HashSet;
+
 use stepmark_analysis::code_graders::final_answer;
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
@@ -51,8 +53,7 @@ impl Service {
         let points_to = listed.tried_task().unwrap_or_else(taskless);
         let task =
             conn.task(&points_to.key).await?.filter(|task| task.is_for(&points_to)).unwrap_or_default();
-        let earlier =
-            conn.cases(None).await?.iter().filter(|case| case.trajectory_id == Some(trajectory)).count();
+        let taken: HashSet<String> = conn.cases(None).await?.into_iter().map(|case| case.case_id).collect();
         drop(conn);
 
         let (story, verdicts) = (&record.story, Verdicts::new(&reviews, &decisions, &rubrics));
@@ -103,11 +104,9 @@ impl Service {
             ..CaseText::default()
         };
         let Redactable(text) = self.redact(&self.redactor(true, &[]).await?, Redactable(text)).await?;
-        let case_id = if earlier == 0 {
-            format!("case-{trajectory}")
-        } else {
-            format!("case-{trajectory}-{}", earlier + 1)
-        };
+        let numbered = (2..).map(|number| format!("case-{trajectory}-{number}"));
+        let mut ids = std::iter::once(format!("case-{trajectory}")).chain(numbered);
+        let case_id = ids.find(|id| !taken.contains(id)).unwrap_or_default();
         Ok(CaseDraft { case_id, points_to, text })
     }
 }

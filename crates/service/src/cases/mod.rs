@@ -9,14 +9,16 @@ use stepmark_analysis::cases::{conditions, first_state, near_duplicates, states}
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_analysis::report::TaskHistory;
 use stepmark_model::{
-    Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Error, Keyed, Lang, Outcome, Phrase,
-    Result, Role, TaskKey, TriedTask, folded, phrase,
+    Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Edit, Error, Keyed, Lang, Outcome,
+    Phrase, Result, Role, TaskKey, TriedTask, folded, phrase,
 };
 use stepmark_store::Lock;
 
 pub use self::draft::CaseDraft;
-use self::pointing::update_regression_suite;
-pub(crate) use self::pointing::{follow_own_trajectories, move_run, unmatched_cases};
+
+pub(crate) use self::pointing::{
+    follow_own_trajectories, move_run, set_regression, trials_guarded_by, unmatched_cases,
+};
 use crate::reports::history;
 use crate::{Actor, Service, clean_name};
 
@@ -126,8 +128,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         // A reward counts only if it tells this case for what it is.
         let wanted = Outcome::of(Some(case.text.kind == CaseKind::Good));
-        let by_reward =
-            conn.listed(None, case.trajectory_id.as_slice()).await?.iter().any(|row| row.by_code == wanted);
+        let by_reward = conn.code_outcome_of_case(case.id).await? == Some(wanted);
         let by_task = conn
             .task(&case.points_to)
             .await?
@@ -135,16 +136,21 @@ impl Service {
         Ok(conditions(&case.text, is_redacted, by_reward || by_task))
     }
 
-    async fn require_conditions(&self, case: &Case) -> Result<()> {
+    /// Those that `before` did not meet either are excused, so that a case can always be corrected.
+    async fn require_conditions(&self, case: &Case, before: Option<&Case>) -> Result<()> {
         let name = |condition: CaseCondition| Phrase {
             en: condition.name(Lang::En).to_owned(),
             zh: condition.name(Lang::Zh).to_owned(),
+        };
+        let excused = match before {
+            Some(before) => self.conditions(before).await?.to_vec(),
+            None => Vec::new(),
         };
         let unmet: Vec<Phrase> = self
             .conditions(case)
             .await?
             .into_iter()
-            .filter(|(_, holds)| !holds)
+            .filter(|condition| !condition.1 && !excused.contains(condition))
             .map(|(condition, _)| name(condition))
             .collect();
         let opening =
@@ -181,20 +187,27 @@ impl Service {
     }
 
     /// Makes a new version, if anything differs.
-    pub async fn edit_case(&self, actor: &Actor, id: i64, text: CaseText) -> Result<()> {
+    pub async fn edit_case(&self, actor: &Actor, id: i64, edit: impl Into<Edit<CaseText>>) -> Result<()> {
         actor.require(Role::Lead)?;
-        let before = self.newest_version(actor, id).await?;
-        let after = Case { text: tidy(text)?, ..before.clone() };
-        if after == before {
-            return Ok(());
+        let Edit { seen, wanted } = edit.into();
+        let edit = Edit { seen, wanted: tidy(wanted)? };
+        // The conditions take too long to check under the lock, so start over if another edit comes between.
+        loop {
+            let before = self.newest_version(actor, id).await?;
+            let after = Case { text: edit.clone().onto(&before.text)?, ..before.clone() };
+            if after == before {
+                return Ok(());
+            }
+            if after.regression {
+                self.require_conditions(&after, Some(&before)).await?;
+            }
+            let mut tx = self.store.write().await?;
+            tx.lock(Lock::Suites).await?;
+            if tx.case_versions(actor.id(), id).await?.first() == Some(&before) {
+                tx.insert_case_version(id, &after.text, actor.person()?.id).await?;
+                return tx.commit().await;
+            }
         }
-        if after.regression {
-            self.require_conditions(&after).await?;
-        }
-        let mut tx = self.store.write().await?;
-        tx.lock(Lock::Suites).await?;
-        tx.insert_case_version(id, &after.text, actor.person()?.id).await?;
-        tx.commit().await
     }
 
     /// Puts a case's task in the regression suite, or takes it out unless another case holds it there.
@@ -202,16 +215,13 @@ impl Service {
         actor.require(Role::Lead)?;
         let case = self.newest_version(actor, id).await?;
         if on {
-            self.require_conditions(&case).await?;
+            self.require_conditions(&case, None).await?;
         }
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         // It may have followed its task meanwhile.
         let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
-        tx.set_regression(id, on).await?;
-        if on || case.regression {
-            update_regression_suite(&mut tx, actor, &case.points_to).await?;
-        }
+        set_regression(&mut tx, actor, &case, on).await?;
         tx.commit().await
     }
 }

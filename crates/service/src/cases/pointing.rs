@@ -1,15 +1,16 @@
 //! The task that a case points to. It follows that task from suite to suite, and a lead can change it.
 
 use stepmark_model::{
-    Case, Error, REGRESSION_SUITE, Result, Role, Task, TaskKey, TaskSet, TriedTask, phrase,
+    Case, Edit, Error, REGRESSION_SUITE, Result, Role, Task, TaskKey, TaskSet, TriedTask, phrase,
 };
 use stepmark_store::{Conn, Lock};
 
+use crate::stakes::note_on_gates;
 use crate::suites::change_tasks;
 use crate::{Actor, Service, clean_name};
 
 /// Keeps a task in the regression suite for as long as a case there points to it.
-pub(super) async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &TaskKey) -> Result<()> {
+async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &TaskKey) -> Result<()> {
     if key.suite == REGRESSION_SUITE {
         return Ok(());
     }
@@ -19,6 +20,32 @@ pub(super) async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &
         !key.is_declared() && tx.mastered_statements().await?.iter().any(|(task, _)| *task == key.task);
     let row = (key.clone(), (by_case || is_mastered).then(Task::default));
     change_tasks(tx, actor, REGRESSION_SUITE, vec![row]).await.map(drop)
+}
+
+/// The trials that this case may be keeping from a release.
+pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Vec<i64>> {
+    if case.regression { conn.unpassed_trials(&case.points_to).await } else { Ok(Vec::new()) }
+}
+
+/// The caller holds the suites' lock.
+pub(crate) async fn set_regression(tx: &mut Conn, actor: &Actor, case: &Case, on: bool) -> Result<()> {
+    let topic = format!("case {}", case.id);
+    if on {
+        tx.forget_gate_notes(&topic).await?;
+    } else {
+        let act = phrase!(
+            "The case “{id}” left the regression suite.",
+            "案例“{id}”已移出回归任务集。",
+            id = &case.case_id
+        );
+        let trials = trials_guarded_by(tx, case).await?;
+        note_on_gates(tx, actor, &topic, &act, &trials).await?;
+    }
+    tx.set_regression(case.id, on).await?;
+    if on || case.regression {
+        update_regression_suite(tx, actor, &case.points_to).await?;
+    }
+    Ok(())
 }
 
 async fn point(tx: &mut Conn, actor: &Actor, case: &Case, task: &TriedTask) -> Result<()> {
@@ -124,13 +151,17 @@ pub(crate) async fn unmatched_cases(conn: &mut Conn, actor: &Actor) -> Result<Ve
 
 impl Service {
     /// The task must be one that a run has tried or a suite lists.
-    pub async fn point_case(&self, actor: &Actor, id: i64, key: &TaskKey) -> Result<()> {
+    pub async fn point_case(&self, actor: &Actor, id: i64, edit: impl Into<Edit<TaskKey>>) -> Result<()> {
         actor.require(Role::Lead)?;
-        let key =
-            TaskKey { suite: clean_name(&key.suite)?.to_owned(), task: clean_name(&key.task)?.to_owned() };
+        let Edit { seen, wanted } = edit.into();
+        let wanted = TaskKey {
+            suite: clean_name(&wanted.suite)?.to_owned(),
+            task: clean_name(&wanted.task)?.to_owned(),
+        };
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
+        let key = Edit { seen, wanted }.onto(&case.points_to)?;
         let mut found: Vec<TriedTask> =
             tx.tried_tasks(None).await?.into_iter().map(|(_, task)| task).collect();
         found.retain(|task| task.key == key);

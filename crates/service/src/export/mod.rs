@@ -97,8 +97,20 @@ impl Service {
         if kind.is_of_cases() {
             let matching: HashSet<i64> = ids.drain(..).collect();
             cases = self.cases(actor, &options.cases).await?;
-            cases.retain(|(case, _)| {
-                case.trajectory_id.map_or(*filter == Filter::default(), |id| matching.contains(&id))
+            // Of a trajectory that is gone, a case still knows the run and the task.
+            let run = match &filter.run {
+                Some(run) => self.store.read().await?.run_id(run).await?,
+                None => None,
+            };
+            let rest =
+                Filter { run: None, task: None, sort: None, desc: false, page: None, ..filter.clone() };
+            cases.retain(|(case, _)| match case.trajectory_id {
+                Some(id) => matching.contains(&id),
+                None => {
+                    rest == Filter::default()
+                        && (filter.run.is_none() || run == Some(case.run_id))
+                        && filter.task.as_ref().is_none_or(|task| *task == case.points_to.task)
+                }
             });
             cases.reverse();
         }

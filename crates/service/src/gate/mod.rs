@@ -5,13 +5,13 @@ mod standards;
 
 use serde::Deserialize;
 use stepmark_analysis::report::{Acceptance, Gate, Inquiry, WayOut};
-use stepmark_model::{Error, Policy, Result, Role, path_with, phrase};
-use stepmark_store::AcceptedDoubt;
+use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, path_with, phrase};
+use stepmark_store::{AcceptedDoubt, Lock};
 
 pub use self::output::GateReport;
 use self::standards::expected_of;
 use crate::runs::require_run;
-use crate::{Actor, Service, compute, is_usable_note};
+use crate::{Actor, Service, clean_note, compute};
 
 const POLICY: &str = "gate";
 
@@ -43,11 +43,13 @@ fn check_policy(policy: Policy) -> Result<Policy> {
             "最低通过率须为 0 到 1 之间的小数，例如 0.8 表示 80%。"
         )));
     }
-    if !(0.0..=1.0).contains(&policy.significance) || !(0.0..1e6).contains(&policy.max_cost_rise) {
-        return Err(Error::invalid(phrase!(
-            "The significance is from 0 to 1, and the cost rise from 0.",
-            "显著性水平须在 0 到 1 之间，成本涨幅不能小于 0。"
-        )));
+    if !(0.0..=1.0).contains(&policy.significance) {
+        let message = phrase!("The significance is from 0 to 1.", "显著性水平须在 0 到 1 之间。");
+        return Err(Error::invalid(message).in_field("significance"));
+    }
+    if !(0.0..1e6).contains(&policy.max_cost_rise) {
+        let message = phrase!("The cost rise is 0 or more.", "成本涨幅不能小于 0。");
+        return Err(Error::invalid(message).in_field("cost_rise"));
     }
     Ok(policy)
 }
@@ -58,11 +60,13 @@ impl Service {
         Ok(self.store.read().await?.setting(POLICY).await?.unwrap_or_default())
     }
 
-    pub async fn save_policy(&self, actor: &Actor, policy: Policy) -> Result<()> {
+    pub async fn save_policy(&self, actor: &Actor, edit: impl Into<Edit<Policy>>) -> Result<()> {
         actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Settings).await?;
+        let policy = edit.into().onto(&tx.setting(POLICY).await?.unwrap_or_default())?;
         let Policy { significance, max_cost_rise, min_pass_rate } = check_policy(policy)?;
         let least = min_pass_rate.map_or("not set".to_owned(), |least| least.to_string());
-        let mut tx = self.store.write().await?;
         tx.save_setting(POLICY, &policy).await?;
         let detail = format!("p below {significance}, cost rise {max_cost_rise}, least pass rate {least}");
         tx.audit(actor.name(), "set_policy", &detail).await?;
@@ -94,6 +98,23 @@ impl Service {
         .await
     }
 
+    /// What leads have taken away from the gate of this run or its base, each note with its run.
+    pub async fn gate_notes(
+        &self,
+        actor: &Actor,
+        question: &GateQuestion,
+    ) -> Result<Vec<(String, GateNote)>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let base = question.base.as_ref().filter(|base| **base != question.run);
+        let mut all = Vec::new();
+        for run in [Some(&question.run), base].into_iter().flatten() {
+            let id = require_run(&mut conn, run).await?;
+            all.extend(conn.gate_notes(id).await?.into_iter().map(|note| (run.clone(), note)));
+        }
+        Ok(all)
+    }
+
     /// Has the gate decide on what is known. `fingerprint` is that of the doubt as the lead saw it.
     pub async fn accept_doubt(
         &self,
@@ -103,12 +124,13 @@ impl Service {
         reason: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
-        if !is_usable_note(reason) {
-            return Err(Error::invalid(phrase!(
+        let reason = clean_note(
+            reason,
+            phrase!(
                 "Say why the gate may decide in spite of this doubt.",
                 "请说明为何可以在有此疑问的情况下作出判定。"
-            )));
-        }
+            ),
+        )?;
         let mut doubts = self.gate(actor, question).await?.doubts.into_iter();
         let Some(doubt) =
             doubts.find(|doubt| doubt.way_out == WayOut::Accept && doubt.fingerprint() == fingerprint)
@@ -121,7 +143,7 @@ impl Service {
         if doubt.accepted.is_some() {
             return Ok(());
         }
-        let (name, reason) = (&question.run, reason.trim());
+        let name = &question.run;
         let mut tx = self.store.write().await?;
         let run = require_run(&mut tx, name).await?;
         tx.accept_doubt(run, &doubt.topic, &doubt.subjects, actor.name(), reason).await?;

@@ -22,6 +22,8 @@ pub struct GateReport {
     pub policy: Policy,
     pub checks: Vec<GateCheck>,
     pub doubts: Vec<GateDoubt>,
+    /// What leads have closed, taken out or deleted, without which the decision might differ.
+    pub notes: Vec<String>,
     /// To the gate's page, which has a way out of each doubt.
     pub link: String,
 }
@@ -95,6 +97,9 @@ impl GateReport {
                 markdown_text(&check.details())
             );
         }
+        for note in &self.notes {
+            text += &format!("\n{}\n", markdown_text(note));
+        }
         if self.decision == Ruling::Undecided {
             text += &format!("\n[Settle the doubts]({})\n", self.link);
         }
@@ -144,7 +149,9 @@ impl Service {
             run: doubt.run,
             accepted_by: doubt.accepted.map(|acceptance| acceptance.by),
         };
+        let notes = self.gate_notes(actor, question).await?.into_iter();
         Ok(GateReport {
+            notes: notes.map(|(run, note)| format!("{run}: {} ({})", note.message, note.by)).collect(),
             run,
             base,
             decision: ruling,

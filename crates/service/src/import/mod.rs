@@ -91,6 +91,11 @@ impl Service {
             self.end_files(id, &files, &problems).await?;
         }
         report.problems.extend(problems.into_iter().map(|problem| Finding { trajectory: None, problem }));
+        for ids in Vec::from_iter(received.keys().copied()).chunks(200) {
+            let mut tx = self.store.write_bulk().await?;
+            tx.note_imported(id, ids).await?;
+            tx.commit().await?;
+        }
         let found = self.count_received(&mut report, &received, redactor.is_on()).await?;
         for run in report.runs.iter().filter(|_| pass_at.is_some()) {
             self.set_pass_at(actor, run, pass_at).await?;

@@ -3,11 +3,12 @@
 mod names;
 mod unplaced;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
-    Answer, Error, ErrorKind, Grader, GraderKind, LabelDefaults, LabelsImported, OUTCOME, OutsideLabel,
-    Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Story, folded, phrase,
+    Answer, Draft, Error, ErrorKind, Grader, GraderKind, LabelDefaults, LabelsImported, OUTCOME,
+    OutsideLabel, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
+    version_of,
 };
 use stepmark_store::{Conn, Lock};
 
@@ -15,7 +16,7 @@ use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
 pub(crate) use self::unplaced::place_labels_that_fit_one_rubric;
 use crate::accounts::insert_user;
-use crate::grading::{check_answer, refresh_verdict};
+use crate::grading::{answers_of, check_answer, refresh_verdict};
 use crate::rubrics::parse_rubric;
 use crate::{Actor, Service, clean_name, compute};
 
@@ -48,15 +49,25 @@ fn grader_of(label: &OutsideLabel, defaults: &LabelDefaults) -> Result<Grader> {
     Ok(Grader { name: clean_name(name)?.to_owned(), version: version.to_owned(), kind })
 }
 
-fn refusal(faults: &[Phrase]) -> Error {
+/// Each fault is said once, with the first place that has it.
+fn refusal(faults: &[(&Phrase, Phrase)]) -> Error {
     let count = faults.len();
-    let opening = phrase!(
+    let mut lines = vec![phrase!(
         "Nothing was imported. Labels with a fault: {count}.",
         "未导入任何内容。有问题的标注：{count} 条。"
-    );
-    let more = (count > FAULTS_SHOWN)
-        .then(|| phrase!("These are the first {FAULTS_SHOWN}.", "以上是前 {FAULTS_SHOWN} 条。"));
-    Error::invalid(Phrase::lines([&opening].into_iter().chain(faults.iter().take(FAULTS_SHOWN)).chain(&more)))
+    )];
+    let mut repeats: HashMap<&Phrase, usize> = HashMap::new();
+    faults.iter().for_each(|(_, fault)| *repeats.entry(fault).or_default() += 1);
+    let kinds = repeats.len();
+    for (place, fault) in faults {
+        let Some(times) = repeats.remove(fault).filter(|_| lines.len() <= FAULTS_SHOWN) else { continue };
+        let more = phrase!("and {n} more", "另有 {n} 处", n = times - 1);
+        lines.push(fault.at(&if times > 1 { more.beside(place) } else { (*place).clone() }));
+    }
+    if kinds > FAULTS_SHOWN {
+        lines.push(phrase!("These are the first {FAULTS_SHOWN}.", "以上是前 {FAULTS_SHOWN} 条。"));
+    }
+    Error::invalid(Phrase::lines(&lines))
 }
 
 impl Service {
@@ -101,7 +112,7 @@ impl Service {
                 .await
             {
                 Ok(is_distinct) => report.labels += usize::from(is_distinct),
-                Err(error) if error.kind == ErrorKind::Invalid => faults.push(error.message.at(place)),
+                Err(error) if error.kind == ErrorKind::Invalid => faults.push((place, error.message)),
                 Err(error) => return Err(error),
             }
         }
@@ -200,7 +211,9 @@ impl Service {
 /// The rubric for people's labels that say only passed or failed. It is added when first needed.
 async fn pass_fail_version(mut tx: Conn, rubric: &Rubric) -> Result<i64> {
     tx.lock(Lock::Rubrics).await?;
-    match tx.rubric_versions().await?.into_iter().find(|version| version.rubric == *rubric) {
+    // Whatever it has been renamed to.
+    let is_it = |version: &RubricVersion| version.rubric.criteria == rubric.criteria;
+    match tx.rubric_versions().await?.into_iter().find(is_it) {
         Some(RubricVersion { id, .. }) => Ok(id),
         None => {
             let id = tx.insert_rubric_version(None, rubric).await?;
@@ -252,12 +265,14 @@ async fn store_review(
         None => tx.insert_review(key, user.id, true).await?,
     };
     let before = tx.drafts(review.id).await?;
-    answers.retain(|answer| !before.contains(answer));
+    answers.retain(|answer| !before.iter().any(|draft| draft.answer == *answer));
     for answer in &answers {
-        tx.save_draft(review.id, answer).await?;
+        let draft =
+            Draft { answer: answer.clone(), version: version_of(&before) + 1, sender: Sender::default() };
+        tx.save_draft(review.id, &draft).await?;
     }
     if !answers.is_empty() {
-        let all = tx.drafts(review.id).await?;
+        let all = answers_of(&tx.drafts(review.id).await?);
         tx.append_revision(review.id, review.revision + 1, &all).await?;
         refresh_verdict(tx, key.trajectory).await?;
     }

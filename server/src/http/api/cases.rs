@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 use stepmark_app::web::{Id, Params, Visit};
-use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Error, Keyed, Role, TaskKey, phrase};
+use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Keyed, Role, TaskKey};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use super::{Answer, Page, Paging, Raw};
+use super::{Answer, Page, Paging, Raw, with_fields};
 
 pub fn routes() -> OpenApiRouter {
     OpenApiRouter::new()
@@ -78,22 +78,12 @@ struct NewCase {
     text: Map<String, Value>,
 }
 
-fn changed(text: &CaseText, changes: Map<String, Value>) -> Result<CaseText, Error> {
-    let mut fields = json!(text);
-    for (key, value) in changes {
-        let unknown =
-            || Error::invalid(phrase!("A case's text has no field “{key}”.", "案例文本没有字段“{key}”。"));
-        *fields.get_mut(&key).ok_or_else(unknown)? = value;
-    }
-    Raw(fields.to_string().into()).json()
-}
-
 /// Make a case of a reviewed trajectory
 #[utoipa::path(post, path = "/api/v1/cases", request_body = NewCase, responses((status = 200, body = WholeCase)))]
 async fn create_case(visit: Visit, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     let NewCase { trajectory_id, case_id, text } = body.json()?;
-    let text = changed(&visit.service.case_draft(&visit.actor, trajectory_id).await?.text, text)?;
+    let text = with_fields(&visit.service.case_draft(&visit.actor, trajectory_id).await?.text, text)?;
     let id = visit.service.create_case(&visit.actor, trajectory_id, case_id.as_deref(), Some(text)).await?;
     get_case(visit, Id(id)).await
 }
@@ -125,7 +115,7 @@ async fn get_case(visit: Visit, Id(id): Id) -> Answer<WholeCase> {
 async fn edit_case(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     let before = visit.service.case(&visit.actor, id).await?.versions.swap_remove(0);
-    visit.service.edit_case(&visit.actor, id, changed(&before.text, body.json()?)?).await?;
+    visit.service.edit_case(&visit.actor, id, body.partial_edit(&before.text)?).await?;
     get_case(visit, Id(id)).await
 }
 
@@ -146,6 +136,6 @@ async fn set_regression(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase
 #[utoipa::path(put, path = "/api/v1/cases/{id}/task", params(("id" = i64, Path)), request_body = TaskKey, responses((status = 200, body = WholeCase)))]
 async fn point_case(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
-    visit.service.point_case(&visit.actor, id, &body.json()?).await?;
+    visit.service.point_case(&visit.actor, id, body.edit::<TaskKey>()?).await?;
     get_case(visit, Id(id)).await
 }

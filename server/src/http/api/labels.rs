@@ -153,8 +153,10 @@ async fn list_rubrics(visit: Visit, Params(paging): Params<Paging>) -> Answer<Pa
 
 /// Add a rubric or, if its name is taken, change that one
 #[utoipa::path(post, path = "/api/v1/rubrics", request_body = Rubric, responses((status = 200, body = RubricVersion)))]
-async fn save_rubric(visit: Visit, body: Raw) -> Answer<RubricVersion> {
-    let id = visit.service.import_rubric(&visit.actor, &String::from_utf8_lossy(&body.0)).await?;
+async fn save_rubric(visit: Visit, mut body: Raw) -> Answer<RubricVersion> {
+    visit.actor.require(Role::Lead)?;
+    let seen = body.take_seen()?;
+    let id = visit.service.import_rubric(&visit.actor, &String::from_utf8_lossy(&body.0), seen).await?;
     get_rubric(visit, Id(id)).await
 }
 

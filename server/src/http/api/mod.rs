@@ -2,6 +2,7 @@
 
 mod cases;
 mod labels;
+mod managing;
 mod reports;
 mod trajectories;
 mod worklists;
@@ -17,8 +18,9 @@ use axum::routing::get;
 use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
 use stepmark_app::web::Failure;
-use stepmark_model::{Error, ErrorKind, phrase};
+use stepmark_model::{Edit, Error, ErrorKind, phrase};
 use stepmark_service::{PAGE_SIZE, page_count};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
@@ -29,14 +31,14 @@ type Answer<T> = Result<Json<T>, Failure>;
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
-    info(title = "Stepmark", description = "Each call acts as its token's owner, under the same permissions and blinding as the pages."),
+    info(title = "Stepmark", description = "Each call acts as its token's owner, under the same permissions and blinding as the pages. A body that changes something may also hold `seen`, with the same fields as the caller last read them; what has changed since is then merged, or refused with 409."),
     security(("token" = [])),
     components(schemas(
         Refusal,
         stepmark_service::ExportKind,
         stepmark_model::SortKey,
         stepmark_model::CaseState,
-        stepmark_model::GraderKind
+        stepmark_model::GraderKind, stepmark_model::ThingKind
     ))
 )]
 struct Base;
@@ -52,6 +54,10 @@ struct Reason {
     kind: ErrorKind,
     /// In Chinese if `Accept-Language` starts with `zh`.
     message: String,
+    /// The parameter that is wrong, if it is one.
+    field: Option<String>,
+    /// After a conflict: send this as `seen`, for your values to replace the ones that they clash with.
+    seen: Option<Value>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -111,6 +117,35 @@ impl Raw {
             Error::invalid(phrase!("The body is not as expected: {cause}.", "请求体不符合要求：{cause}。"))
         })
     }
+
+    /// Takes `seen` out of a JSON object. It has the shape of the rest, and holds what the caller last read.
+    fn take_seen<T: DeserializeOwned>(&mut self) -> Result<Option<T>, Error> {
+        let Ok(mut fields) = self.json::<Map<String, Value>>() else { return Ok(None) };
+        let Some(seen) = fields.remove("seen") else { return Ok(None) };
+        self.0 = Value::from(fields).to_string().into();
+        Raw(seen.to_string().into()).json()
+    }
+
+    /// A whole new value.
+    fn edit<T: DeserializeOwned>(mut self) -> Result<Edit<T>, Error> {
+        Ok(Edit { seen: self.take_seen()?, wanted: self.json()? })
+    }
+
+    /// A change to some fields of `current`. Those that the caller says nothing of stay as they are.
+    fn partial_edit<T: Serialize + DeserializeOwned>(mut self, current: &T) -> Result<Edit<T>, Error> {
+        let seen = with_fields(current, self.take_seen()?.unwrap_or_default())?;
+        Ok(Edit { wanted: with_fields(&seen, self.json()?)?, seen: Some(seen) })
+    }
+}
+
+/// `value`, with the given fields in place of its own.
+fn with_fields<T: Serialize + DeserializeOwned>(value: &T, given: Map<String, Value>) -> Result<T, Error> {
+    let mut fields = json!(value);
+    for (key, value) in given {
+        let unknown = || Error::invalid(phrase!("There is no field “{key}”.", "没有字段“{key}”。"));
+        *fields.get_mut(&key).ok_or_else(unknown)? = value;
+    }
+    Raw(fields.to_string().into()).json()
 }
 
 fn parts() -> (Router, OpenApi) {
@@ -120,6 +155,7 @@ fn parts() -> (Router, OpenApi) {
         worklists::routes(),
         reports::routes(),
         cases::routes(),
+        managing::routes(),
         super::live::api_routes(),
     ];
     let (router, mut document) = all
@@ -138,7 +174,7 @@ fn parts() -> (Router, OpenApi) {
         .paths
         .paths
         .values_mut()
-        .flat_map(|item| [&mut item.get, &mut item.post, &mut item.put])
+        .flat_map(|item| [&mut item.get, &mut item.post, &mut item.put, &mut item.delete])
         .flatten()
     {
         operation.responses.responses.insert("default".to_owned(), failure.clone().into());
@@ -161,6 +197,7 @@ async fn refuse_unknown_parameters(
         Method::GET => item.get.as_ref(),
         Method::POST => item.post.as_ref(),
         Method::PUT => item.put.as_ref(),
+        Method::DELETE => item.delete.as_ref(),
         _ => None,
     });
     if let Some(operation) = operation {

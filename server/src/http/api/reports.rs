@@ -43,9 +43,8 @@ struct OfRun {
 #[utoipa::path(put, path = "/api/v1/runs", params(OfRun), request_body = RunAbout, responses((status = 200, body = RunAbout)))]
 async fn describe_run(visit: Visit, Params(of): Params<OfRun>, body: Raw) -> Answer<RunAbout> {
     visit.actor.require(Role::Lead)?;
-    let about = body.json()?;
-    visit.service.describe_run(&visit.actor, &of.run, &about, None).await?;
-    Ok(Json(about))
+    visit.service.describe_run(&visit.actor, &of.run, body.edit::<RunAbout>()?, None).await?;
+    Ok(Json(visit.service.run_about(&visit.actor, &of.run).await?))
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]
@@ -59,9 +58,9 @@ struct PassAt {
 #[utoipa::path(put, path = "/api/v1/runs/pass-at", params(OfRun), request_body = PassAt, responses((status = 200, body = PassAt)))]
 async fn set_pass_at(visit: Visit, Params(of): Params<OfRun>, body: Raw) -> Answer<PassAt> {
     visit.actor.require(Role::Lead)?;
-    let wanted: PassAt = body.json()?;
-    visit.service.set_pass_at(&visit.actor, &of.run, wanted.pass_at).await?;
-    Ok(Json(wanted))
+    let edit = body.edit::<PassAt>()?.map(|each| each.pass_at);
+    let pass_at = visit.service.set_pass_at(&visit.actor, &of.run, edit).await?;
+    Ok(Json(PassAt { pass_at }))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -171,11 +170,23 @@ async fn list_tasks(
     ))
 }
 
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct SeenVersion {
+    /// The version of the suite that the file was made from. What has changed since is merged, or refused with 409.
+    seen_version: Option<i64>,
+}
+
 /// Import a suite's tasks, as CSV, JSON Lines or a JSON array
-#[utoipa::path(post, path = "/api/v1/tasks", params(OfSuite), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = TasksImported)))]
-async fn import_tasks(visit: Visit, Params(of): Params<OfSuite>, request: Request) -> Answer<TasksImported> {
+#[utoipa::path(post, path = "/api/v1/tasks", params(OfSuite, SeenVersion), request_body(content = String, content_type = "application/octet-stream"), responses((status = 200, body = TasksImported)))]
+async fn import_tasks(
+    visit: Visit,
+    Params(of): Params<OfSuite>,
+    Params(seen): Params<SeenVersion>,
+    request: Request,
+) -> Answer<TasksImported> {
     // Before the body is read, since it may be large.
     visit.actor.require(Role::Lead)?;
     let Raw(bytes) = Raw::from_request(request, &()).await?;
-    Ok(Json(visit.service.import_tasks(&visit.actor, &of.suite, bytes.into()).await?))
+    Ok(Json(visit.service.import_tasks(&visit.actor, &of.suite, bytes.into(), seen.seen_version).await?))
 }

@@ -6,8 +6,10 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Standing;
 use stepmark_app::web::{Id, Params, Visit};
-use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Progress, Result, Role, Targets, WorklistKind};
-use stepmark_service::{NewWorklist, WorklistStatus};
+use stepmark_model::{
+    Draw, Edit, Error, Hidden, Keyed, Overlap, Progress, Result, Role, Targets, User, WorklistKind,
+};
+use stepmark_service::{NewWorklist, QueueSettings, WorklistStatus};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -17,12 +19,13 @@ use super::{Answer, Page, Paging, Raw};
 pub fn routes() -> OpenApiRouter {
     OpenApiRouter::new()
         .routes(routes!(list_queues, create_queue))
-        .routes(routes!(get_queue))
+        .routes(routes!(get_queue, change_queue))
         .routes(routes!(add_to_queue))
+        .routes(routes!(take_out_items))
         .routes(routes!(get_estimate))
         .routes(routes!(get_queue_agreement))
         .routes(routes!(list_rounds, create_round))
-        .routes(routes!(get_round))
+        .routes(routes!(get_round, change_round))
         .routes(routes!(reveal_round))
         .routes(routes!(get_round_agreement))
 }
@@ -37,11 +40,70 @@ struct Worklist {
     /// Milliseconds since 1970.
     created_at: i64,
     revealed_at: Option<i64>,
+    closed_at: Option<i64>,
+    /// How many of its trajectories wait for a review that nobody may give.
+    stalled: usize,
+    settings: Settings,
     hides: Hidden,
     progress: Progress,
     /// By name.
     reviewers: BTreeMap<String, Progress>,
     link: String,
+}
+
+/// What may change while it runs. Of a round, only the instructions and the reviewers.
+#[derive(Default, Serialize, Deserialize, ToSchema)]
+#[serde(default)]
+struct Settings {
+    instructions: String,
+    /// Their names.
+    reviewers: Vec<String>,
+    reviews_each: usize,
+    second_share: f64,
+    gold_share: f64,
+    sample_share: f64,
+    keeps_filling: bool,
+}
+
+impl Settings {
+    fn of(list: &stepmark_model::Worklist, people: &[(User, Progress)]) -> Settings {
+        let QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling } =
+            QueueSettings::of(list, people);
+        let names =
+            people.iter().filter(|(user, _)| reviewers.contains(&user.id)).map(|(user, _)| user.name.clone());
+        let Overlap { reviews_each, second_share } = overlap;
+        Settings {
+            instructions,
+            reviewers: names.collect(),
+            reviews_each,
+            second_share,
+            gold_share,
+            sample_share,
+            keeps_filling,
+        }
+    }
+
+    async fn with_ids(self, visit: &Visit) -> Result<QueueSettings> {
+        let Settings {
+            instructions,
+            reviewers,
+            reviews_each,
+            second_share,
+            gold_share,
+            sample_share,
+            keeps_filling,
+        } = self;
+        let (reviewers, overlap) = (ids_of(visit, &reviewers).await?, Overlap { reviews_each, second_share });
+        Ok(QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling })
+    }
+}
+
+async fn ids_of(visit: &Visit, names: &[String]) -> Result<Vec<i64>> {
+    let mut ids = Vec::new();
+    for name in names {
+        ids.push(visit.service.user_named(&visit.actor, name).await?.id);
+    }
+    Ok(ids)
 }
 
 #[derive(Default, Deserialize, ToSchema)]
@@ -66,9 +128,12 @@ struct Proposal {
 
 fn shown(
     visit: &Visit,
-    WorklistStatus { worklist: list, progress, reviewers, .. }: WorklistStatus,
+    WorklistStatus { worklist: list, progress, reviewers, stalled, .. }: WorklistStatus,
 ) -> Worklist {
     Worklist {
+        settings: Settings::of(&list, &reviewers),
+        closed_at: list.closed_at,
+        stalled,
         link: visit.service.link(&list.path()),
         id: list.id,
         name: list.name,
@@ -101,10 +166,8 @@ async fn list(visit: Visit, kind: WorklistKind, paging: Paging) -> Answer<Page<W
 async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist> {
     let Visit { service, actor, .. } = &visit;
     actor.require(Role::Lead)?;
-    let (given, mut reviewers) = (body.json::<Proposal>()?, Vec::new());
-    for name in &given.reviewers {
-        reviewers.push(service.user_named(actor, name).await?.id);
-    }
+    let given = body.json::<Proposal>()?;
+    let reviewers = ids_of(&visit, &given.reviewers).await?;
     let rubric = match given.rubric_version_id {
         Some(id) => id,
         None => service.default_rubric(actor).await?.id,
@@ -120,6 +183,26 @@ async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist>
         ..NewWorklist::plain(kind, &given.name, rubric, reviewers, given.trajectory_ids)
     };
     Ok(Json(find(&visit, kind, service.create_worklist(actor, new).await?).await?))
+}
+
+async fn change(visit: Visit, kind: WorklistKind, id: i64, body: Raw) -> Answer<Worklist> {
+    visit.actor.require(Role::Lead)?;
+    let Edit { seen, wanted } = body.partial_edit(&find(&visit, kind, id).await?.settings)?;
+    let edit = Edit::new(seen.unwrap_or_default().with_ids(&visit).await?, wanted.with_ids(&visit).await?);
+    visit.service.change_queue(&visit.actor, id, edit).await?;
+    Ok(Json(find(&visit, kind, id).await?))
+}
+
+/// Change the given settings of a queue
+#[utoipa::path(put, path = "/api/v1/queues/{id}", params(("id" = i64, Path)), request_body = Settings, responses((status = 200, body = Worklist)))]
+async fn change_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+    change(visit, WorklistKind::Queue, id, body).await
+}
+
+/// Change a round's reviewers or instructions, before it is revealed
+#[utoipa::path(put, path = "/api/v1/rounds/{id}", params(("id" = i64, Path)), request_body = Settings, responses((status = 200, body = Worklist)))]
+async fn change_round(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+    change(visit, WorklistKind::Round, id, body).await
 }
 
 /// List queues, the newest first
@@ -198,6 +281,20 @@ async fn add_to_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
     get_queue(visit, Id(id)).await
 }
 
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Items {
+    trajectory_ids: Vec<i64>,
+}
+
+/// Take trajectories out of a queue, if nobody has begun to review them there
+#[utoipa::path(post, path = "/api/v1/queues/{id}/take-out", params(("id" = i64, Path)), request_body = Items, responses((status = 200, body = Worklist)))]
+async fn take_out_items(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+    visit.actor.require(Role::Lead)?;
+    visit.service.take_out_items(&visit.actor, id, &body.json::<Items>()?.trajectory_ids).await?;
+    get_queue(visit, Id(id)).await
+}
+
 #[derive(Serialize, ToSchema)]
 struct Estimate {
     /// Of the queue's own trajectories, by people.
@@ -210,7 +307,7 @@ struct Estimate {
     failure_rate: Option<f64>,
     ci: Option<Vec<f64>>,
     missed_failures: Option<f64>,
-    /// Drawn, and since deleted. With any there is no `failure_rate`, and `ci` allows for either outcome of each.
+    /// Drawn, and since deleted or taken out. With any there is no `failure_rate`, and `ci` allows for either outcome of each.
     deleted: usize,
     /// The runs that it was drawn from of which trajectories have been deleted. The figures may not hold for them.
     remnants: Vec<String>,

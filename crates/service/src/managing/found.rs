@@ -1,0 +1,137 @@
+//! Finding what a [`Thing`] names.
+
+use stepmark_model::{
+    Case, DEFAULT_SUITE, Error, Grader, Keyed, Phrase, REGRESSION_SUITE, Result, RubricVersion, Thing,
+    ThingKind, Worklist, WorklistKind, path_with, phrase, run_path,
+};
+use stepmark_store::{Conn, Lock};
+
+use crate::Actor;
+
+pub enum Found {
+    Worklist(Box<Worklist>),
+    /// Its newest version.
+    Rubric(RubricVersion),
+    Run {
+        id: i64,
+        name: String,
+    },
+    Suite(String),
+    Case(Box<Case>),
+    Grader {
+        id: i64,
+        grader: Grader,
+    },
+}
+
+impl Found {
+    pub async fn find(conn: &mut Conn, actor: &Actor, thing: &Thing) -> Result<Option<Found>> {
+        // No row has the id 0.
+        let (id, name) = (thing.id.parse().unwrap_or(0), thing.id.clone());
+        Ok(match thing.kind {
+            ThingKind::Queue | ThingKind::Round => {
+                let mut all = conn.worklists().await?.into_iter();
+                all.find(|list| list.id == id && list.kind.key() == thing.kind.key())
+                    .map(Box::new)
+                    .map(Found::Worklist)
+            }
+            ThingKind::Rubric => conn
+                .rubric_versions()
+                .await?
+                .into_iter()
+                .find(|version| version.rubric_id == id)
+                .map(Found::Rubric),
+            ThingKind::Run => conn.run_id(&name).await?.map(|id| Found::Run { id, name }),
+            ThingKind::Suite => {
+                let is_listed = conn.suites().await?.iter().any(|suite| suite.name == name);
+                let exists =
+                    is_listed || name == DEFAULT_SUITE || !conn.runs_in_suite(&name).await?.is_empty();
+                exists.then_some(Found::Suite(name))
+            }
+            ThingKind::Case => {
+                conn.case_versions(actor.id(), id).await?.into_iter().next().map(Box::new).map(Found::Case)
+            }
+            ThingKind::Grader => conn
+                .graders()
+                .await?
+                .into_iter()
+                .find(|(other, _)| *other == id)
+                .map(|(id, grader)| Found::Grader { id, grader }),
+        })
+    }
+
+    pub async fn read(conn: &mut Conn, actor: &Actor, thing: &Thing) -> Result<Found> {
+        Found::find(conn, actor, thing).await?.ok_or_else(Error::not_found)
+    }
+
+    /// Takes the locks that changing it needs.
+    pub async fn locked(tx: &mut Conn, actor: &Actor, thing: &Thing) -> Result<Found> {
+        match thing.kind {
+            ThingKind::Queue | ThingKind::Round => {
+                tx.lock(Lock::Worklist(thing.id.parse().unwrap_or(0))).await?
+            }
+            ThingKind::Rubric => tx.lock(Lock::Rubrics).await?,
+            ThingKind::Run | ThingKind::Suite => {
+                tx.lock(Lock::Suites).await?;
+                tx.lock(Lock::Arrivals).await?;
+            }
+            ThingKind::Case => tx.lock(Lock::Suites).await?,
+            // Importing labels holds this one.
+            ThingKind::Grader => tx.lock(Lock::Accounts).await?,
+        }
+        Found::read(tx, actor, thing).await
+    }
+
+    pub fn kind(&self) -> ThingKind {
+        match self {
+            Found::Worklist(list) if list.kind == WorklistKind::Round => ThingKind::Round,
+            Found::Worklist(_) => ThingKind::Queue,
+            Found::Rubric(_) => ThingKind::Rubric,
+            Found::Run { .. } => ThingKind::Run,
+            Found::Suite(_) => ThingKind::Suite,
+            Found::Case(_) => ThingKind::Case,
+            Found::Grader { .. } => ThingKind::Grader,
+        }
+    }
+
+    /// What the archive knows it by.
+    pub fn key(&self) -> String {
+        match self {
+            Found::Worklist(list) => list.id.to_string(),
+            Found::Rubric(newest) => newest.rubric_id.to_string(),
+            Found::Run { id, .. } | Found::Grader { id, .. } => id.to_string(),
+            Found::Suite(name) => name.clone(),
+            Found::Case(case) => case.id.to_string(),
+        }
+    }
+
+    pub fn name(&self) -> Phrase {
+        let name = match self {
+            Found::Rubric(newest) => return newest.rubric.name.clone(),
+            Found::Worklist(list) => &list.name,
+            Found::Run { name, .. } | Found::Suite(name) => name,
+            Found::Case(case) => &case.case_id,
+            Found::Grader { grader, .. } => &grader.name,
+        };
+        phrase!("{name}", "{name}")
+    }
+
+    pub fn path(&self) -> String {
+        match self {
+            Found::Worklist(list) => list.path(),
+            Found::Rubric(newest) => format!("/rubrics/{}", newest.id),
+            Found::Run { name, .. } => run_path(name),
+            Found::Suite(name) => path_with("/suites/tasks", &[("suite", name)]),
+            Found::Case(case) => format!("/cases/{}", case.id),
+            Found::Grader { .. } => "/graders".to_owned(),
+        }
+    }
+
+    pub fn is_built_in(&self) -> bool {
+        matches!(self, Found::Suite(name) if is_built_in_suite(name))
+    }
+}
+
+pub fn is_built_in_suite(name: &str) -> bool {
+    [DEFAULT_SUITE, REGRESSION_SUITE].contains(&name)
+}
