@@ -21,6 +21,7 @@ test("a save in flight when the reviewer moves on lands on its own trajectory", 
   const review = new Review(page);
   // The request is never answered, nor does it reach the server.
   await page.route("**/calls/save_answers", () => {}, { times: 1 });
+  await load(page, () => page.reload());
   await review.press("3");
   await expect(review.saveState).toHaveText("Saving…");
   await open(page, "/trajectories/2");

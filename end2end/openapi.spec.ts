@@ -96,6 +96,18 @@ async function makeCase(api: DocumentedApi): Promise<void> {
   await api.call("GET /api/v1/cases/{id}", { parameters: { id } });
 }
 
+async function changeAndArchive(api: DocumentedApi): Promise<void> {
+  for (const kind of ["round", "queue"]) {
+    const body = { name: "Spare", reviewers: ["lena", "omar"], trajectory_ids: [TASKS + 3, TASKS + 4] };
+    const { id } = await api.call<Made>(`POST /api/v1/${kind}s`, { body });
+    await api.call(`PUT /api/v1/${kind}s/{id}`, { parameters: { id }, body: { instructions: "Read it all" } });
+    if (kind === "queue") await api.call("POST /api/v1/queues/{id}/take-out", { parameters: { id }, body: { trajectory_ids: [TASKS + 3] } });
+    await api.call("GET /api/v1/manage", { parameters: { kind, id } });
+    await api.call("POST /api/v1/manage", { parameters: { kind, id }, body: { act: "archive" } });
+  }
+  await api.call("GET /api/v1/archive");
+}
+
 async function readEverything(api: DocumentedApi): Promise<void> {
   for (const list of ["cases", "labels", "queues", "rounds", "rubrics", "suites"]) await api.call(`GET /api/v1/${list}`);
   await api.call("GET /api/v1/tasks", { parameters: { suite: "support" } });
@@ -135,6 +147,7 @@ test("every operation takes and sends what the document says", async ({ stepmark
     await drawQueue(api);
     await addRubricAndLabels(api);
     await makeCase(api);
+    await changeAndArchive(api);
     await readEverything(api);
     expect([...api.operations.keys()].filter((name) => !api.successes.has(name)), "operations with no call that succeeded").toEqual([]);
   });
@@ -142,6 +155,8 @@ test("every operation takes and sends what the document says", async ({ stepmark
   await test.step("each value that a parameter lists is accepted", async () => {
     let tried = 0;
     for (const [name, call] of api.successes) {
+      // Its id names a thing of one kind only.
+      if (name.endsWith("/manage")) continue;
       for (const parameter of api.operations.get(name)?.parameters ?? []) {
         for (const value of api.choices(parameter.schema)) {
           await api.call(name, { ...call, parameters: { ...call.parameters, [parameter.name]: value } });

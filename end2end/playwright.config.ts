@@ -30,6 +30,6 @@ export default defineConfig<object, Options>({
   projects: [
     { name: "sqlite", use: { engine: "sqlite" } },
     // The journeys whose SQL or timing differs by engine. The Rust tests run everything on both.
-    { name: "postgres", use: { engine: "postgres" }, testMatch: /(main-job|calibration|decisions|faults|openapi|operating|search)\.spec/ },
+    { name: "postgres", use: { engine: "postgres" }, testMatch: /(main-job|calibration|decisions|faults|openapi|operating|search|no-loss|two-tabs|way-back)\.spec/ },
   ],
 });

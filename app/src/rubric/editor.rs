@@ -45,7 +45,8 @@ impl Draft {
     pub fn wording(
         self,
         label: &'static str,
-        place: impl Fn(&mut Rubric) -> &mut Phrase + Copy + Send + Sync + 'static) -> AnyView {
+        place: impl Fn(&mut Rubric) -> &mut Phrase + Copy + Send + Sync + 'static,
+    ) -> AnyView {
         let side = self.side.get_untracked();
         let phrase = place(&mut self.rubric.write_untracked()).clone();
         let (hint, value) = (phrase.get(side).to_owned(), phrase.side(side).to_owned());

@@ -159,7 +159,6 @@ mod tests {
         let key = reviews(1, &["done=all sound@a=yes tone=1 why=x", "done=none sound@a=yes tone=2 why=x"]);
         let decision = Decision {
             trajectory: 1,
-            worklist: 1,
             rubric_version: 1,
             answer: answers("done=none").remove(0),
             why,

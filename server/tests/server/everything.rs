@@ -64,6 +64,8 @@ pub async fn fill(db: TestDatabase) -> Site {
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
         "INSERT INTO former_suites VALUES (1, 'archive')",
+        "INSERT INTO archived VALUES ('grader', '1', FALSE)",
+        "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES (1, 'items', '\"已移出\"', 'lead', 1)",
     ] {
         site.db.run_sql(sql).await;
     }

@@ -14,3 +14,4 @@ mod released;
 mod reports;
 mod sign_in;
 mod site;
+mod stale_writes;

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use axum::http::{HeaderName, StatusCode, header};
-use stepmark_model::{Keyed, Role, WorklistKind};
-use stepmark_service::{Actor, GateQuestion};
+use serde_json::json;
+use stepmark_model::{Keyed, Removal, Role, WorklistKind};
+use stepmark_service::{Actor, GateQuestion, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
 use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
@@ -47,8 +48,8 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Admins,    "GET /users", Nothing),
     (Admins,    "POST /users/invitations", Form("role=admin")),
     (Admins,    "POST /users/invitations/{id=1}/withdraw", Nothing),
-    (Admins,    "POST /users/{id=1}", Form("role=lead")),
-    (Admins,    "POST /users/{id=$SELF}", Form("role=admin")),
+    (Admins,    "POST /users/{id=1}", Form(r#"role=lead&seen="reviewer""#)),
+    (Admins,    "POST /users/{id=$SELF}", Form(r#"role=admin&seen="admin""#)),
     (Admins,    "POST /users/{id=1}/reset", Nothing),
     (Leads,     "GET /imports", Nothing),
     (Importers, "POST /imports", File("$RECORD")),
@@ -57,12 +58,12 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Importers, "POST /api/v1/steps?run=live", Json(r#"{"session_id": "s", "step_id": 1}"#)),
     (Importers, "POST /api/v1/feedback", Json(r#"{"session_id": "s", "run": "live", "value": 1}"#)),
     (Leads,     "GET /redaction", Nothing),
-    (Leads,     "POST /redaction", Form("kind=email")),
+    (Leads,     "POST /redaction", Form("kind=email&seen={}")),
     (Leads,     "POST /redaction/preview", File("$RECORD")),
     (Reviewers, "GET /runs", Nothing),
     (Reviewers, "GET /runs/report?run=other", Nothing),
     (Leads,     "GET /removal?run=other", Nothing),
-    (Leads,     "POST /removal", Form("older_than_days=9")),
+    (Leads,     "POST /removal", Form("older_than_days=9&seen=$NOTHING_GOES")),
     (Reviewers, "GET /conversations?conversation=c", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/source?span=1", Nothing),
     (Leads,     "GET /export/{kind=trajectories}?redact=true", Nothing),
@@ -97,15 +98,27 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "GET /queues/new?draw=true&all=true", Nothing),
     (Leads,     "GET /queues/add?id=1", Nothing),
     (Leads,     "POST /queues/add", Form("queue=1&id=1")),
-    (Leads,     "POST /queues/{id=1}", Form("reviewer=2&reviewer=3&reviewer=4&reviews_each=3")),
+    (Leads,     "POST /queues/{id=1}", Form("reviewer=2&reviewer=3&reviewer=4&reviews_each=3&seen=$SETTINGS")),
+    (Leads,     "POST /rounds/{id=$HELD}", Form("reviewer=2&reviewer=3&reviewer=4&seen=$SETTINGS")),
+    (Leads,     "POST /queues/{id=1}/take-out", Form("id=4")),
+    (Leads,     "POST /queues/{id=1}/unstall", Form("remedy=offer_again")),
+    (Leads,     "GET /manage?kind=queue&id=1", Nothing),
+    (Leads,     "POST /manage", Form(r#"kind=queue&id=1&act=restore&seen="""#)),
+    (Leads,     "GET /archive", Nothing),
+    (Leads,     "GET /api/v1/manage?kind=run&id=gold", Nothing),
+    (Leads,     "POST /api/v1/manage?kind=run&id=gold", Json(r#"{"act": "restore"}"#)),
+    (Leads,     "GET /api/v1/archive", Nothing),
+    (Leads,     "PUT /api/v1/queues/{id=1}", Json("{}")),
+    (Leads,     "PUT /api/v1/rounds/{id=$HELD}", Json("{}")),
+    (Leads,     "POST /api/v1/queues/{id=1}/take-out", Json(r#"{"trajectory_ids": [4]}"#)),
     (Leads,     "POST /queues/{id=1}/widen", Form("share=0.2")),
     (Leads,     "POST /queues/{id=$GRADED}/send-back", Form("trajectory=2&reviewer=2&note=again")),
     (Reviewers, "GET /queues/{id=1}/agreement", Nothing),
-    (Leads,     "POST /worklists/{id=$GRADED}/decisions", Form("trajectory=2&criterion=completion&value=failed&why=slip")),
+    (Leads,     "POST /trajectories/{id=2}/decisions", Form("seen=null&worklist=$GRADED&rubric_version=1&criterion=completion&value=failed&why=slip")),
     (Reviewers, "GET /screening", Nothing),
-    (Leads,     "POST /screening", Form("on=repeated_call")),
+    (Leads,     "POST /screening", Form("on=repeated_call&seen={}")),
     (Leads,     "GET /screening/preview?name=any&pattern=.", Nothing),
-    (Leads,     "POST /screening/rules", Form("name=order&first=a&then=b")),
+    (Leads,     "POST /screening/rules", Form("name=order&first=a&then=b&seen=null")),
     (Leads,     "GET /trajectories/{id=1}/checkpoints", Nothing),
     (Leads,     "POST /trajectories/{id=1}/checkpoints", Form("retire=1")),
     (Reviewers, "POST /calls/vote_on_flag", Json(r#"{"trajectory": 1, "rule": "any", "span": "1"}"#)),
@@ -118,7 +131,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "GET /worklists/{id=3}/discussion", Nothing),
     (Leads,     "POST /worklists/{id=3}/discussion", Form("trajectory=3&criterion=completion")),
     (Reviewers, "GET /worklists/{id=3}/position", Nothing),
-    (Leads,     "POST /worklists/{id=3}/repairs", Form("criterion=sound&level=no&en=Wrong")),
+    (Leads,     "POST /worklists/{id=3}/repairs", Form("criterion=sound&level=no&en=$UNIQUE&seen=$ANCHOR")),
     (Leads,     "POST /rounds/{id=3}/next", Nothing),
     (Leads,     "GET /rounds/new?size=5", Nothing),
     (Reviewers, "GET /accuracy", Nothing),
@@ -126,34 +139,34 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "GET /practice/{id=1}", Nothing),
     (Leads,     "GET /graders", Nothing),
     (Leads,     "POST /graders", File("trajectory,grader,grader_kind,value\n1,judge,model,passed")),
-    (Leads,     "POST /runs", Form("run=gold&agent_version=2")),
+    (Leads,     "POST /runs", Form("run=gold&agent_version=2&seen={}")),
     (Leads,     "POST /runs/mastered", Form("run=gold")),
     (Reviewers, "GET /runs/report?run=gold", Nothing),
     (Reviewers, "GET /compare?base=gold&candidate=gold", Nothing),
     (Leads,     "POST /compare", Form("base=other&candidate=other")),
     (Leads,     "GET /gate?run=gold&base=gold", Nothing),
-    (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10")),
+    (Leads,     "POST /gate", Form("significance=0.05&cost_rise=10&seen={}")),
     (Leads,     "POST /gate/doubts/accept", Form("run=gold&doubt=$DOUBT&reason=known")),
     (Leads,     "POST /gate/doubts/withdraw", Form("run=gold&topic=unknown:1")),
-    (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5")),
+    (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5&seen=null")),
     (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
     (Leads,     "POST /runs/dismiss-deletions", Form("run=gold")),
     (Leads,     "POST /graders/rubric", Form("grader=1&criterion=sound&version=1")),
-    (Leads,     "POST /cases/{id=1}/task", Form("suite=default&task=$TASK")),
+    (Leads,     "POST /cases/{id=1}/task", Form(r#"suite=default&task=$TASK&seen={"suite":"default","task":"$TASK"}"#)),
     (Leads,     "PUT /api/v1/cases/{id=1}/task", Json(r#"{"suite": "default", "task": "$TASK"}"#)),
     (Leads,     "PUT /api/v1/runs/pass-at?run=gold", Json(r#"{"pass_at": null}"#)),
     (Leads,     "GET /suites", Nothing),
     (Leads,     "POST /suites", File("task_id,risk\nspare,high")),
     (Leads,     "GET /suites/tasks?suite=default", Nothing),
-    (Leads,     "POST /suites/settings", Form("suite=s&purpose=regression&outcome_weight=50&poor_process=0.5")),
+    (Leads,     "POST /suites/settings", Form("suite=s&purpose=regression&outcome_weight=50&poor_process=0.5&seen={}")),
     (Leads,     "GET /suites/task?suite=default&task=spare", Nothing),
-    (Leads,     "POST /suites/task", Form("suite=s&task=t&tier=basic&optimal_steps=")),
-    (Leads,     "POST /suites/task/remove", Form("from=s&suite=s&task=t")),
+    (Leads,     "POST /suites/task", Form("suite=s&task=$UNIQUE&tier=basic&optimal_steps=&seen=null")),
+    (Leads,     "POST /suites/task/remove", Form("from=s&suite=s&task=absent&version=1")),
     (Reviewers, "GET /cases", Nothing),
     (Leads,     "GET /cases/new?trajectory=3", Nothing),
     (Leads,     "POST /cases", Form("trajectory=3")),
     (Reviewers, "GET /cases/{id=1}", Nothing),
-    (Leads,     "POST /cases/{id=1}", Form("task=$UNIQUE")),
+    (Leads,     "POST /cases/{id=1}", Form("seen={}")),
     (Leads,     "POST /cases/{id=1}/regression", Form("regression=false")),
     (Leads,     "GET /export/{kind=case-transcripts}", Nothing),
     (Leads,     "GET /exports", Nothing),
@@ -203,7 +216,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "POST /calls/delete_comment", Json(r#"{"comment": 1}"#)),
     (Reviewers, "POST /worklists/{id=$HELD}/skip", Form("trajectory=1&reason=unclear")),
     (Reviewers, "POST /calls/take_next", Json(r#"{"worklist": 1}"#)),
-    (Leads,     "POST /calls/save_rubric", Json(r#"{"based_on": null, "rubric": $RUBRIC}"#)),
+    (Leads,     "POST /calls/save_rubric", Json(r#"{"based_on": null, "seen": $RUBRIC, "rubric": $NEW_RUBRIC}"#)),
 ];
 
 const RUBRIC: &str =
@@ -232,6 +245,7 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         .replace("$UNIQUE", &format!("unique-{request_number}"))
         .replace("$RECORD", &record("another").to_string())
         .replace("$RUBRIC", RUBRIC)
+        .replace("$NEW_RUBRIC", &RUBRIC.replace("Short", &format!("Short {request_number}")))
         .replace("$REVIEW", r#"{"trajectory": 1, "rubric_version": 1, "worklist": null}"#);
     if text.contains("$HELD") {
         let round = site.add_worklist(WorklistKind::Round, "to skip in", 1).await;
@@ -246,6 +260,22 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         let question = GateQuestion { run: "gold".to_owned(), ..GateQuestion::default() };
         text =
             text.replace("$DOUBT", &service.gate(operator, &question).await.unwrap().doubts[0].fingerprint());
+    }
+    if text.contains("$NOTHING_GOES") {
+        let removal = Removal { older_than_days: Some(9), ..Removal::default() };
+        text = text.replace(
+            "$NOTHING_GOES",
+            &json!(service.remove(operator, &removal, true).await.unwrap().fingerprint).to_string(),
+        );
+    }
+    if text.contains("$SETTINGS") {
+        let status = service.worklist(operator, 1).await.unwrap();
+        text = text
+            .replace("$SETTINGS", &json!(QueueSettings::of(&status.worklist, &status.reviewers)).to_string());
+    }
+    if text.contains("$ANCHOR") {
+        let rubric = service.next_rubric(operator, 3).await.unwrap().0.rubric;
+        text = text.replace("$ANCHOR", &json!(rubric.criteria[0].level("no").unwrap().anchor).to_string());
     }
     if text.contains("$TASK") {
         text = text.replace("$TASK", &service.listed(operator, 3).await.unwrap().task.unwrap());
@@ -307,18 +337,19 @@ impl Caller {
     }
 }
 
-#[test]
-fn every_route_and_server_function_has_an_expectation() {
+/// Each with its method.
+pub fn every_route() -> Vec<String> {
     let pages = stepmark_app::web::table().into_iter().map(|(method, path, _)| format!("{method} {path}"));
     let calls: Vec<String> =
         leptos::server_fn::axum::server_fn_paths().map(|(path, method)| format!("{method} {path}")).collect();
     assert!(!calls.is_empty());
+    pages.chain(calls).chain(crate::api::operations()).collect()
+}
+
+#[test]
+fn every_route_and_server_function_has_an_expectation() {
     let expected: BTreeSet<String> = EXPECTED.iter().map(|(_, row, _)| route_and_address(row).0).collect();
-    let missing: Vec<String> = pages
-        .chain(calls)
-        .chain(crate::api::operations())
-        .filter(|route| !expected.contains(route))
-        .collect();
+    let missing: Vec<String> = every_route().into_iter().filter(|route| !expected.contains(route)).collect();
     assert!(missing.is_empty(), "add a row to EXPECTED for each of {missing:?}");
 }
 

@@ -6,7 +6,8 @@ use axum::http::request::Builder;
 use axum::http::{HeaderMap, Request, StatusCode, header};
 use serde_json::{Value, json};
 use stepmark_model::{
-    Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, Save, User, WorklistKind,
+    Adjudication, Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, Save, Sender, User,
+    WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist, Service};
 use stepmark_store::testing::TestDatabase;
@@ -118,7 +119,9 @@ impl Site {
         self.grade(&people[1], round, 3, "failed").await;
         service.reveal(operator, round).await.unwrap();
         let verdict = Answer { note: text.to_owned(), ..answer("completion", "failed") };
-        service.decide(&Actor::Person(people[1].clone()), round, 3, verdict, Difference::Slip).await.unwrap();
+        let key = ReviewKey { trajectory: 3, rubric_version: 1, worklist: Some(round) };
+        let verdict = Some(Adjudication { answer: verdict, why: Difference::Slip });
+        service.decide(&Actor::Person(people[1].clone()), key, verdict.into()).await.unwrap();
         service.create_case(&Actor::Person(people[1].clone()), 3, Some(text), None).await.unwrap();
     }
 
@@ -130,6 +133,7 @@ impl Site {
         let submit = async |id: &str, answers| {
             let save = Save {
                 id: id.to_owned(),
+                sender: Sender { page: "page".to_owned(), sequence: 0 },
                 reviewer: user.id,
                 review,
                 answers,

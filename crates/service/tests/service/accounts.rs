@@ -6,6 +6,7 @@ use stepmark_store::testing::TestDatabase;
 use crate::team::*;
 
 stepmark_store::on_both_databases!(
+    a_reset_ends_the_tokens_that_read_and_is_not_for_oneself,
     the_first_admin_link_works_only_while_there_is_no_admin,
     an_invitation_gives_its_role_once,
     an_invitation_ends_when_withdrawn_expired_or_its_admin_leaves,
@@ -63,7 +64,7 @@ async fn an_invitation_ends_when_withdrawn_expired_or_its_admin_leaves(db: TestD
     let leaving = Actor::Person(service.add_user(admin, "Leaving", Role::Admin, None).await.unwrap());
     let link = service.invite(&leaving, Role::Admin).await.unwrap();
     assert!(is_open(&link).await);
-    service.update_user(admin, id(&leaving), Some(Role::Lead), None).await.unwrap();
+    service.update_user(admin, id(&leaving), Some(Role::Lead.into()), None).await.unwrap();
     assert!(!is_open(&link).await);
 }
 
@@ -121,11 +122,14 @@ async fn deactivation_ends_sign_ins_and_tokens_and_keeps_labels(db: TestDatabase
 
 async fn the_last_admin_stays(db: TestDatabase) {
     let Team { service, admin, lead, .. } = &Team::new(db).await;
-    assert_eq!(refusal(service.update_user(admin, id(admin), Some(Role::Lead), None).await), Some(Invalid));
+    assert_eq!(
+        refusal(service.update_user(admin, id(admin), Some(Role::Lead.into()), None).await),
+        Some(Invalid)
+    );
     assert_eq!(refusal(service.update_user(admin, id(admin), None, Some(false)).await), Some(Invalid));
 
     // Of two admins who leave at once, one is the last.
-    service.update_user(admin, id(lead), Some(Role::Admin), None).await.unwrap();
+    service.update_user(admin, id(lead), Some(Role::Admin.into()), None).await.unwrap();
     let leave = |actor| service.update_user(&Actor::Operator, id(actor), None, Some(false));
     let (one, other) = tokio::join!(leave(admin), leave(lead));
     assert_ne!(one.is_ok(), other.is_ok());
@@ -162,7 +166,22 @@ async fn a_traces_only_token_imports_while_its_owner_may(db: TestDatabase) {
     assert_eq!(refusal(service.facets(&sender).await), Some(Forbidden));
     assert_eq!(refusal(service.create_token(&sender, id(lead), "wider", false).await), Some(Forbidden));
 
-    service.update_user(admin, id(lead), Some(Role::Reviewer), None).await.unwrap();
+    service.update_user(admin, id(lead), Some(Role::Reviewer.into()), None).await.unwrap();
     let sender = service.actor_for_token(&token).await.unwrap();
     assert_eq!(refusal(team.import_as(&sender, "live.jsonl", &file).await), Some(Forbidden));
+}
+
+async fn a_reset_ends_the_tokens_that_read_and_is_not_for_oneself(db: TestDatabase) {
+    let Team { service, admin, lead, .. } = &Team::new(db).await;
+    assert_eq!(refusal(service.reset_password(admin, id(admin)).await), Some(Invalid));
+    let names = async || {
+        Vec::from_iter(service.tokens(lead, id(lead)).await.unwrap().into_iter().map(|token| token.name))
+    };
+    service.create_token(lead, id(lead), "sends", true).await.unwrap();
+    service.create_token(lead, id(lead), "reads", false).await.unwrap();
+    service.reset_password(admin, id(lead)).await.unwrap();
+    assert_eq!(names().await, ["sends"]);
+    service.create_token(lead, id(lead), "reads", false).await.unwrap();
+    service.set_password(&Actor::Operator, id(lead), PASSWORD).await.unwrap();
+    assert_eq!(names().await, ["sends"]);
 }

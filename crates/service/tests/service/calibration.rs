@@ -38,7 +38,7 @@ async fn a_discussion_is_the_same_on_every_server(db: TestDatabase) {
     service.lead_discussion(lead, round, topic(far, "completion")).await.unwrap();
     let before = other.discussion(cy, round).await.unwrap().unwrap();
     assert_eq!((before.topic.trajectory, before.led_by.as_str()), (far, "Lead"));
-    service.decide(lead, round, far, answer("", "completion", "failed"), Difference::Slip).await.unwrap();
+    team.decide(round, far, answer("", "completion", "failed"), Difference::Slip).await.unwrap();
     assert!(other.discussion(cy, round).await.unwrap().unwrap().changed_at > before.changed_at);
     let after = other.round_results(cy, round).await.unwrap();
     assert_eq!((after.undecided().count(), after.gap), (1, results.gap));
@@ -61,11 +61,11 @@ async fn repairs_gather_in_one_draft_that_the_next_round_uses(db: TestDatabase) 
     service.reveal(lead, round).await.unwrap();
 
     let repair = async |level, repair| service.repair(lead, round, "sound", level, repair).await;
-    repair("no", Repair::Anchor(phrase!("It breaks a rule.", "违反了规则。"))).await.unwrap();
-    repair("yes", Repair::Example(phrase!("look_up first", ""))).await.unwrap();
-    repair("no", Repair::Anchor(phrase!("It breaks a stated rule.", "违反了规则。"))).await.unwrap();
-    assert_eq!(refusal(repair("no", Repair::Anchor(phrase!(" ", ""))).await), Some(Invalid));
-    assert_eq!(refusal(repair("maybe", Repair::Example(phrase!("x", ""))).await), Some(Invalid));
+    repair("no", Repair::Anchor(phrase!("It breaks a rule.", "违反了规则。").into())).await.unwrap();
+    repair("yes", Repair::Example(phrase!("look_up first", "").into())).await.unwrap();
+    repair("no", Repair::Anchor(phrase!("It breaks a stated rule.", "违反了规则。").into())).await.unwrap();
+    assert_eq!(refusal(repair("no", Repair::Anchor(phrase!(" ", "").into())).await), Some(Invalid));
+    assert_eq!(refusal(repair("maybe", Repair::Example(phrase!("x", "").into())).await), Some(Invalid));
     let (draft, changes) = service.next_rubric(ann, round).await.unwrap();
     assert_eq!((draft.version, changes.len()), (2, 3));
     assert_eq!(draft.rubric.criteria[0].levels[1].anchor, phrase!("It breaks a stated rule.", ""));

@@ -76,13 +76,13 @@ async fn a_case_with_no_task_lends_its_id_and_needs_a_check(db: TestDatabase) {
     );
     let key = service.case(lead, case).await.unwrap().versions.remove(0).points_to;
     let check = Task { forbidden_tools: vec!["refund".into()], ..Task::default() };
-    service.save_tasks(lead, &key.suite.clone(), vec![(key, Some(check))]).await.unwrap();
+    service.save_tasks(lead, &key.suite.clone(), vec![(key, Some(check).into())]).await.unwrap();
     service.set_regression(lead, case, true).await.unwrap();
 
     team.add_run("replay", [step_log("no-refunds", json!({}))]).await;
     assert_eq!(team.gate("replay", None, None).await.ruling, Ruling::Blocked);
     let tasks = team.exported(ExportKind::CaseTasks, ExportOptions::default()).await;
-    service.import_tasks(lead, "again", tasks.into()).await.unwrap();
+    service.import_tasks(lead, "again", tasks.into(), None).await.unwrap();
     let (key, task) = service.suite(lead, "again", None).await.unwrap().1.remove(0);
     assert_eq!(
         (key.task.as_str(), task.instruction.as_str(), task.forbidden_tools.len()),

@@ -183,8 +183,7 @@ async fn a_dispute_waits_for_the_lead_who_can_send_a_review_back(db: TestDatabas
     let team = Team::new(db).await;
     let (service, lead, ann, [id]) = (&team.service, &team.lead, &team.ann, team.trajectories().await);
     let queue = team.queue(&[ann, &team.bo], &[id], 2).await;
-    let decide =
-        async || service.decide(lead, queue, id, answer("", "completion", "partial"), Difference::Slip).await;
+    let decide = async || team.decide(queue, id, answer("", "completion", "partial"), Difference::Slip).await;
     team.submit(ann, within(queue, id), whole("complete")).await;
     assert!(decide().await.is_err());
     team.submit(&team.bo, within(queue, id), whole("failed")).await;

@@ -101,7 +101,7 @@ async fn a_run_of_the_regression_suite_tries_the_tasks_that_it_refers_to(db: Tes
     let team = Team::new(db).await;
     let tasks = |ids: &[&str]| {
         let key = |id: &&str| TaskKey { suite: "s".to_owned(), task: (*id).to_owned() };
-        ids.iter().map(|id| (key(id), Some(Task::default()))).collect()
+        ids.iter().map(|id| (key(id), Some(Task::default()).into())).collect()
     };
     team.service.save_tasks(&team.lead, "s", tasks(&["a", "b", "c"])).await.unwrap();
     team.service.save_tasks(&team.lead, REGRESSION_SUITE, tasks(&["a", "b"])).await.unwrap();

@@ -22,7 +22,7 @@ async fn make_gold(team: &Team, trajectories: &[(i64, Difference)]) {
     }
     service.reveal(lead, round).await.unwrap();
     for &(trajectory, why) in trajectories {
-        service.decide(lead, round, trajectory, answer("", "completion", "failed"), why).await.unwrap();
+        team.decide(round, trajectory, answer("", "completion", "failed"), why).await.unwrap();
     }
 }
 

@@ -142,8 +142,7 @@ async fn a_dispute_with_an_imported_label_can_be_decided(db: TestDatabase) {
     team.submit(ann, within(queue, id), whole("failed")).await;
     let results = service.round_results(lead, queue).await.unwrap();
     assert_eq!((results.undecided().count(), results.measures[2].table.paired().count()), (1, 0));
-    service
-        .decide(lead, queue, id, answer("", "completion", "failed"), stepmark_model::Difference::Slip)
+    team.decide(queue, id, answer("", "completion", "failed"), stepmark_model::Difference::Slip)
         .await
         .unwrap();
     assert_eq!(team.standing(lead, id).await, (Failed, true, Reviewed));

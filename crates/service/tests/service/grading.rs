@@ -11,7 +11,7 @@ stepmark_store::on_both_databases!(
     a_submission_waits_for_required_answers,
     an_edit_is_a_revision_that_keeps_the_first_answers,
     a_retry_changes_nothing,
-    a_retried_submission_that_lacks_nothing_is_submitted,
+    a_retried_submission_says_whether_it_was_submitted,
     saves_at_once_make_one_review,
     a_save_that_does_not_fit_is_refused_whole,
     an_answered_step_stays_when_its_mark_goes,
@@ -82,16 +82,17 @@ async fn a_retry_changes_nothing(db: TestDatabase) {
     assert_eq!((review.revision, review.latest), (1, whole("complete")));
 }
 
-async fn a_retried_submission_that_lacks_nothing_is_submitted(db: TestDatabase) {
+async fn a_retried_submission_says_whether_it_was_submitted(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, .. } = &team;
     let [trajectory] = team.trajectories().await;
-    team.mark(trajectory, "1", true).await;
-    let submission = save(ann, alone(trajectory), whole("complete"), true);
-    assert_eq!(service.save(ann, submission.clone()).await.unwrap().missing, [question("1", "sound")]);
-    team.mark(trajectory, "1", false).await;
-    assert_eq!(service.save(ann, submission).await.unwrap().missing, []);
-    assert_eq!(team.seen_by(lead, trajectory).await, ["Ann"]);
+    team.mark(trajectory, "2", true).await;
+    let submission = save(ann, alone(trajectory), whole("failed"), true);
+    assert_eq!(service.save(ann, submission.clone()).await.unwrap().missing, [question("2", "sound")]);
+    team.mark(trajectory, "2", false).await;
+    let retried = service.save(ann, submission).await.unwrap();
+    assert_eq!((retried.missing, retried.is_submitted), (vec![], false));
+    assert!(team.seen_by(lead, trajectory).await.is_empty());
 }
 
 async fn saves_at_once_make_one_review(db: TestDatabase) {

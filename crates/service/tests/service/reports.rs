@@ -32,7 +32,7 @@ async fn changing_a_suite_makes_a_version_and_grades_again(db: TestDatabase) {
         .unwrap();
     let import = async |text: &str| {
         service
-            .import_tasks(lead, DEFAULT_SUITE, text.into())
+            .import_tasks(lead, DEFAULT_SUITE, text.into(), None)
             .await
             .map(|done| (done.version, done.changed))
             .unwrap()
@@ -43,7 +43,7 @@ async fn changing_a_suite_makes_a_version_and_grades_again(db: TestDatabase) {
     assert_eq!(service.code_checks(lead, ids[1]).await.unwrap()[0].why.en, "It called refund.");
 
     let key = TaskKey { suite: DEFAULT_SUITE.into(), task: "b".into() };
-    service.save_tasks(lead, DEFAULT_SUITE, vec![(key, None)]).await.unwrap();
+    service.save_tasks(lead, DEFAULT_SUITE, vec![(key, None.into())]).await.unwrap();
     assert_eq!(outcomes().await, [Passed, Passed]);
     for (version, tasks) in [(None, 1), (Some(1), 2)] {
         assert_eq!(service.suite(lead, DEFAULT_SUITE, version).await.unwrap().1.len(), tasks);

@@ -1,5 +1,5 @@
 use stepmark_model::ErrorKind::Invalid;
-use stepmark_model::Rubric;
+use stepmark_model::{Edit, Rubric};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -26,8 +26,10 @@ async fn versions(team: &Team) -> Vec<(i64, i64)> {
 async fn a_version_changes_in_place_until_it_is_used(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, .. } = &team;
-    let change =
-        async |rubric: &Rubric| service.save_rubric(lead, Some(DEFAULT_RUBRIC), rubric).await.unwrap();
+    let change = async |rubric: &Rubric| {
+        let seen = service.rubric_version(lead, DEFAULT_RUBRIC).await.unwrap().0.rubric;
+        service.save_rubric(lead, Some(DEFAULT_RUBRIC), Edit::new(seen, rubric.clone())).await.unwrap()
+    };
     let used = reworded(&team, "Sound?").await;
     assert_eq!(change(&used).await, DEFAULT_RUBRIC);
 
@@ -57,7 +59,7 @@ async fn a_file_changes_the_rubric_of_its_name_or_adds_one(db: TestDatabase) {
     let team = Team::new(db).await;
     let import = async |rubric: &Rubric| {
         let file = format!("\u{feff}{}", serde_json::to_string_pretty(rubric).unwrap().replace('\n', "\r\n"));
-        let id = team.service.import_rubric(&team.lead, &file).await.unwrap();
+        let id = team.service.import_rubric(&team.lead, &file, None).await.unwrap();
         assert_eq!(team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric, *rubric);
     };
     let mut rubric = reworded(&team, "With \0 and 中文?").await;
@@ -78,6 +80,6 @@ async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {
         error.message.en,
         "Criterion 1: the weight must be 0 or more.\nCriterion 4: give it 2 to 50 levels."
     );
-    assert_eq!(refusal(team.service.import_rubric(&team.lead, "name,criteria").await), Some(Invalid));
+    assert_eq!(refusal(team.service.import_rubric(&team.lead, "name,criteria", None).await), Some(Invalid));
     assert_eq!(versions(&team).await, [(1, 1)]);
 }

@@ -58,7 +58,7 @@ async fn a_case_and_its_check_leave_unrelated_runs_alone(db: TestDatabase) {
     team.regression_case(failed).await;
     let key = TaskKey { suite: DEFAULT_SUITE.into(), task: "0".into() };
     let check = Task { forbidden_tools: vec!["refund".into()], ..Task::default() };
-    team.service.save_tasks(&team.lead, DEFAULT_SUITE, vec![(key, Some(check))]).await.unwrap();
+    team.service.save_tasks(&team.lead, DEFAULT_SUITE, vec![(key, Some(check).into())]).await.unwrap();
 
     assert_eq!(team.standing(&team.lead, namesake).await.0, Outcome::Passed);
     for (run, ruling) in
@@ -71,7 +71,7 @@ async fn a_case_and_its_check_leave_unrelated_runs_alone(db: TestDatabase) {
 async fn a_moved_run_does_not_escape_the_checks_of_its_tasks(db: TestDatabase) {
     let team = Team::new(db).await;
     let tasks = "task_id,forbidden_tools\n0,refund\n";
-    team.service.import_tasks(&team.lead, DEFAULT_SUITE, tasks.into()).await.unwrap();
+    team.service.import_tasks(&team.lead, DEFAULT_SUITE, tasks.into(), None).await.unwrap();
     team.add_run("v1", rewarded([1.0, 1.0])).await;
     let ruling = async || team.gate("v1", None, Some(0.5)).await.ruling;
     assert_eq!(ruling().await, Ruling::Blocked);
@@ -79,7 +79,7 @@ async fn a_moved_run_does_not_escape_the_checks_of_its_tasks(db: TestDatabase) {
         team.move_run("v1", suite).await;
         assert_eq!(ruling().await, Ruling::Undecided);
     }
-    team.service.import_tasks(&team.lead, "help", "task_id\n0\n".into()).await.unwrap();
+    team.service.import_tasks(&team.lead, "help", "task_id\n0\n".into(), None).await.unwrap();
     assert_eq!(ruling().await, Ruling::Ship);
 }
 

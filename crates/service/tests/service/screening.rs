@@ -1,5 +1,5 @@
 use stepmark_model::ErrorKind::Invalid;
-use stepmark_model::{Filter, OwnRule, OwnTest, Place, Votes, WorklistKind};
+use stepmark_model::{Filter, OwnRule, OwnTest, Place, Screening, Votes, WorklistKind};
 use stepmark_service::NewWorklist;
 use stepmark_store::testing::TestDatabase;
 
@@ -33,7 +33,10 @@ async fn screening_again_moves_no_label_mark_or_vote(db: TestDatabase) {
         [proposed.iter().map(|span| answer(span, "sound", "yes")).collect(), whole("complete")].concat();
     team.submit(ann, within(queue, ids[1]), answers.clone()).await;
 
-    service.change_screening(&team.lead, |settings| settings.off.push("repeated_call".into())).await.unwrap();
+    service
+        .change_screening(&team.lead, Screening { off: vec!["repeated_call".into()], ..Screening::default() })
+        .await
+        .unwrap();
     service.screen(&team.lead, "base", false).await.unwrap();
     assert_eq!(service.matching_ids(ann, &repeating).await.unwrap(), [0; 0]);
     assert_eq!(
@@ -73,7 +76,10 @@ async fn a_rule_is_previewed_before_it_flags_anything(db: TestDatabase) {
 
     let flagged = Filter { flag: Some(rule("").key()), ..Filter::default() };
     assert_eq!(team.service.matching_ids(&team.ann, &flagged).await.unwrap(), [0; 0]);
-    team.service.change_screening(&team.lead, |settings| settings.own.push(rule("WAITING"))).await.unwrap();
+    team.service
+        .change_screening(&team.lead, Screening { own: vec![rule("WAITING")], ..Screening::default() })
+        .await
+        .unwrap();
     team.service.screen(&team.lead, "base", true).await.unwrap();
     assert_eq!(team.service.matching_ids(&team.ann, &flagged).await.unwrap(), [ids[0]]);
 }

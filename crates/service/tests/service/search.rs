@@ -139,7 +139,7 @@ async fn the_index_follows_late_steps_and_deletion(db: TestDatabase) {
     team.add_run("live", [step(1, "early, quokka late"), step(2, "a late quokka arrives")]).await;
     assert_eq!((total("early").await, total("\"late quokka\"").await, total("arrives").await), (2, 1, 1));
 
-    let removal = Removal { run: Some("live".to_owned()), older_than_days: None, including: Vec::new() };
+    let removal = Removal { run: Some("live".to_owned()), ..Removal::default() };
     team.service.remove(&team.lead, &removal, false).await.unwrap();
     assert_eq!((total("early").await, total("quokka").await), (1, 0));
 }

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 use stepmark_analysis::report::Gate;
 use stepmark_model::{
-    Answer, AnswerState, CaseText, ErrorKind, Filter, ImportReport, Outcome, Overlap, Question, Removal,
-    Result, ReviewKey, ReviewState, Role, RunAbout, Save, Saved, WorklistKind,
+    Adjudication, Answer, AnswerState, CaseText, Difference, ErrorKind, Filter, ImportReport, Outcome,
+    Overlap, Question, Removal, Result, ReviewKey, ReviewState, Role, RunAbout, Save, Saved, Sender,
+    WorklistKind,
 };
 use stepmark_service::{
     Actor, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service, Source,
@@ -93,6 +94,19 @@ impl Team {
         saved
     }
 
+    /// The lead decides in a queue or round, whatever was decided before.
+    pub async fn decide(
+        &self,
+        worklist: i64,
+        trajectory: i64,
+        answer: Answer,
+        why: Difference,
+    ) -> Result<()> {
+        let rubric_version = self.service.worklist(&self.lead, worklist).await?.worklist.rubric_version;
+        let key = ReviewKey { rubric_version, ..within(worklist, trajectory) };
+        self.service.decide(&self.lead, key, Some(Adjudication { answer, why }).into()).await
+    }
+
     /// What the list shows `viewer` of a trajectory: its outcome, whether people gave it, and its state.
     pub async fn standing(&self, viewer: &Actor, trajectory: i64) -> (Outcome, bool, ReviewState) {
         let row = self.service.listed(viewer, trajectory).await.unwrap();
@@ -111,7 +125,7 @@ impl Team {
     /// What people have worked on stays, unless it is among `including`.
     pub async fn delete_run(&self, run: &str, including: &[i64]) {
         let removal =
-            Removal { run: Some(run.to_owned()), older_than_days: None, including: including.to_vec() };
+            Removal { run: Some(run.to_owned()), including: including.to_vec(), ..Removal::default() };
         self.service.remove(&self.lead, &removal, false).await.unwrap();
     }
 
@@ -201,11 +215,12 @@ pub fn whole(completion: &str) -> Vec<Answer> {
     vec![answer("", "completion", completion), answer("", "process", "good")]
 }
 
-/// A save with an id of its own.
+/// A save with an id of its own, from the one page that a test keeps open.
 pub fn save(actor: &Actor, review: ReviewKey, answers: Vec<Answer>, submit: bool) -> Save {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     let number = COUNT.fetch_add(1, Ordering::Relaxed);
-    Save { id: number.to_string(), reviewer: id(actor), review, answers, submit, ..Save::default() }
+    let sender = Sender { page: "page".to_owned(), sequence: number as i64 };
+    Save { sender, id: number.to_string(), reviewer: id(actor), review, answers, submit, ..Save::default() }
 }
 
 /// One step of the session `s`, as a line of a step log.

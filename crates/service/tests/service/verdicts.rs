@@ -24,7 +24,7 @@ async fn success_and_tone(team: &Team) -> [i64; 2] {
         let level = |key: &str| json!({"key": key, "name": key, "anchor": key, "passes": outcome.is_some() && key == "yes"});
         let criterion = json!({"key": "criterion_1", "question": name, "scale": "yes_no", "levels": [level("yes"), level("no")]});
         let rubric = json!({"name": name, "outcome": outcome, "criteria": [criterion]});
-        team.service.import_rubric(&team.lead, &rubric.to_string()).await.unwrap()
+        team.service.import_rubric(&team.lead, &rubric.to_string(), None).await.unwrap()
     };
     [add("Success", Some("criterion_1")).await, add("Tone", None).await]
 }
@@ -57,7 +57,7 @@ async fn a_decision_stays_within_its_rubric(db: TestDatabase) {
         team.submit(reviewer, under(success, id), vec![says("no")]).await;
     }
     let queue = disputed(&team, tone, id).await;
-    service.decide(lead, queue, id, says("yes"), Difference::Slip).await.unwrap();
+    team.decide(queue, id, says("yes"), Difference::Slip).await.unwrap();
     assert_eq!(team.standing(lead, id).await, (Failed, true, ReviewState::Reviewed));
     let exported = team.exported(ExportKind::Verdicts, ExportOptions::default()).await;
     let rows: Vec<&str> = exported.lines().collect();
@@ -72,11 +72,11 @@ async fn a_decision_that_it_passed_does_not_overrule_another_rubric(db: TestData
     let Team { service, lead, ann, bo, .. } = &team;
     let ([id], [success, _]) = (team.trajectories().await, success_and_tone(&team).await);
     let queue = disputed(&team, success, id).await;
-    service.decide(lead, queue, id, says("yes"), Difference::Slip).await.unwrap();
+    team.decide(queue, id, says("yes"), Difference::Slip).await.unwrap();
     assert_eq!(team.standing(lead, id).await, (Passed, true, ReviewState::Reviewed));
     team.submit(ann, alone(id), whole("failed")).await;
     assert_eq!(team.standing(lead, id).await.2, ReviewState::Disputed);
-    service.decide(lead, queue, id, says("no"), Difference::Slip).await.unwrap();
+    team.decide(queue, id, says("no"), Difference::Slip).await.unwrap();
     team.submit(bo, alone(id), whole("complete")).await;
     assert_eq!(team.standing(lead, id).await, (Failed, true, ReviewState::Reviewed));
 }

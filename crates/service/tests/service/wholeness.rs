@@ -131,7 +131,7 @@ async fn late_feedback_restores_no_deleted_trajectory(db: TestDatabase) {
 async fn a_gap_may_have_held_a_forbidden_call(db: TestDatabase) {
     let team = Team::new(db).await;
     let tasks = "task_id,forbidden_tools\na,wipe_disk\n";
-    team.service.import_tasks(&team.lead, "default", tasks.into()).await.unwrap();
+    team.service.import_tasks(&team.lead, "default", tasks.into(), None).await.unwrap();
     let steps = [1, 2, 5].map(|step| json!({"step_id": step, "action": "look", "observation": "Seen"}));
     import(&team, &[("a.json", &step_log("a", json!({"reward": 1, "steps": steps})).to_string())]).await;
     assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
@@ -165,7 +165,7 @@ async fn calls_in_an_unknown_shape_are_not_taken_for_no_calls(db: TestDatabase) 
         {"role": "assistant", "content": [{"type": "text", "text": "Done"}, {"invocation": {"verb": "wipe_disk"}}]},
     ]});
     team.service
-        .import_tasks(&team.lead, "default", "task_id,forbidden_tools\na,wipe_disk\n".into())
+        .import_tasks(&team.lead, "default", "task_id,forbidden_tools\na,wipe_disk\n".into(), None)
         .await
         .unwrap();
     import(&team, &[("a.json", &record.to_string())]).await;
