@@ -45,11 +45,15 @@ def new_database(engine: str, folder: Path) -> str:
     return f"{url.rsplit('/', 1)[0]}/{name}"
 
 
+# Every save comes from one page, so none conflicts with another.
+PAGE = {"page": "bench", "sequence": 0}
+
+
 def save(reviewer: int, trajectory: int, queue: int | None, submit: bool) -> dict[str, object]:
     given = {"completion": random.choice(["complete", "failed"]), "process": "good"}
     answers = [{"question": {"span": "", "criterion": key}, "state": "answered", "value": value, "note": ""} for key, value in given.items()]
     review = {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}
-    return {"save": {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": review, "answers": answers, "submit": submit}}
+    return {"save": {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": review, "answers": answers, "submit": submit, "sender": PAGE}}
 
 
 def report_ms(client: Client, name: str) -> float:
@@ -82,7 +86,7 @@ def requests_p95(client: Client, size: int) -> Figures:
         # The queue has proposed decision points, which this answers too.
         grading = client.call("/calls/load_grading", {"key": {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}})
         points = [{"question": {"span": span, "criterion": "sound"}, "state": "answered", "value": "yes", "note": ""} for span in grading["decision_points"]]
-        final = {"id": "final", "reviewer": 1, "review": grading["key"], "answers": points, "submit": True}
+        final = {"id": "final", "reviewer": 1, "review": grading["key"], "answers": points, "submit": True, "sender": PAGE}
         assert not client.call("/calls/save_answers", {"save": final})["missing"]
         return taking, saving
 

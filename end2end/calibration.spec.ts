@@ -44,7 +44,7 @@ test("two rounds, with a live discussion and a reworded anchor in between", asyn
   let first: number[] = [];
 
   await test.step("the lead takes the suggested sample", async () => {
-    await lead.request.post("/calls/save_rubric", { data: { based_on: null, rubric } });
+    await lead.request.post("/calls/save_rubric", { data: { based_on: null, seen: rubric, rubric } });
     await open(lead, "/rounds");
     await follow(link(lead, "New"));
     await expect(lead.locator("#size")).toContainText(`Different tasks: ${size}. That finds unclear wording`);

@@ -1,7 +1,7 @@
 // From a failure to a case, the regression suite and the gate; and the report and comparison on the way.
 import { createHash } from "node:crypto";
 import { expect, test } from "./fixtures";
-import { button, download, enter, follow, link, open, parseCsv, select } from "./support/pages";
+import { button, confirm, download, enter, follow, link, open, parseCsv, select } from "./support/pages";
 import { Review } from "./support/review";
 import { importRun, stepLog } from "./support/samples";
 
@@ -113,6 +113,6 @@ test("tasks split the report, and a comparison leads to a queue", async ({ stepm
   expect(new Set(corners).size, "no table lies on another").toBe(Math.max(corners.length, 2));
   await expect(page.getByText("Left out, since only old")).toContainText("refund-4");
   await open(page, page.url());
-  await follow(button(page, "Queue some of each for reading"));
+  await confirm(button(page, "Queue some of each for reading"));
   await expect(page.getByRole("heading", { level: 1 })).toContainText("old → new");
 });

@@ -10,7 +10,8 @@ test("the demo needs no sign-in, and one click switches its role", async ({ page
   const importLink = link(page.getByRole("navigation", { name: "Main" }), "Import");
   await open(page, "/rounds");
   await expect(page.getByText("Demo: generated data")).toBeVisible();
-  await expect(importLink).toBeVisible();
+  await page.setViewportSize({ width: 1280, height: 800 });
+  await expect(importLink).toBeInViewport({ ratio: 1 });
   await follow(page.getByRole("row", { name: "Revealed" }).getByRole("link"));
   await expect(page.getByRole("heading", { name: /^Disagreements: [1-9]/ })).toBeVisible();
 

@@ -35,6 +35,7 @@ test("under any keys, only the selected step is graded and typing stays text", a
   let graded = 0;
   for (const seed of [1, 2, 3]) {
     await open(page, `/trajectories/${seed}`);
+    await review.press("j");
     let state = seed;
     const random = (below: number) => (state = (state * 48271) % 2147483647) % below;
     for (let turn = 0; turn < 45; turn++) {
@@ -44,7 +45,9 @@ test("under any keys, only the selected step is graded and typing stays text", a
       if (act === "find") {
         const step = 2 + random(10);
         await review.press("/");
+        // The last search may have been for the same text.
         await page.keyboard.insertText(`Page ${step} says`);
+        await review.press("Enter");
         await expect(review.replay).toContainText(`Step ${step} of`);
         await review.transcript.focus();
       } else if (act === "note" && (await page.locator(".question.active").count())) {
@@ -92,9 +95,8 @@ test("each Confirm moves on to the next decision, and the last to the whole", as
     await review.expectStep(next);
   }
   await load(page, () => review.press("1", "Enter"));
-  await review.press("2");
-  await expect(review.saveState).toHaveText("Saved ✓");
-  const { answers } = await stored(page, 1, 1);
+  await Promise.all([page.waitForResponse("**/calls/save_answers"), review.press("2")]);
+  const { answers } = await stored(page, Number(/trajectories\/(\d+)/.exec(page.url())?.[1]), 1);
   expect(answers.map(({ question }) => question.criterion)).toEqual(["completion", "sound", "sound", "sound"]);
   expect(answers.slice(1).map(({ value }) => value)).toEqual(["yes", "yes", "yes"]);
 });

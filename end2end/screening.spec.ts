@@ -38,7 +38,7 @@ test("an import is screened into a queue, whose reviews estimate the whole run",
     const loops = Number(/\d+/.exec(await review.page.getByRole("heading", { level: 1 }).innerText())) >= 18;
     const points = await review.rubric.locator("[data-criterion=sound]").count();
     expect(points).toBeGreaterThan(0);
-    await review.press(...Array<string>(points).fill("1"), loops || spotChecks++ === 0 ? "4" : "1", "1");
+    await review.press("End", "p", ...Array<string>(points).fill("1"), loops || spotChecks++ === 0 ? "4" : "1", "1");
     if (loops) {
       const flag = review.transcript.locator("[data-rule=repeated_call]").first();
       await review.press("Home", "f");

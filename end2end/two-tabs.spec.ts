@@ -43,7 +43,7 @@ test("an offline submission outlives a later edit, and gives way to a newer revi
   const review = new Review(page);
   await open(page, "/trajectories/1");
   await context.setOffline(true);
-  await review.press("1", "1", "Enter", "[", "2");
+  await review.press("1", "1", "Enter", "[", "[", "2");
   await context.setOffline(false);
   await expect(button(page, /^Submit changes/)).toBeVisible();
   await expect(review.saveState).toHaveText("Saved ✓");
@@ -54,7 +54,7 @@ test("an offline submission outlives a later edit, and gives way to a newer revi
   const newer = new Review(await newPerson());
   await signIn(newer.page, "lena");
   await open(newer.page, "/trajectories/1");
-  await newer.press("[", "n");
+  await newer.press("[", "[", "n");
   await newer.page.keyboard.type("Looked again");
   await newer.press("Escape", "Enter");
   await expect(newer.saveState).toHaveText("Submitted ✓");
@@ -109,6 +109,15 @@ test("a stale form is merged, or shows both versions in its own words", async ({
   for (const [label, value] of [["Least pass rate", "60"], ["Most that cost may rise", "33"], ["A drop blocks", "0.01"]]) {
     await expect(first.getByLabel(label)).toHaveValue(value);
   }
+
+  await first.getByLabel("Least pass rate").fill("70");
+  await follow(button(first, "Save"));
+  await second.getByLabel("Least pass rate").fill("50");
+  await second.getByLabel("A drop blocks").fill("0.02");
+  await button(second, "Save").click();
+  await follow(button(second, "Drop mine"));
+  await expect(second.getByLabel("Least pass rate")).toHaveValue("70");
+  await expect(second.getByLabel("A drop blocks")).toHaveValue("0.02");
 });
 
 test("reloading repeats nothing and loses nothing", async ({ page, stepmark }) => {

@@ -24,7 +24,7 @@ test("a queue stalls, is closed, archived, restored and deleted", async ({ page 
   await confirm(button(page, "Take out").last());
 
   await follow(link(page, "Manage…"));
-  await page.getByLabel("Name").fill("Week 1");
+  await page.getByRole("textbox", { name: "Name" }).fill("Week 1");
   await follow(button(page, "Rename"));
   await confirm(button(page, "Close the queue"));
   await open(page, "/gate?run=nightly&min_pass_rate=0.9");
@@ -60,7 +60,7 @@ test("only what the page showed is deleted", async ({ page }) => {
   let question = "";
   page.once("dialog", (dialog) => (question = dialog.message()));
   await confirm(button(page, "Delete"));
-  expect(question).toBe("Delete 3 trajectories? This cannot be undone.\nPeople's reviews: 1");
+  expect(question).toMatch(/^Delete 3 trajectories\?.*\nPeople's reviews: 1$/);
   await expect(page.getByText("No runs yet")).toBeVisible();
 });
 
@@ -74,7 +74,7 @@ test("a dispute outside any queue is decided from its trajectory", async ({ page
   }
   await open(page, "/");
   await follow(link(page, /you decide: 1/));
-  await follow(link(page, /^refund-2 /));
+  await follow(link(page, /^refund-\d /));
   await button(page, "Disputed: decide…").click();
   await select(page, "Verdict").selectOption("failed");
   await select(page, "Why they differed").selectOption("slip");
@@ -86,7 +86,7 @@ test("the list keeps its link, its filter and its page", async ({ page, pageErro
   pageErrors.allow(/status of 400/);
   await page.setViewportSize({ width: 1280, height: 800 });
   for (const tag of ["needs-a-second-look", "policy-violation", "simulated-user-wrong", "for-the-weekly-report"]) {
-    await page.request.post("/trajectories/tags", { form: { id: 1, tag, on: true } });
+    await page.request.post("/trajectories/tags", { form: { all: true, tag, on: true } });
   }
   await open(page, "/trajectories");
   expect((await link(page, /^refund-2 /).boundingBox())?.width).toBeGreaterThan(100);

@@ -71,19 +71,16 @@ function identity(form) {
 }
 
 /**
- * The fields that were changed both here and on the server, in the form's own words and units.
+ * The fields that were changed both here and on the server, each with its twin in the page as it is now.
  * @param {HTMLFormElement} form
- * @returns {Promise<string[][]>}
+ * @returns {Promise<{ control: Control, saved: Control }[]>}
  */
 async function clashes(form) {
   const page = new DOMParser().parseFromString(await (await fetch(location.href)).text(), "text/html");
   const twin = [...page.forms].find((other) => identity(other) === identity(form));
   const [own, saved] = [controls(form), twin ? controls(twin) : []];
-  return own.flatMap((control, place) => {
-    if (saved.length !== own.length) return [];
-    const [first, yours, theirs] = [shown(control, "at first"), shown(control, "now"), shown(saved[place], "now")];
-    return new Set([first, yours, theirs]).size === 3 ? [[labelOf(control), theirs || words.nothing, yours || words.nothing]] : [];
-  });
+  const pairs = saved.length === own.length ? own.map((control, place) => ({ control, saved: saved[place] })) : [];
+  return pairs.filter(({ control, saved }) => new Set([shown(control, "at first"), shown(control, "now"), shown(saved, "now")]).size === 3);
 }
 
 /**
@@ -92,13 +89,17 @@ async function clashes(form) {
  * @param {HTMLElement | null} submitter
  */
 async function bothVersions(form, refusal, submitter) {
-  const rows = await clashes(form).catch(() => []);
+  const pairs = await clashes(form).catch(() => []);
+  const rows = pairs.map(({ control, saved }) => [labelOf(control), ...[saved, control].map((each) => shown(each, "now") || words.nothing)]);
   const row = (/** @type {string} */ tag, /** @type {string[]} */ cells) => element("tr", {}, cells.map((text) => element(tag, { className: "lines" }, [text])));
   const keepMine = () => {
     form.querySelector("[name=seen]")?.setAttribute("value", JSON.stringify(refusal.seen));
     form.requestSubmit(submitter);
   };
   const dropMine = () => {
+    // Changes to other fields are still saved. Should one of those clash too, that is shown next.
+    for (const { control, saved } of pairs) control.value = saved.value;
+    if (pairs.length) return form.requestSubmit(submitter);
     // Otherwise the browser may fill in again what was typed.
     form.reset();
     location.reload();

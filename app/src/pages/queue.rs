@@ -71,8 +71,8 @@ pub fn settings(status: &WorklistStatus, users: &[User]) -> AnyView {
                 {reviewer_choices(users, &settings.reviewers)}
                 <label>{t!("Instructions for reviewers", "给评审员的说明")}{text_area("instructions", &queue.instructions)}</label>
                 <p class="muted">{t!(
-                    "Submitted reviews always stay. A removed reviewer gives up what they had not finished.",
-                    "已提交的评审始终保留。被移除的评审员将交回未完成的轨迹。"
+                    "Submitted reviews always stay. A removed reviewer gives up what they had not finished. With fewer reviews to wait for, the gate may rule otherwise.",
+                    "已提交的评审始终保留。被移除的评审员将交回未完成的轨迹。所需评审减少后，门禁的判定可能改变。"
                 )}</p>
                 <div><button class="primary">{t!("Save", "保存")}</button></div>
             </form>

@@ -57,8 +57,8 @@ pub async fn show(visit: Visit, Params(mut removal): Params<Removal>) -> Reply {
             "将删除 {deleted_count} 条轨迹，释放约 {size}。"
         );
         let question = tf!(
-            "Delete {deleted_count} trajectories? This cannot be undone.\n{losses}",
-            "确定删除 {deleted_count} 条轨迹？此操作无法撤销。\n{losses}",
+            "Delete {deleted_count} trajectories? This cannot be undone. What is left of a run is not whole, so its gate cannot decide.\n{losses}",
+            "确定删除 {deleted_count} 条轨迹？此操作无法撤销。运行余下的部分将不再完整，其门禁将无法判定。\n{losses}",
             losses = say(&losses.describe())
         );
         let with_them = (!losses.0.is_empty()).then(|| view! { <p>{t!("These go with them:", "以下内容将一并删除：")}</p> {manage::losses(&losses)} });

@@ -86,10 +86,7 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
         instruction: tidy(&task.instruction),
         ..task
     };
-    visit
-        .service
-        .save_tasks(&visit.actor, &wanted.suite, vec![(wanted.key(), parse_edit(&body, Some(task))?)])
-        .await?;
+    visit.service.save_task(&visit.actor, wanted.key(), parse_edit(&body, Some(task))?).await?;
     redirect(&wanted.back.unwrap_or_else(|| suite_path(&wanted.suite)))
 }
 

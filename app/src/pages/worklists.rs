@@ -35,12 +35,12 @@ pub async fn show_rounds(visit: Visit) -> Reply {
     show_all(visit, WorklistKind::Round, phrase!("Calibration rounds", "校准轮次"), purpose).await
 }
 
-/// Every queue and round that is not archived.
+/// Every queue and round that is not archived, or in which the reader has a review to finish.
 pub async fn unarchived(visit: &Visit) -> Result<Vec<WorklistStatus>, Error> {
     let mut archived = visit.service.archived_keys(&visit.actor, ThingKind::Queue).await?;
     archived.extend(visit.service.archived_keys(&visit.actor, ThingKind::Round).await?);
     let mut all = visit.service.worklists(&visit.actor).await?;
-    all.retain(|status| !archived.contains(&status.worklist.id.to_string()));
+    all.retain(|status| status.awaits_actor() || !archived.contains(&status.worklist.id.to_string()));
     Ok(all)
 }
 
@@ -168,7 +168,12 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
     Ok(visit.page(phrase!("{name}", "{name}", name = &worklist.name), || {
         let reviewer_row = |(user, own): &(User, Progress)| {
             let done = if worklist.kind == WorklistKind::Round { progress(*own) } else { count(own.done).into_any() };
-            view! { <tr><td>{user.name.clone()}</td><td>{done}</td></tr> }
+            let state = match (user.active, is_blind_round) {
+                (true, _) => None,
+                (false, true) => Some(t!("Deactivated. Saving the round's settings takes them out", "已停用。保存轮次设置即可将其移出")),
+                (false, false) => Some(t!("Deactivated", "已停用")),
+            };
+            view! { <tr><td>{user.name.clone()} {state.map(|state| view! { " " <span class="badge warning">{state}</span> })}</td><td>{done}</td></tr> }
         };
         let finished = status.own.is_some_and(|own| own.done > 0) && !status.awaits_actor() && results.is_none();
         view! {

@@ -195,6 +195,7 @@ impl Outbox {
                     question.answer_or_blank(&save.answers).put_in(&mut save.answers);
                 }
             }
+            save.answers.retain(|answer| !conflict.unfit.contains(&answer.question));
             Some(Save { seen: conflict.seen, wording: Some(conflict.wording.clone()), ..save })
         });
     }
@@ -213,7 +214,7 @@ impl Outbox {
             let mut answers = shown.to_vec();
             save.answers.iter().for_each(|answer| answer.clone().put_in(&mut answers));
             let review = ReviewKey { worklist: None, ..save.review };
-            Some(Save { review, answers, seen: 0, submit: false, confirm: None, ..save })
+            Some(Save { review, answers, seen: 0, confirm: None, ..save })
         });
     }
 }

@@ -31,6 +31,14 @@ fn refusal(outbox: Outbox, Unsaved { save, refusal, .. }: Unsaved, on_screen: On
     let conflict = error.seen.as_deref().and_then(|seen| serde_json::from_str::<AnswerConflict>(seen).ok());
     let outside = format!("{}?rubric={}", review_path(key.trajectory, None, ""), key.rubric_version);
     let path = key.worklist.map_or(outside.clone(), |id| review_path(key.trajectory, Some(id), ""));
+    let heading = match on_screen.is_some_and(|(shown, _)| shown == key) {
+        true => t!("Not saved.", "未保存。").to_owned(),
+        false => tf!(
+            "Your answers on trajectory #{id} are not saved.",
+            "你对轨迹 #{id} 的答案未保存。",
+            id = key.trajectory
+        ),
+    };
     let save = StoredValue::new(save);
     let choices = match conflict {
         Some(conflict) => {
@@ -58,7 +66,7 @@ fn refusal(outbox: Outbox, Unsaved { save, refusal, .. }: Unsaved, on_screen: On
     };
     let notice = view! {
         <div class="notice trouble" role="alert">
-            <p class="lines refusal" tabindex="0"><a href=path><b>{t!("Not saved.", "未保存。")}</b></a> " " {say(&error.message)}</p>
+            <p class="lines refusal" tabindex="0"><a href=path><b>{heading}</b></a> " " {say(&error.message)}</p>
             <div class="row">{choices}</div>
         </div>
     };

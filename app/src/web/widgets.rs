@@ -284,7 +284,7 @@ pub fn seen_field(shown: &impl Serialize) -> AnyView {
 
 /// For the text of a `textarea` or a `title`, which server rendering does not escape.
 pub fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;")
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
 }
 
 /// Browsers drop one leading line break.

@@ -43,6 +43,20 @@ impl<T> Edit<T> {
 impl<T: Serialize + DeserializeOwned> Edit<T> {
     /// What to store in place of `stored`. The caller holds the lock on it.
     pub fn onto(self, stored: &T) -> Result<T> {
+        self.resolve(stored, merge)
+    }
+
+    /// For a value whose parts make sense only together, so that any other change clashes with this one.
+    pub fn onto_whole(self, stored: &T) -> Result<T> {
+        self.resolve(stored, |path, versions, clashes| match versions {
+            Versions { seen, yours, stored } if stored == seen || stored == yours => {
+                Merged { value: yours.clone(), seen: seen.clone() }
+            }
+            _ => clashing(path, versions, clashes),
+        })
+    }
+
+    fn resolve(self, stored: &T, merge: fn(&str, Versions, &mut Vec<Phrase>) -> Merged) -> Result<T> {
         let Some(seen) = &self.seen else { return Ok(self.wanted) };
         let [seen, yours, stored] =
             [seen, &self.wanted, stored].map(|value| serde_json::to_value(value).map_err(Error::unavailable));
@@ -96,6 +110,10 @@ fn merge(path: &str, versions: Versions, clashes: &mut Vec<Phrase>) -> Merged {
     if let Some(merged) = merge_lists(path, versions, clashes) {
         return merged;
     }
+    clashing(path, versions, clashes)
+}
+
+fn clashing(path: &str, Versions { yours, stored, .. }: Versions, clashes: &mut Vec<Phrase>) -> Merged {
     let both = clash(&quoted(stored), &quoted(yours));
     clashes.push(if path.is_empty() { both } else { both.at(&phrase!("{path}", "{path}")) });
     Merged { value: yours.clone(), seen: stored.clone() }
@@ -156,6 +174,13 @@ fn merge_lists(path: &str, versions: Versions, clashes: &mut Vec<Phrase>) -> Opt
     let (seen_order, seen) = by_identity(versions.seen)?;
     let (your_order, yours) = by_identity(versions.yours)?;
     let (stored_order, stored) = by_identity(versions.stored)?;
+    // Each has put something else in the place of one entry.
+    let adds_its_own =
+        |own: &[String], other: &Value| own.iter().any(|each| seen.get(each).or(other.get(each)).is_none());
+    let both_removed = seen_order.iter().any(|each| yours.get(each).or(stored.get(each)).is_none());
+    if both_removed && adds_its_own(&your_order, &stored) && adds_its_own(&stored_order, &yours) {
+        return None;
+    }
     let order = if is_ordered_alike(&seen_order, &your_order) {
         with_additions(&stored_order, &your_order)
     } else if is_ordered_alike(&seen_order, &stored_order) || is_ordered_alike(&your_order, &stored_order) {

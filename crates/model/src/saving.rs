@@ -28,6 +28,8 @@ pub struct AnswerConflict {
     pub seen: i64,
     pub wording: String,
     pub questions: Vec<Question>,
+    /// Those among them whose answer the rubric no longer allows.
+    pub unfit: Vec<Question>,
 }
 
 /// A review's version. It is 0 until an answer is saved.

@@ -3,7 +3,7 @@
 use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
 use stepmark_store::{Conn, Lock, now};
 
-use crate::queues::balance_all;
+use crate::queues::balance_and_note;
 use crate::sign_in::{DAY_MS, start_sign_in, throttle_key};
 use crate::{Actor, Service, clean_name, secret};
 
@@ -251,7 +251,7 @@ impl Service {
             for list in tx.worklists().await?.iter().rev().filter(|list| list.closed_at.is_some()) {
                 if tx.is_reviewer(list.id, id).await? {
                     tx.lock(Lock::Worklist(list.id)).await?;
-                    balance_all(&mut tx, list).await?;
+                    balance_and_note(&mut tx, actor, list).await?;
                 }
             }
         }

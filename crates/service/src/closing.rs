@@ -1,6 +1,6 @@
 //! Closing a queue or round and opening it again, and taking items out of a queue.
 
-use stepmark_model::{Error, Result, Role, Worklist, phrase};
+use stepmark_model::{Error, Result, Role, Verb, Worklist, phrase};
 use stepmark_store::{Conn, Lock, now};
 
 use crate::grading::refresh_verdict;
@@ -25,21 +25,24 @@ fn topic(list: &Worklist) -> String {
     format!("closing {}", list.id)
 }
 
-/// False if it was closed or revealed already. The caller holds its lock.
-pub(crate) async fn close(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Result<bool> {
+/// `verb` is the act that closes it. False if it was closed or revealed already. The caller holds its lock.
+pub(crate) async fn close(tx: &mut Conn, actor: &Actor, list: &Worklist, verb: Verb) -> Result<bool> {
     if list.closed_at.or(list.revealed_at).is_some() {
         return Ok(false);
     }
+    let done = if verb == Verb::Delete { phrase!("deleted", "删除") } else { phrase!("closed", "关闭") };
+    let name = &list.name;
     let act = phrase!(
-        "“{name}” was closed, so the gate no longer waits for the reviews that nobody had begun there.",
-        "“{name}”已关闭，门禁不再等待其中尚未开始的评审。",
-        name = &list.name
+        "“{name}” was {en}, so the gate no longer waits for the reviews that nobody had begun there.",
+        "“{name}”已{zh}，门禁不再等待其中尚未开始的评审。",
+        en = &done.en,
+        zh = &done.zh
     );
     let waiting = waiting_in(tx, list).await?;
     note_on_gates(tx, actor, &topic(list), &act, &waiting).await?;
     let closed = Worklist { closed_at: Some(now()), ..list.clone() };
     tx.update_worklist(&closed).await?;
-    balance_all(tx, &closed).await.map(|()| true)
+    balance_all(tx, &closed).await.map(|_| true)
 }
 
 /// False if it was open already, or has been revealed. The caller holds its lock.
@@ -50,7 +53,7 @@ pub(crate) async fn reopen(tx: &mut Conn, list: &Worklist) -> Result<bool> {
     tx.forget_gate_notes(&topic(list)).await?;
     let open = Worklist { closed_at: None, ..list.clone() };
     tx.update_worklist(&open).await?;
-    balance_all(tx, &open).await.map(|()| true)
+    balance_all(tx, &open).await.map(|_| true)
 }
 
 impl Service {

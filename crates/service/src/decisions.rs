@@ -109,7 +109,7 @@ impl Service {
             .rfind(|each| each.answer.question == answer.question)
             .map(|each| each.adjudication());
         let edit = Edit { seen: edit.seen, wanted: Some(Adjudication { answer, why }) };
-        let decided = edit.onto(&stored)?.ok_or_else(unchosen)?;
+        let decided = edit.onto_whole(&stored)?.ok_or_else(unchosen)?;
         tx.insert_decision(key, actor.person()?.id, &decided).await?;
         refresh_verdict(&mut tx, trajectory).await?;
         let discussions = tx.discussions().await?.into_iter();

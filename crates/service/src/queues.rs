@@ -11,6 +11,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Lock, Slot, now};
 
 use crate::grading::refresh_verdict;
+use crate::stakes::note_on_gates;
 use crate::worklists::{check_people, check_size, distinct};
 use crate::{Actor, Service, clean_note};
 
@@ -120,7 +121,8 @@ pub(crate) fn is_unstarted(slot: &Slot) -> bool {
 }
 
 /// Brings the slots of every item of a queue or round in line with its reviewers, its overlap and whether it is closed.
-pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<()> {
+/// Returns the trajectories of a queue that now wait for fewer reviews.
+pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<Vec<i64>> {
     let is_round = list.kind == WorklistKind::Round;
     if is_round && list.closed_at.is_none() {
         tx.fill_round_slots(list.id).await?;
@@ -138,13 +140,25 @@ pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<()> {
     if is_round {
         tx.set_round_blind(list.id, list.closed_at.is_none()).await?;
     }
+    let mut relieved = Vec::new();
     for (trajectory, slots) in items {
         if is_round || balance(tx, list, trajectory, &slots).await? {
             tx.lock(Lock::Trajectory(trajectory)).await?;
             refresh_verdict(tx, trajectory).await?;
+            if !is_round && tx.slots(list.id, Some(trajectory)).await?.len() < slots.len() {
+                relieved.push(trajectory);
+            }
         }
     }
-    Ok(())
+    Ok(relieved)
+}
+
+/// Like [`balance_all`], and says on the gates if reviews are no longer waited for.
+pub(crate) async fn balance_and_note(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Result<()> {
+    let relieved = balance_all(tx, list).await?;
+    let act =
+        phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。", name = &list.name);
+    note_on_gates(tx, actor, "fewer reviews", &act, &relieved).await
 }
 
 /// Gives a queue's item as many slots as it needs. A submitted review keeps its slot. Returns whether anything changed.
@@ -258,17 +272,20 @@ impl Service {
         edit: impl Into<Edit<QueueSettings>>,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
+        let mut tx = self.store.write_bulk().await?;
+        tx.lock(Lock::Worklist(id)).await?;
+        let mut list = tx.worklist(id).await?;
+        let (is_round, overlap) = (list.kind == WorklistKind::Round, list.overlap);
         let tidy = |settings: QueueSettings| {
             let instructions = settings.instructions.trim().replace("\r\n", "\n");
             let mut reviewers = distinct(&settings.reviewers);
             reviewers.sort_unstable();
-            QueueSettings { instructions, reviewers, ..settings }
+            // A round's follows from its reviewers, and is nobody's edit.
+            let overlap = if is_round { overlap } else { settings.overlap };
+            QueueSettings { instructions, reviewers, overlap, ..settings }
         };
-        let edit = edit.into().map(tidy);
-        let mut tx = self.store.write_bulk().await?;
-        tx.lock(Lock::Worklist(id)).await?;
-        let mut list = tx.worklist(id).await?;
-        let settings = edit.onto(&tidy(QueueSettings::of(&list, &tx.worklist_reviewers(id).await?)))?;
+        let members = tx.worklist_reviewers(id).await?;
+        let settings = edit.into().map(tidy).onto(&tidy(QueueSettings::of(&list, &members)))?;
         match list.kind {
             WorklistKind::Queue => settings.apply_to_queue(&mut list)?,
             WorklistKind::Round if list.revealed_at.is_none() => {
@@ -287,6 +304,10 @@ impl Service {
         check_people(&mut tx, list.kind, &reviewers, list.overlap).await?;
         tx.update_worklist(&list).await?;
         tx.set_reviewers(id, &reviewers).await?;
+        // No form offers the deactivated. They hold up no queue, and are in it again once restored.
+        for (user, _) in members.iter().filter(|(user, _)| !user.active && !is_round) {
+            tx.add_reviewer(id, user.id).await?;
+        }
         let has_left =
             |slot: &Slot| !slot.done && slot.reviewer.is_some_and(|reviewer| !reviewers.contains(&reviewer));
         for slot in tx.slots(id, None).await?.into_iter().filter(has_left) {
@@ -297,7 +318,7 @@ impl Service {
                 (None, _) => tx.assign_slot(slot.id, None).await?,
             }
         }
-        balance_all(&mut tx, &list).await?;
+        balance_and_note(&mut tx, actor, &list).await?;
         tx.audit(actor.name(), &format!("change_{}", list.kind.key()), &list.name).await?;
         tx.commit().await?;
         self.fill_queue(id, false).await

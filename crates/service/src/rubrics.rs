@@ -1,6 +1,8 @@
 //! Creating and changing rubrics.
 
-use stepmark_model::{Edit, Error, Lang, Phrase, Result, Role, Rubric, RubricVersion, ThingKind, phrase};
+use stepmark_model::{
+    Edit, Error, Keyed, Lang, Phrase, Result, Role, Rubric, RubricVersion, ThingKind, phrase,
+};
 use stepmark_store::{Conn, Lock};
 
 use crate::{Actor, Service};
@@ -160,15 +162,30 @@ impl Service {
     /// Adds the rubric in a file. One with the name of an existing rubric is a change to that rubric.
     pub async fn import_rubric(&self, actor: &Actor, text: &str, seen: Option<Rubric>) -> Result<i64> {
         actor.require(Role::Lead)?;
-        let wanted = parse_rubric(text)?;
+        let mut wanted = parse_rubric(text)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
         let versions = tx.rubric_versions().await?;
         let name = &seen.as_ref().unwrap_or(&wanted).name;
+        let has_name =
+            |other: &RubricVersion, name: &str| other.rubric.is_named(&Phrase::written_in(Lang::En, name));
         let newest = versions.chunk_by(|a, b| a.rubric_id == b.rubric_id).map(|versions| &versions[0]);
+        let is_its_copy = |other: &&RubricVersion| {
+            let own = &other.rubric.name;
+            !(own.has(Lang::En) && own.has(Lang::Zh)) && other.rubric.is_named(name)
+        };
         let same_name = (newest.clone().find(|other| other.rubric.name == *name))
-            .or(newest.clone().find(|other| other.rubric.is_named(name)))
+            .or(newest.clone().find(|other| Lang::ALL.iter().all(|&lang| has_name(other, name.get(lang)))))
+            .or(newest.clone().find(is_its_copy))
             .or(versions.iter().find(|other| other.rubric.name == *name));
+        // A copy that was renamed in one language still has the original's name in the other.
+        for &lang in Lang::ALL.iter().filter(|_| same_name.is_none()) {
+            if wanted.name.has(lang.other())
+                && newest.clone().any(|other| has_name(other, wanted.name.side(lang)))
+            {
+                wanted.name.side_mut(lang).clear();
+            }
+        }
         let id =
             store_rubric(&mut tx, actor, same_name.map(|version| version.id), Edit { seen, wanted }).await?;
         tx.commit().await.map(|()| id)

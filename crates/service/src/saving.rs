@@ -1,8 +1,8 @@
 //! Saving a review's answers, confirming a decision point and submitting.
 
 use stepmark_model::{
-    Answer, AnswerConflict, Draft, Error, Phrase, Question, Result, ReviewKey, Rubric, Save, Saved, Story,
-    Worklist, WorklistKind, clash, opening, phrase, version_of,
+    Answer, AnswerConflict, Draft, Error, ErrorKind, Phrase, Question, Result, ReviewKey, Rubric, Save,
+    Saved, Story, Worklist, WorklistKind, clash, opening, phrase, version_of,
 };
 use stepmark_store::{Conn, Lock, Slot, StoredReview};
 
@@ -58,8 +58,18 @@ async fn write_drafts(
         let line =
             |answer: &Answer| in_words(answer, rubric, story).at(&asked(&answer.question, rubric, story));
         lines.extend(save.answers.iter().map(line));
+        let is_unfit = |answer: &&Answer| check_answer((*answer).clone(), rubric, story).is_err();
+        let unfit: Vec<Question> =
+            save.answers.iter().filter(is_unfit).map(|answer| answer.question.clone()).collect();
+        if !unfit.is_empty() {
+            lines.push(phrase!(
+                "Answers that no longer fit at all, and cannot be kept: {n}.",
+                "其中 {n} 个答案已不再适用，无法保留。",
+                n = unfit.len()
+            ));
+        }
         let questions = save.answers.into_iter().map(|answer| answer.question).collect();
-        let conflict = AnswerConflict { seen: save.seen, wording, questions };
+        let conflict = AnswerConflict { seen: save.seen, wording, questions, unfit };
         return Err(Error::conflict(Phrase::lines(&lines)).to_overrule_with(&conflict));
     }
     let checked =
@@ -76,7 +86,7 @@ async fn write_drafts(
                 .map(|answers| in_words(&question.answer_or_blank(answers), rubric, story));
             lines.push(clash(&saved, &yours).at(&asked(question, rubric, story)));
         }
-        let conflict = AnswerConflict { seen: version_of(stored), wording, questions };
+        let conflict = AnswerConflict { seen: version_of(stored), wording, questions, unfit: Vec::new() };
         Error::conflict(Phrase::lines(&lines)).to_overrule_with(&conflict)
     })?;
     for draft in &drafts {
@@ -188,7 +198,13 @@ impl Service {
 async fn require_slot(tx: &mut Conn, key: ReviewKey, reviewer: i64) -> Result<(Worklist, Slot)> {
     let id = key.worklist.ok_or_else(Error::not_found)?;
     tx.lock(Lock::Worklist(id)).await?;
-    let worklist = tx.worklist(id).await?;
+    let worklist = tx.worklist(id).await.map_err(|error| match error.kind {
+        ErrorKind::NotFound => Error::new(
+            error.kind,
+            phrase!("Its queue or round has been deleted.", "其所在的队列或轮次已被删除。"),
+        ),
+        _ => error,
+    })?;
     if let Some((slot, _)) = tx.open_slot(id, reviewer, Some(key.trajectory)).await? {
         tx.take_slot(slot, reviewer).await?;
     }

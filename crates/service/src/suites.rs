@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
-    Case, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task, TaskKey, phrase,
+    Case, DEFAULT_SUITE, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task,
+    TaskKey, phrase,
 };
 use stepmark_store::{Conn, Lock};
 
@@ -87,6 +88,17 @@ fn statement_meant(key: &TaskKey, cases: &[Case]) -> Option<String> {
         cases.iter().filter(|case| !key.is_declared() && case.points_to == *key).map(|case| &case.statement);
     let first = meant.next()?;
     first.clone().filter(|_| meant.all(|other| other == first))
+}
+
+/// A page may outlast its suite's name. Saving it must not start that suite afresh.
+async fn require_suite(conn: &mut Conn, name: &str) -> Result<()> {
+    if [DEFAULT_SUITE, REGRESSION_SUITE].contains(&name) || conn.is_suite_name_taken(name).await? {
+        return Ok(());
+    }
+    Err(Error::conflict(phrase!(
+        "The suite “{name}” has been renamed or deleted, so nothing was saved. Copy what you typed, and find it under Suites.",
+        "任务集“{name}”已被重命名或删除，因此未保存。请复制你输入的内容，再到“任务集”中查找。"
+    )))
 }
 
 fn check_settings(settings: &SuiteSettings) -> Result<()> {
@@ -176,6 +188,9 @@ impl Service {
         check_settings(&edit.wanted)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
+        if edit.seen.is_some() {
+            require_suite(&mut tx, name).await?;
+        }
         let before = tx.suite(clean_name(name)?).await?;
         let settings = edit.onto(&before.settings)?;
         let regrades = (settings.pass_threshold, &settings.scorer)
@@ -202,6 +217,9 @@ impl Service {
     ) -> Result<TasksImported> {
         actor.require(Role::Lead)?;
         let suite = clean_name(suite)?;
+        if seen_version.is_some_and(|version| version > 0) {
+            require_suite(&mut self.store.read().await?, suite).await?;
+        }
         let known = self.store.read().await?.tasks(suite, seen_version).await?.into_iter();
         let mut known: HashMap<String, Task> =
             known.filter(|(key, _)| key.suite == suite).map(|(key, task)| (key.task, task)).collect();
@@ -215,6 +233,13 @@ impl Service {
         });
         let (Suite { name, version, .. }, changed) = self.save_tasks(actor, suite, keyed.collect()).await?;
         Ok(TasksImported { suite: name, version, tasks, changed })
+    }
+
+    /// Adds or changes one task of a suite that is there already.
+    pub async fn save_task(&self, actor: &Actor, key: TaskKey, edit: Edit<Option<Task>>) -> Result<()> {
+        actor.require(Role::Lead)?;
+        require_suite(&mut self.store.read().await?, &key.suite).await?;
+        self.save_tasks(actor, &key.suite.clone(), vec![(key, edit)]).await.map(drop)
     }
 
     /// Takes a task out of a suite, unless it has changed since that version of the suite.
@@ -252,7 +277,7 @@ impl Service {
                 tx.forget_mastered(&key.task).await?;
             }
             if task.is_none() && stored.contains_key(key) {
-                let trials = tx.unpassed_trials(key).await?;
+                let trials = tx.trials_of_task(key).await?;
                 let act = phrase!(
                     "The task {id} was taken out of the suite “{suite}”.",
                     "任务 {id} 已从任务集“{suite}”中移出。",

@@ -9,7 +9,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Lock, now};
 
 use crate::gold::take_gold;
-use crate::queues::{PICKED, balance_all, check_draw, check_shares, enter, is_unstarted};
+use crate::queues::{PICKED, balance_and_note, check_draw, check_shares, enter, is_unstarted};
 use crate::{Actor, PAGE_SIZE, Service, clean_name, clean_note};
 
 const MAX_ITEMS: usize = 10_000;
@@ -357,7 +357,7 @@ impl Service {
         }
         if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {
             if worklist.closed_at.is_some() {
-                balance_all(&mut tx, &worklist).await?;
+                balance_and_note(&mut tx, actor, &worklist).await?;
             }
             return tx.commit().await;
         }

@@ -3,6 +3,7 @@
 use stepmark_model::{Checkpoint, DEFAULT_SUITE, Loss, Losses, Result};
 
 use crate::Conn;
+use crate::rubrics::HIGHEST_RUBRIC_ID;
 use crate::sql::Param;
 
 const OF_RUBRIC: &str = "rubric_version_id IN (SELECT id FROM rubric_versions WHERE rubric_id = $1)";
@@ -70,6 +71,8 @@ impl Conn {
     }
 
     pub async fn delete_rubric(&mut self, rubric: i64) -> Result<()> {
+        let highest = self.highest_rubric_id().await?;
+        self.save_setting(HIGHEST_RUBRIC_ID, &highest).await?;
         let labels = format!("DELETE FROM machine_labels WHERE {OF_RUBRIC}");
         let practice = format!("DELETE FROM worklists WHERE kind = 'practice' AND {OF_RUBRIC}");
         self.execute_each(

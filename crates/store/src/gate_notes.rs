@@ -31,11 +31,11 @@ impl Conn {
         Ok(by_run.into_values().collect())
     }
 
-    /// The trials of a task that are not known to have passed.
-    pub async fn unpassed_trials(&mut self, key: &TaskKey) -> Result<Vec<i64>> {
+    /// Whatever their outcomes, which may be hidden from whoever asks.
+    pub async fn trials_of_task(&mut self, key: &TaskKey) -> Result<Vec<i64>> {
         let sql = format!(
             "SELECT t.id FROM trajectories t JOIN runs r ON r.id = t.run_id
-             WHERE t.task = $2 AND {} = $1 AND COALESCE(t.verdict, t.code_outcome) <> 'passed' ORDER BY t.id",
+             WHERE t.task = $2 AND {} = $1  ORDER BY t.id",
             suite_of()
         );
         self.all(&sql, params![&key.suite, &key.task]).await

@@ -1,13 +1,24 @@
 //! Renaming things, and everything that refers to them by name.
 
-use stepmark_model::{DEFAULT_SUITE, Filter, Result};
+use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
 
-use crate::Conn;
-use crate::sql::{params, to_json};
+use crate::sql::{Param, params, to_json};
+use crate::{Conn, Lock};
 
 impl Conn {
+    /// In id order, as others take them. An `UPDATE` alone would lock them in whatever order it finds them.
+    async fn lock_trajectories(&mut self, condition: &str, value: Param) -> Result<()> {
+        if self.is_postgres() {
+            let sql = format!("SELECT 1 FROM trajectories WHERE {condition} ORDER BY id FOR NO KEY UPDATE");
+            self.execute(&sql, vec![value]).await?;
+        }
+        Ok(())
+    }
+
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.
     pub async fn rename_run(&mut self, run: i64, old: &str, new: &str) -> Result<()> {
+        self.rename_run_in_filters(old, new).await?;
+        self.lock_trajectories("run_id = $1", run.into()).await?;
         // A trajectory whose suite is only its run's name is in the default suite. That must not begin or end here.
         let suites: Vec<String> = self.all("SELECT name FROM suites", params![]).await?;
         let is_declared = |name: &str| suites.iter().any(|suite| suite == name);
@@ -31,13 +42,17 @@ impl Conn {
             .await?;
         self.execute("DELETE FROM partial_imports WHERE run = $1", params![new]).await?;
         self.execute("UPDATE partial_imports SET run = $2 WHERE run = $1", params![old, new]).await?;
-        self.rename_run_in_filters(old, new).await?;
+
         self.rename_run_in_imports(old, new).await
     }
 
     async fn rename_run_in_filters(&mut self, old: &str, new: &str) -> Result<()> {
-        for list in self.worklists().await? {
-            if let Some(mut draw) = list.draw.filter(|draw| draw.filter.run.as_deref() == Some(old)) {
+        let draws_from_it = |draw: &Draw| draw.filter.run.as_deref() == Some(old);
+        for list in
+            self.worklists().await?.iter().rev().filter(|list| list.draw.as_ref().is_some_and(draws_from_it))
+        {
+            self.lock(Lock::Worklist(list.id)).await?;
+            if let Some(mut draw) = self.worklist(list.id).await?.draw {
                 draw.filter.run = Some(new.to_owned());
                 self.execute(
                     "UPDATE worklists SET draw = $2 WHERE id = $1",
@@ -95,6 +110,7 @@ impl Conn {
 
     /// Leaves those that only bear their run's name, and so are in the default suite.
     pub(crate) async fn move_trajectories_of_suite(&mut self, from: &str, to: &str) -> Result<()> {
+        self.lock_trajectories("suite = $1", from.into()).await?;
         let sql = "UPDATE trajectories SET suite = $2, revision = revision + 1 WHERE suite = $1
             AND (EXISTS (SELECT 1 FROM suites WHERE name = $1) OR run_id NOT IN (SELECT id FROM runs WHERE name = $1))";
         self.execute(sql, params![from, to]).await.map(drop)

@@ -18,6 +18,8 @@ impl FromRow for RubricVersion {
     }
 }
 
+/// The setting that deleting a rubric leaves.
+pub(crate) const HIGHEST_RUBRIC_ID: &str = "highest_rubric_id";
 const VERSION: &str = "SELECT id, rubric_id, version, rubric FROM rubric_versions";
 
 impl Conn {
@@ -52,10 +54,21 @@ impl Conn {
     /// Adds the next version of a rubric or, with no `rubric_id`, the first of a new one.
     pub async fn insert_rubric_version(&mut self, rubric_id: Option<i64>, rubric: &Rubric) -> Result<i64> {
         let sql = "INSERT INTO rubric_versions (rubric_id, version, rubric, created_at) VALUES (
-                       COALESCE($1, (SELECT COALESCE(MAX(rubric_id), 0) + 1 FROM rubric_versions)),
+                       $1,
                        (SELECT COALESCE(MAX(version), 0) + 1 FROM rubric_versions WHERE rubric_id = $1), $2, $3)
                    RETURNING id";
+        let rubric_id = match rubric_id {
+            Some(id) => id,
+            None => self.highest_rubric_id().await? + 1,
+        };
         self.one(sql, params![rubric_id, &to_json(rubric)?, now()]).await
+    }
+
+    /// Deleted rubrics count too, so that no id is used twice.
+    pub(crate) async fn highest_rubric_id(&mut self) -> Result<i64> {
+        let stored: i64 =
+            self.one("SELECT COALESCE(MAX(rubric_id), 0) FROM rubric_versions", params![]).await?;
+        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(0)))
     }
 
     pub async fn update_rubric_version(&mut self, id: i64, rubric: &Rubric) -> Result<()> {

@@ -60,7 +60,12 @@ async fn lists_are_paged_and_every_failure_has_one_shape() {
         (post("/api/v1/report"), Nothing, StatusCode::METHOD_NOT_ALLOWED, "method"),
         (get("/api/v1/trajectories?rnu=r"), Nothing, StatusCode::BAD_REQUEST, "rnu"),
         (get("/api/v1/report"), Nothing, StatusCode::BAD_REQUEST, "run"),
-        (get("/api/v1/trajectories?outcome=great"), Nothing, StatusCode::BAD_REQUEST, "great"),
+        (
+            get("/api/v1/trajectories?outcome=great"),
+            Nothing,
+            StatusCode::BAD_REQUEST,
+            "“outcome” must be one of",
+        ),
         (post("/api/v1/queues"), Json(r#"{"nmae": 1}"#), StatusCode::BAD_REQUEST, "nmae"),
         (post("/api/v1/imports"), Json("prose"), StatusCode::BAD_REQUEST, "No record could be read"),
         (

@@ -109,7 +109,7 @@ async fn a_wrong_address_is_explained_in_the_readers_language() {
         ("/trajectories/999", StatusCode::NOT_FOUND, "找不到此页面"),
         ("/rounds/7).", StatusCode::NOT_FOUND, "找不到此页面"),
         ("/rounds/99999999999999999999", StatusCode::NOT_FOUND, "找不到此页面"),
-        ("/trajectories?min_steps=many", StatusCode::BAD_REQUEST, "有值缺失或不正确"),
+        ("/cases?page=many", StatusCode::BAD_REQUEST, "“page”须为不小于 0 的整数"),
         ("/users", StatusCode::FORBIDDEN, "管理员"),
     ] {
         for (accept, media_type) in [("text/html", "text/html"), ("*/*", "application/json")] {

@@ -358,6 +358,7 @@ stepmark_store::on_both_databases!(each_caller_gets_what_their_role_allows);
 async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
     let site = Site::new(db, "http").await;
     site.fill("plain").await;
+    site.service.import_tasks(&Actor::Operator, "s", "task_id\nt".into(), None).await.unwrap();
     let people = Role::ALL.iter().flat_map(|&role| [Caller::Cookie(role), Caller::Token(role)]);
     let callers =
         [Caller::SignedOut, Caller::UnknownToken, Caller::TracesOnlyToken].into_iter().chain(people);

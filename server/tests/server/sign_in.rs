@@ -78,8 +78,14 @@ async fn no_post_from_another_origin_is_taken() {
         }
     }
     assert_eq!(site.service.open_invitations(&Actor::Operator).await.unwrap(), []);
-    assert_eq!(send("/users/invitations", "sec-fetch-site", "same-origin").await.status, StatusCode::OK);
-    assert_eq!(send("/users/invitations", "origin", &format!("http://{HOST}")).await.status, StatusCode::OK);
+    assert_eq!(
+        send("/users/invitations", "sec-fetch-site", "same-origin").await.status,
+        StatusCode::SEE_OTHER
+    );
+    assert_eq!(
+        send("/users/invitations", "origin", &format!("http://{HOST}")).await.status,
+        StatusCode::SEE_OTHER
+    );
 }
 
 #[tokio::test]

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stepmark_model::{Question, Scale};
 
+use super::scroller::is_in_view;
 use super::sheet::Sheet;
 
 impl Sheet {
@@ -56,6 +57,13 @@ impl Sheet {
     /// one, the two are brought together instead, and the key must be pressed again.
     pub fn is_ready_for_key(self, question: &Question) -> bool {
         if question.span.is_empty() || self.replay.step_span().as_ref() == Some(&question.span) {
+            return true;
+        }
+        // On a page just opened no step has been chosen, and the question's own may be in plain view.
+        let is_at_start = !self.replay.has_moved.get_value()
+            && self.replay.steps.read().first() == Some(&self.replay.selected.get());
+        if is_at_start && self.replay.index_of(&question.span).is_some_and(is_in_view) {
+            self.activate(Some(question.clone()));
             return true;
         }
         self.follow_step();

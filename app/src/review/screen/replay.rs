@@ -21,6 +21,8 @@ pub struct Replay {
     pub reveal: Trigger,
     /// Fires when the reader has gone to a node on purpose, and not just to look something up.
     pub arrived: Trigger,
+    /// Whether the reader has gone anywhere, or came by a link to a node.
+    pub has_moved: StoredValue<bool>,
     /// The first row from which the transcript no longer matches `rows`.
     pub stale_from: RwSignal<Option<usize>>,
     pub folds: RwSignal<Folds>,
@@ -30,6 +32,7 @@ pub struct Replay {
 
 impl Replay {
     pub fn new(key: ReviewKey, rows: Vec<Row>, selected: Option<usize>) -> Replay {
+        let has_moved = StoredValue::new(selected.is_some());
         let selected = selected.or(rows.iter().position(|row| row.opens_step)).unwrap_or(0);
         let show_plumbing = rows.get(selected).is_some_and(|row| row.folded);
         let rows = RwSignal::new(rows);
@@ -47,6 +50,7 @@ impl Replay {
             selected: RwSignal::new(selected),
             reveal: Trigger::new(),
             arrived: Trigger::new(),
+            has_moved,
             stale_from: RwSignal::default(),
             folds: RwSignal::new(Folds { show_plumbing, ..Folds::default() }),
             playing: RwSignal::new(false),
@@ -73,6 +77,7 @@ impl Replay {
 
     /// Selects a node, and leaves the question at hand as it is.
     pub fn look_at(self, index: usize) {
+        self.has_moved.set_value(true);
         self.selected.set(index);
         self.reveal.notify();
     }

@@ -103,6 +103,13 @@ fn place(element: &Element) -> Option<(f64, f64, f64)> {
     Some((own.top() - view.top(), own.bottom() - view.top(), view.height()))
 }
 
+/// Whether a node's step is on screen.
+pub fn is_in_view(index: usize) -> bool {
+    let step = find(&format!("#n{index}")).and_then(|node| node.closest(".step").ok()?);
+    step.and_then(|step| place(&step))
+        .is_some_and(|(top, bottom, height)| bottom > 0.0 && top < height - 40.0)
+}
+
 impl Scroller {
     /// The selected node's element, or its whole step's when it opens one or is hidden.
     fn target(self) -> Option<Element> {

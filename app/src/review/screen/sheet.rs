@@ -22,8 +22,11 @@ pub struct Sheet {
     /// Marked since this review was submitted, and left out of it unless they are among `adopted`.
     pub later_points: RwSignal<Vec<String>>,
     pub adopted: StoredValue<Vec<String>>,
+    /// The steps that were marked on this page.
+    own_marks: StoredValue<Vec<String>>,
     pub answers: RwSignal<Vec<Answer>>,
-    /// The version of the review that the answers were last brought up to.
+    /// The answers as the server last gave them, and the version of the review that they are.
+    pub committed: StoredValue<Vec<Answer>>,
     pub version: StoredValue<i64>,
     pub history: RwSignal<Vec<Revision>>,
     /// Without hindsight, the decision point at which the record stops for now.
@@ -51,6 +54,7 @@ impl Sheet {
         let flags = RwSignal::new(grading.flags.clone());
         let (later_points, version) =
             (RwSignal::new(grading.later_points.clone()), StoredValue::new(grading.version));
+        let committed = StoredValue::new(grading.answers.clone());
         let grading = StoredValue::new(grading);
         let sheet = Sheet {
             replay,
@@ -59,6 +63,8 @@ impl Sheet {
             later_points,
             adopted: StoredValue::default(),
             answers,
+            committed,
+            own_marks: StoredValue::default(),
             version,
             history,
             horizon,
@@ -210,7 +216,7 @@ impl Sheet {
             .filter(|answer| answer.question.span == span && !answer.is_blank())
             .collect();
         // A mark that they have only just made is nobody else's yet.
-        let may_be_others = self.grading.read_value().decision_points.contains(&span);
+        let may_be_others = !self.own_marks.read_value().contains(&span);
         let question = match given.is_empty() {
             true => t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。"),
             false => t!(
@@ -225,6 +231,7 @@ impl Sheet {
             return;
         }
         self.adopted.write_value().push(span.clone());
+        self.own_marks.write_value().extend(on.then(|| span.clone()));
         self.points.update(|points| {
             points.retain(|other| *other != span);
             points.extend(on.then(|| span.clone()));
@@ -255,6 +262,7 @@ impl Sheet {
         let proposals = self.grading.read_value().proposals.clone();
         self.points.set(proposals.clone());
         self.adopted.write_value().extend(proposals.clone());
+        self.own_marks.write_value().extend(proposals.clone());
         self.activate(self.first_open(0));
         spawn_local(async move {
             for span in proposals {

@@ -24,6 +24,8 @@ impl Sheet {
         Effect::new(move |ran: Option<()>| {
             self.outbox.outdated.track();
             if ran.is_some() {
+                // What was dropped leaves the screen at once, even if the server cannot be asked.
+                untrack(|| self.show(self.committed.get_value(), self.version.get_value()));
                 untrack(|| self.refresh());
             }
         });
@@ -34,6 +36,7 @@ impl Sheet {
         if version < self.version.get_value() {
             return;
         }
+        self.committed.set_value(answers.clone());
         self.outbox
             .unsaved_answers(self.replay.key)
             .into_iter()

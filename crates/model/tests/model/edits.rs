@@ -28,6 +28,7 @@ fn changes_to_different_things_merge_whichever_comes_first() {
 fn changes_to_one_thing_clash_whichever_comes_first() {
     for (seen, one, other) in [
         (json!("a"), json!("b"), json!("c")),
+        (json!(["search"]), json!(["web_search"]), json!(["lookup"])),
         (json!([1.0, 2.0]), json!([3.0, 2.0]), json!([4.0, 2.0])),
         (json!([{"key": "a", "on": 1}]), json!([]), json!([{"key": "a", "on": 2}])),
         (json!([]), json!([{"key": "a", "on": 1}]), json!([{"key": "a", "on": 2}])),

@@ -24,7 +24,7 @@ async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &TaskKey) ->
 
 /// The trials that this case may be keeping from a release.
 pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Vec<i64>> {
-    if case.regression { conn.unpassed_trials(&case.points_to).await } else { Ok(Vec::new()) }
+    if case.regression { conn.trials_of_task(&case.points_to).await } else { Ok(Vec::new()) }
 }
 
 /// The caller holds the suites' lock.
@@ -161,7 +161,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
-        let key = Edit { seen, wanted }.onto(&case.points_to)?;
+        let key = Edit { seen, wanted }.onto_whole(&case.points_to)?;
         let mut found: Vec<TriedTask> =
             tx.tried_tasks(None).await?.into_iter().map(|(_, task)| task).collect();
         found.retain(|task| task.key == key);

@@ -1,6 +1,6 @@
 //! Deleting something on which no person's label rests.
 
-use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Worklist, WorklistKind, phrase};
+use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Verb, Worklist, WorklistKind, phrase};
 use stepmark_store::Conn;
 
 use super::found::Found;
@@ -117,7 +117,7 @@ pub async fn delete(tx: &mut Conn, actor: &Actor, found: &Found) -> Result<()> {
     match found {
         Found::Worklist(list) => {
             // Closing lets go of its trajectories, and says so on their gates.
-            close(tx, actor, list).await?;
+            close(tx, actor, list, Verb::Delete).await?;
             tx.delete_worklist(list.id).await
         }
         Found::Rubric(newest) => tx.delete_rubric(newest.rubric_id).await,

@@ -118,7 +118,7 @@ async fn apply(tx: &mut Conn, actor: &Actor, found: &Found, act: &Act) -> Result
             if list.closed_at.is_none() {
                 archiving(tx, found).await?.permit(seen.as_ref())?;
             }
-            close(tx, actor, list).await
+            close(tx, actor, list, act.verb).await
         }
         (Verb::Reopen, Found::Worklist(list)) if kind == ThingKind::Queue => {
             tx.unarchive(kind, &key).await?;
@@ -131,7 +131,7 @@ async fn apply(tx: &mut Conn, actor: &Actor, found: &Found, act: &Act) -> Result
         (Verb::Archive, _) => {
             archiving(tx, found).await?.permit(seen.as_ref())?;
             let was_open = match found {
-                Found::Worklist(list) => close(tx, actor, list).await?,
+                Found::Worklist(list) => close(tx, actor, list, act.verb).await?,
                 _ => false,
             };
             tx.archive(kind, &key, was_open).await.map(|()| true)

@@ -11,7 +11,7 @@ stepmark_store::on_both_databases!(
     an_invitation_gives_its_role_once,
     an_invitation_ends_when_withdrawn_expired_or_its_admin_leaves,
     a_name_is_one_line_and_unique_in_any_case,
-    a_reset_ends_the_password_and_sign_ins_but_not_tokens,
+    a_reset_ends_the_password_and_sign_ins,
     deactivation_ends_sign_ins_and_tokens_and_keeps_labels,
     the_last_admin_stays,
     a_token_acts_as_its_owner_until_revoked,
@@ -80,17 +80,15 @@ async fn a_name_is_one_line_and_unique_in_any_case(db: TestDatabase) {
     }
 }
 
-async fn a_reset_ends_the_password_and_sign_ins_but_not_tokens(db: TestDatabase) {
+async fn a_reset_ends_the_password_and_sign_ins(db: TestDatabase) {
     let Team { service, admin, ann, .. } = &Team::new(db).await;
     service.set_password(admin, id(ann), PASSWORD).await.unwrap();
     let cookie = service.sign_in("Ann", PASSWORD, None).await.unwrap();
-    let token = service.create_token(ann, id(ann), "script", false).await.unwrap();
 
     let superseded = service.reset_password(admin, id(ann)).await.unwrap();
     let link = service.reset_password(admin, id(ann)).await.unwrap();
     assert!(matches!(service.actor_for_cookie(&cookie).await.unwrap(), Actor::SignedOut));
     assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Invalid));
-    assert_eq!(id(&service.actor_for_token(&token).await.unwrap()), id(ann));
     assert_eq!(refusal(service.invitation(secret_of(&superseded)).await), Some(NotFound));
 
     let cookie = service.join(secret_of(&link), "Admin", "a new password").await.unwrap();

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use stepmark_model::Outcome::Failed;
-use stepmark_model::{Difference, Draw, Drawn, Overlap, Progress, ReviewState, Role, WorklistKind};
+use stepmark_model::{
+    Difference, Draw, Drawn, Overlap, Progress, ReviewState, Role, Thing, ThingKind, Verb, WorklistKind,
+};
 use stepmark_service::{Actor, NewWorklist, QueueSettings, Strata};
 use stepmark_store::testing::TestDatabase;
 
@@ -86,6 +88,7 @@ async fn a_draw_gives_no_estimate_from_what_deleting_has_left(db: TestDatabase) 
         let next = service.next_trajectory(ann, queue).await.unwrap().unwrap();
         team.submit(ann, within(queue, next), whole("complete")).await;
     }
+    service.manage(&team.lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
     team.delete_run("base", &[]).await;
     let report = service.queue_report(&team.lead, queue).await.unwrap();
     assert_eq!((report.deleted, report.remnants), (3, vec!["base".to_owned()]));

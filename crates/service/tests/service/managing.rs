@@ -92,6 +92,8 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     }
     assert_eq!(team.standing(ann, waiting).await.2, ReviewState::Unreviewed);
     assert_eq!(team.seen_by(lead, reviewed).await, ["Ann"]);
+    let another = service.import_rubric(lead, &rubric.to_string(), None).await.unwrap();
+    assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, 3);
 }
 
 async fn what_labels_rest_on_is_only_archived(db: TestDatabase) {

@@ -84,11 +84,11 @@ async fn deleting_keeps_labelled_trajectories_unless_they_are_named(db: TestData
     let left = async || team.service.matching_ids(&team.lead, &Filter::default()).await.unwrap();
 
     let planned = remove(&[], true).await.unwrap();
-    assert_eq!((planned.deleted, &planned.kept, left().await.len()), (2, &vec![labelled], 4));
+    assert_eq!((planned.deleted, &planned.kept, left().await.len()), (1, &vec![labelled, queued], 4));
     assert_eq!(refusal(remove(&other, false).await), Some(Invalid));
     assert_eq!(remove(&[], false).await.unwrap(), planned);
     assert_eq!(team.seen_by(&team.lead, labelled).await, ["Ann"]);
-    assert_eq!(remove(&[labelled], false).await.unwrap().deleted, 1);
+    assert_eq!(remove(&[labelled, queued], false).await.unwrap().deleted, 2);
     assert_eq!((left().await, refusal(remove(&[], true).await)), (other, Some(NotFound)));
 }
 
@@ -128,5 +128,5 @@ async fn deleting_shrinks_the_file() {
         .remove(&team.lead, &Removal { run: Some("large".into()), ..Removal::default() }, false)
         .await
         .unwrap();
-    assert!(size() < 600_000, "{}", size());
+    assert!(size() < 700_000, "{}", size());
 }

@@ -60,14 +60,16 @@ async fn a_file_changes_the_rubric_of_its_name_or_adds_one(db: TestDatabase) {
     let import = async |rubric: &Rubric| {
         let file = format!("\u{feff}{}", serde_json::to_string_pretty(rubric).unwrap().replace('\n', "\r\n"));
         let id = team.service.import_rubric(&team.lead, &file, None).await.unwrap();
-        assert_eq!(team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric, *rubric);
+        team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric
     };
     let mut rubric = reworded(&team, "With \0 and 中文?").await;
-    import(&rubric).await;
-    assert_eq!(versions(&team).await, [(1, 1)]);
+    for _ in 0..2 {
+        assert_eq!(import(&rubric).await, rubric);
+    }
+    assert_eq!(versions(&team).await, [(1, 2), (1, 1)]);
     rubric.name.en = "Another".to_owned();
-    import(&rubric).await;
-    assert_eq!(versions(&team).await, [(1, 1), (2, 1)]);
+    assert_eq!(import(&rubric).await.name, stepmark_model::phrase!("Another", ""));
+    assert_eq!(versions(&team).await, [(1, 2), (1, 1), (2, 1)]);
 }
 
 async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {

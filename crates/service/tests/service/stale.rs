@@ -2,8 +2,8 @@
 
 use stepmark_model::ErrorKind::{Conflict, Invalid};
 use stepmark_model::{
-    Adjudication, Answer, AnswerConflict, Difference, Edit, Lang, Outcome, ReviewState, Rubric, Save, Sender,
-    Task, TaskKey, phrase,
+    Act, Adjudication, Answer, AnswerConflict, Difference, Edit, Lang, Outcome, ReviewState, Rubric, Save,
+    Sender, Task, TaskKey, Thing, ThingKind, Verb, phrase,
 };
 use stepmark_service::{Repair, Service};
 use stepmark_store::testing::TestDatabase;
@@ -34,7 +34,10 @@ async fn an_old_submission_from_elsewhere_replaces_nothing(db: TestDatabase) {
     team.submit(ann, alone(id), newer.clone()).await;
 
     let error = service.save(ann, offline.clone()).await.unwrap_err();
-    assert!(error.message.en.contains("saved is “Failed · It lied”, and yours is “Complete”"), "{error}");
+    assert!(
+        error.message.en.contains("saved is “Tried and failed · It lied”, and yours is “Complete”"),
+        "{error}"
+    );
     assert_eq!(service.reviews(lead, id).await.unwrap()[0].latest, newer);
 
     let conflict: AnswerConflict = serde_json::from_str(&error.seen.unwrap()).unwrap();
@@ -106,6 +109,10 @@ async fn a_new_task_leaves_one_with_its_id_alone(db: TestDatabase) {
     assert_eq!(refusal(import("task_id,max_steps\na,9", Some(1)).await), Some(Conflict));
     let task = service.task(lead, &key).await.unwrap().unwrap();
     assert_eq!((task.max_steps, task.kind.as_deref()), (Some(7), Some("new")));
+
+    let rename = Act { name: "renamed".into(), ..Verb::Rename.into() };
+    service.manage(lead, &Thing::new(ThingKind::Suite, "s"), rename).await.unwrap();
+    assert_eq!(refusal(service.save_task(lead, key, Edit::new(None, Some(task))).await), Some(Conflict));
 }
 
 async fn a_lead_decides_outside_any_queue(db: TestDatabase) {
@@ -126,6 +133,10 @@ async fn a_lead_decides_outside_any_queue(db: TestDatabase) {
     };
     service.decide(lead, alone(id), first("failed")).await.unwrap();
     assert_eq!(refusal(service.decide(admin, alone(id), first("complete")).await), Some(Conflict));
+    // Her note is not for a verdict that she never saw.
+    let (seen, mut annotated) = (first("partial").wanted, first("partial").wanted);
+    annotated.iter_mut().for_each(|each| each.answer.note = "Half of it".into());
+    assert_eq!(refusal(service.decide(admin, alone(id), Edit::new(seen, annotated)).await), Some(Conflict));
     assert_eq!(team.standing(lead, id).await, (Outcome::Failed, true, ReviewState::Reviewed));
 }
 

@@ -51,7 +51,7 @@ async fn disputed(team: &Team, version: i64, id: i64) -> i64 {
 
 async fn a_decision_stays_within_its_rubric(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, lead, ann, bo, .. } = &team;
+    let Team { lead, ann, bo, .. } = &team;
     let ([id], [success, tone]) = (team.trajectories().await, success_and_tone(&team).await);
     for reviewer in [ann, bo] {
         team.submit(reviewer, under(success, id), vec![says("no")]).await;
@@ -69,7 +69,7 @@ async fn a_decision_stays_within_its_rubric(db: TestDatabase) {
 
 async fn a_decision_that_it_passed_does_not_overrule_another_rubric(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, lead, ann, bo, .. } = &team;
+    let Team { lead, ann, bo, .. } = &team;
     let ([id], [success, _]) = (team.trajectories().await, success_and_tone(&team).await);
     let queue = disputed(&team, success, id).await;
     team.decide(queue, id, says("yes"), Difference::Slip).await.unwrap();
