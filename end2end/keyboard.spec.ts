@@ -4,7 +4,7 @@ import { Review } from "./support/review";
 import { importRun, stepLog } from "./support/samples";
 import { markSteps, startQueue } from "./support/worklists";
 
-const spoken = { step_id: 6, content: "好的 👩‍💻 I **refunded** `order_7` &amp; left." };
+const spoken = { step_id: 6, content: "好的 👩‍💻 I **refunded** `order_7` & left." };
 
 test.beforeEach(async ({ stepmark, page }) => {
   const record = (task: number) => {

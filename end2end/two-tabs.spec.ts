@@ -74,6 +74,7 @@ test("a rubric's editors merge, mark a stale translation, and do not change a qu
   const question = (tab: Page, number: number) => tab.getByRole("region", { name: `Criterion ${number}`, exact: true }).getByLabel("Question", { exact: true });
   await question(first, 1).fill("Was it wise?");
   await expect(first.getByText("wording may be out of date")).toHaveCount(1);
+  await expect(first.getByRole("region", { name: "Preview" })).toContainText("Was it wise?");
   await follow(button(first, "Save"));
   await question(second, 1).fill("Was it kind?");
   await question(second, 2).fill("What went wrong here?");

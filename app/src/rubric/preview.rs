@@ -11,7 +11,7 @@ pub fn RubricPreview(rubric: Rubric) -> impl IntoView {
 }
 
 pub fn preview(written: Signal<Rubric>) -> AnyView {
-    let rubric = Memo::new(move |_| written.get().with_stale_translations_noted());
+    let rubric = Signal::derive(move || written.get().with_stale_translations_noted());
     let answers = RwSignal::new(Vec::<Answer>::new());
     let on_answer = Callback::new(move |(answer, _): (Answer, bool)| answer.put_in(&mut answers.write()));
     let questions = Memo::new(move |_| rubric.read().questions(&["step".to_owned()], &answers.read()));

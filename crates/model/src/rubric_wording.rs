@@ -42,7 +42,12 @@ impl Criterion {
 impl Rubric {
     fn wordings(&self) -> Vec<Phrase> {
         let mut criteria = self.criteria.clone();
-        criteria.iter_mut().flat_map(Criterion::wordings_mut).map(std::mem::take).collect()
+        criteria
+            .iter_mut()
+            .flat_map(Criterion::wordings_mut)
+            .map(std::mem::take)
+            .chain([self.name.clone()])
+            .collect()
     }
 
     /// Whether a reader of either language could take one rubric for the other.

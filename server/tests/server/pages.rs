@@ -1,7 +1,7 @@
 //! What pages may and may not hold.
 
 use axum::http::{StatusCode, header};
-use stepmark_model::{Answer, AnswerState, Question, Quote, ReviewKey, Role, Save};
+use stepmark_model::{Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, Save};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
@@ -51,11 +51,12 @@ async fn peoples_text_stays_text_in_titles_textareas_and_everywhere_else() {
     const MARKUP: &str = "\"></title></textarea></script><marquee>";
     let site = Site::new(TestDatabase::sqlite(), "http").await;
     let (service, operator) = (&site.service, &Actor::Operator);
-    let mut rubric = service.rubric_version(operator, 1).await.unwrap().0.rubric;
+    let seen = service.rubric_version(operator, 1).await.unwrap().0.rubric;
+    let mut rubric = seen.clone();
     rubric.name.en = MARKUP.to_owned();
     rubric.criteria[0].question.en = MARKUP.to_owned();
     rubric.criteria[0].levels[0].anchor.en = MARKUP.to_owned();
-    service.save_rubric(operator, Some(1), &rubric).await.unwrap();
+    service.save_rubric(operator, Some(1), Edit::new(seen, rubric)).await.unwrap();
     site.fill(MARKUP).await;
     service.add_user(operator, MARKUP, Role::Reviewer, None).await.unwrap();
     service.create_token(operator, 4, MARKUP, false).await.unwrap();

@@ -16,7 +16,7 @@ impl Sheet {
     }
 
     /// Whether it is a decision point that was confirmed without hindsight, in a review that is still under way.
-    fn is_confirmed(self, span: &str) -> bool {
+    pub fn is_confirmed(self, span: &str) -> bool {
         let is_under_way = self.history.read().last().is_some_and(|last| last.number == 0);
         is_under_way && !span.is_empty() && self.horizon.read().as_deref() != Some(span)
     }
@@ -27,7 +27,7 @@ impl Sheet {
 
     /// Arriving at a decision point puts its question at hand, unless the reviewer is out to choose a step.
     pub fn follow_step(self) {
-        let Some(span) = self.replay.step_span().filter(|span| !self.is_confirmed(span)) else { return };
+        let Some(span) = self.replay.step_span() else { return };
         if self.active.read().as_ref().is_some_and(|active| active.span == span || self.asks_for_step(active))
         {
             return;

@@ -84,7 +84,10 @@ impl Sheet {
         };
         untrack(|| {
             sheet.active.set(sheet.first_open(0).filter(|_| sheet.submitted().is_none()));
-            sheet.follow_step();
+            // The last confirmation loads the page again at its step, whose answer is settled.
+            if replay.step_span().is_some_and(|span| !sheet.is_confirmed(&span)) {
+                sheet.follow_step();
+            }
         });
         // Only deliberate moves count. Scrolling or searching past a decision point leaves the question at hand.
         Effect::new(move |ran: Option<()>| {

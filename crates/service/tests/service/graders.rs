@@ -9,6 +9,8 @@ use stepmark_store::testing::TestDatabase;
 use crate::team::*;
 
 stepmark_store::on_both_databases!(
+    precision_opens_only_what_people_judged,
+    a_fault_on_every_line_is_said_once,
     a_judge_is_checked_against_people_and_is_never_one_of_them,
     a_faulty_file_imports_nothing_and_names_its_lines,
     peoples_labels_become_reviews_and_an_export_reads_back,
@@ -146,4 +148,23 @@ async fn a_dispute_with_an_imported_label_can_be_decided(db: TestDatabase) {
         .await
         .unwrap();
     assert_eq!(team.standing(lead, id).await, (Failed, true, Reviewed));
+}
+
+async fn precision_opens_only_what_people_judged(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let judged = team.add_run("base", rewarded([0.0, 0.0])).await[0];
+    team.submit(&team.ann, alone(judged), whole("failed")).await;
+    let behind = Filter { slice: Some("grader:0:failed:judged".to_owned()), ..Filter::default() };
+    assert_eq!(team.service.matching_ids(&team.lead, &behind).await.unwrap(), [judged]);
+}
+
+async fn a_fault_on_every_line_is_said_once(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let file = format!("trajectory,value\n{}", "1,failed\n".repeat(30));
+    let error =
+        team.service.import_label_file(&team.lead, file.into(), &Default::default()).await.unwrap_err();
+    assert_eq!(
+        error.message.en,
+        "Nothing was imported. Labels with a fault: 30.\nLine 2 (and 29 more): Name the grader."
+    );
 }
