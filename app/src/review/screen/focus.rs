@@ -9,10 +9,14 @@ use super::sheet::Sheet;
 impl Sheet {
     /// The first unanswered question from the place `from` on, else the first required one before it.
     pub fn first_open(self, from: usize) -> Option<Question> {
-        let is_open =
-            |question: &Question| !self.answer_to(question).is_given() && !self.is_confirmed(&question.span);
+        // Revising a confirmed answer may raise a question that must be answered. An optional one was passed over.
+        let missing = self.missing();
+        let is_open = |question: &Question| {
+            missing.contains(question)
+                || !self.answer_to(question).is_given() && !self.is_confirmed(&question.span)
+        };
         let later = self.questions.get().into_iter().skip(from).find(is_open);
-        later.or_else(|| self.missing().into_iter().next())
+        later.or(missing.into_iter().next())
     }
 
     /// Whether it is a decision point that was confirmed without hindsight, in a review that is still under way.
