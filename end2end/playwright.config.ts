@@ -29,7 +29,7 @@ export default defineConfig<object, Options>({
   },
   projects: [
     { name: "sqlite", use: { engine: "sqlite" } },
-    // The journeys whose SQL or timing differs by engine. The Rust tests run everything on both.
-    { name: "postgres", use: { engine: "postgres" }, testMatch: /(main-job|calibration|decisions|faults|openapi|operating|search|no-loss|two-tabs|way-back)\.spec/ },
+    // Every journey but those about how a page looks and moves, so that a new one that writes runs on both.
+    { name: "postgres", use: { engine: "postgres" }, testIgnore: /\/(access|demo|preferences|reading|replay|size)\.spec/ },
   ],
 });
