@@ -95,8 +95,8 @@ fn renaming(Managed { thing, name, is_built_in, .. }: &Managed) -> Option<AnyVie
 
 fn closing(Managed { thing, is_closed, is_archived, archiving, .. }: &Managed) -> Option<AnyView> {
     let explanation = t!(
-        "A closed queue hands out nothing more, and the gate no longer waits for what nobody has begun. Begun reviews can be finished. What it kept from reviewers can be seen while it is closed, so reviews after reopening may not be blind.",
-        "关闭后队列不再分发轨迹，门禁也不再等待尚未开始的评审。已开始的评审仍可完成。关闭期间，原本对评审员隐藏的内容将可见，因此重新开放后的评审可能不再是盲评。"
+        "A closed queue hands out nothing more, and the gate no longer waits for what nobody has begun. Begun reviews can be finished. Closing shows the answers that are in, so those trajectories get no more reviews here if you reopen it.",
+        "关闭后队列不再分发轨迹，门禁也不再等待尚未开始的评审。已开始的评审仍可完成。关闭后已提交的作答将可见，因此即使重新开放，这些轨迹也不会在此获得更多评审。"
     );
     let body = match is_closed.filter(|_| !is_archived)? {
         true => form(thing, Verb::Reopen, "", None, None),

@@ -163,10 +163,13 @@ pub(crate) async fn balance_and_note(tx: &mut Conn, actor: &Actor, list: &Workli
 
 /// Gives a queue's item as many slots as it needs. A submitted review keeps its slot. Returns whether anything changed.
 async fn balance(tx: &mut Conn, queue: &Worklist, trajectory: i64, slots: &[Slot]) -> Result<bool> {
-    let needed = match queue.closed_at {
+    let mut needed = match queue.closed_at {
         Some(_) => slots.iter().filter(|slot| !is_unstarted(slot)).count(),
         None => reviews_needed(queue.overlap, queue.id, trajectory),
     };
+    if !slots.is_empty() && needed > slots.len() && tx.is_settled(queue.id, trajectory).await? {
+        needed = slots.len();
+    }
     let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !slot.done && slot.sent_back.is_none()).collect();
     spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
     for slot in spare.iter().take(slots.len().saturating_sub(needed)) {

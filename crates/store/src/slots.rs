@@ -178,6 +178,26 @@ impl Conn {
         Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
     }
 
+    /// The items of a queue that have a submitted review which is not blind, each with its number of slots.
+    pub async fn shown_items(&mut self, worklist: i64) -> Result<Vec<(i64, i64)>> {
+        let sql = format!(
+            "SELECT i.trajectory_id, COUNT(*) FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT i.blind
+             GROUP BY i.trajectory_id HAVING COUNT(CASE WHEN s.done OR s.sent_back IS NOT NULL THEN 1 END) > 0"
+        );
+        self.all(&sql, params![worklist]).await
+    }
+
+    /// Marks an item as one that gets no more reviews in its queue.
+    pub async fn settle_item(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+        let sql = "UPDATE items SET settled = TRUE WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+    }
+
+    pub async fn is_settled(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let sql = "SELECT settled FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.one(sql, params![worklist, trajectory]).await
+    }
+
     /// A round's items are blind from its start to its reveal, except while it is closed.
     pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
         self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])

@@ -122,7 +122,7 @@ async fn apply(tx: &mut Conn, actor: &Actor, found: &Found, act: &Act) -> Result
         }
         (Verb::Reopen, Found::Worklist(list)) if kind == ThingKind::Queue => {
             tx.unarchive(kind, &key).await?;
-            reopen(tx, list).await
+            reopen(tx, actor, list).await
         }
         (Verb::Close | Verb::Reopen, _) => {
             Err(Error::invalid(phrase!("Only a queue can be closed.", "只有队列可以关闭。")))
@@ -138,7 +138,7 @@ async fn apply(tx: &mut Conn, actor: &Actor, found: &Found, act: &Act) -> Result
         }
         (Verb::Restore, _) => {
             if let (Some(true), Found::Worklist(list)) = (tx.unarchive(kind, &key).await?, found) {
-                reopen(tx, list).await?;
+                reopen(tx, actor, list).await?;
             }
             Ok(is_archived)
         }

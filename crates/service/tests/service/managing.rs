@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use stepmark_analysis::report::Ruling;
-use stepmark_model::ErrorKind::{Conflict, Invalid, NotFound};
+use stepmark_model::ErrorKind::{Conflict, Forbidden, Invalid, NotFound};
 use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite};
 use stepmark_model::{
     Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, Thing, ThingKind, Verb,
@@ -16,6 +16,7 @@ stepmark_store::on_both_databases!(
     each_kind_is_renamed_archived_restored_and_deleted,
     what_labels_rest_on_is_only_archived,
     closing_a_queue_frees_the_gate_and_says_so,
+    reopening_asks_only_for_reviews_that_can_be_blind,
     a_renamed_run_or_suite_is_ruled_on_as_before,
     a_rounds_reviewers_change_until_it_is_revealed,
     an_item_is_taken_out_unless_someone_has_begun,
@@ -148,6 +149,33 @@ async fn closing_a_queue_frees_the_gate_and_says_so(db: TestDatabase) {
     act(&team, &queue, Verb::Reopen).await.unwrap();
     assert_eq!((ruling().await, notes(&team, "base").await), (Ruling::Undecided, 0));
     assert_eq!(service.next_trajectory(ann, id).await.unwrap(), Some(unstarted));
+}
+
+async fn reopening_asks_only_for_reviews_that_can_be_blind(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    let [shown, begun, unstarted] = team.trajectories().await;
+    let id = team.queue(&[ann, bo], &[shown, begun, unstarted], 2).await;
+    let queue = Thing::new(Queue, id);
+    for trajectory in [shown, begun] {
+        team.submit(ann, within(id, trajectory), whole("failed")).await;
+    }
+    service.save(bo, save(bo, within(id, begun), whole("complete"), false)).await.unwrap();
+
+    for (close, reopen) in [(Verb::Close, Verb::Reopen), (Verb::Archive, Verb::Restore)] {
+        act(&team, &queue, close).await.unwrap();
+        assert_eq!(team.seen_by(bo, shown).await, ["Ann"]);
+        assert!(team.seen_by(bo, begun).await.is_empty());
+        act(&team, &queue, reopen).await.unwrap();
+        let status = service.worklist(lead, id).await.unwrap();
+        assert_eq!((status.progress.total, notes(&team, "base").await), (5, 1));
+        // Saving the settings must not ask for it either.
+        service.change_queue(lead, id, QueueSettings::of(&status.worklist, &status.reviewers)).await.unwrap();
+        let late = service.save(bo, save(bo, within(id, shown), whole("failed"), true)).await;
+        assert_eq!(refusal(late), Some(Forbidden));
+    }
+    team.submit(bo, within(id, begun), vec![]).await;
+    assert_eq!(service.next_trajectory(bo, id).await.unwrap(), Some(unstarted));
 }
 
 async fn a_renamed_run_or_suite_is_ruled_on_as_before(db: TestDatabase) {
