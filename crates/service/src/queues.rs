@@ -15,8 +15,8 @@ use crate::stakes::note_on_gates;
 use crate::worklists::{check_people, check_size, distinct};
 use crate::{Actor, Service, clean_note};
 
-/// A live trajectory is drawn once nothing has been added to it for this long.
-const QUIET_MS: i64 = 60_000;
+/// A live trajectory is taken to have ended once nothing has been added to it for this long.
+pub(crate) const QUIET_MS: i64 = 60_000;
 /// Hand-picked trajectories come after the drawn ones.
 pub(crate) const PICKED: f64 = 1.0;
 

@@ -3,7 +3,7 @@
 use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
 
 use crate::sql::{Param, params, to_json};
-use crate::{Conn, Lock};
+use crate::{Conn, LIVE, Lock};
 
 impl Conn {
     /// In id order, as others take them. An `UPDATE` alone would lock them in whatever order it finds them.
@@ -13,6 +13,12 @@ impl Conn {
             self.execute(&sql, vec![value]).await?;
         }
         Ok(())
+    }
+
+    /// Whether a live trajectory of the run has grown after `time`.
+    pub async fn has_live_arrivals(&mut self, run: i64, time: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND channel = $2 AND updated_at > $3)";
+        self.one(sql, params![run, LIVE, time]).await
     }
 
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.

@@ -1,10 +1,11 @@
 //! A new name for something. Whatever refers to it follows.
 
 use stepmark_model::{Edit, Error, Lang, Phrase, Result, Rubric, Worklist, phrase};
-use stepmark_store::Conn;
+use stepmark_store::{Conn, now};
 
 use super::found::{Found, is_built_in_suite};
 use crate::clean_name;
+use crate::queues::QUIET_MS;
 use crate::rubrics::require_free_name;
 
 /// Whether the name changed.
@@ -48,6 +49,12 @@ pub async fn rename(tx: &mut Conn, found: &Found, edit: Edit<String>) -> Result<
             true
         }
         Found::Run { id, .. } => {
+            if tx.has_live_arrivals(*id, now() - QUIET_MS).await? {
+                return Err(Error::invalid(phrase!(
+                    "Traces are still arriving in “{old}”, and renaming it would split them between two runs. Try again a minute after the last one.",
+                    "仍有轨迹正在发送到“{old}”，此时改名会把它们拆到两个运行中。请在最后一条到达一分钟后再试。"
+                )));
+            }
             let is_free = tx.run_id(&name).await?.is_none();
             if is_free {
                 tx.rename_run(*id, &old, &name).await?;

@@ -18,6 +18,7 @@ stepmark_store::on_both_databases!(
     closing_a_queue_frees_the_gate_and_says_so,
     reopening_asks_only_for_reviews_that_can_be_blind,
     a_renamed_run_or_suite_is_ruled_on_as_before,
+    a_live_run_is_renamed_only_once_it_is_quiet,
     a_rounds_reviewers_change_until_it_is_revealed,
     an_item_is_taken_out_unless_someone_has_begun,
     a_comparison_is_queued_once,
@@ -206,6 +207,16 @@ async fn a_renamed_run_or_suite_is_ruled_on_as_before(db: TestDatabase) {
     );
     assert!(service.unmatched_cases(lead).await.unwrap().is_empty());
     assert_eq!(refusal(act(&team, &suite, Verb::Delete).await), Some(Invalid));
+}
+
+async fn a_live_run_is_renamed_only_once_it_is_quiet(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let run = Thing::new(Run, "live");
+    team.service.receive_steps(&team.lead, lines([step_line(1)]).into(), None).await.unwrap();
+    assert_eq!(refusal(rename(&team, &run, "Monday").await), Some(Invalid));
+    team.db.run_sql("UPDATE trajectories SET updated_at = updated_at - 61000").await;
+    rename(&team, &run, "Monday").await.unwrap();
+    assert_eq!(team.service.facets(&team.lead).await.unwrap().runs, ["Monday"]);
 }
 
 async fn a_rounds_reviewers_change_until_it_is_revealed(db: TestDatabase) {
