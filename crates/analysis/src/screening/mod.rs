@@ -34,6 +34,9 @@ use record::Record;
 use settings::Settings;
 pub(crate) use settings::Tools;
 
+/// Raise it when a change alters what is stored for a trajectory; an upgrade then screens again.
+pub const RULES_VERSION: i64 = 1;
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Screened {
     /// In step order.
