@@ -3,72 +3,38 @@
 //! [`Store::read`] and [`Store::write`] hand out a [`Conn`]; the other modules add its queries.
 //! Nothing here checks permissions: that is the service's job.
 
-mod accepted_doubts;
+mod access;
 mod accounts;
 mod archive;
-mod audit;
-mod backup;
+mod calibration;
 mod cases;
-mod codec;
-mod comments;
-mod connect;
-mod decisions;
-mod deleting;
-mod discussions;
-mod draws;
+mod db;
 mod exports;
-mod flags;
-mod gate_notes;
-mod gold;
 mod graders;
 mod imports;
-mod listing;
-mod migrate;
-mod problems;
-mod removal;
-mod renaming;
-mod reports;
-mod reviews;
-mod rewards;
+mod queues;
+mod review;
 mod rubrics;
-mod saved_filters;
-mod segments;
-mod settings;
-mod slots;
-mod sql;
-mod stalls;
+mod runs;
+mod screening;
 mod suites;
-mod tables;
-#[cfg(feature = "testing")]
-pub mod testing;
 mod trajectories;
-mod veils;
-mod wholeness;
-mod words;
-mod worklists;
 
-pub use accepted_doubts::AcceptedDoubt;
-pub use audit::AuditEntry;
-pub use codec::{Key, Piece, Segment, fingerprint};
-pub use connect::{Access, Lock, Store};
-pub use deleting::Dependents;
-pub use draws::{Pace, Standing};
-pub use flags::StoredScreening;
+pub use access::Veil;
+pub use accounts::AuditEntry;
+pub use archive::{Dependents, Removable};
+#[cfg(feature = "testing")]
+pub use db::testing;
+pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, fingerprint};
 pub use graders::{LabelsWithoutRubric, Named};
-pub use imports::Import;
-pub use listing::Facets;
-pub use problems::{Holding, Problems};
-pub use removal::Removable;
-pub use reports::{TaskResult, TrialRow};
-pub use reviews::{ReviewScope, StoredReview};
-pub use rewards::RewardScale;
-pub use saved_filters::SavedFilter;
-pub use segments::{Arrival, Identity, Known, LIVE, Located};
-pub use slots::{AwaitedReview, Slot};
-pub use sql::Conn;
-pub use trajectories::{Derived, TrajectoryRecord, indexable};
-pub use veils::Veil;
-pub use wholeness::{LossyFile, trajectory_fingerprint};
+pub use imports::{Arrival, Identity, Import, Known, LIVE, Located};
+pub use queues::{AwaitedReview, Pace, Slot, Standing};
+pub use review::{ReviewScope, StoredReview};
+pub use runs::{AcceptedDoubt, LossyFile, RewardScale, TaskResult, TrialRow, trajectory_fingerprint};
+pub use screening::StoredScreening;
+pub use trajectories::{Derived, Facets, Holding, Problems, SavedFilter, TrajectoryRecord, indexable};
+
+pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 
 /// Milliseconds since 1970.
 pub fn now() -> i64 {

@@ -11,7 +11,7 @@ use stepmark_model::{
 use stepmark_store::ReviewScope;
 
 use super::Redactable;
-use crate::withholding::withheld;
+use crate::access::withheld;
 use crate::{Actor, Service};
 
 /// A prefilled passage is an opening, which the case's link leads to the rest of.

@@ -19,8 +19,9 @@ pub use self::draft::CaseDraft;
 pub(crate) use self::pointing::{
     follow_own_trajectories, move_run, set_regression, trials_guarded_by, unmatched_cases,
 };
-use crate::reports::history;
-use crate::{Actor, Service, clean_name};
+use crate::input::clean_name;
+use crate::suites::history;
+use crate::{Actor, Service};
 
 /// The most characters in one field.
 const MAX_TEXT: usize = 200_000;

@@ -5,9 +5,9 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, Lock};
 
-use crate::stakes::note_on_gates;
+use crate::input::clean_name;
 use crate::suites::change_tasks;
-use crate::{Actor, Service, clean_name};
+use crate::{Actor, Service};
 
 /// Keeps a task in the regression suite for as long as a case there points to it.
 async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &TaskKey) -> Result<()> {
@@ -39,7 +39,7 @@ pub(crate) async fn set_regression(tx: &mut Conn, actor: &Actor, case: &Case, on
             id = &case.case_id
         );
         let trials = trials_guarded_by(tx, case).await?;
-        note_on_gates(tx, actor, &topic, &act, &trials).await?;
+        tx.note_on_gates(actor.name(), &topic, &act, &trials).await?;
     }
     tx.set_regression(case.id, on).await?;
     if on || case.regression {

@@ -1,0 +1,274 @@
+//! Making and managing accounts.
+
+mod audit;
+mod sign_in;
+mod tokens;
+
+pub use self::sign_in::SIGN_IN_DAYS;
+
+use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
+use stepmark_store::{Conn, DAY_MS, Lock, now};
+
+use self::sign_in::{start_sign_in, throttle_key};
+use crate::input::clean_name;
+use crate::queues::balance_and_note;
+use crate::{Actor, Service, secret};
+
+const LINK_DAYS: i64 = 7;
+
+pub(crate) async fn insert_user(
+    tx: &mut Conn,
+    name: &str,
+    role: Role,
+    password_hash: Option<&str>,
+) -> Result<User> {
+    let name = clean_name(name)?;
+    if tx.user_by_name(name).await?.is_some() {
+        return Err(Error::invalid(phrase!("The name “{name}” is taken.", "用户名“{name}”已被使用。")));
+    }
+    tx.insert_user(name, role, password_hash).await
+}
+
+async fn replace_password(tx: &mut Conn, user: &User, hash: Option<&str>) -> Result<()> {
+    tx.set_password_hash(user.id, hash).await?;
+    tx.forget_attempts(&throttle_key(&user.name)).await?;
+    tx.end_sign_ins(user.id).await
+}
+
+/// Whoever had the old password may have made a token with it. One that can only send traces reads nothing.
+async fn reset_access(tx: &mut Conn, user: &User, hash: Option<&str>) -> Result<()> {
+    replace_password(tx, user, hash).await?;
+    tx.delete_reading_tokens(user.id).await
+}
+
+async fn usable_invitation(conn: &mut Conn, link_secret: &str) -> Result<Invitation> {
+    match conn.invitation(&secret::hash(link_secret)).await? {
+        Some(invitation) if !invitation.first_admin || conn.active_admins().await? == 0 => Ok(invitation),
+        _ => Err(Error::new(
+            ErrorKind::NotFound,
+            phrase!(
+                "This link has been used or has expired. Ask an admin for a new one.",
+                "此链接已被使用或已过期，请向管理员索取新链接。"
+            ),
+        )),
+    }
+}
+
+impl Service {
+    pub(crate) async fn write_accounts(&self) -> Result<Conn> {
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Accounts).await?;
+        Ok(tx)
+    }
+
+    /// Returns the link. Only a first admin's has no `by`.
+    async fn new_link(
+        &self,
+        tx: &mut Conn,
+        role: Role,
+        user_id: Option<i64>,
+        by: Option<&Actor>,
+    ) -> Result<String> {
+        let link_secret = secret::random()?;
+        let invitation = Invitation {
+            id: 0,
+            role,
+            user_id,
+            first_admin: by.is_none(),
+            expires_at: now() + LINK_DAYS * DAY_MS,
+        };
+        tx.insert_invitation(&secret::hash(&link_secret), &invitation, by.and_then(Actor::id)).await?;
+        Ok(self.link(&format!("/join/{link_secret}")))
+    }
+
+    /// A one-time link that makes the first admin, while there is none.
+    pub async fn first_admin_link(&self) -> Result<Option<String>> {
+        let mut tx = self.write_accounts().await?;
+        if tx.active_admins().await? > 0 {
+            return Ok(None);
+        }
+        let link = self.new_link(&mut tx, Role::Admin, None, None).await?;
+        tx.commit().await?;
+        Ok(Some(link))
+    }
+
+    pub async fn invite(&self, actor: &Actor, role: Role) -> Result<String> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.write_accounts().await?;
+        let link = self.new_link(&mut tx, role, None, Some(actor)).await?;
+        tx.audit(actor.name(), "invite", role.key()).await?;
+        tx.commit().await?;
+        Ok(link)
+    }
+
+    pub async fn open_invitations(&self, actor: &Actor) -> Result<Vec<Invitation>> {
+        actor.require(Role::Admin)?;
+        self.store.read().await?.open_invitations().await
+    }
+
+    pub async fn withdraw_invitation(&self, actor: &Actor, id: i64) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.write_accounts().await?;
+        tx.delete_invitation(id).await?;
+        tx.audit(actor.name(), "withdraw_invitation", &id.to_string()).await?;
+        tx.commit().await
+    }
+
+    /// What a link offers and, for a password reset, to whom. Holding the link is the permission.
+    pub async fn invitation(&self, link_secret: &str) -> Result<(Invitation, Option<User>)> {
+        let mut conn = self.store.read().await?;
+        let invitation = usable_invitation(&mut conn, link_secret).await?;
+        let user = match invitation.user_id {
+            Some(id) => Some(conn.user(id).await?),
+            None => None,
+        };
+        Ok((invitation, user))
+    }
+
+    /// Uses up a link, and returns the secret for the cookie. A password reset ignores `name`.
+    pub async fn join(&self, link_secret: &str, name: &str, password: &str) -> Result<String> {
+        self.invitation(link_secret).await?;
+        let hash = secret::hash_password(password).await?;
+        let mut tx = self.write_accounts().await?;
+        let invitation = usable_invitation(&mut tx, link_secret).await?;
+        let user = match invitation.user_id {
+            Some(id) => tx.user(id).await?,
+            None => insert_user(&mut tx, name, invitation.role, None).await?,
+        };
+        replace_password(&mut tx, &user, Some(&hash)).await?;
+        tx.delete_invitation(invitation.id).await?;
+        tx.audit(&user.name, "join", user.role.key()).await?;
+        let cookie = start_sign_in(&mut tx, &user).await?;
+        tx.commit().await?;
+        Ok(cookie)
+    }
+
+    pub async fn add_user(
+        &self,
+        actor: &Actor,
+        name: &str,
+        role: Role,
+        password: Option<&str>,
+    ) -> Result<User> {
+        actor.require(Role::Admin)?;
+        let hash = match password {
+            Some(password) => Some(secret::hash_password(password).await?),
+            None => None,
+        };
+        let mut tx = self.write_accounts().await?;
+        let user = insert_user(&mut tx, name, role, hash.as_deref()).await?;
+        tx.audit(actor.name(), "add_user", &format!("{}, {}", user.name, role.key())).await?;
+        tx.commit().await?;
+        Ok(user)
+    }
+
+    /// Leads need the list to choose reviewers.
+    pub async fn users(&self, actor: &Actor) -> Result<Vec<User>> {
+        actor.require(Role::Lead)?;
+        self.store.read().await?.users().await
+    }
+
+    pub async fn user_named(&self, actor: &Actor, name: &str) -> Result<User> {
+        actor.require(Role::Lead)?;
+        let found = self.store.read().await?.user_by_name(name.trim()).await?;
+        let missing = || {
+            Error::new(
+                ErrorKind::NotFound,
+                phrase!("There is no user named “{name}”.", "没有名为“{name}”的用户。"),
+            )
+        };
+        found.map(|(user, _)| user).ok_or_else(missing)
+    }
+
+    /// Ends the user's password, sign-ins and tokens, and returns a link with which they choose a new one.
+    pub async fn reset_password(&self, actor: &Actor, user: i64) -> Result<String> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.write_accounts().await?;
+        let user = tx.user(user).await?;
+        if !user.active {
+            return Err(Error::invalid(phrase!("That account is deactivated.", "该账号已停用。")));
+        }
+        // It would sign them out before they had seen the link.
+        if actor.id() == Some(user.id) {
+            return Err(Error::invalid(phrase!(
+                "Change your own password under “Password and API tokens”, or ask another admin to reset it.",
+                "请在“密码与 API 令牌”中更改你自己的密码，或请其他管理员重置。"
+            )));
+        }
+        reset_access(&mut tx, &user, None).await?;
+        let link = self.new_link(&mut tx, user.role, Some(user.id), Some(actor)).await?;
+        tx.audit(actor.name(), "reset_password", &user.name).await?;
+        tx.commit().await?;
+        Ok(link)
+    }
+
+    /// Sets anyone's password and ends their sign-ins and tokens.
+    pub async fn set_password(&self, actor: &Actor, user: i64, password: &str) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let hash = secret::hash_password(password).await?;
+        let mut tx = self.write_accounts().await?;
+        let user = tx.user(user).await?;
+        reset_access(&mut tx, &user, Some(&hash)).await?;
+        tx.audit(actor.name(), "set_password", &user.name).await?;
+        tx.commit().await
+    }
+
+    /// Changes the actor's own password and ends their sign-ins. Returns the secret for a new cookie.
+    pub async fn change_password(&self, actor: &Actor, current: &str, new: &str) -> Result<String> {
+        let name = &actor.person()?.name;
+        let hash = secret::hash_password(new).await?;
+        let checked = self.check_password(name, current, None).await?;
+        let mut tx = self.write_accounts().await?;
+        let user = checked.confirm(&mut tx).await?;
+        replace_password(&mut tx, &user, Some(&hash)).await?;
+        tx.audit(name, "set_password", name).await?;
+        let cookie = start_sign_in(&mut tx, &user).await?;
+        tx.commit().await?;
+        Ok(cookie)
+    }
+
+    /// Changes a role, or deactivates or restores someone. Their labels stay.
+    pub async fn update_user(
+        &self,
+        actor: &Actor,
+        id: i64,
+        role: Option<Edit<Role>>,
+        active: Option<bool>,
+    ) -> Result<()> {
+        actor.require(Role::Admin)?;
+        let mut tx = self.write_accounts().await?;
+        let before = tx.user(id).await?;
+        let user = User {
+            role: role.map_or(Ok(before.role), |edit| edit.onto(&before.role))?,
+            active: active.unwrap_or(before.active),
+            ..before.clone()
+        };
+        tx.update_user(&user).await?;
+        if before.active && before.role == Role::Admin && tx.active_admins().await? == 0 {
+            return Err(Error::invalid(phrase!(
+                "This is the last admin. Make someone else an admin first.",
+                "这是最后一位管理员，请先指定另一位管理员。"
+            )));
+        }
+        if !user.active {
+            tx.end_sign_ins(id).await?;
+            tx.delete_tokens(id, None).await?;
+            tx.release_slots(id).await?;
+            // In a closed queue nobody else can take what they leave.
+            for list in tx.worklists().await?.iter().rev().filter(|list| list.closed_at.is_some()) {
+                if tx.is_reviewer(list.id, id).await? {
+                    tx.lock(Lock::Worklist(list.id)).await?;
+                    balance_and_note(&mut tx, actor, list).await?;
+                }
+            }
+        }
+        // Otherwise a departing admin could come back through a link of their own.
+        if !user.active || user.role != Role::Admin {
+            tx.delete_invitations_by(id).await?;
+        }
+        let state = if user.active { "active" } else { "deactivated" };
+        tx.audit(actor.name(), "update_user", &format!("{}, {}, {state}", user.name, user.role.key()))
+            .await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,80 @@
+//! A new name for something. Whatever refers to it follows.
+
+use stepmark_model::{Edit, Error, Lang, Phrase, Result, Rubric, Worklist, phrase};
+use stepmark_store::{Conn, now};
+
+use super::found::{Found, is_built_in_suite};
+use crate::input::clean_name;
+use crate::queues::QUIET_MS;
+use crate::rubrics::require_free_name;
+
+/// Whether the name changed.
+pub async fn rename(tx: &mut Conn, found: &Found, edit: Edit<String>) -> Result<bool> {
+    let wanted = clean_name(&edit.wanted).map_err(|error| error.in_field("name"))?.to_owned();
+    // A rubric has a name in each language, and the lead saw one of them.
+    let names = found.name();
+    let lang = if edit.seen.as_deref() == Some(names.get(Lang::En)) || edit.seen.is_none() {
+        Lang::En
+    } else {
+        Lang::Zh
+    };
+    let old = names.get(lang).to_owned();
+    let name = Edit { seen: edit.seen, wanted }.onto(&old)?;
+    if name == old {
+        return Ok(false);
+    }
+    if found.is_built_in() {
+        return Err(Error::invalid(phrase!(
+            "The suite “{old}” is built in, and keeps its name.",
+            "“{old}”是内置任务集，不能改名。"
+        )));
+    }
+    let is_free = match found {
+        Found::Worklist(list) => {
+            tx.update_worklist(&Worklist { name: name.clone(), ..(**list).clone() }).await?;
+            true
+        }
+        Found::Rubric(newest) => {
+            let name = Phrase::written_in(lang, &name);
+            require_free_name(tx, &name, Some(newest.rubric_id)).await?;
+            for version in tx
+                .rubric_versions()
+                .await?
+                .into_iter()
+                .filter(|version| version.rubric_id == newest.rubric_id)
+            {
+                tx.update_rubric_version(version.id, &Rubric { name: name.clone(), ..version.rubric })
+                    .await?;
+            }
+            true
+        }
+        Found::Run { id, .. } => {
+            if tx.has_live_arrivals(*id, now() - QUIET_MS).await? {
+                return Err(Error::invalid(phrase!(
+                    "Traces are still arriving in “{old}”, and renaming it would split them between two runs. Try again a minute after the last one.",
+                    "仍有轨迹正在发送到“{old}”，此时改名会把它们拆到两个运行中。请在最后一条到达一分钟后再试。"
+                )));
+            }
+            let is_free = tx.run_id(&name).await?.is_none();
+            if is_free {
+                tx.rename_run(*id, &old, &name).await?;
+            }
+            is_free
+        }
+        Found::Suite(_) => {
+            let is_free = !is_built_in_suite(&name) && !tx.is_suite_name_taken(&name).await?;
+            if is_free {
+                tx.rename_suite(&old, &name).await?;
+            }
+            is_free
+        }
+        Found::Case(case) => tx.rename_case(case.id, &name).await?,
+        Found::Grader { id, .. } => tx.rename_grader(*id, &name).await?,
+    };
+    if !is_free {
+        return Err(
+            Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。")).in_field("name")
+        );
+    }
+    Ok(true)
+}

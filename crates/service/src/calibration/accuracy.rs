@@ -1,0 +1,128 @@
+//! Checking reviewers against gold, in practice and unannounced in queues.
+
+use std::collections::BTreeMap;
+
+use stepmark_analysis::accuracy::{Accuracy, Check, check};
+use stepmark_analysis::verdict::Rubrics;
+use stepmark_model::{Error, Hidden, Listed, Result, Review, Role, RubricVersion, WorklistKind, phrase};
+use stepmark_store::{Lock, ReviewScope};
+
+use crate::{Actor, NewWorklist, Service};
+
+pub struct GoldReview {
+    pub trajectory: Listed,
+    pub rubric: RubricVersion,
+    pub submitted_at: i64,
+    pub check: Check,
+}
+
+pub struct ReviewerRecord {
+    pub name: String,
+    pub id: i64,
+    pub accuracy: Accuracy,
+    /// The oldest first.
+    pub reviews: Vec<GoldReview>,
+}
+
+pub struct GoldReport {
+    pub gold: i64,
+    /// How much of it the actor could practise on.
+    pub unseen: usize,
+    /// The actor's own or, for a lead, everyone's.
+    pub reviewers: Vec<ReviewerRecord>,
+}
+
+impl Service {
+    /// The practice that the actor has open or could begin, on the newest version of a rubric that has gold for them.
+    pub async fn practice(&self, actor: &Actor) -> Result<i64> {
+        let user = actor.person()?.id;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Rubrics).await?;
+        let mut practices = tx.worklists().await?;
+        practices.retain(|list| list.kind == WorklistKind::Practice);
+        for list in &practices {
+            if tx.held_slots(list.id, user).await?.iter().any(|(_, done)| !done) {
+                return Ok(list.id);
+            }
+        }
+        let unseen = tx.unseen_gold(user, None).await?;
+        let mut versions = tx.rubric_versions().await?.into_iter();
+        let version = versions
+            .find(|version| unseen.iter().any(|gold| gold.2 == version.rubric_id))
+            .ok_or_else(|| {
+                Error::invalid(phrase!(
+                    "There is no gold that you have not seen.",
+                    "没有你尚未见过的金标准轨迹。"
+                ))
+            })?;
+        let id = match practices.iter().find(|list| list.rubric_version == version.id) {
+            Some(list) => list.id,
+            None => {
+                let new = NewWorklist {
+                    hides: Hidden { outcome: true, ..Hidden::default() },
+                    gold_share: 1.0,
+                    ..NewWorklist::plain(
+                        WorklistKind::Practice,
+                        "Practice",
+                        version.id,
+                        Vec::new(),
+                        Vec::new(),
+                    )
+                };
+                tx.insert_worklist(&new.checked()?).await?
+            }
+        };
+        tx.add_reviewer(id, user).await?;
+        tx.commit().await.map(|()| id)
+    }
+
+    pub async fn gold_report(&self, actor: &Actor) -> Result<GoldReport> {
+        let user = actor.person()?.id;
+        let mut conn = self.store.read().await?;
+        let whose = ReviewScope::Gold((!actor.has(Role::Lead)).then_some(user));
+        let mut attempts = conn.visible_reviews(Some(user), whose).await?;
+        attempts.sort_by_key(|review| review.id);
+        let rubrics = Rubrics::new(conn.rubric_versions().await?);
+        let mut keys = BTreeMap::new();
+        let mut reviewers: BTreeMap<(String, i64), Vec<GoldReview>> = BTreeMap::new();
+        for attempt in attempts {
+            let Review { key, reviewer, reviewer_id, submitted_at, .. } = &attempt;
+            let ids = [key.trajectory];
+            if let std::collections::btree_map::Entry::Vacant(entry) = keys.entry(key.trajectory) {
+                let reviews = conn.visible_reviews(Some(user), ReviewScope::Trajectories(&ids)).await?;
+                entry.insert((
+                    reviews,
+                    conn.visible_decisions(Some(user), &ids).await?,
+                    conn.listed(Some(user), &ids).await?,
+                ));
+            }
+            let (reviews, decisions, listed) = &keys[&key.trajectory];
+            if let (Some(check), Some(rubric), [trajectory]) = (
+                check(&attempt, reviews, decisions, &rubrics),
+                rubrics.version(key.rubric_version),
+                &listed[..],
+            ) {
+                let review = GoldReview {
+                    trajectory: trajectory.clone(),
+                    rubric: rubric.clone(),
+                    submitted_at: *submitted_at,
+                    check,
+                };
+                reviewers.entry((reviewer.clone(), *reviewer_id)).or_default().push(review);
+            }
+        }
+        let record = |((name, id), reviews): ((String, i64), Vec<GoldReview>)| ReviewerRecord {
+            accuracy: Accuracy::of(&reviews.iter().map(|review| &review.check).collect::<Vec<_>>()),
+            name,
+            id,
+            reviews,
+        };
+        let unseen: std::collections::HashSet<i64> =
+            conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.0).collect();
+        Ok(GoldReport {
+            gold: conn.gold_count().await?,
+            unseen: unseen.len(),
+            reviewers: reviewers.into_iter().map(record).collect(),
+        })
+    }
+}

@@ -1,0 +1,72 @@
+//! The part of an upgrade that takes more than SQL. Every step may be done twice.
+
+use stepmark_model::Result;
+use stepmark_store::Lock;
+
+use crate::cases::follow_own_trajectories;
+use crate::graders::place_labels_that_fit_one_rubric;
+use crate::queues::fix_points;
+use crate::review::refresh_verdict;
+use crate::rubrics::mend_translations;
+use crate::{Actor, Service};
+
+/// The setting that a migration leaves when stored outcomes, damage and verdicts may be out of date.
+const UNFINISHED: &str = "unfinished_upgrade";
+
+/// The one that it leaves when rubrics' translations, and items without hindsight, may need mending.
+const UNMENDED: &str = "unmended";
+
+impl Service {
+    pub(crate) async fn finish_upgrade(&self) -> Result<()> {
+        self.work_out_verdicts_again().await?;
+        self.mend().await
+    }
+
+    async fn mend(&self) -> Result<()> {
+        if self.store.read().await?.setting::<bool>(UNMENDED).await?.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        for list in
+            tx.worklists().await?.iter().filter(|list| list.hides.future && list.revealed_at.is_none())
+        {
+            tx.lock(Lock::Worklist(list.id)).await?;
+            for trajectory in tx.unfix_pointless_items(list.id).await? {
+                fix_points(&mut tx, list, trajectory).await?;
+            }
+        }
+        mend_translations(&mut tx).await?;
+        tx.delete_setting(UNMENDED).await?;
+        tx.commit().await
+    }
+
+    async fn work_out_verdicts_again(&self) -> Result<()> {
+        if self.store.read().await?.setting::<bool>(UNFINISHED).await?.is_none() {
+            return Ok(());
+        }
+        tracing::info!("working out stored outcomes, damage and verdicts again, after an upgrade");
+        let mut tx = self.store.write().await?;
+        place_labels_that_fit_one_rubric(&mut tx).await?;
+        tx.owe_screening(None).await?;
+        tx.commit().await?;
+
+        let labelled = self.store.read().await?.labelled_ids().await?;
+        for ids in labelled.chunks(20) {
+            let mut tx = self.store.write_bulk().await?;
+            for &id in ids {
+                tx.lock(Lock::Trajectory(id)).await?;
+                refresh_verdict(&mut tx, id).await?;
+            }
+            tx.commit().await?;
+        }
+        self.note_unfinished_inspect_logs().await?;
+        // Cases need their tasks' statements, which this gives.
+        self.finish_owed_work().await?;
+
+        let mut tx = self.store.write().await?;
+        follow_own_trajectories(&mut tx, &Actor::Operator).await?;
+        tx.delete_setting(UNFINISHED).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await
+    }
+}

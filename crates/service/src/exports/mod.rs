@@ -1,0 +1,311 @@
+//! Exports, produced a chunk at a time so that their size does not matter. Each leaves a record of what it held.
+
+mod cases;
+mod rows;
+mod sheet;
+mod trajectory;
+mod verdict_columns;
+
+use std::collections::{BTreeSet, HashSet};
+
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use stepmark_analysis::verdict::Rubrics;
+use stepmark_model::{
+    Case, CaseFilter, CaseState, Error, ExportRecord, Filter, Keyed, OwnPattern, Result, Role,
+};
+use stepmark_store::{ReviewScope, now};
+
+use self::cases::CASE_COLUMNS;
+pub use self::cases::{TranscriptSpan, transcript};
+use self::rows::{Context, LABEL_COLUMNS, Reviewed, Table, VERDICT_COLUMNS};
+pub use self::sheet::csv_file;
+use self::verdict_columns::verdict_columns;
+use crate::access::{veiled, withheld};
+use crate::imports::Redactor;
+use crate::{Actor, PAGE_SIZE, Service};
+
+const TRAJECTORIES_PER_CHUNK: usize = 50;
+
+stepmark_model::keyed_enum! {
+    #[derive(utoipa::ToSchema)]
+    pub enum ExportKind {
+        Labels = "labels", "Labels: a row per answer (CSV)", "标注：每个答案一行（CSV）";
+        Verdicts = "verdicts", "Verdicts: a row per reviewed trajectory (CSV)", "结论：每条已评审轨迹一行（CSV）";
+        Trajectories = "trajectories", "Trajectories: a line each, to import again (JSON Lines)", "轨迹：每条一行，可再次导入（JSON Lines）";
+        Cases = "cases", "Cases: a row each (CSV)", "案例：每个一行（CSV）";
+        CaseTranscripts = "case-transcripts", "Cases with their transcripts (JSON Lines)", "案例及其对话记录（JSON Lines）";
+        CaseTasks = "case-tasks", "Cases as tasks to run again (JSON Lines)", "案例转为可重跑的任务（JSON Lines）";
+    }
+}
+
+impl ExportKind {
+    pub fn is_of_cases(self) -> bool {
+        self >= ExportKind::Cases
+    }
+
+    fn is_csv(self) -> bool {
+        matches!(self, ExportKind::Labels | ExportKind::Verdicts | ExportKind::Cases)
+    }
+
+    /// A file name's ending, and the media type.
+    pub fn file_type(self) -> (&'static str, &'static str) {
+        if self.is_csv() { ("csv", "text/csv; charset=utf-8") } else { ("jsonl", "application/jsonl") }
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct ExportOptions {
+    /// Apply the team's redaction.
+    pub redact: bool,
+    /// Patterns to redact beside the team's.
+    pub patterns: Vec<OwnPattern>,
+    pub cases: CaseFilter,
+}
+
+/// An export under way.
+pub struct Export {
+    service: Service,
+    viewer: Option<i64>,
+    kind: ExportKind,
+    worklist: Option<i64>,
+    redactor: Redactor,
+    context: Context,
+    trajectories: std::vec::IntoIter<i64>,
+    cases: std::vec::IntoIter<(Case, CaseState)>,
+    started: bool,
+    record: ExportRecord,
+    rubric_versions: BTreeSet<i64>,
+    checksum: Sha256,
+}
+
+impl Service {
+    /// Exports the trajectories that match `filter`, or their cases. If it names a queue or round, only the reviews in that count.
+    pub async fn export(
+        &self,
+        actor: &Actor,
+        kind: ExportKind,
+        filter: &Filter,
+        options: ExportOptions,
+    ) -> Result<Export> {
+        actor.require(Role::Lead)?;
+        let redacted = options.redact || !options.patterns.is_empty();
+        let redactor =
+            if redacted { self.redactor(true, &options.patterns).await? } else { Redactor::default() };
+        let (mut ids, mut cases) = (self.matching_ids(actor, filter).await?, Vec::new());
+        if kind.is_of_cases() {
+            let matching: HashSet<i64> = ids.drain(..).collect();
+            cases = self.cases(actor, &options.cases).await?;
+            // Of a trajectory that is gone, a case still knows the run and the task.
+            let run = match &filter.run {
+                Some(run) => self.store.read().await?.run_id(run).await?,
+                None => None,
+            };
+            let rest =
+                Filter { run: None, task: None, sort: None, desc: false, page: None, ..filter.clone() };
+            cases.retain(|(case, _)| match case.trajectory_id {
+                Some(id) => matching.contains(&id),
+                None => {
+                    rest == Filter::default()
+                        && (filter.run.is_none() || run == Some(case.run_id))
+                        && filter.task.as_ref().is_none_or(|task| *task == case.points_to.task)
+                }
+            });
+            cases.reverse();
+        }
+        let mut tx = self.store.write().await?;
+        if let Some(run) = &filter.run {
+            tx.require_run(run).await?;
+        }
+        if let Some(worklist) = filter.worklist {
+            tx.worklist(worklist).await?;
+        }
+        // Label rows of those are left out anyway, and the rest show only what the list does.
+        if kind == ExportKind::Trajectories
+            && !veiled(&mut tx, actor).await?.is_disjoint(&ids.iter().copied().collect())
+        {
+            return Err(withheld());
+        }
+        let mut versions = tx.rubric_versions().await?;
+        versions.sort_by_key(|version| version.id);
+        let criteria = verdict_columns(&versions, &tx.rubrics_by_first_use().await?);
+        let worklists = tx.worklists().await?.into_iter().map(|list| (list.id, list)).collect();
+        let graders = tx.graders().await?.into_iter().collect();
+        let parts = [json!(filter), json!(options.cases)]
+            .into_iter()
+            .filter_map(|all| all.as_object().cloned())
+            .flatten();
+        let mut record = ExportRecord {
+            kind: kind.key().to_owned(),
+            by: actor.name().to_owned(),
+            started_at: now(),
+            filter: parts.filter(|(_, value)| !value.is_null()).collect(),
+            redacted,
+            ..ExportRecord::default()
+        };
+        record.id = tx.save_export(&record).await?;
+        tx.audit(actor.name(), "export", &format!("{}, record {}", kind.key(), record.id)).await?;
+        tx.commit().await?;
+        Ok(Export {
+            service: self.clone(),
+            viewer: actor.id(),
+            kind,
+            worklist: filter.worklist,
+            redactor,
+            context: Context {
+                rubrics: Rubrics::new(versions),
+                worklists,
+                graders,
+                criteria,
+                site: self.link(""),
+            },
+            trajectories: ids.into_iter(),
+            cases: cases.into_iter(),
+            started: false,
+            record,
+            rubric_versions: BTreeSet::new(),
+            checksum: Sha256::new(),
+        })
+    }
+
+    /// A page of records, the newest first, from the one with the id `from` back.
+    pub async fn export_records(&self, actor: &Actor, from: Option<i64>) -> Result<Vec<ExportRecord>> {
+        actor.require(Role::Lead)?;
+        self.store.read().await?.exports(from.unwrap_or(i64::MAX), PAGE_SIZE).await
+    }
+
+    pub async fn export_record(&self, actor: &Actor, id: i64) -> Result<ExportRecord> {
+        self.export_records(actor, Some(id))
+            .await?
+            .into_iter()
+            .find(|record| record.id == id)
+            .ok_or_else(Error::not_found)
+    }
+}
+
+impl Export {
+    /// Complete once the last chunk has been taken.
+    pub fn record(&self) -> &ExportRecord {
+        &self.record
+    }
+
+    pub async fn next_chunk(&mut self) -> Result<Option<Vec<u8>>> {
+        if let Some(chunk) = self.produce().await? {
+            self.checksum.update(&chunk);
+            return Ok(Some(chunk));
+        }
+        let versions = self.rubric_versions.iter().filter_map(|&id| self.context.rubrics.version(id));
+        self.record.rubric_versions =
+            versions.map(|version| format!("{} v{}", version.rubric.name, version.version)).collect();
+        self.record.sha256 =
+            Some(self.checksum.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect());
+        let mut tx = self.service.store.write().await?;
+        tx.save_export(&self.record).await?;
+        tx.commit().await.map(|()| None)
+    }
+
+    async fn produce(&mut self) -> Result<Option<Vec<u8>>> {
+        if self.kind.is_csv() && !std::mem::replace(&mut self.started, true) {
+            return csv_file(&[self.header()]).map(Some);
+        }
+        if self.kind == ExportKind::Trajectories {
+            let Some(id) = self.trajectories.next() else { return Ok(None) };
+            let line = self.service.exported_line(id, &self.redactor).await?;
+            self.record.rows += u64::from(!line.is_empty());
+            return Ok(Some(line));
+        }
+        let case = self.cases.next();
+        let ids: Vec<i64> = match &case {
+            Some((case, _)) => case.trajectory_id.into_iter().collect(),
+            None => self.trajectories.by_ref().take(TRAJECTORIES_PER_CHUNK).collect(),
+        };
+        if ids.is_empty() && case.is_none() {
+            return Ok(None);
+        }
+        let mut conn = self.service.store.read().await?;
+        let mut reviews = conn.visible_reviews(self.viewer, ReviewScope::Trajectories(&ids)).await?;
+        reviews.retain(|review| self.worklist.is_none() || review.key.worklist == self.worklist);
+        self.rubric_versions.extend(reviews.iter().map(|review| review.key.rubric_version));
+        let listed = conn.listed(self.viewer, &ids).await?;
+        let decisions = conn.visible_decisions(self.viewer, &ids).await?;
+        let by_machines = match self.kind == ExportKind::Labels && self.worklist.is_none() {
+            true => conn.machine_labels(self.viewer, None, Some(&ids)).await?,
+            false => Vec::new(),
+        };
+        drop(conn);
+        self.rubric_versions.extend(by_machines.iter().filter_map(|label| label.rubric_version));
+        let mut rows = Vec::new();
+        for listed in &listed {
+            let mut by_trajectory = reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory);
+            let reviews = by_trajectory.find(|own| own[0].key.trajectory == listed.id).unwrap_or_default();
+            if reviews.is_empty()
+                && case.is_none()
+                && !by_machines.iter().any(|label| label.trajectory == listed.id)
+            {
+                continue;
+            }
+            let story = self.service.read_record(listed.id).await?.story;
+            let reviewed =
+                Reviewed { listed, story: &story, reviews, decisions: &decisions, by_machines: &by_machines };
+            match (&case, self.kind) {
+                (Some((case, state)), _) => {
+                    return self.case_chunk(case, *state, Some(&reviewed)).await.map(Some);
+                }
+                (None, ExportKind::Verdicts) => rows.push(reviewed.verdict_row(&self.context)),
+                (None, _) => rows.extend(reviewed.label_rows(&self.context)),
+            }
+        }
+        match case {
+            Some((case, state)) => self.case_chunk(&case, state, None).await.map(Some),
+            None => self.csv_chunk(rows).await.map(Some),
+        }
+    }
+
+    async fn csv_chunk(&mut self, rows: Vec<Vec<String>>) -> Result<Vec<u8>> {
+        self.record.rows += rows.len() as u64;
+        sheet::write_rows(
+            &self.service.redact(&self.redactor, Table { header: self.header(), rows }).await?.rows,
+        )
+    }
+
+    async fn case_chunk(
+        &mut self,
+        case: &Case,
+        state: CaseState,
+        reviewed: Option<&Reviewed<'_>>,
+    ) -> Result<Vec<u8>> {
+        let row = cases::row(&self.context, case, state, reviewed);
+        let line: Value = match self.kind {
+            ExportKind::CaseTranscripts => {
+                cases::with_transcript(&self.header(), row, reviewed.map(|reviewed| reviewed.story))
+            }
+            ExportKind::CaseTasks => cases::as_task(
+                case,
+                self.service
+                    .store
+                    .read()
+                    .await?
+                    .task(&case.points_to)
+                    .await?
+                    .filter(|task| task.is_for(&case.task()))
+                    .unwrap_or_default(),
+            ),
+            _ => return self.csv_chunk(vec![row]).await,
+        };
+        self.record.rows += 1;
+        Ok(format!("{}\n", self.service.redact(&self.redactor, line).await?).into_bytes())
+    }
+
+    fn header(&self) -> Vec<String> {
+        let (columns, criteria) = match self.kind {
+            ExportKind::Labels => (LABEL_COLUMNS, &[][..]),
+            ExportKind::Verdicts => (VERDICT_COLUMNS, &self.context.criteria[..]),
+            _ => (CASE_COLUMNS, &self.context.criteria[..]),
+        };
+        columns
+            .iter()
+            .map(ToString::to_string)
+            .chain(criteria.iter().map(|column| column.name.clone()))
+            .collect()
+    }
+}

@@ -1,0 +1,232 @@
+//! Checks machine graders against people's verdicts.
+
+mod label_import;
+
+pub use self::label_import::UnplacedLabels;
+pub(crate) use self::label_import::place_labels_that_fit_one_rubric;
+
+use std::collections::{BTreeMap, HashMap};
+
+use stepmark_analysis::accuracy::{Contingency, failure_intervals};
+use stepmark_analysis::agreement::{Coefficient, Weights, cohen_kappa};
+use stepmark_analysis::estimate::{CorrectedRate, Interval, corrected_rate};
+use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
+use stepmark_model::{
+    AnswerState, Error, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
+    Scale, Worklist, phrase,
+};
+use stepmark_store::{Conn, ReviewScope};
+
+use crate::trajectories::units;
+use crate::{Actor, Service};
+
+/// Stands for the rewards that came with the traces, and Stepmark's own code graders.
+pub const BY_CODE: i64 = 0;
+
+pub struct GraderReport {
+    pub id: i64,
+    /// Absent for [`BY_CODE`].
+    pub grader: Option<Grader>,
+    /// Trajectories that it passed or failed.
+    pub labelled: usize,
+    pub table: Contingency,
+    pub kappa: Coefficient,
+    /// Of precision and of recall on failures.
+    pub intervals: [Option<Interval>; 2],
+    /// On each criterion of each rubric version: each with the number of verdicts that it was compared with.
+    pub criteria: Vec<(Phrase, usize, Coefficient)>,
+    /// For each queue that is a random sample: how many of its trajectories have a verdict, and of how many.
+    pub corrected: Vec<(Worklist, usize, usize, CorrectedRate)>,
+}
+
+/// By trajectory: whether people passed it, if they have said, and whether the grader did.
+type Judged = BTreeMap<i64, (Option<bool>, bool)>;
+
+async fn judged(
+    conn: &mut Conn,
+    actor: &Actor,
+    grader: i64,
+    run: Option<&str>,
+) -> Result<(Judged, Vec<MachineLabel>)> {
+    let outcomes =
+        conn.outcomes(actor.id(), &Filter { run: run.map(str::to_owned), ..Filter::default() }).await?;
+    let mut labels = conn.machine_labels(actor.id(), Some(grader), None).await?;
+    labels.retain(|label| outcomes.contains_key(&label.trajectory));
+    let rubrics = Rubrics::new(conn.rubric_versions().await?);
+    // A plain pass or fail goes before one that is read from a rubric.
+    let mut said: HashMap<i64, bool> = HashMap::new();
+    for MachineLabel { trajectory, rubric_version, answer, .. } in &labels {
+        if let Some(value) =
+            answer.answered().filter(|_| answer.question.criterion == OUTCOME && rubric_version.is_none())
+        {
+            said.insert(*trajectory, value == Outcome::Passed.key());
+        } else if let Some(outcome) = rubric_version.and_then(|version| rubrics.outcome_of(answer, version)) {
+            said.entry(*trajectory).or_insert(outcome == Outcome::Passed);
+        }
+    }
+    let pair = |(id, (by_code, by_people)): (i64, (Outcome, Outcome))| {
+        Some((id, (by_people.passed(), if grader == BY_CODE { by_code.passed()? } else { *said.get(&id)? })))
+    };
+    Ok((outcomes.into_iter().filter_map(pair).collect(), labels))
+}
+
+/// The trajectories of one cell of a grader's table, named as `3:passed:failed` by its word and then people's.
+/// An empty part stands for anything, and `judged` in people's place for either verdict.
+pub(crate) async fn cell(conn: &mut Conn, actor: &Actor, name: &str, run: Option<&str>) -> Result<Vec<i64>> {
+    let mut parts = name.split(':');
+    let grader = parts.next().and_then(|id| id.parse().ok()).ok_or_else(Error::not_found)?;
+    let [said, verdict] =
+        [(); 2].map(|()| parts.next().and_then(Outcome::from_key).and_then(Outcome::passed));
+    let needs_verdict = name.ends_with(":judged");
+    let fits = |(by_people, by_grader): &(Option<bool>, bool)| {
+        (by_people.is_some() || !needs_verdict)
+            && said.is_none_or(|said| said == *by_grader)
+            && (verdict.is_none() || verdict == *by_people)
+    };
+    Ok(judged(conn, actor, grader, run)
+        .await?
+        .0
+        .into_iter()
+        .filter(|(_, pair)| fits(pair))
+        .map(|(id, _)| id)
+        .collect())
+}
+
+async fn on_criteria(
+    conn: &mut Conn,
+    actor: &Actor,
+    labels: &[MachineLabel],
+) -> Result<Vec<(Phrase, usize, Coefficient)>> {
+    let mut by_trajectory: BTreeMap<i64, Vec<&MachineLabel>> = BTreeMap::new();
+    for label in labels.iter().filter(|label| label.rubric_version.is_some()) {
+        by_trajectory.entry(label.trajectory).or_default().push(label);
+    }
+    let (rubrics, mut pairs) = (
+        Rubrics::new(conn.rubric_versions().await?),
+        BTreeMap::<(i64, String), Vec<(String, String)>>::new(),
+    );
+    for ids in Vec::from_iter(by_trajectory.keys().copied()).chunks(200) {
+        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(ids)).await?;
+        let decisions = conn.visible_decisions(actor.id(), ids).await?;
+        for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
+            let verdicts = Verdicts::new(own, &decisions, &rubrics);
+            for version in verdicts.versions() {
+                let settled = verdicts.under(version.id);
+                let labels = by_trajectory[&own[0].key.trajectory].iter();
+                for answer in labels
+                    .filter_map(|label| rubrics.restate(&label.answer, label.rubric_version?, version.id))
+                {
+                    if let (Some(Verdict::Agreed((AnswerState::Answered, verdict))), Some(said)) =
+                        (settled.get(&answer.question), answer.answered())
+                    {
+                        let criterion = (version.id, answer.question.criterion.clone());
+                        pairs.entry(criterion).or_default().push((verdict.clone(), said.to_owned()));
+                    }
+                }
+            }
+        }
+    }
+    let measure = |((version, key), pairs): ((i64, String), Vec<(String, String)>)| {
+        let version = rubrics.version(version)?;
+        let criterion = version.rubric.criterion(&key)?;
+        let (weights, by_level) = match criterion.scale {
+            Scale::YesNo | Scale::Category => (Weights::Plain, true),
+            Scale::Ordered => (Weights::Quadratic, true),
+            Scale::Number => (Weights::Quadratic, false),
+            _ => return None,
+        };
+        let name = &version.rubric.name;
+        let place = |value: &str| {
+            criterion.levels.iter().position(|level| level.key == value).map(|place| place as f64)
+        };
+        let score = |value: &str| if by_level { place(value) } else { value.parse().ok() };
+        let scores: Vec<(f64, f64)> =
+            pairs.iter().filter_map(|(verdict, said)| score(verdict).zip(score(said))).collect();
+        Some((
+            phrase!(
+                "{en} v{n}",
+                "{zh} v{n}",
+                en = name.get(Lang::En),
+                zh = name.get(Lang::Zh),
+                n = version.version
+            )
+            .beside(&criterion.question),
+            scores.len(),
+            cohen_kappa(&scores, weights),
+        ))
+    };
+    Ok(pairs.into_iter().filter_map(measure).collect())
+}
+
+impl Service {
+    /// The code graders, and then each imported grader, on one run or on all.
+    pub async fn grader_reports(&self, actor: &Actor, run: Option<&str>) -> Result<Vec<GraderReport>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut samples = Vec::new();
+        for queue in conn.worklists().await?.into_iter().filter(|list| list.draw.is_some()) {
+            let candidates = conn.candidates(queue.id).await?;
+            if !candidates.iter().any(|each| each.flagged) {
+                samples.push((queue, candidates));
+            }
+        }
+        let imported = conn.graders().await?.into_iter().map(|(id, grader)| (id, Some(grader)));
+        let mut reports = Vec::new();
+        for (id, grader) in [(BY_CODE, None)].into_iter().chain(imported) {
+            let (judged, labels) = judged(&mut conn, actor, id, run).await?;
+            let pairs: BTreeMap<i64, (bool, bool)> = judged
+                .iter()
+                .filter_map(|(&id, &(by_people, said))| Some((id, (by_people?, said))))
+                .collect();
+            let (table, kappa) = Contingency::of(&Vec::from_iter(pairs.values().copied()));
+            let task_of = units(&conn.listed(actor.id(), &Vec::from_iter(pairs.keys().copied())).await?);
+            let intervals =
+                failure_intervals(&Vec::from_iter(pairs.into_iter().map(|(id, pair)| (task_of(id), pair))));
+            let mut corrected = Vec::new();
+            for (queue, candidates) in &samples {
+                let (mut sample, mut rest) = (Vec::new(), Vec::new());
+                for (candidate, &(by_people, said)) in
+                    candidates.iter().filter_map(|each| Some((each, judged.get(&each.trajectory)?)))
+                {
+                    // A verdict on one that was not drawn is no part of the random sample.
+                    match by_people.filter(|_| candidate.probability.is_some()) {
+                        Some(by_people) => sample.push((by_people, said)),
+                        None => rest.push(said),
+                    }
+                }
+                corrected.extend(
+                    corrected_rate(&sample, &rest)
+                        .map(|rate| (queue.clone(), sample.len(), sample.len() + rest.len(), rate)),
+                );
+            }
+            let criteria = on_criteria(&mut conn, actor, &labels).await?;
+            reports.push(GraderReport {
+                id,
+                grader,
+                labelled: judged.len(),
+                table,
+                kappa,
+                intervals,
+                criteria,
+                corrected,
+            });
+        }
+        Ok(reports)
+    }
+
+    /// What machine graders said of a trajectory, unless the actor may not see that yet.
+    pub async fn machine_labels(
+        &self,
+        actor: &Actor,
+        trajectory: i64,
+    ) -> Result<Vec<(Grader, MachineLabel)>> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let graders: HashMap<i64, Grader> = conn.graders().await?.into_iter().collect();
+        let labels = conn.machine_labels(actor.id(), None, Some(&[trajectory])).await?;
+        Ok(labels
+            .into_iter()
+            .filter_map(|label| Some((graders.get(&label.grader)?.clone(), label)))
+            .collect())
+    }
+}

@@ -1,0 +1,260 @@
+//! Stores what readers found. Records that are stored already are dropped, so senders may simply retry.
+
+use std::collections::{BTreeMap, HashSet};
+
+use stepmark_analysis::redact::{Pass, Redact};
+use stepmark_formats::task_too_long;
+use stepmark_model::{Error, Marks, Problem, ProblemKind, Result, Trajectory, opening, phrase};
+use stepmark_store::{Arrival, Identity, Key, Known, LIVE, Located, Lock, Piece, Segment, fingerprint};
+
+use super::redaction::Redactor;
+use crate::input::clean_name;
+use crate::{Service, compute};
+
+/// The most spans that one trajectory may have. It must fit in memory to be read.
+pub const MAX_SPANS: usize = 500_000;
+
+/// Pieces of trajectories that go into one transaction. The order keeps two writers from deadlocking.
+#[derive(Default)]
+pub(crate) struct Batch(BTreeMap<Identity, (Arrival, Piece)>);
+
+/// What a batch did to one trajectory.
+pub(crate) struct Stored {
+    pub id: i64,
+    pub is_new: bool,
+    pub new_spans: usize,
+    /// Records in the batch, and how many of them were stored already.
+    pub received: i64,
+    pub repeated: i64,
+}
+
+#[derive(Default)]
+pub(crate) struct StoredBatch {
+    pub stored: Vec<Stored>,
+    /// Pieces that were not stored, each with its number of spans.
+    pub refused: Vec<(Problem, usize)>,
+}
+
+/// Where a piece goes.
+pub(crate) struct Destination<'a> {
+    /// The run, unless the piece or another of its trajectory names one.
+    pub default_run: &'a str,
+    /// Overrides the suite that the record declares.
+    pub suite: Option<&'a str>,
+    pub channel: Option<&'a str>,
+}
+
+impl Batch {
+    /// The `source_id` must be [`Redactor::source_id`]'s. Fails if a tag or a run's or suite's name cannot be used.
+    pub(crate) fn add(&mut self, to: &Destination, trajectory: Trajectory) -> Result<(), Problem> {
+        let Trajectory { format, source_id, digest, run: named, head, spans, source, suite, mut marks } =
+            trajectory;
+        let unusable = |error: Error, what| Problem::new(ProblemKind::Unreadable, error.message.at(&what));
+        let run = clean_name(named.as_deref().unwrap_or(to.default_run))
+            .map_err(|error| unusable(error, phrase!("The name of a run", "运行名称")))?;
+        let suite = clean_name(to.suite.or(suite.as_deref()).unwrap_or(run))
+            .map_err(|error| unusable(error, phrase!("The name of a suite", "任务集名称")))?;
+        for tag in &mut marks.tags {
+            *tag = clean_name(tag).map_err(|error| unusable(error, phrase!("A tag", "标签")))?.to_owned();
+        }
+        let mut identity = Identity { source_id, digest, run: run.to_owned() };
+        let arrival = Arrival {
+            suite: suite.to_owned(),
+            format,
+            channel: to.channel.map(str::to_owned),
+            run_named: named.is_some() || to.channel.is_none(),
+            marks,
+        };
+        let mut earlier = Piece::default();
+        if let Some((sibling, is_named)) = self.sibling(&identity, &arrival) {
+            if !arrival.run_named {
+                identity = sibling;
+            } else if !is_named {
+                earlier = self.0.remove(&sibling).map(|(_, piece)| piece).unwrap_or_default();
+            }
+        }
+        let (_, piece) = self.0.entry(identity).or_insert((arrival, earlier));
+        piece.heads.push(head);
+        piece.spans.extend(spans);
+        piece.sources.extend(source);
+        Ok(())
+    }
+
+    /// A waiting piece of the same source that came the same way, and whether its run is named.
+    fn sibling(&self, identity: &Identity, arrival: &Arrival) -> Option<(Identity, bool)> {
+        if !identity.digest.is_empty() || self.0.contains_key(identity) {
+            return None;
+        }
+        let first = Identity { run: String::new(), ..identity.clone() };
+        let mut same = self
+            .0
+            .range(first..)
+            .take_while(|(other, _)| other.source_id == identity.source_id && other.digest.is_empty());
+        same.find(|(_, (other, _))| other.channel == arrival.channel)
+            .map(|(other, (how, _))| (other.clone(), how.run_named))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+}
+
+/// The part of a piece that is not stored yet.
+struct Fresh {
+    identity: Identity,
+    arrival: Arrival,
+    /// Its trajectory, and whether that must move to another run.
+    found: Option<Located>,
+    piece: Piece,
+    /// Of the records before redaction, so that changing the patterns makes no record new.
+    keys: Vec<Key>,
+    stored_content: HashSet<Key>,
+    received: i64,
+    /// How many spans the trajectory will have, or slightly more.
+    total: usize,
+}
+
+impl Redact for Fresh {
+    fn redact(&mut self, pass: &mut Pass) {
+        let Piece { heads, spans, sources } = &mut self.piece;
+        spans.redact(pass);
+        heads.redact(pass);
+        sources.redact(pass);
+        self.arrival.marks.redact(pass);
+    }
+}
+
+fn count_records(piece: &Piece) -> i64 {
+    piece.spans.iter().filter(|span| span.is_record()).count() as i64
+}
+
+impl Fresh {
+    fn select(
+        identity: Identity,
+        (arrival, all): (Arrival, Piece),
+        found: Option<Located>,
+        known: Known,
+    ) -> Result<Fresh> {
+        let Known { mut records, content } = known;
+        let (received, stored) = (count_records(&all), records.len());
+        let mut keys = Vec::new();
+        let mut is_new = |key: Key| records.insert(key).then(|| keys.push(key)).is_some();
+        let mut piece = Piece::default();
+        for head in all.heads {
+            piece.heads.extend(is_new(fingerprint(&head)?).then_some(head));
+        }
+        for source in all.sources {
+            piece.sources.extend(is_new(fingerprint(&source)?).then_some(source));
+        }
+        for mut span in all.spans {
+            // The same span may come in another envelope or encoding.
+            let source = span.source.take();
+            let key = fingerprint(&span)?;
+            span.source = source;
+            piece.spans.extend(is_new(key).then_some(span));
+        }
+        let total = stored + piece.spans.len();
+        Ok(Fresh { identity, arrival, found, piece, keys, stored_content: content, received, total })
+    }
+
+    fn refusal(&self) -> Option<(Problem, usize)> {
+        let count = self.piece.spans.len();
+        let message = phrase!(
+            "The trajectory “{id}” would have more than {MAX_SPANS} spans, which is the limit. {count} were not stored.",
+            "轨迹“{id}”的 span 数将超过上限 {MAX_SPANS}，有 {count} 个未保存。",
+            id = opening(&self.identity.source_id, 80),
+        );
+        (count > 0 && self.total > MAX_SPANS).then(|| (Problem::new(ProblemKind::Unreadable, message), count))
+    }
+
+    /// A placeholder may be longer than the value that it replaces.
+    fn refusal_once_redacted(&self) -> Option<(Problem, usize)> {
+        let message = self.piece.heads.iter().find_map(task_too_long)?.at(&phrase!(
+            "The trajectory “{id}”, once redacted",
+            "轨迹“{id}”脱敏后",
+            id = opening(&self.identity.source_id, 80),
+        ));
+        Some((Problem::new(ProblemKind::Unreadable, message), self.piece.spans.len()))
+    }
+
+    fn pack(self) -> Result<Packed> {
+        let Fresh { identity, arrival, found, piece, keys, stored_content, received, .. } = self;
+        let (spans, records) = (piece.spans.len(), count_records(&piece));
+        let segment = if keys.is_empty() { None } else { Some(Segment::pack(piece, &keys, stored_content)?) };
+        Ok(Packed { identity, arrival, found, segment, spans, records, received })
+    }
+}
+
+struct Packed {
+    identity: Identity,
+    arrival: Arrival,
+    found: Option<Located>,
+    segment: Option<Segment>,
+    spans: usize,
+    records: i64,
+    received: i64,
+}
+
+impl Service {
+    /// Commits the batch. The heavy work happens before the write lock is taken; if two writers
+    /// race, a record may be stored twice, and reading merges the copies.
+    pub(crate) async fn store_batch(&self, batch: Batch, redactor: &Redactor) -> Result<StoredBatch> {
+        let mut conn = self.store.read().await?;
+        let mut looked_up = Vec::new();
+        for (identity, incoming) in batch.0 {
+            let found = conn.locate(&identity, &incoming.0).await?;
+            let known = match found {
+                Some(found) => conn.known(found.id).await?,
+                None => Known::default(),
+            };
+            looked_up.push((identity, incoming, found, known));
+        }
+        drop(conn);
+        let select = |(identity, incoming, found, known)| Fresh::select(identity, incoming, found, known);
+        let mut fresh: Vec<Fresh> = compute(move || looked_up.into_iter().map(select).collect()).await?;
+        let mut result = StoredBatch::default();
+        fresh.retain(|each| each.refusal().map(|refusal| result.refused.push(refusal)).is_none());
+        let mut fresh = self.redact(redactor, fresh).await?;
+        fresh.retain(|each| {
+            each.refusal_once_redacted().map(|refusal| result.refused.push(refusal)).is_none()
+        });
+        let mut packed: Vec<Packed> = compute(move || fresh.into_iter().map(Fresh::pack).collect()).await?;
+        // Everyone else locks trajectories in id order. New ones get the highest ids.
+        packed.sort_by_key(|each| each.found.map_or(i64::MAX, |found| found.id));
+
+        let mut tx = self.store.write_bulk().await?;
+        if packed.iter().any(|each| each.found.is_none_or(|found| found.must_move)) {
+            tx.lock(Lock::Arrivals).await?;
+        }
+        for Packed { identity, arrival, found, segment, spans, records, received } in packed {
+            // Another request may have brought a piece of it since it was looked for.
+            let found = if found.is_none() { tx.locate(&identity, &arrival).await? } else { found };
+            let id = match found {
+                Some(found) => found.id,
+                None => tx.insert_trajectory(&identity, &arrival).await?,
+            };
+            if found.is_some_and(|found| found.must_move) {
+                tx.name_run(id, &identity.run, &arrival.suite).await?;
+            }
+            let (is_new, had_no_trace) = (found.is_none(), found.is_none_or(|found| found.awaits_trace));
+            if had_no_trace && arrival.marks != Marks::default() {
+                tx.add_marks(id, &arrival.marks).await?;
+            }
+            if had_no_trace && !arrival.format.is_empty() {
+                tx.note_restored(id, &identity).await?;
+            }
+            if let Some(segment) = segment {
+                tx.add_segment(id, segment, records, &arrival.format, redactor.is_on()).await?;
+            }
+            let repeated = received - records;
+            // An import counts its own at the end, since reading a file twice is no fault of the record.
+            if repeated > 0 && arrival.channel.as_deref() == Some(LIVE) {
+                tx.count_duplicates(id, repeated, 0).await?;
+            }
+            result.stored.push(Stored { id, is_new, new_spans: spans, received, repeated });
+        }
+        tx.commit().await?;
+        self.work_arrived.notify_one();
+        Ok(result)
+    }
+}

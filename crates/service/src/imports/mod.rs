@@ -1,0 +1,191 @@
+//! Imports files: reads them on one thread while earlier batches are stored.
+
+mod ingest;
+mod live;
+mod losses;
+mod reader;
+mod redaction;
+mod stored_logs;
+
+pub use self::ingest::MAX_SPANS;
+pub use self::live::{Feedback, Received};
+pub(crate) use self::redaction::{FinderCache, Redactor};
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use stepmark_formats::Input;
+use stepmark_model::{
+    Error, Finding, ImportReport, OwnPattern, Problem, ProblemKind, Repetition, Result, Role, phrase,
+};
+use stepmark_store::{Holding, Import};
+use tokio::sync::mpsc;
+
+use self::reader::Reader;
+use crate::access::veiled;
+use crate::input::check_pass_at;
+use crate::input::clean_name;
+use crate::runs::name_trajectories;
+use crate::trajectories::duplicates_problem;
+use crate::{Actor, Service};
+
+#[derive(Clone, Default)]
+pub struct ImportOptions {
+    pub run: Option<String>,
+    pub suite: Option<String>,
+    /// The least reward that passes, for the runs that it imports into.
+    pub pass_at: Option<f64>,
+    /// Redact, even if the team's settings do not ask for it.
+    pub redact: bool,
+    /// Patterns to redact beside the team's.
+    pub patterns: Vec<OwnPattern>,
+    /// For an input with no name of its own: what tells it from others, where it leaves its run incomplete.
+    pub made_up_name: Option<String>,
+}
+
+impl Service {
+    /// Stores every record that can be read, and returns the import's id and report. `progress` is
+    /// told of the bytes just read.
+    pub async fn import(
+        &self,
+        actor: &Actor,
+        inputs: Vec<Input>,
+        options: ImportOptions,
+        progress: impl Fn(u64) + Send + Sync + 'static,
+    ) -> Result<(i64, ImportReport)> {
+        actor.require_importer()?;
+        for name in [&options.run, &options.suite].into_iter().flatten() {
+            clean_name(name)?;
+        }
+        let (pass_at, has_names) = (options.pass_at, options.made_up_name.is_none());
+        if pass_at.is_some() {
+            actor.require(Role::Lead)?;
+            check_pass_at(pass_at)?;
+        }
+        let redactor = self.redactor(options.redact, &options.patterns).await?;
+        let names = inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
+        let mut tx = self.store.write().await?;
+        let id = tx.start_import(&names, actor.name()).await?;
+        tx.commit().await?;
+
+        let (batches, mut incoming) = mpsc::channel(1);
+        let reader = Reader::new(options, redactor.clone(), batches);
+        let reading = tokio::task::spawn_blocking(move || reader.read(inputs, &progress));
+        let mut received: BTreeMap<i64, i64> = BTreeMap::new();
+        let (mut new_trajectories, mut new_spans, mut problems) = (0, 0, Vec::new());
+        while let Some((batch, feeds)) = incoming.recv().await {
+            // An import that reads nothing cannot break off halfway.
+            if batch.len() + received.len() > 0 {
+                self.begin_files(feeds).await?;
+            }
+            let batch = self.store_batch(batch, &redactor).await?;
+            problems.extend(batch.refused.into_iter().map(|(problem, _)| problem));
+            for stored in batch.stored {
+                *received.entry(stored.id).or_default() += stored.received;
+                new_trajectories += u64::from(stored.is_new);
+                new_spans += stored.new_spans as u64;
+            }
+        }
+        let (mut report, mut files) = reading.await.map_err(Error::unavailable)?;
+        if !problems.is_empty() {
+            // A piece that storing refused may be from any of the files.
+            files.iter_mut().for_each(|file| file.loss = file.loss.or(Some(report.problems.len())));
+        }
+        (report.trajectories, report.new_trajectories) = (received.len() as u64, new_trajectories);
+        report.new_spans = new_spans;
+        // A reader's complaint may quote the record.
+        problems.splice(..0, report.problems.drain(..).map(|finding| finding.problem));
+        let problems = self.redact(&redactor, problems).await?;
+        // No later file could be told to be another try at a nameless one that gave nothing.
+        if has_names || !received.is_empty() {
+            self.end_files(id, &files, &problems).await?;
+        }
+        report.problems.extend(problems.into_iter().map(|problem| Finding { trajectory: None, problem }));
+        for ids in Vec::from_iter(received.keys().copied()).chunks(200) {
+            let mut tx = self.store.write_bulk().await?;
+            tx.note_imported(id, ids).await?;
+            tx.commit().await?;
+        }
+        let found = self.count_received(&mut report, &received, redactor.is_on()).await?;
+        for run in report.runs.iter().filter(|_| pass_at.is_some()) {
+            self.set_pass_at(actor, run, pass_at).await?;
+        }
+        self.add_stored_problems(&mut report, &Vec::from_iter(received.into_keys()), found).await?;
+
+        let mut tx = self.store.write().await?;
+        tx.finish_import(id, &report).await?;
+        tx.commit().await?;
+        Ok((id, report))
+    }
+
+    /// Fills in the runs and the repetition, given how many records of each trajectory the import held.
+    /// Returns the problems that this shows.
+    async fn count_received(
+        &self,
+        report: &mut ImportReport,
+        received: &BTreeMap<i64, i64>,
+        redacts: bool,
+    ) -> Result<Vec<Finding>> {
+        let ids: Vec<i64> = received.keys().copied().collect();
+        let (mut found, mut runs, mut in_clear) = (Vec::new(), BTreeSet::new(), 0);
+        for ids in ids.chunks(200) {
+            let mut tx = self.store.write_bulk().await?;
+            for Holding { id, run, records: stored, unredacted } in tx.holdings(ids).await? {
+                runs.insert(run);
+                in_clear += u64::from(redacts && unredacted);
+                let records = stored.min(received[&id]);
+                let repetition = Repetition { records, duplicates: received[&id] - records };
+                report.repetition.records += records;
+                report.repetition.duplicates += repetition.duplicates;
+                if let Some(problem) = duplicates_problem(repetition) {
+                    tx.count_duplicates(id, 0, repetition.duplicates).await?;
+                    found.push(Finding { trajectory: Some(id), problem });
+                }
+            }
+            tx.commit().await?;
+        }
+        report.runs = runs.into_iter().collect();
+        if in_clear > 0 {
+            let message = phrase!(
+                "{in_clear} of the trajectories were stored before without redaction, and stay so. Delete them and import again.",
+                "其中 {in_clear} 条轨迹此前已未经脱敏保存，现仍保持原样。请删除后重新导入。"
+            );
+            found
+                .push(Finding { trajectory: None, problem: Problem::new(ProblemKind::NotRedacted, message) });
+        }
+        Ok(found)
+    }
+
+    async fn add_stored_problems(
+        &self,
+        report: &mut ImportReport,
+        ids: &[i64],
+        mut found: Vec<Finding>,
+    ) -> Result<()> {
+        self.finish_owed_work().await?;
+        let mut conn = self.store.read().await?;
+        for ids in ids.chunks(200) {
+            let stored = conn.problems_of(ids).await?;
+            found.extend(stored.into_iter().filter(|finding| finding.problem.kind != ProblemKind::Duplicate));
+        }
+        found.sort_by_key(|finding| (!finding.problem.kind.damages(), finding.trajectory));
+        let damaged = found.iter().filter(|finding| finding.problem.kind.damages());
+        report.damaged = damaged.map(|finding| finding.trajectory).collect::<HashSet<_>>().len() as u64;
+        report.problems.extend(name_trajectories(&mut conn, found).await?);
+        Ok(())
+    }
+
+    pub async fn past_import(&self, actor: &Actor, id: i64) -> Result<Import> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let (mut import, veiled) = (conn.import(id).await?, veiled(&mut conn, actor).await?);
+        for report in import.report.iter_mut() {
+            report.problems.retain(|finding| finding.trajectory.is_none_or(|id| !veiled.contains(&id)));
+        }
+        Ok(import)
+    }
+
+    pub async fn latest_imports(&self, actor: &Actor, count: i64) -> Result<Vec<Import>> {
+        actor.require(Role::Lead)?;
+        self.store.read().await?.latest_imports(count).await
+    }
+}

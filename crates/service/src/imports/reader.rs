@@ -1,0 +1,150 @@
+//! The reading side of an import: it sorts what the files hold into runs and batches.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::hash::BuildHasher;
+use std::ops::ControlFlow;
+
+use stepmark_analysis::story::agent_tool_calls;
+use stepmark_formats::{Found, Input};
+use stepmark_model::{Finding, ImportReport, Problem, ProblemKind, Trajectory, phrase};
+use stepmark_store::trajectory_fingerprint;
+use tokio::sync::mpsc;
+
+use super::ImportOptions;
+use super::ingest::{Batch, Destination};
+use super::losses::{Feed, FileRead};
+use super::redaction::Redactor;
+
+/// A batch closes at either size. They keep a transaction short and memory flat.
+const BATCH_TRAJECTORIES: usize = 50;
+const BATCH_BYTES: usize = 8 << 20;
+/// What a span weighs apart from its text.
+const SPAN_BYTES: usize = 4 << 10;
+
+pub struct Reader {
+    options: ImportOptions,
+    redactor: Redactor,
+    /// Each with the feeds that begin in it.
+    batches: mpsc::Sender<(Batch, Vec<Feed>)>,
+    batch: Batch,
+    /// What the file being read has given, as in [`FileRead`].
+    gave: BTreeMap<String, BTreeSet<i64>>,
+    new_feeds: Vec<Feed>,
+    /// About how many bytes the batch holds.
+    weight: usize,
+    /// Hashes of the calls counted, so that a record that is sent again counts once.
+    calls: HashSet<u64>,
+    report: ImportReport,
+}
+
+impl Reader {
+    pub fn new(
+        options: ImportOptions,
+        redactor: Redactor,
+        batches: mpsc::Sender<(Batch, Vec<Feed>)>,
+    ) -> Reader {
+        Reader {
+            options,
+            redactor,
+            batches,
+            batch: Batch::default(),
+            gave: BTreeMap::new(),
+            new_feeds: Vec::new(),
+            weight: 0,
+            calls: HashSet::new(),
+            report: ImportReport::default(),
+        }
+    }
+
+    pub fn read(
+        mut self,
+        inputs: Vec<Input>,
+        progress: &(dyn Fn(u64) + Sync),
+    ) -> (ImportReport, Vec<FileRead>) {
+        let mut files = Vec::new();
+        for input in inputs {
+            let (name, stem, before) = (input.name.clone(), input.stem(), self.report.problems.len());
+            if let Some(run) = self.options.run.clone() {
+                self.feed(run.trim(), &stem);
+            }
+            stepmark_formats::read_input(input, progress, &mut |found| match found {
+                Found::Trajectory(trajectory) => self.take(*trajectory, &name, &stem),
+                Found::Problem(problem) => self.complain(problem),
+            });
+            let problems = &self.report.problems;
+            let kind = |place: usize| problems[place].problem.kind;
+            let losses = (before..problems.len()).filter(|&place| kind(place).damages());
+            let loss = losses.min_by_key(|&place| kind(place) != ProblemKind::CutShort);
+            files.push(FileRead {
+                file: self.name_of(&stem),
+                path: self.name_of(&name),
+                gave: std::mem::take(&mut self.gave),
+                loss,
+            });
+        }
+        let _ = self.flush();
+        (self.report, files)
+    }
+
+    /// The fingerprints of what the file has given that run.
+    fn feed(&mut self, run: &str, stem: &str) -> &mut BTreeSet<i64> {
+        if !self.gave.contains_key(run) {
+            self.new_feeds.push((run.to_owned(), self.name_of(stem)));
+        }
+        self.gave.entry(run.to_owned()).or_default()
+    }
+
+    fn name_of(&self, own: &str) -> String {
+        self.options.made_up_name.as_deref().unwrap_or(own).to_owned()
+    }
+
+    fn complain(&mut self, problem: Problem) -> ControlFlow<()> {
+        self.report.problems.push(Finding { trajectory: None, problem });
+        ControlFlow::Continue(())
+    }
+
+    fn take(&mut self, mut trajectory: Trajectory, file: &str, stem: &str) -> ControlFlow<()> {
+        trajectory.source_id = self.redactor.source_id(&trajectory.source_id);
+        trajectory.run.take_if(|_| self.options.run.is_some());
+        let Trajectory { run, source_id, digest, spans, .. } = &mut trajectory;
+        for call in agent_tool_calls(spans) {
+            let key =
+                self.calls.hasher().hash_one((run.as_deref().unwrap_or(stem), &source_id, &digest, &call.id));
+            if self.calls.insert(key) {
+                self.report.tool_calls += 1;
+                *self.report.tool_calls_by_name.entry(call.name.clone()).or_default() += 1;
+            }
+        }
+        for span in spans {
+            self.weight += SPAN_BYTES;
+            span.for_each_text(&mut |text| self.weight += text.len());
+        }
+        let run = self.options.run.as_deref().or(trajectory.run.as_deref()).unwrap_or(stem).trim().to_owned();
+        self.feed(&run, stem).insert(trajectory_fingerprint(&trajectory.source_id, &trajectory.digest));
+        let to = Destination {
+            default_run: self.options.run.as_deref().unwrap_or(stem),
+            suite: self.options.suite.as_deref(),
+            channel: self.options.run.is_none().then_some(stem),
+        };
+        if let Err(problem) = self.batch.add(&to, trajectory) {
+            return self
+                .complain(Problem { message: problem.message.at(&phrase!("{file}", "{file}")), ..problem });
+        }
+        if self.batch.len() >= BATCH_TRAJECTORIES || self.weight >= BATCH_BYTES {
+            return self.flush();
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// Breaks if the storing side has given up.
+    fn flush(&mut self) -> ControlFlow<()> {
+        self.weight = 0;
+        match self
+            .batches
+            .blocking_send((std::mem::take(&mut self.batch), std::mem::take(&mut self.new_feeds)))
+        {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
+        }
+    }
+}

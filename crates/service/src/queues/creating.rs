@@ -1,0 +1,129 @@
+//! Making a queue or round.
+
+use super::filling::{PICKED, enter};
+use super::{check_draw, check_people, check_size, distinct};
+use crate::input::check_shares;
+use crate::input::clean_name;
+use crate::{Actor, Service};
+use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind};
+use stepmark_store::{Lock, now};
+
+pub struct NewWorklist {
+    pub kind: WorklistKind,
+    pub name: String,
+    pub instructions: String,
+    pub rubric_version: i64,
+    pub reviewers: Vec<i64>,
+    pub trajectories: Vec<i64>,
+    /// For a queue. In a round everyone reviews everything.
+    pub overlap: Overlap,
+    /// For a queue, in place of `trajectories`.
+    pub draw: Option<Draw>,
+    pub hides: Hidden,
+    pub uses_proposals: bool,
+    pub targets: Targets,
+    pub follows: Option<i64>,
+    /// For a queue.
+    pub gold_share: f64,
+}
+
+impl NewWorklist {
+    /// With one review each, nothing hidden, and the usual targets.
+    pub fn plain(
+        kind: WorklistKind,
+        name: &str,
+        rubric_version: i64,
+        reviewers: Vec<i64>,
+        trajectories: Vec<i64>,
+    ) -> NewWorklist {
+        NewWorklist {
+            kind,
+            name: name.to_owned(),
+            instructions: String::new(),
+            rubric_version,
+            reviewers,
+            trajectories,
+            overlap: Overlap::each(1),
+            draw: None,
+            hides: Hidden::default(),
+            uses_proposals: false,
+            targets: Targets::default(),
+            follows: None,
+            gold_share: 0.0,
+        }
+    }
+
+    pub(crate) fn checked(&self) -> Result<Worklist> {
+        let is_round = self.kind == WorklistKind::Round;
+        check_shares(&[self.targets.alpha, self.targets.score_gap, self.gold_share])?;
+        Ok(Worklist {
+            id: 0,
+            kind: self.kind,
+            name: clean_name(&self.name)?.to_owned(),
+            instructions: self.instructions.trim().to_owned(),
+            rubric_version: self.rubric_version,
+            created_at: now(),
+            revealed_at: None,
+            closed_at: None,
+            hides: self.hides,
+            overlap: if is_round { Overlap::each(distinct(&self.reviewers).len()) } else { self.overlap },
+            draw: self.draw.clone().filter(|_| !is_round),
+            uses_proposals: self.uses_proposals,
+            targets: self.targets,
+            follows: self.follows,
+            gold_share: if is_round { 0.0 } else { self.gold_share },
+        })
+    }
+}
+
+impl Service {
+    pub async fn create_worklist(&self, actor: &Actor, new: NewWorklist) -> Result<i64> {
+        self.create_worklist_once(actor, new, None).await
+    }
+
+    /// `compares` names two runs. If they have a queue of their changes already, gives that.
+    pub(crate) async fn create_worklist_once(
+        &self,
+        actor: &Actor,
+        new: NewWorklist,
+        compares: Option<&str>,
+    ) -> Result<i64> {
+        actor.require(Role::Lead)?;
+        if new.kind == WorklistKind::Practice {
+            return Err(Error::not_found());
+        }
+        let (reviewers, mut worklist) = (distinct(&new.reviewers), new.checked()?);
+        let picked = match &worklist.draw {
+            Some(draw) => check_draw(draw).map(|()| Vec::new())?,
+            None => check_size(&new.trajectories)?,
+        };
+        // A draw from a run that is half screened would take the worst of that half.
+        if worklist.draw.is_some() || worklist.uses_proposals || worklist.hides.future {
+            self.finish_owed_work().await?;
+        }
+
+        let mut tx = self.store.write().await?;
+        if let Some(runs) = compares {
+            tx.lock(Lock::Settings).await?;
+            if let Some(id) = tx.queue_comparing(runs).await? {
+                return Ok(id);
+            }
+        }
+        check_people(&mut tx, new.kind, &reviewers, worklist.overlap).await?;
+        tx.rubric_version(new.rubric_version).await?;
+        worklist.id = tx.insert_worklist(&worklist).await?;
+        if let Some(runs) = compares {
+            tx.set_compared_runs(worklist.id, runs).await?;
+        }
+        tx.set_reviewers(worklist.id, &reviewers).await?;
+        if enter(&mut tx, &worklist, picked.iter().map(|&id| (id, PICKED)).collect()).await? < picked.len() {
+            return Err(Error::not_found());
+        }
+        // From here on the version is in use, so it must not be changing under us.
+        tx.lock(Lock::Rubrics).await?;
+        tx.audit(actor.name(), &format!("create_{}", new.kind.key()), &worklist.name).await?;
+        tx.commit().await?;
+        self.fill_queue(worklist.id, true).await?;
+        Ok(worklist.id)
+    }
+}

@@ -1,0 +1,25 @@
+//! Handing out gold, unannounced.
+
+use stepmark_analysis::sampling::lot;
+use stepmark_model::{Result, Worklist};
+use stepmark_store::Conn;
+
+/// Hands out a gold trajectory as often as the queue asks. `turn` is how many the reviewer has held there.
+pub(super) async fn take_gold(
+    tx: &mut Conn,
+    list: &Worklist,
+    reviewer: i64,
+    turn: usize,
+) -> Result<Option<i64>> {
+    if lot(&format!("gold {}", list.id), reviewer, turn as i64) >= list.gold_share {
+        return Ok(None);
+    }
+    let rubric = tx.rubric_version(list.rubric_version).await?.rubric_id;
+    let unseen = tx.unseen_gold(reviewer, Some(list.id)).await?.into_iter().filter(|gold| gold.2 == rubric);
+    let Some((trajectory, source, _)) = unseen.min_by_key(|gold| lot("gold", reviewer, gold.0).to_bits())
+    else {
+        return Ok(None);
+    };
+    tx.hand_out_gold(list.id, trajectory, source, reviewer).await?;
+    Ok(Some(trajectory))
+}

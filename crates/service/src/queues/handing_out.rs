@@ -1,0 +1,73 @@
+//! Handing out a queue's or round's trajectories, and passing over one.
+
+use super::gold::take_gold;
+use super::slots::balance_and_note;
+use crate::input::clean_note;
+use crate::{Actor, Service};
+use stepmark_model::{Error, Result, Role, Skip, WorklistKind, phrase};
+use stepmark_store::Lock;
+
+impl Service {
+    /// The actor's next trajectory in a queue or round: one that they hold unfinished, else a newly taken one.
+    pub async fn next_trajectory(&self, actor: &Actor, worklist: i64) -> Result<Option<i64>> {
+        let reviewer = actor.person()?.id;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Worklist(worklist)).await?;
+        let list = tx.worklist(worklist).await?;
+        if list.revealed_at.is_some() {
+            return Ok(None);
+        }
+        if !tx.is_reviewer(worklist, reviewer).await? {
+            return Err(Error::forbidden(phrase!(
+                "You are not one of its reviewers.",
+                "你不是其中的评审员。"
+            )));
+        }
+        let held = tx.held_slots(worklist, reviewer).await?;
+        if let Some((trajectory, _)) = held.iter().find(|(_, done)| !done) {
+            return Ok(Some(*trajectory));
+        }
+        let open = tx.open_slot(worklist, reviewer, None).await?;
+        let mut next = None;
+        if open.is_some() || list.kind == WorklistKind::Practice {
+            next = take_gold(&mut tx, &list, reviewer, held.len()).await?;
+        }
+        if let (None, Some((slot, trajectory))) = (next, open) {
+            tx.take_slot(slot, reviewer).await?;
+            next = Some(trajectory);
+        }
+        tx.commit().await.map(|()| next)
+    }
+
+    /// Passes over a trajectory that the actor holds or could take. They are not offered it again.
+    pub async fn skip(&self, actor: &Actor, worklist: i64, trajectory: i64, reason: &str) -> Result<()> {
+        let reviewer = actor.person()?.id;
+        let reason = clean_note(reason, phrase!("Say why you are skipping it.", "请说明跳过的原因。"))?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Worklist(worklist)).await?;
+        let worklist = tx.worklist(worklist).await?;
+        // One that was opened from the list is not theirs until they act on it.
+        if let Some((slot, _)) = tx.open_slot(worklist.id, reviewer, Some(trajectory)).await? {
+            tx.take_slot(slot, reviewer).await?;
+        }
+        if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {
+            if worklist.closed_at.is_some() {
+                balance_and_note(&mut tx, actor, &worklist).await?;
+            }
+            return tx.commit().await;
+        }
+        Err(Error::invalid(phrase!(
+            "You have no unfinished review of this trajectory here.",
+            "你在此处没有这条轨迹的未完成评审。"
+        )))
+    }
+
+    /// Empty for anyone but a lead.
+    pub async fn skips(&self, actor: &Actor, worklist: i64) -> Result<Vec<Skip>> {
+        actor.require(Role::Reviewer)?;
+        if !actor.has(Role::Lead) {
+            return Ok(Vec::new());
+        }
+        self.store.read().await?.skips(actor.id(), worklist).await
+    }
+}

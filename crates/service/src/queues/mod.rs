@@ -1,0 +1,82 @@
+//! Queues and rounds. Both hand trajectories to reviewers, and are *worklists* in the code.
+
+mod closing;
+mod creating;
+mod estimate;
+mod filling;
+mod gold;
+mod handing_out;
+mod settings;
+mod slots;
+mod stalls;
+mod status;
+
+pub(crate) use self::closing::{close, reopen, waiting_in};
+pub use self::creating::NewWorklist;
+pub use self::estimate::QueueReport;
+pub use self::settings::QueueSettings;
+pub(crate) use self::slots::{balance_and_note, fix_points};
+pub use self::stalls::Remedy;
+pub use self::status::{WorklistItem, WorklistStatus};
+
+use std::collections::HashSet;
+
+use stepmark_model::{Draw, Error, Overlap, Result, User, Worklist, WorklistKind, phrase};
+use stepmark_store::{Conn, Lock};
+
+use crate::input::check_shares;
+
+/// A live trajectory is taken to have ended once nothing has been added to it for this long.
+pub(crate) const QUIET_MS: i64 = 60_000;
+const MAX_ITEMS: usize = 10_000;
+
+/// The values in their order, each once.
+pub(crate) fn distinct(ids: &[i64]) -> Vec<i64> {
+    let mut seen = HashSet::new();
+    ids.iter().copied().filter(|id| seen.insert(*id)).collect()
+}
+
+/// Hand-picked trajectories, each once.
+pub(crate) fn check_size(trajectories: &[i64]) -> Result<Vec<i64>> {
+    Some(distinct(trajectories)).filter(|ids| (1..=MAX_ITEMS).contains(&ids.len())).ok_or_else(|| {
+        Error::invalid(phrase!("Choose 1 to {MAX_ITEMS} trajectories.", "请选择 1 至 {MAX_ITEMS} 条轨迹。"))
+    })
+}
+
+/// Whether these people can do the reviews asked for.
+pub(crate) async fn check_people(
+    conn: &mut Conn,
+    kind: WorklistKind,
+    reviewers: &[i64],
+    overlap: Overlap,
+) -> Result<()> {
+    let (count, most) = (reviewers.len(), overlap.reviews_each + usize::from(overlap.second_share > 0.0));
+    if kind == WorklistKind::Round && count < 2 {
+        return Err(Error::invalid(phrase!(
+            "A round needs at least two reviewers.",
+            "校准轮次至少需要两位评审员。"
+        )));
+    }
+    if overlap.reviews_each == 0 || most > count || !(0.0..=1.0).contains(&overlap.second_share) {
+        return Err(Error::invalid(phrase!(
+            "Each trajectory needs at least one review, and no more than there are reviewers ({count} chosen).",
+            "每条轨迹至少评审一次，且次数不能超过评审员人数（已选 {count} 人）。"
+        )));
+    }
+    for &reviewer in reviewers {
+        let User { name, active, .. } = conn.user(reviewer).await?;
+        if !active {
+            return Err(Error::invalid(phrase!("{name} is deactivated.", "{name} 已停用。")));
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn check_draw(draw: &Draw) -> Result<()> {
+    check_shares(&[draw.top_share, draw.sample_share, draw.min_suspicion.unwrap_or_default()])
+}
+
+pub(crate) async fn locked_queue(tx: &mut Conn, id: i64) -> Result<Worklist> {
+    tx.lock(Lock::Worklist(id)).await?;
+    Some(tx.worklist(id).await?).filter(|list| list.kind == WorklistKind::Queue).ok_or_else(Error::not_found)
+}

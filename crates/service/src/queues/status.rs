@@ -1,0 +1,143 @@
+//! How far a queue or round has got, and what it holds.
+
+use std::collections::HashSet;
+
+use stepmark_model::{Drawn, Listed, Progress, Result, Role, RubricVersion, User, Worklist, WorklistKind};
+use stepmark_store::Conn;
+
+use super::distinct;
+use super::slots::is_unstarted;
+use crate::{Actor, PAGE_SIZE, Service};
+
+/// How far a queue or round has got. It says who has finished, never what they answered.
+pub struct WorklistStatus {
+    pub worklist: Worklist,
+    pub rubric: RubricVersion,
+    pub progress: Progress,
+    pub reviewers: Vec<(User, Progress)>,
+    /// The actor's share, if they review in it.
+    pub own: Option<Progress>,
+    /// How many of its trajectories wait for a review that nobody may give.
+    pub stalled: usize,
+}
+
+impl WorklistStatus {
+    /// Whether the actor still has something to review in it.
+    pub fn awaits_actor(&self) -> bool {
+        self.worklist.revealed_at.is_none() && self.own.is_some_and(|own| own.done < own.total)
+    }
+}
+
+pub struct WorklistItem {
+    pub trajectory: Listed,
+    /// Absent where it would give away the length of a hidden future.
+    pub decision_points: Option<usize>,
+    /// Whether the actor has submitted their review of it.
+    pub done: bool,
+    /// Whether nobody has begun to review it there, so that a lead may take it out.
+    pub is_unstarted: bool,
+    /// Why it is here, and with what chance it was drawn, if the actor may know.
+    pub drawn: Option<(Drawn, Option<f64>)>,
+}
+
+async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<WorklistStatus> {
+    let reviewers = conn.worklist_reviewers(worklist.id).await?;
+    let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
+        Some(id) => Some(conn.own_progress(worklist.id, id).await?),
+        None => None,
+    };
+    let rubric = conn.rubric_version(worklist.rubric_version).await?;
+    let progress = conn.worklist_progress(worklist.id).await?;
+    let is_waiting = worklist.kind == WorklistKind::Queue && progress.done < progress.total;
+    let stalled = if is_waiting { conn.stalled_items(worklist.id).await?.len() } else { 0 };
+    Ok(WorklistStatus { progress, stalled, worklist, rubric, reviewers, own })
+}
+
+impl Service {
+    /// The trajectories as they would enter a queue or round now.
+    pub async fn preview_items(&self, actor: &Actor, trajectories: &[i64]) -> Result<Vec<WorklistItem>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut items = Vec::new();
+        for trajectory in conn.listed(actor.id(), &distinct(trajectories)).await? {
+            let decision_points =
+                Some(conn.decision_points(trajectory.id).await?.len()).filter(|_| !trajectory.hidden.future);
+            items.push(WorklistItem {
+                trajectory,
+                decision_points,
+                done: false,
+                is_unstarted: false,
+                drawn: None,
+            });
+        }
+        Ok(items)
+    }
+
+    /// Every queue and round, the newest first.
+    pub async fn worklists(&self, actor: &Actor) -> Result<Vec<WorklistStatus>> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let mut all = Vec::new();
+        for worklist in conn.worklists().await?.into_iter().filter(|list| list.kind != WorklistKind::Practice)
+        {
+            all.push(status(&mut conn, actor, worklist).await?);
+        }
+        Ok(all)
+    }
+
+    pub async fn worklist(&self, actor: &Actor, id: i64) -> Result<WorklistStatus> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let worklist = conn.worklist(id).await?;
+        status(&mut conn, actor, worklist).await
+    }
+
+    /// One page of its items, from 1, and how many there are in all.
+    pub async fn items(&self, actor: &Actor, id: i64, page: u32) -> Result<(Vec<WorklistItem>, i64)> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let own = actor.id().unwrap_or_default();
+        let (held, stored, candidates) =
+            (conn.held_slots(id, own).await?, conn.items(id).await?, conn.candidates(id).await?);
+        let is_member = conn.is_reviewer(id, own).await?;
+        let started: HashSet<i64> = conn
+            .slots(id, None)
+            .await?
+            .iter()
+            .filter(|slot| !is_unstarted(slot))
+            .map(|slot| slot.trajectory)
+            .collect();
+        let shown =
+            stored.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
+        let ids: Vec<i64> = shown.iter().map(|item| item.trajectory).collect();
+        let mut items = Vec::new();
+        for (item, trajectory) in shown.iter().zip(conn.listed(actor.id(), &ids).await?) {
+            let points = match &item.decision_points {
+                Some(fixed) => fixed.len(),
+                None => conn.decision_points(trajectory.id).await?.len(),
+            };
+            let done = held.contains(&(trajectory.id, true));
+            let drawn = match candidates.iter().find(|each| each.trajectory == trajectory.id) {
+                Some(each) if each.flagged => (Drawn::Flagged, each.probability),
+                Some(each) if each.probability.is_some() => (Drawn::Sampled, each.probability),
+                _ => (Drawn::Picked, None),
+            };
+            // Whoever may yet review it is not told whether it is a spot check.
+            let is_told = actor.has(Role::Lead)
+                && !candidates.is_empty()
+                && (!is_member
+                    || done
+                    || conn.slots(id, Some(trajectory.id)).await?.iter().all(|slot| slot.done));
+            let decision_points = Some(points).filter(|_| !trajectory.hidden.future);
+            let is_unstarted = !started.contains(&trajectory.id);
+            items.push(WorklistItem {
+                is_unstarted,
+                decision_points,
+                done,
+                drawn: is_told.then_some(drawn),
+                trajectory,
+            });
+        }
+        Ok((items, stored.len() as i64))
+    }
+}

@@ -1,0 +1,34 @@
+//! Threads of comments on steps.
+
+use stepmark_model::{Comment, Result, phrase};
+
+use super::require_step;
+use crate::input::clean_note;
+use crate::{Actor, Service};
+
+impl Service {
+    /// Returns the trajectory's comments as they now stand.
+    pub async fn comment(
+        &self,
+        actor: &Actor,
+        trajectory: i64,
+        span: &str,
+        text: &str,
+    ) -> Result<Vec<Comment>> {
+        let author = actor.person()?.id;
+        require_step(&self.record(actor, trajectory).await?.story, span)?;
+        let text = clean_note(text, phrase!("Write the comment first.", "请先填写评论。"))?;
+        let mut tx = self.store.write().await?;
+        tx.insert_comment(trajectory, span, author, text).await?;
+        let comments = tx.visible_comments(author, trajectory).await?;
+        tx.commit().await.map(|()| comments)
+    }
+
+    /// Only its author can.
+    pub async fn delete_comment(&self, actor: &Actor, comment: i64) -> Result<()> {
+        let author = actor.person()?.id;
+        let mut tx = self.store.write().await?;
+        tx.delete_comment(comment, author).await?;
+        tx.commit().await
+    }
+}

@@ -1,0 +1,146 @@
+//! Opening a person's review of a trajectory.
+
+use super::points::decision_points;
+use super::{answers_of, wording_of};
+use crate::rubrics::rubric_for;
+use crate::{Actor, Service};
+use stepmark_model::{Grading, Outside, Result, ReviewKey, phrase, version_of};
+use stepmark_store::Conn;
+
+/// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
+async fn outside(conn: &mut Conn, trajectory: i64, reviewer: i64) -> Result<Option<Outside>> {
+    let mut found = None;
+    for list in conn.own_worklists_with(trajectory, reviewer).await? {
+        let name = &list.name;
+        if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
+            let why = phrase!(
+                "This review is outside “{name}”, where the trajectory still waits for you.",
+                "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
+            );
+            return Ok(Some(Outside { why, open_in: Some(list.id) }));
+        }
+        let skips = conn.skips(Some(reviewer), list.id).await?;
+        let own_name = conn.user(reviewer).await?.name;
+        let slots = conn.slots(list.id, Some(trajectory)).await?;
+        let reason = if slots.iter().any(|slot| slot.reviewer == Some(reviewer)) {
+            continue;
+        } else if skips.iter().any(|skip| skip.trajectory == trajectory && skip.reviewer == own_name) {
+            phrase!("you skipped it", "你已跳过它")
+        } else if list.closed_at.is_some() {
+            phrase!("that is closed", "它已关闭")
+        } else if slots.iter().any(|slot| slot.reviewer.is_none()) {
+            phrase!("you have seen it as gold", "你已在金标准练习中见过它")
+        } else {
+            phrase!("others have taken its reviews there", "其中的评审已由他人领取")
+        };
+        let (en, zh) = (&reason.en, &reason.zh);
+        let why = phrase!(
+            "This trajectory is in “{name}”, but {en}. What you answer here is a review outside it.",
+            "这条轨迹在“{name}”中，但{zh}。你在此处的作答不计入其中。"
+        );
+        found.get_or_insert(Outside { why, open_in: None });
+    }
+    Ok(found)
+}
+
+impl Service {
+    /// The actor's review of a trajectory: in `worklist` or with `rubric_version` if given, else the
+    /// one that they owe or could take in a queue, else their latest, else a new one with the default rubric.
+    pub async fn grading(
+        &self,
+        actor: &Actor,
+        trajectory: i64,
+        worklist: Option<i64>,
+        rubric_version: Option<i64>,
+    ) -> Result<Grading> {
+        let reviewer_id = actor.person()?.id;
+        let record = self.record(actor, trajectory).await?;
+        let flags = self.flags(actor, &record).await?;
+        let mut conn = self.store.read().await?;
+        let own = conn.own_reviews(trajectory, reviewer_id).await?;
+        let mut held = conn.worklists_holding(trajectory, reviewer_id).await?;
+        // One that they could take becomes theirs with the first answer.
+        if let Some(id) = worklist
+            && conn.open_slot(id, reviewer_id, Some(trajectory)).await?.is_some()
+        {
+            held.push(id);
+        }
+        let mut within = worklist
+            .filter(|id| held.contains(id))
+            .or(held.first().copied().filter(|_| rubric_version.is_none()));
+        let mut outside = match within {
+            Some(_) => None,
+            None => outside(&mut conn, trajectory, reviewer_id).await?,
+        };
+        // What they have begun outside the queue stays in view, unless the queue keeps them from finishing it.
+        let has_own = own.iter().any(|review| review.key.worklist.is_none());
+        if rubric_version.is_none() && (!has_own || record.hidden.future) {
+            within = within
+                .or(outside.take_if(|outside| outside.open_in.is_some()).and_then(|outside| outside.open_in));
+        }
+        let (key, worklist) = match within {
+            Some(id) => {
+                let list = conn.worklist(id).await?;
+                let key = ReviewKey { trajectory, rubric_version: list.rubric_version, worklist: Some(id) };
+                (key, Some((list, conn.own_progress(id, reviewer_id).await?)))
+            }
+            None => {
+                let latest = own
+                    .iter()
+                    .find(|review| review.key.worklist.is_none())
+                    .map(|review| review.key.rubric_version);
+                let rubric_version = match rubric_version.or(latest) {
+                    Some(id) => id,
+                    None => conn.default_rubric().await?.id,
+                };
+                (ReviewKey { trajectory, rubric_version, worklist: None }, None)
+            }
+        };
+        let review = own.iter().find(|review| review.key == key);
+        let (drafts, history) = match review {
+            Some(review) => (conn.drafts(review.id).await?, conn.history(review).await?),
+            None => Default::default(),
+        };
+        let answers = answers_of(&drafts);
+        // Read before the questions, so that a change in between is noticed at the first save.
+        let wording = wording_of(&mut conn, key.rubric_version).await?;
+        let (mut previous, mut sent_back) = (None, None);
+        if let Some(id) = key.worklist {
+            previous = conn.previous_review(id, reviewer_id, review.map(|review| review.id)).await?;
+            let mut slots = conn.slots(id, Some(trajectory)).await?.into_iter();
+            sent_back = slots.find(|slot| slot.reviewer == Some(reviewer_id)).and_then(|slot| slot.sent_back);
+        }
+        // Checkpoints and proposals both tell of what is to come.
+        let (mut rubric, proposals) = match record.hidden.future {
+            true => (conn.rubric_version(key.rubric_version).await?, Vec::new()),
+            false => (
+                rubric_for(&mut conn, key.rubric_version, trajectory, &answers).await?,
+                conn.proposals(trajectory).await?,
+            ),
+        };
+        let submitted_under = review.filter(|review| review.revision > 0).map(|_| &rubric.rubric);
+        let points = decision_points(&mut conn, key, &record.story, &answers, submitted_under).await?;
+        rubric.rubric = rubric.rubric.with_stale_translations_noted();
+        Ok(Grading {
+            key,
+            rubric,
+            flags,
+            proposals,
+            sent_back,
+            worklist,
+            version: version_of(&drafts),
+            wording,
+            outside,
+            decision_points: points.asked,
+            later_points: points.later,
+            points_fixed: points.are_fixed,
+            answers,
+            history,
+            horizon: record.horizon.clone(),
+            active_ms: review.map_or(0, |review| review.active_ms),
+            previous,
+            comments: conn.visible_comments(reviewer_id, trajectory).await?,
+            is_blind: conn.is_blind_to(reviewer_id, trajectory).await?,
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Comparing two runs.
+
+use super::suites_of;
+use crate::{Actor, NewWorklist, Service, compute};
+use serde::Serialize;
+use stepmark_analysis::report::{self, Comparison, Run};
+use stepmark_analysis::sampling::lot;
+use stepmark_model::{DEFAULT_SUITE, Error, Result, Role, WorklistKind, opening, phrase};
+use utoipa::ToSchema;
+
+/// How many trajectories of each kind a comparison queues for reading.
+const TO_READ: usize = 5;
+
+/// These keys are the CLI's and the API's JSON.
+#[derive(Serialize, ToSchema)]
+pub struct Compared {
+    /// The result in a sentence.
+    pub summary: String,
+    #[serde(flatten)]
+    pub comparison: Comparison,
+}
+
+fn nothing_shared(base: &Run, candidate: &Run) -> Error {
+    let [a, b] = [base, candidate].map(|run| Vec::from_iter(suites_of(run)).join(", "));
+    Error::invalid(if a == DEFAULT_SUITE && b == DEFAULT_SUITE {
+        phrase!(
+            "The runs share no task with a known outcome. With no suite, tasks pair up only if their ids match and their statements do not differ. If the ids alone say which task is which, move both runs to one suite.",
+            "两个运行没有结果已知的共同任务。未指定任务集时，只有 ID 相同且任务描述没有差异的任务才会配对。如果仅凭 ID 即可确定任务，请将两个运行移入同一任务集。"
+        )
+    } else {
+        phrase!(
+            "The runs share no task with a known outcome. Tasks pair up within a suite: the base's is “{a}”, and the candidate's “{b}”.",
+            "两个运行没有结果已知的共同任务。任务只在同一任务集内配对：基准运行属于“{a}”，候选运行属于“{b}”。"
+        )
+    })
+}
+
+impl Service {
+    pub async fn compare(&self, actor: &Actor, base: &str, candidate: &str) -> Result<Compared> {
+        let runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
+        compute(move || {
+            let [base, candidate] = &runs;
+            let comparison =
+                report::compare(base, candidate).ok_or_else(|| nothing_shared(base, candidate))?;
+            Ok(Compared { summary: comparison.sentence().en, comparison })
+        })
+        .await
+    }
+
+    /// Makes the actor a queue of the candidate's trajectories: some newly failing, some newly passing, some at random.
+    /// If these two runs have one already, gives that.
+    pub async fn queue_changes(&self, actor: &Actor, base: &str, candidate: &str) -> Result<i64> {
+        actor.require(Role::Lead)?;
+        let found = self.compare(actor, base, candidate).await?.comparison;
+        let changed =
+            [&found.newly_failing, &found.newly_passing].into_iter().flat_map(|all| all.iter().take(TO_READ));
+        let mut ids: Vec<i64> = changed.map(|change| change.candidate_trajectory_id).collect();
+        let mut rest = self
+            .matching_ids(
+                actor,
+                &stepmark_model::Filter { run: Some(candidate.to_owned()), ..Default::default() },
+            )
+            .await?;
+        rest.retain(|id| !ids.contains(id));
+        rest.sort_by_cached_key(|&id| lot("reading", 0, id).to_bits());
+        ids.extend(rest.into_iter().take(TO_READ));
+        let rubric = self.default_rubric(actor).await?.id;
+        let name = opening(&format!("{base} → {candidate}"), 190);
+        let new = NewWorklist {
+            uses_proposals: true,
+            ..NewWorklist::plain(WorklistKind::Queue, &name, rubric, vec![actor.person()?.id], ids)
+        };
+        let mut conn = self.store.read().await?;
+        let runs = format!("{} {}", conn.require_run(base).await?, conn.require_run(candidate).await?);
+        drop(conn);
+        self.create_worklist_once(actor, new, Some(&runs)).await
+    }
+}

@@ -1,0 +1,103 @@
+//! Comparing a screened trajectory with the other trials of its task, and with the rest of its run.
+
+use std::collections::{BTreeMap, HashMap};
+use stepmark_analysis::screening::{Profile, Screened, Screener, is_comparison, suspicion};
+use stepmark_model::{Error, Flag, Result, Story};
+use stepmark_store::{Conn, StoredScreening, TrajectoryRecord};
+
+/// How many of the latest trials of its task, and trajectories of its run, a trajectory is compared with.
+const TRIALS: i64 = 20;
+
+const OTHERS: i64 = 100;
+
+/// A trajectory screened by itself, and what it is compared with.
+pub(crate) struct Fresh {
+    pub id: i64,
+    run: String,
+    /// With its suite.
+    task: Option<(String, String)>,
+    pub screened: Screened,
+}
+
+impl Fresh {
+    pub fn new(screener: &Screener, about: &TrajectoryRecord, story: &Story, ignore_outcome: bool) -> Fresh {
+        let task = story.head.task.clone().map(|task| (about.suite.clone(), task));
+        Fresh { id: about.id, run: about.run.clone(), task, screened: screener.screen(story, ignore_outcome) }
+    }
+
+    pub async fn save(&self, tx: &mut Conn) -> Result<()> {
+        let proposals: Vec<String> = self.screened.points.iter().map(|(span, _)| span.clone()).collect();
+        tx.save_screening(
+            self.id,
+            &serde_json::to_value(&self.screened.profile).map_err(Error::unavailable)?,
+            &proposals,
+        )
+        .await
+    }
+}
+
+type Peers = BTreeMap<i64, (Profile, Vec<Flag>)>;
+
+fn peers(stored: Vec<StoredScreening>) -> Peers {
+    let peer = |each: StoredScreening| {
+        (each.trajectory, (serde_json::from_value(each.profile).unwrap_or_default(), each.flags))
+    };
+    stored.into_iter().map(peer).collect()
+}
+
+/// The flags and suspicion of each fresh trajectory, and of each stored trial whose flags these change.
+/// Without `conn` they are compared only with each other.
+pub(crate) async fn compare(
+    screener: &Screener,
+    fresh: &[Fresh],
+    mut conn: Option<&mut Conn>,
+) -> Result<BTreeMap<i64, (Vec<Flag>, f64)>> {
+    let (mut runs, mut tasks): (HashMap<&str, Peers>, HashMap<_, Peers>) = Default::default();
+    for Fresh { id, run, task, screened } in fresh {
+        let own = (screened.profile.clone(), screened.flags.clone());
+        if let Some(conn) = conn.as_deref_mut() {
+            if !runs.contains_key(run.as_str()) {
+                runs.insert(run, peers(conn.screenings(run, None, OTHERS).await?));
+            }
+            if let Some((suite, name)) = task.as_ref().filter(|_| !tasks.contains_key(&(run, task, None))) {
+                tasks.insert(
+                    (run, task, None),
+                    peers(conn.screenings(run, Some((suite, name)), TRIALS).await?),
+                );
+            }
+        }
+        runs.entry(run).or_default().insert(*id, own.clone());
+        // One that has no task is a group of its own.
+        tasks.entry((run, task, task.is_none().then_some(*id))).or_default().insert(*id, own);
+    }
+    let is_fresh: std::collections::HashSet<i64> = fresh.iter().map(|each| each.id).collect();
+    let mut results = BTreeMap::new();
+    for ((run, ..), trials) in &tasks {
+        for (id, (profile, before)) in trials {
+            fn latest(peers: &Peers, but: i64, count: i64) -> Vec<&Profile> {
+                peers
+                    .iter()
+                    .rev()
+                    .filter(|(id, _)| **id != but)
+                    .take(count as usize)
+                    .map(|(_, (profile, _))| profile)
+                    .collect()
+            }
+            let mut flags: Vec<Flag> =
+                before.iter().filter(|flag| !is_comparison(&flag.rule)).cloned().collect();
+            flags.extend(screener.compare(
+                profile,
+                &latest(trials, *id, TRIALS),
+                &latest(&runs[run.as_str()], *id, OTHERS),
+            ));
+            if is_fresh.contains(id)
+                || flags.len() != before.len()
+                || flags.iter().any(|flag| !before.contains(flag))
+            {
+                let suspicion = suspicion(&flags, profile);
+                results.insert(*id, (flags, suspicion));
+            }
+        }
+    }
+    Ok(results)
+}

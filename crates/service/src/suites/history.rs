@@ -1,0 +1,26 @@
+//! How each task has done in each run.
+
+use std::collections::HashMap;
+
+use stepmark_analysis::estimate::Tally;
+use stepmark_analysis::report::TaskHistory;
+use stepmark_model::Result;
+use stepmark_store::{Conn, TaskResult};
+
+use crate::Actor;
+
+pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>) -> Result<Vec<TaskHistory>> {
+    let runs: HashMap<i64, (String, bool)> =
+        conn.runs().await?.into_iter().map(|(id, name, about)| (id, (name, about.control))).collect();
+    let entry = |TaskResult { run_id, task, passed, trials }| {
+        let (run, is_control) = runs.get(&run_id)?.clone();
+        Some(TaskHistory {
+            run_id,
+            run,
+            is_control,
+            task,
+            tally: Tally { passed: passed as usize, trials: trials as usize },
+        })
+    };
+    Ok(conn.task_results(actor.id(), suite).await?.into_iter().filter_map(entry).collect())
+}

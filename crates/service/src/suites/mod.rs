@@ -1,0 +1,277 @@
+//! Suites and their tasks. A change makes a version, and the trajectories concerned are graded by code again.
+
+mod history;
+
+pub(crate) use self::history::history;
+use std::collections::{BTreeMap, HashMap};
+
+use stepmark_model::{
+    Case, DEFAULT_SUITE, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task,
+    TaskKey, phrase,
+};
+use stepmark_store::{Conn, Lock};
+
+use crate::input::check_pass_at;
+use crate::input::check_shares;
+use crate::input::clean_name;
+use crate::{Actor, Service, compute};
+
+/// A task with no definition is absent, or is to be taken out.
+pub type TaskEdits = Vec<(TaskKey, Edit<Option<Task>>)>;
+
+/// These keys are the CLI's and the API's JSON.
+#[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
+pub struct TasksImported {
+    pub suite: String,
+    pub version: i64,
+    pub tasks: usize,
+    /// Those that were new or differed.
+    pub changed: usize,
+}
+
+/// Applies the changes that are changes, as one new version. Returns the suite, and how many there were.
+pub(crate) async fn change_tasks(
+    tx: &mut Conn,
+    actor: &Actor,
+    name: &str,
+    mut tasks: Vec<(TaskKey, Option<Task>)>,
+) -> Result<(Suite, usize)> {
+    tx.lock(Lock::Suites).await?;
+    let mut suite = tx.suite(clean_name(name)?).await?;
+    if suite.version == 0 && suite.name == REGRESSION_SUITE {
+        suite.settings.purpose = Purpose::Regression;
+    }
+    let before: HashMap<TaskKey, Task> = tx.tasks(&suite.name, None).await?.into_iter().collect();
+    tasks.retain(|(key, task)| before.get(key) != task.as_ref());
+    if tasks.is_empty() {
+        return Ok((suite, 0));
+    }
+    for (key, _) in &tasks {
+        clean_name(&key.task)
+            .map_err(|error| Error::invalid(error.message.at(&phrase!("A task id", "任务 ID"))))?;
+    }
+    suite.version += 1;
+    tx.save_suite(&suite).await?;
+    tx.insert_tasks(&suite, &tasks).await?;
+    match &tasks[..] {
+        [(only, _)] => tx.owe_grading(&suite.name, Some(&only.task)).await?,
+        _ => tx.owe_grading(&suite.name, None).await?,
+    }
+    tx.audit(actor.name(), "change_tasks", &format!("{}, {} tasks", suite.name, tasks.len())).await?;
+    Ok((suite, tasks.len()))
+}
+
+/// A check that a task of the default suite gets for a case's sake must not reach other tasks with its id.
+fn statement_meant(key: &TaskKey, cases: &[Case]) -> Option<String> {
+    let mut meant =
+        cases.iter().filter(|case| !key.is_declared() && case.points_to == *key).map(|case| &case.statement);
+    let first = meant.next()?;
+    first.clone().filter(|_| meant.all(|other| other == first))
+}
+
+/// A page may outlast its suite's name. Saving it must not start that suite afresh.
+async fn require_suite(conn: &mut Conn, name: &str) -> Result<()> {
+    if [DEFAULT_SUITE, REGRESSION_SUITE].contains(&name) || conn.is_suite_name_taken(name).await? {
+        return Ok(());
+    }
+    Err(Error::conflict(phrase!(
+        "The suite “{name}” has been renamed or deleted, so nothing was saved. Copy what you typed, and find it under Suites.",
+        "任务集“{name}”已被重命名或删除，因此未保存。请复制你输入的内容，再到“任务集”中查找。"
+    )))
+}
+
+fn check_settings(settings: &SuiteSettings) -> Result<()> {
+    check_shares(&[settings.outcome_weight]).map_err(|error| error.in_field("outcome_weight"))?;
+    if !(0.0..=1.0).contains(&settings.poor_process) {
+        let message = phrase!("Process health is from 0 to 1.", "过程健康度须在 0 到 1 之间。");
+        return Err(Error::invalid(message).in_field("poor_process"));
+    }
+    check_pass_at(settings.pass_threshold)?;
+    let is_usable = |weights: &[f64; 3]| {
+        weights.iter().all(|weight| (0.0..1e6).contains(weight)) && weights.iter().sum::<f64>() > 0.0
+    };
+    match settings.process_weights.iter().find(|(_, weights)| !is_usable(weights)) {
+        None => Ok(()),
+        Some((kind, _)) => Err(Error::invalid(phrase!(
+            "The weights of the type “{kind}” are numbers from 0, and not all 0.",
+            "类型“{kind}”的权重须为不小于 0 的数，且不能全为 0。"
+        ))),
+    }
+}
+
+/// Merges each edit with its task as it now stands in `stored`.
+fn merged_tasks(edits: TaskEdits, stored: &HashMap<TaskKey, Task>) -> Result<Vec<(TaskKey, Option<Task>)>> {
+    // The statement is worked out afresh, and no form or file holds it.
+    let written = |task: Option<Task>| task.map(|task| Task { statement: None, ..task });
+    let mut tasks = Vec::new();
+    for (key, edit) in edits {
+        let (edit, stored, id) = (edit.map(written), written(stored.get(&key).cloned()), &key.task);
+        if edit.seen == Some(None) && stored.is_some() && edit.wanted != stored {
+            return Err(Error::conflict(phrase!(
+                "The suite has a task “{id}” already. Open that task to change it, or choose another id.",
+                "任务集中已有任务“{id}”。请打开该任务进行修改，或换一个 ID。"
+            )));
+        }
+        let place = phrase!("Task {id}", "任务 {id}");
+        let task =
+            edit.onto(&stored).map_err(|error| Error { message: error.message.at(&place), ..error })?;
+        tasks.push((key, task));
+    }
+    Ok(tasks)
+}
+
+impl Service {
+    /// Each with the number of its tasks, and of its trajectories.
+    pub async fn suites(&self, actor: &Actor) -> Result<Vec<(Suite, usize, i64)>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut names: BTreeMap<String, i64> =
+            conn.suites().await?.into_iter().map(|suite| (suite.name, 0)).collect();
+        names.extend(conn.suites_in_use().await?);
+        let mut all = Vec::new();
+        for (name, trajectories) in names {
+            all.push((conn.suite(&name).await?, conn.tasks(&name, None).await?.len(), trajectories));
+        }
+        Ok(all)
+    }
+
+    /// A suite and its tasks, now or at a version. Only leads read these, since they hold the answers.
+    pub async fn suite(
+        &self,
+        actor: &Actor,
+        name: &str,
+        version: Option<i64>,
+    ) -> Result<(Suite, Vec<(TaskKey, Task)>)> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let mut tasks = conn.tasks(name, version).await?;
+        for (key, task) in tasks.iter_mut().filter(|(key, _)| key.suite != name) {
+            *task = conn.task(key).await?.unwrap_or_default();
+        }
+        Ok((conn.suite(name).await?, tasks))
+    }
+
+    pub async fn task(&self, actor: &Actor, key: &TaskKey) -> Result<Option<Task>> {
+        actor.require(Role::Lead)?;
+        self.store.read().await?.task(key).await
+    }
+
+    pub async fn save_suite_settings(
+        &self,
+        actor: &Actor,
+        name: &str,
+        edit: impl Into<Edit<SuiteSettings>>,
+    ) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let edit = edit.into();
+        check_settings(&edit.wanted)?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        if edit.seen.is_some() {
+            require_suite(&mut tx, name).await?;
+        }
+        let before = tx.suite(clean_name(name)?).await?;
+        let settings = edit.onto(&before.settings)?;
+        let regrades = (settings.pass_threshold, &settings.scorer)
+            != (before.settings.pass_threshold, &before.settings.scorer);
+        tx.save_suite(&Suite { settings, ..before.clone() }).await?;
+        if regrades {
+            for run in tx.runs_in_suite(&before.name).await? {
+                tx.forget_reward_scale(run).await?;
+            }
+        }
+        tx.audit(actor.name(), "set_suite", &before.name).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await
+    }
+
+    /// Adds a file's tasks, and updates those with the same ids. Others stay. With the version of the suite
+    /// that the file was made from, what has changed since stays too.
+    pub async fn import_tasks(
+        &self,
+        actor: &Actor,
+        suite: &str,
+        bytes: Vec<u8>,
+        seen_version: Option<i64>,
+    ) -> Result<TasksImported> {
+        actor.require(Role::Lead)?;
+        let suite = clean_name(suite)?;
+        if seen_version.is_some_and(|version| version > 0) {
+            require_suite(&mut self.store.read().await?, suite).await?;
+        }
+        let known = self.store.read().await?.tasks(suite, seen_version).await?.into_iter();
+        let mut known: HashMap<String, Task> =
+            known.filter(|(key, _)| key.suite == suite).map(|(key, task)| (key.task, task)).collect();
+        let defaults = known.clone();
+        let read =
+            compute(move || stepmark_formats::tasks::read(&bytes, &defaults).map_err(Error::invalid)).await?;
+        let tasks = read.len();
+        let keyed = read.into_iter().map(|(task, definition)| {
+            let edit = Edit::new(known.remove(&task), Some(definition));
+            (TaskKey { suite: suite.to_owned(), task }, edit)
+        });
+        let (Suite { name, version, .. }, changed) = self.save_tasks(actor, suite, keyed.collect()).await?;
+        Ok(TasksImported { suite: name, version, tasks, changed })
+    }
+
+    /// Adds or changes one task of a suite that is there already.
+    pub async fn save_task(&self, actor: &Actor, key: TaskKey, edit: Edit<Option<Task>>) -> Result<()> {
+        actor.require(Role::Lead)?;
+        require_suite(&mut self.store.read().await?, &key.suite).await?;
+        self.save_tasks(actor, &key.suite.clone(), vec![(key, edit)]).await.map(drop)
+    }
+
+    /// Takes a task out of a suite, unless it has changed since that version of the suite.
+    pub async fn take_out_task(
+        &self,
+        actor: &Actor,
+        suite: &str,
+        key: TaskKey,
+        seen_version: i64,
+    ) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let tasks = self.store.read().await?.tasks(suite, Some(seen_version)).await?;
+        let seen = tasks.into_iter().find(|(other, _)| *other == key).map(|(_, task)| task);
+        self.save_tasks(actor, suite, vec![(key, Edit::new(seen, None))]).await.map(drop)
+    }
+
+    /// A task of another suite is only referred to.
+    pub async fn save_tasks(&self, actor: &Actor, suite: &str, edits: TaskEdits) -> Result<(Suite, usize)> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Suites).await?;
+        let stored: HashMap<TaskKey, Task> = tx.tasks(suite, None).await?.into_iter().collect();
+        let tasks = merged_tasks(edits, &stored)?;
+        let cases = tx.cases(None).await?;
+        let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
+        if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
+            return Err(Error::invalid(phrase!(
+                "The case “{id}” put this task here. Take the case out.",
+                "该任务由案例“{id}”加入。请移出该案例。",
+                id = &case.case_id
+            )));
+        }
+        for (key, task) in &tasks {
+            if task.is_none() && suite == REGRESSION_SUITE && !key.is_declared() {
+                tx.forget_mastered(&key.task).await?;
+            }
+            if task.is_none() && stored.contains_key(key) {
+                let trials = tx.trials_of_task(key).await?;
+                let act = phrase!(
+                    "The task {id} was taken out of the suite “{suite}”.",
+                    "任务 {id} 已从任务集“{suite}”中移出。",
+                    id = &key.task
+                );
+                tx.note_on_gates(actor.name(), "task", &act, &trials).await?;
+            }
+        }
+        let tasks = tasks.into_iter().map(|(key, task)| {
+            let own = |task| Task { statement: statement_meant(&key, &cases), ..task };
+            let task = task.map(|task| if key.suite == suite { own(task) } else { Task::default() });
+            (key, task)
+        });
+        let changed = change_tasks(&mut tx, actor, suite, tasks.collect()).await?;
+        tx.commit().await?;
+        self.finish_owed_work().await.map(|()| changed)
+    }
+}

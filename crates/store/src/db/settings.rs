@@ -1,0 +1,35 @@
+//! What leads configure, and the numbers of redaction's placeholders.
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use stepmark_model::Result;
+
+use super::sql::{params, to_json};
+use crate::Conn;
+
+impl Conn {
+    pub async fn setting<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
+        let mut rows = self.rows("SELECT value FROM settings WHERE name = $1", params![name]).await?;
+        rows.first_mut().map(|row| row.json()).transpose()
+    }
+
+    pub async fn save_setting(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
+        let sql = "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2";
+        self.execute(sql, params![name, &to_json(value)?]).await.map(drop)
+    }
+
+    pub async fn delete_setting(&mut self, name: &str) -> Result<()> {
+        self.execute("DELETE FROM settings WHERE name = $1", params![name]).await.map(drop)
+    }
+
+    /// The value's number, which is the next one if it is new. The caller holds the placeholders' lock.
+    pub async fn placeholder_number(&mut self, name: &str, value_hash: &str) -> Result<i64> {
+        let sql = "SELECT number FROM placeholders WHERE name = $1 AND value_hash = $2";
+        if let Some(number) = self.optional(sql, params![name, value_hash]).await? {
+            return Ok(number);
+        }
+        let sql = "INSERT INTO placeholders SELECT $1, $2, COALESCE(MAX(number), 0) + 1 FROM placeholders
+                   WHERE name = $1 RETURNING number";
+        self.one(sql, params![name, value_hash]).await
+    }
+}

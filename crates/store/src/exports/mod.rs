@@ -1,0 +1,33 @@
+//! The record of each export.
+
+use stepmark_model::{ExportRecord, Result};
+
+use crate::Conn;
+use crate::db::{params, to_json};
+
+impl Conn {
+    /// Returns its id. With the id 0, it is a new one.
+    pub async fn save_export(&mut self, record: &ExportRecord) -> Result<i64> {
+        match record.id {
+            0 => {
+                self.one("INSERT INTO exports (record) VALUES ($1) RETURNING id", params![&to_json(record)?])
+                    .await
+            }
+            id => self
+                .execute("UPDATE exports SET record = $2 WHERE id = $1", params![id, &to_json(record)?])
+                .await
+                .map(|_| id),
+        }
+    }
+
+    /// The newest first, from the one with the id `from` back.
+    pub async fn exports(&mut self, from: i64, limit: i64) -> Result<Vec<ExportRecord>> {
+        let mut rows = self
+            .rows(
+                "SELECT id, record FROM exports WHERE id <= $1 ORDER BY id DESC LIMIT $2",
+                params![from, limit],
+            )
+            .await?;
+        rows.iter_mut().map(|row| Ok(ExportRecord { id: row.next()?, ..row.json()? })).collect()
+    }
+}

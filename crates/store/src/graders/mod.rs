@@ -1,0 +1,112 @@
+//! Machine graders and their labels, and finding the trajectory that an outside label names.
+
+use std::collections::{HashMap, HashSet};
+
+use stepmark_model::{Answer, Grader, Keyed, MachineLabel, OUTCOME, Result};
+
+use crate::access::blind_to_viewer;
+use crate::db::{bind, bind_list, from_row, params};
+use crate::review::{ANSWER, answer_row};
+use crate::{Conn, now};
+
+/// A trajectory by each of the names that a file may give it.
+pub struct Named {
+    pub id: i64,
+    pub run: String,
+    pub source_id: String,
+    pub task: Option<String>,
+    pub trial: Option<i64>,
+}
+
+/// What a grader said at one time to one criterion, with no word of its rubric.
+pub struct LabelsWithoutRubric {
+    pub grader: i64,
+    pub criterion: String,
+    pub value: String,
+    pub created_at: i64,
+}
+
+from_row!(LabelsWithoutRubric { grader, criterion, value, created_at });
+from_row!(Named { id, run, source_id, task, trial });
+from_row!(Grader { name, version, kind: keyed });
+from_row!(MachineLabel { grader, trajectory, rubric_version, answer, created_at });
+
+impl Conn {
+    pub async fn trajectory_names(&mut self) -> Result<Vec<Named>> {
+        let sql = "SELECT t.id, r.name, t.source_id, t.task, t.trial FROM trajectories t JOIN runs r ON r.id = t.run_id ORDER BY t.id";
+        self.all(sql, params![]).await
+    }
+
+    pub async fn graders(&mut self) -> Result<Vec<(i64, Grader)>> {
+        self.all("SELECT id, name, version, kind FROM graders ORDER BY name, id DESC", params![]).await
+    }
+
+    /// Adds the grader if its name and version are new.
+    pub async fn grader_id(&mut self, Grader { name, version, kind }: &Grader) -> Result<i64> {
+        let sql = "INSERT INTO graders (name, version, kind) VALUES ($1, $2, $3)
+                   ON CONFLICT (name, version) DO UPDATE SET kind = $3 RETURNING id";
+        self.one(sql, params![name, version, kind.key()]).await
+    }
+
+    pub async fn insert_machine_labels(
+        &mut self,
+        grader: i64,
+        trajectory: i64,
+        rubric_version: Option<i64>,
+        answers: &[Answer],
+    ) -> Result<()> {
+        let rows = answers
+            .iter()
+            .map(|answer| answer_row(params![grader, trajectory, rubric_version, now()], answer));
+        let sql = format!(
+            "INSERT INTO machine_labels (grader_id, trajectory_id, rubric_version_id, created_at, {ANSWER}) VALUES {{}}"
+        );
+        self.insert_all(&sql, rows.collect::<Result<_>>()?).await
+    }
+
+    /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.
+    pub async fn machine_labels(
+        &mut self,
+        viewer: Option<i64>,
+        grader: Option<i64>,
+        trajectories: Option<&[i64]>,
+    ) -> Result<Vec<MachineLabel>> {
+        let mut values = params![viewer];
+        let mut sql = format!(
+            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
+            blind_to_viewer()
+        );
+        sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
+        sql.extend(
+            trajectories
+                .map(|ids| format!(" AND trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))),
+        );
+        let all: Vec<MachineLabel> = self.all(&format!("{sql} ORDER BY id"), values).await?;
+        let rubric_of: HashMap<i64, i64> =
+            self.all("SELECT id, rubric_id FROM rubric_versions", params![]).await?.into_iter().collect();
+        let (mut answered, mut latest) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
+        for label in all.into_iter().rev() {
+            let question = (label.grader, label.trajectory, label.answer.question.clone());
+            let later_rubrics = answered.entry(question).or_default();
+            let is_replaced = label.lacks_rubric() && !later_rubrics.is_empty();
+            if later_rubrics.insert(label.rubric_version.and_then(|id| rubric_of.get(&id))) && !is_replaced {
+                latest.push(label);
+            }
+        }
+        latest.reverse();
+        Ok(latest)
+    }
+
+    /// By grader and criterion.
+    pub async fn labels_without_rubric(&mut self) -> Result<Vec<LabelsWithoutRubric>> {
+        let sql = "SELECT grader_id, criterion, value, MAX(created_at) FROM machine_labels
+                   WHERE rubric_version_id IS NULL AND criterion <> $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3";
+        self.all(sql, params![OUTCOME]).await
+    }
+
+    pub async fn give_labels_rubric(&mut self, labels: &LabelsWithoutRubric, version: i64) -> Result<()> {
+        let sql = "UPDATE machine_labels SET rubric_version_id = $4
+                   WHERE rubric_version_id IS NULL AND grader_id = $1 AND criterion = $2 AND value = $3";
+        self.execute(sql, params![labels.grader, &labels.criterion, &labels.value, version]).await.map(drop)
+    }
+}

@@ -1,0 +1,175 @@
+//! Adding records to trajectories, and reading them back.
+
+use std::collections::HashSet;
+
+use stepmark_model::{Marks, Result};
+
+use crate::db::{CODEC, corrupt, split_keys};
+use crate::db::{from_row, params};
+use crate::{Conn, Key, Segment, now, trajectory_fingerprint};
+
+/// The channel of whatever is sent live.
+pub const LIVE: &str = "";
+
+/// What makes two pieces the same trajectory.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Identity {
+    pub source_id: String,
+    pub digest: String,
+    pub run: String,
+}
+
+/// How a piece came.
+#[derive(Clone)]
+pub struct Arrival {
+    pub suite: String,
+    pub format: String,
+    /// Pieces that came by one channel, a file or [`LIVE`], share the run that any of them names.
+    pub channel: Option<String>,
+    /// False if its run is only a default.
+    pub run_named: bool,
+    /// They come only with a trajectory's first record, so an old export never puts back what someone has taken off.
+    pub marks: Marks,
+}
+
+/// What is already stored of a trajectory.
+#[derive(Default)]
+pub struct Known {
+    pub records: HashSet<Key>,
+    pub content: HashSet<Key>,
+}
+
+/// The stored trajectory that a piece belongs to.
+#[derive(Clone, Copy)]
+pub struct Located {
+    pub id: i64,
+    /// To the run that the piece names. Children end, and so arrive, before the root that names the run.
+    pub must_move: bool,
+    /// Only feedback has come, and the trace is still on its way.
+    pub awaits_trace: bool,
+}
+
+from_row!(Located { id, must_move, awaits_trace });
+from_row!(Segment { record_keys, content_keys, structure, content, source });
+
+impl Conn {
+    pub async fn locate(&mut self, identity: &Identity, arrival: &Arrival) -> Result<Option<Located>> {
+        let sql = "SELECT t.id, $5 AND NOT t.run_named, t.format = '' FROM trajectories t JOIN runs r ON r.id = t.run_id
+                   WHERE t.source_id = $1 AND t.digest = $2
+                   AND (r.name = $3 OR t.digest = '' AND t.channel = $4 AND NOT ($5 AND t.run_named))
+                   ORDER BY r.name = $3 DESC, t.id DESC LIMIT 1";
+        let Identity { source_id, digest, run } = identity;
+        self.optional(sql, params![source_id, digest, run, &arrival.channel, arrival.run_named]).await
+    }
+
+    pub async fn known(&mut self, trajectory: i64) -> Result<Known> {
+        let sql = "SELECT record_keys, content_keys FROM segments WHERE trajectory_id = $1";
+        let mut known = Known::default();
+        for (records, content) in self.all::<(Vec<u8>, Vec<u8>)>(sql, params![trajectory]).await? {
+            known.records.extend(split_keys(&records));
+            known.content.extend(split_keys(&content));
+        }
+        Ok(known)
+    }
+
+    /// The caller holds the lock on arrivals, and has not located it.
+    pub async fn insert_trajectory(&mut self, identity: &Identity, arrival: &Arrival) -> Result<i64> {
+        let run = self.ensure_run(&identity.run).await?;
+        let sql = "INSERT INTO trajectories (run_id, source_id, digest, suite, format, channel, run_named, created_at, updated_at)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) RETURNING id";
+        let Arrival { suite, format, channel, run_named, .. } = arrival;
+        self.one(
+            sql,
+            params![run, &identity.source_id, &identity.digest, suite, format, channel, *run_named, now()],
+        )
+        .await
+    }
+
+    /// For when its trace arrives, since feedback alone brings back nothing that was deleted.
+    pub async fn note_restored(&mut self, trajectory: i64, identity: &Identity) -> Result<()> {
+        let sql = "DELETE FROM deleted_trajectories
+                   WHERE run_id = (SELECT run_id FROM trajectories WHERE id = $1) AND fingerprint = $2";
+        let fingerprint = trajectory_fingerprint(&identity.source_id, &identity.digest);
+        self.execute(sql, params![trajectory, fingerprint]).await.map(drop)
+    }
+
+    async fn ensure_run(&mut self, name: &str) -> Result<i64> {
+        if let Some(run) = self.run_id(name).await? {
+            return Ok(run);
+        }
+        let sql = "INSERT INTO runs (name, created_at) VALUES ($1, $2)
+                   ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id";
+        self.one(sql, params![name, now()]).await
+    }
+
+    pub async fn run_id(&mut self, name: &str) -> Result<Option<i64>> {
+        self.optional("SELECT id FROM runs WHERE name = $1", params![name]).await
+    }
+
+    /// The runs that have a trajectory with this source id.
+    pub async fn runs_with(&mut self, source_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT r.name FROM trajectories t JOIN runs r ON r.id = t.run_id
+                   WHERE t.source_id = $1 AND t.digest = '' ORDER BY r.name";
+        self.all(sql, params![source_id]).await
+    }
+
+    /// Moves a trajectory to the run that a late piece has named.
+    pub async fn name_run(&mut self, trajectory: i64, run: &str, suite: &str) -> Result<()> {
+        let run = self.ensure_run(run).await?;
+        let sql = "UPDATE trajectories SET suite = CASE WHEN run_id = $2 THEN suite ELSE $3 END, run_id = $2,
+                   run_named = TRUE, revision = revision + 1 WHERE id = $1";
+        self.execute(sql, params![trajectory, run, suite]).await?;
+        self.owe_work(trajectory).await
+    }
+
+    /// Stores the segment, readable at once. It holds `records` new records.
+    pub async fn add_segment(
+        &mut self,
+        trajectory: i64,
+        segment: Segment,
+        records: i64,
+        format: &str,
+        redacted: bool,
+    ) -> Result<()> {
+        // Feedback that comes before its trace has no format.
+        let sql = "UPDATE trajectories SET revision = revision + 1, records = records + $2, updated_at = $3,
+                   format = COALESCE(NULLIF(format, ''), $4), unredacted = unredacted OR NOT $5 WHERE id = $1";
+        self.execute(sql, params![trajectory, records, now(), format, redacted]).await?;
+        let Segment { record_keys, content_keys, structure, content, source } = segment;
+        let sql = "INSERT INTO segments (trajectory_id, codec, record_keys, content_keys, structure, content, source)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7)";
+        self.execute(sql, params![trajectory, CODEC, record_keys, content_keys, structure, content, source])
+            .await?;
+        self.owe_work(trajectory).await
+    }
+
+    /// Counts `more` duplicates, and then at least `total`.
+    pub async fn count_duplicates(&mut self, trajectory: i64, more: i64, total: i64) -> Result<()> {
+        let sql = "UPDATE trajectories SET revision = revision + 1,
+                   duplicates = CASE WHEN duplicates + $2 > $3 THEN duplicates + $2 ELSE $3 END
+                   WHERE id = $1 AND ($2 > 0 OR duplicates < $3)";
+        if self.execute(sql, params![trajectory, more, total]).await? > 0 {
+            self.owe_work(trajectory).await?;
+        }
+        Ok(())
+    }
+
+    async fn owe_work(&mut self, trajectory: i64) -> Result<()> {
+        let sql = "INSERT INTO pending VALUES ($1, $2, 0) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![trajectory, now()]).await.map(drop)
+    }
+
+    /// The trajectory's segments, for [`Segment::unpack`].
+    pub async fn segments(&mut self, trajectory: i64, with_source: bool) -> Result<Vec<Segment>> {
+        let source = if with_source { "source" } else { "$2" };
+        let sql = format!(
+            "SELECT codec, $2, content_keys, structure, content, {source} FROM segments WHERE trajectory_id = $1 ORDER BY id"
+        );
+        let rows: Vec<(String, Segment)> = self.all(&sql, params![trajectory, Vec::new()]).await?;
+        let known = |(codec, segment): (String, Segment)| match codec.as_str() {
+            CODEC => Ok(segment),
+            _ => Err(corrupt(format!("unknown codec “{codec}”"))),
+        };
+        rows.into_iter().map(known).collect()
+    }
+}

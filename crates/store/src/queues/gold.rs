@@ -1,0 +1,64 @@
+//! Gold: items on which a lead has given a verdict, handed out again to check reviewers.
+
+use stepmark_model::Result;
+
+use crate::Conn;
+use crate::db::params;
+
+/// The gold items `g`, with their rubric version `r`. A task that was found broken checks nobody.
+const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN rubric_versions r ON r.id = w.rubric_version_id
+    WHERE g.trajectory_id IN (SELECT trajectory_id FROM decisions) AND NOT g.blind
+    AND EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.worklist_id = g.worklist_id)
+    AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.why = 'broken_task'
+        AND d.id = (SELECT MAX(e.id) FROM decisions e WHERE e.trajectory_id = d.trajectory_id AND e.span = d.span AND e.criterion = d.criterion
+            AND (SELECT COUNT(DISTINCT v.rubric_id) FROM rubric_versions v WHERE v.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
+
+impl Conn {
+    pub async fn gold_count(&mut self) -> Result<i64> {
+        self.one(&format!("SELECT COUNT(DISTINCT g.trajectory_id) {GOLD}"), params![]).await
+    }
+
+    /// The gold that a person has had no part in: each trajectory, where it was decided, and the rubric's id.
+    /// With `within`, it leaves out what that queue holds as ordinary items.
+    pub async fn unseen_gold(&mut self, user: i64, within: Option<i64>) -> Result<Vec<(i64, i64, i64)>> {
+        let sql = format!(
+            "SELECT g.trajectory_id, g.worklist_id, r.rubric_id {GOLD}
+             AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = g.trajectory_id AND v.reviewer_id = $1)
+             AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.decided_by = $1)
+             AND NOT EXISTS (SELECT 1 FROM items i WHERE i.trajectory_id = g.trajectory_id AND (
+                 i.worklist_id = $2 AND i.gold_of IS NULL
+                 OR EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND s.reviewer_id = $1)
+                 OR EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $1)))
+             ORDER BY g.id"
+        );
+        self.all(&sql, params![user, within]).await
+    }
+
+    /// Readies a gold item to become an ordinary one. Whoever is still at work on it has seen no verdict, and goes on.
+    pub(crate) async fn retire_gold(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+        let sql =
+            "SELECT id FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NOT NULL";
+        let Some(item) = self.optional::<i64>(sql, params![worklist, trajectory]).await? else {
+            return Ok(());
+        };
+        self.execute("DELETE FROM slots WHERE item_id = $1 AND done", params![item]).await?;
+        let sql =
+            "UPDATE reviews SET gold = FALSE WHERE worklist_id = $1 AND trajectory_id = $2 AND revision = 0";
+        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+    }
+
+    /// Gives a reviewer a gold trajectory, with the decision points that it was graded on in `source`.
+    pub async fn hand_out_gold(
+        &mut self,
+        worklist: i64,
+        trajectory: i64,
+        source: i64,
+        reviewer: i64,
+    ) -> Result<()> {
+        let sql = "INSERT INTO items (worklist_id, trajectory_id, decision_points, point_count, place, blind, gold_of)
+                   SELECT $1, trajectory_id, decision_points, point_count, 0, FALSE, worklist_id FROM items
+                   WHERE worklist_id = $3 AND trajectory_id = $2 ON CONFLICT DO NOTHING";
+        self.execute(sql, params![worklist, trajectory, source]).await?;
+        self.insert_slot(worklist, trajectory, Some(reviewer)).await
+    }
+}

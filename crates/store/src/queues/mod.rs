@@ -1,0 +1,208 @@
+//! Queues and rounds: their items, reviewers and slots.
+
+mod draws;
+mod gold;
+mod slots;
+mod stalls;
+
+pub use self::draws::{Pace, Standing};
+pub use self::slots::{AwaitedReview, Slot};
+
+use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist};
+
+use self::slots::SLOTS;
+use crate::Conn;
+use crate::accounts::USER;
+use crate::db::{from_row, params, to_json};
+
+from_row!(Worklist {
+    id,
+    kind: keyed,
+    name,
+    instructions,
+    rubric_version,
+    created_at,
+    revealed_at,
+    closed_at,
+    hides,
+    overlap: json,
+    draw: json,
+    uses_proposals,
+    targets: json,
+    follows,
+    gold_share
+});
+from_row!(Item { trajectory, decision_points: json });
+from_row!(Progress { done, total });
+
+const WORKLIST: &str = "SELECT id, kind, name, instructions, rubric_version_id, created_at, revealed_at, closed_at,
+    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share FROM worklists";
+const ITEM: &str = "SELECT trajectory_id, decision_points FROM items WHERE worklist_id = $1";
+const PROGRESS: &str = "COUNT(CASE WHEN s.done THEN 1 END), COUNT(s.id)";
+
+impl Conn {
+    /// The newest first.
+    pub async fn worklists(&mut self) -> Result<Vec<Worklist>> {
+        self.all(&format!("{WORKLIST} ORDER BY id DESC"), params![]).await
+    }
+
+    pub async fn worklist(&mut self, id: i64) -> Result<Worklist> {
+        self.one(&format!("{WORKLIST} WHERE id = $1"), params![id]).await
+    }
+
+    pub async fn insert_worklist(&mut self, new: &Worklist) -> Result<i64> {
+        let sql = "INSERT INTO worklists (kind, name, instructions, rubric_version_id, created_at,
+                   hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id";
+        let Worklist {
+            kind,
+            name,
+            instructions,
+            rubric_version,
+            created_at,
+            hides,
+            overlap,
+            draw,
+            uses_proposals,
+            ..
+        } = new;
+        let mut values = params![kind.key(), name, instructions, *rubric_version, *created_at];
+        values.extend(params![
+            hides.outcome,
+            hides.models,
+            hides.future,
+            &to_json(overlap)?,
+            &to_json(draw)?,
+            *uses_proposals
+        ]);
+        values.extend(params![&to_json(&new.targets)?, new.follows, new.gold_share]);
+        self.one(sql, values).await
+    }
+
+    /// Saves what may change: the name, the instructions, the overlap, the draw, the share of gold and whether it is closed.
+    pub async fn update_worklist(&mut self, list: &Worklist) -> Result<()> {
+        let sql = "UPDATE worklists SET instructions = $2, overlap = $3, draw = $4, gold_share = $5, name = $6, closed_at = $7 WHERE id = $1";
+        self.execute(
+            sql,
+            params![
+                list.id,
+                &list.instructions,
+                &to_json(&list.overlap)?,
+                &to_json(&list.draw)?,
+                list.gold_share,
+                &list.name,
+                list.closed_at
+            ],
+        )
+        .await
+        .map(drop)
+    }
+
+    /// The queue that holds the changes between two runs.
+    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<i64>> {
+        self.optional("SELECT id FROM worklists WHERE compares = $1", params![runs]).await
+    }
+
+    pub async fn set_compared_runs(&mut self, worklist: i64, runs: &str) -> Result<()> {
+        self.execute("UPDATE worklists SET compares = $2 WHERE id = $1", params![worklist, runs])
+            .await
+            .map(drop)
+    }
+
+    pub async fn set_reviewers(&mut self, worklist: i64, reviewers: &[i64]) -> Result<()> {
+        self.execute("DELETE FROM worklist_reviewers WHERE worklist_id = $1", params![worklist]).await?;
+        let rows = reviewers.iter().map(|&reviewer| params![worklist, reviewer]).collect();
+        self.insert_all("INSERT INTO worklist_reviewers VALUES {}", rows).await
+    }
+
+    pub async fn is_reviewer(&mut self, worklist: i64, user: i64) -> Result<bool> {
+        self.one(
+            "SELECT EXISTS (SELECT 1 FROM worklist_reviewers WHERE worklist_id = $1 AND user_id = $2)",
+            params![worklist, user],
+        )
+        .await
+    }
+
+    pub async fn add_reviewer(&mut self, worklist: i64, reviewer: i64) -> Result<()> {
+        self.execute(
+            "INSERT INTO worklist_reviewers VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            params![worklist, reviewer],
+        )
+        .await
+        .map(drop)
+    }
+
+    /// Adds an item. False if it is there already, or the trajectory is gone. One that was there only as gold
+    /// becomes an ordinary item, for which the gold reviews already submitted do not count.
+    pub async fn insert_item(
+        &mut self,
+        worklist: i64,
+        trajectory: i64,
+        place: f64,
+        blind: bool,
+    ) -> Result<bool> {
+        self.retire_gold(worklist, trajectory).await?;
+        let sql = "INSERT INTO items (worklist_id, trajectory_id, place, blind, point_count)
+                   SELECT $1, id, $3, $4, 0 FROM trajectories WHERE id = $2
+                   ON CONFLICT (worklist_id, trajectory_id) DO UPDATE SET gold_of = NULL, place = $3 WHERE items.gold_of IS NOT NULL";
+        Ok(self.execute(sql, params![worklist, trajectory, place, blind]).await? > 0)
+    }
+
+    /// Fixes an item's decision points, unless they are fixed already.
+    pub async fn fix_points(&mut self, worklist: i64, trajectory: i64, points: &[String]) -> Result<()> {
+        let sql = "UPDATE items SET decision_points = $3, point_count = $4
+                   WHERE worklist_id = $1 AND trajectory_id = $2 AND decision_points IS NULL";
+        self.execute(sql, params![worklist, trajectory, &to_json(&points)?, points.len() as i64])
+            .await
+            .map(drop)
+    }
+
+    /// Lets the items that were fixed with no decision point, and that nobody has begun, be fixed again.
+    pub async fn unfix_pointless_items(&mut self, worklist: i64) -> Result<Vec<i64>> {
+        let sql = "UPDATE items SET decision_points = NULL WHERE worklist_id = $1 AND point_count = 0 AND gold_of IS NULL
+            AND trajectory_id NOT IN (SELECT trajectory_id FROM reviews WHERE worklist_id = $1) RETURNING trajectory_id";
+        self.all(sql, params![worklist]).await
+    }
+
+    /// False if someone has begun to review it there, or it is no item.
+    pub async fn take_out_item(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let sql = "DELETE FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL
+            AND NOT EXISTS (SELECT 1 FROM reviews WHERE worklist_id = $1 AND trajectory_id = $2)";
+        Ok(self.execute(sql, params![worklist, trajectory]).await? > 0)
+    }
+
+    /// The queues and rounds of the reviewer's that are not revealed and hold the trajectory, the oldest first.
+    pub async fn own_worklists_with(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<Worklist>> {
+        let sql = format!(
+            "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
+             AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
+        );
+        self.all(&sql, params![trajectory, reviewer]).await
+    }
+
+    pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {
+        self.all(&format!("{ITEM} AND gold_of IS NULL ORDER BY place, id"), params![worklist]).await
+    }
+
+    pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {
+        self.one(&format!("{ITEM} AND trajectory_id = $2"), params![worklist, trajectory]).await
+    }
+
+    pub async fn worklist_progress(&mut self, worklist: i64) -> Result<Progress> {
+        self.one(
+            &format!("SELECT {PROGRESS} FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL"),
+            params![worklist],
+        )
+        .await
+    }
+
+    /// Each reviewer, with the slots that they hold.
+    pub async fn worklist_reviewers(&mut self, worklist: i64) -> Result<Vec<(User, Progress)>> {
+        let sql = format!(
+            "SELECT {USER}, {PROGRESS} FROM worklist_reviewers m JOIN users u ON u.id = m.user_id
+             LEFT JOIN ({SLOTS} AND i.worklist_id = $1) ON s.reviewer_id = u.id
+             WHERE m.worklist_id = $1 GROUP BY u.id ORDER BY u.name_key"
+        );
+        self.all(&sql, params![worklist]).await
+    }
+}

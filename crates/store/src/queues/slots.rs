@@ -1,0 +1,261 @@
+//! Slots: one row for each review that an item needs. The caller holds the queue's or round's lock to change them.
+
+use stepmark_model::{Progress, Result, Skip, Worklist, WorklistKind};
+
+use crate::access::blind_to_viewer;
+use crate::db::{bind, from_row, params};
+use crate::{Conn, now};
+
+pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
+/// A slot that was taken and has not been touched for this long goes back.
+const ABANDONED_MS: i64 = 60 * 60 * 1000;
+/// The slots of the queue `$1` that its reviewer `$2` could take, if those untouched since `$3` are abandoned.
+const OPEN: &str =
+    "FROM items i JOIN slots s ON s.item_id = i.id WHERE i.worklist_id = $1 AND i.gold_of IS NULL
+    AND NOT s.done AND (s.reviewer_id IS NULL OR s.touched_at < $3)
+    AND EXISTS (SELECT 1 FROM worklist_reviewers m WHERE m.worklist_id = $1 AND m.user_id = $2)
+    AND EXISTS (SELECT 1 FROM worklists w WHERE w.id = $1 AND w.closed_at IS NULL)
+    AND NOT EXISTS (SELECT 1 FROM slots mine WHERE mine.item_id = i.id AND mine.reviewer_id = $2)
+    AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = $2 AND v.gold)
+    AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $2)";
+
+#[derive(Clone)]
+pub struct Slot {
+    pub id: i64,
+    pub trajectory: i64,
+    pub reviewer: Option<i64>,
+    pub done: bool,
+    pub sent_back: Option<String>,
+    pub is_gold: bool,
+    /// Whether its reviewer has saved anything.
+    pub is_begun: bool,
+}
+
+from_row!(Slot { id, trajectory, reviewer, done, sent_back, is_gold, is_begun });
+from_row!(Skip { trajectory, reviewer, reason });
+
+impl Conn {
+    /// Of one item, or of all.
+    pub async fn slots(&mut self, worklist: i64, trajectory: Option<i64>) -> Result<Vec<Slot>> {
+        let sql = format!(
+            "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL,
+                 EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id AND v.worklist_id = $1)
+             FROM {SLOTS} WHERE i.worklist_id = $1"
+        );
+        match trajectory {
+            Some(id) => {
+                self.all(&format!("{sql} AND i.trajectory_id = $2 ORDER BY s.id"), params![worklist, id])
+                    .await
+            }
+            None => self.all(&format!("{sql} ORDER BY i.trajectory_id, s.id"), params![worklist]).await,
+        }
+    }
+
+    pub async fn insert_slot(&mut self, worklist: i64, trajectory: i64, reviewer: Option<i64>) -> Result<()> {
+        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT id, $3, FALSE FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.execute(sql, params![worklist, trajectory, reviewer]).await.map(drop)
+    }
+
+    pub async fn delete_slot(&mut self, slot: i64) -> Result<()> {
+        self.execute("DELETE FROM slots WHERE id = $1", params![slot]).await.map(drop)
+    }
+
+    /// Gives the slot to someone until they finish or skip it, or with nobody puts it back.
+    pub async fn assign_slot(&mut self, slot: i64, reviewer: Option<i64>) -> Result<()> {
+        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = NULL, sent_back = NULL WHERE id = $1";
+        self.execute(sql, params![slot, reviewer]).await.map(drop)
+    }
+
+    pub async fn send_back(&mut self, slot: i64, note: &str) -> Result<()> {
+        let sql = "UPDATE slots SET done = FALSE, touched_at = NULL, sent_back = $2 WHERE id = $1";
+        self.execute(sql, params![slot, note]).await.map(drop)
+    }
+
+    /// Notes that the reviewer is still at work on what they took.
+    pub async fn touch_slot(&mut self, slot: i64) -> Result<()> {
+        let sql = "UPDATE slots SET touched_at = $2 WHERE id = $1 AND touched_at IS NOT NULL";
+        self.execute(sql, params![slot, now()]).await.map(drop)
+    }
+
+    /// The trajectories that the reviewer holds in a queue or round, in order, and whether each is done.
+    pub async fn held_slots(&mut self, worklist: i64, reviewer: i64) -> Result<Vec<(i64, bool)>> {
+        let sql = format!(
+            "SELECT i.trajectory_id, s.done FROM {SLOTS} WHERE i.worklist_id = $1 AND s.reviewer_id = $2
+             ORDER BY s.sent_back IS NULL, i.place, i.id"
+        );
+        self.all(&sql, params![worklist, reviewer]).await
+    }
+
+    /// How many items the reviewer could still take.
+    pub async fn open_items(&mut self, worklist: i64, reviewer: i64) -> Result<i64> {
+        self.one(
+            &format!("SELECT COUNT(DISTINCT i.id) {OPEN}"),
+            params![worklist, reviewer, now() - ABANDONED_MS],
+        )
+        .await
+    }
+
+    /// The first slot that the reviewer could take, and its trajectory. With `only`, it must be that trajectory's.
+    pub async fn open_slot(
+        &mut self,
+        worklist: i64,
+        reviewer: i64,
+        only: Option<i64>,
+    ) -> Result<Option<(i64, i64)>> {
+        let mut values = params![worklist, reviewer, now() - ABANDONED_MS];
+        let only =
+            only.map(|id| format!("AND i.trajectory_id = {}", bind(&mut values, id))).unwrap_or_default();
+        let sql = format!(
+            "SELECT s.id, i.trajectory_id {OPEN} {only} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1"
+        );
+        self.optional(&sql, values).await
+    }
+
+    pub async fn take_slot(&mut self, slot: i64, reviewer: i64) -> Result<()> {
+        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = $3 WHERE id = $1";
+        self.execute(sql, params![slot, reviewer, now()]).await.map(drop)
+    }
+
+    /// Gives back the queue items that the reviewer has taken and not submitted.
+    pub async fn release_slots(&mut self, reviewer: i64) -> Result<()> {
+        // What was sent back has been submitted once, and that stands.
+        let sql =
+            "UPDATE slots SET done = TRUE, sent_back = NULL WHERE reviewer_id = $1 AND sent_back IS NOT NULL";
+        self.execute(sql, params![reviewer]).await?;
+        let sql = "UPDATE slots SET reviewer_id = NULL WHERE reviewer_id = $1 AND NOT done AND item_id IN
+                   (SELECT i.id FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE w.kind = 'queue')";
+        self.execute(sql, params![reviewer]).await.map(drop)
+    }
+
+    /// Gives up an unfinished slot: back to a queue's other reviewers or, in a round, for good. False if there is none.
+    pub async fn skip(
+        &mut self,
+        worklist: &Worklist,
+        trajectory: i64,
+        reviewer: i64,
+        reason: &str,
+    ) -> Result<bool> {
+        let sql = format!(
+            "SELECT s.id, i.id FROM {SLOTS} WHERE i.worklist_id = $1 AND i.trajectory_id = $2 AND s.reviewer_id = $3
+             AND NOT s.done AND s.sent_back IS NULL"
+        );
+        let held = self.optional::<(i64, i64)>(&sql, params![worklist.id, trajectory, reviewer]).await?;
+        let Some((slot, item)) = held else { return Ok(false) };
+        let sql = match worklist.kind {
+            WorklistKind::Queue => "UPDATE slots SET reviewer_id = NULL, sent_back = NULL WHERE id = $1",
+            WorklistKind::Round | WorklistKind::Practice => "DELETE FROM slots WHERE id = $1",
+        };
+        self.execute(sql, params![slot]).await?;
+        let sql = "INSERT INTO skips VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![item, reviewer, reason, now()]).await.map(|_| true)
+    }
+
+    /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.
+    pub async fn skips(&mut self, viewer: Option<i64>, worklist: i64) -> Result<Vec<Skip>> {
+        let sql = format!(
+            "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END
+             FROM skips k JOIN items i ON i.id = k.item_id JOIN users u ON u.id = k.reviewer_id
+             WHERE i.worklist_id = $2 ORDER BY k.created_at",
+            blind_to_viewer()
+        );
+        self.all(&sql, params![viewer, worklist]).await
+    }
+
+    pub async fn finish_slot(&mut self, slot: i64) -> Result<()> {
+        self.execute("UPDATE slots SET done = TRUE, sent_back = NULL WHERE id = $1", params![slot])
+            .await
+            .map(drop)
+    }
+
+    /// A queue's item is blind while it has several reviews and one has not been submitted. Returns whether that changed.
+    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let blind =
+            "(SELECT COUNT(*) > 1 AND COUNT(CASE WHEN NOT s.done AND s.sent_back IS NULL THEN 1 END) > 0
+                      FROM slots s WHERE s.item_id = items.id)";
+        let sql = format!(
+            "UPDATE items SET blind = NOT blind WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL AND blind <> {blind}"
+        );
+        Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
+    }
+
+    /// The items of a queue that have a submitted review which is not blind, each with its number of slots.
+    pub async fn shown_items(&mut self, worklist: i64) -> Result<Vec<(i64, i64)>> {
+        let sql = format!(
+            "SELECT i.trajectory_id, COUNT(*) FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT i.blind
+             GROUP BY i.trajectory_id HAVING COUNT(CASE WHEN s.done OR s.sent_back IS NOT NULL THEN 1 END) > 0"
+        );
+        self.all(&sql, params![worklist]).await
+    }
+
+    /// Marks an item as one that gets no more reviews in its queue.
+    pub async fn settle_item(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+        let sql = "UPDATE items SET settled = TRUE WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+    }
+
+    pub async fn is_settled(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let sql = "SELECT settled FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.one(sql, params![worklist, trajectory]).await
+    }
+
+    /// A round's items are blind from its start to its reveal, except while it is closed.
+    pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
+        self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])
+            .await
+            .map(drop)
+    }
+
+    /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
+    pub async fn fill_round_slots(&mut self, worklist: i64) -> Result<()> {
+        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT i.id, m.user_id, FALSE
+            FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id WHERE i.worklist_id = $1
+            AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![worklist]).await.map(drop)
+    }
+
+    pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
+        let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
+        self.execute(sql, params![worklist, now()]).await?;
+        self.set_round_blind(worklist, false).await
+    }
+
+    /// The queues and rounds in which the reviewer holds the trajectory, unfinished ones first.
+    pub async fn worklists_holding(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT i.worklist_id FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id
+             WHERE i.trajectory_id = $1 AND s.reviewer_id = $2 AND (s.done OR w.revealed_at IS NULL) ORDER BY s.done, i.id DESC"
+        );
+        self.all(&sql, params![trajectory, reviewer]).await
+    }
+
+    pub async fn has_unfinished_review(&mut self, trajectory: i64) -> Result<bool> {
+        self.one(&format!("SELECT EXISTS ({})", awaited_reviews("= $1")), params![trajectory]).await
+    }
+
+    pub async fn awaited_reviews(&mut self, run: i64) -> Result<Vec<AwaitedReview>> {
+        self.all(&awaited_reviews("IN (SELECT id FROM trajectories WHERE run_id = $1)"), params![run]).await
+    }
+
+    /// What the reviewer has submitted, of what they hold and could still take.
+    pub async fn own_progress(&mut self, worklist: i64, reviewer: i64) -> Result<Progress> {
+        let held = self.held_slots(worklist, reviewer).await?;
+        let total = held.len() as i64 + self.open_items(worklist, reviewer).await?;
+        Ok(Progress { done: held.iter().filter(|(_, done)| *done).count() as i64, total })
+    }
+}
+
+/// A review that is awaited, drafted or still hidden.
+pub struct AwaitedReview {
+    pub trajectory: i64,
+    pub rubric_version: i64,
+}
+
+from_row!(AwaitedReview { trajectory, rubric_version });
+
+fn awaited_reviews(trajectories: &str) -> String {
+    format!(
+        "SELECT trajectory_id, rubric_version_id FROM reviews WHERE trajectory_id {trajectories} AND revision = 0 AND worklist_id IS NULL
+         UNION ALL SELECT i.trajectory_id, w.rubric_version_id FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id
+         WHERE i.trajectory_id {trajectories} AND w.revealed_at IS NULL AND i.gold_of IS NULL AND (i.blind OR NOT s.done)"
+    )
+}

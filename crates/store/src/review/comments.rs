@@ -1,0 +1,41 @@
+//! Comments on steps.
+
+use stepmark_model::{Comment, Result};
+
+use crate::access::blind_to_viewer;
+use crate::db::{from_row, params};
+use crate::{Conn, now};
+
+from_row!(Comment { id, span, author_id, author, text, created_at });
+
+impl Conn {
+    /// The viewer's own, and others' unless the viewer or their author is reviewing the trajectory blind.
+    pub async fn visible_comments(&mut self, viewer: i64, trajectory: i64) -> Result<Vec<Comment>> {
+        let sql = format!(
+            "SELECT c.id, c.span, u.id, u.name, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
+             WHERE c.trajectory_id = $2 AND (u.id = $1 OR $2 NOT IN ({}) AND NOT EXISTS
+                 (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
+                  WHERE i.trajectory_id = $2 AND i.blind AND m.user_id = u.id))
+             ORDER BY c.id",
+            blind_to_viewer()
+        );
+        self.all(&sql, params![viewer, trajectory]).await
+    }
+
+    pub async fn insert_comment(
+        &mut self,
+        trajectory: i64,
+        span: &str,
+        author: i64,
+        text: &str,
+    ) -> Result<()> {
+        let sql = "INSERT INTO comments (trajectory_id, span, author_id, text, created_at) VALUES ($1, $2, $3, $4, $5)";
+        self.execute(sql, params![trajectory, span, author, text, now()]).await.map(drop)
+    }
+
+    pub async fn delete_comment(&mut self, id: i64, author: i64) -> Result<()> {
+        self.execute("DELETE FROM comments WHERE id = $1 AND author_id = $2", params![id, author])
+            .await
+            .map(drop)
+    }
+}

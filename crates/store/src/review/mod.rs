@@ -1,0 +1,229 @@
+//! Reviews, their drafts and their labels.
+
+mod comments;
+mod decisions;
+
+use std::collections::HashMap;
+
+use stepmark_model::{Answer, Draft, Keyed, Question, Result, Review, ReviewKey, Revision, Sender};
+
+use crate::access::blind_to_viewer;
+use crate::db::{Param, bind, bind_list, from_row, params, to_json};
+use crate::{Conn, now};
+
+/// One reviewer's own review, submitted or not.
+#[derive(Clone, Copy)]
+pub struct StoredReview {
+    pub id: i64,
+    pub key: ReviewKey,
+    /// 0 until submitted.
+    pub revision: i64,
+    /// How many decision points have been confirmed without hindsight.
+    pub confirmed: i64,
+    pub active_ms: i64,
+    pub imported: bool,
+}
+
+#[derive(Clone, Copy)]
+pub enum ReviewScope<'a> {
+    Trajectories(&'a [i64]),
+    Worklist(i64),
+    /// Reviews of gold items, which no other scope holds: one reviewer's, or everyone's.
+    Gold(Option<i64>),
+}
+
+from_row!(ReviewKey { trajectory, rubric_version, worklist });
+from_row!(StoredReview { id, key, revision, confirmed, active_ms, imported });
+from_row!(Sender { page, sequence });
+from_row!(Draft { answer, version, sender });
+from_row!(Question { span, criterion });
+from_row!(Answer { question, state: keyed, value, note, quotes: json });
+
+pub(crate) const ANSWER: &str = "span, criterion, state, value, note, quotes";
+
+pub(crate) fn answer_row(mut row: Vec<Param>, answer: &Answer) -> Result<Vec<Param>> {
+    let Answer { question, state, value, note, quotes } = answer;
+    row.extend(params![&question.span, &question.criterion, state.key(), value, note, &to_json(quotes)?]);
+    Ok(row)
+}
+
+/// Submitted reviews that are no longer blind, less those on a trajectory that the viewer, `$1`, is to grade blind.
+fn visible(scope: ReviewScope) -> String {
+    let kind = match scope {
+        ReviewScope::Gold(_) => "v.gold",
+        _ => {
+            "NOT v.gold AND NOT EXISTS (SELECT 1 FROM items i WHERE i.worklist_id = v.worklist_id AND i.trajectory_id = v.trajectory_id AND i.blind)"
+        }
+    };
+    format!(
+        "v.revision > 0 AND {kind} AND (v.reviewer_id = $1 OR v.trajectory_id NOT IN ({}))",
+        blind_to_viewer()
+    )
+}
+
+impl Conn {
+    /// The reviewer's reviews of a trajectory, the newest first.
+    pub async fn own_reviews(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<StoredReview>> {
+        let sql = "SELECT id, trajectory_id, rubric_version_id, worklist_id, revision, confirmed, active_ms, imported FROM reviews
+                   WHERE trajectory_id = $1 AND reviewer_id = $2 ORDER BY id DESC";
+        self.all(sql, params![trajectory, reviewer]).await
+    }
+
+    pub async fn insert_review(
+        &mut self,
+        key: ReviewKey,
+        reviewer: i64,
+        imported: bool,
+    ) -> Result<StoredReview> {
+        let sql = "INSERT INTO reviews (trajectory_id, reviewer_id, rubric_version_id, worklist_id, revision, imported, gold)
+                   VALUES ($1, $2, $3, $4, 0, $5, EXISTS (SELECT 1 FROM items WHERE worklist_id = $4 AND trajectory_id = $1 AND gold_of IS NOT NULL)) RETURNING id";
+        let id = self
+            .one(sql, params![key.trajectory, reviewer, key.rubric_version, key.worklist, imported])
+            .await?;
+        Ok(StoredReview { id, key, revision: 0, confirmed: 0, active_ms: 0, imported })
+    }
+
+    /// Records a save's id. False if that save was applied before.
+    pub async fn record_save(&mut self, review: i64, save_id: &str) -> Result<bool> {
+        Ok(self
+            .execute("INSERT INTO saves VALUES ($1, $2) ON CONFLICT DO NOTHING", params![review, save_id])
+            .await?
+            > 0)
+    }
+
+    pub async fn drafts(&mut self, review: i64) -> Result<Vec<Draft>> {
+        let sql = format!(
+            "SELECT {ANSWER}, version, page, sequence FROM drafts WHERE review_id = $1 ORDER BY span, criterion"
+        );
+        self.all(&sql, params![review]).await
+    }
+
+    pub async fn save_draft(&mut self, review: i64, Draft { answer, version, sender }: &Draft) -> Result<()> {
+        let sql = format!(
+            "INSERT INTO drafts (review_id, version, page, sequence, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
+             DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes,
+                 version = excluded.version, page = excluded.page, sequence = excluded.sequence"
+        );
+        self.insert_all(
+            &sql,
+            vec![answer_row(params![review, *version, &sender.page, sender.sequence], answer)?],
+        )
+        .await
+    }
+
+    /// One's own review's revisions, the oldest first.
+    pub async fn history(&mut self, review: &StoredReview) -> Result<Vec<Revision>> {
+        let sql =
+            format!("SELECT revision, created_at, {ANSWER} FROM labels WHERE review_id = $1 ORDER BY id");
+        let labels: Vec<(i64, i64, Answer)> = self.all(&sql, params![review.id]).await?;
+        // A revision may hold no answer, if none is required.
+        let revision = |number| {
+            let own = labels.iter().filter(|(revision, ..)| *revision == number);
+            Revision {
+                number,
+                at: own.clone().map(|(_, at, _)| *at).max(),
+                answers: own.map(|(.., answer)| answer.clone()).collect(),
+            }
+        };
+        Ok((i64::from(review.confirmed == 0)..=review.revision).map(revision).collect())
+    }
+
+    async fn insert_labels(&mut self, review: i64, revision: i64, at: i64, answers: &[Answer]) -> Result<()> {
+        let rows = answers.iter().map(|answer| answer_row(params![review, revision, at], answer));
+        let sql = format!("INSERT INTO labels (review_id, revision, created_at, {ANSWER}) VALUES {{}}");
+        self.insert_all(&sql, rows.collect::<Result<_>>()?).await
+    }
+
+    pub async fn append_revision(&mut self, review: i64, revision: i64, answers: &[Answer]) -> Result<()> {
+        let at = now();
+        self.insert_labels(review, revision, at, answers).await?;
+        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3 WHERE id = $1";
+        self.execute(sql, params![review, revision, at]).await.map(drop)
+    }
+
+    /// Makes the answers to the next decision point its first answers.
+    pub async fn confirm_point(&mut self, review: i64, answers: &[Answer]) -> Result<()> {
+        self.insert_labels(review, 0, now(), answers).await?;
+        self.execute("UPDATE reviews SET confirmed = confirmed + 1 WHERE id = $1", params![review])
+            .await
+            .map(drop)
+    }
+
+    pub async fn raise_active_time(&mut self, review: i64, active_ms: i64) -> Result<()> {
+        let sql = "UPDATE reviews SET active_ms = $2 WHERE id = $1 AND active_ms < $2";
+        self.execute(sql, params![review, active_ms]).await.map(drop)
+    }
+
+    /// The trajectory of the review that the reviewer began last in a queue or round, before the review `before`.
+    pub async fn previous_review(
+        &mut self,
+        worklist: i64,
+        reviewer: i64,
+        before: Option<i64>,
+    ) -> Result<Option<i64>> {
+        let sql = "SELECT trajectory_id FROM reviews WHERE worklist_id = $1 AND reviewer_id = $2 AND id < $3
+                   AND revision > 0 ORDER BY id DESC LIMIT 1";
+        self.optional(sql, params![worklist, reviewer, before.unwrap_or(i64::MAX)]).await
+    }
+
+    /// The submitted reviews that `viewer` may see. This is the only way to read other people's labels.
+    pub async fn visible_reviews(
+        &mut self,
+        viewer: Option<i64>,
+        scope: ReviewScope<'_>,
+    ) -> Result<Vec<Review>> {
+        let mut values = params![viewer];
+        let within = match scope {
+            ReviewScope::Trajectories(ids) => {
+                format!("v.trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))
+            }
+            ReviewScope::Worklist(id) => format!("v.worklist_id = {}", bind(&mut values, id)),
+            ReviewScope::Gold(reviewer) => {
+                format!("v.reviewer_id = COALESCE({}, v.reviewer_id)", bind(&mut values, reviewer))
+            }
+        };
+        let sql = format!(
+            "SELECT v.id, v.trajectory_id, v.rubric_version_id, v.worklist_id, u.id, u.name, v.revision, v.submitted_at,
+             v.active_ms, v.imported
+             FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
+             ORDER BY v.trajectory_id, u.name_key, v.id",
+            visible(scope)
+        );
+        let mut reviews = Vec::new();
+        for mut row in self.rows(&sql, values.clone()).await? {
+            reviews.push(Review {
+                id: row.next()?,
+                key: row.next()?,
+                reviewer_id: row.next()?,
+                reviewer: row.next()?,
+                revision: row.next()?,
+                submitted_at: row.next()?,
+                active_ms: row.next()?,
+                imported: row.next()?,
+                first: Vec::new(),
+                latest: Vec::new(),
+            });
+        }
+        // Labels never change, so reading them second still gives each review the revision seen above.
+        let sql = format!(
+            "SELECT l.review_id, l.revision, l.revision = 0 OR l.revision = 1 AND (v.confirmed = 0 OR l.span = ''), {ANSWER}
+             FROM labels l JOIN reviews v ON v.id = l.review_id
+             WHERE {within} AND {} ORDER BY l.id",
+            visible(scope)
+        );
+        let mut by_id: HashMap<i64, &mut Review> =
+            reviews.iter_mut().map(|review| (review.id, review)).collect();
+        for ((id, revision), is_first, answer) in self.all::<((i64, i64), bool, Answer)>(&sql, values).await?
+        {
+            let Some(review) = by_id.get_mut(&id) else { continue };
+            // An imported review may have come a criterion at a time.
+            if is_first || review.imported && answer.question.answer_in(&review.first).is_none() {
+                review.first.push(answer.clone());
+            }
+            if revision == review.revision {
+                review.latest.push(answer);
+            }
+        }
+        Ok(reviews)
+    }
+}

@@ -1,0 +1,27 @@
+//! Tasks' checkpoints.
+
+use crate::Conn;
+use crate::db::{from_row, params};
+use stepmark_model::{Checkpoint, Result};
+
+from_row!(Checkpoint { id, name, condition, retired });
+
+impl Conn {
+    /// Those of the trajectory's task, retired ones included.
+    pub async fn checkpoints(&mut self, trajectory: i64) -> Result<Vec<Checkpoint>> {
+        let sql = "SELECT c.id, c.name, c.pass_condition, c.retired FROM checkpoints c
+                   JOIN trajectories t ON t.suite = c.suite AND t.task = c.task WHERE t.id = $1 ORDER BY c.id";
+        self.all(sql, params![trajectory]).await
+    }
+
+    /// False if the trajectory has no task.
+    pub async fn insert_checkpoint(&mut self, trajectory: i64, name: &str, condition: &str) -> Result<bool> {
+        let sql = "INSERT INTO checkpoints (suite, task, name, pass_condition, retired)
+                   SELECT suite, task, $2, $3, FALSE FROM trajectories WHERE id = $1 AND task IS NOT NULL";
+        Ok(self.execute(sql, params![trajectory, name, condition]).await? > 0)
+    }
+
+    pub async fn retire_checkpoint(&mut self, id: i64) -> Result<()> {
+        self.execute("UPDATE checkpoints SET retired = TRUE WHERE id = $1", params![id]).await.map(drop)
+    }
+}

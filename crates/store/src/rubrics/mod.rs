@@ -1,0 +1,90 @@
+//! Rubrics and their versions.
+
+mod checkpoints;
+
+use stepmark_model::{Result, Rubric, RubricVersion};
+
+use crate::db::{FromRow, Row, params, to_json};
+use crate::{Conn, now};
+
+impl FromRow for RubricVersion {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let mut stored = RubricVersion {
+            id: row.next()?,
+            rubric_id: row.next()?,
+            version: row.next()?,
+            rubric: row.json()?,
+        };
+        stored.rubric.declare_roles(None);
+        Ok(stored)
+    }
+}
+
+/// The setting that deleting a rubric leaves.
+pub(crate) const HIGHEST_RUBRIC_ID: &str = "highest_rubric_id";
+const VERSION: &str = "SELECT id, rubric_id, version, rubric FROM rubric_versions";
+
+impl Conn {
+    /// Every version of every rubric: the oldest rubric first, and its newest version first.
+    pub async fn rubric_versions(&mut self) -> Result<Vec<RubricVersion>> {
+        self.all(&format!("{VERSION} ORDER BY rubric_id, version DESC"), params![]).await
+    }
+
+    /// The newest version of the oldest rubric that is not archived.
+    pub async fn default_rubric(&mut self) -> Result<RubricVersion> {
+        let is_archived = "CAST(rubric_id AS TEXT) IN (SELECT key FROM archived WHERE kind = 'rubric')";
+        self.one(&format!("{VERSION} ORDER BY {is_archived}, rubric_id, version DESC LIMIT 1"), params![])
+            .await
+    }
+
+    pub async fn rubric_version(&mut self, id: i64) -> Result<RubricVersion> {
+        self.one(&format!("{VERSION} WHERE id = $1"), params![id]).await
+    }
+
+    /// The ids of the rubrics that have submitted reviews, the first to have one first.
+    pub async fn rubrics_by_first_use(&mut self) -> Result<Vec<i64>> {
+        let sql = "SELECT v.rubric_id FROM reviews r JOIN rubric_versions v ON v.id = r.rubric_version_id
+                   WHERE r.revision > 0 GROUP BY v.rubric_id ORDER BY MIN(r.id)";
+        self.all(sql, params![]).await
+    }
+
+    pub async fn rubric_versions_made_by(&mut self, time: i64) -> Result<Vec<RubricVersion>> {
+        self.all(&format!("{VERSION} WHERE created_at <= $1 ORDER BY rubric_id, version DESC"), params![time])
+            .await
+    }
+
+    /// Adds the next version of a rubric or, with no `rubric_id`, the first of a new one.
+    pub async fn insert_rubric_version(&mut self, rubric_id: Option<i64>, rubric: &Rubric) -> Result<i64> {
+        let sql = "INSERT INTO rubric_versions (rubric_id, version, rubric, created_at) VALUES (
+                       $1,
+                       (SELECT COALESCE(MAX(version), 0) + 1 FROM rubric_versions WHERE rubric_id = $1), $2, $3)
+                   RETURNING id";
+        let rubric_id = match rubric_id {
+            Some(id) => id,
+            None => self.highest_rubric_id().await? + 1,
+        };
+        self.one(sql, params![rubric_id, &to_json(rubric)?, now()]).await
+    }
+
+    /// Deleted rubrics count too, so that no id is used twice.
+    pub(crate) async fn highest_rubric_id(&mut self) -> Result<i64> {
+        let stored: i64 =
+            self.one("SELECT COALESCE(MAX(rubric_id), 0) FROM rubric_versions", params![]).await?;
+        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(0)))
+    }
+
+    pub async fn update_rubric_version(&mut self, id: i64, rubric: &Rubric) -> Result<()> {
+        self.execute("UPDATE rubric_versions SET rubric = $2 WHERE id = $1", params![id, &to_json(rubric)?])
+            .await
+            .map(drop)
+    }
+
+    /// Whether any review, verdict, machine label, queue or round points at the version.
+    pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
+            OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
+        self.one(sql, params![id]).await
+    }
+}

@@ -1,0 +1,92 @@
+//! What an act would take away from runs' gates, and the notes that it leaves there.
+
+use std::collections::BTreeMap;
+
+use stepmark_model::{DEFAULT_SUITE, GateNote, Phrase, Result, Stake, TaskKey, phrase};
+
+use crate::db::{bind_list, from_row, params, to_json};
+use crate::suites::suite_of;
+use crate::{Conn, now};
+
+from_row!(GateNote { message: json, by, at });
+from_row!(Stake { run_id, run, trajectories });
+
+impl Conn {
+    /// These trajectories, counted by run.
+    pub async fn stakes(&mut self, trajectories: &[i64]) -> Result<Vec<Stake>> {
+        let mut by_run: BTreeMap<i64, Stake> = BTreeMap::new();
+        for ids in trajectories.chunks(200) {
+            let mut values = Vec::new();
+            let list = bind_list(&mut values, ids.iter().copied());
+            let sql = format!(
+                "SELECT r.id, r.name, COUNT(*) FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN {list} GROUP BY r.id"
+            );
+            for stake in self.all::<Stake>(&sql, values).await? {
+                by_run
+                    .entry(stake.run_id)
+                    .and_modify(|known| known.trajectories += stake.trajectories)
+                    .or_insert(stake);
+            }
+        }
+        Ok(by_run.into_values().collect())
+    }
+
+    /// Whatever their outcomes, which may be hidden from whoever asks.
+    pub async fn trials_of_task(&mut self, key: &TaskKey) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT t.id FROM trajectories t JOIN runs r ON r.id = t.run_id
+             WHERE t.task = $2 AND {} = $1  ORDER BY t.id",
+            suite_of()
+        );
+        self.all(&sql, params![&key.suite, &key.task]).await
+    }
+
+    /// The trajectories that are in a suite or try a task of it. The gate holds those of no suite to its task ids too.
+    pub async fn trials_held_to(&mut self, suite: &str) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT t.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {suite_of} = $1 OR EXISTS
+             (SELECT 1 FROM tasks k WHERE k.suite = $1 AND k.task = t.task AND {suite_of} IN (k.origin, '{DEFAULT_SUITE}')) ORDER BY t.id",
+            suite_of = suite_of()
+        );
+        self.all(&sql, params![suite]).await
+    }
+
+    async fn insert_gate_note(&mut self, run: i64, topic: &str, message: &Phrase, actor: &str) -> Result<()> {
+        let sql =
+            "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES ($1, $2, $3, $4, $5)";
+        self.execute(sql, params![run, topic, &to_json(message)?, actor, now()]).await.map(drop)
+    }
+
+    pub async fn forget_gate_notes(&mut self, topic: &str) -> Result<()> {
+        self.execute("DELETE FROM gate_notes WHERE topic = $1", params![topic]).await.map(drop)
+    }
+
+    /// The newest first.
+    pub async fn gate_notes(&mut self, run: i64) -> Result<Vec<GateNote>> {
+        self.all(
+            "SELECT message, actor, created_at FROM gate_notes WHERE run_id = $1 ORDER BY id DESC",
+            params![run],
+        )
+        .await
+    }
+
+    /// An act that takes a review or a check away from a run says so on its gate.
+    /// Undoing the act takes the notes away again by their `topic`.
+    pub async fn note_on_gates(
+        &mut self,
+        actor: &str,
+        topic: &str,
+        act: &Phrase,
+        trajectories: &[i64],
+    ) -> Result<()> {
+        for stake in self.stakes(trajectories).await? {
+            let reach = phrase!(
+                "Trajectories of this run that it concerned: {n}.",
+                "涉及此运行的 {n} 条轨迹。",
+                n = stake.trajectories
+            );
+            self.insert_gate_note(stake.run_id, topic, &Phrase::sentences([act, &reach]), actor).await?;
+        }
+        Ok(())
+    }
+}

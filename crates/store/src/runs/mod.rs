@@ -1,0 +1,147 @@
+//! What reports read.
+
+mod accepted_doubts;
+mod gate_notes;
+mod rewards;
+mod wholeness;
+
+pub use self::accepted_doubts::AcceptedDoubt;
+pub use self::rewards::RewardScale;
+pub use self::wholeness::{LossyFile, trajectory_fingerprint};
+
+use stepmark_model::{Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, TriedTask, phrase};
+
+use crate::Conn;
+use crate::db::{from_row, params, to_json};
+use crate::suites::{statement_of, suite_of};
+
+/// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
+const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
+    AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";
+
+pub struct TrialRow {
+    pub id: i64,
+    pub suite: String,
+    pub task: Option<String>,
+    pub statement: Option<String>,
+    pub reward: Option<f64>,
+    pub by_code: Outcome,
+    pub by_people: Outcome,
+    pub review: ReviewState,
+    pub damaged: bool,
+    pub tokens: Option<i64>,
+    pub cost_usd: Option<f64>,
+    pub duration_ms: Option<i64>,
+    pub at: i64,
+    pub facts: Option<Facts>,
+    pub is_veiled: bool,
+    pub is_environment_failure: bool,
+}
+
+/// One task's known outcomes in one run.
+pub struct TaskResult {
+    pub run_id: i64,
+    pub task: TriedTask,
+    pub passed: i64,
+    pub trials: i64,
+}
+
+from_row!(TrialRow {
+    id,
+    suite,
+    task,
+    statement,
+    reward,
+    by_code: keyed,
+    by_people: keyed,
+    review: keyed,
+    damaged,
+    tokens,
+    cost_usd,
+    duration_ms,
+    at,
+    facts: json,
+    is_veiled,
+    is_environment_failure
+});
+from_row!(TaskResult { run_id, task, passed, trials });
+
+impl Conn {
+    /// Each run's id, name and what it says of itself, the oldest first.
+    pub async fn runs(&mut self) -> Result<Vec<(i64, String, RunAbout)>> {
+        let mut rows = self.rows("SELECT id, name, about FROM runs ORDER BY id", params![]).await?;
+        rows.iter_mut().map(|row| Ok((row.next()?, row.next()?, row.json()?))).collect()
+    }
+
+    pub async fn describe_run(&mut self, run: i64, about: &RunAbout) -> Result<()> {
+        self.execute("UPDATE runs SET about = $2 WHERE id = $1", params![run, &to_json(about)?])
+            .await
+            .map(drop)
+    }
+
+    pub async fn trials(&mut self, viewer: Option<i64>, run: i64) -> Result<Vec<TrialRow>> {
+        let sql = format!(
+            "SELECT t.id, {}, t.task, {}, t.reward, COALESCE(t.code_outcome, 'unknown'), COALESCE(t.verdict, 'unknown'), t.review_state,
+             COALESCE(t.damaged, FALSE), t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at), f.facts, t.hides_any,
+             {ENVIRONMENT_FAILURE}
+             FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
+            suite_of(),
+            statement_of(),
+            self.seen_trajectories(viewer).await?
+        );
+        self.all(&sql, params![viewer, run]).await
+    }
+
+    /// Of one suite or of all, the oldest run first. Environment failures are left out, and so are runs
+    /// of which anything was deleted.
+    pub async fn task_results(
+        &mut self,
+        viewer: Option<i64>,
+        suite: Option<&str>,
+    ) -> Result<Vec<TaskResult>> {
+        let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
+        let sql = format!(
+            "SELECT t.run_id, {suite_of}, t.task, {}, COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END), COUNT(*)
+             FROM {} t JOIN runs r ON r.id = t.run_id
+             WHERE t.task IS NOT NULL AND NOT t.hides_any AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
+             AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
+             AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
+             GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
+            statement_of(),
+            self.seen_trajectories(viewer).await?
+        );
+        self.all(&sql, params![viewer, suite]).await
+    }
+
+    /// The trajectories with a submitted review or a machine's label.
+    pub async fn labelled_ids(&mut self) -> Result<Vec<i64>> {
+        let sql = "SELECT trajectory_id FROM reviews WHERE revision > 0 AND NOT gold UNION SELECT trajectory_id FROM machine_labels";
+        self.all(sql, params![]).await
+    }
+
+    pub(crate) async fn save_facts(
+        &mut self,
+        trajectory: i64,
+        facts: &Facts,
+        steps: &[String],
+    ) -> Result<()> {
+        let sql = "INSERT INTO facts VALUES ($1, $2, $3) ON CONFLICT (trajectory_id) DO UPDATE SET facts = $2, steps = $3";
+        self.execute(sql, params![trajectory, &to_json(facts)?, &to_json(&steps)?]).await.map(drop)
+    }
+
+    /// With the span ids that open its steps. Empty until it has been screened.
+    pub async fn facts(&mut self, trajectory: i64) -> Result<(Facts, Vec<String>)> {
+        let mut rows =
+            self.rows("SELECT facts, steps FROM facts WHERE trajectory_id = $1", params![trajectory]).await?;
+        rows.first_mut().map_or(Ok(Default::default()), |row| Ok((row.json()?, row.json()?)))
+    }
+
+    pub async fn require_run(&mut self, run: &str) -> Result<i64> {
+        self.run_id(run).await?.ok_or_else(|| {
+            Error::new(
+                ErrorKind::NotFound,
+                phrase!("There is no run named “{run}”.", "没有名为“{run}”的运行。"),
+            )
+        })
+    }
+}

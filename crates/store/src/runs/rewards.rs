@@ -1,0 +1,64 @@
+//! The scale of a run's rewards. Changing it has the run graded by code again.
+
+use stepmark_model::Result;
+
+use crate::Conn;
+use crate::db::{from_row, params};
+use crate::suites::suite_of;
+
+pub struct RewardScale {
+    pub run: i64,
+    /// The least reward that passes, if the run sets one.
+    pub pass_at: Option<f64>,
+    pub goes_above_one: bool,
+}
+
+from_row!(RewardScale { run, pass_at, goes_above_one });
+
+impl Conn {
+    pub async fn reward_scale(&mut self, run: &str) -> Result<RewardScale> {
+        self.one("SELECT id, pass_at, rewards_above_one FROM runs WHERE name = $1", params![run]).await
+    }
+
+    /// The newest other run of the suite whose rewards go above 1.
+    pub async fn peer_above_one(&mut self, run: i64, suite: &str) -> Result<Option<String>> {
+        let sql = "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one)
+                   AND EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.suite = $2) ORDER BY r.id DESC LIMIT 1";
+        self.optional(sql, params![run, suite]).await
+    }
+
+    /// False if it was so already.
+    pub async fn set_pass_at(&mut self, run: i64, least: Option<f64>) -> Result<bool> {
+        let sql = "UPDATE runs SET pass_at = $2 WHERE id = $1 AND pass_at IS DISTINCT FROM $2";
+        let changed = self.execute(sql, params![run, least]).await? > 0;
+        if changed {
+            self.owe_screening(Some(run)).await?;
+        }
+        Ok(changed)
+    }
+
+    /// The outcomes stored so far are wrong, so whoever waits for any owed work must wait for these too.
+    pub async fn note_reward_above_one(&mut self, run: i64) -> Result<()> {
+        let sql = "UPDATE runs SET rewards_above_one = TRUE WHERE id = $1 AND NOT rewards_above_one";
+        if self.execute(sql, params![run]).await? > 0 {
+            self.restart_owed_work().await?;
+            let sql = "INSERT INTO pending SELECT id, 0, 0 FROM trajectories WHERE run_id = $1 ON CONFLICT DO NOTHING";
+            self.execute(sql, params![run]).await?;
+        }
+        Ok(())
+    }
+
+    /// For when another scorer may give the run's rewards.
+    pub async fn forget_reward_scale(&mut self, run: i64) -> Result<()> {
+        self.execute("UPDATE runs SET rewards_above_one = FALSE WHERE id = $1", params![run]).await?;
+        self.owe_screening(Some(run)).await
+    }
+
+    pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT DISTINCT r.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {} = $1 ORDER BY 1",
+            suite_of()
+        );
+        self.all(&sql, params![suite]).await
+    }
+}

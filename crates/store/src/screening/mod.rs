@@ -1,0 +1,148 @@
+//! What screening found, and reviewers' votes on it.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use stepmark_model::{Flag, Result, Votes};
+
+use crate::db::{bind_list, from_row, params, to_json};
+use crate::{Conn, now};
+
+from_row!(Flag { rule, span, evidence: json, weight });
+from_row!(Votes { confirmed, total });
+
+/// One trajectory's screening.
+#[derive(Clone, PartialEq)]
+pub struct StoredScreening {
+    pub trajectory: i64,
+    pub profile: Value,
+    pub flags: Vec<Flag>,
+}
+
+impl Conn {
+    pub async fn save_screening(
+        &mut self,
+        trajectory: i64,
+        profile: &Value,
+        proposals: &[String],
+    ) -> Result<()> {
+        let sql = "INSERT INTO screenings SELECT id, $2, $3 FROM trajectories WHERE id = $1
+                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3";
+        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?]).await.map(drop)
+    }
+
+    pub async fn replace_flags(&mut self, trajectory: i64, flags: &[Flag], suspicion: f64) -> Result<()> {
+        let sql = "UPDATE trajectories SET suspicion = $2 WHERE id = $1";
+        if self.execute(sql, params![trajectory, suspicion]).await? == 0 {
+            return Ok(());
+        }
+        self.execute("DELETE FROM flags WHERE trajectory_id = $1", params![trajectory]).await?;
+        let row = |flag: &Flag| {
+            Ok(params![trajectory, &flag.rule, &flag.span, &to_json(&flag.evidence)?, flag.weight])
+        };
+        self.insert_all("INSERT INTO flags VALUES {}", flags.iter().map(row).collect::<Result<_>>()?).await
+    }
+
+    /// The latest screenings in a run: of one task of a suite, or else of anything.
+    pub async fn screenings(
+        &mut self,
+        run: &str,
+        task: Option<(&str, &str)>,
+        limit: i64,
+    ) -> Result<Vec<StoredScreening>> {
+        let mut values = params![run, limit];
+        let mut of_task = "";
+        if let Some((suite, task)) = task {
+            values.extend(params![suite, task, &crate::suites::natural_order(task)]);
+            of_task = "AND t.suite = $3 AND t.task = $4 AND t.task_order = $5";
+        }
+        let sql = format!(
+            "SELECT t.id, s.profile FROM runs r JOIN trajectories t ON t.run_id = r.id JOIN screenings s ON s.trajectory_id = t.id
+             WHERE r.name = $1 {of_task} ORDER BY t.id DESC LIMIT $2"
+        );
+        let mut all = Vec::new();
+        for mut row in self.rows(&sql, values).await? {
+            all.push(StoredScreening { trajectory: row.next()?, profile: row.json()?, flags: Vec::new() });
+        }
+        if task.is_some() && !all.is_empty() {
+            let mut flags = self.flags(&all.iter().map(|each| each.trajectory).collect::<Vec<_>>()).await?;
+            all.iter_mut().for_each(|each| each.flags = flags.remove(&each.trajectory).unwrap_or_default());
+        }
+        Ok(all)
+    }
+
+    /// Of up to a few hundred trajectories.
+    pub async fn flags(&mut self, trajectories: &[i64]) -> Result<HashMap<i64, Vec<Flag>>> {
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} ORDER BY rule, span"
+        );
+        let mut all: HashMap<i64, Vec<Flag>> = HashMap::new();
+        for (trajectory, flag) in self.all(&sql, values).await? {
+            all.entry(trajectory).or_default().push(flag);
+        }
+        Ok(all)
+    }
+
+    pub async fn proposals(&mut self, trajectory: i64) -> Result<Vec<String>> {
+        let mut rows = self
+            .rows("SELECT proposals FROM screenings WHERE trajectory_id = $1", params![trajectory])
+            .await?;
+        rows.first_mut().map_or(Ok(Vec::new()), |row| row.json())
+    }
+
+    /// What is being worked on just now may have read the old settings, so it must be done again too.
+    pub(crate) async fn restart_owed_work(&mut self) -> Result<()> {
+        let sql =
+            "UPDATE trajectories SET revision = revision + 1 WHERE id IN (SELECT trajectory_id FROM pending)";
+        self.execute(sql, params![]).await.map(drop)
+    }
+
+    /// Makes the trajectories of a run, or all, be screened again.
+    pub async fn owe_screening(&mut self, run: Option<i64>) -> Result<()> {
+        self.restart_owed_work().await?;
+        let sql = "INSERT INTO pending SELECT id, $2, 0 FROM trajectories WHERE $1 IS NULL OR run_id = $1 ON CONFLICT DO NOTHING";
+        self.execute(sql, params![run, now()]).await.map(drop)
+    }
+
+    /// How many trajectories each rule has flagged.
+    pub async fn flagged_by_rule(&mut self) -> Result<HashMap<String, i64>> {
+        let sql = "SELECT rule, COUNT(DISTINCT trajectory_id) FROM flags GROUP BY rule";
+        Ok(self.all(sql, params![]).await?.into_iter().collect())
+    }
+
+    pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {
+        let sql =
+            "SELECT rule, COUNT(CASE WHEN confirmed THEN 1 END), COUNT(*) FROM flag_votes GROUP BY rule";
+        Ok(self.all(sql, params![]).await?.into_iter().collect())
+    }
+
+    /// Each with its rule and span.
+    pub async fn own_votes(&mut self, trajectory: i64, user: i64) -> Result<Vec<(String, String, bool)>> {
+        let sql = "SELECT rule, span, confirmed FROM flag_votes WHERE trajectory_id = $1 AND user_id = $2";
+        self.all(sql, params![trajectory, user]).await
+    }
+
+    pub async fn vote(
+        &mut self,
+        trajectory: i64,
+        user: i64,
+        rule: &str,
+        span: &str,
+        vote: Option<bool>,
+    ) -> Result<()> {
+        let mut values = params![trajectory, user, rule, span];
+        values.extend(vote.map(Into::into));
+        let sql = match vote {
+            Some(_) => {
+                "INSERT INTO flag_votes VALUES ($1, $2, $3, $4, $5)
+                        ON CONFLICT (trajectory_id, user_id, rule, span) DO UPDATE SET confirmed = $5"
+            }
+            None => {
+                "DELETE FROM flag_votes WHERE trajectory_id = $1 AND user_id = $2 AND rule = $3 AND span = $4"
+            }
+        };
+        self.execute(sql, values).await.map(drop)
+    }
+}

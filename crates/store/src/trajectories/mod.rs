@@ -1,0 +1,187 @@
+//! A trajectory's own row, and the data derived for it.
+
+mod listing;
+mod marks;
+mod problems;
+mod saved_filters;
+mod words;
+
+pub use self::listing::Facets;
+pub use self::problems::{Holding, Problems};
+pub use self::saved_filters::SavedFilter;
+
+use stepmark_model::{Facts, Head, Keyed, Outcome, Problem, Repetition, Result, ReviewState, Summary};
+
+use crate::db::{bind_list, from_row, params};
+use crate::suites::natural_order;
+use crate::{Conn, now};
+
+/// How long a process may hold owed work before another takes it over.
+const LEASE_MS: i64 = 30_000;
+
+/// Where a trajectory came from.
+#[derive(Clone, Debug)]
+pub struct TrajectoryRecord {
+    pub id: i64,
+    pub run: String,
+    pub source_id: String,
+    pub digest: String,
+    pub suite: String,
+    pub format: String,
+    /// Changes whenever records are added.
+    pub revision: i64,
+    /// Whether it was sent as it ran, so that more may come.
+    pub is_live: bool,
+    pub repetition: Repetition,
+    /// An earlier trajectory of the run that has the same task and trial, and other content.
+    pub twin: Option<i64>,
+}
+
+from_row!(Repetition { records, duplicates });
+from_row!(TrajectoryRecord {
+    id,
+    run,
+    source_id,
+    digest,
+    suite,
+    format,
+    revision,
+    is_live,
+    repetition,
+    twin
+});
+
+/// What is worked out from a trajectory's records, as of one revision.
+pub struct Derived {
+    pub id: i64,
+    pub revision: i64,
+    pub head: Head,
+    /// The fingerprint of its task's text.
+    pub statement: Option<String>,
+    pub summary: Summary,
+    /// Metadata as dotted keys and plain values.
+    pub metadata: Vec<(String, String)>,
+    pub problems: Vec<Problem>,
+    /// What the word index lists it under.
+    pub keys: Vec<String>,
+    pub by_code: Outcome,
+    pub facts: Facts,
+    /// The span ids that open its steps.
+    pub steps: Vec<String>,
+}
+
+/// The id itself or, if Postgres could not index it, its hash.
+pub fn indexable(id: &str) -> String {
+    if id.len() > 400 { blake3::hash(id.as_bytes()).to_hex().to_string() } else { id.to_owned() }
+}
+
+impl Conn {
+    pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
+        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE), t.records, t.duplicates,
+                   (SELECT MIN(o.id) FROM trajectories o
+                    WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id)
+                   FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
+        self.one(sql, params![id]).await
+    }
+
+    pub async fn pending_count(&mut self) -> Result<i64> {
+        self.one("SELECT COUNT(*) FROM pending", params![]).await
+    }
+
+    /// Whether any work has been owed since `time` or earlier.
+    pub async fn is_owed_since(&mut self, time: i64) -> Result<bool> {
+        self.one("SELECT EXISTS (SELECT 1 FROM pending WHERE owed_since <= $1)", params![time]).await
+    }
+
+    /// Leases up to `limit` trajectories whose derived data is owed.
+    pub async fn claim_pending(&mut self, limit: i64) -> Result<Vec<i64>> {
+        let skip = if self.is_postgres() { "FOR UPDATE SKIP LOCKED" } else { "" };
+        let sql = format!(
+            "UPDATE pending SET leased_until = $1 WHERE trajectory_id IN
+             (SELECT trajectory_id FROM pending WHERE leased_until < $2 ORDER BY owed_since, trajectory_id LIMIT $3 {skip})
+             RETURNING trajectory_id"
+        );
+        self.all(&sql, params![now() + LEASE_MS, now(), limit]).await
+    }
+
+    /// Gives up the leases, so that the work can be claimed again at once.
+    pub async fn release_pending(&mut self, ids: &[i64]) -> Result<()> {
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, ids.iter().copied());
+        self.execute(&format!("UPDATE pending SET leased_until = 0 WHERE trajectory_id IN {list}"), values)
+            .await
+            .map(drop)
+    }
+
+    /// Stores derived data. If records arrived after `read_at`, the work stays owed, behind the rest.
+    pub async fn save_derived(&mut self, all: &[Derived], read_at: i64) -> Result<()> {
+        let mut kept = Vec::new();
+        for derived in all {
+            kept.extend(self.save_row(derived, read_at).await?.then_some(derived));
+        }
+        // Last and together: FTS5 writes out what it has gathered whenever another statement comes between.
+        for derived in kept {
+            self.replace_words(derived.id, &derived.keys).await?;
+        }
+        Ok(())
+    }
+
+    /// False if the trajectory is gone.
+    async fn save_row(&mut self, derived: &Derived, read_at: i64) -> Result<bool> {
+        let Derived { id, revision, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
+        let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
+                   code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
+                   conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19
+                   WHERE id = $1 RETURNING revision";
+        let values = params![
+            *id,
+            &head.task,
+            &head.task.as_deref().map(natural_order),
+            head.trial,
+            &summary.task_text,
+            &summary.model,
+            head.reward,
+            by_code.key(),
+            summary.steps,
+            summary.errors,
+            summary.tokens,
+            summary.cost_usd,
+            summary.started_at,
+            summary.duration_ms,
+            &head.conversation.as_deref().map(indexable),
+            problems.iter().any(|problem| problem.kind.damages()),
+            facts.stopped_by_environment(),
+            &derived.statement,
+            summary.other_errors,
+        ];
+        let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
+        self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;
+        let rows = metadata.iter().map(|(key, value)| params![*id, key, value]).collect();
+        self.insert_all("INSERT INTO metadata VALUES {}", rows).await?;
+        self.replace_problems(*id, problems).await?;
+        self.save_facts(*id, facts, steps).await?;
+        if current == *revision {
+            self.execute("DELETE FROM pending WHERE trajectory_id = $1", params![*id]).await?;
+        } else {
+            // The row is gone if this lease ran out and another process has done the work, now overwritten.
+            let sql = "INSERT INTO pending VALUES ($1, $2, 0)
+                       ON CONFLICT (trajectory_id) DO UPDATE SET owed_since = $2, leased_until = 0";
+            self.execute(sql, params![*id, read_at]).await?;
+        }
+        Ok(true)
+    }
+
+    pub async fn set_verdict(
+        &mut self,
+        id: i64,
+        verdict: Option<Outcome>,
+        state: ReviewState,
+        credit: Option<f64>,
+        blames_environment: Option<bool>,
+    ) -> Result<()> {
+        let sql = "UPDATE trajectories SET verdict = $2, review_state = $3, checkpoint_credit = $4, blames_environment = $5 WHERE id = $1";
+        self.execute(sql, params![id, verdict.map(Keyed::key), state.key(), credit, blames_environment])
+            .await
+            .map(drop)
+    }
+}

@@ -1,0 +1,83 @@
+//! The problems of stored trajectories, for reports on many.
+
+use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result};
+
+use crate::Conn;
+use crate::db::{bind_list, from_row, params, to_json};
+
+from_row!(Problem { kind: keyed, message: json, span });
+from_row!(Finding { trajectory, problem });
+
+const OF_RUN: &str = "FROM problems p JOIN trajectories t ON t.id = p.trajectory_id WHERE t.run_id = $1";
+
+/// What is stored of a trajectory, for an import to compare with what it read.
+pub struct Holding {
+    pub id: i64,
+    pub run: String,
+    pub records: i64,
+    pub unredacted: bool,
+}
+
+from_row!(Holding { id, run, records, unredacted });
+
+/// A run's problems, counted.
+pub struct Problems {
+    /// Each kind, with how many trajectories have it.
+    pub by_kind: Vec<(ProblemKind, i64)>,
+    pub total: i64,
+    pub repetition: Repetition,
+}
+
+impl Conn {
+    pub(crate) async fn replace_problems(&mut self, trajectory: i64, problems: &[Problem]) -> Result<()> {
+        self.execute("DELETE FROM problems WHERE trajectory_id = $1", params![trajectory]).await?;
+        let row = |Problem { kind, message, span }: &Problem| {
+            Ok(params![trajectory, kind.key(), &to_json(message)?, span])
+        };
+        let rows = problems.iter().map(row).collect::<Result<_>>()?;
+        self.insert_all("INSERT INTO problems (trajectory_id, kind, message, span) VALUES {}", rows).await
+    }
+
+    /// The problems of up to a few hundred trajectories.
+    pub async fn problems_of(&mut self, trajectories: &[i64]) -> Result<Vec<Finding>> {
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "SELECT trajectory_id, kind, message, span FROM problems WHERE trajectory_id IN {list} ORDER BY trajectory_id, id"
+        );
+        self.all(&sql, values).await
+    }
+
+    /// Of up to a few hundred trajectories.
+    pub async fn holdings(&mut self, trajectories: &[i64]) -> Result<Vec<Holding>> {
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "SELECT t.id, r.name, t.records, t.unredacted FROM trajectories t JOIN runs r ON r.id = t.run_id
+             WHERE t.id IN {list} ORDER BY t.id"
+        );
+        self.all(&sql, values).await
+    }
+
+    pub async fn count_problems(&mut self, run: i64) -> Result<Problems> {
+        let sql = format!("SELECT p.kind, COUNT(DISTINCT t.id), COUNT(*) {OF_RUN} GROUP BY p.kind");
+        let (mut by_kind, mut total) = (Vec::new(), 0);
+        for mut row in self.rows(&sql, params![run]).await? {
+            by_kind.push((row.keyed()?, row.next()?));
+            total += row.next::<i64>()?;
+        }
+        by_kind.sort();
+        let sql =
+            "SELECT CAST(COALESCE(SUM(records), 0) AS BIGINT), CAST(COALESCE(SUM(duplicates), 0) AS BIGINT)
+                   FROM trajectories WHERE run_id = $1";
+        Ok(Problems { by_kind, total, repetition: self.one(sql, params![run]).await? })
+    }
+
+    /// Those of damaged trajectories come first.
+    pub async fn problems_of_run(&mut self, run: i64, offset: i64, limit: i64) -> Result<Vec<Finding>> {
+        let sql = format!(
+            "SELECT t.id, p.kind, p.message, p.span {OF_RUN} ORDER BY t.damaged DESC, t.id, p.id LIMIT $2 OFFSET $3"
+        );
+        self.all(&sql, params![run, limit, offset]).await
+    }
+}
