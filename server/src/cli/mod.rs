@@ -2,6 +2,7 @@
 
 mod accounts;
 mod agreement;
+mod database;
 mod export;
 mod import;
 mod labels;
@@ -9,7 +10,6 @@ mod reports;
 mod runs;
 mod screen;
 mod serve;
-mod upkeep;
 
 use std::ffi::OsStr;
 use std::io::{IsTerminal, Write};
@@ -106,9 +106,9 @@ enum OnDatabase {
     /// Write an export to stdout
     Export(export::Export),
     /// Write one consistent SQLite file, from either engine, while the server runs
-    Backup(upkeep::Backup),
+    Backup(database::Backup),
     /// Load a backup into a database of either engine that is not in use
-    Restore(upkeep::Restore),
+    Restore(database::Restore),
     /// Verify the database; exits 1 if it has faults
     Check,
     /// Add accounts and reset passwords
@@ -241,7 +241,7 @@ impl Cli {
             OnDatabase::Export(export) => export.run(service).await,
             OnDatabase::Backup(backup) => backup.run(settings, service).await,
             OnDatabase::Restore(restore) => restore.run(settings, service).await,
-            OnDatabase::Check => upkeep::check(settings, service).await,
+            OnDatabase::Check => database::check(settings, service).await,
             OnDatabase::User(user) => user.run(settings, service).await,
             OnDatabase::Token(token) => token.run(settings, service).await,
         };

@@ -13,7 +13,7 @@ pub struct Delete {
     #[arg(long, value_name = "NAME")]
     run: String,
     #[command(flatten)]
-    care: Care,
+    options: RemovalOptions,
 }
 
 #[derive(Args)]
@@ -25,11 +25,11 @@ pub struct Prune {
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
     #[command(flatten)]
-    care: Care,
+    options: RemovalOptions,
 }
 
 #[derive(Args)]
-struct Care {
+struct RemovalOptions {
     /// Say what would be deleted, and delete nothing
     #[arg(long)]
     dry_run: bool,
@@ -43,17 +43,17 @@ struct Care {
 
 impl Delete {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        self.care.remove(Some(self.run), None, settings, service).await
+        self.options.remove(Some(self.run), None, settings, service).await
     }
 }
 
 impl Prune {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        self.care.remove(self.run, Some(self.older_than_days), settings, service).await
+        self.options.remove(self.run, Some(self.older_than_days), settings, service).await
     }
 }
 
-impl Care {
+impl RemovalOptions {
     async fn remove(
         self,
         run: Option<String>,
