@@ -40,10 +40,10 @@ impl FromServerFnError for CallError {
 }
 
 #[cfg(feature = "ssr")]
-async fn serve<T>(call: impl AsyncFnOnce(crate::web::Visit) -> Result<T, Error>) -> Result<T, CallError> {
+async fn serve<T>(call: impl AsyncFnOnce(stepmark_http::Visit) -> Result<T, Error>) -> Result<T, CallError> {
     let (visit, response) = (expect_context(), expect_context::<leptos_axum::ResponseOptions>());
     call(visit).await.map_err(|error| {
-        response.set_status(crate::web::report(&error));
+        response.set_status(stepmark_http::status_for(&error));
         CallError { error }
     })
 }

@@ -1,13 +1,6 @@
 //! Numbers as people read them.
 
-/// With thousands separators.
-pub fn count(number: impl ToString) -> String {
-    let digits = number.to_string();
-    let (sign, digits) = digits.split_at(usize::from(digits.starts_with('-')));
-    let groups: Vec<&str> =
-        digits.as_bytes().rchunks(3).rev().filter_map(|group| str::from_utf8(group).ok()).collect();
-    format!("{sign}{}", groups.join(","))
-}
+pub use stepmark_model::numbers::{count, duration};
 
 #[cfg(feature = "ssr")]
 pub fn bytes(size: i64) -> String {
@@ -55,25 +48,4 @@ pub fn moment(ms: i64) -> String {
 pub fn moment(ms: i64) -> String {
     let date = web_sys::js_sys::Date::new(&(ms as f64).into());
     date.to_locale_string(t!("en", "zh-Hans"), &wasm_bindgen::JsValue::UNDEFINED).into()
-}
-
-pub fn duration(ms: i64) -> String {
-    let seconds = ms / 1000;
-    match ms {
-        ..1000 => format!("{ms} ms"),
-        1000..60_000 => format!("{seconds}.{} s", ms % 1000 / 100),
-        60_000..3_600_000 => format!("{}m {:02}s", seconds / 60, seconds % 60),
-        _ => format!("{}h {:02}m", seconds / 3600, seconds % 3600 / 60),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn reads_well() {
-        assert_eq!([count(0), count(999), count(1164), count(-123_456)], ["0", "999", "1,164", "-123,456"]);
-        assert_eq!([40, 2150, 61_000, 3_720_000].map(duration), ["40 ms", "2.1 s", "1m 01s", "1h 02m"]);
-    }
 }

@@ -17,7 +17,7 @@ mod reports;
 mod review;
 mod rubric;
 #[cfg(feature = "ssr")]
-pub mod web;
+mod web;
 
 /// Called by `boot.js` before it wakes each island.
 #[cfg(feature = "hydrate")]
@@ -28,4 +28,7 @@ pub fn hydrate() {
 }
 
 #[cfg(feature = "ssr")]
-pub use reports::spending::measure;
+pub use web::{
+    error_page::error_page,
+    routes::{routes, table},
+};

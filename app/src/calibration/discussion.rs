@@ -4,13 +4,16 @@ use axum::Json;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_model::{Discussion, Question, Role, Topic, Worklist, WorklistKind, phrase, review_path};
+use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
+use stepmark_model::{
+    Discussion, Question, Role, Topic, Worklist, WorklistKind, phrase, review_path, with_query,
+};
 use stepmark_service::{Discussed, RoundResults};
 
 use super::{items, repair, verdict};
 use crate::review::{panels, transcript};
-use crate::web::widgets::{empty, hidden_field, outcome, redirect, trajectory_name, with_query};
-use crate::web::{Fields, Id, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, hidden_field, outcome, trajectory_name};
 
 /// How many spans are shown before the step at hand, and from it on.
 const AROUND: usize = 60;

@@ -3,13 +3,14 @@
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Rating;
-use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase, review_path};
+use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase, review_path, with_query};
 use stepmark_service::{Discussed, RoundResults};
 
 use super::{discussion, verdict};
 use crate::language::{lang, say};
-use crate::web::widgets::{pager, reasons, trajectory_name, with_query};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{pager, reasons, trajectory_name};
 
 const PER_PAGE: usize = 25;
 

@@ -11,10 +11,8 @@ pub mod summary;
 pub mod verdict;
 
 use leptos::prelude::*;
+use stepmark_http::{Id, Reply, Visit, redirect};
 use stepmark_service::WorklistStatus;
-
-use crate::web::widgets::redirect;
-use crate::web::{Id, Reply, Visit};
 
 pub fn reveal_button(status: &WorklistStatus) -> AnyView {
     let question = match status.progress.total - status.progress.done {

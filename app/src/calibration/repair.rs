@@ -4,12 +4,12 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::calibration::{Change, Edit};
+use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Level, Phrase, Role, RubricVersion};
 use stepmark_service::{Discussed, Repair};
 
 use crate::language::say;
-use crate::web::widgets::{hidden_field, redirect, rubric_title, seen_field, text_area};
-use crate::web::{Id, Reply, Visit, parse_edit, parse_fields};
+use crate::web::widgets::{hidden_field, rubric_title, seen_field, text_area};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -1,10 +1,8 @@
 //! A result's figures as CSV: a row per figure.
 
+use stepmark_http::{Id, Reply, Visit, download};
 use stepmark_model::Keyed;
 use stepmark_service::{RoundResults, csv_file};
-
-use crate::web::widgets::download;
-use crate::web::{Id, Reply, Visit};
 
 const COLUMNS: [&str; 10] = [
     "round",

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::agreement::Standing;
 use stepmark_analysis::calibration::Change;
+use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::{Discussion, Result, Role, RubricVersion, WorklistKind, phrase};
 use stepmark_service::{Discussed, RoundResults, Stage};
 
@@ -10,8 +11,8 @@ use super::items::{self, Wanted};
 use super::{discussion, measure, repair, sentences, series};
 use crate::figures::fraction;
 use crate::language::say;
+use crate::web::shell::Render;
 use crate::web::widgets::table;
-use crate::web::{Id, Reply, Visit};
 
 /// How many disagreements the page itself shows.
 const WORST: usize = 10;

@@ -2,14 +2,14 @@
 
 use axum::body::Bytes;
 use leptos::prelude::*;
+use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
     Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role, Scale,
 };
 use stepmark_service::Discussed;
 
 use crate::language::{name_of, say};
-use crate::web::widgets::{hidden_field, keyed_options, options, redirect, seen_field};
-use crate::web::{Id, Reply, Visit, parse_edit, parse_fields};
+use crate::web::widgets::{hidden_field, keyed_options, options, seen_field};
 
 #[derive(serde::Deserialize)]
 pub struct Decided {

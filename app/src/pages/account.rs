@@ -4,14 +4,16 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{
+    COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Fields, Id, Params, Reply, Theme, Visit,
+    redirect,
+};
 use stepmark_model::{Keyed, Lang, Role, Token, phrase};
 
 use super::sign_in::new_password_field;
+use crate::web::shell::Render;
 use crate::web::shown_once::Secret;
-use crate::web::widgets::{redirect, secret, table, time};
-use crate::web::{
-    COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Fields, Id, Params, Reply, Theme, Visit,
-};
+use crate::web::widgets::{secret, table, time};
 
 #[derive(Deserialize)]
 pub struct Preferences {

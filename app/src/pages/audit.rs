@@ -2,11 +2,12 @@
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_model::phrase;
+use stepmark_http::{Params, Reply, Visit};
+use stepmark_model::{phrase, with_query};
 use stepmark_service::{AuditEntry, PAGE_SIZE};
 
-use crate::web::widgets::{options, table, time, with_query};
-use crate::web::{Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{options, table, time};
 
 #[derive(Serialize, Deserialize)]
 pub struct Wanted {

@@ -4,6 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::TaskHistory;
+use stepmark_http::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
     Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, Thing, ThingKind, phrase, step_path,
 };
@@ -12,11 +13,11 @@ use stepmark_service::CaseDetail;
 use super::cases::state_badge;
 use super::task::task_path;
 use crate::language::name_of;
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, hidden_field, keyed_options, list_path, manage_link, optional_select, redirect, seen_field,
-    table, text_area, text_field, time,
+    checkbox, hidden_field, keyed_options, list_path, manage_link, optional_select, seen_field, table,
+    text_area, text_field, time,
 };
-use crate::web::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields};
 
 /// Room for the longest text in Chinese, as it was seen and as it is wanted.
 pub const MAX_FORM: usize = 40 << 20;

@@ -1,17 +1,20 @@
 //! The case library.
 
 use leptos::prelude::*;
-use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase};
+use stepmark_http::{Params, Reply, Visit};
+use stepmark_model::{
+    Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase, with_query,
+};
 use stepmark_service::{ExportKind, PAGE_SIZE, page_count};
 
 use super::export;
 use super::problems::Page;
 use crate::figures::count;
 use crate::language::name_of;
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    archive_link, checkbox, empty, list_path, optional_select, pager, table, text_field, with_query,
+    archive_link, checkbox, empty, list_path, optional_select, pager, table, text_field,
 };
-use crate::web::{Params, Reply, Visit};
 
 pub fn state_badge(state: CaseState) -> AnyView {
     let is_good = matches!(state, CaseState::Fixed | CaseState::Passing);

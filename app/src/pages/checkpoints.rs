@@ -2,10 +2,11 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::{Checkpoint, phrase, step_path};
 
-use crate::web::widgets::{hidden_field, redirect, table};
-use crate::web::{Fields, Id, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{hidden_field, table};
 
 pub async fn show(visit: Visit, Id(id): Id) -> Reply {
     let all = visit.service.checkpoints(&visit.actor, id).await?;

@@ -1,43 +1,20 @@
 //! Downloads, and the record of each.
 
-use axum::body::Body;
-use axum::extract::Path;
-use axum::http::Uri;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Error, ExportRecord, Keyed, phrase};
-use stepmark_service::{Export, ExportKind, ExportOptions, PAGE_SIZE};
+use stepmark_http::{Id, Params, Reply, Visit, download};
+use stepmark_model::{Error, ExportRecord, Keyed, phrase, with_query};
+use stepmark_service::{ExportKind, PAGE_SIZE};
 
 use crate::figures::count;
 use crate::language::name_of;
-use crate::web::widgets::{self, empty, table, time};
-use crate::web::{Id, Params, Reply, Visit, parse_fields};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, table, time};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Wanted {
-    redact: bool,
     from: Option<i64>,
-}
-
-pub async fn download(visit: Visit, Path(kind): Path<String>, uri: Uri) -> Reply {
-    let (kind, query) = (
-        ExportKind::from_key(&kind).ok_or_else(Error::not_found)?,
-        uri.query().unwrap_or_default().as_bytes(),
-    );
-    let options = ExportOptions {
-        redact: parse_fields::<Wanted>(query)?.redact,
-        cases: parse_fields(query)?,
-        ..ExportOptions::default()
-    };
-    let export = visit.service.export(&visit.actor, kind, &parse_fields(query)?, options).await?;
-    let id = export.record().id;
-    let chunks = futures_util::stream::try_unfold(export, |mut export: Export| async move {
-        Ok::<_, Error>(export.next_chunk().await?.map(|chunk| (chunk, export)))
-    });
-    let (ending, media_type) = kind.file_type();
-    let body = ([("stepmark-export", id.to_string())], Body::from_stream(chunks));
-    Ok(widgets::download(&format!("stepmark-{}-{id}.{ending}", kind.key()), media_type, body))
 }
 
 /// Links to each export of the trajectories that `query` selects.
@@ -47,7 +24,7 @@ pub fn menu(query: &impl serde::Serialize) -> AnyView {
 
 pub fn menu_of(query: &impl serde::Serialize, is_offered: impl Fn(ExportKind) -> bool) -> AnyView {
     let link = |kind: ExportKind| {
-        let plain = widgets::with_query(&format!("/export/{}", kind.key()), query);
+        let plain = with_query(&format!("/export/{}", kind.key()), query);
         let redacted = format!("{plain}{}redact=true", if plain.contains('?') { '&' } else { '?' });
         view! { <div class="choice"><a href=plain>{name_of(kind)}</a><a class="muted" href=redacted>{t!("Redacted", "脱敏版")}</a></div> }
     };
@@ -92,5 +69,5 @@ pub async fn show_records(visit: Visit, Params(wanted): Params<Wanted>) -> Reply
 pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
     let json = serde_json::to_string_pretty(&visit.service.export_record(&visit.actor, id).await?)
         .map_err(Error::unavailable)?;
-    Ok(widgets::download(&format!("stepmark-export-{id}.json"), "application/json", json + "\n"))
+    Ok(download(&format!("stepmark-export-{id}.json"), "application/json", json + "\n"))
 }

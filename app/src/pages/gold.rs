@@ -3,14 +3,15 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::accuracy::{Accuracy, RECENT, is_match};
+use stepmark_http::{Params, Reply, Visit, redirect};
 use stepmark_model::{Answer, Story, phrase, review_path, step_path};
 use stepmark_service::{GoldReport, GoldReview, ReviewerRecord};
 
 use super::problems::Page;
 use crate::figures::{count, fraction, percent, points};
 use crate::language::{lang, say};
-use crate::web::widgets::{empty, pager, redirect, table, time, trajectory_name};
-use crate::web::{Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, pager, table, time, trajectory_name};
 
 const PER_PAGE: usize = 10;
 

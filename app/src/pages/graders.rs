@@ -6,21 +6,21 @@ use serde::Deserialize;
 use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
 use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
+use stepmark_http::{Fields, Params, Reply, Visit, redirect, upload};
 use stepmark_model::{
     Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Thing, ThingKind,
-    Worklist, phrase,
+    Worklist, phrase, with_query,
 };
 use stepmark_service::{GraderReport, UnplacedLabels};
 
-use super::upload;
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::{name_of, say};
 use crate::web::charts::{heat_cell, matrix};
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    archive_link, figures, hidden_field, keyed_options, list_path, manage_link, redirect, rubric_options,
-    run_select, table, with_query,
+    archive_link, figures, hidden_field, keyed_options, list_path, manage_link, rubric_options, run_select,
+    table,
 };
-use crate::web::{Fields, Params, Reply, Visit};
 
 #[derive(Deserialize)]
 pub struct Wanted {

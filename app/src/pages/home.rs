@@ -1,14 +1,15 @@
 //! The first page: the reader's own queues and rounds, or how to get started.
 
 use leptos::prelude::*;
+use stepmark_http::{Reply, Visit};
 use stepmark_model::{Discussion, Filter, ReviewState, Role, phrase};
 use stepmark_service::WorklistStatus;
 
 use super::worklists::{next_button, overview, unarchived};
 use crate::calibration::discussion;
 use crate::language::name_of;
+use crate::web::shell::Render;
 use crate::web::widgets::{empty, list_path, progress, rubric_title};
-use crate::web::{Reply, Visit};
 
 pub async fn show(visit: Visit) -> Reply {
     let all = unarchived(&visit).await?;

@@ -2,14 +2,15 @@
 
 use axum::extract::Multipart;
 use leptos::prelude::*;
+use stepmark_http::upload::{self, Upload};
+use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::{Error, Filter, ImportReport, phrase, run_path};
 use stepmark_service::{Import, ImportOptions, PAGE_SIZE};
 
 use super::problems::{self, Page};
-use super::upload::{self, Upload, drop_zone};
 use crate::figures::count;
-use crate::web::widgets::{checkbox, figures, list_path, number_field, pager, redirect, table, time};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{checkbox, drop_zone, figures, list_path, number_field, pager, table, time};
 
 const LATEST: i64 = 20;
 

@@ -6,15 +6,18 @@ use axum::extract::RawQuery;
 use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Error, ErrorKind, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path};
+use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect, status_for};
+use stepmark_model::{
+    Error, ErrorKind, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path, with_query,
+};
 use stepmark_service::{Facets, Listing};
 
 use super::worklist_form::draw_link;
 use super::{export, list_filters, saved_filters};
 use crate::figures::{count, duration};
 use crate::language::name_of;
-use crate::web::widgets::{empty, hidden_field, outcome, pager, redirect, steps, trouble, with_query};
-use crate::web::{Fields, Reply, Visit, parse_fields, report};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, hidden_field, outcome, pager, steps, trouble};
 
 const PATH: &str = "/trajectories";
 
@@ -23,7 +26,7 @@ fn refusal(visit: &Visit, filter: &Filter, facets: &Facets, error: &Error) -> Re
     let page = visit.page(phrase!("Trajectories", "轨迹"), || {
         view! { <h1>{t!("Trajectories", "轨迹")}</h1> {list_filters::form(filter, facets)} {trouble(error)} }
     });
-    (report(error), page).into_response()
+    (status_for(error), page).into_response()
 }
 
 pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {

@@ -3,6 +3,7 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
 use stepmark_model::{
     Act, Keyed, Loss, Losses, Phrase, Role, Stake, Thing, ThingKind, Verb, path_with, phrase,
 };
@@ -10,8 +11,8 @@ use stepmark_service::{Managed, Outlook};
 
 use crate::figures::count;
 use crate::language::{name_of, say};
-use crate::web::widgets::{empty, hidden_field, redirect, seen_field, table};
-use crate::web::{Params, Reply, Visit, parse_fields, parse_seen};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, hidden_field, seen_field, table};
 
 /// `seen` is as in [`Act`].
 fn form(thing: &Thing, verb: Verb, seen: &str, question: Option<String>, field: Option<AnyView>) -> AnyView {

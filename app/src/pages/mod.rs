@@ -27,6 +27,5 @@ pub mod screening;
 pub mod sign_in;
 pub mod suites;
 pub mod task;
-pub mod upload;
 pub mod worklist_form;
 pub mod worklists;

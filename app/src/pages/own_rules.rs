@@ -3,6 +3,7 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
     Error, Flag, Keyed, Listed, OwnRule, OwnTest, Place, Role, Screening, phrase, step_path,
 };
@@ -10,10 +11,10 @@ use stepmark_service::Hits;
 
 use super::screening::{Records, record_cells};
 use crate::language::{name_of, say};
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    hidden_field, keyed_options, redirect, run_select, seen_field, table, trajectory_name, trouble,
+    hidden_field, keyed_options, run_select, seen_field, table, trajectory_name, trouble,
 };
-use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
 
 /// A pattern if it has one, else an order.
 #[derive(Default, Deserialize)]

@@ -5,13 +5,14 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Invitation, Role, Token, User, phrase};
 
 use super::account::token_table;
 use crate::language::name_of;
+use crate::web::shell::Render;
 use crate::web::shown_once::Secret;
-use crate::web::widgets::{keyed_options, redirect, secret, seen_field, table, time};
-use crate::web::{Fields, Id, Reply, Visit, parse_edit, parse_fields};
+use crate::web::widgets::{keyed_options, secret, seen_field, table, time};
 
 pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
     let (invitation, forget_invitation) = Secret::Invitation.take(&visit, &headers);

@@ -4,14 +4,14 @@ use axum::body::Bytes;
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect, upload};
 use stepmark_model::{Finding, Keyed, OwnPattern, Redaction, Replaced, Role, Sensitive, phrase};
 
 use super::problems;
-use super::upload::{self, drop_zone};
 use crate::figures::count;
 use crate::language::name_of;
-use crate::web::widgets::{checkbox, redirect, seen_field, table};
-use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
+use crate::web::shell::Render;
+use crate::web::widgets::{checkbox, drop_zone, seen_field, table};
 
 /// How many values of each kind the preview lists. It says how many there are.
 const SHOWN: usize = 200;

@@ -3,14 +3,15 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Edit, Role, User, WorklistKind, phrase};
 use stepmark_service::{QueueSettings, Remedy, WorklistStatus};
 
 use super::list::Selection;
 use super::worklist_form::{Form, gold_field, how_to_start, overlap_fields, sample_fields};
 use crate::figures::count;
-use crate::web::widgets::{empty, options, redirect, reviewer_choices, seen_field, text_area};
-use crate::web::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, options, reviewer_choices, seen_field, text_area};
 
 pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Reply {
     visit.actor.require(Role::Lead)?;

@@ -2,13 +2,14 @@
 
 use axum::body::Bytes;
 use leptos::prelude::*;
+use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
 use stepmark_model::{Listed, Removal, Removed, Role, phrase, step_path};
 
 use super::manage;
 use crate::figures::{bytes, count};
 use crate::language::say;
-use crate::web::widgets::{redirect, run_select, seen_field, trajectory_name};
-use crate::web::{Params, Reply, Visit, parse_fields, parse_seen};
+use crate::web::shell::Render;
+use crate::web::widgets::{run_select, seen_field, trajectory_name};
 
 fn worked_on(rows: &[Listed], including: &[i64]) -> Option<AnyView> {
     let choice = |row: &Listed| {

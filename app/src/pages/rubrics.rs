@@ -3,13 +3,14 @@
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::upload::upload_failed;
+use stepmark_http::{Id, Params, Reply, Visit, download, redirect};
 use stepmark_model::{Error, Role, Rubric, RubricVersion, Thing, ThingKind, phrase};
 
-use super::upload::upload_failed;
 use crate::language::say;
 use crate::rubric::{RubricEditor, RubricPreview};
-use crate::web::widgets::{archive_link, download, manage_link, redirect, rubric_title, table};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{archive_link, manage_link, rubric_title, table};
 
 pub async fn show_all(visit: Visit) -> Reply {
     let versions = visit.service.offered_rubrics(&visit.actor).await?;

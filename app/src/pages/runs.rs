@@ -3,14 +3,15 @@
 use leptos::prelude::*;
 use stepmark_analysis::report::Rate;
 use stepmark_analysis::trend::Trend;
+use stepmark_http::{Reply, Visit};
 use stepmark_model::{DEFAULT_SUITE, Filter, Outcome, Role, RunCounts, phrase, run_path};
 
 use crate::figures::count;
 use crate::language::name_of;
 use crate::reports::rate_cells;
 use crate::web::charts::{Axis, Point, Series, lines};
+use crate::web::shell::Render;
 use crate::web::widgets::{archive_link, empty, list_path, table};
-use crate::web::{Reply, Visit};
 
 /// The counts, each with a link to its trajectories.
 pub fn linked(counts: &RunCounts, without_damaged: bool) -> [(&'static str, String, Option<String>); 5] {

@@ -2,11 +2,11 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::Filter;
+use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
+use stepmark_model::{Filter, with_query};
 use stepmark_service::SavedFilter;
 
-use crate::web::widgets::{list_path, redirect, with_query};
-use crate::web::{Fields, Reply, Visit, parse_fields};
+use crate::web::widgets::list_path;
 
 pub fn bar(saved: &[SavedFilter], shown: &Filter) -> Option<AnyView> {
     let shown = Filter { page: None, ..shown.clone() };

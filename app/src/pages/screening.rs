@@ -5,14 +5,15 @@ use std::collections::HashMap;
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Error, Filter, Role, Screening, SortKey, phrase};
 use stepmark_service::{Rule, RuleRecord, rules};
 
 use super::own_rules;
 use crate::figures::count;
 use crate::language::{name_of, say};
-use crate::web::widgets::{checkbox, list_path, precision, redirect, seen_field, table, text_area};
-use crate::web::{Reply, Visit, parse_edit, parse_fields};
+use crate::web::shell::Render;
+use crate::web::widgets::{checkbox, list_path, precision, seen_field, table, text_area};
 
 pub type Records = HashMap<String, RuleRecord>;
 

@@ -6,12 +6,12 @@ use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::Cookie;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
 use stepmark_model::phrase;
 use stepmark_service::MIN_PASSWORD;
 
 use crate::language::name_of;
-use crate::web::widgets::redirect;
-use crate::web::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -6,21 +6,21 @@ use axum::body::Bytes;
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect, upload};
 use stepmark_model::{
-    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase,
+    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase, with_query,
 };
 use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::problems::Page;
 use super::task::task_path;
-use super::upload;
 use crate::figures::count;
 use crate::language::name_of;
+use crate::web::shell::Render;
 use crate::web::widgets::{
     archive_link, empty, hidden_field, keyed_options, list_path, manage_link, number_field, pager,
-    percent_field, redirect, seen_field, table, text_field, with_query,
+    percent_field, seen_field, table, text_field,
 };
-use crate::web::{Params, Reply, Visit, parse_fields, parse_seen};
 
 const EVEN_WEIGHTS: [f64; 3] = [1.0; 3];
 

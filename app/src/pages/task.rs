@@ -3,15 +3,15 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Role, Task, TaskKey, phrase};
+use stepmark_http::{Fields, Params, Reply, Visit, parse_edit, parse_fields, redirect};
+use stepmark_model::{Role, Task, TaskKey, phrase, with_query};
 use stepmark_service::tool_names;
 
 use super::suites::suite_path;
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, hidden_field, number_field, optional_select, redirect, seen_field, text_area, text_field,
-    with_query,
+    checkbox, hidden_field, number_field, optional_select, seen_field, text_area, text_field,
 };
-use crate::web::{Fields, Params, Reply, Visit, parse_edit, parse_fields};
 
 pub fn task_path(key: &TaskKey) -> String {
     with_query("/suites/task", key)

@@ -4,18 +4,21 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::agreement::{MIN_UNITS, UNITS_FOR_INTERVAL};
-use stepmark_model::{Draw, Filter, Hidden, Keyed, Overlap, RubricVersion, Targets, WorklistKind, phrase};
+use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
+use stepmark_model::{
+    Draw, Filter, Hidden, Keyed, Overlap, RubricVersion, Targets, WorklistKind, phrase, with_query,
+};
 use stepmark_service::{NewWorklist, PAGE_SIZE, WorklistItem};
 
 use super::list::Selection;
 use super::worklists::item_table;
 use crate::figures::count;
 use crate::language::say;
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, empty, hidden_field, list_path, options, percent_field, redirect, reviewer_choices,
-    rubric_title, run_select, with_query,
+    checkbox, empty, hidden_field, list_path, options, percent_field, reviewer_choices, rubric_title,
+    run_select,
 };
-use crate::web::{Params, Reply, Visit, parse_fields};
 
 /// Shares are percentages, as people type them.
 #[derive(Default, Deserialize)]

@@ -1,6 +1,7 @@
 //! The lists of queues and rounds, and the page of one.
 
 use leptos::prelude::*;
+use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
 use stepmark_model::{
     Error, Keyed, Phrase, Progress, Role, Skip, Thing, ThingKind, User, WorklistKind, phrase, review_path,
 };
@@ -13,11 +14,10 @@ use crate::calibration::reveal_button;
 use crate::calibration::summary::Summary;
 use crate::figures::{count, percent};
 use crate::language::{name_of, say};
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    archive_link, empty, manage_link, pager, progress, redirect, rubric_title, steps, table, time,
-    trajectory_name,
+    archive_link, empty, manage_link, pager, progress, rubric_title, steps, table, time, trajectory_name,
 };
-use crate::web::{Fields, Id, Params, Reply, Visit};
 
 pub async fn show_queues(visit: Visit) -> Reply {
     let purpose = phrase!(

@@ -3,15 +3,16 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Comparison, Shift, TaskChange};
+use stepmark_http::{Fields, Params, Reply, Visit, redirect};
+use stepmark_model::numbers::measure;
 use stepmark_model::{ErrorKind, Role, TaskKey, phrase, run_path};
 
 use super::run::version_name;
-use super::spending::measure;
 use super::{panel, task_links};
 use crate::figures::{percent, points};
 use crate::language::say;
-use crate::web::widgets::{empty, figures, hidden_field, redirect, run_select};
-use crate::web::{Fields, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{empty, figures, hidden_field, run_select};
 
 #[derive(Deserialize)]
 pub struct Pair {
@@ -138,7 +139,7 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
             {changes(tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = found.newly_passing.len()), &found.newly_passing)}
         </div>
         <div class="charts">
-            {panel(t!("Per trajectory", "每条轨迹").to_owned(), &headings, found.changes.iter().map(|each| shift(measure(&each.name).0.to_owned(), measure(&each.name).1, each)).collect())}
+            {panel(t!("Per trajectory", "每条轨迹").to_owned(), &headings, found.changes.iter().map(|each| shift(say(&measure(&each.name).0), measure(&each.name).1, each)).collect())}
             {panel(t!("Calls per trajectory", "每条轨迹的调用次数").to_owned(), &headings, found.tools.iter().map(|each| shift(each.name.clone(), measure("tool_calls").1, each)).collect())}
         </div>
     }

@@ -2,10 +2,10 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::report::{DoubtedTasks, Doubts};
+use stepmark_http::Visit;
 use stepmark_model::Role;
 
 use super::{Lens, task_links};
-use crate::web::Visit;
 use crate::web::widgets::hidden_field;
 
 pub fn view(visit: &Visit, lens: &Lens, doubts: &Doubts) -> AnyView {

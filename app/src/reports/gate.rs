@@ -4,16 +4,16 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
-use stepmark_model::{Filter, GateNote, Keyed, Outcome, Policy, Role, phrase};
+use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect};
+use stepmark_model::{Filter, GateNote, Keyed, Outcome, Policy, Role, phrase, with_query};
 use stepmark_service::GateQuestion;
 
 use super::{gate_doubts, task_links};
 use crate::language::{name_of, say};
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    empty, hidden_field, list_path, number_field, percent_field, redirect, run_select, seen_field, table,
-    time, with_query,
+    empty, hidden_field, list_path, number_field, percent_field, run_select, seen_field, table, time,
 };
-use crate::web::{Params, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(Deserialize)]
 pub struct Wanted {

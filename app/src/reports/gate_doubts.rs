@@ -4,13 +4,13 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Doubt, WayOut};
+use stepmark_http::{Reply, Visit, parse_fields, redirect};
 use stepmark_model::Keyed;
 use stepmark_service::GateQuestion;
 
 use super::{rewards, wholeness};
 use crate::language::say;
-use crate::web::widgets::{hidden_field, redirect};
-use crate::web::{Reply, Visit, parse_fields};
+use crate::web::widgets::hidden_field;
 
 pub fn view(visit: &Visit, question: &GateQuestion, doubts: &[Doubt]) -> Option<AnyView> {
     doubts.first()?;

@@ -4,11 +4,11 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::Report;
+use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::Role;
 
 use crate::language::say;
-use crate::web::widgets::{hidden_field, number_field, redirect, seen_field};
-use crate::web::{Reply, Visit, parse_edit, parse_fields};
+use crate::web::widgets::{hidden_field, number_field, seen_field};
 
 /// `least` is what the field starts with, and `stored` what the run has now.
 pub fn form(visit: &Visit, run: &str, least: Option<f64>, stored: Option<f64>) -> AnyView {

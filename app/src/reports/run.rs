@@ -3,8 +3,9 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
+use stepmark_http::{Fields, Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
-    Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase, run_path,
+    Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase, run_path, with_query,
 };
 use stepmark_service::{Integrity, RunReport, page_count};
 
@@ -15,11 +16,10 @@ use crate::pages::runs::linked;
 use crate::pages::suites::suite_path;
 use crate::pages::worklist_form::draw_link;
 use crate::pages::{export, problems};
+use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, figures, hidden_field, list_path, manage_link, pager, redirect, seen_field, text_field,
-    with_query,
+    checkbox, figures, hidden_field, list_path, manage_link, pager, seen_field, text_field,
 };
-use crate::web::{Fields, Params, Reply, Visit, parse_edit, parse_fields};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]

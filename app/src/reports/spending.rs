@@ -2,9 +2,11 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::report::{Report, Spread, ToolErrors};
+use stepmark_model::numbers::measure;
 
 use super::{Lens, panel};
 use crate::figures::{count, duration, fraction};
+use crate::language::say;
 use crate::web::charts::bar;
 
 pub(super) fn tools(lens: &Lens, tools: &[ToolErrors]) -> Option<AnyView> {
@@ -27,24 +29,12 @@ pub(super) fn tools(lens: &Lens, tools: &[ToolErrors]) -> Option<AnyView> {
     )
 }
 
-/// A figure's name and how to write it, by its key.
-pub fn measure(key: &str) -> (&'static str, fn(f64) -> String) {
-    match key {
-        "cost_usd" => (t!("Cost", "成本"), |dollars| format!("${dollars:.4}")),
-        "tokens" => (t!("Tokens", "Token 数"), |tokens| count(tokens.round() as i64)),
-        "duration_ms" => (t!("Duration", "耗时"), |ms| duration(ms.round() as i64)),
-        "steps" => (t!("The agent's steps", "智能体步数"), |steps| format!("{steps:.1}")),
-        "tool_errors" => (t!("Failed calls", "失败的调用"), |calls| format!("{calls:.2}")),
-        _ => (t!("Tool calls", "工具调用"), |calls| format!("{calls:.2}")),
-    }
-}
-
 pub(super) fn view(lens: &Lens, report: &Report) -> Option<AnyView> {
     let row = |(key, spread): (&str, Option<Spread>)| {
         let ((name, show), Spread { trajectories, total, median, p95 }) = (measure(key), spread?);
         let cells = [show(median), show(p95), show(total), count(trajectories)]
             .map(|cell| view! { <td class="number">{cell}</td> });
-        Some(view! { <tr><td>{name}</td>{cells.collect_view()}</tr> }.into_any())
+        Some(view! { <tr><td>{say(&name)}</td>{cells.collect_view()}</tr> }.into_any())
     };
     let rows =
         [("tokens", report.tokens), ("cost_usd", report.cost_usd), ("duration_ms", report.duration_ms)]

@@ -2,12 +2,12 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Fields, Reply, Visit, redirect};
 use stepmark_model::{MissingPart, Phrase, Role, Wholeness, run_path};
 
 use super::run::OfRun;
 use crate::language::say;
-use crate::web::widgets::{hidden_field, redirect};
-use crate::web::{Fields, Reply, Visit};
+use crate::web::widgets::hidden_field;
 
 pub fn answer(wholeness: &Wholeness) -> AnyView {
     if wholeness.is_whole() {

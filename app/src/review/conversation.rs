@@ -1,14 +1,15 @@
 //! The traces of one conversation, read as one.
 
 use leptos::prelude::*;
-use stepmark_model::{Error, Filter, Listed, phrase, step_path};
+use stepmark_http::{Params, Reply, Visit};
+use stepmark_model::{Error, Filter, Listed, phrase, step_path, with_query};
 use stepmark_service::Turn;
 
 use super::outline::CHUNK;
 use super::{panels, transcript};
 use crate::figures::count;
-use crate::web::widgets::{list_path, outcome, pager, time, with_query};
-use crate::web::{Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{list_path, outcome, pager, time};
 
 pub fn path(run: &str, conversation: &str) -> String {
     with_query("/conversations", &[("run", run), ("conversation", conversation)])

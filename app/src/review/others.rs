@@ -1,12 +1,12 @@
 //! The submitted reviews of a trajectory that the reader may see.
 
 use leptos::prelude::*;
+use stepmark_http::Visit;
 use stepmark_model::{Answer, Grader, MachineLabel, Review, RubricVersion, Story, step_path};
 use stepmark_service::Disagreement;
 
 use crate::calibration::{items, verdict};
 use crate::language::{lang, name_of, say};
-use crate::web::Visit;
 use crate::web::widgets::{reasons, rubric_title, table, time};
 
 /// Where reviewers differ: their answers side by side, and the form for a verdict.

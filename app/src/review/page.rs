@@ -2,16 +2,18 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{
     Checkpoint, Grading, Listed, ReviewState, Role, RubricVersion, WorklistKind, phrase, step_path,
+    with_query,
 };
 use stepmark_service::Record;
 
 use super::screen::ReviewScreen;
 use super::{conversation, others, outline, panels, transcript};
 use crate::figures::{count, duration};
-use crate::web::widgets::{outcome, rubric_options, trajectory_name, with_query};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{outcome, rubric_options, trajectory_name};
 
 #[derive(Deserialize)]
 pub struct Opened {

@@ -4,14 +4,15 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::alignment::{Likeness, MAX_STEP_PAIRS, Row, align};
 use stepmark_analysis::reading::arguments::Arguments;
-use stepmark_model::{Error, Listed, SpanKind, opening, phrase, step_path};
+use stepmark_http::{Params, Reply, Visit};
+use stepmark_model::{Error, Listed, SpanKind, opening, phrase, step_path, with_query};
 use stepmark_service::Record;
 
 use super::outline::{CHUNK, icon};
 use super::{panels, transcript};
 use crate::figures::count;
-use crate::web::widgets::{outcome, pager, trajectory_name, with_query};
-use crate::web::{Params, Reply, Visit};
+use crate::web::shell::Render;
+use crate::web::widgets::{outcome, pager, trajectory_name};
 
 const PAGE: usize = 80;
 

@@ -8,14 +8,13 @@ use axum::http::{Method, Request};
 use axum::response::IntoResponse;
 use axum::routing::{MethodRouter, get, post};
 use leptos::prelude::provide_context;
-
+use stepmark_http::{Visit, download_export, upload};
 use stepmark_service::MAX_SHEET_BYTES;
 
-use super::Visit;
 use crate::calibration::{self, discussion, items, repair, report, summary, verdict};
 use crate::pages::{
     account, audit, case, cases, checkpoints, export, gold, graders, home, imports, list, manage, own_rules,
-    people, privacy, queue, removal, rubrics, runs, saved_filters, screening, sign_in, suites, task, upload,
+    people, privacy, queue, removal, rubrics, runs, saved_filters, screening, sign_in, suites, task,
     worklist_form, worklists,
 };
 use crate::reports::{comparison, gate, gate_doubts, rewards, run, wholeness};
@@ -100,7 +99,7 @@ pub fn table() -> Vec<(Method, &'static str, MethodRouter)> {
         GET "/trajectories/{id}/timeline" => get(panels::show_timeline),
         GET "/trajectories/{id}/trials" => get(panels::show_trials),
         GET "/side-by-side" => get(side_by_side::show),
-        GET "/export/{kind}" => get(export::download),
+        GET "/export/{kind}" => get(download_export),
         GET "/rubrics" => get(rubrics::show_all),
         POST "/rubrics" => post(rubrics::upload),
         GET "/rubrics/new" => get(rubrics::show_new),

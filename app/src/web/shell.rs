@@ -5,42 +5,51 @@ use std::sync::Arc;
 use axum::response::{Html, IntoResponse, Response};
 use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
+use stepmark_http::{Theme, Visit};
 use stepmark_model::{Keyed, Lang, Phrase, Role};
 
 use super::widgets::escaped;
-use super::{Theme, Visit};
 use crate::language::{name_of, say};
 use crate::review::unsaved::UnsavedAnswers;
 
-impl Visit {
-    fn render<V: IntoView>(&self, view: impl FnOnce() -> V) -> String {
-        let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
-        let html = owner.with(|| {
-            provide_context(self.lang);
-            view().to_html()
-        });
-        owner.unset_with_forced_cleanup();
-        html
-    }
-
+/// The ways of answering a visit with HTML. Each builds its view in the reader's language.
+pub trait Render {
     /// HTML for a script to put into a page.
-    pub(crate) fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response {
-        Html(self.render(view)).into_response()
-    }
+    fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response;
 
     /// An ordinary page, in a column that scrolls.
-    pub(crate) fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
+    fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response;
+
+    /// A page that lays out the whole window itself.
+    fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response;
+}
+
+impl Render for Visit {
+    fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response {
+        Html(to_html(self.lang, view)).into_response()
+    }
+
+    fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
         self.screen(title, || {
             let unsaved = self.actor.person().ok().map(|user| view! { <UnsavedAnswers user=user.clone() /> });
             view! { <main class="page">{tabs(self)} {unsaved} {body().into_any()}</main> }
         })
     }
 
-    /// A page that lays out the whole window itself.
-    pub(crate) fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
-        let html = self.render(|| document(self, say(&title), body().into_any()));
+    fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
+        let html = to_html(self.lang, || document(self, say(&title), body().into_any()));
         Html(format!("<!DOCTYPE html>{html}")).into_response()
     }
+}
+
+fn to_html<V: IntoView>(lang: Lang, view: impl FnOnce() -> V) -> String {
+    let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
+    let html = owner.with(|| {
+        provide_context(lang);
+        view().to_html()
+    });
+    owner.unset_with_forced_cleanup();
+    html
 }
 
 fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {

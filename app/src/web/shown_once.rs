@@ -5,10 +5,7 @@ use std::time::Duration;
 use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use axum_extra::extract::CookieJar;
-
-use super::failure::wants_page;
-use super::widgets::redirect;
-use super::{Reply, Visit};
+use stepmark_http::{Reply, Visit, redirect, wants_page};
 
 const LIFETIME: Duration = Duration::from_secs(60);
 

@@ -1,38 +1,14 @@
 //! Small pieces that several pages use.
 
-use axum::http::header;
-use axum::response::{IntoResponse, Redirect, Response};
 use leptos::prelude::*;
 use serde::Serialize;
 use stepmark_model::{
     Answer, Error, Filter, Keyed, Listed, Outcome, Progress, Quote, RubricVersion, Thing, User, Votes,
-    step_path,
+    step_path, with_query,
 };
 
-use super::Reply;
 use crate::figures::{count, moment};
 use crate::language::{name_of, say};
-
-pub fn with_query(path: &str, query: &impl Serialize) -> String {
-    match serde_html_form::to_string(query).unwrap_or_default().as_str() {
-        "" => path.to_owned(),
-        query => format!("{path}?{query}"),
-    }
-}
-
-/// Redirects within this site only, since `path` may come from a form.
-pub fn redirect(path: &str) -> Reply {
-    let is_local = path.starts_with('/')
-        && !path.starts_with("//")
-        && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    Ok(Redirect::to(if is_local { path } else { "/" }).into_response())
-}
-
-/// `name` is ours, never a user's text.
-pub fn download(name: &str, media_type: &str, body: impl IntoResponse) -> Response {
-    let disposition = format!("attachment; filename=\"{name}\"");
-    ([(header::CONTENT_TYPE, media_type), (header::CONTENT_DISPOSITION, &disposition)], body).into_response()
-}
 
 /// Shown in UTC until a script puts it in the reader's time zone.
 pub fn time(ms: i64) -> AnyView {
@@ -306,4 +282,17 @@ pub fn archive_link(archived: usize) -> Option<AnyView> {
 /// Why a page cannot show what was asked for.
 pub fn trouble(error: &Error) -> AnyView {
     view! { <p class="notice trouble lines" role="alert">{say(&error.message)}</p> }.into_any()
+}
+
+/// Submits its form as soon as it has files.
+pub fn drop_zone(explanation: &'static str) -> AnyView {
+    view! {
+        <label class="drop">
+            <strong>{t!("Drop files here, or click to choose", "将文件拖到此处，或点击选择")}</strong>
+            <span class="muted">{explanation}</span>
+            <input type="file" name="files" multiple required data-autosubmit />
+        </label>
+        <noscript><button class="primary">{t!("Upload", "上传")}</button></noscript>
+    }
+    .into_any()
 }

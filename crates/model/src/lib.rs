@@ -9,6 +9,7 @@ mod grader;
 mod keyed;
 mod listing;
 mod managed;
+pub mod numbers;
 mod phrase;
 mod problem;
 mod queue;

@@ -1,5 +1,6 @@
 //! Small rules about text that several crates share.
 
+use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 /// The start of `text` on one line, with an ellipsis if there is more than `length` characters.
@@ -23,6 +24,13 @@ pub fn review_path(trajectory: i64, worklist: Option<i64>, span: &str) -> String
         .extend_pairs((!span.is_empty()).then_some(("span", span)))
         .finish();
     format!("/trajectories/{trajectory}{}{query}", if query.is_empty() { "" } else { "?" })
+}
+
+pub fn with_query(path: &str, query: &impl Serialize) -> String {
+    match serde_html_form::to_string(query).unwrap_or_default().as_str() {
+        "" => path.to_owned(),
+        query => format!("{path}?{query}"),
+    }
 }
 
 pub fn path_with(path: &str, query: &[(&str, &str)]) -> String {

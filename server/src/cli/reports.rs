@@ -134,7 +134,7 @@ impl Compare {
             )
         }));
         lines.extend(found.changes.iter().map(|shift| {
-            let (name, show) = stepmark_app::measure(&shift.name);
+            let (name, show) = stepmark_model::numbers::measure(&shift.name);
             format!("{name} per trajectory: {} -> {}", show(shift.base), show(shift.candidate))
         }));
         settings.print(json!(compared), lines.join("\n"));

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use axum::extract::Path;
 use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
-use stepmark_app::web::Reply;
+use stepmark_http::Reply;
 use stepmark_model::Error;
 
 include!(concat!(env!("OUT_DIR"), "/assets.rs"));

@@ -11,7 +11,7 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
-use stepmark_app::web::{Failure, Params, Reply, Visit, report};
+use stepmark_http::{Failure, Params, Reply, Visit, status_for};
 use stepmark_model::{Error, ErrorKind, Result, phrase, step_path};
 use stepmark_service::otlp_http::{self, Encoding};
 use stepmark_service::{Feedback, Received};
@@ -151,7 +151,7 @@ async fn traces(
     };
     match receive.await {
         Ok(body) => reply(StatusCode::OK, media_type, body),
-        Err(error) => reply(report(&error), media_type, otlp_http::failure(encoding, &error.message.en)),
+        Err(error) => reply(status_for(&error), media_type, otlp_http::failure(encoding, &error.message.en)),
     }
 }
 

@@ -10,7 +10,7 @@ use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Registry, Unit};
-use stepmark_app::web::{Reply, Visit};
+use stepmark_http::{Reply, Visit};
 use stepmark_model::Error;
 
 type Labels<const N: usize> = [(&'static str, String); N];

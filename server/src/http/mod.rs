@@ -16,7 +16,7 @@ use axum::routing::get;
 use axum::{Json, Router};
 use ipnet::IpNet;
 use serde_json::json;
-use stepmark_app::web::{self, Failure, Reply, Site, Visit};
+use stepmark_http::{ErrorPage, Failure, Reply, Site, Visit, explain_failures, identify};
 use stepmark_model::{Error, phrase};
 use stepmark_service::{DemoUsers, Service};
 use tower_http::CompressionLevel;
@@ -36,7 +36,7 @@ pub fn router(service: Service, demo: Option<DemoUsers>, trusted_proxies: Vec<Ip
     // A proxy may rewrite `Host`, and an older browser says only where a form came from.
     let same_site = CsrfLayer::new().add_trusted_origin(service.link("")).unwrap_or_default();
     let site = Arc::new(Site { service, build: assets::build(), demo, trusted_proxies });
-    web::routes()
+    stepmark_app::routes()
         .merge(api::routes())
         .route("/healthz", get("ok"))
         .route("/readyz", get(ready))
@@ -47,8 +47,8 @@ pub fn router(service: Service, demo: Option<DemoUsers>, trusted_proxies: Vec<Ip
             let message = phrase!("This address does not take that method.", "此地址不支持该请求方法。");
             (StatusCode::METHOD_NOT_ALLOWED, Failure::from(Error::invalid(message)))
         })
-        .layer(from_fn(web::explain_failures))
-        .layer(from_fn_with_state(site, web::identify))
+        .layer(from_fn_with_state(stepmark_app::error_page as ErrorPage, explain_failures))
+        .layer(from_fn_with_state(site, identify))
         .layer(from_fn(refuse_other_builds))
         .layer(same_site)
         .layer(RequestBodyTimeoutLayer::new(STALL))

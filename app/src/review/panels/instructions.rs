@@ -2,11 +2,12 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Place};
+use stepmark_http::{Id, Params, Reply, Visit};
 
 use super::Wanted;
 use super::knowledge::message;
 use crate::review::transcript::Content;
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 const PAGE: usize = 20;
 /// So many are shown open and whole. An agent whose instructions change at each step has a great many.

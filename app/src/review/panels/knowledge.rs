@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Knowledge, Place};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{Error, SpanKind, opening};
 use stepmark_service::Record;
 
@@ -10,7 +11,7 @@ use crate::figures::count;
 use crate::language::name_of;
 use crate::review::outline::icon;
 use crate::review::transcript::{Content, Field};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 const PAGE: usize = 100;
 

@@ -7,20 +7,18 @@ mod outcome;
 mod timeline;
 mod trials;
 
-use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
-use stepmark_analysis::reading::context::system_messages;
-use stepmark_analysis::reading::timeline::bars;
-use stepmark_model::{Error, Result, step_path};
-use stepmark_service::Record;
-
 pub use self::instructions::show as show_instructions;
 pub use self::knowledge::show as show_knowledge;
 pub use self::origin::show as show_origin;
 pub use self::outcome::{differences, show as show_outcome};
 pub use self::timeline::show as show_timeline;
 pub use self::trials::{exist as has_other_trials, show as show_trials};
-use crate::web::widgets::with_query;
+use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
+use stepmark_analysis::reading::context::system_messages;
+use stepmark_analysis::reading::timeline::bars;
+use stepmark_model::{Error, Result, step_path, with_query};
+use stepmark_service::Record;
 
 /// The selected span, and which page of a long panel, from 1.
 #[derive(Clone, Deserialize, Serialize)]

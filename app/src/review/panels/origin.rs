@@ -4,11 +4,12 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::reading::context::Contexts;
 use stepmark_analysis::reading::origin::{self, Appearance, Origin};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_service::Record;
 
 use super::knowledge::speaker;
 use super::{find_node, step_link};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 /// Bytes shown on each side of the value.
 const AROUND: usize = 240;

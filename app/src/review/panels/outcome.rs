@@ -3,14 +3,15 @@
 use leptos::prelude::*;
 use stepmark_analysis::reading::arguments::Difference;
 use stepmark_analysis::reading::expected::{self, Action};
+use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::{Check, CodeCheck, Head, Score, opening, plain_text};
 use stepmark_service::Record;
 
 use super::{find_node, step_link};
 use crate::language::{name_of, say};
 use crate::review::transcript::{Content, Field};
+use crate::web::shell::Render;
 use crate::web::widgets::table;
-use crate::web::{Id, Reply, Visit};
 
 pub fn exists(head: &Head) -> bool {
     !(head.scores.is_empty() && head.feedback.is_empty() && head.expected_calls.is_empty())

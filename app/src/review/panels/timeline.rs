@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use leptos::prelude::*;
 use stepmark_analysis::reading::timeline::{Bar, bars, window};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{Keyed, opening, step_path};
 use stepmark_service::Record;
 
@@ -11,7 +12,7 @@ use super::Wanted;
 use crate::figures::{count, duration};
 use crate::language::name_of;
 use crate::review::outline::icon;
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 const PAGE: usize = 250;
 const SLOWEST: usize = 5;

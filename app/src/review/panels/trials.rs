@@ -1,12 +1,13 @@
 //! The other trials of a task, to choose one to read side by side.
 
 use leptos::prelude::*;
+use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::{Filter, Listed, Outcome, Result};
 
 use crate::figures::count;
 use crate::review::side_by_side;
+use crate::web::shell::Render;
 use crate::web::widgets::{list_path, outcome, table, trajectory_name};
-use crate::web::{Id, Reply, Visit};
 
 fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }

@@ -7,15 +7,15 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::colours::Language;
 use stepmark_analysis::reading::edits;
-use stepmark_model::{Error, Message, Node, Part, SpanKind};
+use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::{Error, Message, Node, Part, SpanKind, with_query};
 use stepmark_service::Record;
 
 use super::json::Json;
 use super::{code, markdown};
 use crate::figures::count;
 use crate::review::panels::find_node;
-use crate::web::widgets::with_query;
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 /// Formats that cannot carry script. Any other is offered as a download.
 const SAFE_IMAGES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"];

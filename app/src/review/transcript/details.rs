@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::Finding;
 use stepmark_service::Record;
 
@@ -13,7 +14,7 @@ use crate::pages::problems;
 use crate::reports::wholeness;
 use crate::review::outline::icon;
 use crate::review::panels::find_node;
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 #[derive(Deserialize)]
 pub struct Wanted {

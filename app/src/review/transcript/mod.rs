@@ -10,6 +10,7 @@ mod source;
 
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::ShownFlag;
 use stepmark_service::Record;
 
@@ -18,7 +19,7 @@ pub use self::details::show_span;
 pub use self::nodes::excerpt;
 pub use self::source::show_source;
 use super::outline::{CHUNK, chunk_path};
-use crate::web::{Id, Params, Reply, Visit};
+use crate::web::shell::Render;
 
 /// A guess in pixels, which holds a chunk's place until it has loaded.
 const NODE_HEIGHT: usize = 70;

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::{
-    Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Story, opening, plain_text, step_path,
+    Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Story, opening, plain_text, step_path, with_query,
 };
 use stepmark_service::Record;
 
@@ -10,7 +10,7 @@ use super::content::{Content, Field};
 use crate::figures::{count, duration};
 use crate::language::{name_of, say};
 use crate::review::outline::{CHUNK, icon};
-use crate::web::widgets::{precision, with_query};
+use crate::web::widgets::precision;
 
 /// Sub-agents deeper than this are indented no further.
 const MAX_NESTING: usize = 4;

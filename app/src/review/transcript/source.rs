@@ -4,10 +4,8 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::Error;
-
-use crate::web::widgets::with_query;
-use crate::web::{Id, Params, Reply, Visit};
+use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::{Error, with_query};
 
 #[derive(Deserialize)]
 pub struct Wanted {

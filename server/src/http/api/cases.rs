@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use stepmark_app::web::{Id, Params, Visit};
+use stepmark_http::{Id, Params, Visit};
 use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Keyed, Role, TaskKey};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;

@@ -4,8 +4,7 @@ use axum::Json;
 use axum::extract::DefaultBodyLimit;
 use axum::http::{HeaderMap, header};
 use serde::Serialize;
-use stepmark_app::web::Reply;
-use stepmark_app::web::{Id, Params, Visit};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{
     AnswerState, CaseFilter, ExportRecord, Filter, Grader, GraderKind, LabelDefaults, LabelsImported,
     OutsideLabel, Quote, Review, Role, Rubric, RubricVersion, phrase,
@@ -175,7 +174,7 @@ async fn get_rubric(visit: Visit, Id(id): Id) -> Answer<RubricVersion> {
     responses((status = 200, content((String = "text/csv"), (String = "application/jsonl"))))
 )]
 async fn export(visit: Visit, kind: axum::extract::Path<String>, uri: axum::http::Uri) -> Reply {
-    stepmark_app::web::download_export(visit, kind, uri).await
+    stepmark_http::download_export(visit, kind, uri).await
 }
 
 /// Read an export's record: its filter, rubric versions, row count and checksum

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use axum::Json;
 use serde::Serialize;
-use stepmark_app::web::{Params, Visit};
+use stepmark_http::{Params, Visit};
 use stepmark_model::{Act, Keyed, Role, Thing};
-
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;

@@ -19,7 +19,7 @@ use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use stepmark_app::web::Failure;
+use stepmark_http::Failure;
 use stepmark_model::{Edit, Error, ErrorKind, phrase};
 use stepmark_service::{PAGE_SIZE, page_count};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};

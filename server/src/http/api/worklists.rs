@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use axum::Json;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Standing;
-use stepmark_app::web::{Id, Params, Visit};
+use stepmark_http::{Id, Params, Visit};
 use stepmark_model::{
     Draw, Edit, Error, Hidden, Keyed, Overlap, Progress, Result, Role, Targets, User, WorklistKind,
 };

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use stepmark_model::{Edit, Error, Phrase, phrase};
 
-use super::Failure;
+use crate::failure::Failure;
 
 /// The parser's complaint, which is in English and names no field, as one that people can act on.
 fn what_is_wrong(field: &str, cause: &str) -> Phrase {
@@ -42,7 +42,7 @@ pub fn parse_fields<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Error> {
     })
 }
 
-/// What a form's [`seen_field`](super::widgets::seen_field) carries. A form that edits must have one.
+/// What a form's hidden `seen` field carries. A form that edits must have one.
 pub fn parse_seen<T: DeserializeOwned>(encoded: &[u8]) -> Result<T, Error> {
     #[derive(Deserialize)]
     struct Form {

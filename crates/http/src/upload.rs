@@ -6,12 +6,11 @@ use std::io::Write;
 use axum::extract::Multipart;
 use axum::extract::multipart::{Field, MultipartError};
 use axum::http::StatusCode;
-use leptos::prelude::*;
 use serde::de::DeserializeOwned;
 use stepmark_model::{Error, ErrorKind, phrase};
 use stepmark_service::{Input, Source};
 
-use crate::web::parse_fields;
+use crate::fields::parse_fields;
 
 pub const MAX_UPLOAD: usize = 4 << 30;
 /// The most bytes in a field that is not a file.
@@ -82,17 +81,4 @@ pub async fn one_file<T: DeserializeOwned>(mut form: Multipart) -> Result<(Vec<u
         }
     }
     Ok((bytes, parse_fields(serde_html_form::to_string(fields).unwrap_or_default().as_bytes())?))
-}
-
-/// Submits its form as soon as it has files.
-pub fn drop_zone(explanation: &'static str) -> AnyView {
-    view! {
-        <label class="drop">
-            <strong>{t!("Drop files here, or click to choose", "将文件拖到此处，或点击选择")}</strong>
-            <span class="muted">{explanation}</span>
-            <input type="file" name="files" multiple required data-autosubmit />
-        </label>
-        <noscript><button class="primary">{t!("Upload", "上传")}</button></noscript>
-    }
-    .into_any()
 }

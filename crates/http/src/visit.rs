@@ -15,7 +15,7 @@ use ipnet::IpNet;
 use stepmark_model::{Error, Keyed, Lang, Result, Role};
 use stepmark_service::{Actor, DemoUsers, SIGN_IN_DAYS, Service};
 
-use super::Failure;
+use crate::failure::Failure;
 
 pub const COOKIE_SIGN_IN: &str = "stepmark_sign_in";
 pub const COOKIE_LANG: &str = "stepmark_lang";
@@ -46,13 +46,13 @@ pub struct Visit {
     pub service: Service,
     pub actor: Actor,
     pub lang: Lang,
-    pub(crate) site: Arc<Site>,
-    pub(crate) theme: Theme,
+    pub site: Arc<Site>,
+    pub theme: Theme,
     /// The path and query asked for.
-    pub(crate) here: String,
-    pub(crate) address: Option<IpAddr>,
+    pub here: String,
+    pub address: Option<IpAddr>,
     /// Why `actor` could not be looked up, if it could not.
-    pub(crate) trouble: Option<Error>,
+    trouble: Option<Error>,
 }
 
 /// Middleware that attaches a [`Visit`] to the request.
@@ -124,18 +124,13 @@ impl<S: Sync> FromRequestParts<S> for Visit {
 }
 
 impl Visit {
-    pub(crate) fn cookie(&self, name: &'static str, value: impl Into<String>) -> CookieJar {
+    pub fn cookie(&self, name: &'static str, value: impl Into<String>) -> CookieJar {
         let days = if name == COOKIE_SIGN_IN { SIGN_IN_DAYS } else { 365 };
         self.cookie_for(name, value, Duration::from_secs(days as u64 * 24 * 60 * 60))
     }
 
     /// A cookie that scripts cannot read and other sites' forms do not send.
-    pub(crate) fn cookie_for(
-        &self,
-        name: &'static str,
-        value: impl Into<String>,
-        lifetime: Duration,
-    ) -> CookieJar {
+    pub fn cookie_for(&self, name: &'static str, value: impl Into<String>, lifetime: Duration) -> CookieJar {
         let cookie = Cookie::build((name, value.into()))
             .path("/")
             .http_only(true)

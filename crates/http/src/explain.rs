@@ -1,0 +1,46 @@
+//! Turns an error into a page, a redirect to sign in, or JSON, whichever the asker can use.
+
+use axum::Json;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, Method, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Redirect, Response};
+use serde_json::json;
+use stepmark_model::{Error, ErrorKind, with_query};
+
+use crate::visit::Visit;
+
+/// Renders an error for a browser.
+pub type ErrorPage = fn(&Visit, &Error) -> Response;
+
+/// Whether a browser is about to show the reply, and no script asked for it.
+pub fn wants_page(headers: &HeaderMap) -> bool {
+    headers.get(header::ACCEPT).is_some_and(|accept| accept.as_bytes().starts_with(b"text/html"))
+}
+
+/// Middleware that gives a [`Failure`](crate::Failure) its body, which needs the reader's language.
+pub async fn explain_failures(State(error_page): State<ErrorPage>, request: Request, next: Next) -> Response {
+    let visit = request.extensions().get::<Visit>().cloned();
+    let wants_page = wants_page(request.headers()) && !request.uri().path().starts_with("/api/");
+    let can_return = request.method() == Method::GET;
+    let mut response = next.run(request).await;
+    let (Some(visit), Some(error)) = (visit, response.extensions_mut().remove::<Error>()) else {
+        return response;
+    };
+    let status = response.status();
+    if !wants_page {
+        let mut reason = json!({"kind": error.kind, "message": error.message.get(visit.lang)});
+        if let Some(field) = &error.field {
+            reason["field"] = json!(field);
+        }
+        if let Some(seen) = &error.seen {
+            reason["seen"] = serde_json::from_str(seen).unwrap_or_default();
+        }
+        return (status, Json(json!({"error": reason}))).into_response();
+    }
+    if error.kind == ErrorKind::SignedOut {
+        let back = if can_return { visit.here.as_str() } else { "/" };
+        return Redirect::to(&with_query("/sign-in", &[("back", back)])).into_response();
+    }
+    (status, error_page(&visit, &error)).into_response()
+}
