@@ -3,11 +3,11 @@
 use axum::Json;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
-use stepmark_model::{
-    Discussion, Question, Role, Topic, Worklist, WorklistKind, phrase, review_path, with_query,
-};
+use stepmark_model::paths::calibration::discussion_path;
+use stepmark_model::paths::review::review_path;
+use stepmark_model::{Discussion, Question, Role, Topic, paths, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
 use super::{items, repair, verdict};
@@ -19,7 +19,7 @@ use crate::web::widgets::{empty, hidden_field, outcome, trajectory_name};
 const AROUND: usize = 60;
 
 /// A topic in an address or a form. With none, the page follows the lead.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct At {
     trajectory: Option<i64>,
@@ -36,25 +36,12 @@ impl At {
     }
 }
 
-pub fn path(worklist: i64, topic: Option<&Topic>) -> String {
-    let at = topic.cloned().map(|Topic { trajectory, question }| At {
-        trajectory: Some(trajectory),
-        span: Some(question.span).filter(|span| !span.is_empty()),
-        criterion: Some(question.criterion),
-    });
-    with_query(&format!("/worklists/{worklist}/discussion"), &at.unwrap_or_default())
-}
-
-pub fn results_path(list: &Worklist) -> String {
-    if list.kind == WorklistKind::Queue { format!("{}/agreement", list.path()) } else { list.path() }
-}
-
 pub async fn lead(visit: Visit, Id(id): Id, Fields(at): Fields<At>) -> Reply {
     let topic = at.topic();
     let ends = topic.is_none();
     visit.service.lead_discussion(&visit.actor, id, topic).await?;
     let list = visit.service.worklist(&visit.actor, id).await?.worklist;
-    redirect(&if ends { results_path(&list) } else { path(id, None) })
+    redirect(&if ends { list.results_path() } else { discussion_path(id, None) })
 }
 
 /// What followers ask every second. It is 0 while nobody presents.
@@ -76,13 +63,13 @@ pub async fn show(visit: Visit, Id(id): Id, Params(at): Params<At>) -> Reply {
     let next_rubric = service.next_rubric(actor, id).await?;
     let title = phrase!("Discussion: {name}", "讨论：{name}", name = &results.worklist.name);
     let Some(each) = each else {
-        let back = || view! { <a class="button" href=results_path(&results.worklist)>{t!("Back to the result", "返回结果")}</a> };
+        let back = || view! { <a class="button" href=results.worklist.results_path()>{t!("Back to the result", "返回结果")}</a> };
         return Ok(visit.page(title, || view! { <h1>{results.worklist.name.clone()}</h1> {empty(t!("There is nothing to discuss", "没有需要讨论的分歧"), back())} }));
     };
     Ok(visit.screen(title, || {
         let changed_at = live.as_ref().map_or(0, |live| live.changed_at);
         view! {
-            <main class="discussion" data-position=format!("/worklists/{id}/position") data-changed=changed_at data-following=own.is_none()>
+            <main class="discussion" data-position=paths::calibration::POSITION.with(id) data-changed=changed_at data-following=own.is_none()>
                 {bar(&visit, &results, place, live.as_ref(), own.is_none())}
                 {record(id, &each)}
                 <aside class="stack" aria-label=t!("Answers", "答案")>
@@ -110,7 +97,7 @@ fn bar(
         let fields = to.map(|Topic { trajectory, question }| {
             view! { {hidden_field("trajectory", trajectory)} {hidden_field("span", question.span)} {hidden_field("criterion", question.criterion)} }
         });
-        view! { <form method="post" action=path(id, None) data-inline>{fields}<button>{label}</button></form> }.into_any()
+        view! { <form method="post" action=discussion_path(id, None) data-inline>{fields}<button>{label}</button></form> }.into_any()
     };
     let go = |to: Option<usize>, label: &'static str| match to
         .and_then(|to| all.get(to))
@@ -118,7 +105,8 @@ fn bar(
     {
         Some(topic) if presents => bring(Some(topic), label),
         topic => {
-            view! { <a class="button" href=topic.map(|topic| path(id, Some(&topic)))>{label}</a> }.into_any()
+            view! { <a class="button" href=topic.map(|topic| discussion_path(id, Some(&topic)))>{label}</a> }
+                .into_any()
         }
     };
     let here = results.topic(all[place]);
@@ -126,14 +114,14 @@ fn bar(
         Some(_) if presents => view! { <span class="badge good">{t!("Live: everyone follows you", "实时：所有人正跟随你")}</span> {bring(None, t!("End", "结束"))} }.into_any(),
         Some(live) if follows => view! {
             <span class="badge good">{tf!("Live: following {name}", "实时：正跟随 {name}", name = &live.led_by)}</span>
-            <a class="button" href=path(id, Some(&here))>{t!("Stop following", "停止跟随")}</a>
+            <a class="button" href=discussion_path(id, Some(&here))>{t!("Stop following", "停止跟随")}</a>
         }
         .into_any(),
-        _ => view! { <a class="button primary" data-rejoin hidden=live.is_none() href=path(id, None)>{t!("Rejoin the live discussion", "回到实时讨论")}</a> }.into_any(),
+        _ => view! { <a class="button primary" data-rejoin hidden=live.is_none() href=discussion_path(id, None)>{t!("Rejoin the live discussion", "回到实时讨论")}</a> }.into_any(),
     };
     view! {
         <header class="row">
-            <h1 class="clip"><a href=results_path(&results.worklist)>{results.worklist.name.clone()}</a></h1>
+            <h1 class="clip"><a href=results.worklist.results_path()>{results.worklist.name.clone()}</a></h1>
             <div data-go="previous" title="K">{go(place.checked_sub(1), t!("Previous", "上一处"))}</div>
             <span id="place">{tf!("Disagreement {n} of {total}", "第 {n} 处分歧，共 {total} 处", n = place + 1, total = all.len())}</span>
             <div data-go="next" title="J">{go(Some(place + 1), t!("Next", "下一处"))}</div>

@@ -4,10 +4,13 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Rating;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase, review_path, with_query};
+use stepmark_model::paths::calibration::discussion_path;
+use stepmark_model::paths::review::review_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use super::{discussion, verdict};
+use super::verdict;
 use crate::language::{lang, say};
 use crate::web::shell::Render;
 use crate::web::widgets::{pager, reasons, trajectory_name};
@@ -28,7 +31,7 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn path(&self, results: &RoundResults) -> String {
-        with_query(&format!("/worklists/{}/items", results.worklist.id), self)
+        with_query(&paths::calibration::ITEMS.with(results.worklist.id), self)
     }
 
     fn among(&self, results: &RoundResults) -> Vec<usize> {
@@ -80,7 +83,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
         let levels = wanted.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
         let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
         view! {
-            <h1><a href=discussion::results_path(list)>{list.name.clone()}</a> " · " {title}</h1>
+            <h1><a href=list.results_path()>{list.name.clone()}</a> " · " {title}</h1>
             <h2 class="row">
                 {tf!("Items: {n}", "条目：{n} 个", n = all.len())}
                 {levels.chain(wanted.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
@@ -137,7 +140,7 @@ pub fn card(visit: &Visit, list: &Worklist, each: &Discussed) -> AnyView {
         <section class="card disagreement">
             <div class="heading">
                 <h3 class="clip">{trajectory_name(trajectory)} " " <span class="muted">{trajectory.summary.task_text.clone()}</span></h3>
-                {is_split.then(|| view! { <a class="button controls" href=discussion::path(worklist, Some(&topic))>{t!("Open", "打开")}</a> })}
+                {is_split.then(|| view! { <a class="button controls" href=discussion_path(worklist, Some(&topic))>{t!("Open", "打开")}</a> })}
             </div>
             {question(worklist, each)} {gist} {answers(each)}
             {is_split.then(|| verdict::view(visit, list.rubric_version, Some(worklist), each))}

@@ -12,6 +12,7 @@ pub mod verdict;
 
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit, redirect};
+use stepmark_model::paths;
 use stepmark_service::WorklistStatus;
 
 pub fn reveal_button(status: &WorklistStatus) -> AnyView {
@@ -24,7 +25,7 @@ pub fn reveal_button(status: &WorklistStatus) -> AnyView {
         ),
     };
     view! {
-        <form method="post" action=format!("/rounds/{}/reveal", status.worklist.id) data-inline data-confirm=question>
+        <form method="post" action=paths::calibration::REVEAL.with(status.worklist.id) data-inline data-confirm=question>
             <button class:primary={status.progress.done == status.progress.total}>{t!("Reveal", "揭晓")}</button>
         </form>
     }
@@ -33,9 +34,9 @@ pub fn reveal_button(status: &WorklistStatus) -> AnyView {
 
 pub async fn reveal(visit: Visit, Id(id): Id) -> Reply {
     visit.service.reveal(&visit.actor, id).await?;
-    redirect(&format!("/rounds/{id}"))
+    redirect(&paths::calibration::ROUND.with(id))
 }
 
 pub async fn next_round(visit: Visit, Id(id): Id) -> Reply {
-    redirect(&format!("/rounds/{}", visit.service.next_round(&visit.actor, id).await?))
+    redirect(&paths::calibration::ROUND.with(visit.service.next_round(&visit.actor, id).await?))
 }

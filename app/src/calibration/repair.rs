@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::calibration::{Change, Edit};
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Level, Phrase, Role, RubricVersion};
+use stepmark_model::{Level, Phrase, Role, RubricVersion, paths};
 use stepmark_service::{Discussed, Repair};
 
 use crate::language::say;
@@ -47,7 +47,7 @@ pub fn levels(visit: &Visit, worklist: i64, next: &RubricVersion, each: &Discuss
         }
         let form = |fields: AnyView, label: &'static str| {
             view! {
-                <form class="stack" method="post" action=format!("/worklists/{worklist}/repairs") data-inline>
+                <form class="stack" method="post" action=paths::calibration::REPAIRS.with(worklist) data-inline>
                     {hidden_field("criterion", &criterion.key)} {hidden_field("level", &level.key)} {hidden_field("back", &visit.here)}
                     {fields}
                     <div><button>{label}</button></div>
@@ -99,7 +99,7 @@ pub fn draft(visit: &Visit, (next, changes): &(RubricVersion, Vec<Change>)) -> O
         <section id="draft" class="stack">
             <div class="heading">
                 <h2>{tf!("What changes in {rubric}", "{rubric} 中的改动", rubric = rubric_title(next))}</h2>
-                <a class="controls nowrap" href=format!("/rubrics/{}", next.id)>{action}</a>
+                <a class="controls nowrap" href=paths::rubrics::VERSION.with(next.id)>{action}</a>
             </div>
             {(!changes.is_empty()).then(|| diff(changes))}
         </section>

@@ -4,11 +4,12 @@ use leptos::prelude::*;
 use stepmark_analysis::agreement::Standing;
 use stepmark_analysis::calibration::Change;
 use stepmark_http::{Id, Reply, Visit};
-use stepmark_model::{Discussion, Result, Role, RubricVersion, WorklistKind, phrase};
+use stepmark_model::paths::calibration::discussion_path;
+use stepmark_model::{Discussion, Result, Role, RubricVersion, WorklistKind, paths, phrase};
 use stepmark_service::{Discussed, RoundResults, Stage};
 
 use super::items::{self, Wanted};
-use super::{discussion, measure, repair, sentences, series};
+use super::{measure, repair, sentences, series};
 use crate::figures::fraction;
 use crate::language::say;
 use crate::web::shell::Render;
@@ -61,10 +62,10 @@ impl Summary {
     fn actions(&self, visit: &Visit) -> AnyView {
         let (id, has_topics) = (self.results.worklist.id, !self.results.disagreements.is_empty());
         let next = match self.next_round {
-            Some(next) => Some(view! { <a class="button" href=format!("/rounds/{next}")>{t!("Go to the next round", "前往下一轮")}</a> }.into_any()),
+            Some(next) => Some(view! { <a class="button" href=paths::calibration::ROUND.with(next)>{t!("Go to the next round", "前往下一轮")}</a> }.into_any()),
             None => (visit.actor.has(Role::Lead) && self.results.worklist.kind == WorklistKind::Round).then(|| {
                 let label = tf!("Start the next round, on v{n}", "用 v{n} 开始下一轮", n = self.next_rubric.0.version);
-                view! { <form method="post" action=format!("/rounds/{id}/next") data-inline><button>{label}</button></form> }.into_any()
+                view! { <form method="post" action=paths::calibration::NEXT_ROUND.with(id) data-inline><button>{label}</button></form> }.into_any()
             }),
         };
         let label = if self.live.is_some() {
@@ -74,10 +75,10 @@ impl Summary {
         };
         view! {
             <div class="row controls">
-                {has_topics.then(|| view! { <a class="button primary" href=discussion::path(id, None)>{label}</a> })}
+                {has_topics.then(|| view! { <a class="button primary" href=discussion_path(id, None)>{label}</a> })}
                 {next}
                 <button type="button" data-print>{t!("Print", "打印")}</button>
-                <a class="button" href=format!("/worklists/{id}/agreement.csv")>{t!("Download the figures", "下载统计结果")}</a>
+                <a class="button" href=paths::calibration::AGREEMENT_CSV.with(id)>{t!("Download the figures", "下载统计结果")}</a>
             </div>
         }
         .into_any()

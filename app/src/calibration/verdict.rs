@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role, Scale,
+    Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role, Scale, paths,
 };
 use stepmark_service::Discussed;
 
@@ -69,7 +69,7 @@ pub fn view(visit: &Visit, rubric_version: i64, worklist: Option<i64>, each: &Di
     let chosen = each.decision.as_ref();
     let form = visit.actor.has(Role::Lead).then(|| {
         view! {
-            <form class="row end decide controls" method="post" action=format!("/trajectories/{}/decisions", each.trajectory.id) data-inline>
+            <form class="row end decide controls" method="post" action=paths::review::DECISIONS.with(each.trajectory.id) data-inline>
                 {seen_field(&chosen.map(Decision::adjudication))} {hidden_field("rubric_version", rubric_version)}
                 {worklist.map(|id| hidden_field("worklist", id))} {hidden_field("span", &each.item.question.span)}
                 {hidden_field("criterion", &criterion.key)} {hidden_field("back", &visit.here)}

@@ -8,6 +8,7 @@ use stepmark_http::{
     COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Fields, Id, Params, Reply, Theme, Visit,
     redirect,
 };
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Keyed, Lang, Role, Token, phrase};
 
 use super::sign_in::new_password_field;
@@ -63,14 +64,14 @@ pub async fn show(
                 <code>"Authorization: Bearer TOKEN"</code>
             </p>
             {new_token.map(|token| secret(explanation.to_owned(), token))}
-            {token_table(&tokens, "/account")}
-            <form class="row end" method="post" action="/account/tokens" data-inline>
+            {token_table(&tokens, paths::accounts::OWN)}
+            <form class="row end" method="post" action=paths::accounts::TOKENS data-inline>
                 <label>{t!("Token name", "令牌名称")}<input name="name" required maxlength="200" /></label>
                 {traces_only}
                 <button>{t!("Create token", "创建令牌")}</button>
             </form>
             <h2>{t!("Password", "密码")}</h2>
-            <form class="row end" method="post" action="/account/password" data-inline>
+            <form class="row end" method="post" action=paths::accounts::PASSWORD data-inline>
                 <label>{t!("Current password", "当前密码")}<input name="current" type="password" required autocomplete="current-password" /></label>
                 {new_password_field()}
                 <button>{t!("Change password", "更改密码")}</button>
@@ -89,7 +90,7 @@ pub fn token_table(tokens: &[Token], back: &'static str) -> Option<AnyView> {
                 <td>{time(token.created_at)}</td>
                 <td>{token.last_used_at.map_or(t!("Never", "从未").into_any(), time)}</td>
                 <td class="actions">
-                    <form method="post" action=format!("/users/{}/tokens/revoke", token.user_id) data-inline>
+                    <form method="post" action=paths::accounts::REVOKE_TOKEN.with(token.user_id) data-inline>
                         <input type="hidden" name="back" value=back />
                         <button name="token" value=token.id>{t!("Revoke", "吊销")}</button>
                     </form>
@@ -115,7 +116,11 @@ pub struct NewPassword {
 
 pub async fn change_password(visit: Visit, Fields(form): Fields<NewPassword>) -> Reply {
     let cookie = visit.service.change_password(&visit.actor, &form.current, &form.password).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect("/account?changed=true")?).into_response())
+    Ok((
+        visit.cookie(COOKIE_SIGN_IN, cookie),
+        redirect(&with_query(paths::accounts::OWN, &[("changed", true)]))?,
+    )
+        .into_response())
 }
 
 #[derive(Deserialize)]
@@ -130,7 +135,7 @@ pub async fn create_token(visit: Visit, Fields(form): Fields<NewToken>) -> Reply
         .service
         .create_token(&visit.actor, visit.actor.person()?.id, &form.name, form.traces_only)
         .await?;
-    Secret::Token.show_at(&visit, "/account", &token)
+    Secret::Token.show_at(&visit, paths::accounts::OWN, &token)
 }
 
 #[derive(Deserialize)]

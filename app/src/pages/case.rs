@@ -5,18 +5,21 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::TaskHistory;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::suites::task_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
-    Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, Thing, ThingKind, phrase, step_path,
+    Case, CaseCondition, CaseState, CaseText, Filter, Role, TaskKey, Thing, ThingKind, phrase,
 };
 use stepmark_service::CaseDetail;
 
 use super::cases::state_badge;
-use super::task::task_path;
 use crate::language::name_of;
 use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, hidden_field, keyed_options, list_path, manage_link, optional_select, seen_field, table,
-    text_area, text_field, time,
+    checkbox, hidden_field, keyed_options, manage_link, optional_select, seen_field, table, text_area,
+    text_field, time,
 };
 
 /// Room for the longest text in Chinese, as it was seen and as it is wanted.
@@ -60,7 +63,7 @@ fn fields(text: &CaseText) -> AnyView {
 fn duplicates(alike: &[Case]) -> Option<AnyView> {
     let links = alike
         .iter()
-        .map(|case| view! { " " <a href=format!("/cases/{}", case.id)>{case.case_id.clone()}</a> });
+        .map(|case| view! { " " <a href=paths::cases::CASE.with(case.id)>{case.case_id.clone()}</a> });
     (!alike.is_empty()).then(|| view! { <p class="notice" role="status">{t!("This is much like:", "与以下案例很相似：")}{links.collect_view()}</p> }.into_any())
 }
 
@@ -72,7 +75,7 @@ pub async fn show_new(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
             <div class="heading"><h1>{t!("New case", "新建案例")}</h1><a href=step_path(wanted.trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a></div>
             <p class="muted">{t!("Filled in from the record and its reviews, and redacted. Save it as it is, or edit it first.", "已根据记录和评审预填并脱敏。可直接保存，也可先行修改。")}</p>
             {duplicates(&alike)}
-            <form class="card stack" method="post" action="/cases" data-inline>
+            <form class="card stack" method="post" action=paths::cases::LIST data-inline>
                 {hidden_field("trajectory", wanted.trajectory)}
                 <div class="row end">{text_field(t!("Case id", "案例 ID"), "case_id", Some(&draft.case_id))}<button class="primary">{t!("Save the case", "保存案例")}</button></div>
                 {fields(&draft.text)}
@@ -87,24 +90,24 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
         .service
         .create_case(&visit.actor, wanted.trajectory, wanted.case_id.as_deref(), Some(parse_fields(&body)?))
         .await?;
-    redirect(&format!("/cases/{id}"))
+    redirect(&paths::cases::CASE.with(id))
 }
 
 pub async fn edit(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     visit.service.edit_case(&visit.actor, id, parse_edit::<CaseText>(&body, parse_fields(&body)?)?).await?;
-    redirect(&format!("/cases/{id}"))
+    redirect(&paths::cases::CASE.with(id))
 }
 
 pub async fn set_regression(visit: Visit, Id(id): Id, Fields(wanted): Fields<Wanted>) -> Reply {
     visit.service.set_regression(&visit.actor, id, wanted.regression).await?;
-    redirect(&format!("/cases/{id}"))
+    redirect(&paths::cases::CASE.with(id))
 }
 
 pub async fn point(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     visit.service.point_case(&visit.actor, id, parse_edit::<TaskKey>(&body, parse_fields(&body)?)?).await?;
-    redirect(&format!("/cases/{id}"))
+    redirect(&paths::cases::CASE.with(id))
 }
 
 pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
@@ -116,7 +119,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
     let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
     let is_unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().any(|each| each.id == id);
     Ok(visit.page(phrase!("{id}", "{id}", id = &case.case_id), || {
-        let version = |each: &Case| view! { <li><a href=format!("/cases/{id}?version={}", each.version)>{format!("v{}", each.version)}</a> " " {each.author.clone()} " " <span class="muted">{time(each.changed_at)}</span></li> };
+        let version = |each: &Case| view! { <li><a href=with_query(&paths::cases::CASE.with(id), &[("version", each.version)])>{format!("v{}", each.version)}</a> " " {each.author.clone()} " " <span class="muted">{time(each.changed_at)}</span></li> };
         let save = is_lead.then(|| view! { <div><button class="primary">{tf!("Save as v{n}", "保存为 v{n}", n = case.version + 1)}</button></div> });
         view! {
             <div class="heading">
@@ -129,7 +132,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
             {duplicates(&detail.near_duplicates)}
             {is_unmatched.then(|| view! { <p class="notice caution">{t!("No run has this case's task, so it guards nothing. Point it at a task that is run.", "没有任何运行包含此案例的任务，因此它起不到把关作用。请将它指向实际运行的任务。")}</p> })}
             <div class="with-aside">
-                <form class="card" method="post" action=format!("/cases/{id}") data-inline>
+                <form class="card" method="post" action=paths::cases::CASE.with(id) data-inline>
                     // Saving an older version brings it back, on top of the newest that this page knew.
                     {seen_field(&case.text)}
                     <fieldset class="stack" disabled=!is_lead>{fields(&shown.text)}{save}</fieldset>
@@ -153,7 +156,7 @@ fn checklist(CaseDetail { versions, conditions, .. }: &CaseDetail, is_lead: bool
         let advice = (!holds).then(|| match condition {
             CaseCondition::Replayable => t!("Take out keys and personal details, and tick that it can run again.", "请去除密钥和个人信息，并勾选可重新运行。").into_any(),
             CaseCondition::Grader => {
-                let path = format!("{}&back=/cases/{}", task_path(&case.points_to), case.id);
+                let path = format!("{}&back={}", task_path(&case.points_to), paths::cases::CASE.with(case.id));
                 view! { <a href=is_lead.then_some(path)>{t!("No reward catches it. Give its task a check.", "没有奖励能识别此案例。请为其任务添加检查。")}</a> }.into_any()
             }
             CaseCondition::Cause => t!("It needs a category and a hypothesis.", "需要填写失败类别和根因假设。").into_any(),
@@ -174,7 +177,7 @@ fn checklist(CaseDetail { versions, conditions, .. }: &CaseDetail, is_lead: bool
     ));
     let form = is_lead.then(|| {
         view! {
-            <form method="post" action=format!("/cases/{}/regression", case.id) data-inline data-confirm=question>
+            <form method="post" action=paths::cases::REGRESSION.with(case.id) data-inline data-confirm=question>
                 <button name="regression" value=(!case.regression).to_string() disabled={!case.regression && conditions.iter().any(|(_, holds)| !holds)}>{label}</button>
             </form>
         }
@@ -194,7 +197,7 @@ fn pointing(case: &Case, is_open: bool) -> AnyView {
     view! {
         <details open=is_open>
             <summary>{t!("Point it at another task", "指向其他任务")}</summary>
-            <form class="card row end" method="post" action=format!("/cases/{}/task", case.id) data-inline>
+            <form class="card row end" method="post" action=paths::cases::TASK.with(case.id) data-inline>
                 {seen_field(&case.points_to)}
                 {text_field(t!("Suite", "任务集"), "suite", Some(&case.points_to.suite))}
                 {text_field(t!("Task id", "任务 ID"), "task", Some(&case.points_to.task))}

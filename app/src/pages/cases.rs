@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
-use stepmark_model::{
-    Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase, with_query,
-};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase};
 use stepmark_service::{ExportKind, PAGE_SIZE, page_count};
 
 use super::export;
@@ -12,9 +12,7 @@ use super::problems::Page;
 use crate::figures::count;
 use crate::language::name_of;
 use crate::web::shell::Render;
-use crate::web::widgets::{
-    archive_link, checkbox, empty, list_path, optional_select, pager, table, text_field,
-};
+use crate::web::widgets::{archive_link, checkbox, empty, optional_select, pager, table, text_field};
 
 pub fn state_badge(state: CaseState) -> AnyView {
     let is_good = matches!(state, CaseState::Fixed | CaseState::Passing);
@@ -31,7 +29,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
         let row = |(case, state): &(Case, CaseState)| {
             view! {
                 <tr>
-                    <td class="task"><div><a href=format!("/cases/{}", case.id)><b>{case.case_id.clone()}</b> " " {opening(&case.text.task, 200)}</a></div></td>
+                    <td class="task"><div><a href=paths::cases::CASE.with(case.id)><b>{case.case_id.clone()}</b> " " {opening(&case.text.task, 200)}</a></div></td>
                     <td class="nowrap">{name_of(case.text.kind)}</td>
                     <td class="nowrap">{opening(&case.text.failure_category, 40)}</td>
                     <td class="nowrap">{case.text.severity.map(name_of)}</td>
@@ -47,7 +45,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
         let is_filtered = filter != CaseFilter::default();
         let body = match cases.chunks(PAGE_SIZE as usize).nth(page.number() as usize - 1) {
             Some(shown) => table(&headings, shown.iter().map(row).collect_view()),
-            None if is_filtered => empty(t!("Nothing matches", "没有匹配的案例"), view! { <a class="button" href="/cases">{t!("Clear the filter", "清除筛选")}</a> }),
+            None if is_filtered => empty(t!("Nothing matches", "没有匹配的案例"), view! { <a class="button" href=paths::cases::LIST>{t!("Clear the filter", "清除筛选")}</a> }),
             None => {
                 let reviewed = list_path(&Filter { review: Some(ReviewState::Reviewed), ..Filter::default() });
                 let advice = view! { <p>{t!("A lead opens a reviewed trajectory, and chooses “Make a case”.", "负责人打开已评审的轨迹，选择“创建案例”即可。")}</p><a class="button" href=reviewed>{t!("Reviewed trajectories", "已评审的轨迹")}</a> };
@@ -57,7 +55,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
         let any = t!("Any", "全部");
         let form = (is_filtered || !cases.is_empty()).then(|| {
             view! {
-                <form class="row end" action="/cases" role="search" aria-label=t!("Filter", "筛选")>
+                <form class="row end" action=paths::cases::LIST role="search" aria-label=t!("Filter", "筛选")>
                     <label class="grow">{t!("Search", "搜索")}<input type="search" name="text" value=filter.text.clone() /></label>
                     {optional_select(t!("Kind", "类别"), "case_kind", filter.case_kind, any)}
                     {text_field(t!("Failure category", "失败类别"), "category", filter.category.as_ref())}
@@ -68,7 +66,7 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
                 </form>
             }
         });
-        let this = with_query("/cases", &filter);
+        let this = with_query(paths::cases::LIST, &filter);
         view! {
             <div class="heading">
                 <h1>{t!("Cases", "案例")} " " <span class="muted">{count(cases.len())}</span></h1>

@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
-use stepmark_model::{Checkpoint, phrase, step_path};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Checkpoint, paths, phrase};
 
 use crate::web::shell::Render;
 use crate::web::widgets::{hidden_field, table};
@@ -11,7 +12,7 @@ use crate::web::widgets::{hidden_field, table};
 pub async fn show(visit: Visit, Id(id): Id) -> Reply {
     let all = visit.service.checkpoints(&visit.actor, id).await?;
     let listed = visit.service.listed(&visit.actor, id).await?;
-    let action = format!("/trajectories/{id}/checkpoints");
+    let action = paths::rubrics::CHECKPOINTS.with(id);
     Ok(visit.page(phrase!("Checkpoints", "检查点"), || {
         let row = |checkpoint: &Checkpoint| {
             view! {
@@ -56,5 +57,5 @@ pub async fn change(visit: Visit, Id(id): Id, Fields(change): Fields<Change>) ->
         Some(checkpoint) => visit.service.retire_checkpoint(&visit.actor, checkpoint).await?,
         None => visit.service.add_checkpoint(&visit.actor, id, &change.name, &change.condition).await?,
     }
-    redirect(&format!("/trajectories/{id}/checkpoints"))
+    redirect(&paths::rubrics::CHECKPOINTS.with(id))
 }

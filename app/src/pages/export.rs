@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit, download};
-use stepmark_model::{Error, ExportRecord, Keyed, phrase, with_query};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, ExportRecord, Keyed, phrase};
 use stepmark_service::{ExportKind, PAGE_SIZE};
 
 use crate::figures::count;
@@ -24,7 +25,7 @@ pub fn menu(query: &impl serde::Serialize) -> AnyView {
 
 pub fn menu_of(query: &impl serde::Serialize, is_offered: impl Fn(ExportKind) -> bool) -> AnyView {
     let link = |kind: ExportKind| {
-        let plain = with_query(&format!("/export/{}", kind.key()), query);
+        let plain = with_query(&paths::exports::DOWNLOAD.with(kind.key()), query);
         let redacted = format!("{plain}{}redact=true", if plain.contains('?') { '&' } else { '?' });
         view! { <div class="choice"><a href=plain>{name_of(kind)}</a><a class="muted" href=redacted>{t!("Redacted", "脱敏版")}</a></div> }
     };
@@ -33,7 +34,7 @@ pub fn menu_of(query: &impl serde::Serialize, is_offered: impl Fn(ExportKind) ->
             <summary class="button">{t!("Export", "导出")}</summary>
             <div>
                 {ExportKind::ALL.iter().copied().filter(|&kind| is_offered(kind)).map(link).collect_view()}
-                <hr /><a href="/exports">{t!("Records of past exports, with checksums", "历次导出的记录与校验和")}</a>
+                <hr /><a href=paths::exports::RECORDS>{t!("Records of past exports, with checksums", "历次导出的记录与校验和")}</a>
             </div>
         </details>
     }
@@ -47,7 +48,7 @@ pub async fn show_records(visit: Visit, Params(wanted): Params<Wanted>) -> Reply
             let filter = record.filter.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ");
             view! {
                 <tr>
-                    <td class="nowrap"><a href=format!("/exports/{}", record.id)>{format!("{}-{}", record.kind, record.id)}</a></td>
+                    <td class="nowrap"><a href=paths::exports::RECORD.with(record.id)>{format!("{}-{}", record.kind, record.id)}</a></td>
                     <td>{record.by.clone()} " " {time(record.started_at)}</td>
                     <td class="lines">{filter}</td>
                     <td>{record.rubric_versions.join(", ")}</td>
@@ -61,7 +62,7 @@ pub async fn show_records(visit: Visit, Params(wanted): Params<Wanted>) -> Reply
             true => empty(t!("No exports yet", "还没有导出"), view! { <p>{t!("Choose “Export” on a list, a run, a round or the cases.", "在列表、运行、轮次或案例页面选择“导出”。")}</p> }),
             false => table(&headings, records.iter().map(row).collect_view()),
         };
-        let older = records.get(PAGE_SIZE as usize - 1).map(|last| view! { <p><a href=format!("/exports?from={}", last.id - 1)>{t!("Older", "更早")}</a></p> });
+        let older = records.get(PAGE_SIZE as usize - 1).map(|last| view! { <p><a href=with_query(paths::exports::RECORDS, &[("from", last.id - 1)])>{t!("Older", "更早")}</a></p> });
         view! { <h1>{t!("Exports", "导出记录")}</h1> {body} {older} }
     }))
 }

@@ -4,7 +4,9 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::accuracy::{Accuracy, RECENT, is_match};
 use stepmark_http::{Params, Reply, Visit, redirect};
-use stepmark_model::{Answer, Story, phrase, review_path, step_path};
+use stepmark_model::paths::review::{review_path, step_path};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Answer, Story, phrase};
 use stepmark_service::{GoldReport, GoldReview, ReviewerRecord};
 
 use super::problems::Page;
@@ -23,7 +25,9 @@ pub struct Whose {
 pub async fn practise(visit: Visit) -> Reply {
     let practice = visit.service.practice(&visit.actor).await?;
     let next = visit.service.next_trajectory(&visit.actor, practice).await?;
-    redirect(&next.map_or("/accuracy".to_owned(), |trajectory| review_path(trajectory, Some(practice), "")))
+    redirect(&next.map_or(paths::calibration::ACCURACY.to_owned(), |trajectory| {
+        review_path(trajectory, Some(practice), "")
+    }))
 }
 
 /// A submitted practice review leads here too, with its feedback at the top.
@@ -40,7 +44,7 @@ pub async fn show(visit: Visit, Params(whose): Params<Whose>, Params(page): Para
     Ok(visit.page(phrase!("Accuracy", "准确度"), || {
         let practise = (report.unseen > 0).then(|| {
             let label = tf!("Practise ({n} left)", "练习（还剩 {n} 条）", n = count(report.unseen));
-            view! { <form method="post" action="/practice" data-inline><button class="primary" autofocus>{label}</button></form> }
+            view! { <form method="post" action=paths::calibration::START_PRACTICE data-inline><button class="primary" autofocus>{label}</button></form> }
         });
         view! {
             <div class="heading"><h1>{t!("Accuracy", "准确度")}</h1>{practise}</div>
@@ -52,7 +56,7 @@ pub async fn show(visit: Visit, Params(whose): Params<Whose>, Params(page): Para
             {overview(&report)}
             {chosen.map(|record| view! { <h2>{tf!("{name}: the latest first", "{name}：最近的在前", name = &record.name)}</h2> })}
             {records.iter().map(|(review, record)| feedback(review, &record.story)).collect_view()}
-            {pager(page.number().into(), all.len().div_ceil(PER_PAGE) as i64, |page| format!("/accuracy?reviewer={id}&page={page}"))}
+            {pager(page.number().into(), all.len().div_ceil(PER_PAGE) as i64, |page| with_query(paths::calibration::ACCURACY, &[("reviewer", id), ("page", page.into())]))}
         }
     }))
 }
@@ -85,7 +89,7 @@ fn overview(report: &GoldReport) -> AnyView {
         };
         view! {
             <tr>
-                <td><a href=format!("/accuracy?reviewer={id}")>{name.clone()}</a></td>
+                <td><a href=with_query(paths::calibration::ACCURACY, &[("reviewer", id)])>{name.clone()}</a></td>
                 <td class="number">{reviews.len()}</td>
                 <td class="number">{fraction(matched, answers)}</td>
                 <td class="number">{offset.map(points)}</td>

@@ -7,9 +7,11 @@ use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
 use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
 use stepmark_http::{Fields, Params, Reply, Visit, redirect, upload};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
     Filter, GraderKind, Keyed, LabelDefaults, LabelsImported, Outcome, RubricVersion, Thing, ThingKind,
-    Worklist, phrase, with_query,
+    Worklist, phrase,
 };
 use stepmark_service::{GraderReport, UnplacedLabels};
 
@@ -18,8 +20,7 @@ use crate::language::{name_of, say};
 use crate::web::charts::{heat_cell, matrix};
 use crate::web::shell::Render;
 use crate::web::widgets::{
-    archive_link, figures, hidden_field, keyed_options, list_path, manage_link, rubric_options, run_select,
-    table,
+    archive_link, figures, hidden_field, keyed_options, manage_link, rubric_options, run_select, table,
 };
 
 #[derive(Deserialize)]
@@ -42,11 +43,11 @@ pub async fn show(
     Ok(visit.page(phrase!("Graders", "评分器"), || {
         let imported = (imported != LabelsImported::default()).then(|| view! { <p class="notice" role="status">{say(&imported.sentence())}</p> });
         let filter = with_query("", &Filter { run: run.clone(), ..Filter::default() });
-        let sample = with_query("/queues/new", &[("draw", "true"), ("top_share", "0"), ("all", "true"), ("filter", filter.trim_start_matches('?'))]);
+        let sample = with_query(paths::queues::NEW, &[("draw", "true"), ("top_share", "0"), ("all", "true"), ("filter", filter.trim_start_matches('?'))]);
         view! {
             <div class="heading">
                 <h1>{t!("Graders", "评分器")}</h1>
-                <form class="row end" action="/graders">{archive_link(archived.len())} {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("All runs", "全部运行")), true)}</form>
+                <form class="row end" action=paths::graders::LIST>{archive_link(archived.len())} {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("All runs", "全部运行")), true)}</form>
             </div>
             {imported}
             {unplaced.iter().map(placing_form).collect_view()}
@@ -74,7 +75,7 @@ fn placing_form(UnplacedLabels { grader_id, grader, criterion, versions }: &Unpl
         <button>{t!("File them under it", "归入该评分标准")}</button>
     });
     view! {
-        <form class="notice caution row end" method="post" action="/graders/rubric" data-inline>
+        <form class="notice caution row end" method="post" action=paths::graders::PLACE_LABELS data-inline>
             <p class="grow">{text}</p>
             {hidden_field("grader", grader_id)} {hidden_field("criterion", criterion)} {choice}
         </form>
@@ -91,7 +92,7 @@ pub struct Placing {
 
 pub async fn place_labels(visit: Visit, Fields(form): Fields<Placing>) -> Reply {
     visit.service.place_labels(&visit.actor, form.grader, &form.criterion, form.version).await?;
-    redirect("/graders")
+    redirect(paths::graders::LIST)
 }
 
 fn kappa(kappa: Coefficient, compared: usize) -> String {
@@ -185,7 +186,7 @@ fn correction((queue, judged, all, rate): &(Worklist, usize, usize, CorrectedRat
 fn import_form(runs: &[String], rubrics: &[RubricVersion]) -> AnyView {
     view! {
         <h2>{t!("Import labels", "导入标注")}</h2>
-        <form class="card stack" method="post" action="/graders" enctype="multipart/form-data" data-inline>
+        <form class="card stack" method="post" action=paths::graders::LIST enctype="multipart/form-data" data-inline>
             <p>{t!(
                 "A CSV file with a row per label, such as task,trial,value with the values passed and failed. Columns named run, step, criterion, note, grader, grader_version and grader_kind override the fields below. People's labels become reviews, marked as imported.",
                 "CSV 文件，每条标注一行，例如列为 task,trial,value，值为 passed 或 failed。名为 run、step、criterion、note、grader、grader_version、grader_kind 的列会覆盖下面的字段。人工标注将成为评审，并标记为导入。"
@@ -208,5 +209,5 @@ pub async fn import(visit: Visit, form: Multipart) -> Reply {
     visit.actor.require(stepmark_model::Role::Lead)?;
     let (bytes, defaults): (_, LabelDefaults) = upload::one_file(form).await?;
     let imported: LabelsImported = visit.service.import_label_file(&visit.actor, bytes, &defaults).await?;
-    redirect(&with_query("/graders", &imported))
+    redirect(&with_query(paths::graders::LIST, &imported))
 }

@@ -2,14 +2,15 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Reply, Visit};
-use stepmark_model::{Discussion, Filter, ReviewState, Role, phrase};
+use stepmark_model::paths::calibration::discussion_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::{Discussion, Filter, ReviewState, Role, paths, phrase};
 use stepmark_service::WorklistStatus;
 
 use super::worklists::{next_button, overview, unarchived};
-use crate::calibration::discussion;
 use crate::language::name_of;
 use crate::web::shell::Render;
-use crate::web::widgets::{empty, list_path, progress, rubric_title};
+use crate::web::widgets::{empty, progress, rubric_title};
 
 pub async fn show(visit: Visit) -> Reply {
     let all = unarchived(&visit).await?;
@@ -29,7 +30,7 @@ pub async fn show(visit: Visit) -> Reply {
                 "加入 {lead} 主持的“{name}”实时讨论",
                 lead = &each.led_by
             );
-            Some(view! { <p class="notice"><a href=discussion::path(each.worklist, None)>{text}</a></p> })
+            Some(view! { <p class="notice"><a href=discussion_path(each.worklist, None)>{text}</a></p> })
         };
         let live = live.iter().map(join).collect_view();
         let (waiting, others): (Vec<_>, Vec<_>) = all.into_iter().partition(WorklistStatus::awaits_actor);
@@ -83,8 +84,8 @@ fn nothing_waiting(visit: &Visit, has_trajectories: bool) -> AnyView {
         let advice = view! {
             <p>{t!("A lead can add you to a queue or round. Meanwhile you can open and grade any trajectory.", "负责人可以把你加入队列或轮次。你也可以随时打开任意轨迹进行评分。")}</p>
             <div class="row">
-                <a class="button" href="/trajectories">{t!("Browse trajectories", "浏览轨迹")}</a>
-                <a class="button" href="/accuracy">{t!("Practise on gold", "用金标准练习")}</a>
+                <a class="button" href=paths::trajectories::LIST>{t!("Browse trajectories", "浏览轨迹")}</a>
+                <a class="button" href=paths::calibration::ACCURACY>{t!("Practise on gold", "用金标准练习")}</a>
             </div>
         };
         return empty(title, advice);
@@ -92,13 +93,13 @@ fn nothing_waiting(visit: &Visit, has_trajectories: bool) -> AnyView {
     let invite = visit
         .actor
         .has(Role::Admin)
-        .then(|| view! { <li><a href="/users">{t!("Invite your reviewers.", "邀请评审员。")}</a></li> });
+        .then(|| view! { <li><a href=paths::accounts::USERS>{t!("Invite your reviewers.", "邀请评审员。")}</a></li> });
     let steps = view! {
         <ol>
-            <li><a href="/imports">{t!("Import the traces that you have.", "导入你已有的轨迹。")}</a> {has_trajectories.then_some(" ✓")}</li>
+            <li><a href=paths::imports::LIST>{t!("Import the traces that you have.", "导入你已有的轨迹。")}</a> {has_trajectories.then_some(" ✓")}</li>
             {invite}
-            <li><a href="/trajectories">{t!("Open a few, and mark their decision points.", "打开几条轨迹，标出决策点。")}</a></li>
-            <li><a href="/rounds">{t!("Run a calibration round to see how well you agree.", "发起校准轮次，看看大家的判断是否一致。")}</a></li>
+            <li><a href=paths::trajectories::LIST>{t!("Open a few, and mark their decision points.", "打开几条轨迹，标出决策点。")}</a></li>
+            <li><a href=paths::calibration::ROUNDS>{t!("Run a calibration round to see how well you agree.", "发起校准轮次，看看大家的判断是否一致。")}</a></li>
         </ol>
     };
     empty(title, steps)

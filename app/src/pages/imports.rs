@@ -4,13 +4,16 @@ use axum::extract::Multipart;
 use leptos::prelude::*;
 use stepmark_http::upload::{self, Upload};
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
-use stepmark_model::{Error, Filter, ImportReport, phrase, run_path};
+use stepmark_model::paths::runs::run_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, Filter, ImportReport, phrase};
 use stepmark_service::{Import, ImportOptions, PAGE_SIZE};
 
 use super::problems::{self, Page};
 use crate::figures::count;
 use crate::web::shell::Render;
-use crate::web::widgets::{checkbox, drop_zone, figures, list_path, number_field, pager, table, time};
+use crate::web::widgets::{checkbox, drop_zone, figures, number_field, pager, table, time};
 
 const LATEST: i64 = 20;
 
@@ -35,8 +38,8 @@ pub async fn show(visit: Visit) -> Reply {
             view! { <h2>{t!("Latest imports", "最近的导入")}</h2> {table(&headings, imports.iter().map(history_row).collect_view())} }
         });
         view! {
-            <div class="heading"><h1>{t!("Import", "导入")}</h1><a class="button" href="/redaction">{t!("Redaction settings and preview", "脱敏设置与预览")}</a></div>
-            <form class="stack" method="post" action="/imports" enctype="multipart/form-data" data-inline>
+            <div class="heading"><h1>{t!("Import", "导入")}</h1><a class="button" href=paths::imports::REDACTION>{t!("Redaction settings and preview", "脱敏设置与预览")}</a></div>
+            <form class="stack" method="post" action=paths::imports::LIST enctype="multipart/form-data" data-inline>
                 <div class="row end">
                     <label>{t!("Run (optional)", "运行（可选）")}<input name="run" placeholder=t!("The file's name", "默认为文件名") /></label>
                     <label>{t!("Suite (optional)", "任务集（可选）")}<input name="suite" /></label>
@@ -51,7 +54,7 @@ pub async fn show(visit: Visit) -> Reply {
             </form>
             <details>
                 <summary>{t!("Or send traces live", "或实时发送轨迹")}</summary>
-                <p><a href="/account">{t!("Create an API token", "创建 API 令牌")}</a> {t!(", and give your OpenTelemetry SDK these settings:", "，然后为 OpenTelemetry SDK 设置以下环境变量：")}</p>
+                <p><a href=paths::accounts::OWN>{t!("Create an API token", "创建 API 令牌")}</a> {t!(", and give your OpenTelemetry SDK these settings:", "，然后为 OpenTelemetry SDK 设置以下环境变量：")}</p>
                 <pre class="card">{recipe}</pre>
             </details>
             {history}
@@ -63,7 +66,7 @@ fn history_row(import: &Import) -> AnyView {
     let figure = |of: fn(&ImportReport) -> u64| view! { <td class="number">{import.report.as_ref().map_or("–".to_owned(), |report| count(of(report)))}</td> };
     view! {
         <tr>
-            <td class="clip"><a href=format!("/imports/{}", import.id)>{import.name.clone()}</a></td>
+            <td class="clip"><a href=paths::imports::IMPORT.with(import.id)>{import.name.clone()}</a></td>
             <td>{time(import.started_at)}</td>
             <td>{import.actor.clone()}</td>
             {figure(|report| report.trajectories)}
@@ -86,7 +89,7 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
     let import =
         tokio::spawn(async move { visit.service.import(&visit.actor, inputs, options, |_| {}).await });
     let (id, _) = import.await.map_err(Error::unavailable)??;
-    redirect(&format!("/imports/{id}"))
+    redirect(&paths::imports::IMPORT.with(id))
 }
 
 pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
@@ -100,7 +103,7 @@ pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -
             "此次导入仍在进行，或已中断。重新导入这些文件即可完成。"
         );
         view! {
-            <div class="heading"><h1 class="clip">{import.name}</h1><a class="button" href="/imports">{t!("Import more", "继续导入")}</a></div>
+            <div class="heading"><h1 class="clip">{import.name}</h1><a class="button" href=paths::imports::LIST>{t!("Import more", "继续导入")}</a></div>
             <p class="muted">{time(import.started_at)} " · " {import.actor}</p>
             {import.report.as_ref().map_or_else(|| view! { <p class="notice">{unfinished}</p> }.into_any(), |own| report(has_list.then_some(id), id, own, page.number()))}
         }
@@ -126,7 +129,9 @@ fn report(listed: Option<i64>, id: i64, report: &ImportReport, page: u32) -> Any
         }
     };
     let mut pages = report.problems.chunks(PAGE_SIZE as usize);
-    let pager = pager(page.into(), pages.len() as i64, |page| format!("/imports/{id}?page={page}"));
+    let pager = pager(page.into(), pages.len() as i64, |page| {
+        with_query(&paths::imports::IMPORT.with(id), &[("page", page)])
+    });
     view! {
         {figures(all.into_iter().chain(problems::inflation(report.repetition)))}
         <div class="row">{report.runs.iter().map(run_links).collect_view()}</div>

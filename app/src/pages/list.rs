@@ -7,9 +7,9 @@ use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect, status_for};
-use stepmark_model::{
-    Error, ErrorKind, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase, step_path, with_query,
-};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, ErrorKind, Filter, Keyed, Listed, Role, Snippet, SortKey, phrase};
 use stepmark_service::{Facets, Listing};
 
 use super::worklist_form::draw_link;
@@ -18,8 +18,6 @@ use crate::figures::{count, duration};
 use crate::language::name_of;
 use crate::web::shell::Render;
 use crate::web::widgets::{empty, hidden_field, outcome, pager, steps, trouble};
-
-const PATH: &str = "/trajectories";
 
 /// The list's page for a filter that cannot be used. It keeps the filter, to be put right.
 fn refusal(visit: &Visit, filter: &Filter, facets: &Facets, error: &Error) -> Response {
@@ -59,7 +57,7 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
         let title = t!("Trajectories", "轨迹");
         if facets.runs.is_empty() && listing.total == 0 {
             let advice = if is_lead {
-                view! { <a class="button primary" href="/imports">{t!("Import traces", "导入轨迹")}</a> }
+                view! { <a class="button primary" href=paths::imports::LIST>{t!("Import traces", "导入轨迹")}</a> }
                     .into_any()
             } else {
                 view! { <p>{t!("Ask a lead to import some.", "请负责人导入一些轨迹。")}</p> }.into_any()
@@ -70,7 +68,7 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
         let results = if listing.rows.is_empty() {
             empty(
                 t!("Nothing matches", "没有匹配的轨迹"),
-                view! { <a class="button" href=PATH>{t!("Clear the filter", "清除筛选")}</a> },
+                view! { <a class="button" href=paths::trajectories::LIST>{t!("Clear the filter", "清除筛选")}</a> },
             )
         } else {
             results(&visit, &filter, &listing, &snippets)
@@ -101,9 +99,9 @@ fn not_indexed(pending: i64) -> AnyView {
 fn results(visit: &Visit, filter: &Filter, listing: &Listing, snippets: &HashMap<i64, Snippet>) -> AnyView {
     let lead_actions = visit.actor.has(Role::Lead).then(|| {
         view! {
-            <button formaction="/queues/new" formmethod="get">{t!("New queue", "新建队列")}</button>
-            <button formaction="/queues/add" formmethod="get">{t!("Add to a queue", "加入队列")}</button>
-            <button formaction="/rounds/new" formmethod="get">{t!("New calibration round", "新建校准轮次")}</button>
+            <button formaction=paths::queues::NEW formmethod="get">{t!("New queue", "新建队列")}</button>
+            <button formaction=paths::queues::ADD formmethod="get">{t!("Add to a queue", "加入队列")}</button>
+            <button formaction=paths::calibration::NEW_ROUND formmethod="get">{t!("New calibration round", "新建校准轮次")}</button>
         }
     });
     let all_pages = (listing.pages > 1).then(|| {
@@ -111,7 +109,7 @@ fn results(visit: &Visit, filter: &Filter, listing: &Listing, snippets: &HashMap
         view! { <label class="check"><input type="checkbox" name="all" value="true" />{label}</label> }
     });
     view! {
-        <form class="selection" method="post" action="/trajectories/tags" data-inline>
+        <form class="selection" method="post" action=paths::trajectories::TAGS data-inline>
             <input type="hidden" name="filter" value=with_query("", filter).trim_start_matches('?').to_owned() />
             <input type="hidden" name="back" value=visit.here.clone() />
             <div class="table">
@@ -131,11 +129,11 @@ fn results(visit: &Visit, filter: &Filter, listing: &Listing, snippets: &HashMap
                 <input class="medium" name="tag" placeholder=t!("Tag", "标签") aria-label=t!("Tag to add or remove", "要添加或移除的标签") />
                 <button name="on" value="true">{t!("Add tag", "添加标签")}</button>
                 <button name="on" value="false">{t!("Remove tag", "移除标签")}</button>
-                <button formaction="/side-by-side" formmethod="get" data-ticks="2" title=t!("Tick exactly two", "请恰好勾选两条")>{t!("Side by side", "并排对比")}</button>
+                <button formaction=paths::review::SIDE_BY_SIDE formmethod="get" data-ticks="2" title=t!("Tick exactly two", "请恰好勾选两条")>{t!("Side by side", "并排对比")}</button>
                 {lead_actions}
             </div>
         </form>
-        {pager(listing.page, listing.pages, |page| with_query(PATH, &Filter { page: Some(page), ..filter.clone() }))}
+        {pager(listing.page, listing.pages, |page| with_query(paths::trajectories::LIST, &Filter { page: Some(page), ..filter.clone() }))}
     }
     .into_any()
 }
@@ -153,7 +151,10 @@ fn heading(filter: &Filter, key: SortKey) -> AnyView {
     let order = (filter.sort == Some(key)).then_some(if filter.desc { "descending" } else { "ascending" });
     // People sort figures to find the largest.
     let desc = if order.is_some() { !filter.desc } else { is_number && key != SortKey::Trial };
-    let link = with_query(PATH, &Filter { sort: Some(key), desc, page: None, ..filter.clone() });
+    let link = with_query(
+        paths::trajectories::LIST,
+        &Filter { sort: Some(key), desc, page: None, ..filter.clone() },
+    );
     view! { <th scope="col" class:number=is_number aria-sort=order><a href=link>{name_of(key)}</a></th> }
         .into_any()
 }
@@ -175,8 +176,7 @@ fn hit(trajectory: i64, snippet: &Snippet) -> AnyView {
 fn row(row: &Listed, snippet: Option<&Snippet>) -> AnyView {
     let summary = &row.summary;
     let figure = |value: Option<String>| view! { <td class="number">{value.unwrap_or("–".to_owned())}</td> };
-    let tag =
-        |tag: &String| view! { <a class="badge" href=with_query(PATH, &[("tag", tag)])>{tag.clone()}</a> };
+    let tag = |tag: &String| view! { <a class="badge" href=with_query(paths::trajectories::LIST, &[("tag", tag)])>{tag.clone()}</a> };
     let task = row.task.clone().unwrap_or_else(|| format!("#{}", row.id));
     view! {
         <tr>

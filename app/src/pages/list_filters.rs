@@ -1,7 +1,7 @@
 //! The form above the trajectory list.
 
 use leptos::prelude::*;
-use stepmark_model::{Filter, Keyed, MAX_SEARCH};
+use stepmark_model::{Filter, Keyed, MAX_SEARCH, paths};
 use stepmark_service::Facets;
 
 use crate::web::widgets::{checkbox, keyed_options, options};
@@ -56,7 +56,7 @@ pub fn form(filter: &Filter, facets: &Facets) -> AnyView {
     let wholeness = [("false", t!("Whole", "完整")), ("true", t!("Damaged", "受损"))]
         .map(|(value, name)| (value.to_owned(), name.to_owned()));
     view! {
-        <form class="filters" action="/trajectories" role="search" aria-label=t!("Filter", "筛选")>
+        <form class="filters" action=paths::trajectories::LIST role="search" aria-label=t!("Filter", "筛选")>
             {filter.sort.map(|sort| view! { <input type="hidden" name="sort" value=sort.key() /> })}
             {filter.desc.then(|| view! { <input type="hidden" name="desc" value="true" /> })}
             {filter.worklist.map(|id| view! { <p>{checkbox("worklist", id, true, t!("Only those in the queue or round", "仅限该队列或轮次中的轨迹"))}</p> })}
@@ -74,7 +74,7 @@ pub fn form(filter: &Filter, facets: &Facets) -> AnyView {
                 {select(t!("Tag", "标签"), "tag", facet(&facets.tags, &filter.tag))}
                 {select(t!("Model", "模型"), "model", facet(&facets.models, &filter.model))}
                 <button>{t!("Apply", "应用")}</button>
-                {(*filter != everything).then(|| view! { <a class="button quiet" href="/trajectories">{t!("Clear", "清除")}</a> })}
+                {(*filter != everything).then(|| view! { <a class="button quiet" href=paths::trajectories::LIST>{t!("Clear", "清除")}</a> })}
             </div>
             <details open=uses_more>
                 <summary>{t!("More filters", "更多筛选")}</summary>

@@ -4,9 +4,8 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
-use stepmark_model::{
-    Act, Keyed, Loss, Losses, Phrase, Role, Stake, Thing, ThingKind, Verb, path_with, phrase,
-};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Act, Keyed, Loss, Losses, Phrase, Role, Stake, Thing, ThingKind, Verb, phrase};
 use stepmark_service::{Managed, Outlook};
 
 use crate::figures::count;
@@ -17,7 +16,7 @@ use crate::web::widgets::{empty, hidden_field, seen_field, table};
 /// `seen` is as in [`Act`].
 fn form(thing: &Thing, verb: Verb, seen: &str, question: Option<String>, field: Option<AnyView>) -> AnyView {
     view! {
-        <form class="row end" method="post" action="/manage" data-inline data-confirm=question>
+        <form class="row end" method="post" action=paths::archive::MANAGE data-inline data-confirm=question>
             {hidden_field("kind", thing.kind.key())} {hidden_field("id", &thing.id)} {hidden_field("act", verb.key())}
             {seen_field(&seen)} {field}
             <button class:danger={verb == Verb::Delete}>{name_of(verb)}</button>
@@ -48,7 +47,7 @@ fn run_name(stake: &Stake) -> &str {
 
 fn stakes(stakes: &[Stake]) -> Option<AnyView> {
     let line = |stake: &Stake| {
-        let gate = (!stake.run.is_empty()).then(|| path_with("/gate", &[("run", &stake.run)]));
+        let gate = (!stake.run.is_empty()).then(|| with_query(paths::runs::GATE, &[("run", &stake.run)]));
         view! { <li><a href=gate>{run_name(stake).to_owned()}</a> {tf!(", trajectories: {n}", "：{n} 条轨迹", n = count(stake.trajectories))}</li> }
     };
     let notice = view! { <div class="notice caution"><p>{stakes_warning()}</p><ul>{stakes.iter().map(line).collect_view()}</ul></div> };
@@ -141,7 +140,7 @@ fn deleting(Managed { thing, deleting, .. }: &Managed) -> AnyView {
         _ => t!("This cannot be undone.", "此操作无法撤销。"),
     };
     let some = (thing.kind == ThingKind::Run).then(|| {
-        view! { <p><a href=path_with("/removal", &[("run", &thing.id)])>{t!("Delete only some of its trajectories…", "只删除其中部分轨迹…")}</a></p> }
+        view! { <p><a href=with_query(paths::archive::REMOVAL, &[("run", &thing.id)])>{t!("Delete only some of its trajectories…", "只删除其中部分轨迹…")}</a></p> }
     });
     let label = t!("Delete", "删除");
     section(label, explanation, view! { {offer(thing, Verb::Delete, deleting)} {some} })
@@ -175,25 +174,13 @@ struct Form {
     name: String,
 }
 
-fn list_of(kind: ThingKind) -> &'static str {
-    match kind {
-        ThingKind::Queue => "/queues",
-        ThingKind::Round => "/rounds",
-        ThingKind::Rubric => "/rubrics",
-        ThingKind::Run => "/runs",
-        ThingKind::Suite => "/suites",
-        ThingKind::Case => "/cases",
-        ThingKind::Grader => "/graders",
-    }
-}
-
 pub async fn act(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let (thing, form): (Thing, Form) = (parse_fields(&body)?, parse_fields(&body)?);
     let act = Act { verb: form.act, name: form.name, seen: Some(parse_seen(&body)?) };
     let thing = visit.service.manage(&visit.actor, &thing, act).await?;
     match form.act {
-        Verb::Delete => redirect(list_of(thing.kind)),
+        Verb::Delete => redirect(thing.kind.path()),
         _ => redirect(&thing.path()),
     }
 }

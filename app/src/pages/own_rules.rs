@@ -4,9 +4,8 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{
-    Error, Flag, Keyed, Listed, OwnRule, OwnTest, Place, Role, Screening, phrase, step_path,
-};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Error, Flag, Keyed, Listed, OwnRule, OwnTest, Place, Role, Screening, paths, phrase};
 use stepmark_service::Hits;
 
 use super::screening::{Records, record_cells};
@@ -63,7 +62,7 @@ fn editor(rule: &OwnRule, more: AnyView) -> AnyView {
         .into_any(),
     };
     view! {
-        <form class="card row end" action="/screening/preview">
+        <form class="card row end" action=paths::screening::PREVIEW>
             <label>{t!("Name", "名称")}<input name="name" value=rule.name.clone() required maxlength="200" /></label>
             {test} {more}
             <button>{t!("Preview", "预览")}</button>
@@ -75,7 +74,7 @@ fn editor(rule: &OwnRule, more: AnyView) -> AnyView {
 pub fn section(own: &[OwnRule], records: &Records, is_lead: bool) -> AnyView {
     let row = |rule: &OwnRule| {
         let remove = is_lead.then(|| {
-            view! { <form method="post" action="/screening/rules" data-inline>{hidden_field("name", &rule.name)}{seen_field(&Some(rule))}<button name="remove" value="true">{t!("Remove", "删除")}</button></form> }
+            view! { <form method="post" action=paths::screening::OWN_RULES data-inline>{hidden_field("name", &rule.name)}{seen_field(&Some(rule))}<button name="remove" value="true">{t!("Remove", "删除")}</button></form> }
         });
         view! { <tr><td>{rule.name.clone()}</td><td class="mono lines">{describe(&rule.test)}</td>{record_cells(&rule.key(), records)}<td class="actions">{remove}</td></tr> }
     };
@@ -136,7 +135,7 @@ fn found(form: &Form, namesake: Option<&OwnRule>, Hits { read, found }: &Hits) -
     };
     view! {
         {question.clone().map(|text| view! { <p class="notice caution">{text}</p> })}
-        <form class="notice row" method="post" action="/screening/rules" data-inline data-confirm=question>
+        <form class="notice row" method="post" action=paths::screening::OWN_RULES data-inline data-confirm=question>
             {seen_field(&namesake)}
             <span class="grow">{tf!("It flags {n} of the latest {read} trajectories.", "在最近的 {read} 条轨迹中，它会标记 {n} 条。", n = found.len())}</span>
             {hidden_field("name", &form.name)} {form.pattern.as_ref().map(|pattern| hidden_field("pattern", pattern))}
@@ -157,5 +156,5 @@ pub async fn change(visit: Visit, body: Bytes) -> Reply {
     // The form's own `seen` is one rule, and a conflict's is all the settings, so it cannot be overruled from here.
     let changed = visit.service.change_screening(&visit.actor, edit.map(with_only)).await;
     changed.map_err(|error| Error { seen: None, ..error })?;
-    redirect("/screening#own")
+    redirect(&format!("{}#own", paths::screening::RULES))
 }

@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Invitation, Role, Token, User, phrase};
+use stepmark_model::{Invitation, Role, Token, User, paths, phrase};
 
 use super::account::token_table;
 use crate::language::name_of;
@@ -41,7 +41,7 @@ pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
         view! {
             <div class="heading">
                 <h1>{t!("People", "成员")}</h1>
-                <form class="row" method="post" action="/users/invitations" data-inline>
+                <form class="row" method="post" action=paths::accounts::INVITATIONS data-inline>
                     <select name="role" aria-label=t!("Role to invite", "邀请的角色")>{keyed_options(Some(Role::Reviewer))}</select>
                     <button class="primary">{t!("Make an invitation link", "生成邀请链接")}</button>
                 </form>
@@ -49,21 +49,21 @@ pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
             {reset.or(invitation).map(|(explanation, link)| secret(explanation.to_owned(), link))}
             {table(&[t!("Name", "用户名"), t!("Role", "角色"), t!("Joined", "加入时间"), ""], users.iter().map(|user| user_row(user, own_id)).collect_view())}
             {open}
-            {token_table(&tokens, "/users").map(|table| view! { <h2>{t!("API tokens", "API 令牌")}</h2> {table} })}
+            {token_table(&tokens, paths::accounts::USERS).map(|table| view! { <h2>{t!("API tokens", "API 令牌")}</h2> {table} })}
         }
     });
     Ok((forget_invitation, forget_reset, page).into_response())
 }
 
 fn user_row(user: &User, own_id: i64) -> AnyView {
-    let (name, path) = (&user.name, format!("/users/{}", user.id));
+    let (name, path) = (&user.name, paths::accounts::USER.with(user.id));
     let actions = if user.active {
         let question = tf!(
             "End the password, sign-ins and API tokens of {name}? Tokens that can only send traces stay.",
             "要作废 {name} 的密码、登录和 API 令牌吗？只能发送轨迹的令牌会保留。"
         );
         let reset = (user.id != own_id).then(|| {
-            view! { <form method="post" action=format!("{path}/reset") data-inline data-confirm=question><button>{t!("Reset password", "重置密码")}</button></form> }
+            view! { <form method="post" action=paths::accounts::RESET_PASSWORD.with(user.id) data-inline data-confirm=question><button>{t!("Reset password", "重置密码")}</button></form> }
         });
         let deactivate = tf!(
             "Deactivate {name}? Their sign-ins and tokens end. Their labels stay.",
@@ -107,7 +107,7 @@ fn invitation_row(invitation: &Invitation, users: &[User]) -> AnyView {
             <td>{purpose}</td>
             <td>{time(invitation.expires_at)}</td>
             <td class="actions">
-                <form method="post" action=format!("/users/invitations/{}/withdraw", invitation.id) data-inline>
+                <form method="post" action=paths::accounts::WITHDRAW_INVITATION.with(invitation.id) data-inline>
                     <button>{t!("Withdraw", "撤回")}</button>
                 </form>
             </td>
@@ -124,12 +124,12 @@ pub struct Change {
 
 pub async fn invite(visit: Visit, Fields(form): Fields<Change>) -> Reply {
     let link = visit.service.invite(&visit.actor, form.role.unwrap_or(Role::Reviewer)).await?;
-    Secret::Invitation.show_at(&visit, "/users", &link)
+    Secret::Invitation.show_at(&visit, paths::accounts::USERS, &link)
 }
 
 pub async fn withdraw(visit: Visit, Id(id): Id) -> Reply {
     visit.service.withdraw_invitation(&visit.actor, id).await?;
-    redirect("/users")
+    redirect(paths::accounts::USERS)
 }
 
 pub async fn update(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
@@ -137,10 +137,10 @@ pub async fn update(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
     let form: Change = parse_fields(&body)?;
     let role = form.role.map(|role| parse_edit(&body, role)).transpose()?;
     visit.service.update_user(&visit.actor, id, role, form.active).await?;
-    redirect(if visit.actor.person()?.id == id { "/" } else { "/users" })
+    redirect(if visit.actor.person()?.id == id { paths::my_work::HOME } else { paths::accounts::USERS })
 }
 
 pub async fn reset(visit: Visit, Id(id): Id) -> Reply {
     let link = visit.service.reset_password(&visit.actor, id).await?;
-    Secret::PasswordReset.show_at(&visit, "/users", &link)
+    Secret::PasswordReset.show_at(&visit, paths::accounts::USERS, &link)
 }

@@ -5,6 +5,7 @@ use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect, upload};
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Finding, Keyed, OwnPattern, Redaction, Replaced, Role, Sensitive, phrase};
 
 use super::problems;
@@ -45,7 +46,7 @@ pub async fn show(visit: Visit, Params(form): Params<Form>) -> Reply {
                 "Each value becomes a placeholder such as <EMAIL_1>, the same one wherever it turns up. What is stored already stays as it is, and can be redacted on export.",
                 "每个值会替换为 <EMAIL_1> 这样的占位符，同一个值在任何位置都相同。已保存的内容不会改变，但可以在导出时脱敏。"
             )}</p>
-            <form class="card stack" method="post" action="/redaction" data-inline>
+            <form class="card stack" method="post" action=paths::imports::REDACTION data-inline>
                 {seen_field(&redaction)}
                 <fieldset>
                     <legend>{t!("What to replace", "替换哪些内容")}</legend>
@@ -62,7 +63,7 @@ pub async fn show(visit: Visit, Params(form): Params<Form>) -> Reply {
                 </div>
             </form>
             <h2>{t!("Preview", "预览")}</h2>
-            <form method="post" action="/redaction/preview" enctype="multipart/form-data">
+            <form method="post" action=paths::imports::REDACTION_PREVIEW enctype="multipart/form-data">
                 {drop_zone(t!("Shows what the saved settings would replace. Nothing is stored.", "显示按已保存的设置会替换哪些内容。不会保存任何数据。"))}
             </form>
         }
@@ -81,7 +82,7 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
             parse_edit(&body, Redaction { always: form.always, kinds: form.kind, patterns })?,
         )
         .await?;
-    redirect("/redaction?saved=true")
+    redirect(&with_query(paths::imports::REDACTION, &[("saved", true)]))
 }
 
 pub async fn preview(visit: Visit, form: Multipart) -> Reply {
@@ -104,7 +105,7 @@ pub async fn preview(visit: Visit, form: Multipart) -> Reply {
         };
         let summary = tf!("{n} distinct values would be replaced. Nothing was stored.", "将替换 {n} 个不同的值。未保存任何数据。", n = count(replaced.len()));
         view! {
-            <div class="heading"><h1>{t!("Redaction preview", "脱敏预览")}</h1><a class="button" href="/redaction">{t!("Back to the settings", "返回设置")}</a></div>
+            <div class="heading"><h1>{t!("Redaction preview", "脱敏预览")}</h1><a class="button" href=paths::imports::REDACTION>{t!("Back to the settings", "返回设置")}</a></div>
             <p class="notice">{summary}</p>
             {(!unread.is_empty()).then(|| problems::list(&unread))}
             {replaced.chunk_by(|a, b| a.name == b.name).map(kind).collect_view()}

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::{Finding, Repetition, step_path};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Finding, Repetition};
 
 use crate::language::{name_of, say};
 use crate::web::widgets::table;

@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Edit, Role, User, WorklistKind, phrase};
+use stepmark_model::{Edit, Role, User, WorklistKind, paths, phrase};
 use stepmark_service::{QueueSettings, Remedy, WorklistStatus};
 
 use super::list::Selection;
@@ -27,7 +27,7 @@ pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Rep
         let people = users.into_iter().filter(|user| user.active).map(|user| (user.id.to_string(), user.name));
         view! {
             <h1>{title}</h1>
-            <form class="card stack" method="post" action="/queues/add" data-inline>
+            <form class="card stack" method="post" action=paths::queues::ADD data-inline>
                 {selection.fields()}
                 <div class="row">
                     <label>{t!("Queue", "队列")}<select name="queue">{options(queues.into_iter().map(|each| (each.worklist.id.to_string(), each.worklist.name)), None)}</select></label>
@@ -54,7 +54,7 @@ pub async fn add(visit: Visit, body: Bytes) -> Reply {
     let (Target { queue, assignee }, selection): (Target, Selection) =
         (parse_fields(&body)?, parse_fields(&body)?);
     visit.service.add_to_queue(&visit.actor, queue, &selection.ids(&visit).await?, assignee).await?;
-    redirect(&format!("/queues/{queue}"))
+    redirect(&paths::queues::QUEUE.with(queue))
 }
 
 pub fn settings(status: &WorklistStatus, users: &[User]) -> AnyView {
@@ -96,7 +96,7 @@ pub async fn change(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
 /// What keeps a queue from finishing, or from telling what it was drawn for.
 pub fn obstacles(status: &WorklistStatus, has_skips: bool) -> AnyView {
     let (queue, stalled) = (&status.worklist, count(status.stalled));
-    let action = format!("{}/unstall", queue.path());
+    let action = paths::queues::UNSTALL.with(queue.id);
     let offer_again = has_skips.then(|| view! { <button name="remedy" value="offer_again">{t!("Offer them again to those who skipped", "重新分给跳过的人")}</button> });
     let question = t!(
         "The reviews that are in will count as they are, and the gate will no longer wait for more, so it may rule otherwise. Go on?",
@@ -135,7 +135,7 @@ pub struct Unstalling {
 
 pub async fn unstall(visit: Visit, Id(id): Id, Fields(form): Fields<Unstalling>) -> Reply {
     visit.service.unstall(&visit.actor, id, form.remedy).await?;
-    redirect(&format!("/queues/{id}"))
+    redirect(&paths::queues::QUEUE.with(id))
 }
 
 pub fn take_out_button(queue: i64, trajectory: i64) -> AnyView {
@@ -144,7 +144,7 @@ pub fn take_out_button(queue: i64, trajectory: i64) -> AnyView {
         "确定移出队列？门禁将不再等待它的评审；若它是抽中的轨迹，估计将只剩一个范围。"
     );
     view! {
-        <form method="post" action=format!("/queues/{queue}/take-out") data-inline data-confirm=question>
+        <form method="post" action=paths::queues::TAKE_OUT.with(queue) data-inline data-confirm=question>
             <button class="quiet" name="id" value=trajectory>{t!("Take out", "移出")}</button>
         </form>
     }
@@ -153,7 +153,7 @@ pub fn take_out_button(queue: i64, trajectory: i64) -> AnyView {
 
 pub async fn take_out(visit: Visit, Id(id): Id, Fields(selection): Fields<Selection>) -> Reply {
     visit.service.take_out_items(&visit.actor, id, &selection.ids(&visit).await?).await?;
-    redirect(&format!("/queues/{id}"))
+    redirect(&paths::queues::QUEUE.with(id))
 }
 
 #[derive(Deserialize)]
@@ -166,7 +166,7 @@ pub async fn widen(visit: Visit, Id(id): Id, Fields(Wider { share }): Fields<Wid
     let seen = QueueSettings::of(&worklist, &reviewers);
     let wider = QueueSettings { sample_share: share.max(seen.sample_share), ..seen.clone() };
     visit.service.change_queue(&visit.actor, id, Edit::new(seen, wider)).await?;
-    redirect(&format!("/queues/{id}"))
+    redirect(&paths::queues::QUEUE.with(id))
 }
 
 #[derive(Deserialize)]
@@ -182,5 +182,5 @@ pub async fn send_back(
     Fields(Returned { trajectory, reviewer, note }): Fields<Returned>,
 ) -> Reply {
     visit.service.send_back(&visit.actor, id, trajectory, reviewer, &note).await?;
-    redirect(&format!("/queues/{id}"))
+    redirect(&paths::queues::QUEUE.with(id))
 }

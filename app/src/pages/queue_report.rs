@@ -1,12 +1,13 @@
 //! A lead's view of a queue: its pace, and what it says about all that it was drawn from.
 
 use leptos::prelude::*;
-use stepmark_model::{Draw, Filter, Outcome, Progress, ReviewState, Worklist};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::{Draw, Filter, Outcome, Progress, ReviewState, Worklist, paths};
 use stepmark_service::{FailureRate, QueueReport, Strata, WorklistStatus};
 
 use crate::figures::{count, duration, fraction, percent, percent_range};
 use crate::language::say;
-use crate::web::widgets::{figures, hidden_field, list_path};
+use crate::web::widgets::{figures, hidden_field};
 
 pub fn report(status: &WorklistStatus, report: &QueueReport) -> AnyView {
     let queue = &status.worklist;
@@ -24,7 +25,7 @@ pub fn report(status: &WorklistStatus, report: &QueueReport) -> AnyView {
     let disputed = (
         t!("Disputed, for you to decide", "有分歧，待你裁定"),
         count(report.disputed),
-        Some(format!("{}/agreement", queue.path())),
+        Some(queue.results_path()),
     );
     let overlaps = queue.overlap.reviews_each > 1 || queue.overlap.second_share > 0.0 || report.disputed > 0;
     view! {
@@ -108,10 +109,10 @@ fn estimate(queue: &Worklist, draw: &Draw, report: &QueueReport) -> AnyView {
     let widen = report.recurring.as_ref().filter(|_| draw.sample_share < 1.0).map(|(kind, times)| {
         let text = tf!("Spot checks have found “{kind}” {times} times, and screening missed it.", "抽查已 {times} 次发现“{kind}”，而筛查没有发现。", kind = say(kind));
         view! {
-            <form class="notice row" method="post" action=format!("{}/widen", queue.path()) data-inline>
+            <form class="notice row" method="post" action=paths::queues::WIDEN.with(queue.id) data-inline>
                 {text} {hidden_field("share", wider)}
                 <button>{tf!("Widen the sample to {share}", "将抽查比例扩大到 {share}", share = percent(wider))}</button>
-                <a href="/screening#own">{t!("Write a rule for it", "为它写一条规则")}</a>
+                <a href=format!("{}#own", paths::screening::RULES)>{t!("Write a rule for it", "为它写一条规则")}</a>
             </form>
         }
     });

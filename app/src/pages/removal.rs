@@ -3,7 +3,8 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
-use stepmark_model::{Listed, Removal, Removed, Role, phrase, step_path};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Listed, Removal, Removed, Role, paths, phrase};
 
 use super::manage;
 use crate::figures::{bytes, count};
@@ -66,7 +67,7 @@ pub async fn show(visit: Visit, Params(mut removal): Params<Removal>) -> Reply {
         // One form, so that what is typed and what is deleted cannot differ.
         view! {
             <h1>{t!("Delete trajectories", "删除轨迹")}</h1>
-            <form class="card stack" action="/removal" aria-label=t!("What to delete", "删除范围") data-inline data-previews>
+            <form class="card stack" action=paths::archive::REMOVAL aria-label=t!("What to delete", "删除范围") data-inline data-previews>
                 <div class="row end">
                     {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some(t!("Any", "全部")), true)}
                     <label>{t!("Nothing added for this many days", "多少天内没有新内容")}<input type="number" min="0" name="older_than_days" value=older_than_days /></label>
@@ -86,5 +87,5 @@ pub async fn remove(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let removal = Removal { seen: Some(parse_seen(&body)?), ..parse_fields(&body)? };
     visit.service.remove(&visit.actor, &removal, false).await?;
-    redirect("/runs")
+    redirect(paths::runs::LIST)
 }

@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::upload::upload_failed;
 use stepmark_http::{Id, Params, Reply, Visit, download, redirect};
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Role, Rubric, RubricVersion, Thing, ThingKind, phrase};
 
 use crate::language::say;
@@ -18,10 +19,10 @@ pub async fn show_all(visit: Visit) -> Reply {
     Ok(visit.page(phrase!("Rubrics", "评分标准"), || {
         let actions = visit.actor.has(Role::Lead).then(|| {
             view! {
-                <form class="row" method="post" action="/rubrics" enctype="multipart/form-data" data-inline>
+                <form class="row" method="post" action=paths::rubrics::LIST enctype="multipart/form-data" data-inline>
                     {archive_link(archived)}
                     <label class="button file">{t!("Import a file", "导入文件")}<input type="file" name="file" data-autosubmit /></label>
-                    <a class="button primary" href="/rubrics/new">{t!("New rubric", "新建评分标准")}</a>
+                    <a class="button primary" href=paths::rubrics::NEW>{t!("New rubric", "新建评分标准")}</a>
                 </form>
             }
         });
@@ -37,7 +38,7 @@ pub async fn show_all(visit: Visit) -> Reply {
 
 /// `namesakes` counts the rubric itself.
 fn row(versions: &[RubricVersion], namesakes: usize) -> AnyView {
-    let path = |version: &RubricVersion| format!("/rubrics/{}", version.id);
+    let path = |version: &RubricVersion| paths::rubrics::VERSION.with(version.id);
     let newest = &versions[0];
     let stale = newest.rubric.stale.len();
     let warnings = [
@@ -93,7 +94,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
         let title = rubric_title(&version);
         let newer = newer.map(|newest| {
             let text = t!("is the newest version. A change saved here is added to that one.", "是最新版本。在此保存的修改会合并到该版本之上。");
-            view! { <p class="notice caution"><a href=format!("/rubrics/{}", newest.id)>{rubric_title(&newest)}</a> " " {text}</p> }
+            view! { <p class="notice caution"><a href=paths::rubrics::VERSION.with(newest.id)>{rubric_title(&newest)}</a> " " {text}</p> }
         });
         let body = if is_lead {
             view! { {newer} {in_use.then(|| view! { <p class="muted">{fixed}</p> })} <RubricEditor start=version.rubric based_on=Some(id) /> }.into_any()
@@ -104,8 +105,8 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
             <div class="heading">
                 <h1>{title}</h1>
                 <div class="row">
-                    {is_lead.then(|| view! { <a class="button" href=format!("/rubrics/new?copy={id}")>{t!("Copy as a new rubric", "复制为新评分标准")}</a> })}
-                    <a class="button" href=format!("/rubrics/{id}/file")>{t!("Download as a file", "下载为文件")}</a>
+                    {is_lead.then(|| view! { <a class="button" href=with_query(paths::rubrics::NEW, &[("copy", id)])>{t!("Copy as a new rubric", "复制为新评分标准")}</a> })}
+                    <a class="button" href=paths::rubrics::FILE.with(id)>{t!("Download as a file", "下载为文件")}</a>
                     {is_lead.then(|| manage_link(&thing, is_archived))}
                 </div>
             </div>
@@ -132,5 +133,5 @@ pub async fn upload(visit: Visit, mut form: Multipart) -> Reply {
         None => String::new(),
     };
     let id = visit.service.import_rubric(&visit.actor, &text, None).await?;
-    redirect(&format!("/rubrics/{id}?saved=true"))
+    redirect(&with_query(&paths::rubrics::VERSION.with(id), &[("saved", true)]))
 }

@@ -4,14 +4,17 @@ use leptos::prelude::*;
 use stepmark_analysis::report::Rate;
 use stepmark_analysis::trend::Trend;
 use stepmark_http::{Reply, Visit};
-use stepmark_model::{DEFAULT_SUITE, Filter, Outcome, Role, RunCounts, phrase, run_path};
+use stepmark_model::paths::runs::run_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{DEFAULT_SUITE, Filter, Outcome, Role, RunCounts, phrase};
 
 use crate::figures::count;
 use crate::language::name_of;
 use crate::reports::rate_cells;
 use crate::web::charts::{Axis, Point, Series, lines};
 use crate::web::shell::Render;
-use crate::web::widgets::{archive_link, empty, list_path, table};
+use crate::web::widgets::{archive_link, empty, table};
 
 /// The counts, each with a link to its trajectories.
 pub fn linked(counts: &RunCounts, without_damaged: bool) -> [(&'static str, String, Option<String>); 5] {
@@ -63,7 +66,7 @@ pub async fn show_all(visit: Visit) -> Reply {
             table(&headings, runs.iter().map(row).collect_view())
         };
         let prune = (is_lead && !runs.is_empty())
-            .then(|| view! { <a class="button" href="/removal?older_than_days=90">{t!("Delete old trajectories…", "清理旧轨迹…")}</a> });
+            .then(|| view! { <a class="button" href=with_query(paths::archive::REMOVAL, &[("older_than_days", 90)])>{t!("Delete old trajectories…", "清理旧轨迹…")}</a> });
         view! { <div class="heading"><h1>{t!("Runs", "运行")}</h1><div class="row">{is_lead.then(|| archive_link(archived.len()))} {prune}</div></div> {body} {trends.iter().map(|each| trend(each, &runs)).collect_view()} }
     }))
 }

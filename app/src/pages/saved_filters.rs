@@ -3,10 +3,10 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{Filter, with_query};
+use stepmark_model::Filter;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
 use stepmark_service::SavedFilter;
-
-use crate::web::widgets::list_path;
 
 pub fn bar(saved: &[SavedFilter], shown: &Filter) -> Option<AnyView> {
     let shown = Filter { page: None, ..shown.clone() };
@@ -14,7 +14,7 @@ pub fn bar(saved: &[SavedFilter], shown: &Filter) -> Option<AnyView> {
     let carried = || view! { <input type="hidden" name="filter" value=query.clone() /> };
     let entry = |SavedFilter { name, filter }: &SavedFilter| {
         view! {
-            <form class="badge" method="post" action="/filters/forget" data-inline>
+            <form class="badge" method="post" action=paths::trajectories::FORGET_FILTER data-inline>
                 {carried()}
                 <a href=list_path(filter) aria-current=(*filter == shown).then_some("true")>{name.clone()}</a>
                 <button class="quiet" name="name" value=name.clone() aria-label=tf!("Remove the filter {name}", "移除筛选 {name}")>"×"</button>
@@ -25,7 +25,7 @@ pub fn bar(saved: &[SavedFilter], shown: &Filter) -> Option<AnyView> {
     let save = is_new.then(|| {
         let label = t!("Name this filter", "为此筛选命名");
         view! {
-            <form class="row" method="post" action="/filters" data-inline>
+            <form class="row" method="post" action=paths::trajectories::SAVE_FILTER data-inline>
                 {carried()}
                 <input class="medium" name="name" required placeholder=label aria-label=label />
                 <button>{t!("Save filter", "保存筛选")}</button>

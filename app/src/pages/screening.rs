@@ -6,14 +6,15 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Error, Filter, Role, Screening, SortKey, phrase};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::{Error, Filter, Role, Screening, SortKey, paths, phrase};
 use stepmark_service::{Rule, RuleRecord, rules};
 
 use super::own_rules;
 use crate::figures::count;
 use crate::language::{name_of, say};
 use crate::web::shell::Render;
-use crate::web::widgets::{checkbox, list_path, precision, seen_field, table, text_area};
+use crate::web::widgets::{checkbox, precision, seen_field, table, text_area};
 
 pub type Records = HashMap<String, RuleRecord>;
 
@@ -58,7 +59,7 @@ pub async fn show(visit: Visit) -> Reply {
                 "每条轨迹到达时都会经过规则筛查，可疑的步骤会被标记。准确率是该规则的标记中被评审员确认的比例。修改设置后会全部重新筛查，不会改动任何标注。"
             )}</p>
             {(pending > 0).then(|| view! { <p class="notice" role="status">{busy}</p> })}
-            <form method="post" action="/screening" data-inline>
+            <form method="post" action=paths::screening::RULES data-inline>
                 {seen_field(&Screening { own: Vec::new(), ..settings.clone() })}
                 <fieldset class="stack" disabled=!is_lead>
                     {table(&headings, rules().iter().map(row).collect_view())}
@@ -118,5 +119,5 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
         own: Vec::new(),
     };
     visit.service.change_screening(&visit.actor, parse_edit(&body, wanted)?).await?;
-    redirect("/screening")
+    redirect(paths::screening::RULES)
 }

@@ -7,7 +7,7 @@ use axum_extra::extract::cookie::Cookie;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
-use stepmark_model::phrase;
+use stepmark_model::{paths, phrase};
 use stepmark_service::MIN_PASSWORD;
 
 use crate::language::name_of;
@@ -24,7 +24,7 @@ pub struct Credentials {
 pub async fn show(visit: Visit, Params(Credentials { back, .. }): Params<Credentials>) -> Reply {
     Ok(visit.page(phrase!("Sign in", "登录"), || {
         view! {
-            <form class="card narrow stack" method="post" action="/sign-in" data-inline>
+            <form class="card narrow stack" method="post" action=paths::accounts::SIGN_IN data-inline>
                 <h1>{t!("Sign in", "登录")}</h1>
                 <input type="hidden" name="back" value=back />
                 <label>{t!("Name", "用户名")}<input name="name" required autofocus autocomplete="username" /></label>
@@ -50,7 +50,8 @@ pub async fn sign_out(visit: Visit, cookies: CookieJar) -> Reply {
     if let Some(cookie) = cookies.get(COOKIE_SIGN_IN) {
         visit.service.sign_out(cookie.value()).await?;
     }
-    Ok((cookies.remove(Cookie::build(COOKIE_SIGN_IN).path("/")), redirect("/sign-in")?).into_response())
+    Ok((cookies.remove(Cookie::build(COOKIE_SIGN_IN).path("/")), redirect(paths::accounts::SIGN_IN)?)
+        .into_response())
 }
 
 pub fn new_password_field() -> AnyView {
@@ -86,5 +87,5 @@ pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
 
 pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
     let cookie = visit.service.join(&secret, &form.name, &form.password).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect("/")?).into_response())
+    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::my_work::HOME)?).into_response())
 }

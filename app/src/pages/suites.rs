@@ -7,26 +7,24 @@ use axum::extract::Multipart;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect, upload};
+use stepmark_model::paths::suites::{suite_path, task_path};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
-    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase, with_query,
+    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase,
 };
 use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::problems::Page;
-use super::task::task_path;
 use crate::figures::count;
 use crate::language::name_of;
 use crate::web::shell::Render;
 use crate::web::widgets::{
-    archive_link, empty, hidden_field, keyed_options, list_path, manage_link, number_field, pager,
-    percent_field, seen_field, table, text_field,
+    archive_link, empty, hidden_field, keyed_options, manage_link, number_field, pager, percent_field,
+    seen_field, table, text_field,
 };
 
 const EVEN_WEIGHTS: [f64; 3] = [1.0; 3];
-
-pub fn suite_path(name: &str) -> String {
-    with_query("/suites/tasks", &[("suite", name)])
-}
 
 fn import_form(suite: Option<&Suite>) -> AnyView {
     let name = match suite {
@@ -40,7 +38,7 @@ fn import_form(suite: Option<&Suite>) -> AnyView {
     };
     view! {
         <h2>{t!("Import tasks", "导入任务")}</h2>
-        <form class="card stack" method="post" action="/suites" enctype="multipart/form-data" data-inline>
+        <form class="card stack" method="post" action=paths::suites::LIST enctype="multipart/form-data" data-inline>
             <p>{t!(
                 "CSV or JSON Lines, with task_id and any of instruction, type, tier, risk, reference_answer, optimal_steps, required_tools, in_order, forbidden_tools, max_steps, max_tokens, max_cost_usd and max_seconds. GAIA's file works as it is. A known task keeps what the file has no column for.",
                 "CSV 或 JSON Lines，须有 task_id，可选 instruction、type、tier、risk、reference_answer、optimal_steps、required_tools、in_order、forbidden_tools、max_steps、max_tokens、max_cost_usd、max_seconds。GAIA 的文件可直接导入。已有任务在文件中没有对应列的字段保持不变。"
@@ -103,7 +101,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
         let row = |(key, task): &(TaskKey, Task)| {
             let remove = (version == suite.version).then(|| {
                 view! {
-                    <form method="post" action="/suites/task/remove" data-inline data-confirm=t!("Take it out, with its checks? The gate may then rule otherwise on runs that fail or lack it.", "确定连同其检查一并移出？对于未通过或缺少此任务的运行，门禁的判定可能因此改变。")>
+                    <form method="post" action=paths::suites::REMOVE_TASK data-inline data-confirm=t!("Take it out, with its checks? The gate may then rule otherwise on runs that fail or lack it.", "确定连同其检查一并移出？对于未通过或缺少此任务的运行，门禁的判定可能因此改变。")>
                         {hidden_field("version", version)}
                         {hidden_field("from", name)} {hidden_field("suite", &key.suite)} {hidden_field("task", &key.task)}
                         <button class="quiet">{t!("Take out", "移出")}</button>
@@ -129,7 +127,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
         };
         let versions = (suite.version > 1).then(|| {
             view! {
-                <form class="row end" action="/suites/tasks">
+                <form class="row end" action=paths::suites::SUITE>
                     {hidden_field("suite", name)}
                     <label>{t!("Version", "版本")}<input class="short" type="number" name="version" min="1" max=suite.version value=version data-autosubmit /></label>
                 </form>
@@ -138,7 +136,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Pa
         view! {
             <div class="heading">
                 <h1>{name.clone()} " " <span class="badge">{name_of(suite.settings.purpose)}</span> " " <span class="muted">{tf!("v{version}, tasks: {n}", "v{version}，{n} 个任务", n = count(tasks.len()))}</span></h1>
-                <div class="row end">{versions}<a class="button" href=with_query("/suites/task", &[("suite", name)])>{t!("Add a task", "添加任务")}</a>{manage_link(&thing, is_archived)}</div>
+                <div class="row end">{versions}<a class="button" href=with_query(paths::suites::TASK, &[("suite", name)])>{t!("Add a task", "添加任务")}</a>{manage_link(&thing, is_archived)}</div>
             </div>
             {body}
             {pager(page.number().into(), page_count(tasks.len() as i64), |page| format!("{}&version={version}&page={page}", suite_path(name)))}
@@ -164,7 +162,7 @@ fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> A
     };
     view! {
         <h2>{t!("Settings", "设置")}</h2>
-        <form class="card stack" method="post" action="/suites/settings" data-inline>
+        <form class="card stack" method="post" action=paths::suites::SETTINGS data-inline>
             {seen_field(&Form::showing(settings, &types))}
             {hidden_field("suite", name)}
             <div class="row end">

@@ -4,18 +4,14 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Role, Task, TaskKey, phrase, with_query};
+use stepmark_model::paths::suites::suite_path;
+use stepmark_model::{Role, Task, TaskKey, paths, phrase};
 use stepmark_service::tool_names;
 
-use super::suites::suite_path;
 use crate::web::shell::Render;
 use crate::web::widgets::{
     checkbox, hidden_field, number_field, optional_select, seen_field, text_area, text_field,
 };
-
-pub fn task_path(key: &TaskKey) -> String {
-    with_query("/suites/task", key)
-}
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -42,7 +38,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
     Ok(visit.page(phrase!("Task {id}", "任务 {id}", id = &key.task), || {
         view! {
             <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {tf!("Task {id}", "任务 {id}", id = &key.task)}</h1>
-            <form class="card stack" method="post" action="/suites/task" data-inline>
+            <form class="card stack" method="post" action=paths::suites::TASK data-inline>
                 {seen_field(&stored)} {hidden_field("suite", &key.suite)} {wanted.back.as_ref().map(|back| hidden_field("back", back))}
                 <div class="row end">
                     <label>{t!("Task id", "任务 ID")}<input name="task" required readonly=!key.task.is_empty() value=key.task.clone() /></label>

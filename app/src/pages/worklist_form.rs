@@ -5,9 +5,9 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::agreement::{MIN_UNITS, UNITS_FOR_INTERVAL};
 use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{
-    Draw, Filter, Hidden, Keyed, Overlap, RubricVersion, Targets, WorklistKind, phrase, with_query,
-};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Draw, Filter, Hidden, Keyed, Overlap, RubricVersion, Targets, WorklistKind, phrase};
 use stepmark_service::{NewWorklist, PAGE_SIZE, WorklistItem};
 
 use super::list::Selection;
@@ -16,8 +16,7 @@ use crate::figures::count;
 use crate::language::say;
 use crate::web::shell::Render;
 use crate::web::widgets::{
-    checkbox, empty, hidden_field, list_path, options, percent_field, reviewer_choices, rubric_title,
-    run_select,
+    checkbox, empty, hidden_field, options, percent_field, reviewer_choices, rubric_title, run_select,
 };
 
 /// Shares are percentages, as people type them.
@@ -71,7 +70,7 @@ impl Form {
 pub fn draw_link(filter: &Filter) -> AnyView {
     let filter = with_query("", &Filter { page: None, ..filter.clone() });
     let address = with_query(
-        "/queues/new",
+        paths::queues::NEW,
         &[("draw", "true"), ("all", "true"), ("filter", filter.trim_start_matches('?'))],
     );
     view! { <a class="button" href=address>{t!("Queue the suspicious ones", "将可疑轨迹排入队列")}</a> }
@@ -104,10 +103,10 @@ pub async fn show_for_round(
 fn suggestion(form: &Form, runs: &[String]) -> Option<AnyView> {
     let size = form.size?;
     let controls = view! {
-        <form class="row end" action="/rounds/new">
+        <form class="row end" action=paths::calibration::NEW_ROUND>
             {run_select(t!("Suggest from", "建议样本来自"), "run", runs, form.run.as_deref(), Some(t!("All runs", "全部运行")), true)}
             <label>{t!("How many", "数量")}<input class="short" type="number" name="size" min="1" value=size data-autosubmit /></label>
-            <p class="muted">{t!("Unreviewed trajectories, varied by task, outcome and flag. ", "未评审的轨迹，任务、结果和可疑标记尽量多样。")}<a href="/trajectories">{t!("Or pick them yourself.", "也可以自行挑选。")}</a></p>
+            <p class="muted">{t!("Unreviewed trajectories, varied by task, outcome and flag. ", "未评审的轨迹，任务、结果和可疑标记尽量多样。")}<a href=paths::trajectories::LIST>{t!("Or pick them yourself.", "也可以自行挑选。")}</a></p>
         </form>
     };
     Some(controls.into_any())
@@ -155,7 +154,7 @@ pub fn how_to_start() -> AnyView {
             "Filter the list and choose “Queue the suspicious ones”. Or tick trajectories, then choose “New queue” or “New calibration round”.",
             "在列表中筛选后选择“将可疑轨迹排入队列”；或勾选轨迹，然后选择“新建队列”或“新建校准轮次”。"
         )}</p>
-        <a class="button primary" href="/trajectories">{t!("Choose trajectories", "选择轨迹")}</a>
+        <a class="button primary" href=paths::trajectories::LIST>{t!("Choose trajectories", "选择轨迹")}</a>
     }
     .into_any()
 }
@@ -222,7 +221,7 @@ async fn show(visit: Visit, kind: WorklistKind, selection: Selection, form: Form
         view! {
             <h1>{say(&title)}</h1>
             {suggestion(&form, &runs)} {tasks.map(what_it_can_show)}
-            <form class="card stack" method="post" action="/worklists" data-inline>
+            <form class="card stack" method="post" action=paths::queues::CREATE data-inline>
                 {hidden_field("kind", kind.key())}
                 {selection.fields()}
                 <div class="row">
@@ -303,5 +302,5 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
         follows: None,
     };
     let id = visit.service.create_worklist(&visit.actor, new).await?;
-    redirect(&format!("{}/{id}", kind.path()))
+    redirect(&kind.path_of(id))
 }

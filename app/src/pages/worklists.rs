@@ -2,8 +2,9 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
+use stepmark_model::paths::review::review_path;
 use stepmark_model::{
-    Error, Keyed, Phrase, Progress, Role, Skip, Thing, ThingKind, User, WorklistKind, phrase, review_path,
+    Error, Keyed, Phrase, Progress, Role, Skip, Thing, ThingKind, User, WorklistKind, paths, phrase,
 };
 use stepmark_service::{WorklistItem, WorklistStatus, page_count};
 
@@ -59,7 +60,8 @@ async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: Phra
             (true, true) => empty(t!("None yet", "暂无"), how_to_start()),
             (true, false) => empty(t!("None yet", "暂无"), view! { <p>{t!("A lead can start one.", "负责人可以发起。")}</p> }),
         };
-        let new = (is_lead && (kind == WorklistKind::Round || !all.is_empty())).then(|| view! { <a class="button" href=format!("{}/new", kind.path())>{t!("New", "新建")}</a> });
+        let form = if kind == WorklistKind::Round { paths::calibration::NEW_ROUND } else { paths::queues::NEW };
+        let new = (is_lead && (kind == WorklistKind::Round || !all.is_empty())).then(|| view! { <a class="button" href=form>{t!("New", "新建")}</a> });
         view! { <div class="heading"><h1>{say(&title)}</h1><div class="row">{is_lead.then(|| archive_link(archived))} {new}</div></div> <p class="muted">{say(&purpose)}</p> {body} }
     }))
 }
@@ -104,7 +106,7 @@ pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
     let begun = status.own.is_some_and(|own| own.done > 0);
     let label =
         if begun { t!("Continue reviewing", "继续评审") } else { t!("Start reviewing", "开始评审") };
-    let action = format!("/worklists/{}/next", status.worklist.id);
+    let action = paths::queues::NEXT.with(status.worklist.id);
     status.awaits_actor().then(|| {
         view! { <form method="post" action=action data-inline><button class="primary">{label}</button></form> }.into_any()
     })
@@ -113,7 +115,7 @@ pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
 pub async fn next(visit: Visit, Id(id): Id) -> Reply {
     match visit.service.next_trajectory(&visit.actor, id).await? {
         Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
-        None => redirect("/"),
+        None => redirect(paths::my_work::HOME),
     }
 }
 
@@ -188,7 +190,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
             </div>
             <p class="muted row">
                 <span>{name_of(worklist.kind)}</span>
-                <a href=format!("/rubrics/{}", status.rubric.id)>{rubric_title(&status.rubric)}</a>
+                <a href=paths::rubrics::VERSION.with(status.rubric.id)>{rubric_title(&status.rubric)}</a>
                 {progress(status.progress)}
                 {worklist.hides.outcome.then(|| view! { <span class="badge">{t!("Outcome hidden", "隐藏结果")}</span> })}
                 {worklist.hides.models.then(|| view! { <span class="badge">{t!("Model hidden", "隐藏模型")}</span> })}

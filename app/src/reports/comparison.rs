@@ -5,7 +5,9 @@ use serde::Deserialize;
 use stepmark_analysis::report::{Comparison, Shift, TaskChange};
 use stepmark_http::{Fields, Params, Reply, Visit, redirect};
 use stepmark_model::numbers::measure;
-use stepmark_model::{ErrorKind, Role, TaskKey, phrase, run_path};
+use stepmark_model::paths::review::side_by_side_path;
+use stepmark_model::paths::runs::run_path;
+use stepmark_model::{ErrorKind, Role, TaskKey, paths, phrase};
 
 use super::run::version_name;
 use super::{panel, task_links};
@@ -38,7 +40,7 @@ pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) 
         view! {
             <div class="heading">
                 <h1>{t!("Compare", "对比")}</h1>
-                <form class="row end" action="/compare">
+                <form class="row end" action=paths::runs::COMPARE>
                     {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
                     {run_select(t!("Candidate", "候选运行"), "candidate", &runs, candidate.as_deref(), Some("–"), true)}
                 </form>
@@ -53,7 +55,7 @@ pub async fn queue(visit: Visit, Fields(Pair { base, candidate }): Fields<Pair>)
         .service
         .queue_changes(&visit.actor, &base.unwrap_or_default(), &candidate.unwrap_or_default())
         .await?;
-    redirect(&format!("/queues/{id}"))
+    redirect(&paths::queues::QUEUE.with(id))
 }
 
 fn result(visit: &Visit, found: &Comparison) -> AnyView {
@@ -90,7 +92,7 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
                 <tr>
                     <td class="name">{change.task.task.clone()}</td>
                     <td class="number">{format!("{} → {}", percent(change.base_rate), percent(change.candidate_rate))}</td>
-                    <td class="actions"><a href=format!("/side-by-side?id={}&id={}", change.base_trajectory_id, change.candidate_trajectory_id)>{t!("Side by side", "并排对比")}</a></td>
+                    <td class="actions"><a href=side_by_side_path([change.base_trajectory_id, change.candidate_trajectory_id], None)>{t!("Side by side", "并排对比")}</a></td>
                 </tr>
             }
             .into_any()
@@ -120,7 +122,7 @@ fn result(visit: &Visit, found: &Comparison) -> AnyView {
     );
     let queue = visit.actor.has(Role::Lead).then(|| {
         view! {
-            <form class="controls" method="post" action="/compare" data-inline data-confirm=question>
+            <form class="controls" method="post" action=paths::runs::COMPARE data-inline data-confirm=question>
                 {hidden_field("base", base)} {hidden_field("candidate", candidate)}
                 <button>{t!("Queue some of each for reading", "各取几条排入队列阅读")}</button>
             </form>

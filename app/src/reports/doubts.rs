@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::report::{DoubtedTasks, Doubts};
 use stepmark_http::Visit;
-use stepmark_model::Role;
+use stepmark_model::{Role, paths};
 
 use super::{Lens, task_links};
 use crate::web::widgets::hidden_field;
@@ -22,7 +22,7 @@ pub fn view(visit: &Visit, lens: &Lens, doubts: &Doubts) -> AnyView {
     };
     let promote = visit.actor.has(Role::Lead).then(|| {
         let label = t!("Add them to the regression suite", "加入回归任务集");
-        view! { <form method="post" action="/runs/mastered" data-inline>{hidden_field("run", run.unwrap_or_default())}<button>{label}</button></form> }.into_any()
+        view! { <form method="post" action=paths::runs::PROMOTE_MASTERED data-inline>{hidden_field("run", run.unwrap_or_default())}<button>{label}</button></form> }.into_any()
     });
     let [basic, advanced, stress] = doubts.tier_mix;
     let mix = doubts.tier_mix_is_off.then(|| {

@@ -5,14 +5,16 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
 use stepmark_http::{Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Filter, GateNote, Keyed, Outcome, Policy, Role, phrase, with_query};
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Filter, GateNote, Keyed, Outcome, Policy, Role, phrase};
 use stepmark_service::GateQuestion;
 
 use super::{gate_doubts, task_links};
 use crate::language::{name_of, say};
 use crate::web::shell::Render;
 use crate::web::widgets::{
-    empty, hidden_field, list_path, number_field, percent_field, run_select, seen_field, table, time,
+    empty, hidden_field, number_field, percent_field, run_select, seen_field, table, time,
 };
 
 #[derive(Deserialize)]
@@ -38,14 +40,14 @@ pub async fn show(visit: Visit, Params(Wanted { run, base, min_pass_rate }): Par
         view! {
             <div class="heading">
                 <h1>{t!("Release gate", "发布门禁")}</h1>
-                <form class="row end" action="/gate">
+                <form class="row end" action=paths::runs::GATE>
                     {run_select(t!("Run", "运行"), "run", &runs, run.as_deref(), Some("–"), true)}
                     {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
                 </form>
             </div>
             {gate.as_ref().map_or_else(|| empty(t!("Choose a run", "请选择运行"), advice()), |(gate, question)| ruling(&visit, question, gate, &notes))}
             <h2 id="policy">{t!("Policy", "策略")}</h2>
-            <form class="card row end" method="post" action="/gate" data-inline>
+            <form class="card row end" method="post" action=paths::runs::GATE data-inline>
                 {hidden_field("back", &visit.here)} {seen_field(&policy)}
                 {percent_field(t!("Least pass rate, %", "最低通过率（%）"), "min_pass_rate", policy.min_pass_rate)}
                 {number_field(t!("A drop blocks if p is below", "下降的 p 值低于此值即阻止"), "significance", Some(policy.significance))}
@@ -108,7 +110,7 @@ fn ruling(
     };
     let file = |format: &str, name: &'static str, ending: &str| {
         let path = with_query(
-            "/api/v1/gate",
+            paths::runs::GATE_API,
             &[
                 ("run", Some(run.as_str())),
                 ("base", base.as_deref()),

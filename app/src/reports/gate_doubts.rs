@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::{Doubt, WayOut};
 use stepmark_http::{Reply, Visit, parse_fields, redirect};
-use stepmark_model::Keyed;
+use stepmark_model::{Keyed, paths};
 use stepmark_service::GateQuestion;
 
 use super::{rewards, wholeness};
@@ -40,7 +40,7 @@ fn question_fields(GateQuestion { run, base, min_pass_rate }: &GateQuestion) -> 
 fn way_out(visit: &Visit, question: &GateQuestion, doubt: &Doubt) -> AnyView {
     if doubt.accepted.is_some() {
         return view! {
-            <form class="controls" method="post" action="/gate/doubts/withdraw" data-inline>
+            <form class="controls" method="post" action=paths::runs::WITHDRAW_ACCEPTANCE data-inline>
                 {question_fields(question)}
                 <button name="topic" value=doubt.topic.clone()>{t!("Withdraw the acceptance", "撤回接受")}</button>
             </form>
@@ -49,7 +49,7 @@ fn way_out(visit: &Visit, question: &GateQuestion, doubt: &Doubt) -> AnyView {
     }
     match &doubt.way_out {
         WayOut::Accept => view! {
-            <form class="row end controls" method="post" action="/gate/doubts/accept" data-inline>
+            <form class="row end controls" method="post" action=paths::runs::ACCEPT_DOUBT data-inline>
                 {question_fields(question)}
                 {hidden_field("doubt", doubt.fingerprint())}
                 <label class="grow">{t!("Why it need not hold up the ruling, for the audit log", "无需因此暂缓判定的理由（记入审计日志）")}<input name="reason" required /></label>

@@ -13,12 +13,13 @@ pub mod wholeness;
 
 use leptos::prelude::*;
 use stepmark_analysis::report::{Count, Group, Rate};
+use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, TaskKey};
 
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::say;
 use crate::web::charts::{Point, bar, gauge};
-use crate::web::widgets::{list_path, table};
+use crate::web::widgets::table;
 
 /// How many rows a panel shows before it folds the rest.
 const ROWS: usize = 8;

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::report::{Curves, Group, Rate, Report, Split};
+use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{CheckKind, Keyed, Risk, Tier};
 use stepmark_service::RunReport;
 
@@ -9,7 +10,7 @@ use super::{Lens, rate_cells, title_of};
 use crate::figures::{count, fraction, percent, percent_range};
 use crate::language::name_of;
 use crate::web::charts::{Axis, Point, Series, lines};
-use crate::web::widgets::{figures, list_path, table};
+use crate::web::widgets::{figures, table};
 
 fn curves(Curves { pass_at_k, pass_hat_k, tasks_used }: &Curves) -> Option<AnyView> {
     tasks_used.get(&2)?;

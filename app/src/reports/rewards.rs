@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::report::Report;
 use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::Role;
+use stepmark_model::{Role, paths};
 
 use crate::language::say;
 use crate::web::widgets::{hidden_field, number_field, seen_field};
@@ -13,7 +13,7 @@ use crate::web::widgets::{hidden_field, number_field, seen_field};
 /// `least` is what the field starts with, and `stored` what the run has now.
 pub fn form(visit: &Visit, run: &str, least: Option<f64>, stored: Option<f64>) -> AnyView {
     view! {
-        <form class="row end controls" method="post" action="/runs/pass-at" data-inline>
+        <form class="row end controls" method="post" action=paths::runs::PASS_AT data-inline>
             {hidden_field("run", run)} {seen_field(&stored)}
             {hidden_field("back", &visit.here)}
             {number_field(t!("Least reward that passes", "通过所需的最低奖励"), "pass_at", least)}

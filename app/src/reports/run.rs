@@ -4,22 +4,21 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_http::{Fields, Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{
-    Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase, run_path, with_query,
-};
+use stepmark_model::paths::runs::run_path;
+use stepmark_model::paths::suites::suite_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase};
 use stepmark_service::{Integrity, RunReport, page_count};
 
 use super::{Lens, doubts, outcomes, process, rewards, spending, wholeness};
 use crate::figures::{count, percent};
 use crate::language::name_of;
 use crate::pages::runs::linked;
-use crate::pages::suites::suite_path;
 use crate::pages::worklist_form::draw_link;
 use crate::pages::{export, problems};
 use crate::web::shell::Render;
-use crate::web::widgets::{
-    checkbox, figures, hidden_field, list_path, manage_link, pager, seen_field, text_field,
-};
+use crate::web::widgets::{checkbox, figures, hidden_field, manage_link, pager, seen_field, text_field};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -32,7 +31,7 @@ pub struct Wanted {
 
 impl Wanted {
     fn path(&self) -> String {
-        with_query("/runs/report", self)
+        with_query(paths::runs::REPORT, self)
     }
 }
 
@@ -50,9 +49,9 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
         let actions = actor.has(Role::Lead).then(|| {
             view! {
                 {draw_link(&Filter { run: Some(run.clone()), ..Filter::default() })}
-                <a class="button" href=with_query("/gate", &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
+                <a class="button" href=with_query(paths::runs::GATE, &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
                 {export::menu(&lens.filter)}
-                <a class="button" href=with_query("/removal", &[("run", &run)])>{t!("Delete…", "删除…")}</a>
+                <a class="button" href=with_query(paths::archive::REMOVAL, &[("run", &run)])>{t!("Delete…", "删除…")}</a>
                 {manage_link(&thing, is_archived)}
             }
         });
@@ -74,7 +73,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
         view! {
             <div class="heading">
                 <h1 class="clip">{run.clone()}</h1>
-                <div class="row controls"><a class="button" href=with_query("/compare", &[("candidate", &run)])>{t!("Compare…", "对比…")}</a>{actions}</div>
+                <div class="row controls"><a class="button" href=with_query(paths::runs::COMPARE, &[("candidate", &run)])>{t!("Compare…", "对比…")}</a>{actions}</div>
             </div>
             {about(&visit, &found)}
             {wholeness::notices(&visit, &run, &integrity.wholeness)}
@@ -115,7 +114,7 @@ fn about(visit: &Visit, RunReport { counts, suites, report, .. }: &RunReport) ->
         view! {
             <details class="controls">
                 <summary>{t!("Its versions, suite and rewards", "版本、任务集与奖励")}</summary>
-                <form class="card row end" method="post" action="/runs" data-inline>
+                <form class="card row end" method="post" action=paths::runs::LIST data-inline>
                     {hidden_field("run", &counts.run)} {seen_field(about)}
                     {versions.map(|(key, name, value)| text_field(version_name(key), name, value.as_ref())).collect_view()}
                     {text_field(t!("Move it to the suite", "移入任务集"), "suite", None::<&str>)}

@@ -3,7 +3,8 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, redirect};
-use stepmark_model::{MissingPart, Phrase, Role, Wholeness, run_path};
+use stepmark_model::paths::runs::run_path;
+use stepmark_model::{MissingPart, Phrase, Role, Wholeness, paths};
 
 use super::run::OfRun;
 use crate::language::say;
@@ -27,7 +28,7 @@ pub fn notices(visit: &Visit, run: &str, wholeness: &Wholeness) -> AnyView {
     let notice = |part: &MissingPart| {
         let import = match part {
             MissingPart::Lost(lost) if is_lead => Some(
-                view! { " " <a href=format!("/imports/{}", lost.import)>{t!("See the import", "查看导入记录")}</a> },
+                view! { " " <a href=paths::imports::IMPORT.with(lost.import)>{t!("See the import", "查看导入记录")}</a> },
             ),
             _ => None,
         };
@@ -48,7 +49,7 @@ pub fn notices(visit: &Visit, run: &str, wholeness: &Wholeness) -> AnyView {
 
 pub fn dismissal(visit: &Visit, run: &str, file: &str) -> AnyView {
     view! {
-        <form class="controls" method="post" action="/runs/dismiss-file" data-inline>
+        <form class="controls" method="post" action=paths::runs::DISMISS_FILE data-inline>
             {hidden_field("run", run)}
             {hidden_field("file", file)}
             {hidden_field("back", &visit.here)}
@@ -60,7 +61,7 @@ pub fn dismissal(visit: &Visit, run: &str, file: &str) -> AnyView {
 
 fn dismissal_of_deletions(run: &str) -> AnyView {
     view! {
-        <form class="controls" method="post" action="/runs/dismiss-deletions" data-inline>
+        <form class="controls" method="post" action=paths::runs::DISMISS_DELETIONS data-inline>
             {hidden_field("run", run)}
             <button>{t!("The run lacks none of those", "此运行不缺少这些轨迹")}</button>
         </form>

@@ -2,18 +2,17 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
-use stepmark_model::{Error, Filter, Listed, phrase, step_path, with_query};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, Filter, Listed, phrase};
 use stepmark_service::Turn;
 
 use super::outline::CHUNK;
 use super::{panels, transcript};
 use crate::figures::count;
 use crate::web::shell::Render;
-use crate::web::widgets::{list_path, outcome, pager, time};
-
-pub fn path(run: &str, conversation: &str) -> String {
-    with_query("/conversations", &[("run", run), ("conversation", conversation)])
-}
+use crate::web::widgets::{outcome, pager, time};
 
 pub async fn show(visit: Visit, Params(filter): Params<Filter>) -> Reply {
     let (listing, turns) = visit.service.conversation(&visit.actor, &filter).await?;
@@ -26,7 +25,7 @@ pub async fn show(visit: Visit, Params(filter): Params<Filter>) -> Reply {
                 <a href=list_path(&filter)>{traces}</a>
             </div>
             {listing.rows.iter().zip(&turns).map(turn).collect_view()}
-            {pager(listing.page, listing.pages, |page| with_query("/conversations", &Filter { page: Some(page), ..filter.clone() }))}
+            {pager(listing.page, listing.pages, |page| with_query(paths::trajectories::CONVERSATION, &Filter { page: Some(page), ..filter.clone() }))}
             {panels::sheet()}
         }
     }))

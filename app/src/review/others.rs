@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use stepmark_http::Visit;
-use stepmark_model::{Answer, Grader, MachineLabel, Review, RubricVersion, Story, step_path};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Answer, Grader, MachineLabel, Review, RubricVersion, Story, paths};
 use stepmark_service::Disagreement;
 
 use crate::calibration::{items, verdict};
@@ -40,7 +41,7 @@ pub fn dialog(
         let trajectory = review.key.trajectory;
         let send_back = review.key.worklist.filter(|id| queues.contains(id)).map(|queue| {
             view! {
-                <form class="row" method="post" action=format!("/queues/{queue}/send-back") data-inline>
+                <form class="row" method="post" action=paths::queues::SEND_BACK.with(queue) data-inline>
                     <input type="hidden" name="trajectory" value=trajectory />
                     <input type="hidden" name="reviewer" value=review.reviewer_id />
                     <input class="grow" name="note" required placeholder=t!("What should they look at again?", "需要对方重新检查什么？") aria-label=t!("Note", "备注") />

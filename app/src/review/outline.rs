@@ -8,10 +8,6 @@ use stepmark_model::{Plane, SpanKind};
 /// The transcript loads this many nodes at a time.
 pub const CHUNK: usize = 120;
 
-pub fn chunk_path(trajectory: i64, number: usize) -> String {
-    format!("/trajectories/{trajectory}/transcript?chunk={number}")
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Outline {
     /// Changes when the trajectory does.

@@ -3,14 +3,14 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{
-    Checkpoint, Grading, Listed, ReviewState, Role, RubricVersion, WorklistKind, phrase, step_path,
-    with_query,
-};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::trajectories::conversation_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Checkpoint, Grading, Listed, ReviewState, Role, RubricVersion, WorklistKind, phrase};
 use stepmark_service::Record;
 
 use super::screen::ReviewScreen;
-use super::{conversation, others, outline, panels, transcript};
+use super::{others, outline, panels, transcript};
 use crate::figures::{count, duration};
 use crate::web::shell::Render;
 use crate::web::widgets::{outcome, rubric_options, trajectory_name};
@@ -97,21 +97,22 @@ fn header(
             </form>
         }
     });
-    let details = format!("/trajectories/{}/span", listed.id);
+    let details = paths::review::SPAN.with(listed.id);
     let is_damaged = problems.iter().any(|problem| problem.kind.damages());
     let problems = (!problems.is_empty()).then(|| {
         let label = if is_damaged { t!("Damaged record", "记录受损") } else { t!("Notes on the record", "记录提示") };
         view! { <a class="badge" class:damaged=is_damaged data-load="sheet" href=details.clone()>{label} " " {problems.len()}</a> }
     });
     let conversation = story.head.conversation.as_ref().map(
-        |id| view! { <a href=conversation::path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> },
+        |id| view! { <a href=conversation_path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> },
     );
-    let checkpoints = (visit.actor.has(Role::Lead) && listed.task.is_some())
-        .then(|| view! { <a href=format!("/trajectories/{}/checkpoints", listed.id)>{t!("Checkpoints", "检查点")}</a> });
+    let checkpoints = (visit.actor.has(Role::Lead) && listed.task.is_some()).then(
+        || view! { <a href=paths::rubrics::CHECKPOINTS.with(listed.id)>{t!("Checkpoints", "检查点")}</a> },
+    );
     let is_reviewed = matches!(listed.review, ReviewState::Reviewed | ReviewState::Disputed);
     // The screen shows it once a review is submitted.
     let make_case = visit.actor.has(Role::Lead).then(|| {
-        view! { <a id="make-case" hidden=!is_reviewed href=format!("/cases/new?trajectory={}", listed.id)>{t!("Make a case", "创建案例")}</a> }
+        view! { <a id="make-case" hidden=!is_reviewed href=with_query(paths::cases::NEW, &[("trajectory", listed.id)])>{t!("Make a case", "创建案例")}</a> }
     });
     let decide = (visit.actor.has(Role::Lead) && listed.review == ReviewState::Disputed)
         .then(|| view! { <button class="primary" data-open="#reviews">{t!("Disputed: decide…", "有分歧：裁定…")}</button> });
@@ -122,7 +123,7 @@ fn header(
                 <p class="lines" tabindex="0">{task}</p>
             </details>
             <div class="row facts">
-                <a href=with_query("/trajectories", &[("run", Some(&listed.run).filter(|run| !run.is_empty())), ("task", listed.task.as_ref())])>{trajectory_name(listed)}</a>
+                <a href=with_query(paths::trajectories::LIST, &[("run", Some(&listed.run).filter(|run| !run.is_empty())), ("task", listed.task.as_ref())])>{trajectory_name(listed)}</a>
                 {outcome(listed)}
                 {facts.into_iter().flatten().map(|fact| view! { <span class="muted">{fact}</span> }).collect_view()}
                 {problems}
@@ -145,7 +146,7 @@ fn header(
 fn tags(visit: &Visit, listed: &Listed) -> AnyView {
     let form = |on: bool, control: AnyView| {
         view! {
-            <form class="row" method="post" action="/trajectories/tags" data-inline>
+            <form class="row" method="post" action=paths::trajectories::TAGS data-inline>
                 <input type="hidden" name="id" value=listed.id />
                 <input type="hidden" name="on" value=on.to_string() />
                 <input type="hidden" name="back" value=visit.here.clone() />

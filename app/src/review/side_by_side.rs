@@ -1,11 +1,12 @@
 //! Two trajectories side by side, aligned by their actions.
 
 use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use stepmark_analysis::reading::alignment::{Likeness, MAX_STEP_PAIRS, Row, align};
 use stepmark_analysis::reading::arguments::Arguments;
 use stepmark_http::{Params, Reply, Visit};
-use stepmark_model::{Error, Listed, SpanKind, opening, phrase, step_path, with_query};
+use stepmark_model::paths::review::{side_by_side_path, step_path};
+use stepmark_model::{Error, Listed, SpanKind, opening, phrase};
 use stepmark_service::Record;
 
 use super::outline::{CHUNK, icon};
@@ -16,16 +17,11 @@ use crate::web::widgets::{outcome, pager, trajectory_name};
 
 const PAGE: usize = 80;
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 pub struct Wanted {
     #[serde(default)]
     id: Vec<i64>,
     page: Option<u32>,
-}
-
-/// Without a page, it opens at the first divergence.
-pub fn path(ids: [i64; 2], page: Option<u32>) -> String {
-    with_query("/side-by-side", &Wanted { id: ids.to_vec(), page })
 }
 
 pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
@@ -56,7 +52,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
             Some(_) => {
                 let href = format!(
                     "{}#divergence",
-                    if page == parting_page { String::new() } else { path(ids, None) }
+                    if page == parting_page { String::new() } else { side_by_side_path(ids, None) }
                 );
                 view! { <a href=href>{t!("Go to the first divergence", "跳到首个分歧")}</a> }.into_any()
             }
@@ -72,7 +68,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
                 <div class="pair names">{name(&listed[0])}<span></span>{name(&listed[1])}</div>
                 {shown.map(|(at, own)| row(records, own, Some(at) == divergence)).collect_view()}
             </div>
-            {pager(page as i64, pages as i64, |page| path(ids, Some(page)))}
+            {pager(page as i64, pages as i64, |page| side_by_side_path(ids, Some(page)))}
             {panels::sheet()}
         }
     }))

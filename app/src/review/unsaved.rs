@@ -1,7 +1,8 @@
 //! Says what is unsaved, and offers the ways to settle it.
 
 use leptos::prelude::*;
-use stepmark_model::{Answer, AnswerConflict, ErrorKind, ReviewKey, User, review_path};
+use stepmark_model::paths::review::review_path;
+use stepmark_model::{Answer, AnswerConflict, ErrorKind, ReviewKey, User, paths};
 
 use super::outbox::{Outbox, Unsaved};
 use crate::browser;
@@ -14,7 +15,7 @@ fn retrying(outbox: Outbox) -> Option<AnyView> {
     let advice = match outbox.trouble.read().as_ref()?.kind {
         ErrorKind::SignedOut => view! {
             {t!("Your sign-in has ended. The answers are kept in this browser. ", "你的登录已失效。答案已保留在此浏览器中。")}
-            <a href="/sign-in" target="_blank">{t!("Sign in again to save them.", "重新登录即可保存。")}</a>
+            <a href=paths::accounts::SIGN_IN target="_blank">{t!("Sign in again to save them.", "重新登录即可保存。")}</a>
         }
         .into_any(),
         _ => t!("The server cannot save just now. The answers are kept in this browser, and are being retried.", "服务器暂时无法保存。答案已保留在此浏览器中，正在重试。")

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Criterion, Error, Keyed, Lang, Phrase, Rubric, StaleTranslation, yes_and_no};
 
 use super::criterion_form::{criterion_form, new_criterion};
@@ -126,7 +127,7 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
             match save_rubric(based_on, seen, rubric.clone()).await {
                 Ok(id) => {
                     saved.set(rubric);
-                    browser::go_to(&format!("/rubrics/{id}?saved=true"));
+                    browser::go_to(&with_query(&paths::rubrics::VERSION.with(id), &[("saved", true)]));
                 }
                 Err(failure) => refusal.set(Some(failure.error)),
             }
@@ -139,7 +140,7 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
             view! {
                 <div class="row">
                     <button disabled=move || busy.get() on:click=move |_| save(seen.clone())>{t!("Keep mine", "保留我的")}</button>
-                    <a href="/rubrics" target="_blank">{t!("See what is saved, in a new tab", "在新标签页查看已保存的内容")}</a>
+                    <a href=paths::rubrics::LIST target="_blank">{t!("See what is saved, in a new tab", "在新标签页查看已保存的内容")}</a>
                 </div>
             }
         });

@@ -6,7 +6,7 @@ use axum::response::{Html, IntoResponse, Response};
 use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 use stepmark_http::{Theme, Visit};
-use stepmark_model::{Keyed, Lang, Phrase, Role};
+use stepmark_model::{Keyed, Lang, Phrase, Role, paths};
 
 use super::widgets::escaped;
 use crate::language::{name_of, say};
@@ -70,7 +70,7 @@ fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {
             </head>
             <body>
                 <header class="bar">
-                    <a class="brand" href="/"><img src=asset("icon.svg") alt="" width="20" height="20" />"Stepmark"</a>
+                    <a class="brand" href=paths::my_work::HOME><img src=asset("icon.svg") alt="" width="20" height="20" />"Stepmark"</a>
                     {navigation(visit)}
                     {demo_switch(visit)}
                     {menu(visit)}
@@ -89,35 +89,35 @@ type Place = (&'static str, &'static str, Role);
 fn sections() -> Vec<(&'static str, Vec<Place>)> {
     let single = |path, name, role| (name, vec![(path, name, role)]);
     vec![
-        single("/", t!("My work", "我的工作"), Role::Reviewer),
-        single("/trajectories", t!("Trajectories", "轨迹"), Role::Reviewer),
+        single(paths::my_work::HOME, t!("My work", "我的工作"), Role::Reviewer),
+        single(paths::trajectories::LIST, t!("Trajectories", "轨迹"), Role::Reviewer),
         (
             t!("Runs", "运行"),
             vec![
-                ("/runs", t!("Reports", "报告"), Role::Reviewer),
-                ("/compare", t!("Compare", "对比"), Role::Reviewer),
-                ("/gate", t!("Release gate", "发布门禁"), Role::Lead),
-                ("/suites", t!("Suites", "任务集"), Role::Lead),
+                (paths::runs::LIST, t!("Reports", "报告"), Role::Reviewer),
+                (paths::runs::COMPARE, t!("Compare", "对比"), Role::Reviewer),
+                (paths::runs::GATE, t!("Release gate", "发布门禁"), Role::Lead),
+                (paths::suites::LIST, t!("Suites", "任务集"), Role::Lead),
             ],
         ),
-        single("/screening", t!("Screening", "筛查"), Role::Reviewer),
-        single("/queues", t!("Queues", "队列"), Role::Reviewer),
+        single(paths::screening::RULES, t!("Screening", "筛查"), Role::Reviewer),
+        single(paths::queues::LIST, t!("Queues", "队列"), Role::Reviewer),
         (
             t!("Calibration", "校准"),
             vec![
-                ("/rounds", t!("Rounds", "轮次"), Role::Reviewer),
-                ("/rubrics", t!("Rubrics", "评分标准"), Role::Reviewer),
-                ("/accuracy", t!("Accuracy", "准确度"), Role::Reviewer),
-                ("/graders", t!("Graders", "评分器"), Role::Lead),
+                (paths::calibration::ROUNDS, t!("Rounds", "轮次"), Role::Reviewer),
+                (paths::rubrics::LIST, t!("Rubrics", "评分标准"), Role::Reviewer),
+                (paths::calibration::ACCURACY, t!("Accuracy", "准确度"), Role::Reviewer),
+                (paths::graders::LIST, t!("Graders", "评分器"), Role::Lead),
             ],
         ),
-        single("/cases", t!("Cases", "案例"), Role::Reviewer),
-        single("/imports", t!("Import", "导入"), Role::Lead),
+        single(paths::cases::LIST, t!("Cases", "案例"), Role::Reviewer),
+        single(paths::imports::LIST, t!("Import", "导入"), Role::Lead),
         (
             t!("People", "成员"),
             vec![
-                ("/users", t!("Accounts", "账号"), Role::Admin),
-                ("/audit", t!("Audit log", "审计日志"), Role::Admin),
+                (paths::accounts::USERS, t!("Accounts", "账号"), Role::Admin),
+                (paths::accounts::AUDIT, t!("Audit log", "审计日志"), Role::Admin),
             ],
         ),
     ]
@@ -154,7 +154,7 @@ fn demo_switch(visit: &Visit) -> Option<AnyView> {
         (Role::Lead, t!("Switch to lead", "切换为负责人"))
     };
     let switch = view! {
-        <form class="demo" method="post" action="/preferences">
+        <form class="demo" method="post" action=paths::accounts::PREFERENCES>
             <span class="badge">{t!("Demo: generated data", "演示：生成的数据")}<span class="wide-only">{t!(", not kept", "，不会保留")}</span></span>
             <button name="demo_role" value=other.key()>{label}</button>
         </form>
@@ -168,18 +168,20 @@ fn menu(visit: &Visit) -> AnyView {
     let themes = Theme::ALL.iter().map(|&theme| {
         view! { <button name="theme" value=theme.key() aria-pressed=(theme == visit.theme).to_string()>{name_of(theme)}</button> }
     });
-    let archive =
-        visit.actor.has(Role::Lead).then(|| view! { <hr /> <a href="/archive">{t!("Archive", "归档")}</a> });
+    let archive = visit
+        .actor
+        .has(Role::Lead)
+        .then(|| view! { <hr /> <a href=paths::archive::LIST>{t!("Archive", "归档")}</a> });
     let account = user.filter(|_| visit.site.demo.is_none()).map(|_| {
         view! {
             <hr />
-            <a href="/account">{t!("Password and API tokens", "密码与 API 令牌")}</a>
-            <form method="post" action="/sign-out"><button>{t!("Sign out", "退出登录")}</button></form>
+            <a href=paths::accounts::OWN>{t!("Password and API tokens", "密码与 API 令牌")}</a>
+            <form method="post" action=paths::accounts::SIGN_OUT><button>{t!("Sign out", "退出登录")}</button></form>
         }
     });
     let back = || view! { <input type="hidden" name="back" value=visit.here.clone() /> };
     view! {
-        <form method="post" action="/preferences">
+        <form method="post" action=paths::accounts::PREFERENCES>
             {back()}
             <button class="quiet" name="lang" value=other_lang.key() lang=other_lang.key()>{name_of(other_lang)}</button>
         </form>
@@ -187,7 +189,7 @@ fn menu(visit: &Visit) -> AnyView {
             <summary>{user.map_or(t!("Theme", "主题").to_owned(), |user| user.name.clone())}</summary>
             <div>
                 {user.map(|user| view! { <p class="muted">{name_of(user.role)}</p> })}
-                <form method="post" action="/preferences">{back()} {themes.collect_view()}</form>
+                <form method="post" action=paths::accounts::PREFERENCES>{back()} {themes.collect_view()}</form>
                 {archive}
                 {account}
             </div>

@@ -2,9 +2,9 @@
 
 use leptos::prelude::*;
 use serde::Serialize;
+use stepmark_model::paths::review::step_path;
 use stepmark_model::{
-    Answer, Error, Filter, Keyed, Listed, Outcome, Progress, Quote, RubricVersion, Thing, User, Votes,
-    step_path, with_query,
+    Answer, Error, Keyed, Listed, Outcome, Progress, Quote, RubricVersion, Thing, User, Votes, paths,
 };
 
 use crate::figures::{count, moment};
@@ -161,11 +161,6 @@ pub fn checkbox(
     view! { <label class="check"><input type="checkbox" name=name value=value.to_string() checked=checked />{label}</label> }.into_any()
 }
 
-/// The address of the trajectory list with this filter.
-pub fn list_path(filter: &Filter) -> String {
-    with_query("/trajectories", filter)
-}
-
 /// A link or token that is shown only once.
 pub fn secret(explanation: String, value: String) -> AnyView {
     view! {
@@ -276,7 +271,7 @@ pub fn manage_link(thing: &Thing, is_archived: bool) -> AnyView {
 
 /// For a list from which `archived` things are left out.
 pub fn archive_link(archived: usize) -> Option<AnyView> {
-    (archived > 0).then(|| view! { <a class="button" href="/archive">{tf!("Archived: {archived}", "已归档：{archived}")}</a> }.into_any())
+    (archived > 0).then(|| view! { <a class="button" href=paths::archive::LIST>{tf!("Archived: {archived}", "已归档：{archived}")}</a> }.into_any())
 }
 
 /// Why a page cannot show what was asked for.

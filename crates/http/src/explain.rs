@@ -6,7 +6,8 @@ use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde_json::json;
-use stepmark_model::{Error, ErrorKind, with_query};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, ErrorKind};
 
 use crate::visit::Visit;
 
@@ -39,8 +40,8 @@ pub async fn explain_failures(State(error_page): State<ErrorPage>, request: Requ
         return (status, Json(json!({"error": reason}))).into_response();
     }
     if error.kind == ErrorKind::SignedOut {
-        let back = if can_return { visit.here.as_str() } else { "/" };
-        return Redirect::to(&with_query("/sign-in", &[("back", back)])).into_response();
+        let back = if can_return { visit.here.as_str() } else { paths::my_work::HOME };
+        return Redirect::to(&with_query(paths::accounts::SIGN_IN, &[("back", back)])).into_response();
     }
     (status, error_page(&visit, &error)).into_response()
 }

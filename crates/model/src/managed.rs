@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Keyed, Phrase, path_with};
+use crate::{Keyed, Phrase};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -31,11 +31,6 @@ pub struct Thing {
 impl Thing {
     pub fn new(kind: ThingKind, id: impl ToString) -> Thing {
         Thing { kind, id: id.to_string() }
-    }
-
-    /// The page on which it is renamed, archived or deleted.
-    pub fn path(&self) -> String {
-        path_with("/manage", &[("kind", self.kind.key()), ("id", &self.id)])
     }
 }
 

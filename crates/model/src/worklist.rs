@@ -76,23 +76,6 @@ pub struct Worklist {
     pub gold_share: f64,
 }
 
-impl WorklistKind {
-    /// The path of the page that lists these.
-    pub fn path(self) -> &'static str {
-        match self {
-            WorklistKind::Queue => "/queues",
-            WorklistKind::Round => "/rounds",
-            WorklistKind::Practice => "/practice",
-        }
-    }
-}
-
-impl Worklist {
-    pub fn path(&self) -> String {
-        format!("{}/{}", self.kind.path(), self.id)
-    }
-}
-
 /// A trajectory in a queue or round.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::paths;
 
 use super::Wanted;
 use super::knowledge::message;
@@ -17,7 +18,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
     let record = visit.service.record(&visit.actor, id).await?;
     let all = Contexts::of(&record.story).instructions(wanted.node(&record)?);
     Ok(visit.fragment(|| {
-        let (shown, pages) = wanted.page(&format!("/trajectories/{id}/instructions"), &all, PAGE, 0);
+        let (shown, pages) = wanted.page(&paths::review::INSTRUCTIONS.with(id), &all, PAGE, 0);
         let (own, others) = shown.split_at(shown.partition_point(|&(_, is_own)| is_own));
         let list = |places: &[(Place, bool)], open: usize| {
             let one = |(number, &(place, _)): (usize, &(Place, bool))| {

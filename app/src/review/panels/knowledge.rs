@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Knowledge, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Error, SpanKind, opening};
+use stepmark_model::{Error, SpanKind, opening, paths};
 use stepmark_service::Record;
 
 use super::{Wanted, step_link};
@@ -36,8 +36,7 @@ fn panel(record: &Record, wanted: &Wanted, knowledge: Knowledge) -> AnyView {
     // What is new is what the reader came for, so it stands first.
     messages.sort_by_key(|&(_, is_new)| !is_new);
     let added = messages.partition_point(|&(_, is_new)| is_new);
-    let (shown, pages) =
-        wanted.page(&format!("/trajectories/{}/knowledge", record.about.id), &messages, PAGE, 0);
+    let (shown, pages) = wanted.page(&paths::review::KNOWLEDGE.with(record.about.id), &messages, PAGE, 0);
     let group = |group: &[(Place, bool)]| {
         let is_new = group[0].1;
         let title = match since.map(step_of) {

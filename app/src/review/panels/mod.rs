@@ -17,7 +17,9 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::context::system_messages;
 use stepmark_analysis::reading::timeline::bars;
-use stepmark_model::{Error, Result, step_path, with_query};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, Result};
 use stepmark_service::Record;
 
 /// The selected span, and which page of a long panel, from 1.
@@ -72,37 +74,37 @@ pub fn controls(record: &Record, has_other_trials: bool, has_checks: bool) -> An
     let all = [
         (
             system_messages(story).next().is_some() || !story.head.tools.is_empty(),
-            ("i", "instructions"),
+            ("i", paths::review::INSTRUCTIONS),
             t!("Instructions", "指令"),
             t!("The agent's standing instructions", "智能体的常驻指令"),
         ),
         (
             story.steps().next().is_some(),
-            ("w", "knowledge"),
+            ("w", paths::review::KNOWLEDGE),
             t!("What it knew", "已知信息"),
             t!("What the agent knew at the selected step", "智能体在所选步骤已知的信息"),
         ),
         (
             has_checks || outcome::exists(&story.head),
-            ("o", "outcome"),
+            ("o", paths::review::OUTCOME),
             t!("Outcome", "结果"),
             t!("Checks, expected actions and the final state", "检查项、预期操作与最终状态"),
         ),
         (
             !bars(story).is_empty(),
-            ("t", "timeline"),
+            ("t", paths::review::TIMELINE),
             t!("Timeline", "时间线"),
             t!("A waterfall of the spans' times", "各 span 耗时的瀑布图"),
         ),
         (
             has_other_trials,
-            ("s", "trials"),
+            ("s", paths::review::TRIALS),
             t!("Side by side", "并排对比"),
             t!("Compare with another trial of this task", "与此任务的其他试次对比"),
         ),
     ];
     let controls = all.into_iter().filter(|control| control.0).map(|(_, (key, panel), label, title)| {
-        let href = format!("/trajectories/{}/{panel}", record.about.id);
+        let href = panel.with(record.about.id);
         view! { <a class="button quiet" data-load="sheet" data-key=key data-at-selection aria-keyshortcuts=key title=title href=href>{label}</a> }
     });
     view! { <span class="panels">{controls.collect_view()}</span> }.into_any()

@@ -5,7 +5,8 @@ use std::ops::Range;
 use leptos::prelude::*;
 use stepmark_analysis::reading::timeline::{Bar, bars, window};
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Keyed, opening, step_path};
+use stepmark_model::paths::review::step_path;
+use stepmark_model::{Keyed, opening, paths};
 use stepmark_service::Record;
 
 use super::Wanted;
@@ -27,7 +28,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
     let (selected, all) = (wanted.node(&record)?, bars(&record.story));
     Ok(visit.fragment(|| {
         let focus = all.partition_point(|bar| bar.node < selected);
-        let (shown, pages) = wanted.page(&format!("/trajectories/{id}/timeline"), &all, PAGE, focus);
+        let (shown, pages) = wanted.page(&paths::review::TIMELINE.with(id), &all, PAGE, focus);
         let whole = 0..all.iter().map(|bar| bar.time.end).max().unwrap_or(1);
         let slowest = pages.is_some().then(|| {
             let mut own: Vec<Bar> = all.iter().filter(|bar| !bar.is_wrapper && !bar.time.is_empty()).cloned().collect();

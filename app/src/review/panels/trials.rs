@@ -2,12 +2,13 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit};
+use stepmark_model::paths::review::side_by_side_path;
+use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, Listed, Outcome, Result};
 
 use crate::figures::count;
-use crate::review::side_by_side;
 use crate::web::shell::Render;
-use crate::web::widgets::{list_path, outcome, table, trajectory_name};
+use crate::web::widgets::{outcome, table, trajectory_name};
 
 fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }
@@ -45,7 +46,7 @@ pub async fn show(visit: Visit, Id(id): Id) -> Reply {
         let row = |(place, row): (usize, &Listed)| {
             view! {
                 <tr>
-                    <td><a href=side_by_side::path([id, row.id], None) autofocus={place == 0}>{trajectory_name(row)}</a></td>
+                    <td><a href=side_by_side_path([id, row.id], None) autofocus={place == 0}>{trajectory_name(row)}</a></td>
                     <td>{row.summary.model.clone()}</td>
                     <td>{outcome(row)}</td>
                     <td class="number">{count(row.summary.steps)}</td>

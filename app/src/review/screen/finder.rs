@@ -7,7 +7,8 @@ use std::time::Duration;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Found, MAX_SEARCH, step_path};
+use stepmark_model::paths::review::span_path;
+use stepmark_model::{Found, MAX_SEARCH};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
@@ -170,7 +171,7 @@ pub fn bar(replay: Replay) -> AnyView {
     let hit = Memo::new(move |_| finder.hit());
     let in_plumbing = move || {
         let row = replay.rows.read().get(hit.get()?.0).filter(|row| row.folded)?.clone();
-        let details = step_path(replay.key.trajectory, &row.id).replacen('?', "/span?", 1);
+        let details = span_path(replay.key.trajectory, &row.id);
         Some(view! { <a data-load="sheet" href=details>{t!("In plumbing: show", "在框架内部：查看")}</a> })
     };
     let label = t!("Find in this trajectory", "在此轨迹中查找");

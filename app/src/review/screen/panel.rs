@@ -1,7 +1,8 @@
 //! The rubric panel. The question at hand is open with its anchors; the others are a line each.
 
 use leptos::prelude::*;
-use stepmark_model::{About, MAX_NOTE, Outside, Question, User, Worklist, review_path};
+use stepmark_model::paths::review::review_path;
+use stepmark_model::{About, MAX_NOTE, Outside, Question, User, Worklist, paths};
 
 use super::comments::comments;
 use super::history::history;
@@ -93,7 +94,7 @@ pub fn panel(replay: Replay, sheet: Sheet, reader: &User) -> AnyView {
             <header class="stack">
                 {worklist}
                 <p class="heading">
-                    <a class="clip muted" href=format!("/rubrics/{}", rubric.id)>{format!("{} v{}", say(&rubric.rubric.name), rubric.version)}</a>
+                    <a class="clip muted" href=paths::rubrics::VERSION.with(rubric.id)>{format!("{} v{}", say(&rubric.rubric.name), rubric.version)}</a>
                     {save_state(replay, sheet)}
                 </p>
             </header>
@@ -123,7 +124,7 @@ fn moves(replay: Replay, sheet: Sheet, worklist: &Worklist, previous: Option<i64
         view! {
             <button class="link" data-key="l" data-open="#skip">{t!("Skip…", "跳过…")}</button>
             <dialog id="skip" aria-label=t!("Skip", "跳过")>
-                <form class="stack narrow" method="post" action=format!("/worklists/{}/skip", worklist.id) data-inline>
+                <form class="stack narrow" method="post" action=paths::queues::SKIP.with(worklist.id) data-inline>
                     <input type="hidden" name="trajectory" value=replay.key.trajectory />
                     <label>{t!("Why are you skipping it? The lead will see this.", "为什么跳过？负责人会看到原因。")}<input name="reason" required maxlength=MAX_NOTE /></label>
                     <div><button class="primary">{t!("Skip and open the next", "跳过并打开下一条")}</button></div>

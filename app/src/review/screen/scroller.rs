@@ -3,7 +3,8 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Keyed, review_path};
+use stepmark_model::Keyed;
+use stepmark_model::paths::review::{chunk_path, review_path};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
 use web_sys::{Element, Event, HtmlDialogElement, HtmlElement};
@@ -12,7 +13,7 @@ use super::flags;
 use super::replay::Replay;
 use super::sheet::Sheet;
 use crate::browser::{self, closest, find, find_all, number_in};
-use crate::review::outline::{CHUNK, chunk_path};
+use crate::review::outline::CHUNK;
 
 /// The shares of the transcript's height that show what came before the selection, and what follows it.
 const LOOK_BACK: f64 = 0.3;

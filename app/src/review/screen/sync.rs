@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Answer, Grading, Save, Saved, review_path};
+use stepmark_model::paths::review::review_path;
+use stepmark_model::{Answer, Grading, Save, Saved};
 
 use super::growth;
 use super::sheet::Sheet;

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::colours::Language;
 use stepmark_analysis::reading::edits;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Error, Message, Node, Part, SpanKind, with_query};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, Message, Node, Part, SpanKind};
 use stepmark_service::Record;
 
 use super::json::Json;
@@ -48,12 +49,8 @@ pub struct Address {
 
 impl Address {
     fn link(&self, trajectory: i64, raw: bool) -> String {
-        with_query(&format!("/trajectories/{trajectory}/content"), &Address { raw, ..self.clone() })
+        with_query(&paths::review::CONTENT.with(trajectory), &Address { raw, ..self.clone() })
     }
-}
-
-pub fn origin_path(trajectory: i64, span: &str, value: &str) -> String {
-    with_query(&format!("/trajectories/{trajectory}/origin"), &[("span", span), ("value", value)])
 }
 
 fn message_parts(message: &Message) -> Vec<Part> {

@@ -5,9 +5,10 @@ use serde_json::Value;
 use stepmark_analysis::reading::colours::{Language, Run};
 use stepmark_analysis::reading::edits::{self, KEPT, Replacement};
 use stepmark_model::opening;
+use stepmark_model::paths::review::origin_path;
 
 use super::code;
-use super::content::{cut, origin_path};
+use super::content::cut;
 
 /// A nested value up to this long stays on one line.
 const INLINE: usize = 110;

@@ -12,13 +12,14 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::ShownFlag;
+use stepmark_model::paths::review::chunk_path;
 use stepmark_service::Record;
 
 pub use self::content::{Content, Field, show_content};
 pub use self::details::show_span;
 pub use self::nodes::excerpt;
 pub use self::source::show_source;
-use super::outline::{CHUNK, chunk_path};
+use super::outline::CHUNK;
 use crate::web::shell::Render;
 
 /// A guess in pixels, which holds a chunk's place until it has loaded.

@@ -1,9 +1,8 @@
 //! Lays the story's nodes out as steps.
 
 use leptos::prelude::*;
-use stepmark_model::{
-    Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Story, opening, plain_text, step_path, with_query,
-};
+use stepmark_model::paths::review::{span_path, step_path};
+use stepmark_model::{Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Story, opening, plain_text};
 use stepmark_service::Record;
 
 use super::content::{Content, Field};
@@ -183,7 +182,7 @@ impl Teller<'_> {
             let hint = t!("If this were wrong, could it be put right later? If not, mark it. (D)", "这一步若出错，之后还能挽回吗？若不能，请标记。（D）");
             view! { <button class="mark" data-mark=index aria-pressed="false" title=hint><i class="icon point"></i>{t!("Decision point", "决策点")}</button> }
         });
-        let details = with_query(&format!("/trajectories/{}/span", self.id), &[("span", &span.id)]);
+        let details = span_path(self.id, &span.id);
         let details_label = if span.prompt.is_empty() {
             t!("Details", "详情")
         } else {

@@ -5,7 +5,8 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Error, with_query};
+use stepmark_model::Error;
+use stepmark_model::paths::{self, with_query};
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -14,7 +15,7 @@ pub struct Wanted {
 
 /// Opens in a tab of its own, since it may be many megabytes.
 pub fn link(trajectory: i64, span: Option<&str>) -> AnyView {
-    let address = with_query(&format!("/trajectories/{trajectory}/source"), &[("span", span)]);
+    let address = with_query(&paths::review::SOURCE.with(trajectory), &[("span", span)]);
     view! { <p><a href=address target="_blank">{t!("View the source record", "查看原始记录")}</a></p> }
         .into_any()
 }

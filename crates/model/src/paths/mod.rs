@@ -1,0 +1,53 @@
+//! The address of every page. A route and the links to it both take it from here.
+
+pub mod accounts;
+pub mod archive;
+pub mod calibration;
+pub mod cases;
+pub mod exports;
+pub mod graders;
+pub mod imports;
+pub mod my_work;
+pub mod queues;
+pub mod review;
+pub mod rubrics;
+pub mod runs;
+pub mod screening;
+pub mod suites;
+mod things;
+pub mod trajectories;
+
+use std::fmt::Display;
+
+use serde::Serialize;
+
+/// A path with one `{placeholder}`.
+#[derive(Clone, Copy)]
+pub struct Pattern(&'static str);
+
+impl Pattern {
+    /// `value` is not escaped, so it is an id or a key, never a user's text.
+    pub fn with(self, value: impl Display) -> String {
+        let (before, rest) = self.0.split_once('{').unwrap_or((self.0, ""));
+        let (_, after) = rest.split_once('}').unwrap_or_default();
+        format!("{before}{value}{after}")
+    }
+}
+
+impl From<Pattern> for &'static str {
+    fn from(pattern: Pattern) -> &'static str {
+        pattern.0
+    }
+}
+
+/// `query` is a struct or a list of pairs. A `None` in it is left out.
+pub fn with_query(path: &str, query: &impl Serialize) -> String {
+    match serde_html_form::to_string(query).unwrap_or_default().as_str() {
+        "" => path.to_owned(),
+        query => format!("{path}?{query}"),
+    }
+}
+
+pub fn path_with(path: &str, query: &[(&str, &str)]) -> String {
+    with_query(path, &query)
+}

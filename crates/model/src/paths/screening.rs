@@ -1,0 +1,5 @@
+//! Screening rules.
+
+pub const RULES: &str = "/screening";
+pub const OWN_RULES: &str = "/screening/rules";
+pub const PREVIEW: &str = "/screening/preview";

@@ -1,0 +1,18 @@
+//! The trajectory list, saved filters and conversations.
+
+use super::with_query;
+use crate::Filter;
+
+pub const LIST: &str = "/trajectories";
+pub const TAGS: &str = "/trajectories/tags";
+pub const SAVE_FILTER: &str = "/filters";
+pub const FORGET_FILTER: &str = "/filters/forget";
+pub const CONVERSATION: &str = "/conversations";
+
+pub fn list_path(filter: &Filter) -> String {
+    with_query(LIST, filter)
+}
+
+pub fn conversation_path(run: &str, conversation: &str) -> String {
+    with_query(CONVERSATION, &[("run", run), ("conversation", conversation)])
+}
