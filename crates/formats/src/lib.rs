@@ -23,6 +23,7 @@ mod reader;
 mod records;
 pub mod sheet;
 pub mod tasks;
+mod text;
 mod time;
 mod trace;
 
@@ -35,6 +36,7 @@ pub use formats::inspect::ending::missing_trials;
 pub use input::{Input, MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES, Source};
 pub use lengths::task_too_long;
 pub use records::{MAX_DEPTH, MAX_RECORD_BYTES};
+pub use text::decode_text;
 
 /// One thing that a file held.
 #[derive(Clone, Debug, PartialEq)]

@@ -12,6 +12,8 @@ use regex::Regex;
 use stepmark_model::{Phrase, folded, phrase};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::text::{decode_text, with_plain_line_ends};
+
 pub const MAX_SHEET_BYTES: usize = 256 << 20;
 /// How many rows are enough to tell the separator.
 const SAMPLE_ROWS: usize = 500;
@@ -65,28 +67,32 @@ impl Row {
     }
 }
 
+/// The text of a table's file.
+pub(crate) fn table_text(bytes: &[u8]) -> Result<String, Phrase> {
+    if bytes.len() > MAX_SHEET_BYTES {
+        return Err(phrase!(
+            "A table is at most {most} MiB.",
+            "表格最大 {most} MiB。",
+            most = MAX_SHEET_BYTES >> 20
+        ));
+    }
+    decode_text(bytes)
+}
+
 impl Sheet {
     pub fn read(bytes: &[u8]) -> Result<Sheet, Phrase> {
-        Sheet::read_list(bytes, &[])
+        Sheet::parse(&table_text(bytes)?, &[])
     }
 
     /// Also takes a table of one column, if it has one of these headings. Nothing else tells its header from a title.
-    pub fn read_list(bytes: &[u8], headings: &[&str]) -> Result<Sheet, Phrase> {
-        if bytes.len() > MAX_SHEET_BYTES {
-            return Err(phrase!(
-                "A table is at most {most} MiB.",
-                "表格最大 {most} MiB。",
-                most = MAX_SHEET_BYTES >> 20
-            ));
-        }
-        let text = decode(bytes);
+    pub(crate) fn parse(text: &str, headings: &[&str]) -> Result<Sheet, Phrase> {
         if text.contains('\0') {
             return Err(phrase!(
                 "This is not a text file. In the spreadsheet, save it as CSV UTF-8.",
                 "这不是文本文件。请在电子表格中另存为 CSV UTF-8。"
             ));
         }
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = with_plain_line_ends(text);
         let separator = b"|\t;,".iter().max_by_key(|&&separator| fit(&text, separator)).unwrap_or(&b',');
         let is_heading = |cell: &String| headings.iter().any(|name| plain(name) == plain(cell));
         let lone = split(&text, *separator)
@@ -163,12 +169,6 @@ pub fn number(cell: &str) -> Option<f64> {
     let number: f64 = cell.replacen(',', ".", 1).parse().ok()?;
     // Adding zero turns -0 into 0.
     (number.is_finite() && !may_be_thousands).then_some(number + 0.0)
-}
-
-pub(crate) fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    let mut detector = chardetng::EncodingDetector::new();
-    detector.feed(bytes, true);
-    detector.guess(Some(b"cn"), true).decode(bytes).0
 }
 
 fn split(text: &str, separator: u8) -> impl Iterator<Item = Row> {

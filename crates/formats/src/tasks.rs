@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Phrase, Risk, Task, Tier, folded, phrase};
 
-use crate::sheet::{Row, Sheet, decode, number, visible};
+use crate::sheet::{Row, Sheet, number, table_text, visible};
 
 /// The headings of a bare list of ids. `task` is not one, since it may be a title.
 const LIST_HEADINGS: [&str; 5] = ["task_id", "id", "case_id", "任务id", "编号"];
@@ -187,9 +187,9 @@ impl Cells<'_> {
 
 /// Each task with its id, in the file's order. A `known` one keeps what the file has no column for.
 pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, Task)>, Phrase> {
-    let text = decode(bytes);
+    let text = table_text(bytes)?;
     let is_json = text.trim_start().starts_with(['{', '[']);
-    let sheet = if is_json { from_json(&text)? } else { Sheet::read_list(bytes, &LIST_HEADINGS)? };
+    let sheet = if is_json { from_json(&text)? } else { Sheet::parse(&text, &LIST_HEADINGS)? };
     sheet.refuse_doubtful_summary()?;
     let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
     for row in &sheet.rows {
