@@ -1,7 +1,9 @@
 //! A suite's tasks, as CSV, JSON Lines or a JSON array.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 use stepmark_model::{Phrase, Risk, Task, Tier, folded, phrase};
 
@@ -10,8 +12,23 @@ use crate::sheet::{Row, Sheet, number, table_text, visible};
 /// The headings of a bare list of ids. `task` is not one, since it may be a title.
 const LIST_HEADINGS: [&str; 5] = ["task_id", "id", "case_id", "任务id", "编号"];
 
+/// Records that are copied from a chat come between these.
+fn is_fence(line: &str) -> bool {
+    line.starts_with("```")
+}
+
+/// Looks past comments too, so that one is reported as bad JSON and not as a bad table.
+fn looks_like_json(text: &str) -> bool {
+    let is_preamble = |line: &str| line.is_empty() || is_fence(line) || line.starts_with(['#', '/']);
+    let first = text.lines().map(str::trim).find(|line| !is_preamble(line));
+    first.is_some_and(|line| line.starts_with(['{', '[']))
+}
+
 /// The objects' keys become the header, and lists become one cell.
 fn from_json(text: &str) -> Result<Sheet, Phrase> {
+    // A fence's line stays, empty, so that the others keep their numbers.
+    let lines: Vec<&str> = text.lines().map(|line| if is_fence(line) { "" } else { line }).collect();
+    let text = &lines.join("\n");
     let (mut header, mut rows) = (Vec::<String>::new(), Vec::new());
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Value>();
     let (mut line, mut counted) = (1, 0);
@@ -67,6 +84,20 @@ fn risk(cell: &str) -> Option<Risk> {
     }
 }
 
+/// A count has no fraction, so its commas and spaces can only group thousands. `5.000` is five in one country
+/// and five thousand in another, so it is none.
+fn whole_number(cell: &str) -> Option<u32> {
+    static GROUPED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"^\d{1,3}([, ]\d{2,3})*[, ]\d{3}(\.0+)?$").expect("the pattern is valid")
+    });
+    let cell = folded(cell);
+    if cell.split_once('.').is_some_and(|(whole, rest)| whole.len() <= 3 && rest.len() == 3) {
+        return None;
+    }
+    let count = if GROUPED.is_match(&cell) { number(&cell.replace([',', ' '], ""))? } else { number(&cell)? };
+    if count.fract() == 0.0 && (1.0..4e9).contains(&count) { Some(count as u32) } else { None }
+}
+
 /// Tool names, however they are separated.
 pub fn tool_names(cell: &str) -> Vec<String> {
     let names = cell
@@ -117,15 +148,8 @@ impl Cells<'_> {
     }
 
     fn count(&self, names: &[&str]) -> Result<Option<u32>, Phrase> {
-        // A count has no fraction, so its commas can only group thousands.
-        let whole = |cell: &str| {
-            number(cell)
-                .or_else(|| number(&cell.replace(',', "")))
-                .filter(|n| n.fract() == 0.0 && (1.0..4e9).contains(n))
-        };
-        self.read(names, phrase!("a whole number from 1", "不小于 1 的整数"), |cell| {
-            whole(cell).map(|count| count as u32)
-        })
+        let expected = phrase!("a whole number from 1, with no point in it", "不小于 1 且不含小数点的整数");
+        self.read(names, expected, whole_number)
     }
 
     /// Sets `field` only if the file has a column for it.
@@ -188,7 +212,7 @@ impl Cells<'_> {
 /// Each task with its id, in the file's order. A `known` one keeps what the file has no column for.
 pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, Task)>, Phrase> {
     let text = table_text(bytes)?;
-    let is_json = text.trim_start().starts_with(['{', '[']);
+    let is_json = looks_like_json(&text);
     let sheet = if is_json { from_json(&text)? } else { Sheet::parse(&text, &LIST_HEADINGS)? };
     sheet.refuse_doubtful_summary()?;
     let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
@@ -226,6 +250,25 @@ mod tests {
         for text in [saved.to_owned(), format!("```csv\n{}Total;;;;;5000\n```", &saved[3..])] {
             assert_eq!(read(text.as_bytes(), &HashMap::new()).unwrap(), tasks);
         }
+    }
+
+    #[test]
+    fn a_count_may_group_its_thousands_unless_that_could_be_a_fraction() {
+        let count = |cell: &str| {
+            let tasks = read(format!("id;max_tokens\na;{cell}\n").as_bytes(), &HashMap::new()).ok()?;
+            tasks[0].1.max_tokens
+        };
+        for cell in ["5000", "5000.0", "5000,00", "5,000", "5,000.00", "5 000", "5\u{a0}000", "5\u{202f}000"]
+        {
+            assert_eq!(count(cell), Some(5000), "{cell}");
+        }
+        assert_eq!(["5.000", "2.500", "2,5", "5 6", "1,2,3", "0"].map(count), [None; 6]);
+    }
+
+    #[test]
+    fn json_from_a_chat_loses_its_fence() {
+        let tasks = read(b"```json\r\n[{\"id\": \"a\"}]\r\n```", &HashMap::new()).unwrap();
+        assert_eq!(tasks, [("a".to_owned(), Task::default())]);
     }
 
     #[test]
@@ -276,7 +319,12 @@ mod tests {
         for (text, saying) in [
             ("task_id,risk\na,low\nb,severe\n", "Line 3: risk is “severe”, and must be low, medium or high."),
             ("{\"id\": 1}\n\n{\"question\": \"x\"}", "Line 3: A task needs its task_id."),
-            ("task_id,max_steps\na,2.5\n", "Line 2: max_steps is “2.5”, and must be a whole number from 1."),
+            (
+                "task_id,max_steps\na,2.5\n",
+                "Line 2: max_steps is “2.5”, and must be a whole number from 1, with no point in it.",
+            ),
+            ("```json\n{\"id\": 1}\n{}\n```\n", "Line 3: A task needs its task_id."),
+            ("# March\n{\"id\": 1}\n", "This is not valid JSON: expected value at line 1 column 1."),
             (
                 "task_id\na\nb,high\n",
                 "Line 3: “high” is in a column with no heading. Name the column, or quote a value that holds the separator.",

@@ -41,7 +41,8 @@ mod tests {
 
     #[test]
     fn utf8_utf16_and_gbk_give_the_same_text_however_short() {
-        for text in ["", "是", "高", "通过", "a,否\n", "id,风险\n1,低\n", "name: 客服质量\ncriteria: []\n"] {
+        for text in ["", "是", "高", "通过", "a,否\n", "id,风险\n1,低\n", "name: 客服质量\ncriteria: []\n"]
+        {
             for bytes in [
                 text.as_bytes().to_vec(),
                 format!("\u{feff}{text}").into_bytes(),
