@@ -55,7 +55,7 @@ CREATE TABLE former_suites (
 
 -- Only the audit log knows of earlier deletions. A prune of all runs names none, and took from those
 -- whose first trajectories are gone, or stayed only because people had worked on them.
-INSERT INTO deleted_trajectories SELECT r.id, 0 FROM runs r WHERE EXISTS (
+INSERT INTO deleted_trajectories (run_id, fingerprint) SELECT r.id, 0 FROM runs r WHERE EXISTS (
     SELECT 1 FROM audit a WHERE a.action = 'delete' AND a.at >= r.created_at AND (
         LTRIM(a.detail, '0123456789') = ' trajectories of ' || r.name
         OR LTRIM(a.detail, '0123456789') = ' trajectories of all runs' AND NOT EXISTS (
@@ -66,4 +66,4 @@ INSERT INTO deleted_trajectories SELECT r.id, 0 FROM runs r WHERE EXISTS (
             AND t.id NOT IN (SELECT i.trajectory_id FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE w.kind = 'round'))));
 
 -- Outcomes, damage and verdicts are worked out again, which takes more than SQL.
-INSERT INTO settings SELECT 'unfinished_upgrade', 'true' WHERE EXISTS (SELECT 1 FROM trajectories) OR EXISTS (SELECT 1 FROM cases);
+INSERT INTO settings (name, value) SELECT 'unfinished_upgrade', 'true' WHERE EXISTS (SELECT 1 FROM trajectories) OR EXISTS (SELECT 1 FROM cases);

@@ -1,6 +1,6 @@
 //! All of Stepmark's SQL. Each query is written once and runs on SQLite and Postgres.
 //!
-//! [`Store::read`] and [`Store::write`] hand out a [`Conn`]; the other modules add its queries.
+//! [`Store::read`] hands out a [`Conn`] and [`Store::write`] a [`Tx`]. Each feature's folder adds their queries.
 //! Nothing here checks permissions: that is the service's job.
 
 mod access;
@@ -25,13 +25,15 @@ pub use accounts::AuditEntry;
 pub use archive::{Dependents, Removable};
 #[cfg(feature = "testing")]
 pub use db::testing;
-pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, fingerprint};
+pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, Tx, fingerprint};
 pub use graders::{LabelsWithoutRubric, Named};
 pub use imports::{Arrival, Identity, Import, Known, LIVE, Located};
-pub use queues::{AwaitedReview, Pace, Slot, Standing};
+pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
 pub use review::{ReviewScope, StoredReview};
-pub use runs::{AcceptedDoubt, LossyFile, RewardScale, TaskResult, TrialRow, trajectory_fingerprint};
-pub use screening::StoredScreening;
+pub use runs::{
+    AcceptedDoubt, LossyFile, RewardScale, StoredRun, TaskResult, TrialRow, trajectory_fingerprint,
+};
+pub use screening::{StoredScreening, Vote};
 pub use trajectories::{Derived, Facets, Holding, Problems, SavedFilter, TrajectoryRecord, indexable};
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;

@@ -7,7 +7,7 @@ mod tokens;
 pub use self::sign_in::SIGN_IN_DAYS;
 
 use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
-use stepmark_store::{Conn, DAY_MS, Lock, now};
+use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};
 
 use self::sign_in::{start_sign_in, throttle_key};
 use crate::input::clean_name;
@@ -17,7 +17,7 @@ use crate::{Actor, Service, secret};
 const LINK_DAYS: i64 = 7;
 
 pub(crate) async fn insert_user(
-    tx: &mut Conn,
+    tx: &mut Tx,
     name: &str,
     role: Role,
     password_hash: Option<&str>,
@@ -29,14 +29,14 @@ pub(crate) async fn insert_user(
     tx.insert_user(name, role, password_hash).await
 }
 
-async fn replace_password(tx: &mut Conn, user: &User, hash: Option<&str>) -> Result<()> {
+async fn replace_password(tx: &mut Tx, user: &User, hash: Option<&str>) -> Result<()> {
     tx.set_password_hash(user.id, hash).await?;
     tx.forget_attempts(&throttle_key(&user.name)).await?;
     tx.end_sign_ins(user.id).await
 }
 
 /// Whoever had the old password may have made a token with it. One that can only send traces reads nothing.
-async fn reset_access(tx: &mut Conn, user: &User, hash: Option<&str>) -> Result<()> {
+async fn reset_access(tx: &mut Tx, user: &User, hash: Option<&str>) -> Result<()> {
     replace_password(tx, user, hash).await?;
     tx.delete_reading_tokens(user.id).await
 }
@@ -55,7 +55,7 @@ async fn usable_invitation(conn: &mut Conn, link_secret: &str) -> Result<Invitat
 }
 
 impl Service {
-    pub(crate) async fn write_accounts(&self) -> Result<Conn> {
+    pub(crate) async fn write_accounts(&self) -> Result<Tx> {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Accounts).await?;
         Ok(tx)
@@ -64,7 +64,7 @@ impl Service {
     /// Returns the link. Only a first admin's has no `by`.
     async fn new_link(
         &self,
-        tx: &mut Conn,
+        tx: &mut Tx,
         role: Role,
         user_id: Option<i64>,
         by: Option<&Actor>,

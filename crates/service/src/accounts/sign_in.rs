@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use stepmark_model::{Error, ErrorKind, Result, User, phrase};
-use stepmark_store::{Conn, DAY_MS, now};
+use stepmark_store::{DAY_MS, Tx, now};
 
 use crate::{Actor, Service, secret};
 
@@ -18,7 +18,7 @@ pub(crate) fn throttle_key(name: &str) -> String {
 }
 
 /// Returns the secret for the cookie.
-pub(crate) async fn start_sign_in(tx: &mut Conn, user: &User) -> Result<String> {
+pub(crate) async fn start_sign_in(tx: &mut Tx, user: &User) -> Result<String> {
     let cookie = secret::random()?;
     tx.insert_sign_in(&secret::hash(&cookie), user.id, now() + SIGN_IN_DAYS * DAY_MS).await?;
     tx.audit(&user.name, "sign_in", "").await?;
@@ -30,7 +30,7 @@ fn wrong_password() -> Error {
 }
 
 /// The user and their password hash, if they can sign in.
-async fn active_account(tx: &mut Conn, name: &str) -> Result<Option<(User, String)>> {
+async fn active_account(tx: &mut Tx, name: &str) -> Result<Option<(User, String)>> {
     let found = tx.user_by_name(name.trim()).await?;
     Ok(found.filter(|(user, _)| user.active).and_then(|(user, hash)| Some((user, hash?))))
 }
@@ -44,7 +44,7 @@ pub(crate) struct CheckedPassword {
 
 impl CheckedPassword {
     /// The user, if the password still stands. `tx` holds the accounts lock.
-    pub(crate) async fn confirm(self, tx: &mut Conn) -> Result<User> {
+    pub(crate) async fn confirm(self, tx: &mut Tx) -> Result<User> {
         let account = active_account(tx, &self.name).await?;
         let (user, _) = account.filter(|(_, hash)| *hash == self.hash).ok_or_else(wrong_password)?;
         tx.forget_attempts(&throttle_key(&self.name)).await?;

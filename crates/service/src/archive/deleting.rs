@@ -1,7 +1,7 @@
 //! Deleting something on which no person's label rests.
 
 use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Verb, Worklist, WorklistKind, phrase};
-use stepmark_store::Conn;
+use stepmark_store::{Conn, Tx};
 
 use super::found::Found;
 use super::removal;
@@ -97,7 +97,7 @@ pub async fn outlook(conn: &mut Conn, found: &Found) -> Result<Outlook> {
     }
 }
 
-async fn delete_suite(tx: &mut Conn, actor: &Actor, name: &str) -> Result<()> {
+async fn delete_suite(tx: &mut Tx, actor: &Actor, name: &str) -> Result<()> {
     let act = phrase!(
         "The suite “{name}” was deleted, with its tasks' checks.",
         "任务集“{name}”及其任务的检查已被删除。"
@@ -105,15 +105,15 @@ async fn delete_suite(tx: &mut Conn, actor: &Actor, name: &str) -> Result<()> {
     let trials = tx.trials_held_to(name).await?;
     tx.note_on_gates(actor.name(), "suite", &act, &trials).await?;
     let runs = tx.runs_in_suite(name).await?;
-    for (id, run, _) in tx.runs().await?.into_iter().filter(|(id, ..)| runs.contains(id)) {
-        keep_threshold(tx, &run, name, DEFAULT_SUITE).await?;
-        tx.forget_reward_scale(id).await?;
+    for run in tx.runs().await?.into_iter().filter(|run| runs.contains(&run.id)) {
+        keep_threshold(tx, &run.name, name, DEFAULT_SUITE).await?;
+        tx.forget_reward_scale(run.id).await?;
     }
     tx.delete_suite(name).await
 }
 
 /// A run is not deleted here, but as any trajectories are.
-pub async fn delete(tx: &mut Conn, actor: &Actor, found: &Found) -> Result<()> {
+pub async fn delete(tx: &mut Tx, actor: &Actor, found: &Found) -> Result<()> {
     match found {
         Found::Worklist(list) => {
             // Closing lets go of its trajectories, and says so on their gates.

@@ -4,7 +4,7 @@ use stepmark_model::{
     Case, DEFAULT_SUITE, Error, Grader, Keyed, Phrase, REGRESSION_SUITE, Result, RubricVersion, Thing,
     ThingKind, Worklist, WorklistKind, path_with, phrase, run_path,
 };
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::Actor;
 
@@ -65,7 +65,7 @@ impl Found {
     }
 
     /// Takes the locks that changing it needs.
-    pub async fn locked(tx: &mut Conn, actor: &Actor, thing: &Thing) -> Result<Found> {
+    pub async fn locked(tx: &mut Tx, actor: &Actor, thing: &Thing) -> Result<Found> {
         match thing.kind {
             ThingKind::Queue | ThingKind::Round => {
                 tx.lock(Lock::Worklist(thing.id.parse().unwrap_or(0))).await?

@@ -11,7 +11,7 @@ use stepmark_model::{
     Act, Edit, Error, Keyed, Losses, Phrase, Removal, Result, Role, Stake, Thing, ThingKind, Verb,
     WorklistKind, phrase,
 };
-use stepmark_store::Conn;
+use stepmark_store::{Conn, Tx};
 
 use self::found::Found;
 use crate::queues::{close, reopen, waiting_in};
@@ -107,7 +107,7 @@ async fn archiving(conn: &mut Conn, found: &Found) -> Result<Outlook> {
 }
 
 /// Whether anything changed.
-async fn apply(tx: &mut Conn, actor: &Actor, found: &Found, act: &Act) -> Result<bool> {
+async fn apply(tx: &mut Tx, actor: &Actor, found: &Found, act: &Act) -> Result<bool> {
     let (kind, key) = (found.kind(), found.key());
     let is_archived = tx.archived_keys(kind).await?.contains(&key);
     let seen = &act.seen;
@@ -241,11 +241,7 @@ impl Service {
     pub async fn archived_runs(&self, actor: &Actor) -> Result<HashSet<String>> {
         let keys = self.archived_keys(actor, ThingKind::Run).await?;
         let runs = if keys.is_empty() { Vec::new() } else { self.store.read().await?.runs().await? };
-        Ok(runs
-            .into_iter()
-            .filter(|(id, ..)| keys.contains(&id.to_string()))
-            .map(|(_, name, _)| name)
-            .collect())
+        Ok(runs.into_iter().filter(|run| keys.contains(&run.id.to_string())).map(|run| run.name).collect())
     }
 
     pub async fn is_archived(&self, actor: &Actor, thing: &Thing) -> Result<bool> {

@@ -1,7 +1,7 @@
 //! A new name for something. Whatever refers to it follows.
 
 use stepmark_model::{Edit, Error, Lang, Phrase, Result, Rubric, Worklist, phrase};
-use stepmark_store::{Conn, now};
+use stepmark_store::{Tx, now};
 
 use super::found::{Found, is_built_in_suite};
 use crate::input::clean_name;
@@ -9,7 +9,7 @@ use crate::queues::QUIET_MS;
 use crate::rubrics::require_free_name;
 
 /// Whether the name changed.
-pub async fn rename(tx: &mut Conn, found: &Found, edit: Edit<String>) -> Result<bool> {
+pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bool> {
     let wanted = clean_name(&edit.wanted).map_err(|error| error.in_field("name"))?.to_owned();
     // A rubric has a name in each language, and the lead saw one of them.
     let names = found.name();

@@ -48,7 +48,7 @@ impl Service {
         let unseen = tx.unseen_gold(user, None).await?;
         let mut versions = tx.rubric_versions().await?.into_iter();
         let version = versions
-            .find(|version| unseen.iter().any(|gold| gold.2 == version.rubric_id))
+            .find(|version| unseen.iter().any(|gold| gold.rubric_id == version.rubric_id))
             .ok_or_else(|| {
                 Error::invalid(phrase!(
                     "There is no gold that you have not seen.",
@@ -118,7 +118,7 @@ impl Service {
             reviews,
         };
         let unseen: std::collections::HashSet<i64> =
-            conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.0).collect();
+            conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.trajectory).collect();
         Ok(GoldReport {
             gold: conn.gold_count().await?,
             unseen: unseen.len(),

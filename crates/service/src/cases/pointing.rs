@@ -3,14 +3,14 @@
 use stepmark_model::{
     Case, Edit, Error, REGRESSION_SUITE, Result, Role, Task, TaskKey, TaskSet, TriedTask, phrase,
 };
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::clean_name;
 use crate::suites::change_tasks;
 use crate::{Actor, Service};
 
 /// Keeps a task in the regression suite for as long as a case there points to it.
-async fn update_regression_suite(tx: &mut Conn, actor: &Actor, key: &TaskKey) -> Result<()> {
+async fn update_regression_suite(tx: &mut Tx, actor: &Actor, key: &TaskKey) -> Result<()> {
     if key.suite == REGRESSION_SUITE {
         return Ok(());
     }
@@ -28,7 +28,7 @@ pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Ve
 }
 
 /// The caller holds the suites' lock.
-pub(crate) async fn set_regression(tx: &mut Conn, actor: &Actor, case: &Case, on: bool) -> Result<()> {
+pub(crate) async fn set_regression(tx: &mut Tx, actor: &Actor, case: &Case, on: bool) -> Result<()> {
     let topic = format!("case {}", case.id);
     if on {
         tx.forget_gate_notes(&topic).await?;
@@ -48,7 +48,7 @@ pub(crate) async fn set_regression(tx: &mut Conn, actor: &Actor, case: &Case, on
     Ok(())
 }
 
-async fn point(tx: &mut Conn, actor: &Actor, case: &Case, task: &TriedTask) -> Result<()> {
+async fn point(tx: &mut Tx, actor: &Actor, case: &Case, task: &TriedTask) -> Result<()> {
     tx.point_case(case.id, task).await?;
     if task.key == case.points_to {
         return Ok(());
@@ -62,7 +62,7 @@ async fn point(tx: &mut Conn, actor: &Actor, case: &Case, task: &TriedTask) -> R
 }
 
 /// The task's checks come too if its new suite has none, since they may be what catches the case.
-async fn follow(tx: &mut Conn, actor: &Actor, case: &Case, task: &TriedTask) -> Result<()> {
+async fn follow(tx: &mut Tx, actor: &Actor, case: &Case, task: &TriedTask) -> Result<()> {
     let checks = tx.task(&case.points_to).await?.filter(|checks| checks.is_for(&case.task()));
     if let Some(checks) = checks
         && tx.task(&task.key).await?.is_none()
@@ -79,13 +79,13 @@ async fn follow(tx: &mut Conn, actor: &Actor, case: &Case, task: &TriedTask) -> 
     point(tx, actor, case, task).await
 }
 
-async fn tried(tx: &mut Conn, run: Option<i64>) -> Result<TaskSet> {
-    Ok(tx.tried_tasks(run).await?.iter().map(|(_, task)| task).collect())
+async fn tried(conn: &mut Conn, run: Option<i64>) -> Result<TaskSet> {
+    Ok(conn.tried_tasks(run).await?.iter().map(|(_, task)| task).collect())
 }
 
 /// A case goes with the run that it was made of, or with the last run of its task. So does a mastered task.
 /// The caller holds the suites' lock.
-pub(crate) async fn move_run(tx: &mut Conn, actor: &Actor, run: i64, suite: &str) -> Result<()> {
+pub(crate) async fn move_run(tx: &mut Tx, actor: &Actor, run: i64, suite: &str) -> Result<()> {
     let before = tried(tx, Some(run)).await?;
     tx.move_run_to_suite(run, suite).await?;
     let (after, of_all_runs) = (tried(tx, Some(run)).await?, tried(tx, None).await?);
@@ -123,7 +123,7 @@ pub(crate) async fn move_run(tx: &mut Conn, actor: &Actor, run: i64, suite: &str
 }
 
 /// For cases from before they followed their tasks, or knew their statements.
-pub(crate) async fn follow_own_trajectories(tx: &mut Conn, actor: &Actor) -> Result<()> {
+pub(crate) async fn follow_own_trajectories(tx: &mut Tx, actor: &Actor) -> Result<()> {
     tx.lock(Lock::Suites).await?;
     for case in tx.cases(None).await? {
         let own =

@@ -2,7 +2,7 @@
 
 use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Result, Role, Verb, Worklist, phrase};
-use stepmark_store::{Conn, Lock, now};
+use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::check_size;
 use super::locked_queue;
@@ -27,7 +27,7 @@ fn topic(list: &Worklist) -> String {
 }
 
 /// `verb` is the act that closes it. False if it was closed or revealed already. The caller holds its lock.
-pub(crate) async fn close(tx: &mut Conn, actor: &Actor, list: &Worklist, verb: Verb) -> Result<bool> {
+pub(crate) async fn close(tx: &mut Tx, actor: &Actor, list: &Worklist, verb: Verb) -> Result<bool> {
     if list.closed_at.or(list.revealed_at).is_some() {
         return Ok(false);
     }
@@ -47,7 +47,7 @@ pub(crate) async fn close(tx: &mut Conn, actor: &Actor, list: &Worklist, verb: V
 }
 
 /// Closing showed the answers that were in. A further review of those items would count as blind, and not be.
-async fn settle_shown_items(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Result<()> {
+async fn settle_shown_items(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<()> {
     let mut settled = Vec::new();
     for (trajectory, slots) in tx.shown_items(list.id).await? {
         if slots < reviews_needed(list.overlap, list.id, trajectory) as i64 {
@@ -64,7 +64,7 @@ async fn settle_shown_items(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Re
 }
 
 /// False if it was open already, or has been revealed. The caller holds its lock.
-pub(crate) async fn reopen(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Result<bool> {
+pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<bool> {
     if list.closed_at.is_none() || list.revealed_at.is_some() {
         return Ok(false);
     }

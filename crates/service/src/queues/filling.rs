@@ -7,13 +7,13 @@ use crate::{Actor, Service};
 use std::collections::HashSet;
 use stepmark_analysis::sampling::draw;
 use stepmark_model::{Error, ErrorKind, Overlap, Result, Role, Worklist, WorklistKind, phrase};
-use stepmark_store::{Conn, Lock, now};
+use stepmark_store::{Lock, Tx, now};
 
 /// Hand-picked trajectories come after the drawn ones.
 pub(crate) const PICKED: f64 = 1.0;
 
 /// Adds trajectories, each with its place, that are not in the queue or round yet. Returns how many were new.
-pub(crate) async fn enter(tx: &mut Conn, list: &Worklist, mut items: Vec<(i64, f64)>) -> Result<usize> {
+pub(crate) async fn enter(tx: &mut Tx, list: &Worklist, mut items: Vec<(i64, f64)>) -> Result<usize> {
     let is_round = list.kind == WorklistKind::Round;
     let reviewers = tx.worklist_reviewers(list.id).await?;
     let mut entered = Vec::new();

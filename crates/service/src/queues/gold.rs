@@ -2,11 +2,11 @@
 
 use stepmark_analysis::sampling::lot;
 use stepmark_model::{Result, Worklist};
-use stepmark_store::Conn;
+use stepmark_store::{Gold, Tx};
 
 /// Hands out a gold trajectory as often as the queue asks. `turn` is how many the reviewer has held there.
 pub(super) async fn take_gold(
-    tx: &mut Conn,
+    tx: &mut Tx,
     list: &Worklist,
     reviewer: i64,
     turn: usize,
@@ -15,11 +15,13 @@ pub(super) async fn take_gold(
         return Ok(None);
     }
     let rubric = tx.rubric_version(list.rubric_version).await?.rubric_id;
-    let unseen = tx.unseen_gold(reviewer, Some(list.id)).await?.into_iter().filter(|gold| gold.2 == rubric);
-    let Some((trajectory, source, _)) = unseen.min_by_key(|gold| lot("gold", reviewer, gold.0).to_bits())
+    let unseen =
+        tx.unseen_gold(reviewer, Some(list.id)).await?.into_iter().filter(|gold| gold.rubric_id == rubric);
+    let Some(Gold { trajectory, decided_in, .. }) =
+        unseen.min_by_key(|gold| lot("gold", reviewer, gold.trajectory).to_bits())
     else {
         return Ok(None);
     };
-    tx.hand_out_gold(list.id, trajectory, source, reviewer).await?;
+    tx.hand_out_gold(list.id, trajectory, decided_in, reviewer).await?;
     Ok(Some(trajectory))
 }

@@ -22,7 +22,7 @@ pub use self::status::{WorklistItem, WorklistStatus};
 use std::collections::HashSet;
 
 use stepmark_model::{Draw, Error, Overlap, Result, User, Worklist, WorklistKind, phrase};
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_shares;
 
@@ -76,7 +76,7 @@ pub(crate) fn check_draw(draw: &Draw) -> Result<()> {
     check_shares(&[draw.top_share, draw.sample_share, draw.min_suspicion.unwrap_or_default()])
 }
 
-pub(crate) async fn locked_queue(tx: &mut Conn, id: i64) -> Result<Worklist> {
+pub(crate) async fn locked_queue(tx: &mut Tx, id: i64) -> Result<Worklist> {
     tx.lock(Lock::Worklist(id)).await?;
     Some(tx.worklist(id).await?).filter(|list| list.kind == WorklistKind::Queue).ok_or_else(Error::not_found)
 }

@@ -7,10 +7,10 @@ use crate::{Actor, Service};
 use std::collections::BTreeMap;
 use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Keyed, Result, Role, Worklist, WorklistKind, phrase};
-use stepmark_store::{Conn, Lock, Slot};
+use stepmark_store::{Lock, Slot, Tx};
 
 /// Answers can be compared only if everyone was asked about the same steps.
-pub(crate) async fn fix_points(tx: &mut Conn, list: &Worklist, trajectory: i64) -> Result<()> {
+pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
     let mut points = tx.decision_points(trajectory).await?;
     // Without hindsight the record must stop somewhere.
     if points.is_empty() && list.hides.future {
@@ -25,7 +25,7 @@ pub(crate) fn is_unstarted(slot: &Slot) -> bool {
 
 /// Brings the slots of every item of a queue or round in line with its reviewers, its overlap and whether it is closed.
 /// Returns the trajectories of a queue that now wait for fewer reviews.
-pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<Vec<i64>> {
+pub(crate) async fn balance_all(tx: &mut Tx, list: &Worklist) -> Result<Vec<i64>> {
     let is_round = list.kind == WorklistKind::Round;
     if is_round && list.closed_at.is_none() {
         tx.fill_round_slots(list.id).await?;
@@ -57,7 +57,7 @@ pub(crate) async fn balance_all(tx: &mut Conn, list: &Worklist) -> Result<Vec<i6
 }
 
 /// Like [`balance_all`], and says on the gates if reviews are no longer waited for.
-pub(crate) async fn balance_and_note(tx: &mut Conn, actor: &Actor, list: &Worklist) -> Result<()> {
+pub(crate) async fn balance_and_note(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<()> {
     let relieved = balance_all(tx, list).await?;
     let act =
         phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。", name = &list.name);
@@ -65,12 +65,7 @@ pub(crate) async fn balance_and_note(tx: &mut Conn, actor: &Actor, list: &Workli
 }
 
 /// Gives a queue's item as many slots as it needs. A submitted review keeps its slot. Returns whether anything changed.
-pub(super) async fn balance(
-    tx: &mut Conn,
-    queue: &Worklist,
-    trajectory: i64,
-    slots: &[Slot],
-) -> Result<bool> {
+pub(super) async fn balance(tx: &mut Tx, queue: &Worklist, trajectory: i64, slots: &[Slot]) -> Result<bool> {
     let mut needed = match queue.closed_at {
         Some(_) => slots.iter().filter(|slot| !is_unstarted(slot)).count(),
         None => reviews_needed(queue.overlap, queue.id, trajectory),

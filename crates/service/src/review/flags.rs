@@ -37,7 +37,7 @@ impl Service {
         let show = |Flag { rule, span, evidence, .. }| ShownFlag {
             name: rule_name(&rule),
             evidence: Phrase { en: hide(evidence.en), zh: hide(evidence.zh) },
-            vote: own.iter().find(|own| own.0 == rule && own.1 == span).map(|own| own.2),
+            vote: own.iter().find(|own| own.rule == rule && own.span == span).map(|own| own.confirmed),
             votes: votes.get(&rule).copied().unwrap_or_default(),
             rule,
             span,

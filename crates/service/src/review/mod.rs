@@ -10,7 +10,7 @@ use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
     About, Answer, Draft, Error, Result, Review, ReviewState, Role, Rubric, Scale, Story, phrase,
 };
-use stepmark_store::{Conn, ReviewScope};
+use stepmark_store::{Conn, ReviewScope, Tx};
 
 use crate::{Actor, Service, fingerprint};
 
@@ -24,7 +24,7 @@ pub(crate) async fn wording_of(conn: &mut Conn, rubric_version: i64) -> Result<S
 }
 
 /// Brings a trajectory's verdict and review state up to date. The caller holds its lock.
-pub(crate) async fn refresh_verdict(tx: &mut Conn, trajectory: i64) -> Result<()> {
+pub(crate) async fn refresh_verdict(tx: &mut Tx, trajectory: i64) -> Result<()> {
     let reviews = tx.visible_reviews(None, ReviewScope::Trajectories(&[trajectory])).await?;
     let (mut credit, mut blames_environment) = (None, None);
     let (outcome, state) = if !reviews.is_empty() {

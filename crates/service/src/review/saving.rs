@@ -4,7 +4,7 @@ use stepmark_model::{
     Answer, AnswerConflict, Draft, Error, ErrorKind, Phrase, Question, Result, ReviewKey, Rubric, Save,
     Saved, Story, Worklist, WorklistKind, clash, opening, phrase, version_of,
 };
-use stepmark_store::{Conn, Lock, Slot, StoredReview};
+use stepmark_store::{Lock, Slot, StoredReview, Tx};
 
 use super::points::decision_points;
 use super::{answers_of, check_answer, refresh_verdict, wording_of};
@@ -43,7 +43,7 @@ fn asked(question: &Question, rubric: &Rubric, story: &Story) -> Phrase {
 
 /// Writes the save's answers, unless its page showed other questions or would replace answers that it never showed.
 async fn write_drafts(
-    tx: &mut Conn,
+    tx: &mut Tx,
     review: &StoredReview,
     mut save: Save,
     stored: &[Draft],
@@ -196,7 +196,7 @@ impl Service {
 }
 
 /// The queue or round of `key`, locked, and the reviewer's slot in it, which they take now if it is open.
-async fn require_slot(tx: &mut Conn, key: ReviewKey, reviewer: i64) -> Result<(Worklist, Slot)> {
+async fn require_slot(tx: &mut Tx, key: ReviewKey, reviewer: i64) -> Result<(Worklist, Slot)> {
     let id = key.worklist.ok_or_else(Error::not_found)?;
     tx.lock(Lock::Worklist(id)).await?;
     let worklist = tx.worklist(id).await.map_err(|error| match error.kind {

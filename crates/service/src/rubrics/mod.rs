@@ -7,7 +7,7 @@ pub(crate) use self::checkpoints::rubric_for;
 use stepmark_model::{
     Edit, Error, Keyed, Lang, Phrase, Result, Role, Rubric, RubricVersion, ThingKind, phrase,
 };
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::{Actor, Service};
 
@@ -54,7 +54,7 @@ pub(crate) async fn require_free_name(conn: &mut Conn, name: &Phrase, own: Optio
 /// Applies an edit of the version `based_on` to its rubric's newest version. If nothing uses that yet it
 /// is a draft, and an edit that saw it changes it in place. The caller holds the rubrics' lock.
 pub(crate) async fn store_rubric(
-    tx: &mut Conn,
+    tx: &mut Tx,
     actor: &Actor,
     based_on: Option<i64>,
     mut edit: Edit<Rubric>,
@@ -85,7 +85,7 @@ pub(crate) async fn store_rubric(
 }
 
 /// For rubrics from an editor that kept wording in the other language out of sight.
-pub(crate) async fn mend_translations(tx: &mut Conn) -> Result<()> {
+pub(crate) async fn mend_translations(tx: &mut Tx) -> Result<()> {
     tx.lock(Lock::Rubrics).await?;
     let (versions, built_in) = (tx.rubric_versions().await?, built_in_rubric()?);
     for own in versions.chunk_by(|a, b| a.rubric_id == b.rubric_id) {

@@ -5,11 +5,11 @@ use crate::cases::move_run;
 use crate::input::clean_name;
 use crate::{Actor, Service};
 use stepmark_model::{Edit, Result, Role, RunAbout};
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Lock, Tx};
 use utoipa::ToSchema;
 
 /// Puts a run in a suite, and remembers where it was.
-async fn change_suite(tx: &mut Conn, actor: &Actor, id: i64, run: &str, suite: &str) -> Result<()> {
+async fn change_suite(tx: &mut Tx, actor: &Actor, id: i64, run: &str, suite: &str) -> Result<()> {
     tx.lock(Lock::Suites).await?;
     let before = tx.declared_suites(id).await?;
     if before != [suite] {
@@ -35,8 +35,8 @@ impl Service {
             .runs()
             .await?
             .into_iter()
-            .find(|each| each.1 == run)
-            .map(|each| each.2)
+            .find(|each| each.name == run)
+            .map(|each| each.about)
             .unwrap_or_default())
     }
 
@@ -52,7 +52,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         let id = tx.require_run(run).await?;
-        let stored = tx.runs().await?.into_iter().find(|each| each.0 == id).map(|each| each.2);
+        let stored = tx.runs().await?.into_iter().find(|run| run.id == id).map(|run| run.about);
         let about = edit.into().onto(&stored.unwrap_or_default())?;
         for version in
             [&about.agent_version, &about.prompt_version, &about.environment_version].into_iter().flatten()

@@ -1,7 +1,7 @@
 //! The least reward that passes in a run.
 
 use stepmark_model::{DEFAULT_SUITE, Edit, Result, Role};
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_pass_at;
 use crate::{Actor, Service};
@@ -17,7 +17,7 @@ pub(crate) async fn peer_above_one(conn: &mut Conn, run: i64) -> Result<Option<S
 }
 
 /// Before a run moves to a suite with no threshold, its old suite's becomes its own.
-pub(crate) async fn keep_threshold(tx: &mut Conn, run: &str, from: &str, to: &str) -> Result<()> {
+pub(crate) async fn keep_threshold(tx: &mut Tx, run: &str, from: &str, to: &str) -> Result<()> {
     let scale = tx.reward_scale(run).await?;
     let (old, new) = (tx.suite(from).await?.settings, tx.suite(to).await?.settings);
     // A threshold says nothing of another scorer's rewards.

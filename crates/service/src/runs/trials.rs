@@ -89,7 +89,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let id = conn.require_run(name).await?;
         let about =
-            conn.runs().await?.into_iter().find(|run| run.0 == id).map(|run| run.2).unwrap_or_default();
+            conn.runs().await?.into_iter().find(|run| run.id == id).map(|run| run.about).unwrap_or_default();
         // Before the rows, so that one which is checked meanwhile still counts as unchecked.
         let wholeness = wholeness(&mut conn, actor, name).await?;
         let scale = conn.reward_scale(name).await?;

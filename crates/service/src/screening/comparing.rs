@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::screening::{Profile, Screened, Screener, is_comparison, suspicion};
 use stepmark_model::{Error, Flag, Result, Story};
-use stepmark_store::{Conn, StoredScreening, TrajectoryRecord};
+use stepmark_store::{Conn, StoredScreening, TrajectoryRecord, Tx};
 
 /// How many of the latest trials of its task, and trajectories of its run, a trajectory is compared with.
 const TRIALS: i64 = 20;
@@ -25,7 +25,7 @@ impl Fresh {
         Fresh { id: about.id, run: about.run.clone(), task, screened: screener.screen(story, ignore_outcome) }
     }
 
-    pub async fn save(&self, tx: &mut Conn) -> Result<()> {
+    pub async fn save(&self, tx: &mut Tx) -> Result<()> {
         let proposals: Vec<String> = self.screened.points.iter().map(|(span, _)| span.clone()).collect();
         tx.save_screening(
             self.id,

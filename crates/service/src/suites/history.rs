@@ -11,7 +11,7 @@ use crate::Actor;
 
 pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>) -> Result<Vec<TaskHistory>> {
     let runs: HashMap<i64, (String, bool)> =
-        conn.runs().await?.into_iter().map(|(id, name, about)| (id, (name, about.control))).collect();
+        conn.runs().await?.into_iter().map(|run| (run.id, (run.name, run.about.control))).collect();
     let entry = |TaskResult { run_id, task, passed, trials }| {
         let (run, is_control) = runs.get(&run_id)?.clone();
         Some(TaskHistory {

@@ -9,7 +9,7 @@ use stepmark_model::{
     Case, DEFAULT_SUITE, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task,
     TaskKey, phrase,
 };
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_pass_at;
 use crate::input::check_shares;
@@ -31,7 +31,7 @@ pub struct TasksImported {
 
 /// Applies the changes that are changes, as one new version. Returns the suite, and how many there were.
 pub(crate) async fn change_tasks(
-    tx: &mut Conn,
+    tx: &mut Tx,
     actor: &Actor,
     name: &str,
     mut tasks: Vec<(TaskKey, Option<Task>)>,

@@ -74,8 +74,8 @@ pub struct Veil {
     pub confirmed: i64,
 }
 
-from_row!(Hidden { outcome, models, future });
-from_row!(Veil { trajectory, hides, decision_points: json, confirmed });
+from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
+from_row!(Veil { trajectory = "trajectory_id", hides: nested, decision_points: json, confirmed });
 
 impl Conn {
     /// [`masked_trajectories`] or, if nothing is withheld from the viewer, the same columns in a form that indexes serve.

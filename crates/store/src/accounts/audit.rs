@@ -3,7 +3,7 @@
 use stepmark_model::Result;
 
 use crate::db::{from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 pub struct AuditEntry {
     pub id: i64,
@@ -30,7 +30,9 @@ impl Conn {
     pub async fn audited_actions(&mut self) -> Result<Vec<String>> {
         self.all("SELECT DISTINCT action FROM audit ORDER BY action", params![]).await
     }
+}
 
+impl Tx {
     pub async fn audit(&mut self, actor: &str, action: &str, detail: &str) -> Result<()> {
         let sql = "INSERT INTO audit (at, actor, action, detail) VALUES ($1, $2, $3, $4)";
         self.execute(sql, params![now(), actor, action, detail]).await.map(drop)

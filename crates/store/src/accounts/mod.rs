@@ -7,7 +7,7 @@ pub use self::audit::AuditEntry;
 use stepmark_model::{Invitation, Keyed, Result, Role, Token, User};
 
 use crate::db::{from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 pub(crate) const USER: &str = "u.id, u.name, u.role, u.active, u.created_at";
 const TOKEN: &str = "t.id, t.user_id, t.name, t.traces_only, t.created_at, t.last_used_at";
@@ -29,9 +29,48 @@ impl Conn {
     /// The user of that name in any letter case, with their password hash.
     pub async fn user_by_name(&mut self, name: &str) -> Result<Option<(User, Option<String>)>> {
         let sql = format!("SELECT {USER}, u.password_hash FROM users u WHERE u.name_key = $1");
-        self.optional(&sql, params![&name.to_lowercase()]).await
+        let found = self.all_by("password_hash", &sql, params![&name.to_lowercase()]).await?.pop();
+        Ok(found.map(|(hash, user)| (user, hash)))
     }
 
+    pub async fn active_admins(&mut self) -> Result<i64> {
+        self.one("SELECT COUNT(*) FROM users WHERE active AND role = 'admin'", params![]).await
+    }
+
+    pub async fn signed_in_user(&mut self, secret_hash: &str) -> Result<Option<User>> {
+        let sql = format!(
+            "SELECT {USER} FROM sign_ins s JOIN users u ON u.id = s.user_id
+             WHERE s.secret_hash = $1 AND s.expires_at > $2 AND u.active"
+        );
+        self.optional(&sql, params![secret_hash, now()]).await
+    }
+
+    pub async fn invitation(&mut self, secret_hash: &str) -> Result<Option<Invitation>> {
+        let sql = format!("SELECT {INVITATION} FROM invitations WHERE secret_hash = $1 AND expires_at > $2");
+        self.optional(&sql, params![secret_hash, now()]).await
+    }
+
+    pub async fn open_invitations(&mut self) -> Result<Vec<Invitation>> {
+        let sql = format!(
+            "SELECT {INVITATION} FROM invitations WHERE expires_at > $1 AND NOT first_admin ORDER BY id"
+        );
+        self.all(&sql, params![now()]).await
+    }
+
+    pub async fn tokens(&mut self, user: i64) -> Result<Vec<Token>> {
+        self.all(&format!("SELECT {TOKEN} FROM tokens t WHERE t.user_id = $1 ORDER BY t.id"), params![user])
+            .await
+    }
+
+    pub async fn token_with_user(&mut self, secret_hash: &str) -> Result<Option<(Token, User)>> {
+        let sql = format!("SELECT {TOKEN} FROM tokens t WHERE t.secret_hash = $1");
+        let Some(token) = self.optional::<Token>(&sql, params![secret_hash]).await? else { return Ok(None) };
+        let user = self.user(token.user_id).await?;
+        Ok(user.active.then_some((token, user)))
+    }
+}
+
+impl Tx {
     pub async fn insert_user(&mut self, name: &str, role: Role, password_hash: Option<&str>) -> Result<User> {
         let sql = "INSERT INTO users (name, name_key, role, password_hash, active, created_at)
                    VALUES ($1, $2, $3, $4, TRUE, $5) RETURNING id, name, role, active, created_at";
@@ -47,23 +86,14 @@ impl Conn {
         self.execute("UPDATE users SET password_hash = $2 WHERE id = $1", params![user, hash]).await.map(drop)
     }
 
-    pub async fn active_admins(&mut self) -> Result<i64> {
-        self.one("SELECT COUNT(*) FROM users WHERE active AND role = 'admin'", params![]).await
-    }
-
     pub async fn insert_sign_in(&mut self, secret_hash: &str, user: i64, expires_at: i64) -> Result<()> {
         self.execute("DELETE FROM sign_ins WHERE expires_at < $1", params![now()]).await?;
-        self.execute("INSERT INTO sign_ins VALUES ($1, $2, $3)", params![secret_hash, user, expires_at])
-            .await
-            .map(drop)
-    }
-
-    pub async fn signed_in_user(&mut self, secret_hash: &str) -> Result<Option<User>> {
-        let sql = format!(
-            "SELECT {USER} FROM sign_ins s JOIN users u ON u.id = s.user_id
-             WHERE s.secret_hash = $1 AND s.expires_at > $2 AND u.active"
-        );
-        self.optional(&sql, params![secret_hash, now()]).await
+        self.execute(
+            "INSERT INTO sign_ins (secret_hash, user_id, expires_at) VALUES ($1, $2, $3)",
+            params![secret_hash, user, expires_at],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn delete_sign_in(&mut self, secret_hash: &str) -> Result<()> {
@@ -79,7 +109,7 @@ impl Conn {
     /// Counts an attempt under `key`, and returns how many its window of `window_ms` now holds.
     pub async fn count_attempt(&mut self, key: &str, window_ms: i64) -> Result<i64> {
         self.execute("DELETE FROM throttles WHERE expires_at < $1", params![now()]).await?;
-        let sql = "INSERT INTO throttles VALUES ($1, 1, $2)
+        let sql = "INSERT INTO throttles (key, attempts, expires_at) VALUES ($1, 1, $2)
                    ON CONFLICT (key) DO UPDATE SET attempts = throttles.attempts + 1 RETURNING attempts";
         self.one(sql, params![key, now() + window_ms]).await
     }
@@ -106,18 +136,6 @@ impl Conn {
         self.execute(sql, values).await.map(drop)
     }
 
-    pub async fn invitation(&mut self, secret_hash: &str) -> Result<Option<Invitation>> {
-        let sql = format!("SELECT {INVITATION} FROM invitations WHERE secret_hash = $1 AND expires_at > $2");
-        self.optional(&sql, params![secret_hash, now()]).await
-    }
-
-    pub async fn open_invitations(&mut self) -> Result<Vec<Invitation>> {
-        let sql = format!(
-            "SELECT {INVITATION} FROM invitations WHERE expires_at > $1 AND NOT first_admin ORDER BY id"
-        );
-        self.all(&sql, params![now()]).await
-    }
-
     pub async fn delete_invitation(&mut self, id: i64) -> Result<()> {
         self.execute("DELETE FROM invitations WHERE id = $1", params![id]).await.map(drop)
     }
@@ -135,18 +153,6 @@ impl Conn {
     ) -> Result<()> {
         let sql = "INSERT INTO tokens (secret_hash, user_id, name, traces_only, created_at) VALUES ($1, $2, $3, $4, $5)";
         self.execute(sql, params![secret_hash, user, name, traces_only, now()]).await.map(drop)
-    }
-
-    pub async fn tokens(&mut self, user: i64) -> Result<Vec<Token>> {
-        self.all(&format!("SELECT {TOKEN} FROM tokens t WHERE t.user_id = $1 ORDER BY t.id"), params![user])
-            .await
-    }
-
-    pub async fn token_with_user(&mut self, secret_hash: &str) -> Result<Option<(Token, User)>> {
-        let sql = format!(
-            "SELECT {TOKEN}, {USER} FROM tokens t JOIN users u ON u.id = t.user_id WHERE t.secret_hash = $1 AND u.active"
-        );
-        self.optional(&sql, params![secret_hash]).await
     }
 
     pub async fn touch_token(&mut self, id: i64) -> Result<()> {

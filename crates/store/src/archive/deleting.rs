@@ -2,9 +2,9 @@
 
 use stepmark_model::{Checkpoint, DEFAULT_SUITE, Loss, Losses, Result};
 
-use crate::Conn;
 use crate::db::Param;
 use crate::rubrics::HIGHEST_RUBRIC_ID;
+use crate::{Conn, Tx};
 
 const OF_RUBRIC: &str = "rubric_version_id IN (SELECT id FROM rubric_versions WHERE rubric_id = $1)";
 
@@ -38,13 +38,6 @@ impl Conn {
         Ok(found)
     }
 
-    async fn execute_each(&mut self, key: Param, statements: &[&str]) -> Result<()> {
-        for sql in statements {
-            self.execute(sql, vec![key.clone()]).await?;
-        }
-        Ok(())
-    }
-
     pub async fn dependents_of_worklist(&mut self, id: i64) -> Result<Dependents> {
         let labels = ["reviews WHERE worklist_id = $1", "decisions WHERE worklist_id = $1"];
         let losses = [
@@ -52,12 +45,6 @@ impl Conn {
             (Loss::Skips, "skips WHERE item_id IN (SELECT id FROM items WHERE worklist_id = $1)"),
         ];
         self.dependents(id.into(), &labels, &losses).await
-    }
-
-    pub async fn delete_worklist(&mut self, id: i64) -> Result<()> {
-        let statements =
-            ["UPDATE worklists SET follows = NULL WHERE follows = $1", "DELETE FROM worklists WHERE id = $1"];
-        self.execute_each(id.into(), &statements).await
     }
 
     pub async fn dependents_of_rubric(&mut self, rubric: i64) -> Result<Dependents> {
@@ -68,18 +55,6 @@ impl Conn {
             (Loss::MachineLabels, &machine_labels),
         ];
         self.dependents(rubric.into(), &[&reviews, &decisions], &losses).await
-    }
-
-    pub async fn delete_rubric(&mut self, rubric: i64) -> Result<()> {
-        let highest = self.highest_rubric_id().await?;
-        self.save_setting(HIGHEST_RUBRIC_ID, &highest).await?;
-        let labels = format!("DELETE FROM machine_labels WHERE {OF_RUBRIC}");
-        let practice = format!("DELETE FROM worklists WHERE kind = 'practice' AND {OF_RUBRIC}");
-        self.execute_each(
-            rubric.into(),
-            &[&labels, &practice, "DELETE FROM rubric_versions WHERE rubric_id = $1"],
-        )
-        .await
     }
 
     pub async fn dependents_of_suite(&mut self, name: &str) -> Result<Dependents> {
@@ -94,6 +69,41 @@ impl Conn {
         Ok(found)
     }
 
+    pub async fn dependents_of_case(&mut self, id: i64) -> Result<Dependents> {
+        self.dependents(id.into(), &[], &[(Loss::Versions, "case_versions WHERE case_id = $1")]).await
+    }
+
+    pub async fn dependents_of_grader(&mut self, id: i64) -> Result<Dependents> {
+        self.dependents(id.into(), &[], &[(Loss::MachineLabels, "machine_labels WHERE grader_id = $1")]).await
+    }
+}
+
+impl Tx {
+    async fn execute_each(&mut self, key: Param, statements: &[&str]) -> Result<()> {
+        for sql in statements {
+            self.execute(sql, vec![key.clone()]).await?;
+        }
+        Ok(())
+    }
+
+    pub async fn delete_worklist(&mut self, id: i64) -> Result<()> {
+        let statements =
+            ["UPDATE worklists SET follows = NULL WHERE follows = $1", "DELETE FROM worklists WHERE id = $1"];
+        self.execute_each(id.into(), &statements).await
+    }
+
+    pub async fn delete_rubric(&mut self, rubric: i64) -> Result<()> {
+        let highest = self.highest_rubric_id().await?;
+        self.save_setting(HIGHEST_RUBRIC_ID, &highest).await?;
+        let labels = format!("DELETE FROM machine_labels WHERE {OF_RUBRIC}");
+        let practice = format!("DELETE FROM worklists WHERE kind = 'practice' AND {OF_RUBRIC}");
+        self.execute_each(
+            rubric.into(),
+            &[&labels, &practice, "DELETE FROM rubric_versions WHERE rubric_id = $1"],
+        )
+        .await
+    }
+
     /// Its trajectories go to the default suite.
     pub async fn delete_suite(&mut self, name: &str) -> Result<()> {
         self.move_trajectories_of_suite(name, DEFAULT_SUITE).await?;
@@ -106,20 +116,12 @@ impl Conn {
         self.execute_each(name.into(), &statements).await
     }
 
-    pub async fn dependents_of_case(&mut self, id: i64) -> Result<Dependents> {
-        self.dependents(id.into(), &[], &[(Loss::Versions, "case_versions WHERE case_id = $1")]).await
-    }
-
     pub async fn delete_case(&mut self, id: i64) -> Result<()> {
         self.execute_each(
             id.into(),
             &["DELETE FROM case_versions WHERE case_id = $1", "DELETE FROM cases WHERE id = $1"],
         )
         .await
-    }
-
-    pub async fn dependents_of_grader(&mut self, id: i64) -> Result<Dependents> {
-        self.dependents(id.into(), &[], &[(Loss::MachineLabels, "machine_labels WHERE grader_id = $1")]).await
     }
 
     pub async fn delete_grader(&mut self, id: i64) -> Result<()> {

@@ -11,8 +11,8 @@ use std::collections::HashSet;
 
 use stepmark_model::{Keyed, Result, ThingKind};
 
-use crate::Conn;
 use crate::db::params;
+use crate::{Conn, Tx};
 
 impl Conn {
     pub async fn archived_keys(&mut self, kind: ThingKind) -> Result<HashSet<String>> {
@@ -22,7 +22,9 @@ impl Conn {
             .into_iter()
             .collect())
     }
+}
 
+impl Tx {
     pub async fn archive(&mut self, kind: ThingKind, key: &str, was_open: bool) -> Result<()> {
         let sql = "INSERT INTO archived (kind, key, was_open) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         self.execute(sql, params![kind.key(), key, was_open]).await.map(drop)

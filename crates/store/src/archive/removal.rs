@@ -3,7 +3,7 @@
 use stepmark_model::{Loss, Losses, Result};
 
 use crate::db::{bind_list, from_row, params};
-use crate::{Conn, trajectory_fingerprint};
+use crate::{Conn, Tx, trajectory_fingerprint};
 
 /// Whether someone has begun to review the trajectory `t`, commented on it, marked a step or voted on a
 /// flag, or it is in a round or waits in a queue.
@@ -35,13 +35,22 @@ pub struct Removable {
 
 from_row!(Removable { id, worked_on, bytes });
 
+struct Deleted {
+    run_id: i64,
+    source_id: String,
+    digest: String,
+    format: String,
+}
+
+from_row!(Deleted { run_id, source_id, digest, format });
+
 impl Conn {
     /// The trajectories of `run`, or of any, that have not changed since `time`.
     pub async fn removable(&mut self, run: Option<i64>, time: i64) -> Result<Vec<Removable>> {
         let sql = format!(
-            "SELECT t.id, {WORKED_ON},
+            "SELECT t.id, {WORKED_ON} AS worked_on,
              (SELECT CAST(COALESCE(SUM(LENGTH(structure) + LENGTH(content) + LENGTH(source)), 0) AS BIGINT)
-              FROM segments s WHERE s.trajectory_id = t.id)
+              FROM segments s WHERE s.trajectory_id = t.id) AS bytes
              FROM trajectories t WHERE ($1 IS NULL OR t.run_id = $1) AND t.updated_at <= $2 ORDER BY t.id"
         );
         self.all(&sql, params![run, time]).await
@@ -59,7 +68,9 @@ impl Conn {
         }
         Ok(losses)
     }
+}
 
+impl Tx {
     /// False if it stays, because it has been worked on or has changed since `time`. The caller holds its lock.
     pub async fn delete_trajectory(&mut self, id: i64, with_labels: bool, time: i64) -> Result<bool> {
         let sql = format!(
@@ -79,12 +90,14 @@ impl Conn {
         let sql = format!(
             "DELETE FROM trajectories AS t WHERE t.id = $1 AND ($2 OR NOT {WORKED_ON}) RETURNING run_id, source_id, digest, format"
         );
-        let deleted: Option<(i64, (String, String), String)> =
-            self.optional(&sql, params![id, with_labels]).await?;
-        let Some((run, (source_id, digest), format)) = deleted else { return Ok(false) };
+        let Some(Deleted { run_id, source_id, digest, format }) =
+            self.optional(&sql, params![id, with_labels]).await?
+        else {
+            return Ok(false);
+        };
         // Feedback whose trace never came has no format, and was no trajectory of the run.
         if !format.is_empty() {
-            self.note_deleted(run, trajectory_fingerprint(&source_id, &digest)).await?;
+            self.note_deleted(run_id, trajectory_fingerprint(&source_id, &digest)).await?;
         }
         Ok(true)
     }

@@ -3,9 +3,24 @@
 use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
 
 use crate::db::{Param, params, to_json};
-use crate::{Conn, LIVE, Lock};
+use crate::{Conn, LIVE, Lock, Tx};
 
 impl Conn {
+    /// Whether a live trajectory of the run has grown after `time`.
+    pub async fn has_live_arrivals(&mut self, run: i64, time: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND channel = $2 AND updated_at > $3)";
+        self.one(sql, params![run, LIVE, time]).await
+    }
+
+    /// Whether a suite, or a run that stands in for one, has this name.
+    pub async fn is_suite_name_taken(&mut self, name: &str) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM suites WHERE name = $1) OR EXISTS (SELECT 1 FROM trajectories WHERE suite = $1)
+            OR EXISTS (SELECT 1 FROM cases WHERE suite = $1)";
+        self.one(sql, params![name]).await
+    }
+}
+
+impl Tx {
     /// In id order, as others take them. An `UPDATE` alone would lock them in whatever order it finds them.
     async fn lock_trajectories(&mut self, condition: &str, value: Param) -> Result<()> {
         if self.is_postgres() {
@@ -13,12 +28,6 @@ impl Conn {
             self.execute(&sql, vec![value]).await?;
         }
         Ok(())
-    }
-
-    /// Whether a live trajectory of the run has grown after `time`.
-    pub async fn has_live_arrivals(&mut self, run: i64, time: i64) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND channel = $2 AND updated_at > $3)";
-        self.one(sql, params![run, LIVE, time]).await
     }
 
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.
@@ -67,8 +76,9 @@ impl Conn {
                 .await?;
             }
         }
-        for mut row in self.rows("SELECT user_id, name, filter FROM saved_filters", params![]).await? {
-            let (user, name, filter): (i64, String, Filter) = (row.next()?, row.next()?, row.json()?);
+        for row in self.rows("SELECT user_id, name, filter FROM saved_filters", params![]).await? {
+            let (user, name, filter): (i64, String, Filter) =
+                (row.get("user_id")?, row.get("name")?, row.json("filter")?);
             if filter.run.as_deref() == Some(old) {
                 let filter = to_json(&Filter { run: Some(new.to_owned()), ..filter })?;
                 let sql = "UPDATE saved_filters SET filter = $3 WHERE user_id = $1 AND name = $2";
@@ -86,13 +96,6 @@ impl Conn {
             self.finish_import(id, &report).await?;
         }
         Ok(())
-    }
-
-    /// Whether a suite, or a run that stands in for one, has this name.
-    pub async fn is_suite_name_taken(&mut self, name: &str) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM suites WHERE name = $1) OR EXISTS (SELECT 1 FROM trajectories WHERE suite = $1)
-            OR EXISTS (SELECT 1 FROM cases WHERE suite = $1)";
-        self.one(sql, params![name]).await
     }
 
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.

@@ -3,10 +3,10 @@
 use stepmark_model::{Discussion, Result, Topic};
 
 use crate::db::{from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
-from_row!(Topic { trajectory, question });
-from_row!(Discussion { worklist, led_by, topic, changed_at });
+from_row!(Topic { trajectory = "trajectory_id", question: nested });
+from_row!(Discussion { worklist = "worklist_id", led_by = "name", topic: nested, changed_at });
 
 /// Rises even if two servers' clocks differ.
 const LATER: &str = "CASE WHEN discussions.changed_at < $2 THEN $2 ELSE discussions.changed_at + 1 END";
@@ -17,10 +17,12 @@ impl Conn {
                    FROM discussions d JOIN users u ON u.id = d.led_by ORDER BY d.worklist_id";
         self.all(sql, params![]).await
     }
+}
 
+impl Tx {
     pub async fn move_discussion(&mut self, worklist: i64, led_by: i64, to: &Topic) -> Result<()> {
         let sql = format!(
-            "INSERT INTO discussions VALUES ($1, $3, $4, $5, $6, $2) ON CONFLICT (worklist_id)
+            "INSERT INTO discussions (worklist_id, led_by, trajectory_id, span, criterion, changed_at) VALUES ($1, $3, $4, $5, $6, $2) ON CONFLICT (worklist_id)
              DO UPDATE SET led_by = $3, trajectory_id = $4, span = $5, criterion = $6, changed_at = {LATER}"
         );
         self.execute(

@@ -4,14 +4,14 @@ use stepmark_model::{Case, CaseText, Keyed, Outcome, Result, TriedTask};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params, to_json};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 from_row!(Case {
     id,
     case_id,
     trajectory_id,
     run_id,
-    points_to,
+    points_to: nested,
     statement,
     regression,
     version,
@@ -23,7 +23,7 @@ from_row!(Case {
 /// A case tells what people made of its trajectory, so one that the viewer is to grade blind is left out.
 fn visible(condition: &str) -> String {
     format!(
-        "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.statement, c.regression, v.version, u.name, v.created_at, v.text
+        "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.statement, c.regression, v.version, u.name AS author, v.created_at AS changed_at, v.text
          FROM cases c JOIN case_versions v ON v.case_id = c.id JOIN users u ON u.id = v.author_id
          WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {condition} ORDER BY c.id DESC, v.version DESC",
         blind_to_viewer()
@@ -45,6 +45,14 @@ impl Conn {
         self.all(&visible("c.id = $2"), params![viewer, id]).await
     }
 
+    /// What code made of its trajectory, even if that has been deleted since.
+    pub async fn code_outcome_of_case(&mut self, id: i64) -> Result<Option<Outcome>> {
+        let sql = "SELECT COALESCE(t.code_outcome, c.code_outcome) FROM cases c LEFT JOIN trajectories t ON t.id = c.trajectory_id WHERE c.id = $1";
+        Ok(self.one::<Option<String>>(sql, params![id]).await?.and_then(|key| Outcome::from_key(&key)))
+    }
+}
+
+impl Tx {
     /// Nothing, if the case id is taken.
     pub async fn insert_case(
         &mut self,
@@ -59,19 +67,13 @@ impl Conn {
     }
 
     pub async fn insert_case_version(&mut self, id: i64, text: &CaseText, author: i64) -> Result<()> {
-        let sql = "INSERT INTO case_versions SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
+        let sql = "INSERT INTO case_versions (case_id, version, text, author_id, created_at) SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
         self.execute(sql, params![id, &to_json(text)?, author, now()]).await.map(drop)
     }
 
     pub async fn point_case(&mut self, id: i64, TriedTask { key, statement }: &TriedTask) -> Result<()> {
         let sql = "UPDATE cases SET suite = $2, task = $3, statement = $4 WHERE id = $1";
         self.execute(sql, params![id, &key.suite, &key.task, statement]).await.map(drop)
-    }
-
-    /// What code made of its trajectory, even if that has been deleted since.
-    pub async fn code_outcome_of_case(&mut self, id: i64) -> Result<Option<Outcome>> {
-        let sql = "SELECT COALESCE(t.code_outcome, c.code_outcome) FROM cases c LEFT JOIN trajectories t ON t.id = c.trajectory_id WHERE c.id = $1";
-        Ok(self.one::<Option<String>>(sql, params![id]).await?.and_then(|key| Outcome::from_key(&key)))
     }
 
     pub async fn set_regression(&mut self, id: i64, on: bool) -> Result<()> {

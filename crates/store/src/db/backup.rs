@@ -7,48 +7,55 @@ use stepmark_model::{Error, Result, phrase};
 
 use super::connect::Pools;
 use super::copy::{beside, copy_file, keep};
+use super::errors::failed;
 use super::migrate;
-use super::sql::{Param, Row, failed, params};
+use super::row::Row;
+use super::sql::{Param, params};
 use super::tables::TABLES;
-use crate::{Access, Conn, Store};
+use crate::{Access, Conn, Store, Tx};
 
 /// How many rows are in memory at once. A segment may be large.
 fn batch_size(table: &str) -> i64 {
     if table == "segments" { 16 } else { 512 }
 }
 
-fn value(row: &mut Row, declared: &str) -> Result<Param> {
+fn value(row: &Row, name: &str, declared: &str) -> Result<Param> {
     Ok(match declared {
-        "TEXT" => Param::Text(row.next()?),
-        "BOOLEAN" => Param::Bool(row.next()?),
-        "BLOB" => Param::Bytes(row.next()?),
-        "DOUBLE PRECISION" => Param::Real(row.next()?),
-        _ => Param::Int(row.next()?),
+        "TEXT" => Param::Text(row.get(name)?),
+        "BOOLEAN" => Param::Bool(row.get(name)?),
+        "BLOB" => Param::Bytes(row.get(name)?),
+        "DOUBLE PRECISION" => Param::Real(row.get(name)?),
+        _ => Param::Int(row.get(name)?),
     })
 }
 
-async fn copy_table(from: &mut Conn, to: &mut Conn, table: &str) -> Result<()> {
+async fn copy_table(from: &mut Conn, to: &mut Tx, table: &str) -> Result<()> {
     // One side is always SQLite, and the columns are the same on both.
-    let sqlite = if from.is_postgres() { &mut *to } else { &mut *from };
-    let columns: Vec<(String, String)> =
-        sqlite.all("SELECT name, type FROM pragma_table_info($1)", params![table]).await?;
+    let sqlite = if from.is_postgres() { &mut **to } else { &mut *from };
+    let columns: Vec<(String, String)> = sqlite
+        .pairs(["name", "type"], "SELECT name, type FROM pragma_table_info($1)", params![table])
+        .await?;
     let names = columns.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     let (size, mut after) = (batch_size(table), 0);
     let next = match from.is_postgres() {
         true => {
             from.execute_script(&format!(
-                "DECLARE {table}_rows CURSOR FOR SELECT CAST(0 AS BIGINT), {names} FROM {table} ORDER BY 2"
+                "DECLARE {table}_rows CURSOR FOR SELECT CAST(0 AS BIGINT) AS row_place, {names} FROM {table} ORDER BY 2"
             ))
             .await?;
             format!("FETCH {size} FROM {table}_rows")
         }
-        false => format!("SELECT rowid, {names} FROM {table} WHERE rowid > $1 ORDER BY rowid LIMIT {size}"),
+        false => format!(
+            "SELECT rowid AS row_place, {names} FROM {table} WHERE rowid > $1 ORDER BY rowid LIMIT {size}"
+        ),
     };
     loop {
         let mut rows = Vec::new();
-        for mut row in from.rows(&next, if from.is_postgres() { params![] } else { params![after] }).await? {
-            after = row.next()?;
-            rows.push(columns.iter().map(|(_, declared)| value(&mut row, declared)).collect::<Result<_>>()?);
+        for row in from.rows(&next, if from.is_postgres() { params![] } else { params![after] }).await? {
+            after = row.get("row_place")?;
+            rows.push(
+                columns.iter().map(|(name, declared)| value(&row, name, declared)).collect::<Result<_>>()?,
+            );
         }
         if rows.is_empty() {
             return Ok(());
@@ -58,21 +65,20 @@ async fn copy_table(from: &mut Conn, to: &mut Conn, table: &str) -> Result<()> {
 }
 
 /// So that the id of a row that was deleted is not given out again.
-async fn copy_counters(from: &mut Conn, to: &mut Conn) -> Result<()> {
+async fn copy_counters(from: &mut Conn, to: &mut Tx) -> Result<()> {
     let read = match from.is_postgres() {
         true => {
-            "SELECT REPLACE(sequencename, '_id_seq', ''), last_value FROM pg_sequences WHERE schemaname = current_schema() AND last_value IS NOT NULL"
+            "SELECT REPLACE(sequencename, '_id_seq', '') AS name, last_value AS seq FROM pg_sequences WHERE schemaname = current_schema() AND last_value IS NOT NULL"
         }
         false => "SELECT name, seq FROM sqlite_sequence WHERE seq > 0",
     };
-    let write = match to.is_postgres() {
-        true => "SELECT setval(pg_get_serial_sequence($1, 'id'), $2)",
-        false => to
-            .execute("DELETE FROM sqlite_sequence", params![])
-            .await
-            .map(|_| "INSERT INTO sqlite_sequence VALUES ($1, $2)")?,
+    let write = if to.is_postgres() {
+        "SELECT setval(pg_get_serial_sequence($1, 'id'), $2)"
+    } else {
+        to.execute("DELETE FROM sqlite_sequence", params![]).await?;
+        "INSERT INTO sqlite_sequence (name, seq) VALUES ($1, $2)"
     };
-    for (table, last) in from.all::<(String, i64)>(read, params![]).await? {
+    for (table, last) in from.pairs::<String, i64>(["name", "seq"], read, params![]).await? {
         if TABLES.contains(&table.as_str()) {
             to.execute(write, params![&table, last]).await?;
         }
@@ -139,6 +145,6 @@ impl Conn {
         let pool = sqlx::SqlitePool::connect_with(SqliteConnectOptions::new().filename(path).read_only(true))
             .await
             .map_err(failed)?;
-        Ok(Conn { link: super::sql::Link::SqliteRead(pool.acquire().await.map_err(failed)?), _turn: None })
+        Ok(Conn { link: super::sql::Link::SqliteRead(pool.acquire().await.map_err(failed)?) })
     }
 }

@@ -10,7 +10,8 @@ use sqlx::{Connection, PgPool, SqlitePool};
 use stepmark_model::{Error, Result, phrase};
 use tokio::sync::Mutex;
 
-use super::sql::{Conn, Link, failed, params};
+use super::errors::failed;
+use super::sql::{Conn, Link, Tx, params};
 
 /// Long enough for a server that waits for SQLite's lock to notice that it is free.
 const PAUSE: Duration = Duration::from_millis(12);
@@ -191,7 +192,7 @@ impl Store {
             Pools::Sqlite { readers, .. } => readers.acquire().await.map(Link::SqliteRead),
             Pools::Postgres(pool) => pool.acquire().await.map(Link::PostgresRead),
         };
-        Ok(Conn { link: link.map_err(failed)?, _turn: None })
+        Ok(Conn { link: link.map_err(failed)? })
     }
 
     /// Reads the database as it stands at one moment.
@@ -203,11 +204,11 @@ impl Store {
                 .await
                 .map(Link::PostgresWrite),
         };
-        Ok(Conn { link: link.map_err(failed)?, _turn: None })
+        Ok(Conn { link: link.map_err(failed)? })
     }
 
     /// Begins a transaction. Ask for no other connection while it is open.
-    pub async fn write(&self) -> Result<Conn> {
+    pub async fn write(&self) -> Result<Tx> {
         let link = match &self.pools {
             // A deferred transaction that reads first fails at once when it comes to write.
             Pools::Sqlite { writer, .. } => {
@@ -215,16 +216,16 @@ impl Store {
             }
             Pools::Postgres(pool) => pool.begin().await.map(Link::PostgresWrite),
         };
-        Ok(Conn { link: link.map_err(failed)?, _turn: None })
+        Ok(Tx { conn: Conn { link: link.map_err(failed)? }, _turn: None })
     }
 
     /// Begins a transaction for ingest or background work, which yields to people's saves.
-    pub async fn write_bulk(&self) -> Result<Conn> {
+    pub async fn write_bulk(&self) -> Result<Tx> {
         let turn = self.bulk_turn.clone().lock_owned().await;
         if self.access == Access::Command && matches!(self.pools, Pools::Sqlite { .. }) {
             tokio::time::sleep(PAUSE).await;
         }
-        Ok(Conn { link: self.write().await?.link, _turn: Some(turn) })
+        Ok(Tx { conn: self.write().await?.conn, _turn: Some(turn) })
     }
 
     /// Gives the space of deleted rows back: SQLite's file shrinks, and Postgres can use it again.
@@ -259,7 +260,7 @@ impl Store {
     }
 }
 
-impl Conn {
+impl Tx {
     /// Holds `lock` until the transaction ends. On SQLite a transaction is alone already.
     /// Take a worklist's lock before a trajectory's, and trajectories' in id order.
     pub async fn lock(&mut self, lock: Lock) -> Result<()> {

@@ -7,7 +7,7 @@ use sqlx::{ConnectOptions, Connection};
 use stepmark_model::{Error, Result};
 use tempfile::TempPath;
 
-use super::sql::failed;
+use super::errors::failed;
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))

@@ -94,8 +94,13 @@ pub(crate) async fn upgrade(store: &Store, seen: usize, file: Option<&str>) -> R
         if current > 0 {
             tracing::info!("migrating the database to schema version {}", index + 1);
         }
-        tx.execute_script(if tx.is_postgres() { postgres } else { sqlite }).await?;
-        tx.execute("INSERT INTO stepmark_schema VALUES ($1, $2)", params![index as i64 + 1, now()]).await?;
+        let script = if tx.is_postgres() { postgres } else { sqlite };
+        tx.execute_script(script).await?;
+        tx.execute(
+            "INSERT INTO stepmark_schema (version, applied_at) VALUES ($1, $2)",
+            params![index as i64 + 1, now()],
+        )
+        .await?;
     }
     tx.commit().await
 }

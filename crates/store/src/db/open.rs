@@ -5,8 +5,8 @@ use std::sync::Arc;
 use stepmark_model::Result;
 
 use super::connect::{Access, Pools, Store, patiently, postgres, sqlite};
+use super::errors::failed;
 use super::migrate;
-use super::sql::failed;
 
 impl Store {
     /// Opens a file path or a `postgres://` URL, and brings its schema up to date.

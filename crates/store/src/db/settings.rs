@@ -5,16 +5,19 @@ use serde::de::DeserializeOwned;
 use stepmark_model::Result;
 
 use super::sql::{params, to_json};
-use crate::Conn;
+use crate::{Conn, Tx};
 
 impl Conn {
     pub async fn setting<T: DeserializeOwned>(&mut self, name: &str) -> Result<Option<T>> {
-        let mut rows = self.rows("SELECT value FROM settings WHERE name = $1", params![name]).await?;
-        rows.first_mut().map(|row| row.json()).transpose()
+        let rows = self.rows("SELECT value FROM settings WHERE name = $1", params![name]).await?;
+        rows.first().map(|row| row.json("value")).transpose()
     }
+}
 
+impl Tx {
     pub async fn save_setting(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
-        let sql = "INSERT INTO settings VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2";
+        let sql =
+            "INSERT INTO settings (name, value) VALUES ($1, $2) ON CONFLICT (name) DO UPDATE SET value = $2";
         self.execute(sql, params![name, &to_json(value)?]).await.map(drop)
     }
 
@@ -28,7 +31,7 @@ impl Conn {
         if let Some(number) = self.optional(sql, params![name, value_hash]).await? {
             return Ok(number);
         }
-        let sql = "INSERT INTO placeholders SELECT $1, $2, COALESCE(MAX(number), 0) + 1 FROM placeholders
+        let sql = "INSERT INTO placeholders (name, value_hash, number) SELECT $1, $2, COALESCE(MAX(number), 0) + 1 FROM placeholders
                    WHERE name = $1 RETURNING number";
         self.one(sql, params![name, value_hash]).await
     }

@@ -1,18 +1,39 @@
 //! The thin layer that lets one query run on both engines.
 
-use serde::de::DeserializeOwned;
+use std::ops::{Deref, DerefMut};
+
 use sqlx::pool::PoolConnection;
-use sqlx::postgres::PgRow;
-use sqlx::sqlite::SqliteRow;
-use sqlx::{AssertSqlSafe, Postgres, Row as _, Sqlite, Transaction};
-use stepmark_model::{Error, ErrorKind, Keyed, Result, phrase};
+use sqlx::{AssertSqlSafe, Postgres, Sqlite, Transaction};
+use stepmark_model::{Error, Result};
 use tokio::sync::OwnedMutexGuard;
 
-/// A connection for reading, or a transaction that is rolled back unless committed.
+use super::errors::failed;
+use super::row::{Column, FromRow, Row};
+
+/// A connection for reading.
 pub struct Conn {
-    pub(crate) link: Link,
+    pub(super) link: Link,
+}
+
+/// A transaction, which can read too. It is rolled back unless committed.
+pub struct Tx {
+    pub(super) conn: Conn,
     /// Held by bulk writers, so that only one of them at a time queues ahead of people's saves.
-    pub(crate) _turn: Option<OwnedMutexGuard<()>>,
+    pub(super) _turn: Option<OwnedMutexGuard<()>>,
+}
+
+impl Deref for Tx {
+    type Target = Conn;
+
+    fn deref(&self) -> &Conn {
+        &self.conn
+    }
+}
+
+impl DerefMut for Tx {
+    fn deref_mut(&mut self) -> &mut Conn {
+        &mut self.conn
+    }
 }
 
 pub(crate) enum Link {
@@ -93,63 +114,13 @@ macro_rules! on_engine {
     }};
 }
 
-pub(crate) fn failed(error: sqlx::Error) -> Error {
-    let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
-    let message = match &error {
-        // SQLite's code, and Postgres's.
-        _ if code == "13" || code == "53100" => phrase!(
-            "The database's disk is full, so this was not saved. Free some space, and try again.",
-            "数据库所在的磁盘已满，本次未能保存。请释放空间后重试。"
-        ),
-        sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut => phrase!(
-            "The database did not answer ({error}). Try again.",
-            "数据库没有响应（{error}），请重试。"
-        ),
-        sqlx::Error::Database(refusal) => {
-            // The driver's own text adds a line number in Postgres's source.
-            let said = refusal.message();
-            match &*code {
-                "3D000" => phrase!(
-                    "Postgres says: {said}. Create it first, with createdb.",
-                    "Postgres 返回：{said}。请先用 createdb 创建。"
-                ),
-                "28000" | "28P01" => phrase!(
-                    "Postgres says: {said}. Check the user and password in the URL, or set PGPASSWORD.",
-                    "Postgres 返回：{said}。请检查 URL 中的用户名和密码，或设置 PGPASSWORD。"
-                ),
-                "42501" => phrase!(
-                    "Postgres says: {said}. Make this user the database's owner.",
-                    "Postgres 返回：{said}。请将此用户设为数据库的所有者。"
-                ),
-                _ => return Error::unavailable(error),
-            }
-        }
-        _ => return Error::unavailable(error),
-    };
-    Error::new(ErrorKind::Unavailable, message)
-}
-
 impl Conn {
-    pub async fn commit(self) -> Result<()> {
-        match self.link {
-            Link::SqliteWrite(transaction) => transaction.commit().await.map_err(failed),
-            Link::PostgresWrite(transaction) => transaction.commit().await.map_err(failed),
-            Link::SqliteRead(_) | Link::PostgresRead(_) => Ok(()),
-        }
-    }
-
     pub(crate) fn is_postgres(&self) -> bool {
         matches!(self.link, Link::PostgresRead(_) | Link::PostgresWrite(_))
     }
 
-    /// Returns how many rows changed.
-    pub(crate) async fn execute(&mut self, sql: &str, params: Vec<Param>) -> Result<u64> {
-        on_engine!(self, sql, params, |query, db| query.execute(db).await.map(|done| done.rows_affected()))
-            .map_err(failed)
-    }
-
     /// Runs several statements that take no values.
-    pub(crate) async fn execute_script(&mut self, sql: &str) -> Result<()> {
+    pub(super) async fn execute_script(&mut self, sql: &str) -> Result<()> {
         let script = sqlx::raw_sql(AssertSqlSafe(sql));
         match &mut self.link {
             Link::SqliteRead(link) => script.execute(&mut **link).await.map(drop),
@@ -168,15 +139,54 @@ impl Conn {
     }
 
     pub(crate) async fn all<T: FromRow>(&mut self, sql: &str, params: Vec<Param>) -> Result<Vec<T>> {
-        self.rows(sql, params).await?.iter_mut().map(T::from_row).collect()
+        self.rows(sql, params).await?.iter().map(T::from_row).collect()
     }
 
     pub(crate) async fn optional<T: FromRow>(&mut self, sql: &str, params: Vec<Param>) -> Result<Option<T>> {
-        self.rows(sql, params).await?.first_mut().map(T::from_row).transpose()
+        self.rows(sql, params).await?.first().map(T::from_row).transpose()
     }
 
     pub(crate) async fn one<T: FromRow>(&mut self, sql: &str, params: Vec<Param>) -> Result<T> {
         self.optional(sql, params).await?.ok_or_else(Error::not_found)
+    }
+
+    /// Each row as the value of the column `key`, and the struct that it holds.
+    pub(crate) async fn all_by<K: Column, T: FromRow>(
+        &mut self,
+        key: &str,
+        sql: &str,
+        params: Vec<Param>,
+    ) -> Result<Vec<(K, T)>> {
+        self.rows(sql, params).await?.iter().map(|row| Ok((row.get(key)?, T::from_row(row)?))).collect()
+    }
+
+    /// Each row as the values of two columns.
+    pub(crate) async fn pairs<A: Column, B: Column>(
+        &mut self,
+        [first, second]: [&str; 2],
+        sql: &str,
+        params: Vec<Param>,
+    ) -> Result<Vec<(A, B)>> {
+        self.rows(sql, params).await?.iter().map(|row| Ok((row.get(first)?, row.get(second)?))).collect()
+    }
+}
+
+impl Tx {
+    pub async fn commit(self) -> Result<()> {
+        match self.conn.link {
+            Link::SqliteWrite(transaction) => transaction.commit().await.map_err(failed),
+            Link::PostgresWrite(transaction) => transaction.commit().await.map_err(failed),
+            Link::SqliteRead(_) | Link::PostgresRead(_) => unreachable!("a `Tx` is made of a transaction"),
+        }
+    }
+
+    /// Returns how many rows changed.
+    pub(crate) async fn execute(&mut self, sql: &str, params: Vec<Param>) -> Result<u64> {
+        on_engine!(self.conn, sql, params, |query, db| query
+            .execute(db)
+            .await
+            .map(|done| done.rows_affected()))
+        .map_err(failed)
     }
 
     /// Inserts many rows in few statements. `sql` has `{}` where the rows go.
@@ -207,94 +217,6 @@ pub(crate) fn bind_list<T: Into<Param>>(
     if places.is_empty() { "(NULL)".to_owned() } else { format!("({})", places.join(", ")) }
 }
 
-/// A result row, read from left to right.
-pub(crate) struct Row {
-    native: NativeRow,
-    column: usize,
-}
-
-enum NativeRow {
-    Sqlite(SqliteRow),
-    Postgres(PgRow),
-}
-
-impl From<SqliteRow> for Row {
-    fn from(row: SqliteRow) -> Row {
-        Row { native: NativeRow::Sqlite(row), column: 0 }
-    }
-}
-
-impl From<PgRow> for Row {
-    fn from(row: PgRow) -> Row {
-        Row { native: NativeRow::Postgres(row), column: 0 }
-    }
-}
-
-impl Row {
-    pub(crate) fn next<T: FromRow>(&mut self) -> Result<T> {
-        T::from_row(self)
-    }
-
-    pub(crate) fn keyed<T: Keyed>(&mut self) -> Result<T> {
-        let key: String = self.next()?;
-        T::from_key(&key).ok_or_else(|| Error::unavailable(format!("unknown stored value “{key}”")))
-    }
-
-    /// A JSON column. NULL reads as `null`.
-    pub(crate) fn json<T: DeserializeOwned>(&mut self) -> Result<T> {
-        serde_json::from_str(self.next::<Option<String>>()?.as_deref().unwrap_or("null"))
-            .map_err(Error::unavailable)
-    }
-}
-
 pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
     serde_json::to_string(value).map_err(Error::unavailable)
 }
-
-/// Something read from the next column or columns.
-pub(crate) trait FromRow: Sized {
-    fn from_row(row: &mut Row) -> Result<Self>;
-}
-
-macro_rules! from_column {
-    ($($type:ty),+) => {$(
-        impl FromRow for $type {
-            fn from_row(row: &mut Row) -> Result<Self> {
-                row.column += 1;
-                match &row.native {
-                    NativeRow::Sqlite(native) => native.try_get(row.column - 1),
-                    NativeRow::Postgres(native) => native.try_get(row.column - 1),
-                }
-                .map_err(failed)
-            }
-        }
-    )+};
-}
-
-from_column!(i64, f64, bool, String, Vec<u8>, Option<i64>, Option<bool>, Option<f64>, Option<String>);
-
-impl<A: FromRow, B: FromRow> FromRow for (A, B) {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok((row.next()?, row.next()?))
-    }
-}
-
-impl<A: FromRow, B: FromRow, C: FromRow> FromRow for (A, B, C) {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok((row.next()?, row.next()?, row.next()?))
-    }
-}
-
-/// Reads a struct's fields from columns in the order given. A field may name its reader: `role: keyed`.
-macro_rules! from_row {
-    ($type:ty { $($field:ident $(: $reader:ident)?),+ $(,)? }) => {
-        impl $crate::db::FromRow for $type {
-            fn from_row(row: &mut $crate::db::Row) -> stepmark_model::Result<Self> {
-                Ok(Self { $($field: from_row!(@read row $($reader)?)),+ })
-            }
-        }
-    };
-    (@read $row:ident) => { $row.next()? };
-    (@read $row:ident $reader:ident) => { $row.$reader()? };
-}
-pub(crate) use from_row;

@@ -77,12 +77,12 @@ macro_rules! on_both_databases {
         mod $name {
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             async fn sqlite() {
-                super::$name($crate::db::testing::TestDatabase::sqlite()).await;
+                super::$name($crate::testing::TestDatabase::sqlite()).await;
             }
 
             #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
             async fn postgres() {
-                super::$name($crate::db::testing::TestDatabase::postgres().await).await;
+                super::$name($crate::testing::TestDatabase::postgres().await).await;
             }
         }
     )+};

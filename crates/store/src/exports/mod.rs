@@ -2,10 +2,23 @@
 
 use stepmark_model::{ExportRecord, Result};
 
-use crate::Conn;
 use crate::db::{params, to_json};
+use crate::{Conn, Tx};
 
 impl Conn {
+    /// The newest first, from the one with the id `from` back.
+    pub async fn exports(&mut self, from: i64, limit: i64) -> Result<Vec<ExportRecord>> {
+        let rows = self
+            .rows(
+                "SELECT id, record FROM exports WHERE id <= $1 ORDER BY id DESC LIMIT $2",
+                params![from, limit],
+            )
+            .await?;
+        rows.iter().map(|row| Ok(ExportRecord { id: row.get("id")?, ..row.json("record")? })).collect()
+    }
+}
+
+impl Tx {
     /// Returns its id. With the id 0, it is a new one.
     pub async fn save_export(&mut self, record: &ExportRecord) -> Result<i64> {
         match record.id {
@@ -18,16 +31,5 @@ impl Conn {
                 .await
                 .map(|_| id),
         }
-    }
-
-    /// The newest first, from the one with the id `from` back.
-    pub async fn exports(&mut self, from: i64, limit: i64) -> Result<Vec<ExportRecord>> {
-        let mut rows = self
-            .rows(
-                "SELECT id, record FROM exports WHERE id <= $1 ORDER BY id DESC LIMIT $2",
-                params![from, limit],
-            )
-            .await?;
-        rows.iter_mut().map(|row| Ok(ExportRecord { id: row.next()?, ..row.json()? })).collect()
     }
 }

@@ -7,7 +7,7 @@ use stepmark_model::{Answer, Grader, Keyed, MachineLabel, OUTCOME, Result};
 use crate::access::blind_to_viewer;
 use crate::db::{bind, bind_list, from_row, params};
 use crate::review::{ANSWER, answer_row};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 /// A trajectory by each of the names that a file may give it.
 pub struct Named {
@@ -26,10 +26,10 @@ pub struct LabelsWithoutRubric {
     pub created_at: i64,
 }
 
-from_row!(LabelsWithoutRubric { grader, criterion, value, created_at });
-from_row!(Named { id, run, source_id, task, trial });
+from_row!(LabelsWithoutRubric { grader = "grader_id", criterion, value, created_at });
+from_row!(Named { id, run = "name", source_id, task, trial });
 from_row!(Grader { name, version, kind: keyed });
-from_row!(MachineLabel { grader, trajectory, rubric_version, answer, created_at });
+from_row!(MachineLabel { grader = "grader_id", trajectory = "trajectory_id", rubric_version = "rubric_version_id", answer: nested, created_at });
 
 impl Conn {
     pub async fn trajectory_names(&mut self) -> Result<Vec<Named>> {
@@ -38,9 +38,55 @@ impl Conn {
     }
 
     pub async fn graders(&mut self) -> Result<Vec<(i64, Grader)>> {
-        self.all("SELECT id, name, version, kind FROM graders ORDER BY name, id DESC", params![]).await
+        self.all_by("id", "SELECT id, name, version, kind FROM graders ORDER BY name, id DESC", params![])
+            .await
     }
 
+    /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.
+    pub async fn machine_labels(
+        &mut self,
+        viewer: Option<i64>,
+        grader: Option<i64>,
+        trajectories: Option<&[i64]>,
+    ) -> Result<Vec<MachineLabel>> {
+        let mut values = params![viewer];
+        let mut sql = format!(
+            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
+            blind_to_viewer()
+        );
+        sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
+        sql.extend(
+            trajectories
+                .map(|ids| format!(" AND trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))),
+        );
+        let all: Vec<MachineLabel> = self.all(&format!("{sql} ORDER BY id"), values).await?;
+        let rubric_of: HashMap<i64, i64> = self
+            .pairs(["id", "rubric_id"], "SELECT id, rubric_id FROM rubric_versions", params![])
+            .await?
+            .into_iter()
+            .collect();
+        let (mut answered, mut latest) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
+        for label in all.into_iter().rev() {
+            let question = (label.grader, label.trajectory, label.answer.question.clone());
+            let later_rubrics = answered.entry(question).or_default();
+            let is_replaced = label.lacks_rubric() && !later_rubrics.is_empty();
+            if later_rubrics.insert(label.rubric_version.and_then(|id| rubric_of.get(&id))) && !is_replaced {
+                latest.push(label);
+            }
+        }
+        latest.reverse();
+        Ok(latest)
+    }
+
+    /// By grader and criterion.
+    pub async fn labels_without_rubric(&mut self) -> Result<Vec<LabelsWithoutRubric>> {
+        let sql = "SELECT grader_id, criterion, value, MAX(created_at) AS created_at FROM machine_labels
+                   WHERE rubric_version_id IS NULL AND criterion <> $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3";
+        self.all(sql, params![OUTCOME]).await
+    }
+}
+
+impl Tx {
     /// Adds the grader if its name and version are new.
     pub async fn grader_id(&mut self, Grader { name, version, kind }: &Grader) -> Result<i64> {
         let sql = "INSERT INTO graders (name, version, kind) VALUES ($1, $2, $3)
@@ -62,46 +108,6 @@ impl Conn {
             "INSERT INTO machine_labels (grader_id, trajectory_id, rubric_version_id, created_at, {ANSWER}) VALUES {{}}"
         );
         self.insert_all(&sql, rows.collect::<Result<_>>()?).await
-    }
-
-    /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.
-    pub async fn machine_labels(
-        &mut self,
-        viewer: Option<i64>,
-        grader: Option<i64>,
-        trajectories: Option<&[i64]>,
-    ) -> Result<Vec<MachineLabel>> {
-        let mut values = params![viewer];
-        let mut sql = format!(
-            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
-            blind_to_viewer()
-        );
-        sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
-        sql.extend(
-            trajectories
-                .map(|ids| format!(" AND trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))),
-        );
-        let all: Vec<MachineLabel> = self.all(&format!("{sql} ORDER BY id"), values).await?;
-        let rubric_of: HashMap<i64, i64> =
-            self.all("SELECT id, rubric_id FROM rubric_versions", params![]).await?.into_iter().collect();
-        let (mut answered, mut latest) = (HashMap::<_, HashSet<_>>::new(), Vec::new());
-        for label in all.into_iter().rev() {
-            let question = (label.grader, label.trajectory, label.answer.question.clone());
-            let later_rubrics = answered.entry(question).or_default();
-            let is_replaced = label.lacks_rubric() && !later_rubrics.is_empty();
-            if later_rubrics.insert(label.rubric_version.and_then(|id| rubric_of.get(&id))) && !is_replaced {
-                latest.push(label);
-            }
-        }
-        latest.reverse();
-        Ok(latest)
-    }
-
-    /// By grader and criterion.
-    pub async fn labels_without_rubric(&mut self) -> Result<Vec<LabelsWithoutRubric>> {
-        let sql = "SELECT grader_id, criterion, value, MAX(created_at) FROM machine_labels
-                   WHERE rubric_version_id IS NULL AND criterion <> $1 GROUP BY 1, 2, 3 ORDER BY 1, 2, 3";
-        self.all(sql, params![OUTCOME]).await
     }
 
     pub async fn give_labels_rubric(&mut self, labels: &LabelsWithoutRubric, version: i64) -> Result<()> {

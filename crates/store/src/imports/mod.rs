@@ -7,7 +7,7 @@ pub use self::segments::{Arrival, Identity, Known, LIVE, Located};
 use stepmark_model::{ImportReport, Result};
 
 use crate::db::{bind_list, from_row, params, to_json};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 pub struct Import {
     pub id: i64,
@@ -23,6 +23,16 @@ from_row!(Import { id, name, actor, started_at, report: json });
 const IMPORT: &str = "SELECT id, name, actor, started_at, report FROM imports";
 
 impl Conn {
+    pub async fn import(&mut self, id: i64) -> Result<Import> {
+        self.one(&format!("{IMPORT} WHERE id = $1"), params![id]).await
+    }
+
+    pub async fn latest_imports(&mut self, count: i64) -> Result<Vec<Import>> {
+        self.all(&format!("{IMPORT} ORDER BY id DESC LIMIT $1"), params![count]).await
+    }
+}
+
+impl Tx {
     pub async fn start_import(&mut self, name: &str, actor: &str) -> Result<i64> {
         let sql = "INSERT INTO imports (name, actor, started_at) VALUES ($1, $2, $3) RETURNING id";
         self.one(sql, params![name, actor, now()]).await
@@ -41,13 +51,5 @@ impl Conn {
         self.execute("UPDATE imports SET report = $2 WHERE id = $1", params![id, &to_json(report)?])
             .await
             .map(drop)
-    }
-
-    pub async fn import(&mut self, id: i64) -> Result<Import> {
-        self.one(&format!("{IMPORT} WHERE id = $1"), params![id]).await
-    }
-
-    pub async fn latest_imports(&mut self, count: i64) -> Result<Vec<Import>> {
-        self.all(&format!("{IMPORT} ORDER BY id DESC LIMIT $1"), params![count]).await
     }
 }

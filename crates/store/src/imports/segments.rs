@@ -6,7 +6,7 @@ use stepmark_model::{Marks, Result};
 
 use crate::db::{CODEC, corrupt, split_keys};
 use crate::db::{from_row, params};
-use crate::{Conn, Key, Segment, now, trajectory_fingerprint};
+use crate::{Conn, Key, Segment, Tx, now, trajectory_fingerprint};
 
 /// The channel of whatever is sent live.
 pub const LIVE: &str = "";
@@ -54,7 +54,8 @@ from_row!(Segment { record_keys, content_keys, structure, content, source });
 
 impl Conn {
     pub async fn locate(&mut self, identity: &Identity, arrival: &Arrival) -> Result<Option<Located>> {
-        let sql = "SELECT t.id, $5 AND NOT t.run_named, t.format = '' FROM trajectories t JOIN runs r ON r.id = t.run_id
+        let sql = "SELECT t.id, $5 AND NOT t.run_named AS must_move, t.format = '' AS awaits_trace
+                   FROM trajectories t JOIN runs r ON r.id = t.run_id
                    WHERE t.source_id = $1 AND t.digest = $2
                    AND (r.name = $3 OR t.digest = '' AND t.channel = $4 AND NOT ($5 AND t.run_named))
                    ORDER BY r.name = $3 DESC, t.id DESC LIMIT 1";
@@ -65,13 +66,44 @@ impl Conn {
     pub async fn known(&mut self, trajectory: i64) -> Result<Known> {
         let sql = "SELECT record_keys, content_keys FROM segments WHERE trajectory_id = $1";
         let mut known = Known::default();
-        for (records, content) in self.all::<(Vec<u8>, Vec<u8>)>(sql, params![trajectory]).await? {
+        for (records, content) in
+            self.pairs::<Vec<u8>, Vec<u8>>(["record_keys", "content_keys"], sql, params![trajectory]).await?
+        {
             known.records.extend(split_keys(&records));
             known.content.extend(split_keys(&content));
         }
         Ok(known)
     }
 
+    pub async fn run_id(&mut self, name: &str) -> Result<Option<i64>> {
+        self.optional("SELECT id FROM runs WHERE name = $1", params![name]).await
+    }
+
+    /// The runs that have a trajectory with this source id.
+    pub async fn runs_with(&mut self, source_id: &str) -> Result<Vec<String>> {
+        let sql = "SELECT r.name FROM trajectories t JOIN runs r ON r.id = t.run_id
+                   WHERE t.source_id = $1 AND t.digest = '' ORDER BY r.name";
+        self.all(sql, params![source_id]).await
+    }
+
+    /// The trajectory's segments, for [`Segment::unpack`].
+    pub async fn segments(&mut self, trajectory: i64, with_source: bool) -> Result<Vec<Segment>> {
+        let source = if with_source { "source" } else { "$2" };
+        let sql = format!(
+            "SELECT codec, $2 AS record_keys, content_keys, structure, content, {source} AS source
+             FROM segments WHERE trajectory_id = $1 ORDER BY id"
+        );
+        let rows: Vec<(String, Segment)> =
+            self.all_by("codec", &sql, params![trajectory, Vec::new()]).await?;
+        let known = |(codec, segment): (String, Segment)| match codec.as_str() {
+            CODEC => Ok(segment),
+            _ => Err(corrupt(format!("unknown codec “{codec}”"))),
+        };
+        rows.into_iter().map(known).collect()
+    }
+}
+
+impl Tx {
     /// The caller holds the lock on arrivals, and has not located it.
     pub async fn insert_trajectory(&mut self, identity: &Identity, arrival: &Arrival) -> Result<i64> {
         let run = self.ensure_run(&identity.run).await?;
@@ -100,17 +132,6 @@ impl Conn {
         let sql = "INSERT INTO runs (name, created_at) VALUES ($1, $2)
                    ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id";
         self.one(sql, params![name, now()]).await
-    }
-
-    pub async fn run_id(&mut self, name: &str) -> Result<Option<i64>> {
-        self.optional("SELECT id FROM runs WHERE name = $1", params![name]).await
-    }
-
-    /// The runs that have a trajectory with this source id.
-    pub async fn runs_with(&mut self, source_id: &str) -> Result<Vec<String>> {
-        let sql = "SELECT r.name FROM trajectories t JOIN runs r ON r.id = t.run_id
-                   WHERE t.source_id = $1 AND t.digest = '' ORDER BY r.name";
-        self.all(sql, params![source_id]).await
     }
 
     /// Moves a trajectory to the run that a late piece has named.
@@ -155,21 +176,7 @@ impl Conn {
     }
 
     async fn owe_work(&mut self, trajectory: i64) -> Result<()> {
-        let sql = "INSERT INTO pending VALUES ($1, $2, 0) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) VALUES ($1, $2, 0) ON CONFLICT DO NOTHING";
         self.execute(sql, params![trajectory, now()]).await.map(drop)
-    }
-
-    /// The trajectory's segments, for [`Segment::unpack`].
-    pub async fn segments(&mut self, trajectory: i64, with_source: bool) -> Result<Vec<Segment>> {
-        let source = if with_source { "source" } else { "$2" };
-        let sql = format!(
-            "SELECT codec, $2, content_keys, structure, content, {source} FROM segments WHERE trajectory_id = $1 ORDER BY id"
-        );
-        let rows: Vec<(String, Segment)> = self.all(&sql, params![trajectory, Vec::new()]).await?;
-        let known = |(codec, segment): (String, Segment)| match codec.as_str() {
-            CODEC => Ok(segment),
-            _ => Err(corrupt(format!("unknown codec “{codec}”"))),
-        };
-        rows.into_iter().map(known).collect()
     }
 }

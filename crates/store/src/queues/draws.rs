@@ -3,9 +3,9 @@
 use stepmark_model::{Candidate, Outcome, Result, ReviewState};
 
 use crate::db::{from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
-from_row!(Candidate { trajectory, suspicion, flagged, probability });
+from_row!(Candidate { trajectory = "trajectory_id", suspicion, flagged, probability });
 
 /// Where one item of a queue or round stands, as far as the viewer may know.
 pub struct Standing {
@@ -37,14 +37,6 @@ impl Conn {
         self.all(sql, params![worklist]).await
     }
 
-    pub async fn save_candidates(&mut self, worklist: i64, candidates: &[Candidate]) -> Result<()> {
-        let row = |each: &Candidate| {
-            params![worklist, each.trajectory, each.suspicion, each.flagged, each.probability]
-        };
-        let sql = "INSERT INTO candidates VALUES {} ON CONFLICT (worklist_id, trajectory_id) DO UPDATE SET probability = excluded.probability";
-        self.insert_all(sql, candidates.iter().map(row).collect()).await
-    }
-
     /// The screened trajectories that the queue has not looked at, with their suspicion. One that is sent live
     /// must have been quiet since `quiet_since`, or it may be unfinished.
     pub async fn undrawn(&mut self, worklist: i64, quiet_since: i64) -> Result<Vec<(i64, f64)>> {
@@ -52,21 +44,22 @@ impl Conn {
                    AND (t.channel IS NULL OR t.channel <> '' OR t.updated_at <= $2)
                    AND NOT EXISTS (SELECT 1 FROM pending p WHERE p.trajectory_id = t.id)
                    AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = t.id) ORDER BY t.id";
-        self.all(sql, params![worklist, quiet_since]).await
+        self.pairs(["id", "suspicion"], sql, params![worklist, quiet_since]).await
     }
 
     /// In the order in which they are handed out.
     pub async fn standings(&mut self, viewer: Option<i64>, worklist: i64) -> Result<Vec<Standing>> {
         let sql = format!(
-            "SELECT t.id, NOT EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done), t.review_state,
-             COALESCE(t.verdict, 'unknown') FROM items i JOIN {} t ON t.id = i.trajectory_id
+            "SELECT t.id, NOT EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done) AS complete, t.review_state,
+             COALESCE(t.verdict, 'unknown') AS verdict FROM items i JOIN {} t ON t.id = i.trajectory_id
              WHERE i.worklist_id = $2 AND i.gold_of IS NULL ORDER BY i.place, i.id",
             self.seen_trajectories(viewer).await?
         );
         let mut all = Vec::new();
-        for mut row in self.rows(&sql, params![viewer, worklist]).await? {
-            let (trajectory, complete, review) = (row.next()?, row.next()?, row.keyed()?);
-            let verdict = Some(row.keyed()?).filter(|outcome| *outcome != Outcome::Unknown);
+        for row in self.rows(&sql, params![viewer, worklist]).await? {
+            let (trajectory, complete, review) =
+                (row.get("id")?, row.get("complete")?, row.keyed("review_state")?);
+            let verdict = Some(row.keyed("verdict")?).filter(|outcome| *outcome != Outcome::Unknown);
             all.push(Standing { trajectory, complete, review, verdict });
         }
         Ok(all)
@@ -74,11 +67,22 @@ impl Conn {
 
     pub async fn pace(&mut self, worklist: i64) -> Result<Pace> {
         let sql = "SELECT active_ms, submitted_at FROM reviews WHERE worklist_id = $1 AND revision > 0 ORDER BY active_ms";
-        let reviews: Vec<(i64, i64)> = self.all(sql, params![worklist]).await?;
+        let reviews: Vec<(i64, i64)> =
+            self.pairs(["active_ms", "submitted_at"], sql, params![worklist]).await?;
         let yesterday = now() - crate::DAY_MS;
         Ok(Pace {
             in_a_day: reviews.iter().filter(|(_, at)| *at > yesterday).count() as i64,
             active_ms: reviews.into_iter().map(|(ms, _)| ms).filter(|&ms| ms > 0).collect(),
         })
+    }
+}
+
+impl Tx {
+    pub async fn save_candidates(&mut self, worklist: i64, candidates: &[Candidate]) -> Result<()> {
+        let row = |each: &Candidate| {
+            params![worklist, each.trajectory, each.suspicion, each.flagged, each.probability]
+        };
+        let sql = "INSERT INTO candidates (worklist_id, trajectory_id, suspicion, flagged, probability) VALUES {} ON CONFLICT (worklist_id, trajectory_id) DO UPDATE SET probability = excluded.probability";
+        self.insert_all(sql, candidates.iter().map(row).collect()).await
     }
 }

@@ -2,8 +2,8 @@
 
 use stepmark_model::Result;
 
-use crate::Conn;
-use crate::db::params;
+use crate::db::{from_row, params};
+use crate::{Conn, Tx};
 
 /// The gold items `g`, with their rubric version `r`. A task that was found broken checks nobody.
 const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN rubric_versions r ON r.id = w.rubric_version_id
@@ -13,14 +13,23 @@ const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN r
         AND d.id = (SELECT MAX(e.id) FROM decisions e WHERE e.trajectory_id = d.trajectory_id AND e.span = d.span AND e.criterion = d.criterion
             AND (SELECT COUNT(DISTINCT v.rubric_id) FROM rubric_versions v WHERE v.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
 
+pub struct Gold {
+    pub trajectory: i64,
+    /// The queue or round in which it was decided.
+    pub decided_in: i64,
+    pub rubric_id: i64,
+}
+
+from_row!(Gold { trajectory = "trajectory_id", decided_in = "worklist_id", rubric_id });
+
 impl Conn {
     pub async fn gold_count(&mut self) -> Result<i64> {
         self.one(&format!("SELECT COUNT(DISTINCT g.trajectory_id) {GOLD}"), params![]).await
     }
 
-    /// The gold that a person has had no part in: each trajectory, where it was decided, and the rubric's id.
+    /// The gold that a person has had no part in.
     /// With `within`, it leaves out what that queue holds as ordinary items.
-    pub async fn unseen_gold(&mut self, user: i64, within: Option<i64>) -> Result<Vec<(i64, i64, i64)>> {
+    pub async fn unseen_gold(&mut self, user: i64, within: Option<i64>) -> Result<Vec<Gold>> {
         let sql = format!(
             "SELECT g.trajectory_id, g.worklist_id, r.rubric_id {GOLD}
              AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = g.trajectory_id AND v.reviewer_id = $1)
@@ -33,7 +42,9 @@ impl Conn {
         );
         self.all(&sql, params![user, within]).await
     }
+}
 
+impl Tx {
     /// Readies a gold item to become an ordinary one. Whoever is still at work on it has seen no verdict, and goes on.
     pub(crate) async fn retire_gold(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
         let sql =

@@ -6,25 +6,26 @@ mod slots;
 mod stalls;
 
 pub use self::draws::{Pace, Standing};
+pub use self::gold::Gold;
 pub use self::slots::{AwaitedReview, Slot};
 
 use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist};
 
 use self::slots::SLOTS;
-use crate::Conn;
 use crate::accounts::USER;
-use crate::db::{from_row, params, to_json};
+use crate::db::{FromRow, from_row, params, to_json};
+use crate::{Conn, Tx};
 
 from_row!(Worklist {
     id,
     kind: keyed,
     name,
     instructions,
-    rubric_version,
+    rubric_version = "rubric_version_id",
     created_at,
     revealed_at,
     closed_at,
-    hides,
+    hides: nested,
     overlap: json,
     draw: json,
     uses_proposals,
@@ -32,13 +33,13 @@ from_row!(Worklist {
     follows,
     gold_share
 });
-from_row!(Item { trajectory, decision_points: json });
+from_row!(Item { trajectory = "trajectory_id", decision_points: json });
 from_row!(Progress { done, total });
 
 const WORKLIST: &str = "SELECT id, kind, name, instructions, rubric_version_id, created_at, revealed_at, closed_at,
     hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share FROM worklists";
 const ITEM: &str = "SELECT trajectory_id, decision_points FROM items WHERE worklist_id = $1";
-const PROGRESS: &str = "COUNT(CASE WHEN s.done THEN 1 END), COUNT(s.id)";
+const PROGRESS: &str = "COUNT(CASE WHEN s.done THEN 1 END) AS done, COUNT(s.id) AS total";
 
 impl Conn {
     /// The newest first.
@@ -50,6 +51,57 @@ impl Conn {
         self.one(&format!("{WORKLIST} WHERE id = $1"), params![id]).await
     }
 
+    /// The queue that holds the changes between two runs.
+    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<i64>> {
+        self.optional("SELECT id FROM worklists WHERE compares = $1", params![runs]).await
+    }
+
+    pub async fn is_reviewer(&mut self, worklist: i64, user: i64) -> Result<bool> {
+        self.one(
+            "SELECT EXISTS (SELECT 1 FROM worklist_reviewers WHERE worklist_id = $1 AND user_id = $2)",
+            params![worklist, user],
+        )
+        .await
+    }
+
+    /// The queues and rounds of the reviewer's that are not revealed and hold the trajectory, the oldest first.
+    pub async fn own_worklists_with(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<Worklist>> {
+        let sql = format!(
+            "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
+             AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
+        );
+        self.all(&sql, params![trajectory, reviewer]).await
+    }
+
+    pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {
+        self.all(&format!("{ITEM} AND gold_of IS NULL ORDER BY place, id"), params![worklist]).await
+    }
+
+    pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {
+        self.one(&format!("{ITEM} AND trajectory_id = $2"), params![worklist, trajectory]).await
+    }
+
+    pub async fn worklist_progress(&mut self, worklist: i64) -> Result<Progress> {
+        self.one(
+            &format!("SELECT {PROGRESS} FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL"),
+            params![worklist],
+        )
+        .await
+    }
+
+    /// Each reviewer, with the slots that they hold.
+    pub async fn worklist_reviewers(&mut self, worklist: i64) -> Result<Vec<(User, Progress)>> {
+        let sql = format!(
+            "SELECT {USER}, {PROGRESS} FROM worklist_reviewers m JOIN users u ON u.id = m.user_id
+             LEFT JOIN ({SLOTS} AND i.worklist_id = $1) ON s.reviewer_id = u.id
+             WHERE m.worklist_id = $1 GROUP BY u.id ORDER BY u.name_key"
+        );
+        let rows = self.rows(&sql, params![worklist]).await?;
+        rows.iter().map(|row| Ok((User::from_row(row)?, Progress::from_row(row)?))).collect()
+    }
+}
+
+impl Tx {
     pub async fn insert_worklist(&mut self, new: &Worklist) -> Result<i64> {
         let sql = "INSERT INTO worklists (kind, name, instructions, rubric_version_id, created_at,
                    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share)
@@ -98,11 +150,6 @@ impl Conn {
         .map(drop)
     }
 
-    /// The queue that holds the changes between two runs.
-    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<i64>> {
-        self.optional("SELECT id FROM worklists WHERE compares = $1", params![runs]).await
-    }
-
     pub async fn set_compared_runs(&mut self, worklist: i64, runs: &str) -> Result<()> {
         self.execute("UPDATE worklists SET compares = $2 WHERE id = $1", params![worklist, runs])
             .await
@@ -112,20 +159,12 @@ impl Conn {
     pub async fn set_reviewers(&mut self, worklist: i64, reviewers: &[i64]) -> Result<()> {
         self.execute("DELETE FROM worklist_reviewers WHERE worklist_id = $1", params![worklist]).await?;
         let rows = reviewers.iter().map(|&reviewer| params![worklist, reviewer]).collect();
-        self.insert_all("INSERT INTO worklist_reviewers VALUES {}", rows).await
-    }
-
-    pub async fn is_reviewer(&mut self, worklist: i64, user: i64) -> Result<bool> {
-        self.one(
-            "SELECT EXISTS (SELECT 1 FROM worklist_reviewers WHERE worklist_id = $1 AND user_id = $2)",
-            params![worklist, user],
-        )
-        .await
+        self.insert_all("INSERT INTO worklist_reviewers (worklist_id, user_id) VALUES {}", rows).await
     }
 
     pub async fn add_reviewer(&mut self, worklist: i64, reviewer: i64) -> Result<()> {
         self.execute(
-            "INSERT INTO worklist_reviewers VALUES ($1, $2) ON CONFLICT DO NOTHING",
+            "INSERT INTO worklist_reviewers (worklist_id, user_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
             params![worklist, reviewer],
         )
         .await
@@ -169,40 +208,5 @@ impl Conn {
         let sql = "DELETE FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL
             AND NOT EXISTS (SELECT 1 FROM reviews WHERE worklist_id = $1 AND trajectory_id = $2)";
         Ok(self.execute(sql, params![worklist, trajectory]).await? > 0)
-    }
-
-    /// The queues and rounds of the reviewer's that are not revealed and hold the trajectory, the oldest first.
-    pub async fn own_worklists_with(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<Worklist>> {
-        let sql = format!(
-            "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
-             AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
-        );
-        self.all(&sql, params![trajectory, reviewer]).await
-    }
-
-    pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {
-        self.all(&format!("{ITEM} AND gold_of IS NULL ORDER BY place, id"), params![worklist]).await
-    }
-
-    pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {
-        self.one(&format!("{ITEM} AND trajectory_id = $2"), params![worklist, trajectory]).await
-    }
-
-    pub async fn worklist_progress(&mut self, worklist: i64) -> Result<Progress> {
-        self.one(
-            &format!("SELECT {PROGRESS} FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL"),
-            params![worklist],
-        )
-        .await
-    }
-
-    /// Each reviewer, with the slots that they hold.
-    pub async fn worklist_reviewers(&mut self, worklist: i64) -> Result<Vec<(User, Progress)>> {
-        let sql = format!(
-            "SELECT {USER}, {PROGRESS} FROM worklist_reviewers m JOIN users u ON u.id = m.user_id
-             LEFT JOIN ({SLOTS} AND i.worklist_id = $1) ON s.reviewer_id = u.id
-             WHERE m.worklist_id = $1 GROUP BY u.id ORDER BY u.name_key"
-        );
-        self.all(&sql, params![worklist]).await
     }
 }

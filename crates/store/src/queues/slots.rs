@@ -4,7 +4,7 @@ use stepmark_model::{Progress, Result, Skip, Worklist, WorklistKind};
 
 use crate::access::blind_to_viewer;
 use crate::db::{bind, from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
 /// A slot that was taken and has not been touched for this long goes back.
@@ -31,15 +31,15 @@ pub struct Slot {
     pub is_begun: bool,
 }
 
-from_row!(Slot { id, trajectory, reviewer, done, sent_back, is_gold, is_begun });
-from_row!(Skip { trajectory, reviewer, reason });
+from_row!(Slot { id, trajectory = "trajectory_id", reviewer = "reviewer_id", done, sent_back, is_gold, is_begun });
+from_row!(Skip { trajectory = "trajectory_id", reviewer = "name", reason });
 
 impl Conn {
     /// Of one item, or of all.
     pub async fn slots(&mut self, worklist: i64, trajectory: Option<i64>) -> Result<Vec<Slot>> {
         let sql = format!(
-            "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL,
-                 EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id AND v.worklist_id = $1)
+            "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL AS is_gold,
+                 EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id AND v.worklist_id = $1) AS is_begun
              FROM {SLOTS} WHERE i.worklist_id = $1"
         );
         match trajectory {
@@ -51,39 +51,13 @@ impl Conn {
         }
     }
 
-    pub async fn insert_slot(&mut self, worklist: i64, trajectory: i64, reviewer: Option<i64>) -> Result<()> {
-        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT id, $3, FALSE FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
-        self.execute(sql, params![worklist, trajectory, reviewer]).await.map(drop)
-    }
-
-    pub async fn delete_slot(&mut self, slot: i64) -> Result<()> {
-        self.execute("DELETE FROM slots WHERE id = $1", params![slot]).await.map(drop)
-    }
-
-    /// Gives the slot to someone until they finish or skip it, or with nobody puts it back.
-    pub async fn assign_slot(&mut self, slot: i64, reviewer: Option<i64>) -> Result<()> {
-        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = NULL, sent_back = NULL WHERE id = $1";
-        self.execute(sql, params![slot, reviewer]).await.map(drop)
-    }
-
-    pub async fn send_back(&mut self, slot: i64, note: &str) -> Result<()> {
-        let sql = "UPDATE slots SET done = FALSE, touched_at = NULL, sent_back = $2 WHERE id = $1";
-        self.execute(sql, params![slot, note]).await.map(drop)
-    }
-
-    /// Notes that the reviewer is still at work on what they took.
-    pub async fn touch_slot(&mut self, slot: i64) -> Result<()> {
-        let sql = "UPDATE slots SET touched_at = $2 WHERE id = $1 AND touched_at IS NOT NULL";
-        self.execute(sql, params![slot, now()]).await.map(drop)
-    }
-
     /// The trajectories that the reviewer holds in a queue or round, in order, and whether each is done.
     pub async fn held_slots(&mut self, worklist: i64, reviewer: i64) -> Result<Vec<(i64, bool)>> {
         let sql = format!(
             "SELECT i.trajectory_id, s.done FROM {SLOTS} WHERE i.worklist_id = $1 AND s.reviewer_id = $2
              ORDER BY s.sent_back IS NULL, i.place, i.id"
         );
-        self.all(&sql, params![worklist, reviewer]).await
+        self.pairs(["trajectory_id", "done"], &sql, params![worklist, reviewer]).await
     }
 
     /// How many items the reviewer could still take.
@@ -108,52 +82,13 @@ impl Conn {
         let sql = format!(
             "SELECT s.id, i.trajectory_id {OPEN} {only} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1"
         );
-        self.optional(&sql, values).await
-    }
-
-    pub async fn take_slot(&mut self, slot: i64, reviewer: i64) -> Result<()> {
-        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = $3 WHERE id = $1";
-        self.execute(sql, params![slot, reviewer, now()]).await.map(drop)
-    }
-
-    /// Gives back the queue items that the reviewer has taken and not submitted.
-    pub async fn release_slots(&mut self, reviewer: i64) -> Result<()> {
-        // What was sent back has been submitted once, and that stands.
-        let sql =
-            "UPDATE slots SET done = TRUE, sent_back = NULL WHERE reviewer_id = $1 AND sent_back IS NOT NULL";
-        self.execute(sql, params![reviewer]).await?;
-        let sql = "UPDATE slots SET reviewer_id = NULL WHERE reviewer_id = $1 AND NOT done AND item_id IN
-                   (SELECT i.id FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE w.kind = 'queue')";
-        self.execute(sql, params![reviewer]).await.map(drop)
-    }
-
-    /// Gives up an unfinished slot: back to a queue's other reviewers or, in a round, for good. False if there is none.
-    pub async fn skip(
-        &mut self,
-        worklist: &Worklist,
-        trajectory: i64,
-        reviewer: i64,
-        reason: &str,
-    ) -> Result<bool> {
-        let sql = format!(
-            "SELECT s.id, i.id FROM {SLOTS} WHERE i.worklist_id = $1 AND i.trajectory_id = $2 AND s.reviewer_id = $3
-             AND NOT s.done AND s.sent_back IS NULL"
-        );
-        let held = self.optional::<(i64, i64)>(&sql, params![worklist.id, trajectory, reviewer]).await?;
-        let Some((slot, item)) = held else { return Ok(false) };
-        let sql = match worklist.kind {
-            WorklistKind::Queue => "UPDATE slots SET reviewer_id = NULL, sent_back = NULL WHERE id = $1",
-            WorklistKind::Round | WorklistKind::Practice => "DELETE FROM slots WHERE id = $1",
-        };
-        self.execute(sql, params![slot]).await?;
-        let sql = "INSERT INTO skips VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![item, reviewer, reason, now()]).await.map(|_| true)
+        Ok(self.pairs(["id", "trajectory_id"], &sql, values).await?.pop())
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.
     pub async fn skips(&mut self, viewer: Option<i64>, worklist: i64) -> Result<Vec<Skip>> {
         let sql = format!(
-            "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END
+            "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END AS reason
              FROM skips k JOIN items i ON i.id = k.item_id JOIN users u ON u.id = k.reviewer_id
              WHERE i.worklist_id = $2 ORDER BY k.created_at",
             blind_to_viewer()
@@ -161,62 +96,18 @@ impl Conn {
         self.all(&sql, params![viewer, worklist]).await
     }
 
-    pub async fn finish_slot(&mut self, slot: i64) -> Result<()> {
-        self.execute("UPDATE slots SET done = TRUE, sent_back = NULL WHERE id = $1", params![slot])
-            .await
-            .map(drop)
-    }
-
-    /// A queue's item is blind while it has several reviews and one has not been submitted. Returns whether that changed.
-    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
-        let blind =
-            "(SELECT COUNT(*) > 1 AND COUNT(CASE WHEN NOT s.done AND s.sent_back IS NULL THEN 1 END) > 0
-                      FROM slots s WHERE s.item_id = items.id)";
-        let sql = format!(
-            "UPDATE items SET blind = NOT blind WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL AND blind <> {blind}"
-        );
-        Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
-    }
-
     /// The items of a queue that have a submitted review which is not blind, each with its number of slots.
     pub async fn shown_items(&mut self, worklist: i64) -> Result<Vec<(i64, i64)>> {
         let sql = format!(
-            "SELECT i.trajectory_id, COUNT(*) FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT i.blind
+            "SELECT i.trajectory_id, COUNT(*) AS slots FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT i.blind
              GROUP BY i.trajectory_id HAVING COUNT(CASE WHEN s.done OR s.sent_back IS NOT NULL THEN 1 END) > 0"
         );
-        self.all(&sql, params![worklist]).await
-    }
-
-    /// Marks an item as one that gets no more reviews in its queue.
-    pub async fn settle_item(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
-        let sql = "UPDATE items SET settled = TRUE WHERE worklist_id = $1 AND trajectory_id = $2";
-        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+        self.pairs(["trajectory_id", "slots"], &sql, params![worklist]).await
     }
 
     pub async fn is_settled(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
         let sql = "SELECT settled FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
         self.one(sql, params![worklist, trajectory]).await
-    }
-
-    /// A round's items are blind from its start to its reveal, except while it is closed.
-    pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
-        self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])
-            .await
-            .map(drop)
-    }
-
-    /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
-    pub async fn fill_round_slots(&mut self, worklist: i64) -> Result<()> {
-        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT i.id, m.user_id, FALSE
-            FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id WHERE i.worklist_id = $1
-            AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![worklist]).await.map(drop)
-    }
-
-    pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
-        let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
-        self.execute(sql, params![worklist, now()]).await?;
-        self.set_round_blind(worklist, false).await
     }
 
     /// The queues and rounds in which the reviewer holds the trajectory, unfinished ones first.
@@ -244,13 +135,127 @@ impl Conn {
     }
 }
 
+impl Tx {
+    pub async fn insert_slot(&mut self, worklist: i64, trajectory: i64, reviewer: Option<i64>) -> Result<()> {
+        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT id, $3, FALSE FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.execute(sql, params![worklist, trajectory, reviewer]).await.map(drop)
+    }
+
+    pub async fn delete_slot(&mut self, slot: i64) -> Result<()> {
+        self.execute("DELETE FROM slots WHERE id = $1", params![slot]).await.map(drop)
+    }
+
+    /// Gives the slot to someone until they finish or skip it, or with nobody puts it back.
+    pub async fn assign_slot(&mut self, slot: i64, reviewer: Option<i64>) -> Result<()> {
+        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = NULL, sent_back = NULL WHERE id = $1";
+        self.execute(sql, params![slot, reviewer]).await.map(drop)
+    }
+
+    pub async fn send_back(&mut self, slot: i64, note: &str) -> Result<()> {
+        let sql = "UPDATE slots SET done = FALSE, touched_at = NULL, sent_back = $2 WHERE id = $1";
+        self.execute(sql, params![slot, note]).await.map(drop)
+    }
+
+    /// Notes that the reviewer is still at work on what they took.
+    pub async fn touch_slot(&mut self, slot: i64) -> Result<()> {
+        let sql = "UPDATE slots SET touched_at = $2 WHERE id = $1 AND touched_at IS NOT NULL";
+        self.execute(sql, params![slot, now()]).await.map(drop)
+    }
+
+    pub async fn take_slot(&mut self, slot: i64, reviewer: i64) -> Result<()> {
+        let sql = "UPDATE slots SET reviewer_id = $2, touched_at = $3 WHERE id = $1";
+        self.execute(sql, params![slot, reviewer, now()]).await.map(drop)
+    }
+
+    /// Gives back the queue items that the reviewer has taken and not submitted.
+    pub async fn release_slots(&mut self, reviewer: i64) -> Result<()> {
+        // What was sent back has been submitted once, and that stands.
+        let sql =
+            "UPDATE slots SET done = TRUE, sent_back = NULL WHERE reviewer_id = $1 AND sent_back IS NOT NULL";
+        self.execute(sql, params![reviewer]).await?;
+        let sql = "UPDATE slots SET reviewer_id = NULL WHERE reviewer_id = $1 AND NOT done AND item_id IN
+                   (SELECT i.id FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE w.kind = 'queue')";
+        self.execute(sql, params![reviewer]).await.map(drop)
+    }
+
+    /// Gives up an unfinished slot: back to a queue's other reviewers or, in a round, for good. False if there is none.
+    pub async fn skip(
+        &mut self,
+        worklist: &Worklist,
+        trajectory: i64,
+        reviewer: i64,
+        reason: &str,
+    ) -> Result<bool> {
+        let sql = format!(
+            "SELECT s.id, s.item_id FROM {SLOTS} WHERE i.worklist_id = $1 AND i.trajectory_id = $2 AND s.reviewer_id = $3
+             AND NOT s.done AND s.sent_back IS NULL"
+        );
+        let held = self
+            .pairs::<i64, i64>(["id", "item_id"], &sql, params![worklist.id, trajectory, reviewer])
+            .await?
+            .pop();
+        let Some((slot, item)) = held else { return Ok(false) };
+        let sql = match worklist.kind {
+            WorklistKind::Queue => "UPDATE slots SET reviewer_id = NULL, sent_back = NULL WHERE id = $1",
+            WorklistKind::Round | WorklistKind::Practice => "DELETE FROM slots WHERE id = $1",
+        };
+        self.execute(sql, params![slot]).await?;
+        let sql = "INSERT INTO skips (item_id, reviewer_id, reason, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![item, reviewer, reason, now()]).await.map(|_| true)
+    }
+
+    pub async fn finish_slot(&mut self, slot: i64) -> Result<()> {
+        self.execute("UPDATE slots SET done = TRUE, sent_back = NULL WHERE id = $1", params![slot])
+            .await
+            .map(drop)
+    }
+
+    /// A queue's item is blind while it has several reviews and one has not been submitted. Returns whether that changed.
+    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let blind =
+            "(SELECT COUNT(*) > 1 AND COUNT(CASE WHEN NOT s.done AND s.sent_back IS NULL THEN 1 END) > 0
+                      FROM slots s WHERE s.item_id = items.id)";
+        let sql = format!(
+            "UPDATE items SET blind = NOT blind WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL AND blind <> {blind}"
+        );
+        Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
+    }
+
+    /// Marks an item as one that gets no more reviews in its queue.
+    pub async fn settle_item(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+        let sql = "UPDATE items SET settled = TRUE WHERE worklist_id = $1 AND trajectory_id = $2";
+        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+    }
+
+    /// A round's items are blind from its start to its reveal, except while it is closed.
+    pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
+        self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])
+            .await
+            .map(drop)
+    }
+
+    /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
+    pub async fn fill_round_slots(&mut self, worklist: i64) -> Result<()> {
+        let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT i.id, m.user_id, FALSE
+            FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id WHERE i.worklist_id = $1
+            AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![worklist]).await.map(drop)
+    }
+
+    pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
+        let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
+        self.execute(sql, params![worklist, now()]).await?;
+        self.set_round_blind(worklist, false).await
+    }
+}
+
 /// A review that is awaited, drafted or still hidden.
 pub struct AwaitedReview {
     pub trajectory: i64,
     pub rubric_version: i64,
 }
 
-from_row!(AwaitedReview { trajectory, rubric_version });
+from_row!(AwaitedReview { trajectory = "trajectory_id", rubric_version = "rubric_version_id" });
 
 fn awaited_reviews(trajectories: &str) -> String {
     format!(

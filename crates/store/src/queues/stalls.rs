@@ -2,8 +2,8 @@
 
 use stepmark_model::Result;
 
-use crate::Conn;
 use crate::db::params;
+use crate::{Conn, Tx};
 
 impl Conn {
     /// Each item with more reviews to hand out than people who may take one, and by how many.
@@ -18,9 +18,11 @@ impl Conn {
                 FROM items i JOIN slots s ON s.item_id = i.id
                 WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT s.done AND s.reviewer_id IS NULL GROUP BY i.id, i.trajectory_id
             ) open_items WHERE lacking > 0 ORDER BY trajectory_id";
-        self.all(sql, params![worklist]).await
+        self.pairs(["trajectory_id", "lacking"], sql, params![worklist]).await
     }
+}
 
+impl Tx {
     /// Lets those who skipped an item take it after all.
     pub async fn forget_skips(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
         let sql = "DELETE FROM skips WHERE item_id IN (SELECT id FROM items WHERE worklist_id = $1 AND trajectory_id = $2)";

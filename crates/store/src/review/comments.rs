@@ -4,7 +4,7 @@ use stepmark_model::{Comment, Result};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 from_row!(Comment { id, span, author_id, author, text, created_at });
 
@@ -12,7 +12,7 @@ impl Conn {
     /// The viewer's own, and others' unless the viewer or their author is reviewing the trajectory blind.
     pub async fn visible_comments(&mut self, viewer: i64, trajectory: i64) -> Result<Vec<Comment>> {
         let sql = format!(
-            "SELECT c.id, c.span, u.id, u.name, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
+            "SELECT c.id, c.span, c.author_id, u.name AS author, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
              WHERE c.trajectory_id = $2 AND (u.id = $1 OR $2 NOT IN ({}) AND NOT EXISTS
                  (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
                   WHERE i.trajectory_id = $2 AND i.blind AND m.user_id = u.id))
@@ -21,7 +21,9 @@ impl Conn {
         );
         self.all(&sql, params![viewer, trajectory]).await
     }
+}
 
+impl Tx {
     pub async fn insert_comment(
         &mut self,
         trajectory: i64,

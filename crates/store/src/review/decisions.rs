@@ -5,30 +5,11 @@ use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey};
 use super::{ANSWER, answer_row};
 use crate::access::blind_to_viewer;
 use crate::db::{bind_list, from_row, params};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
-from_row!(Decision { trajectory, rubric_version, answer, why: keyed, by });
+from_row!(Decision { trajectory = "trajectory_id", rubric_version = "rubric_version_id", answer: nested, why: keyed, by = "name" });
 
 impl Conn {
-    pub async fn insert_decision(
-        &mut self,
-        key: ReviewKey,
-        by: i64,
-        Adjudication { answer, why }: &Adjudication,
-    ) -> Result<()> {
-        let sql = format!(
-            "INSERT INTO decisions (trajectory_id, rubric_version_id, worklist_id, decided_by, why, created_at, {ANSWER}) VALUES {{}}"
-        );
-        self.insert_all(
-            &sql,
-            vec![answer_row(
-                params![key.trajectory, key.rubric_version, key.worklist, by, why.key(), now()],
-                answer,
-            )?],
-        )
-        .await
-    }
-
     /// The oldest first, less those on a trajectory that the viewer is to grade blind.
     pub async fn visible_decisions(
         &mut self,
@@ -48,5 +29,26 @@ impl Conn {
             all.extend(self.all::<Decision>(&sql, values).await?);
         }
         Ok(all)
+    }
+}
+
+impl Tx {
+    pub async fn insert_decision(
+        &mut self,
+        key: ReviewKey,
+        by: i64,
+        Adjudication { answer, why }: &Adjudication,
+    ) -> Result<()> {
+        let sql = format!(
+            "INSERT INTO decisions (trajectory_id, rubric_version_id, worklist_id, decided_by, why, created_at, {ANSWER}) VALUES {{}}"
+        );
+        self.insert_all(
+            &sql,
+            vec![answer_row(
+                params![key.trajectory, key.rubric_version, key.worklist, by, why.key(), now()],
+                answer,
+            )?],
+        )
+        .await
     }
 }

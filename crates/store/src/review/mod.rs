@@ -8,8 +8,8 @@ use std::collections::HashMap;
 use stepmark_model::{Answer, Draft, Keyed, Question, Result, Review, ReviewKey, Revision, Sender};
 
 use crate::access::blind_to_viewer;
-use crate::db::{Param, bind, bind_list, from_row, params, to_json};
-use crate::{Conn, now};
+use crate::db::{FromRow, Param, bind, bind_list, from_row, params, to_json};
+use crate::{Conn, Tx, now};
 
 /// One reviewer's own review, submitted or not.
 #[derive(Clone, Copy)]
@@ -32,12 +32,22 @@ pub enum ReviewScope<'a> {
     Gold(Option<i64>),
 }
 
-from_row!(ReviewKey { trajectory, rubric_version, worklist });
-from_row!(StoredReview { id, key, revision, confirmed, active_ms, imported });
+from_row!(ReviewKey { trajectory = "trajectory_id", rubric_version = "rubric_version_id", worklist = "worklist_id" });
+from_row!(StoredReview { id, key: nested, revision, confirmed, active_ms, imported });
 from_row!(Sender { page, sequence });
-from_row!(Draft { answer, version, sender });
+from_row!(Draft { answer: nested, version, sender: nested });
 from_row!(Question { span, criterion });
-from_row!(Answer { question, state: keyed, value, note, quotes: json });
+from_row!(Answer { question: nested, state: keyed, value, note, quotes: json });
+
+/// An answer in one revision of a review.
+struct Label {
+    review_id: i64,
+    revision: i64,
+    created_at: i64,
+    answer: Answer,
+}
+
+from_row!(Label { review_id, revision, created_at, answer: nested });
 
 pub(crate) const ANSWER: &str = "span, criterion, state, value, note, quotes";
 
@@ -69,28 +79,6 @@ impl Conn {
         self.all(sql, params![trajectory, reviewer]).await
     }
 
-    pub async fn insert_review(
-        &mut self,
-        key: ReviewKey,
-        reviewer: i64,
-        imported: bool,
-    ) -> Result<StoredReview> {
-        let sql = "INSERT INTO reviews (trajectory_id, reviewer_id, rubric_version_id, worklist_id, revision, imported, gold)
-                   VALUES ($1, $2, $3, $4, 0, $5, EXISTS (SELECT 1 FROM items WHERE worklist_id = $4 AND trajectory_id = $1 AND gold_of IS NOT NULL)) RETURNING id";
-        let id = self
-            .one(sql, params![key.trajectory, reviewer, key.rubric_version, key.worklist, imported])
-            .await?;
-        Ok(StoredReview { id, key, revision: 0, confirmed: 0, active_ms: 0, imported })
-    }
-
-    /// Records a save's id. False if that save was applied before.
-    pub async fn record_save(&mut self, review: i64, save_id: &str) -> Result<bool> {
-        Ok(self
-            .execute("INSERT INTO saves VALUES ($1, $2) ON CONFLICT DO NOTHING", params![review, save_id])
-            .await?
-            > 0)
-    }
-
     pub async fn drafts(&mut self, review: i64) -> Result<Vec<Draft>> {
         let sql = format!(
             "SELECT {ANSWER}, version, page, sequence FROM drafts WHERE review_id = $1 ORDER BY span, criterion"
@@ -98,60 +86,22 @@ impl Conn {
         self.all(&sql, params![review]).await
     }
 
-    pub async fn save_draft(&mut self, review: i64, Draft { answer, version, sender }: &Draft) -> Result<()> {
-        let sql = format!(
-            "INSERT INTO drafts (review_id, version, page, sequence, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
-             DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes,
-                 version = excluded.version, page = excluded.page, sequence = excluded.sequence"
-        );
-        self.insert_all(
-            &sql,
-            vec![answer_row(params![review, *version, &sender.page, sender.sequence], answer)?],
-        )
-        .await
-    }
-
     /// One's own review's revisions, the oldest first.
     pub async fn history(&mut self, review: &StoredReview) -> Result<Vec<Revision>> {
-        let sql =
-            format!("SELECT revision, created_at, {ANSWER} FROM labels WHERE review_id = $1 ORDER BY id");
-        let labels: Vec<(i64, i64, Answer)> = self.all(&sql, params![review.id]).await?;
+        let sql = format!(
+            "SELECT review_id, revision, created_at, {ANSWER} FROM labels WHERE review_id = $1 ORDER BY id"
+        );
+        let labels: Vec<Label> = self.all(&sql, params![review.id]).await?;
         // A revision may hold no answer, if none is required.
         let revision = |number| {
-            let own = labels.iter().filter(|(revision, ..)| *revision == number);
+            let own = labels.iter().filter(|label| label.revision == number);
             Revision {
                 number,
-                at: own.clone().map(|(_, at, _)| *at).max(),
-                answers: own.map(|(.., answer)| answer.clone()).collect(),
+                at: own.clone().map(|label| label.created_at).max(),
+                answers: own.map(|label| label.answer.clone()).collect(),
             }
         };
         Ok((i64::from(review.confirmed == 0)..=review.revision).map(revision).collect())
-    }
-
-    async fn insert_labels(&mut self, review: i64, revision: i64, at: i64, answers: &[Answer]) -> Result<()> {
-        let rows = answers.iter().map(|answer| answer_row(params![review, revision, at], answer));
-        let sql = format!("INSERT INTO labels (review_id, revision, created_at, {ANSWER}) VALUES {{}}");
-        self.insert_all(&sql, rows.collect::<Result<_>>()?).await
-    }
-
-    pub async fn append_revision(&mut self, review: i64, revision: i64, answers: &[Answer]) -> Result<()> {
-        let at = now();
-        self.insert_labels(review, revision, at, answers).await?;
-        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3 WHERE id = $1";
-        self.execute(sql, params![review, revision, at]).await.map(drop)
-    }
-
-    /// Makes the answers to the next decision point its first answers.
-    pub async fn confirm_point(&mut self, review: i64, answers: &[Answer]) -> Result<()> {
-        self.insert_labels(review, 0, now(), answers).await?;
-        self.execute("UPDATE reviews SET confirmed = confirmed + 1 WHERE id = $1", params![review])
-            .await
-            .map(drop)
-    }
-
-    pub async fn raise_active_time(&mut self, review: i64, active_ms: i64) -> Result<()> {
-        let sql = "UPDATE reviews SET active_ms = $2 WHERE id = $1 AND active_ms < $2";
-        self.execute(sql, params![review, active_ms]).await.map(drop)
     }
 
     /// The trajectory of the review that the reviewer began last in a queue or round, before the review `before`.
@@ -183,39 +133,41 @@ impl Conn {
             }
         };
         let sql = format!(
-            "SELECT v.id, v.trajectory_id, v.rubric_version_id, v.worklist_id, u.id, u.name, v.revision, v.submitted_at,
+            "SELECT v.id, v.trajectory_id, v.rubric_version_id, v.worklist_id, v.reviewer_id, u.name AS reviewer, v.revision, v.submitted_at,
              v.active_ms, v.imported
              FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
              ORDER BY v.trajectory_id, u.name_key, v.id",
             visible(scope)
         );
         let mut reviews = Vec::new();
-        for mut row in self.rows(&sql, values.clone()).await? {
+        for row in self.rows(&sql, values.clone()).await? {
             reviews.push(Review {
-                id: row.next()?,
-                key: row.next()?,
-                reviewer_id: row.next()?,
-                reviewer: row.next()?,
-                revision: row.next()?,
-                submitted_at: row.next()?,
-                active_ms: row.next()?,
-                imported: row.next()?,
+                id: row.get("id")?,
+                key: FromRow::from_row(&row)?,
+                reviewer_id: row.get("reviewer_id")?,
+                reviewer: row.get("reviewer")?,
+                revision: row.get("revision")?,
+                submitted_at: row.get("submitted_at")?,
+                active_ms: row.get("active_ms")?,
+                imported: row.get("imported")?,
                 first: Vec::new(),
                 latest: Vec::new(),
             });
         }
         // Labels never change, so reading them second still gives each review the revision seen above.
         let sql = format!(
-            "SELECT l.review_id, l.revision, l.revision = 0 OR l.revision = 1 AND (v.confirmed = 0 OR l.span = ''), {ANSWER}
+            "SELECT l.review_id, l.revision, l.created_at, {ANSWER},
+             l.revision = 0 OR l.revision = 1 AND (v.confirmed = 0 OR l.span = '') AS is_first
              FROM labels l JOIN reviews v ON v.id = l.review_id
              WHERE {within} AND {} ORDER BY l.id",
             visible(scope)
         );
         let mut by_id: HashMap<i64, &mut Review> =
             reviews.iter_mut().map(|review| (review.id, review)).collect();
-        for ((id, revision), is_first, answer) in self.all::<((i64, i64), bool, Answer)>(&sql, values).await?
+        for (is_first, Label { review_id, revision, answer, .. }) in
+            self.all_by("is_first", &sql, values).await?
         {
-            let Some(review) = by_id.get_mut(&id) else { continue };
+            let Some(review) = by_id.get_mut(&review_id) else { continue };
             // An imported review may have come a criterion at a time.
             if is_first || review.imported && answer.question.answer_in(&review.first).is_none() {
                 review.first.push(answer.clone());
@@ -225,5 +177,71 @@ impl Conn {
             }
         }
         Ok(reviews)
+    }
+}
+
+impl Tx {
+    pub async fn insert_review(
+        &mut self,
+        key: ReviewKey,
+        reviewer: i64,
+        imported: bool,
+    ) -> Result<StoredReview> {
+        let sql = "INSERT INTO reviews (trajectory_id, reviewer_id, rubric_version_id, worklist_id, revision, imported, gold)
+                   VALUES ($1, $2, $3, $4, 0, $5, EXISTS (SELECT 1 FROM items WHERE worklist_id = $4 AND trajectory_id = $1 AND gold_of IS NOT NULL)) RETURNING id";
+        let id = self
+            .one(sql, params![key.trajectory, reviewer, key.rubric_version, key.worklist, imported])
+            .await?;
+        Ok(StoredReview { id, key, revision: 0, confirmed: 0, active_ms: 0, imported })
+    }
+
+    /// Records a save's id. False if that save was applied before.
+    pub async fn record_save(&mut self, review: i64, save_id: &str) -> Result<bool> {
+        Ok(self
+            .execute(
+                "INSERT INTO saves (review_id, save_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+                params![review, save_id],
+            )
+            .await?
+            > 0)
+    }
+
+    pub async fn save_draft(&mut self, review: i64, Draft { answer, version, sender }: &Draft) -> Result<()> {
+        let sql = format!(
+            "INSERT INTO drafts (review_id, version, page, sequence, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
+             DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes,
+                 version = excluded.version, page = excluded.page, sequence = excluded.sequence"
+        );
+        self.insert_all(
+            &sql,
+            vec![answer_row(params![review, *version, &sender.page, sender.sequence], answer)?],
+        )
+        .await
+    }
+
+    async fn insert_labels(&mut self, review: i64, revision: i64, at: i64, answers: &[Answer]) -> Result<()> {
+        let rows = answers.iter().map(|answer| answer_row(params![review, revision, at], answer));
+        let sql = format!("INSERT INTO labels (review_id, revision, created_at, {ANSWER}) VALUES {{}}");
+        self.insert_all(&sql, rows.collect::<Result<_>>()?).await
+    }
+
+    pub async fn append_revision(&mut self, review: i64, revision: i64, answers: &[Answer]) -> Result<()> {
+        let at = now();
+        self.insert_labels(review, revision, at, answers).await?;
+        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3 WHERE id = $1";
+        self.execute(sql, params![review, revision, at]).await.map(drop)
+    }
+
+    /// Makes the answers to the next decision point its first answers.
+    pub async fn confirm_point(&mut self, review: i64, answers: &[Answer]) -> Result<()> {
+        self.insert_labels(review, 0, now(), answers).await?;
+        self.execute("UPDATE reviews SET confirmed = confirmed + 1 WHERE id = $1", params![review])
+            .await
+            .map(drop)
+    }
+
+    pub async fn raise_active_time(&mut self, review: i64, active_ms: i64) -> Result<()> {
+        let sql = "UPDATE reviews SET active_ms = $2 WHERE id = $1 AND active_ms < $2";
+        self.execute(sql, params![review, active_ms]).await.map(drop)
     }
 }

@@ -1,10 +1,10 @@
 //! Tasks' checkpoints.
 
-use crate::Conn;
 use crate::db::{from_row, params};
+use crate::{Conn, Tx};
 use stepmark_model::{Checkpoint, Result};
 
-from_row!(Checkpoint { id, name, condition, retired });
+from_row!(Checkpoint { id, name, condition = "pass_condition", retired });
 
 impl Conn {
     /// Those of the trajectory's task, retired ones included.
@@ -13,7 +13,9 @@ impl Conn {
                    JOIN trajectories t ON t.suite = c.suite AND t.task = c.task WHERE t.id = $1 ORDER BY c.id";
         self.all(sql, params![trajectory]).await
     }
+}
 
+impl Tx {
     /// False if the trajectory has no task.
     pub async fn insert_checkpoint(&mut self, trajectory: i64, name: &str, condition: &str) -> Result<bool> {
         let sql = "INSERT INTO checkpoints (suite, task, name, pass_condition, retired)

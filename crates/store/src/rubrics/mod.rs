@@ -5,15 +5,15 @@ mod checkpoints;
 use stepmark_model::{Result, Rubric, RubricVersion};
 
 use crate::db::{FromRow, Row, params, to_json};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 impl FromRow for RubricVersion {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &Row) -> Result<Self> {
         let mut stored = RubricVersion {
-            id: row.next()?,
-            rubric_id: row.next()?,
-            version: row.next()?,
-            rubric: row.json()?,
+            id: row.get("id")?,
+            rubric_id: row.get("rubric_id")?,
+            version: row.get("version")?,
+            rubric: row.json("rubric")?,
         };
         stored.rubric.declare_roles(None);
         Ok(stored)
@@ -53,6 +53,24 @@ impl Conn {
             .await
     }
 
+    /// Deleted rubrics count too, so that no id is used twice.
+    pub(crate) async fn highest_rubric_id(&mut self) -> Result<i64> {
+        let stored: i64 =
+            self.one("SELECT COALESCE(MAX(rubric_id), 0) FROM rubric_versions", params![]).await?;
+        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(0)))
+    }
+
+    /// Whether any review, verdict, machine label, queue or round points at the version.
+    pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
+            OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
+        self.one(sql, params![id]).await
+    }
+}
+
+impl Tx {
     /// Adds the next version of a rubric or, with no `rubric_id`, the first of a new one.
     pub async fn insert_rubric_version(&mut self, rubric_id: Option<i64>, rubric: &Rubric) -> Result<i64> {
         let sql = "INSERT INTO rubric_versions (rubric_id, version, rubric, created_at) VALUES (
@@ -66,25 +84,9 @@ impl Conn {
         self.one(sql, params![rubric_id, &to_json(rubric)?, now()]).await
     }
 
-    /// Deleted rubrics count too, so that no id is used twice.
-    pub(crate) async fn highest_rubric_id(&mut self) -> Result<i64> {
-        let stored: i64 =
-            self.one("SELECT COALESCE(MAX(rubric_id), 0) FROM rubric_versions", params![]).await?;
-        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(0)))
-    }
-
     pub async fn update_rubric_version(&mut self, id: i64, rubric: &Rubric) -> Result<()> {
         self.execute("UPDATE rubric_versions SET rubric = $2 WHERE id = $1", params![id, &to_json(rubric)?])
             .await
             .map(drop)
-    }
-
-    /// Whether any review, verdict, machine label, queue or round points at the version.
-    pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
-                       OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
-            OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
-                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
-        self.one(sql, params![id]).await
     }
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use stepmark_model::Result;
 
-use crate::Conn;
 use crate::db::{from_row, params, to_json};
+use crate::{Conn, Tx};
 
 pub struct AcceptedDoubt {
     pub topic: String,
@@ -14,14 +14,16 @@ pub struct AcceptedDoubt {
     pub reason: String,
 }
 
-from_row!(AcceptedDoubt { topic, subjects: json, by, reason });
+from_row!(AcceptedDoubt { topic, subjects: json, by = "accepted_by", reason });
 
 impl Conn {
     pub async fn accepted_doubts(&mut self, run: i64) -> Result<Vec<AcceptedDoubt>> {
         let sql = "SELECT topic, subjects, accepted_by, reason FROM accepted_doubts WHERE run_id = $1";
         self.all(sql, params![run]).await
     }
+}
 
+impl Tx {
     /// It takes the place of any earlier acceptance on its topic.
     pub async fn accept_doubt(
         &mut self,

@@ -6,9 +6,9 @@ use stepmark_model::{DEFAULT_SUITE, GateNote, Phrase, Result, Stake, TaskKey, ph
 
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::suite_of;
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
-from_row!(GateNote { message: json, by, at });
+from_row!(GateNote { message: json, by = "actor", at = "created_at" });
 from_row!(Stake { run_id, run, trajectories });
 
 impl Conn {
@@ -19,7 +19,7 @@ impl Conn {
             let mut values = Vec::new();
             let list = bind_list(&mut values, ids.iter().copied());
             let sql = format!(
-                "SELECT r.id, r.name, COUNT(*) FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN {list} GROUP BY r.id"
+                "SELECT r.id AS run_id, r.name AS run, COUNT(*) AS trajectories FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN {list} GROUP BY r.id"
             );
             for stake in self.all::<Stake>(&sql, values).await? {
                 by_run
@@ -51,6 +51,17 @@ impl Conn {
         self.all(&sql, params![suite]).await
     }
 
+    /// The newest first.
+    pub async fn gate_notes(&mut self, run: i64) -> Result<Vec<GateNote>> {
+        self.all(
+            "SELECT message, actor, created_at FROM gate_notes WHERE run_id = $1 ORDER BY id DESC",
+            params![run],
+        )
+        .await
+    }
+}
+
+impl Tx {
     async fn insert_gate_note(&mut self, run: i64, topic: &str, message: &Phrase, actor: &str) -> Result<()> {
         let sql =
             "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES ($1, $2, $3, $4, $5)";
@@ -59,15 +70,6 @@ impl Conn {
 
     pub async fn forget_gate_notes(&mut self, topic: &str) -> Result<()> {
         self.execute("DELETE FROM gate_notes WHERE topic = $1", params![topic]).await.map(drop)
-    }
-
-    /// The newest first.
-    pub async fn gate_notes(&mut self, run: i64) -> Result<Vec<GateNote>> {
-        self.all(
-            "SELECT message, actor, created_at FROM gate_notes WHERE run_id = $1 ORDER BY id DESC",
-            params![run],
-        )
-        .await
     }
 
     /// An act that takes a review or a check away from a run says so on its gate.

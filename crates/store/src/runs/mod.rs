@@ -11,13 +11,21 @@ pub use self::wholeness::{LossyFile, trajectory_fingerprint};
 
 use stepmark_model::{Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, TriedTask, phrase};
 
-use crate::Conn;
 use crate::db::{from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
+use crate::{Conn, Tx};
 
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
 const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
     AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";
+
+pub struct StoredRun {
+    pub id: i64,
+    pub name: String,
+    pub about: RunAbout,
+}
+
+from_row!(StoredRun { id, name, about: json });
 
 pub struct TrialRow {
     pub id: i64,
@@ -64,26 +72,20 @@ from_row!(TrialRow {
     is_veiled,
     is_environment_failure
 });
-from_row!(TaskResult { run_id, task, passed, trials });
+from_row!(TaskResult { run_id, task: nested, passed, trials });
 
 impl Conn {
-    /// Each run's id, name and what it says of itself, the oldest first.
-    pub async fn runs(&mut self) -> Result<Vec<(i64, String, RunAbout)>> {
-        let mut rows = self.rows("SELECT id, name, about FROM runs ORDER BY id", params![]).await?;
-        rows.iter_mut().map(|row| Ok((row.next()?, row.next()?, row.json()?))).collect()
-    }
-
-    pub async fn describe_run(&mut self, run: i64, about: &RunAbout) -> Result<()> {
-        self.execute("UPDATE runs SET about = $2 WHERE id = $1", params![run, &to_json(about)?])
-            .await
-            .map(drop)
+    /// The oldest first.
+    pub async fn runs(&mut self) -> Result<Vec<StoredRun>> {
+        self.all("SELECT id, name, about FROM runs ORDER BY id", params![]).await
     }
 
     pub async fn trials(&mut self, viewer: Option<i64>, run: i64) -> Result<Vec<TrialRow>> {
         let sql = format!(
-            "SELECT t.id, {}, t.task, {}, t.reward, COALESCE(t.code_outcome, 'unknown'), COALESCE(t.verdict, 'unknown'), t.review_state,
-             COALESCE(t.damaged, FALSE), t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at), f.facts, t.hides_any,
-             {ENVIRONMENT_FAILURE}
+            "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
+             COALESCE(t.verdict, 'unknown') AS by_people, t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
+             t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at) AS at, f.facts, t.hides_any AS is_veiled,
+             {ENVIRONMENT_FAILURE} AS is_environment_failure
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),
             statement_of(),
@@ -101,7 +103,8 @@ impl Conn {
     ) -> Result<Vec<TaskResult>> {
         let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
         let sql = format!(
-            "SELECT t.run_id, {suite_of}, t.task, {}, COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END), COUNT(*)
+            "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement,
+             COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed, COUNT(*) AS trials
              FROM {} t JOIN runs r ON r.id = t.run_id
              WHERE t.task IS NOT NULL AND NOT t.hides_any AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
              AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
@@ -119,21 +122,11 @@ impl Conn {
         self.all(sql, params![]).await
     }
 
-    pub(crate) async fn save_facts(
-        &mut self,
-        trajectory: i64,
-        facts: &Facts,
-        steps: &[String],
-    ) -> Result<()> {
-        let sql = "INSERT INTO facts VALUES ($1, $2, $3) ON CONFLICT (trajectory_id) DO UPDATE SET facts = $2, steps = $3";
-        self.execute(sql, params![trajectory, &to_json(facts)?, &to_json(&steps)?]).await.map(drop)
-    }
-
     /// With the span ids that open its steps. Empty until it has been screened.
     pub async fn facts(&mut self, trajectory: i64) -> Result<(Facts, Vec<String>)> {
-        let mut rows =
+        let rows =
             self.rows("SELECT facts, steps FROM facts WHERE trajectory_id = $1", params![trajectory]).await?;
-        rows.first_mut().map_or(Ok(Default::default()), |row| Ok((row.json()?, row.json()?)))
+        rows.first().map_or(Ok(Default::default()), |row| Ok((row.json("facts")?, row.json("steps")?)))
     }
 
     pub async fn require_run(&mut self, run: &str) -> Result<i64> {
@@ -143,5 +136,23 @@ impl Conn {
                 phrase!("There is no run named “{run}”.", "没有名为“{run}”的运行。"),
             )
         })
+    }
+}
+
+impl Tx {
+    pub async fn describe_run(&mut self, run: i64, about: &RunAbout) -> Result<()> {
+        self.execute("UPDATE runs SET about = $2 WHERE id = $1", params![run, &to_json(about)?])
+            .await
+            .map(drop)
+    }
+
+    pub(crate) async fn save_facts(
+        &mut self,
+        trajectory: i64,
+        facts: &Facts,
+        steps: &[String],
+    ) -> Result<()> {
+        let sql = "INSERT INTO facts (trajectory_id, facts, steps) VALUES ($1, $2, $3) ON CONFLICT (trajectory_id) DO UPDATE SET facts = $2, steps = $3";
+        self.execute(sql, params![trajectory, &to_json(facts)?, &to_json(&steps)?]).await.map(drop)
     }
 }

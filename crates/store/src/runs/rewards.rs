@@ -2,9 +2,9 @@
 
 use stepmark_model::Result;
 
-use crate::Conn;
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
+use crate::{Conn, Tx};
 
 pub struct RewardScale {
     pub run: i64,
@@ -13,7 +13,7 @@ pub struct RewardScale {
     pub goes_above_one: bool,
 }
 
-from_row!(RewardScale { run, pass_at, goes_above_one });
+from_row!(RewardScale { run = "id", pass_at, goes_above_one = "rewards_above_one" });
 
 impl Conn {
     pub async fn reward_scale(&mut self, run: &str) -> Result<RewardScale> {
@@ -27,6 +27,16 @@ impl Conn {
         self.optional(sql, params![run, suite]).await
     }
 
+    pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<i64>> {
+        let sql = format!(
+            "SELECT DISTINCT r.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {} = $1 ORDER BY 1",
+            suite_of()
+        );
+        self.all(&sql, params![suite]).await
+    }
+}
+
+impl Tx {
     /// False if it was so already.
     pub async fn set_pass_at(&mut self, run: i64, least: Option<f64>) -> Result<bool> {
         let sql = "UPDATE runs SET pass_at = $2 WHERE id = $1 AND pass_at IS DISTINCT FROM $2";
@@ -42,7 +52,7 @@ impl Conn {
         let sql = "UPDATE runs SET rewards_above_one = TRUE WHERE id = $1 AND NOT rewards_above_one";
         if self.execute(sql, params![run]).await? > 0 {
             self.restart_owed_work().await?;
-            let sql = "INSERT INTO pending SELECT id, 0, 0 FROM trajectories WHERE run_id = $1 ON CONFLICT DO NOTHING";
+            let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT id, 0, 0 FROM trajectories WHERE run_id = $1 ON CONFLICT DO NOTHING";
             self.execute(sql, params![run]).await?;
         }
         Ok(())
@@ -52,13 +62,5 @@ impl Conn {
     pub async fn forget_reward_scale(&mut self, run: i64) -> Result<()> {
         self.execute("UPDATE runs SET rewards_above_one = FALSE WHERE id = $1", params![run]).await?;
         self.owe_screening(Some(run)).await
-    }
-
-    pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<i64>> {
-        let sql = format!(
-            "SELECT DISTINCT r.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {} = $1 ORDER BY 1",
-            suite_of()
-        );
-        self.all(&sql, params![suite]).await
     }
 }

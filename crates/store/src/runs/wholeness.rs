@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use stepmark_model::{LostRecords, MissingPart, Result, Wholeness};
 
-use crate::Conn;
 use crate::db::{from_row, params, to_json};
+use crate::{Conn, Tx};
 
 /// Known again when the trajectory comes again, and tells nothing of it.
 pub fn trajectory_fingerprint(source_id: &str, digest: &str) -> i64 {
@@ -22,10 +22,10 @@ pub struct LossyFile {
     pub lost: LostRecords,
 }
 
-from_row!(LossyFile { id, gave: json, lost });
-from_row!(LostRecords { file, import, reason: json, gave_any, is_cut });
+from_row!(LossyFile { id, gave: json, lost: nested });
+from_row!(LostRecords { file, import = "import_id", reason: json, gave_any, is_cut });
 
-const LOST: &str = "l.file, l.import_id, l.reason, l.gave <> '[]', l.is_cut";
+const LOST: &str = "l.file, l.import_id, l.reason, l.gave <> '[]' AS gave_any, l.is_cut";
 const OF_RUN: &str = "(CAST($2 AS TEXT) IS NULL OR r.name = $2)";
 
 impl Conn {
@@ -37,12 +37,15 @@ impl Conn {
     ) -> Result<HashMap<String, Wholeness>> {
         let mut all: HashMap<String, Wholeness> = HashMap::new();
         let sql = format!(
-            "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END), COUNT(p.trajectory_id), COUNT(CASE WHEN t.hides_future THEN 1 END)
+            "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(p.trajectory_id) AS unchecked,
+             COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
              FROM runs r JOIN {} t ON t.run_id = r.id LEFT JOIN pending p ON p.trajectory_id = t.id WHERE {OF_RUN} GROUP BY r.name",
             self.seen_trajectories(viewer).await?
         );
-        for (name, (damaged, unchecked, hidden)) in self.all(&sql, params![viewer, run]).await? {
-            all.insert(name, Wholeness { damaged, unchecked, hidden, missing: Vec::new() });
+        for row in self.rows(&sql, params![viewer, run]).await? {
+            let (damaged, unchecked, hidden) =
+                (row.get("damaged")?, row.get("unchecked")?, row.get("hidden")?);
+            all.insert(row.get("name")?, Wholeness { damaged, unchecked, hidden, missing: Vec::new() });
         }
         for (name, part) in self.missing_parts(run).await? {
             all.entry(name).or_default().missing.push(part);
@@ -54,26 +57,28 @@ impl Conn {
     pub async fn missing_parts(&mut self, run: Option<&str>) -> Result<Vec<(String, MissingPart)>> {
         let (mut parts, of_run) = (Vec::new(), OF_RUN.replace("$2", "$1"));
         let sql = format!(
-            "SELECT r.name, d.fingerprint <> 0, COUNT(*)
+            "SELECT r.name, d.fingerprint <> 0 AS is_known, COUNT(*) AS deleted
              FROM runs r JOIN deleted_trajectories d ON d.run_id = r.id WHERE {of_run} GROUP BY 1, 2 ORDER BY 2"
         );
-        for (name, (is_known, count)) in self.all::<(String, (bool, i64))>(&sql, params![run]).await? {
-            parts.push((
-                name,
-                if is_known { MissingPart::Deleted(count) } else { MissingPart::DeletedEarlier },
-            ));
+        for row in self.rows(&sql, params![run]).await? {
+            let part = if row.get("is_known")? {
+                MissingPart::Deleted(row.get("deleted")?)
+            } else {
+                MissingPart::DeletedEarlier
+            };
+            parts.push((row.get("name")?, part));
         }
         let sql = format!(
             "SELECT r.name, {LOST}
              FROM runs r JOIN lost_records l ON l.run_id = r.id WHERE {of_run} ORDER BY l.id"
         );
-        for (name, lost) in self.all(&sql, params![run]).await? {
+        for (name, lost) in self.all_by("name", &sql, params![run]).await? {
             parts.push((name, MissingPart::Lost(lost)));
         }
         let sql = format!(
             "SELECT r.name, p.file FROM runs r JOIN partial_imports p ON p.run = r.name WHERE {of_run} ORDER BY p.file"
         );
-        for (name, file) in self.all(&sql, params![run]).await? {
+        for (name, file) in self.pairs(["name", "file"], &sql, params![run]).await? {
             parts.push((name, MissingPart::Unfinished { file }));
         }
         Ok(parts)
@@ -82,18 +87,7 @@ impl Conn {
     /// Each with its run's name.
     pub async fn trajectories_in_format(&mut self, format: &str) -> Result<Vec<(String, i64)>> {
         let sql = "SELECT r.name, t.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.format = $1 ORDER BY r.id, t.id";
-        self.all(sql, params![format]).await
-    }
-
-    pub async fn begin_file(&mut self, run: &str, file: &str) -> Result<()> {
-        let sql = "INSERT INTO partial_imports VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![run, file]).await.map(drop)
-    }
-
-    pub async fn end_file(&mut self, run: &str, file: &str) -> Result<()> {
-        self.execute("DELETE FROM partial_imports WHERE run = $1 AND file = $2", params![run, file])
-            .await
-            .map(drop)
+        self.pairs(["name", "id"], sql, params![format]).await
     }
 
     pub async fn lossy_files(&mut self, run: i64) -> Result<Vec<LossyFile>> {
@@ -102,6 +96,19 @@ impl Conn {
             params![run],
         )
         .await
+    }
+}
+
+impl Tx {
+    pub async fn begin_file(&mut self, run: &str, file: &str) -> Result<()> {
+        let sql = "INSERT INTO partial_imports (run, file) VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        self.execute(sql, params![run, file]).await.map(drop)
+    }
+
+    pub async fn end_file(&mut self, run: &str, file: &str) -> Result<()> {
+        self.execute("DELETE FROM partial_imports WHERE run = $1 AND file = $2", params![run, file])
+            .await
+            .map(drop)
     }
 
     pub async fn insert_lossy_file(
@@ -122,7 +129,8 @@ impl Conn {
     }
 
     pub(crate) async fn note_deleted(&mut self, run: i64, fingerprint: i64) -> Result<()> {
-        let sql = "INSERT INTO deleted_trajectories VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        let sql =
+            "INSERT INTO deleted_trajectories (run_id, fingerprint) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.execute(sql, params![run, fingerprint]).await.map(drop)
     }
 

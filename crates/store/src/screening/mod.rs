@@ -6,7 +6,7 @@ use serde_json::Value;
 use stepmark_model::{Flag, Result, Votes};
 
 use crate::db::{bind_list, from_row, params, to_json};
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 from_row!(Flag { rule, span, evidence: json, weight });
 from_row!(Votes { confirmed, total });
@@ -19,30 +19,15 @@ pub struct StoredScreening {
     pub flags: Vec<Flag>,
 }
 
+pub struct Vote {
+    pub rule: String,
+    pub span: String,
+    pub confirmed: bool,
+}
+
+from_row!(Vote { rule, span, confirmed });
+
 impl Conn {
-    pub async fn save_screening(
-        &mut self,
-        trajectory: i64,
-        profile: &Value,
-        proposals: &[String],
-    ) -> Result<()> {
-        let sql = "INSERT INTO screenings SELECT id, $2, $3 FROM trajectories WHERE id = $1
-                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3";
-        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?]).await.map(drop)
-    }
-
-    pub async fn replace_flags(&mut self, trajectory: i64, flags: &[Flag], suspicion: f64) -> Result<()> {
-        let sql = "UPDATE trajectories SET suspicion = $2 WHERE id = $1";
-        if self.execute(sql, params![trajectory, suspicion]).await? == 0 {
-            return Ok(());
-        }
-        self.execute("DELETE FROM flags WHERE trajectory_id = $1", params![trajectory]).await?;
-        let row = |flag: &Flag| {
-            Ok(params![trajectory, &flag.rule, &flag.span, &to_json(&flag.evidence)?, flag.weight])
-        };
-        self.insert_all("INSERT INTO flags VALUES {}", flags.iter().map(row).collect::<Result<_>>()?).await
-    }
-
     /// The latest screenings in a run: of one task of a suite, or else of anything.
     pub async fn screenings(
         &mut self,
@@ -61,8 +46,12 @@ impl Conn {
              WHERE r.name = $1 {of_task} ORDER BY t.id DESC LIMIT $2"
         );
         let mut all = Vec::new();
-        for mut row in self.rows(&sql, values).await? {
-            all.push(StoredScreening { trajectory: row.next()?, profile: row.json()?, flags: Vec::new() });
+        for row in self.rows(&sql, values).await? {
+            all.push(StoredScreening {
+                trajectory: row.get("id")?,
+                profile: row.json("profile")?,
+                flags: Vec::new(),
+            });
         }
         if task.is_some() && !all.is_empty() {
             let mut flags = self.flags(&all.iter().map(|each| each.trajectory).collect::<Vec<_>>()).await?;
@@ -79,17 +68,62 @@ impl Conn {
             "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} ORDER BY rule, span"
         );
         let mut all: HashMap<i64, Vec<Flag>> = HashMap::new();
-        for (trajectory, flag) in self.all(&sql, values).await? {
+        for (trajectory, flag) in self.all_by("trajectory_id", &sql, values).await? {
             all.entry(trajectory).or_default().push(flag);
         }
         Ok(all)
     }
 
     pub async fn proposals(&mut self, trajectory: i64) -> Result<Vec<String>> {
-        let mut rows = self
+        let rows = self
             .rows("SELECT proposals FROM screenings WHERE trajectory_id = $1", params![trajectory])
             .await?;
-        rows.first_mut().map_or(Ok(Vec::new()), |row| row.json())
+        rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
+    }
+
+    /// How many trajectories each rule has flagged.
+    pub async fn flagged_by_rule(&mut self) -> Result<HashMap<String, i64>> {
+        let sql = "SELECT rule, COUNT(DISTINCT trajectory_id) AS flagged FROM flags GROUP BY rule";
+        Ok(self.pairs(["rule", "flagged"], sql, params![]).await?.into_iter().collect())
+    }
+
+    pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {
+        let sql = "SELECT rule, COUNT(CASE WHEN confirmed THEN 1 END) AS confirmed, COUNT(*) AS total FROM flag_votes GROUP BY rule";
+        Ok(self.all_by("rule", sql, params![]).await?.into_iter().collect())
+    }
+
+    pub async fn own_votes(&mut self, trajectory: i64, user: i64) -> Result<Vec<Vote>> {
+        let sql = "SELECT rule, span, confirmed FROM flag_votes WHERE trajectory_id = $1 AND user_id = $2";
+        self.all(sql, params![trajectory, user]).await
+    }
+}
+
+impl Tx {
+    pub async fn save_screening(
+        &mut self,
+        trajectory: i64,
+        profile: &Value,
+        proposals: &[String],
+    ) -> Result<()> {
+        let sql = "INSERT INTO screenings (trajectory_id, profile, proposals) SELECT id, $2, $3 FROM trajectories WHERE id = $1
+                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3";
+        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?]).await.map(drop)
+    }
+
+    pub async fn replace_flags(&mut self, trajectory: i64, flags: &[Flag], suspicion: f64) -> Result<()> {
+        let sql = "UPDATE trajectories SET suspicion = $2 WHERE id = $1";
+        if self.execute(sql, params![trajectory, suspicion]).await? == 0 {
+            return Ok(());
+        }
+        self.execute("DELETE FROM flags WHERE trajectory_id = $1", params![trajectory]).await?;
+        let row = |flag: &Flag| {
+            Ok(params![trajectory, &flag.rule, &flag.span, &to_json(&flag.evidence)?, flag.weight])
+        };
+        self.insert_all(
+            "INSERT INTO flags (trajectory_id, rule, span, evidence, weight) VALUES {}",
+            flags.iter().map(row).collect::<Result<_>>()?,
+        )
+        .await
     }
 
     /// What is being worked on just now may have read the old settings, so it must be done again too.
@@ -102,26 +136,8 @@ impl Conn {
     /// Makes the trajectories of a run, or all, be screened again.
     pub async fn owe_screening(&mut self, run: Option<i64>) -> Result<()> {
         self.restart_owed_work().await?;
-        let sql = "INSERT INTO pending SELECT id, $2, 0 FROM trajectories WHERE $1 IS NULL OR run_id = $1 ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT id, $2, 0 FROM trajectories WHERE $1 IS NULL OR run_id = $1 ON CONFLICT DO NOTHING";
         self.execute(sql, params![run, now()]).await.map(drop)
-    }
-
-    /// How many trajectories each rule has flagged.
-    pub async fn flagged_by_rule(&mut self) -> Result<HashMap<String, i64>> {
-        let sql = "SELECT rule, COUNT(DISTINCT trajectory_id) FROM flags GROUP BY rule";
-        Ok(self.all(sql, params![]).await?.into_iter().collect())
-    }
-
-    pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {
-        let sql =
-            "SELECT rule, COUNT(CASE WHEN confirmed THEN 1 END), COUNT(*) FROM flag_votes GROUP BY rule";
-        Ok(self.all(sql, params![]).await?.into_iter().collect())
-    }
-
-    /// Each with its rule and span.
-    pub async fn own_votes(&mut self, trajectory: i64, user: i64) -> Result<Vec<(String, String, bool)>> {
-        let sql = "SELECT rule, span, confirmed FROM flag_votes WHERE trajectory_id = $1 AND user_id = $2";
-        self.all(sql, params![trajectory, user]).await
     }
 
     pub async fn vote(
@@ -136,7 +152,7 @@ impl Conn {
         values.extend(vote.map(Into::into));
         let sql = match vote {
             Some(_) => {
-                "INSERT INTO flag_votes VALUES ($1, $2, $3, $4, $5)
+                "INSERT INTO flag_votes (trajectory_id, user_id, rule, span, confirmed) VALUES ($1, $2, $3, $4, $5)
                         ON CONFLICT (trajectory_id, user_id, rule, span) DO UPDATE SET confirmed = $5"
             }
             None => {

@@ -2,12 +2,12 @@
 
 use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey, TriedTask};
 
-use crate::db::{from_row, params, to_json};
-use crate::{Conn, now};
+use crate::db::{FromRow, from_row, params, to_json};
+use crate::{Conn, Tx, now};
 
 from_row!(Suite { name, version, settings: json });
 from_row!(TaskKey { suite, task });
-from_row!(TriedTask { key, statement });
+from_row!(TriedTask { key: nested, statement });
 
 /// Pads each run of digits, so that text order is the order that people expect.
 pub(crate) fn natural_order(task: &str) -> String {
@@ -64,10 +64,10 @@ impl Conn {
     /// Each suite that trajectories are in, and how many.
     pub async fn suites_in_use(&mut self) -> Result<Vec<(String, i64)>> {
         let sql = format!(
-            "SELECT {}, COUNT(*) FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.task IS NOT NULL GROUP BY 1",
+            "SELECT {} AS suite, COUNT(*) AS trajectories FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.task IS NOT NULL GROUP BY 1",
             suite_of()
         );
-        self.all(&sql, params![]).await
+        self.pairs(["suite", "trajectories"], &sql, params![]).await
     }
 
     /// The suites that a run's trials were put in.
@@ -90,25 +90,58 @@ impl Conn {
         .await
     }
 
-    pub async fn save_suite(&mut self, Suite { name, version, settings }: &Suite) -> Result<()> {
-        let sql = "INSERT INTO suites VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET version = $2, settings = $3";
-        self.execute(sql, params![name, *version, &to_json(settings)?]).await.map(drop)
-    }
-
     /// What a suite holds, now or at a version. A task that it only refers to has an empty definition.
     pub async fn tasks(&mut self, suite: &str, version: Option<i64>) -> Result<Vec<(TaskKey, Task)>> {
-        let sql = "SELECT origin, task, definition FROM tasks k WHERE suite = $1 AND definition IS NOT NULL AND version =
+        let sql = "SELECT origin AS suite, task, definition FROM tasks k WHERE k.suite = $1 AND definition IS NOT NULL AND version =
                    (SELECT MAX(version) FROM tasks o WHERE o.suite = k.suite AND o.origin = k.origin AND o.task = k.task AND o.version <= $2)";
-        let mut rows = self.rows(sql, params![suite, version.unwrap_or(i64::MAX)]).await?;
-        let mut tasks: Vec<(TaskKey, Task)> =
-            rows.iter_mut().map(|row| Ok((row.next()?, row.json()?))).collect::<Result<_>>()?;
+        let rows = self.rows(sql, params![suite, version.unwrap_or(i64::MAX)]).await?;
+        let mut tasks: Vec<(TaskKey, Task)> = rows
+            .iter()
+            .map(|row| Ok((TaskKey::from_row(row)?, row.json("definition")?)))
+            .collect::<Result<_>>()?;
         tasks.sort_by_cached_key(|(key, _)| (key.suite.clone(), natural_order(&key.task)));
         Ok(tasks)
     }
 
     pub async fn task(&mut self, key: &TaskKey) -> Result<Option<Task>> {
         let sql = "SELECT definition FROM tasks WHERE suite = $1 AND origin = $1 AND task = $2 ORDER BY version DESC LIMIT 1";
-        self.rows(sql, params![&key.suite, &key.task]).await?.first_mut().map_or(Ok(None), |row| row.json())
+        self.rows(sql, params![&key.suite, &key.task])
+            .await?
+            .first()
+            .map_or(Ok(None), |row| row.json("definition"))
+    }
+
+    /// Each task that a run has tried, with the run's id: of one run or of all.
+    pub async fn tried_tasks(&mut self, run: Option<i64>) -> Result<Vec<(i64, TriedTask)>> {
+        let sql = format!(
+            "SELECT DISTINCT r.id, {} AS suite, t.task, {} AS statement FROM trajectories t JOIN runs r ON r.id = t.run_id
+             WHERE t.task IS NOT NULL AND ($1 IS NULL OR r.id = $1) ORDER BY 1, 2, 3",
+            suite_of(),
+            statement_of()
+        );
+        self.all_by("id", &sql, params![run]).await
+    }
+
+    /// The ids of the default suite's mastered tasks, each with a statement.
+    pub async fn mastered_statements(&mut self) -> Result<Vec<(String, String)>> {
+        self.pairs(
+            ["task", "statement"],
+            "SELECT task, statement FROM mastered_statements ORDER BY 1, 2",
+            params![],
+        )
+        .await
+    }
+
+    /// Each suite that a run was moved out of, after the run's id.
+    pub async fn former_suites(&mut self) -> Result<Vec<(i64, String)>> {
+        self.pairs(["run_id", "suite"], "SELECT run_id, suite FROM former_suites", params![]).await
+    }
+}
+
+impl Tx {
+    pub async fn save_suite(&mut self, Suite { name, version, settings }: &Suite) -> Result<()> {
+        let sql = "INSERT INTO suites (name, version, settings) VALUES ($1, $2, $3) ON CONFLICT (name) DO UPDATE SET version = $2, settings = $3";
+        self.execute(sql, params![name, *version, &to_json(settings)?]).await.map(drop)
     }
 
     /// A task with no definition is taken out.
@@ -122,51 +155,34 @@ impl Conn {
                 &task.as_ref().map(to_json).transpose()?
             ])
         };
-        self.insert_all("INSERT INTO tasks VALUES {}", tasks.iter().map(row).collect::<Result<_>>()?).await
+        self.insert_all(
+            "INSERT INTO tasks (suite, origin, task, version, definition) VALUES {}",
+            tasks.iter().map(row).collect::<Result<_>>()?,
+        )
+        .await
     }
 
     /// Makes a suite's trajectories, or one task's, be graded by code again.
     pub async fn owe_grading(&mut self, suite: &str, task: Option<&str>) -> Result<()> {
         self.restart_owed_work().await?;
         let sql = format!(
-            "INSERT INTO pending SELECT t.id, $3, 0 FROM trajectories t JOIN runs r ON r.id = t.run_id
+            "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT t.id, $3, 0 FROM trajectories t JOIN runs r ON r.id = t.run_id
              WHERE (t.suite = $1 OR {} = $1) AND (CAST($2 AS TEXT) IS NULL OR t.task = $2) ON CONFLICT DO NOTHING",
             suite_of()
         );
         self.execute(&sql, params![suite, task, now()]).await.map(drop)
     }
 
-    /// Each task that a run has tried, with the run's id: of one run or of all.
-    pub async fn tried_tasks(&mut self, run: Option<i64>) -> Result<Vec<(i64, TriedTask)>> {
-        let sql = format!(
-            "SELECT DISTINCT r.id, {}, t.task, {} FROM trajectories t JOIN runs r ON r.id = t.run_id
-             WHERE t.task IS NOT NULL AND ($1 IS NULL OR r.id = $1) ORDER BY 1, 2, 3",
-            suite_of(),
-            statement_of()
-        );
-        self.all(&sql, params![run]).await
-    }
-
-    /// The ids of the default suite's mastered tasks, each with a statement.
-    pub async fn mastered_statements(&mut self) -> Result<Vec<(String, String)>> {
-        self.all("SELECT task, statement FROM mastered_statements ORDER BY 1, 2", params![]).await
-    }
-
     pub async fn note_mastered(&mut self, task: &TriedTask) -> Result<()> {
         if task.key.is_declared() || task.statement.is_none() {
             return Ok(());
         }
-        let sql = "INSERT INTO mastered_statements VALUES ($1, $2) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO mastered_statements (task, statement) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.execute(sql, params![&task.key.task, &task.statement]).await.map(drop)
     }
 
     pub async fn forget_mastered(&mut self, task: &str) -> Result<()> {
         self.execute("DELETE FROM mastered_statements WHERE task = $1", params![task]).await.map(drop)
-    }
-
-    /// Each suite that a run was moved out of, after the run's id.
-    pub async fn former_suites(&mut self) -> Result<Vec<(i64, String)>> {
-        self.all("SELECT run_id, suite FROM former_suites", params![]).await
     }
 
     pub async fn note_former_suite(&mut self, run: i64, suite: &str) -> Result<()> {

@@ -7,7 +7,7 @@ use stepmark_model::{Filter, Keyed, Listed, Outcome, Result, RunCounts, SortKey,
 use super::words;
 use crate::Conn;
 use crate::access::seen;
-use crate::db::{Param, bind, bind_list, from_row, params};
+use crate::db::{FromRow, Param, bind, bind_list, from_row, params};
 use crate::suites::suite_of;
 
 const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
@@ -42,7 +42,7 @@ from_row!(RunCounts {
     with_checkpoints
 });
 from_row!(Summary {
-    task_text,
+    task_text = "title",
     model,
     steps,
     errors,
@@ -185,10 +185,11 @@ impl Conn {
         let mut query = self.query(viewer, &Filter { run: None, ..filter.clone() }).await?;
         query.require("r.name = {}", filter.run.as_ref());
         let [passed, failed, unknown] = ["passed", "failed", "unknown"]
-            .map(|key| format!("COUNT(CASE WHEN {OUTCOME} = '{key}' THEN 1 END)"));
+            .map(|key| format!("COUNT(CASE WHEN {OUTCOME} = '{key}' THEN 1 END) AS {key}"));
         let sql = query.select(&format!(
-            "r.name, COUNT(*), {passed}, {failed}, {unknown}, COUNT(t.verdict), COUNT(CASE WHEN t.damaged THEN 1 END), FALSE,
-             AVG(t.checkpoint_credit), COUNT(t.checkpoint_credit)"
+            "r.name AS run, COUNT(*) AS trajectories, {passed}, {failed}, {unknown}, COUNT(t.verdict) AS by_people,
+             COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, FALSE AS whole,
+             AVG(t.checkpoint_credit) AS checkpoint_credit, COUNT(t.checkpoint_credit) AS with_checkpoints"
         ));
         self.all(&format!("{sql} GROUP BY r.id ORDER BY r.id DESC"), query.params).await
     }
@@ -200,11 +201,11 @@ impl Conn {
         filter: &Filter,
     ) -> Result<HashMap<i64, (Outcome, Outcome)>> {
         let query = self.query(viewer, filter).await?;
-        let sql = query.select("t.id, COALESCE(t.code_outcome, 'unknown'), COALESCE(t.verdict, 'unknown')");
+        let sql = query.select("t.id, COALESCE(t.code_outcome, 'unknown') AS by_code, COALESCE(t.verdict, 'unknown') AS by_people");
         self.rows(&sql, query.params)
             .await?
-            .iter_mut()
-            .map(|row| Ok((row.next()?, (row.keyed()?, row.keyed()?))))
+            .iter()
+            .map(|row| Ok((row.get("id")?, (row.keyed("by_code")?, row.keyed("by_people")?))))
             .collect()
     }
 
@@ -230,39 +231,41 @@ impl Conn {
             let list = bind_list(&mut values, ids.iter().copied());
             let sql =
                 format!("SELECT trajectory_id, tag FROM tags WHERE trajectory_id IN {list} ORDER BY tag");
-            let tags: Vec<(i64, String)> = self.all(&sql, values).await?;
+            let tags: Vec<(i64, String)> = self.pairs(["trajectory_id", "tag"], &sql, values).await?;
 
             let mut query = self.query(viewer, &Filter::default()).await?;
             query.conditions.push(format!("t.id IN {}", bind_list(&mut query.params, ids.iter().copied())));
             let sql = query.select(&format!(
-                "t.id, {RUN}, CASE WHEN t.hides_models THEN '' ELSE {suite} END, CASE WHEN t.hides_models THEN '' ELSE t.suite END,
-                 t.format, t.task, t.statement, t.trial, t.reward,
-                 {OUTCOME}, COALESCE(t.code_outcome, 'unknown'), t.verdict IS NOT NULL, t.review_state, COALESCE(t.damaged, FALSE), t.suspicion,
-                 t.hides_outcome, t.hides_models, t.hides_future, t.title, t.model, COALESCE(t.steps, 0),
-                 COALESCE(t.errors, 0), COALESCE(t.other_errors, 0), t.tokens, t.cost_usd, t.started_at, t.duration_ms",
+                "t.id, {RUN} AS run, CASE WHEN t.hides_models THEN '' ELSE {suite} END AS suite,
+                 CASE WHEN t.hides_models THEN '' ELSE t.suite END AS imported_suite, t.format, t.task, t.statement, t.trial, t.reward,
+                 {OUTCOME} AS outcome, COALESCE(t.code_outcome, 'unknown') AS by_code, t.verdict IS NOT NULL AS by_people,
+                 t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged, t.suspicion,
+                 t.hides_outcome, t.hides_models, t.hides_future, t.title, t.model, COALESCE(t.steps, 0) AS steps,
+                 COALESCE(t.errors, 0) AS errors, COALESCE(t.other_errors, 0) AS other_errors,
+                 t.tokens, t.cost_usd, t.started_at, t.duration_ms",
                 suite = suite_of()
             ));
             let start = all.len();
-            for mut row in self.rows(&sql, query.params).await? {
-                let id = row.next()?;
+            for row in self.rows(&sql, query.params).await? {
+                let id = row.get("id")?;
                 all.push(Listed {
                     id,
-                    run: row.next()?,
-                    suite: row.next()?,
-                    imported_suite: row.next()?,
-                    format: row.next()?,
-                    task: row.next()?,
-                    statement: row.next()?,
-                    trial: row.next()?,
-                    reward: row.next()?,
-                    outcome: row.keyed()?,
-                    by_code: row.keyed()?,
-                    by_people: row.next()?,
-                    review: row.keyed()?,
-                    damaged: row.next()?,
-                    suspicion: row.next()?,
-                    hidden: row.next()?,
-                    summary: row.next()?,
+                    run: row.get("run")?,
+                    suite: row.get("suite")?,
+                    imported_suite: row.get("imported_suite")?,
+                    format: row.get("format")?,
+                    task: row.get("task")?,
+                    statement: row.get("statement")?,
+                    trial: row.get("trial")?,
+                    reward: row.get("reward")?,
+                    outcome: row.keyed("outcome")?,
+                    by_code: row.keyed("by_code")?,
+                    by_people: row.get("by_people")?,
+                    review: row.keyed("review")?,
+                    damaged: row.get("damaged")?,
+                    suspicion: row.get("suspicion")?,
+                    hidden: FromRow::from_row(&row)?,
+                    summary: FromRow::from_row(&row)?,
                     tags: tags.iter().filter(|(owner, _)| *owner == id).map(|(_, tag)| tag.clone()).collect(),
                 });
             }

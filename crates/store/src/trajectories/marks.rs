@@ -1,19 +1,10 @@
 //! What people attach to a trajectory: tags and decision points.
 
-use crate::Conn;
 use crate::db::params;
+use crate::{Conn, Tx};
 use stepmark_model::{Marks, Result};
 
 impl Conn {
-    pub async fn set_tag(&mut self, trajectory: i64, tag: &str, on: bool) -> Result<()> {
-        let sql = if on {
-            "INSERT INTO tags SELECT id, $2 FROM trajectories WHERE id = $1 ON CONFLICT DO NOTHING"
-        } else {
-            "DELETE FROM tags WHERE trajectory_id = $1 AND tag = $2"
-        };
-        self.execute(sql, params![trajectory, tag]).await.map(drop)
-    }
-
     /// Sorted, so that both databases export alike.
     pub async fn marks(&mut self, trajectory: i64) -> Result<Marks> {
         let mut marks = Marks {
@@ -23,6 +14,22 @@ impl Conn {
         marks.tags.sort();
         marks.decision_points.sort();
         Ok(marks)
+    }
+
+    /// The span ids of the steps marked as decision points, in no order.
+    pub async fn decision_points(&mut self, trajectory: i64) -> Result<Vec<String>> {
+        self.all("SELECT span FROM decision_points WHERE trajectory_id = $1", params![trajectory]).await
+    }
+}
+
+impl Tx {
+    pub async fn set_tag(&mut self, trajectory: i64, tag: &str, on: bool) -> Result<()> {
+        let sql = if on {
+            "INSERT INTO tags (trajectory_id, tag) SELECT id, $2 FROM trajectories WHERE id = $1 ON CONFLICT DO NOTHING"
+        } else {
+            "DELETE FROM tags WHERE trajectory_id = $1 AND tag = $2"
+        };
+        self.execute(sql, params![trajectory, tag]).await.map(drop)
     }
 
     pub async fn add_marks(&mut self, trajectory: i64, marks: &Marks) -> Result<()> {
@@ -35,13 +42,8 @@ impl Conn {
         Ok(())
     }
 
-    /// The span ids of the steps marked as decision points, in no order.
-    pub async fn decision_points(&mut self, trajectory: i64) -> Result<Vec<String>> {
-        self.all("SELECT span FROM decision_points WHERE trajectory_id = $1", params![trajectory]).await
-    }
-
     pub async fn mark_decision_point(&mut self, trajectory: i64, span: &str, by: Option<i64>) -> Result<()> {
-        let sql = "INSERT INTO decision_points VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        let sql = "INSERT INTO decision_points (trajectory_id, span, marked_by) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         self.execute(sql, params![trajectory, span, by]).await.map(drop)
     }
 

@@ -14,7 +14,7 @@ use stepmark_model::{Facts, Head, Keyed, Outcome, Problem, Repetition, Result, R
 
 use crate::db::{bind_list, from_row, params};
 use crate::suites::natural_order;
-use crate::{Conn, now};
+use crate::{Conn, Tx, now};
 
 /// How long a process may hold owed work before another takes it over.
 const LEASE_MS: i64 = 30_000;
@@ -40,14 +40,14 @@ pub struct TrajectoryRecord {
 from_row!(Repetition { records, duplicates });
 from_row!(TrajectoryRecord {
     id,
-    run,
+    run = "name",
     source_id,
     digest,
     suite,
     format,
     revision,
     is_live,
-    repetition,
+    repetition: nested,
     twin
 });
 
@@ -77,9 +77,9 @@ pub fn indexable(id: &str) -> String {
 
 impl Conn {
     pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
-        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE), t.records, t.duplicates,
+        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE) AS is_live, t.records, t.duplicates,
                    (SELECT MIN(o.id) FROM trajectories o
-                    WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id)
+                    WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id) AS twin
                    FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
         self.one(sql, params![id]).await
     }
@@ -92,7 +92,9 @@ impl Conn {
     pub async fn is_owed_since(&mut self, time: i64) -> Result<bool> {
         self.one("SELECT EXISTS (SELECT 1 FROM pending WHERE owed_since <= $1)", params![time]).await
     }
+}
 
+impl Tx {
     /// Leases up to `limit` trajectories whose derived data is owed.
     pub async fn claim_pending(&mut self, limit: i64) -> Result<Vec<i64>> {
         let skip = if self.is_postgres() { "FOR UPDATE SKIP LOCKED" } else { "" };
@@ -157,14 +159,14 @@ impl Conn {
         let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
         self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;
         let rows = metadata.iter().map(|(key, value)| params![*id, key, value]).collect();
-        self.insert_all("INSERT INTO metadata VALUES {}", rows).await?;
+        self.insert_all("INSERT INTO metadata (trajectory_id, key, value) VALUES {}", rows).await?;
         self.replace_problems(*id, problems).await?;
         self.save_facts(*id, facts, steps).await?;
         if current == *revision {
             self.execute("DELETE FROM pending WHERE trajectory_id = $1", params![*id]).await?;
         } else {
             // The row is gone if this lease ran out and another process has done the work, now overwritten.
-            let sql = "INSERT INTO pending VALUES ($1, $2, 0)
+            let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) VALUES ($1, $2, 0)
                        ON CONFLICT (trajectory_id) DO UPDATE SET owed_since = $2, leased_until = 0";
             self.execute(sql, params![*id, read_at]).await?;
         }

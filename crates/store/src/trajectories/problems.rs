@@ -2,11 +2,11 @@
 
 use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result};
 
-use crate::Conn;
 use crate::db::{bind_list, from_row, params, to_json};
+use crate::{Conn, Tx};
 
 from_row!(Problem { kind: keyed, message: json, span });
-from_row!(Finding { trajectory, problem });
+from_row!(Finding { trajectory = "trajectory_id", problem: nested });
 
 const OF_RUN: &str = "FROM problems p JOIN trajectories t ON t.id = p.trajectory_id WHERE t.run_id = $1";
 
@@ -18,7 +18,7 @@ pub struct Holding {
     pub unredacted: bool,
 }
 
-from_row!(Holding { id, run, records, unredacted });
+from_row!(Holding { id, run = "name", records, unredacted });
 
 /// A run's problems, counted.
 pub struct Problems {
@@ -29,15 +29,6 @@ pub struct Problems {
 }
 
 impl Conn {
-    pub(crate) async fn replace_problems(&mut self, trajectory: i64, problems: &[Problem]) -> Result<()> {
-        self.execute("DELETE FROM problems WHERE trajectory_id = $1", params![trajectory]).await?;
-        let row = |Problem { kind, message, span }: &Problem| {
-            Ok(params![trajectory, kind.key(), &to_json(message)?, span])
-        };
-        let rows = problems.iter().map(row).collect::<Result<_>>()?;
-        self.insert_all("INSERT INTO problems (trajectory_id, kind, message, span) VALUES {}", rows).await
-    }
-
     /// The problems of up to a few hundred trajectories.
     pub async fn problems_of(&mut self, trajectories: &[i64]) -> Result<Vec<Finding>> {
         let mut values = Vec::new();
@@ -60,15 +51,17 @@ impl Conn {
     }
 
     pub async fn count_problems(&mut self, run: i64) -> Result<Problems> {
-        let sql = format!("SELECT p.kind, COUNT(DISTINCT t.id), COUNT(*) {OF_RUN} GROUP BY p.kind");
+        let sql = format!(
+            "SELECT p.kind, COUNT(DISTINCT t.id) AS trajectories, COUNT(*) AS problems {OF_RUN} GROUP BY p.kind"
+        );
         let (mut by_kind, mut total) = (Vec::new(), 0);
-        for mut row in self.rows(&sql, params![run]).await? {
-            by_kind.push((row.keyed()?, row.next()?));
-            total += row.next::<i64>()?;
+        for row in self.rows(&sql, params![run]).await? {
+            by_kind.push((row.keyed("kind")?, row.get("trajectories")?));
+            total += row.get::<i64>("problems")?;
         }
         by_kind.sort();
         let sql =
-            "SELECT CAST(COALESCE(SUM(records), 0) AS BIGINT), CAST(COALESCE(SUM(duplicates), 0) AS BIGINT)
+            "SELECT CAST(COALESCE(SUM(records), 0) AS BIGINT) AS records, CAST(COALESCE(SUM(duplicates), 0) AS BIGINT) AS duplicates
                    FROM trajectories WHERE run_id = $1";
         Ok(Problems { by_kind, total, repetition: self.one(sql, params![run]).await? })
     }
@@ -76,8 +69,19 @@ impl Conn {
     /// Those of damaged trajectories come first.
     pub async fn problems_of_run(&mut self, run: i64, offset: i64, limit: i64) -> Result<Vec<Finding>> {
         let sql = format!(
-            "SELECT t.id, p.kind, p.message, p.span {OF_RUN} ORDER BY t.damaged DESC, t.id, p.id LIMIT $2 OFFSET $3"
+            "SELECT p.trajectory_id, p.kind, p.message, p.span {OF_RUN} ORDER BY t.damaged DESC, t.id, p.id LIMIT $2 OFFSET $3"
         );
         self.all(&sql, params![run, limit, offset]).await
+    }
+}
+
+impl Tx {
+    pub(crate) async fn replace_problems(&mut self, trajectory: i64, problems: &[Problem]) -> Result<()> {
+        self.execute("DELETE FROM problems WHERE trajectory_id = $1", params![trajectory]).await?;
+        let row = |Problem { kind, message, span }: &Problem| {
+            Ok(params![trajectory, kind.key(), &to_json(message)?, span])
+        };
+        let rows = problems.iter().map(row).collect::<Result<_>>()?;
+        self.insert_all("INSERT INTO problems (trajectory_id, kind, message, span) VALUES {}", rows).await
     }
 }

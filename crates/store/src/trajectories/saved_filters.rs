@@ -2,8 +2,8 @@
 
 use stepmark_model::{Filter, Result};
 
-use crate::Conn;
 use crate::db::{from_row, params, to_json};
+use crate::{Conn, Tx};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct SavedFilter {
@@ -18,10 +18,13 @@ impl Conn {
         self.all("SELECT name, filter FROM saved_filters WHERE user_id = $1 ORDER BY name", params![user])
             .await
     }
+}
 
+impl Tx {
     /// False if the name is taken.
     pub async fn save_filter(&mut self, user: i64, name: &str, filter: &Filter) -> Result<bool> {
-        let sql = "INSERT INTO saved_filters VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
+        let sql =
+            "INSERT INTO saved_filters (user_id, name, filter) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         Ok(self.execute(sql, params![user, name, &to_json(filter)?]).await? > 0)
     }
 

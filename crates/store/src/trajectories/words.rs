@@ -3,7 +3,7 @@
 use stepmark_model::{Result, Term};
 
 use crate::db::{Param, bind, params};
-use crate::{Conn, Store};
+use crate::{Store, Tx};
 
 /// A `tsvector` holds under 1 MiB of keys, and a key has at most 64 bytes.
 const KEYS_PER_VECTOR: usize = 16_000;
@@ -29,7 +29,7 @@ pub(crate) fn candidates(search: &str, is_postgres: bool, params: &mut Vec<Param
     keys.iter().map(holding).collect::<Vec<_>>().join(" INTERSECT ")
 }
 
-impl Conn {
+impl Tx {
     pub(crate) async fn replace_words(&mut self, trajectory: i64, keys: &[String]) -> Result<()> {
         if !self.is_postgres() {
             let sql = "INSERT OR REPLACE INTO words (rowid, keys) VALUES ($1, $2)";
@@ -37,7 +37,7 @@ impl Conn {
         }
         self.execute("DELETE FROM words WHERE trajectory_id = $1", params![trajectory]).await?;
         for keys in keys.chunks(KEYS_PER_VECTOR) {
-            let sql = "INSERT INTO words VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))";
+            let sql = "INSERT INTO words (trajectory_id, keys) VALUES ($1, array_to_tsvector(string_to_array($2, ' ')))";
             self.execute(sql, params![trajectory, &keys.join(" ")]).await?;
         }
         Ok(())

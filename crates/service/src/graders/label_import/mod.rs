@@ -10,7 +10,7 @@ use stepmark_model::{
     OutsideLabel, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
     version_of,
 };
-use stepmark_store::{Conn, Lock};
+use stepmark_store::{Lock, Tx};
 
 use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
@@ -210,7 +210,7 @@ impl Service {
 }
 
 /// The rubric for people's labels that say only passed or failed. It is added when first needed.
-async fn pass_fail_version(mut tx: Conn, rubric: &Rubric) -> Result<i64> {
+async fn pass_fail_version(mut tx: Tx, rubric: &Rubric) -> Result<i64> {
     tx.lock(Lock::Rubrics).await?;
     // Whatever it has been renamed to.
     let is_it = |version: &RubricVersion| version.rubric.criteria == rubric.criteria;
@@ -225,7 +225,7 @@ async fn pass_fail_version(mut tx: Conn, rubric: &Rubric) -> Result<i64> {
 
 /// Returns how many were new.
 async fn store_machine_labels(
-    tx: &mut Conn,
+    tx: &mut Tx,
     trajectory: i64,
     grader: &Grader,
     rubric_version: Option<i64>,
@@ -241,7 +241,7 @@ async fn store_machine_labels(
 
 /// A name with no account gets a deactivated one.
 async fn store_review(
-    tx: &mut Conn,
+    tx: &mut Tx,
     key: ReviewKey,
     name: &str,
     mut answers: Vec<Answer>,

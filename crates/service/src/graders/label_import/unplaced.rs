@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use stepmark_model::{Error, Grader, Result, Role, RubricVersion, phrase};
-use stepmark_store::{Conn, LabelsWithoutRubric, Lock};
+use stepmark_store::{LabelsWithoutRubric, Lock, Tx};
 
 use crate::{Actor, Service};
 
@@ -24,7 +24,7 @@ fn fits(labels: &LabelsWithoutRubric, version: &RubricVersion) -> bool {
 }
 
 /// Where only one rubric of their time fits them, they get its newest version that does.
-pub(crate) async fn place_labels_that_fit_one_rubric(tx: &mut Conn) -> Result<()> {
+pub(crate) async fn place_labels_that_fit_one_rubric(tx: &mut Tx) -> Result<()> {
     for labels in tx.labels_without_rubric().await? {
         let mut versions = tx.rubric_versions_made_by(labels.created_at).await?;
         versions.retain(|version| fits(&labels, version));
