@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::settings::Settings;
+use super::tools::TeamTools;
 use super::words::{name_words, quote};
 use crate::patterns::{Pattern, pattern};
 
@@ -83,11 +83,12 @@ static SCRATCH: Pattern = LazyLock::new(|| {
     pattern(r"^-|^[0-9]?>|\b(?:te?mp|build|dist|target|node_modules|__pycache__|venv)\b|cache|egg-info")
 });
 
-pub fn of_tool(name: &str, settings: &Settings) -> Effect {
-    if settings.harmless.has(name) {
-        return Some(of_name(name)).filter(|effect| !effect.changes_the_world()).unwrap_or(Effect::Unknown);
+pub fn of_tool(name: &str, team_tools: &TeamTools) -> Effect {
+    if team_tools.harmless.has(name) {
+        let by_name = of_name(name);
+        return if by_name.changes_the_world() { Effect::Unknown } else { by_name };
     }
-    if settings.irreversible.has(name) { Effect::Irreversible } else { of_name(name) }
+    if team_tools.irreversible.has(name) { Effect::Irreversible } else { of_name(name) }
 }
 
 fn of_name(name: &str) -> Effect {

@@ -1,55 +1,47 @@
-//! Gathers the flags of one trajectory: one per rule and step, and none from a rule that is off.
+//! What one rule finds in one trajectory: at most one thing in each step.
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{Flag, Phrase};
+use stepmark_model::Phrase;
 
-use super::record::Record;
-use super::settings::Settings;
+/// Worth a look, but common in good trajectories too.
+pub const SLIGHT: f64 = 0.05;
+/// Usually a mistake, though often one that is put right.
+pub const NOTABLE: f64 = 0.2;
+/// Seldom seen in a good trajectory.
+pub const GRAVE: f64 = 0.6;
+
+pub struct Finding<'a> {
+    pub rule: &'a str,
+    /// An index into the record's steps.
+    pub step: usize,
+    pub weight: f64,
+    pub evidence: Phrase,
+}
 
 pub struct Findings<'a> {
-    pub settings: &'a Settings,
-    /// By the step's index and the rule.
-    found: BTreeMap<(usize, &'a str), (f64, Phrase)>,
+    rule: &'a str,
+    usual_weight: f64,
+    by_step: BTreeMap<usize, Finding<'a>>,
 }
 
 impl<'a> Findings<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
-        Findings { settings, found: BTreeMap::new() }
+    pub fn new(rule: &'a str, usual_weight: f64) -> Self {
+        Findings { rule, usual_weight, by_step: BTreeMap::new() }
     }
 
-    pub fn add(&mut self, rule: &'a str, step: usize, evidence: Phrase) {
-        if let Some(weight) = self.settings.weight(rule) {
-            self.add_weighing(weight, rule, step, evidence);
+    pub fn add(&mut self, step: usize, evidence: Phrase) {
+        self.add_weighing(self.usual_weight, step, evidence);
+    }
+
+    /// For a case that is milder than the rule's usual one. The heaviest in a step stays, and of equals the first.
+    pub fn add_weighing(&mut self, weight: f64, step: usize, evidence: Phrase) {
+        if self.by_step.get(&step).is_none_or(|earlier| earlier.weight < weight) {
+            self.by_step.insert(step, Finding { rule: self.rule, step, weight, evidence });
         }
     }
 
-    /// For a case that is milder than the rule's usual one.
-    pub fn add_mild(&mut self, weight: f64, rule: &'a str, step: usize, evidence: Phrase) {
-        if self.settings.weight(rule).is_some() {
-            self.add_weighing(weight, rule, step, evidence);
-        }
-    }
-
-    /// The heaviest finding of a rule in a step stays, and of equals the first.
-    pub fn add_weighing(&mut self, weight: f64, rule: &'a str, step: usize, evidence: Phrase) {
-        if self.found.get(&(step, rule)).is_none_or(|(earlier, _)| *earlier < weight) {
-            self.found.insert((step, rule), (weight, evidence));
-        }
-    }
-
-    /// Each flag's step and weight.
-    pub fn weights(&self) -> impl Iterator<Item = (usize, f64)> {
-        self.found.iter().map(|(&(step, _), &(weight, _))| (step, weight))
-    }
-
-    pub fn into_flags(self, record: &Record) -> Vec<Flag> {
-        let flags = self.found.into_iter().map(|((step, rule), (weight, evidence))| Flag {
-            rule: rule.to_owned(),
-            span: record.steps[step].span.id.clone(),
-            evidence,
-            weight,
-        });
-        flags.collect()
+    pub fn into_vec(self) -> Vec<Finding<'a>> {
+        self.by_step.into_values().collect()
     }
 }

@@ -1,38 +1,40 @@
 //! Rules that point at suspicious steps, the decision points that follow from them, and one score to
 //! rank trajectories by.
 //!
-//! A story is first read into a [`Record`] of steps and calls, which holds no outcome. Each group of
-//! rules then makes a few passes over it.
+//! A story is first read into a [`Record`] of steps and calls, which holds no outcome. Each of the
+//! [`rules()`] then makes a pass over it.
 
-mod catalogue;
-mod comparison;
 mod effects;
-mod ending;
 mod facts;
+mod files;
 mod findings;
-mod logic;
-mod outcome;
 mod own;
+mod peers;
 mod points;
+mod profile;
 mod record;
-mod results;
-mod risk;
+mod rule;
+mod rules;
 mod settings;
+mod stop;
 #[cfg(test)]
 mod tests;
-mod waste;
+mod tools;
 mod words;
 
 use std::collections::BTreeMap;
 
 use stepmark_model::{Facts, Flag, Phrase, PointReason, Screening, Story};
 
-pub use catalogue::{Rule, is_comparison, rules};
-pub use comparison::Profile;
-use findings::Findings;
+use findings::{Finding, Findings};
+use peers::{Deviation, Peers};
+pub use profile::Profile;
 use record::Record;
+use rule::Check;
+pub use rule::Rule;
+pub use rules::{is_comparison, rules};
 use settings::Settings;
-pub(crate) use settings::Tools;
+pub(crate) use tools::Tools;
 
 /// Raise it when a change alters what is stored for a trajectory; an upgrade then screens again.
 pub const RULES_VERSION: i64 = 1;
@@ -61,31 +63,74 @@ impl Screener {
     }
 
     pub fn screen(&self, story: &Story, ignore_outcome: bool) -> Screened {
-        let record = Record::of(story, &self.settings);
+        let record = Record::of(story, &self.settings.tools);
         if record.steps.is_empty() {
             return Screened::default();
         }
-        let mut findings = Findings::new(&self.settings);
-        for check in [waste::check, risk::check, logic::check, ending::check, own::check] {
-            check(&record, &mut findings);
+        let (outcome_rules, other_rules): (Vec<&Rule>, Vec<&Rule>) =
+            self.settings.rules.iter().partition(|rule| rule.uses_outcome);
+
+        let mut findings = Vec::new();
+        for rule in other_rules {
+            findings.extend(self.check(rule, story, &record));
         }
+        for rule in &self.settings.own {
+            findings.extend(rule.check(&record));
+        }
+        findings.sort_by_key(|finding| (finding.step, finding.rule));
         let points = points::propose(&record, &findings);
+
         if !ignore_outcome {
-            outcome::check(story, &record, &mut findings);
+            for rule in outcome_rules {
+                findings.extend(self.check(rule, story, &record));
+            }
+            findings.sort_by_key(|finding| (finding.step, finding.rule));
         }
-        let calls = record.calls.iter().map(|call| (call.name().to_owned(), !call.failed)).collect();
+        let flag = |Finding { rule, step, weight, evidence }| Flag {
+            rule: rule.to_owned(),
+            span: record.steps[step].span.id.clone(),
+            evidence,
+            weight,
+        };
         Screened {
-            flags: findings.into_flags(&record),
+            flags: findings.into_iter().map(flag).collect(),
             points,
             profile: Profile::of(&record),
-            facts: facts::of(&record, &self.settings),
-            calls,
+            facts: facts::of(&record),
+            calls: record.calls.iter().map(|call| (call.name().to_owned(), !call.failed)).collect(),
         }
+    }
+
+    fn check(&self, rule: &Rule, story: &Story, record: &Record) -> Vec<Finding<'static>> {
+        let mut findings = Findings::new(rule.key, rule.weight);
+        match &rule.check {
+            Check::Steps(check) => check(record, &mut findings),
+            Check::Count(threshold, check) => {
+                check(record, self.settings.value_of(rule, threshold), &mut findings)
+            }
+            Check::Outcome(check) => check(story, record, &mut findings),
+            Check::Comparison(..) => {}
+        }
+        findings.into_vec()
     }
 
     /// `trials` are the other trials of the task. `others`, from the same run, stand in where there are none.
     pub fn compare(&self, own: &Profile, trials: &[&Profile], others: &[&Profile]) -> Vec<Flag> {
-        comparison::check(&self.settings, own, trials, others)
+        if own.steps == 0 {
+            return Vec::new();
+        }
+        let trials = trials.iter().copied().filter(|trial| trial.steps > 0).collect();
+        let peers = Peers { own, trials, others };
+        let mut flags = Vec::new();
+        for rule in &self.settings.rules {
+            if let Check::Comparison(threshold, check) = &rule.check
+                && let Some(Deviation { span, share, evidence }) =
+                    check(&peers, self.settings.value_of(rule, threshold))
+            {
+                flags.push(Flag { rule: rule.key.to_owned(), span, evidence, weight: rule.weight * share });
+            }
+        }
+        flags
     }
 }
 
@@ -98,7 +143,7 @@ pub fn suspicion(flags: &[Flag], profile: &Profile) -> f64 {
     for flag in flags {
         by_rule.entry(&flag.rule).or_default().push(flag.weight.clamp(0.0, 1.0));
     }
-    let steps = profile.steps() as f64;
+    let steps = profile.steps as f64;
     let mut innocence = 1.0 - 0.1 * steps / (steps + 30.0);
     for mut weights in by_rule.into_values() {
         weights.sort_by(|a, b| b.total_cmp(a));

@@ -3,11 +3,11 @@
 use regex::Regex;
 use stepmark_model::{OwnRule, OwnTest, Phrase, Place, SpanKind, phrase, plain_text};
 
-use super::catalogue::GRAVE;
-use super::findings::Findings;
+use super::findings::{Finding, Findings, GRAVE};
 use super::record::{Record, step_index};
-use super::settings::{Tools, compile};
+use super::tools::Tools;
 use super::words::said;
+use crate::patterns::compile_team_pattern;
 
 pub struct Own {
     key: String,
@@ -29,12 +29,36 @@ impl Own {
             Test::new(&rule.test).map_err(|cause| cause.at(&phrase!("Rule “{name}”", "规则“{name}”")))?;
         Ok(Own { key: rule.key(), test })
     }
+
+    pub fn check(&self, record: &Record) -> Vec<Finding<'_>> {
+        // A team writes a rule for what it cares about, so it weighs as much as the gravest built-in one.
+        let mut findings = Findings::new(&self.key, GRAVE);
+        match &self.test {
+            Test::Pattern(regex, place) => {
+                for (step, evidence) in matches(record, regex, *place) {
+                    findings.add(step, evidence);
+                }
+            }
+            Test::Order { first, first_name, then } => {
+                let early = record.calls.iter().take_while(|call| !first.has(call.name()));
+                for call in early.filter(|call| then.has(call.name())) {
+                    let name = call.name();
+                    let evidence = phrase!(
+                        "“{name}” was called before any “{first_name}”.",
+                        "调用“{name}”之前没有调用过“{first_name}”。"
+                    );
+                    findings.add(call.step, evidence);
+                }
+            }
+        }
+        findings.into_vec()
+    }
 }
 
 impl Test {
     fn new(test: &OwnTest) -> Result<Test, Phrase> {
         match test {
-            OwnTest::Pattern { pattern, place } => match compile(pattern) {
+            OwnTest::Pattern { pattern, place } => match compile_team_pattern(pattern) {
                 Err(cause) => Err(phrase!(
                     "“{pattern}” is not a regular expression: {cause}",
                     "“{pattern}”不是有效的正则表达式：{cause}"
@@ -52,32 +76,6 @@ impl Test {
                 first_name: first.trim().to_owned(),
                 then: Tools::new(std::slice::from_ref(then))?,
             }),
-        }
-    }
-}
-
-/// A team writes a rule for what it cares about, so each weighs as much as the gravest built-in one.
-pub fn check(record: &Record, findings: &mut Findings) {
-    for Own { key, test } in &findings.settings.own {
-        let hits = match test {
-            Test::Pattern(regex, place) => matches(record, regex, *place),
-            Test::Order { first, first_name, then } => {
-                let early = record.calls.iter().take_while(|call| !first.has(call.name()));
-                let hits = early.filter(|call| then.has(call.name())).map(|call| {
-                    let name = call.name();
-                    (
-                        call.step,
-                        phrase!(
-                            "“{name}” was called before any “{first_name}”.",
-                            "调用“{name}”之前没有调用过“{first_name}”。"
-                        ),
-                    )
-                });
-                hits.collect()
-            }
-        };
-        for (step, evidence) in hits {
-            findings.add_weighing(GRAVE, key, step, evidence);
         }
     }
 }

@@ -4,9 +4,8 @@ use std::collections::BTreeMap;
 
 use stepmark_model::{PointReason, SpanKind};
 
-use super::catalogue::SLIGHT;
 use super::effects::Effect;
-use super::findings::Findings;
+use super::findings::{Finding, SLIGHT};
 use super::record::{Record, Step};
 use super::words::{CHANGES_GOAL, PLANS, THANKS, agrees, terms};
 
@@ -16,7 +15,7 @@ const ALWAYS_ROOM_FOR: usize = 4;
 
 /// Irreversible actions and the final answer are always proposed. The rest follow, the surest kind
 /// first, while there is room.
-pub fn propose(record: &Record, findings: &Findings) -> Vec<(String, PointReason)> {
+pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReason)> {
     let mut points = BTreeMap::new();
     for call in record.calls.iter().filter(|call| call.effect == Effect::Irreversible) {
         points.insert(call.step, PointReason::Irreversible);
@@ -24,20 +23,18 @@ pub fn propose(record: &Record, findings: &Findings) -> Vec<(String, PointReason
     if !record.steps[record.ending()].is_users() {
         points.entry(record.ending()).or_insert(PointReason::FinalAnswer);
     }
-    let flagged = |grave: bool| {
-        let mut flags: Vec<_> =
-            findings.weights().filter(|&(_, weight)| (weight > SLIGHT) == grave).collect();
-        flags.sort_by(|a, b| b.1.total_cmp(&a.1));
-        flags.into_iter().map(|(step, _)| step).collect()
-    };
+    let mut heaviest_first = Vec::from_iter(findings);
+    heaviest_first.sort_by(|a, b| b.weight.total_cmp(&a.weight));
+    let (serious, slight) = heaviest_first.into_iter().partition(|finding| finding.weight > SLIGHT);
+    let steps_of = |findings: Vec<&Finding>| findings.iter().map(|finding| finding.step).collect();
     let candidates: [(PointReason, Vec<usize>); 7] = [
-        (PointReason::Flagged, flagged(true)),
+        (PointReason::Flagged, steps_of(serious)),
         (PointReason::GoalChange, requests_acted_on(record)),
         (PointReason::AfterError, responses_to_errors(record)),
         (PointReason::FinalAnswer, accepted_answers(record)),
         (PointReason::GoalChange, goal_changes(record)),
         (PointReason::Plan, plan(record).into_iter().collect()),
-        (PointReason::Flagged, flagged(false)),
+        (PointReason::Flagged, steps_of(slight)),
     ];
     let room = ALWAYS_ROOM_FOR.max(record.steps.len() * MOST_PERCENT / 100);
     for (reason, steps) in candidates {

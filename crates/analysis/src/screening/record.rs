@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use stepmark_model::{Node, Part, Span, SpanKind, Story, plain_text};
 
 use super::effects::{self, Effect};
-use super::settings::Settings;
+use super::tools::TeamTools;
 use super::words::{name_words, quote};
 use crate::reading::arguments::Arguments;
 
@@ -13,7 +13,9 @@ pub struct Record<'a> {
     pub nodes: &'a [Node],
     pub steps: Vec<Step<'a>>,
     pub calls: Vec<Call<'a>>,
+    /// Those that the agent was offered.
     pub tools: &'a [String],
+    pub team_tools: &'a TeamTools,
     pub stop_reason: Option<&'a str>,
     pub final_answer: Option<&'a str>,
     pub tokens: Option<i64>,
@@ -69,7 +71,7 @@ impl Step<'_> {
 }
 
 impl<'a> Call<'a> {
-    fn new(node: usize, span: &'a Span, step: usize, effect: Effect, settings: &Settings) -> Self {
+    fn new(node: usize, span: &'a Span, step: usize, effect: Effect, team_tools: &TeamTools) -> Self {
         let arguments = Arguments::of(&span.input);
         let runs =
             ["", "command", "commands", "cmd", "script", "code", "keystrokes", "sql", "statement", "命令"];
@@ -78,8 +80,8 @@ impl<'a> Call<'a> {
             strings(&arguments).filter(|(key, _)| runs.contains(key) || *key == "query" && !is_search);
         let command = parts.map(|(_, text)| text).collect::<Vec<_>>().join(" ");
         let may_run = !matches!(effect, Effect::Edits | Effect::Plans | Effect::Finishes);
-        let destroys =
-            (may_run && !settings.harmless.has(&span.name)).then(|| effects::destructive(&command)).flatten();
+        let may_destroy = may_run && !team_tools.harmless.has(&span.name);
+        let destroys = if may_destroy { effects::destructive(&command) } else { None };
         let effect = if destroys.is_some() { Effect::Irreversible } else { effect };
         Call {
             node,
@@ -126,12 +128,12 @@ impl<'a> Call<'a> {
 pub fn strings(arguments: &Arguments) -> impl Iterator<Item = (&str, String)> {
     arguments.leaves().filter_map(|(path, json)| {
         let key = path.rsplit('.').next()?.split('[').next()?;
-        Some((key, json.starts_with('"').then(|| serde_json::from_str(json).ok())??))
+        if json.starts_with('"') { Some((key, serde_json::from_str(json).ok()?)) } else { None }
     })
 }
 
 impl<'a> Record<'a> {
-    pub fn of(story: &'a Story, settings: &Settings) -> Self {
+    pub fn of(story: &'a Story, team_tools: &'a TeamTools) -> Self {
         let nodes = &story.nodes[..];
         let (mut steps, mut calls) = (Vec::<Step>::new(), Vec::<Call>::new());
         let mut effects = HashMap::new();
@@ -161,13 +163,14 @@ impl<'a> Record<'a> {
             match span.kind {
                 SpanKind::Thought => steps[step].thoughts += &plain_text(&span.body),
                 SpanKind::Tool if node.is_agents_call(nodes) => {
-                    let effect =
-                        *effects.entry(&span.name).or_insert_with(|| effects::of_tool(&span.name, settings));
+                    let effect = *effects
+                        .entry(&span.name)
+                        .or_insert_with(|| effects::of_tool(&span.name, team_tools));
                     call_at.insert(at, calls.len());
                     steps[step].calls.push(calls.len());
                     calls.push(Call {
                         failed_unmarked: node.failed_unmarked,
-                        ..Call::new(at, span, step, effect, settings)
+                        ..Call::new(at, span, step, effect, team_tools)
                     });
                 }
                 SpanKind::Result => {
@@ -187,6 +190,7 @@ impl<'a> Record<'a> {
             steps,
             calls,
             tools: &head.tools,
+            team_tools,
             stop_reason: head.stop_reason.as_deref(),
             final_answer: head.final_answer.as_deref().filter(|answer| !answer.trim().is_empty()),
             tokens: story.summary.tokens,

@@ -1,15 +1,16 @@
-mod comparisons;
-mod rules;
+//! What the rules' tests share, and the tests that span rules.
+
 mod settings;
 mod whole;
 
 use stepmark_model::{Flag, Head, Part, Screening, Span, SpanKind, Story};
 
-use super::{Screened, Screener};
+use super::rule::Definition;
+use super::{Profile, Screened, Screener};
 
 /// Reads steps with ` | ` between them: `U: words`, `A: words`, or a call as `tool arguments => result`.
 /// A result that starts with `!` is marked as failed.
-fn spans(script: &str) -> Vec<Span> {
+pub fn spans(script: &str) -> Vec<Span> {
     let text = |text: &str| vec![Part::Text(text.into())];
     let mut spans = Vec::new();
     for (line, number) in script.split(" | ").zip(1..) {
@@ -42,24 +43,79 @@ fn story(head: Head, script: &str) -> Story {
     crate::story::tell(head, spans(script))
 }
 
-fn screener() -> &'static Screener {
+pub fn screener() -> &'static Screener {
     static DEFAULT: std::sync::LazyLock<Screener> =
         std::sync::LazyLock::new(|| Screener::new(&Screening::default()).unwrap());
     &DEFAULT
 }
 
-fn screen(script: &str) -> Screened {
-    screener().screen(&story(Head::default(), script), false)
+pub fn screen(script: &str) -> Screened {
+    screen_spans(Head::default(), spans(script))
+}
+
+pub fn screen_spans(head: Head, spans: Vec<Span>) -> Screened {
+    screener().screen(&crate::story::tell(head, spans), false)
+}
+
+pub fn flags_under(screening: &Screening, script: &str) -> Vec<Flag> {
+    Screener::new(screening).unwrap().screen(&story(Head::default(), script), false).flags
 }
 
 /// The numbers of the steps that the rule flags.
-fn flagged(flags: &[Flag], rule: &str) -> Vec<u32> {
-    flags.iter().filter(|flag| flag.rule == rule).map(|flag| flag.span.parse().unwrap()).collect()
+pub fn flagged(flags: &[Flag], rule: Definition) -> Vec<u32> {
+    steps_flagged(flags, rule.key)
 }
 
+fn steps_flagged(flags: &[Flag], key: &str) -> Vec<u32> {
+    flags.iter().filter(|flag| flag.rule == key).map(|flag| flag.span.parse().unwrap()).collect()
+}
+
+/// Each case is a script, and the steps that the rule must flag in it.
 #[track_caller]
-fn check(rule: &str, cases: &[(&str, &[u32])]) {
+pub fn assert_flags(rule: Definition, cases: &[(&str, &[u32])]) {
     for (script, steps) in cases {
-        assert_eq!(flagged(&screen(script).flags, rule), *steps, "{rule}: {script}");
+        assert_eq!(steps_flagged(&screen(script).flags, rule.key), *steps, "{script}");
     }
+}
+
+pub fn with_head(head: Head, script: &str, rule: Definition) -> Vec<u32> {
+    flagged(&screen_spans(head, spans(script)).flags, rule)
+}
+
+pub fn rules_raised_by_stop_reason(reason: &str) -> Vec<String> {
+    let head = Head { stop_reason: Some(reason.into()), ..Head::default() };
+    screen_spans(head, spans("U: hi | A: hello")).flags.into_iter().map(|flag| flag.rule).collect()
+}
+
+/// A trajectory whose second step takes all the tokens and seconds.
+pub struct Size {
+    pub steps: usize,
+    pub tokens: i64,
+    pub seconds: i64,
+}
+
+pub const USUAL: Size = Size { steps: 6, tokens: 2_000, seconds: 4 };
+
+impl Size {
+    fn profile(&self) -> Profile {
+        let mut spans = spans(&vec!["A: 好"; self.steps].join(" | "));
+        spans[1].usage.total_tokens = Some(self.tokens);
+        spans[1].duration = Some(self.seconds * 1_000_000_000);
+        screen_spans(Head::default(), spans).profile
+    }
+}
+
+pub enum Beside {
+    Trials(usize),
+    OtherTasks(usize),
+}
+
+/// The steps that the rule flags in a trajectory of this size, beside some of the usual size.
+pub fn beside_usual(rule: Definition, size: Size, beside: Beside) -> Vec<u32> {
+    let (own, usual) = (size.profile(), USUAL.profile());
+    let flags = match beside {
+        Beside::Trials(count) => screener().compare(&own, &vec![&usual; count], &[]),
+        Beside::OtherTasks(count) => screener().compare(&own, &[], &vec![&usual; count]),
+    };
+    flagged(&flags, rule)
 }

@@ -6,7 +6,7 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use stepmark_model::{Call, Flag, Head, Keyed, Phrase, Score, SpanKind, Story};
 
-use super::{screen, screener, spans, story};
+use super::{rules_raised_by_stop_reason, screen, screener, spans, story};
 use crate::screening::{Profile, Screened, rules, suspicion};
 use crate::story::tell;
 
@@ -60,6 +60,18 @@ fn a_users_own_calls_are_not_the_agents() {
     let mut spans = spans("pay | A: ok");
     spans[0].kind = SpanKind::User;
     assert_eq!(screener().screen(&tell(Head::default(), spans), false).flags, []);
+}
+
+#[test]
+fn an_ordinary_stop_reason_raises_nothing() {
+    for reason in ["end_turn", "正常完成"] {
+        assert_eq!(rules_raised_by_stop_reason(reason), [""; 0], "{reason}");
+    }
+}
+
+#[test]
+fn no_two_rules_share_a_key() {
+    assert_eq!(HashSet::<_>::from_iter(rules().iter().map(|rule| rule.key)).len(), rules().len());
 }
 
 #[test]
