@@ -1,6 +1,7 @@
 //! What the rules' tests share, and the tests that span rules.
 
 mod settings;
+mod version;
 mod whole;
 
 use stepmark_model::{Flag, Head, Part, Screening, Span, SpanKind, Story};
@@ -97,11 +98,15 @@ pub struct Size {
 pub const USUAL: Size = Size { steps: 6, tokens: 2_000, seconds: 4 };
 
 impl Size {
-    fn profile(&self) -> Profile {
+    fn spans(&self) -> Vec<Span> {
         let mut spans = spans(&vec!["A: 好"; self.steps].join(" | "));
         spans[1].usage.total_tokens = Some(self.tokens);
         spans[1].duration = Some(self.seconds * 1_000_000_000);
-        screen_spans(Head::default(), spans).profile
+        spans
+    }
+
+    fn profile(&self) -> Profile {
+        screen_spans(Head::default(), self.spans()).profile
     }
 }
 
