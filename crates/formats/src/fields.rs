@@ -1,9 +1,9 @@
 //! Reads an object's fields by name, and keeps those that nothing asked for.
 
 use serde_json::{Map, Value};
-use stepmark_model::{Head, Part, Phrase, Score, Usage, phrase};
+use stepmark_model::{Part, Phrase, Score, Usage, phrase};
 
-use crate::{content, json, messages, time};
+use crate::{content, json, time};
 
 /// The field called `name`, or null. `step_id`, `stepId` and `Step ID` are one name.
 pub fn field<'a>(object: &'a Value, name: &str) -> &'a Value {
@@ -106,37 +106,6 @@ impl<'a> Fields<'a> {
         let blank = value.is_null()
             || value.as_str().is_some_and(|text| none.contains(&&*text.trim().to_lowercase()));
         (!blank).then(|| value.to_string().chars().take(60).collect())
-    }
-
-    /// Takes the fields that describe a whole trajectory, under the step log's names.
-    pub fn head(&mut self) -> Head {
-        let mut head = Head {
-            task: self.label(&["task_id", "instance_id"]),
-            trial: self.number("trial", json::integer),
-            instruction: self.take(&["instruction"], content::text),
-            reward: self.number("reward", json::score),
-            stop_reason: self.label(&["stop_reason"]),
-            final_answer: self.take(&["final_answer"], content::text),
-            final_state: Some(json::decoded(self.value(&["final_state"]).clone()))
-                .filter(|state| !state.is_null()),
-            reference_answer: self.take(
-                &["reference_answer", "expected_answer", "expected_output", "ground_truth"],
-                content::text,
-            ),
-            expected_calls: self
-                .take(&["expected_calls", "expected_tool_calls"], |calls| {
-                    let calls: Vec<_> = calls.as_array()?.iter().map(messages::call).collect();
-                    calls.iter().all(|call| !call.name.is_empty()).then_some(calls)
-                })
-                .unwrap_or_default(),
-            tools: self.take(&["tools", "functions"], tool_names).unwrap_or_default(),
-            conversation: self.label(&["conversation_id"]),
-            duration: self.number("total_latency_ms", time::millis),
-            metadata: self.take(&["metadata"], Value::as_object).cloned().unwrap_or_default(),
-            ..Head::default()
-        };
-        head.usage.total_tokens = self.number("total_tokens", json::integer);
-        head
     }
 
     /// The fields that were not taken, less the empty ones.

@@ -1,16 +1,18 @@
 //! Bytes in, trajectories and problems out.
 //!
-//! `input` opens folders and archives, `records` cuts each file into JSON records, and `reader` hands
-//! each to the entry in `formats` that recognises it.
+//! `input` walks what is imported, `folder` opens folders and archives, `records` cuts each file into JSON
+//! records, and `reader` hands each to the entry in `formats` that recognises it.
 //! Formats share `messages` and `conversation` for message lists, `trace` for a
-//! tracer's spans, and `fields`, `content`, `time` and `json` for values.
-//! `audit` finds what the formats did not read.
+//! tracer's spans, and `fields`, `head`, `content`, `time` and `json` for values.
+//! `audit` finds what the formats did not read, by its `shapes`.
 
 pub mod audit;
 mod content;
 mod conversation;
 mod fields;
+mod folder;
 mod formats;
+mod head;
 mod input;
 mod json;
 pub mod labels;
@@ -21,19 +23,22 @@ mod output;
 pub mod ratings;
 mod reader;
 mod records;
+mod shapes;
 pub mod sheet;
 pub mod tasks;
 mod text;
 mod time;
 mod trace;
+mod unread;
 
 use std::io::Read;
 use std::ops::ControlFlow;
 
 use stepmark_model::{Problem, Trajectory};
 
+pub use folder::limits::{MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES};
 pub use formats::inspect::ending::missing_trials;
-pub use input::{Input, MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES, Source};
+pub use input::{Input, Source};
 pub use lengths::task_too_long;
 pub use records::{MAX_DEPTH, MAX_RECORD_BYTES};
 pub use text::decode_text;

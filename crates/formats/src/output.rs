@@ -6,7 +6,7 @@ use std::ops::ControlFlow;
 use stepmark_model::{Phrase, Problem, ProblemKind, Trajectory, phrase};
 
 use crate::Found;
-use crate::input::Siblings;
+use crate::folder::Siblings;
 use crate::lengths::too_long;
 use crate::records::Place;
 

@@ -7,7 +7,7 @@ use stepmark_model::{Phrase, phrase};
 
 use crate::formats::{FORMATS, Gatherer, Reading};
 use crate::output::Output;
-use crate::records::{Event, Place, Records};
+use crate::records::{Event, Place, Records, decoded};
 
 pub struct Reader<'a> {
     pub output: Output<'a>,
@@ -94,11 +94,6 @@ impl<'a> Reader<'a> {
         }
         self.output.finish((found_none && self.saw_unknown).then(known_formats));
     }
-}
-
-/// `input` as UTF-8, without its byte-order mark.
-pub fn decoded(input: impl Read) -> impl Read {
-    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
 }
 
 fn unknown(record: &Value) -> Phrase {

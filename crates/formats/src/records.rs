@@ -331,3 +331,14 @@ pub fn too_large() -> Fault {
     );
     (ProblemKind::Unreadable, reason)
 }
+
+/// `input` as UTF-8, without its byte-order mark.
+pub fn decoded(input: impl Read) -> impl Read {
+    encoding_rs_io::DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input)
+}
+
+/// Whether an object's first key is there, in UTF-8 or UTF-16.
+pub fn starts_like_json(opening: &[u8]) -> bool {
+    let marks = opening.iter().filter(|byte| byte.is_ascii_graphic()).skip_while(|&&byte| byte == b'[');
+    marks.take(2).eq(b"{\"")
+}

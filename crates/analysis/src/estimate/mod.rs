@@ -1,8 +1,6 @@
 //! Rates with their uncertainty. Intervals are two-sided and 95%.
 
 mod corrected;
-#[cfg(test)]
-mod coverage;
 mod strata;
 mod tasks;
 #[cfg(test)]

@@ -1,33 +1,11 @@
 //! What the team's suites and cases ask of a run.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-use stepmark_model::{ByTask, Case, Purpose, Risk, TaskKey, TaskSet, TriedTask};
+use stepmark_model::{ByTask, Case, Purpose, TaskKey, TaskSet, TriedTask};
 
-use super::Run;
 use super::namesakes::Namesakes;
-
-/// A task as a suite lists it.
-pub struct ListedTask {
-    /// The suite that lists it, which may only refer to it.
-    pub suite: String,
-    pub purpose: Purpose,
-    pub task: TriedTask,
-    pub risk: Option<Risk>,
-    pub has_grader: bool,
-}
-
-/// All that the team has laid down, and what its runs have tried.
-#[derive(Default)]
-pub struct Standards {
-    pub listed: Vec<ListedTask>,
-    /// Those in the regression suite.
-    pub cases: Vec<Case>,
-    /// Each with its run's id.
-    pub tried: Vec<(i64, TriedTask)>,
-    /// The suites that runs were moved out of, each after its run's id.
-    pub former_suites: BTreeSet<(i64, String)>,
-}
+use super::{ListedTask, Run, Standards};
 
 #[derive(Default)]
 pub struct Expected {

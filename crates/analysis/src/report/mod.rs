@@ -11,6 +11,7 @@ mod namesakes;
 mod process;
 mod rewards;
 mod run;
+mod standards;
 #[cfg(test)]
 mod tests;
 
@@ -24,12 +25,13 @@ use stepmark_model::{
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
-pub use self::expected::{Expected, ListedTask, Standards, expected};
+pub use self::expected::{Expected, expected};
 pub use self::gate::{Acceptance, Doubt, Finding, Gate, GateRule, Inquiry, Ruling, WayOut};
 pub use self::groups::{Count, Group, Rate, Slices};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
+pub use self::standards::{ListedTask, Standards};
 use crate::estimate::Tally;
 use crate::verdict::Diagnosis;
 

@@ -6,9 +6,10 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 use stepmark_model::{Part, Span, SpanKind, phrase};
 
-use super::shapes::{self, Strings, plain};
-use super::{Record, Unread, leftovers, quoted};
+use super::{Record, leftovers};
 use crate::formats::step_log;
+use crate::shapes::{self, Strings, plain};
+use crate::unread::{Unread, quoted};
 use crate::{content, json};
 
 /// Blocks that are understood although they are shown as JSON: attachments, citations, sealed reasoning

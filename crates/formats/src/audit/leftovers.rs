@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use serde_json::Value;
 use stepmark_model::{Phrase, Span, SpanKind, phrase};
 
-use super::shapes::{self, Strings, plain};
-use super::{JUDGED_BY_SOURCE, Record, Unread, quoted};
+use super::{JUDGED_BY_SOURCE, Record};
 use crate::formats::{anthropic_messages, claude_code, codex, inspect, openai_chat, openhands};
 use crate::json;
+use crate::shapes::{self, Strings, plain};
+use crate::unread::{Unread, call_under, quoted};
 
 /// Where a chat document may keep what the agent did, apart from its list. Other fields may hold what was
 /// expected of it.
@@ -56,15 +57,6 @@ pub fn unknown_role(span: &Span) -> Option<&str> {
         return None;
     }
     ["role", "from", "source"].iter().find_map(|key| span.attributes.get(*key)?.as_str())
-}
-
-pub fn call_under(key: &str, tool: &str) -> Phrase {
-    phrase!(
-        "a call of {tool} in the field {key}",
-        "字段 {key} 中对 {tool} 的调用",
-        tool = quoted(tool),
-        key = quoted(key)
-    )
 }
 
 fn messages_under(key: &str) -> Phrase {

@@ -4,16 +4,16 @@
 //! judges what an earlier release imported by today's rules.
 
 mod blocks;
-pub(crate) mod leftovers;
-pub(crate) mod shapes;
+mod leftovers;
 mod written_calls;
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
-use stepmark_model::{Head, Phrase, Problem, ProblemKind, Span, SpanKind, opening, phrase};
+use stepmark_model::{Head, Phrase, Problem, ProblemKind, Span, SpanKind};
 
 use crate::formats::{atif, claude_code, codex, inspect, openai_responses, openhands};
+use crate::unread::Unread;
 
 /// A whole trajectory, with its pieces merged.
 pub struct Record<'a> {
@@ -60,7 +60,9 @@ pub fn problems(record: &Record) -> Vec<Problem> {
 
 fn unfinished(record: &Record) -> Option<Phrase> {
     match record.format {
-        format if format == codex::LINE.name => codex::ending::unfinished(record),
+        format if format == codex::LINE.name => {
+            codex::ending::unfinished(record.head, record.spans, record.sources)
+        }
         format if format == claude_code::LINE.name => claude_code::unfinished(record.sources),
         format if format == inspect::LOG.name => inspect::ending::unfinished_sample(record.sources),
         openai_responses::NAME => openai_responses::unfinished(record.head),
@@ -81,28 +83,6 @@ fn read_calls(spans: &[Span]) -> HashSet<&str> {
     names
 }
 
-/// Something in the record that no span shows for what it is.
-pub(crate) struct Unread {
-    /// A noun phrase that names the block or field.
-    what: Phrase,
-    span: Option<String>,
-}
-
-impl Unread {
-    pub(crate) fn new(what: Phrase, span: Option<&Span>) -> Unread {
-        Unread { what, span: span.map(|span| span.id.clone()) }
-    }
-
-    pub(crate) fn into_problem(self) -> Problem {
-        let Phrase { en, zh } = &self.what;
-        let message = phrase!(
-            "Stepmark did not read {en}, so what the agent did is not fully known. See the source record, and convert it to a shape that is read, such as OpenAI chat messages or the step log.",
-            "Stepmark 未能读取{zh}，因此无法完全确定智能体做了什么。请查看原始记录，并将其转换为支持的结构，如 OpenAI 聊天消息或步骤日志。"
-        );
-        Problem { kind: ProblemKind::UnreadContent, message, span: self.span }
-    }
-}
-
 /// A problem for each kind of thing, at one of its places.
 fn summarise(unread: Vec<Unread>) -> Vec<Problem> {
     const KINDS_LISTED: usize = 10;
@@ -111,14 +91,4 @@ fn summarise(unread: Vec<Unread>) -> Vec<Problem> {
         kinds.entry(each.what.clone()).or_insert(each);
     }
     kinds.into_values().take(KINDS_LISTED).map(Unread::into_problem).collect()
-}
-
-/// A name from the record, as a message shows it.
-pub(crate) fn quoted(name: &str) -> String {
-    format!("`{}`", opening(&name.replace(char::is_control, " "), 60))
-}
-
-/// The fullest copy of a log's lines. A log that was imported as it grew has several.
-pub(crate) fn fullest<'a>(copies: impl IntoIterator<Item = &'a Value>) -> &'a [Value] {
-    copies.into_iter().map(crate::json::items).max_by_key(|lines| lines.len()).unwrap_or_default()
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use stepmark_model::{Part, Phrase, Span, SpanKind, phrase};
 
-use super::shapes::{self, Strings, plain};
-use super::{Record, Unread, leftovers, quoted};
+use super::{Record, leftovers};
 use crate::json;
+use crate::shapes::{self, Strings, plain};
+use crate::unread::{Unread, quoted};
 
 /// Tags that open a call, other than those whose name says so.
 const TAGS: &[&str] = &["invoke", "pythontag", "executebash", "executeipython", "usemcptool", "toolcode"];

@@ -7,6 +7,7 @@ use stepmark_model::{Call, Head, Message, Part, SpanKind, plain_text};
 use super::{Format, Reading, openai_chat, swe_agent};
 use crate::conversation::{Conversation, Entry};
 use crate::fields::{self, Fields};
+use crate::head::take_head;
 use crate::messages;
 use crate::output::Output;
 use crate::{content, json};
@@ -35,7 +36,7 @@ pub fn wrote(list: &[Value]) -> bool {
 pub fn read(record: Value, output: &mut Output) {
     let mut fields = Fields::of(&record);
     let list = record.as_array().map_or_else(|| json::items(fields.value(&["messages"])), Vec::as_slice);
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     let mut conversation = Conversation::default();
     // The calls of the message before, if that was a reply.
     let mut calls_before = None;

@@ -2,6 +2,7 @@
 
 pub mod anthropic_messages;
 pub mod atif;
+mod bare_messages;
 pub mod claude_code;
 pub mod codex;
 mod exported;
@@ -57,7 +58,7 @@ pub const FORMATS: &[Format] = &[
     anthropic_messages::DOCUMENT,
     openai_chat::DOCUMENT,
     step_log::LINE,
-    openai_chat::MESSAGE,
+    bare_messages::MESSAGE,
 ];
 
 /// One shape of record. A record is a document, a line or an item of a top-level array.

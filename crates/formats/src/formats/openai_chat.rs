@@ -1,35 +1,23 @@
 //! OpenAI chat messages: a list of `{role, content}`, bare or under a key, perhaps with the response.
 
-use std::collections::HashMap;
-
 use serde_json::Value;
 use stepmark_model::{Head, Trajectory};
 
-use super::{Format, Gatherer, Reading, anthropic_messages, mini_swe_agent, openai_responses};
+use super::{Format, Reading};
 use crate::conversation::Conversation;
-use crate::fields::{self, Fields, field, first_field};
-use crate::messages::{self, is_message, responses};
+use crate::fields::{self, Fields, field};
+use crate::head::take_head;
+use crate::messages::{self, is_message};
 use crate::output::Output;
-use crate::records::Place;
 use crate::{json, time};
 
-const NAME: &str = "openai-chat";
+pub const NAME: &str = "openai-chat";
 
 pub const DOCUMENT: Format = Format {
     name: NAME,
     recognises: |record| !is_message(record) && message_list(record).is_some(),
     reading: Reading::Each(|record, output| read_document(NAME, record, output)),
 };
-
-pub const MESSAGE: Format = Format {
-    name: NAME,
-    recognises: is_list_item,
-    reading: Reading::Gathered(|| Box::<BareLists>::default()),
-};
-
-fn is_list_item(record: &Value) -> bool {
-    is_message(record) || responses::is_item(record)
-}
 
 /// The key of the record that holds the conversation, the object that the list is in, and the list.
 pub fn message_list(record: &Value) -> Option<(&str, &Value, &[Value])> {
@@ -60,7 +48,7 @@ pub fn read_document(format: &str, record: Value, output: &mut Output) {
         conversation.add(messages::entry(item, output));
     }
 
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     head.model = fields.label(&["model"]).or_else(|| json::label(field(request, "model")));
     if head.tools.is_empty() {
         head.tools = fields::tool_names(field(request, "tools")).unwrap_or_default();
@@ -108,56 +96,5 @@ pub fn trajectory(format: &str, head: Head, conversation: Conversation, record: 
         spans: conversation.into_spans(),
         source: Some(record),
         ..Trajectory::default()
-    }
-}
-
-type Item = (Place, Value);
-
-/// Messages that are the items of an array or the lines of a file. They are one conversation, unless
-/// they say which they belong to.
-#[derive(Default)]
-struct BareLists {
-    lists: Vec<(Option<String>, Vec<Item>)>,
-    by_session: HashMap<Option<String>, usize>,
-}
-
-impl Gatherer for BareLists {
-    fn continues_with(&self, record: &Value) -> bool {
-        is_list_item(record) && !(super::step_log::LINE.recognises)(record)
-    }
-
-    fn add(&mut self, record: Value, output: &mut Output) {
-        let session = json::label(first_field(&record, &["session_id", "conversation_id"]));
-        let at = *self.by_session.entry(session.clone()).or_insert_with(|| {
-            self.lists.push((session, Vec::new()));
-            self.lists.len() - 1
-        });
-        self.lists[at].1.push((output.place, record));
-    }
-
-    /// Only the whole list tells whose messages they are.
-    fn finish(self: Box<Self>, output: &mut Output) {
-        let resume_at = output.place;
-        for (session, items) in self.lists {
-            let (places, list): (Vec<_>, Vec<_>) = items.into_iter().unzip();
-            if mini_swe_agent::wrote(&list) {
-                mini_swe_agent::read(Value::Array(list), output);
-                continue;
-            }
-            let entries = list.iter().zip(places).map(|(item, place)| {
-                output.place = place;
-                messages::entry(item, output)
-            });
-            let (format, conversation) = if list.iter().any(responses::is_item) {
-                (openai_responses::NAME, responses::join_replies(entries).into_iter().collect())
-            } else if anthropic_messages::wrote(&list) {
-                (anthropic_messages::NAME, entries.collect())
-            } else {
-                (NAME, entries.collect())
-            };
-            let head = Head { conversation: session, ..Head::default() };
-            output.trajectory(trajectory(format, head, conversation, Value::Array(list)));
-        }
-        output.place = resume_at;
     }
 }

@@ -7,6 +7,7 @@ use stepmark_model::{Check, Head, Phrase, Score, SpanKind, Trajectory, phrase, p
 use super::{Format, Reading, openai_chat};
 use crate::conversation::{Conversation, Entry};
 use crate::fields::{self, Fields};
+use crate::head::take_head;
 use crate::messages::{self, responses};
 use crate::output::Output;
 use crate::{content, json};
@@ -41,7 +42,7 @@ fn read(record: Value, output: &mut Output) {
     let mut entries = responses::join_replies(items.map(|item| messages::entry(item, output)));
 
     let mut fields = Fields::of(&record);
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     head.task = head.task.or_else(|| fields.label(&["_ng_task_index"]));
     head.trial = head.trial.or_else(|| fields.number("_ng_rollout_index", json::integer));
     let either = |key: &str| [&response[key], &request[key]].into_iter().find(|value| !value.is_null());

@@ -6,6 +6,7 @@ use stepmark_model::phrase;
 
 use super::{Format, Reading, otlp};
 use crate::fields::{Fields, field, first_field, has_any, take_items};
+use crate::head::take_head;
 use crate::output::Output;
 use crate::time::{self, Unit};
 use crate::trace::{Event, RawSpan, Traces, dotted};
@@ -74,7 +75,7 @@ fn read_trace(mut record: Value, output: &mut Output) {
     spans.into_iter().for_each(|span| add(&mut traces, Some(&trace), span, output));
     let mut fields = Fields::of(&record);
     fields.skip(&["trace_id"]);
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     head.final_answer = head.final_answer.or_else(|| fields.take(&["final_output"], content::text));
     head.metadata.extend(fields.rest());
     output.problems(fields.complaints);

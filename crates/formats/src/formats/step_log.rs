@@ -8,6 +8,7 @@ use stepmark_model::{Span, SpanKind, Trajectory, phrase};
 
 use super::{Format, Reading};
 use crate::fields::{self, Fields, field, has_any};
+use crate::head::take_head;
 use crate::output::Output;
 use crate::{content, json, messages, time};
 
@@ -49,7 +50,7 @@ fn read_document(mut record: Value, output: &mut Output) {
         source_id: fields.label(&["session_id", "trace_id"]).unwrap_or_else(|| json::hash(&record)),
         run: fields.label(&["run"]),
         suite: fields.label(&["suite"]),
-        head: fields.head(),
+        head: take_head(&mut fields),
         ..Trajectory::default()
     };
     trajectory.head.model = fields.label(&["model"]);
@@ -92,7 +93,7 @@ fn read_line(record: Value, output: &mut Output) {
             "该步骤缺少 `session_id`，无法确定所属轨迹。请补上，或把各步骤放入一个文档：{{\"task_id\": …, \"steps\": […]}}。"
         ));
     };
-    let (run, suite, mut head) = (fields.label(&["run"]), fields.label(&["suite"]), fields.head());
+    let (run, suite, mut head) = (fields.label(&["run"]), fields.label(&["suite"]), take_head(&mut fields));
     let mut spans = Vec::new();
     if is_step(&record) {
         let timed = time::moment(field(&record, "timestamp")).is_some();

@@ -9,6 +9,7 @@ use stepmark_model::{Call, Head, Message, Span, SpanKind};
 use super::{Format, Reading, openai_chat};
 use crate::conversation::{Conversation, Entry};
 use crate::fields::{Fields, field, first_field};
+use crate::head::take_head;
 use crate::output::Output;
 use crate::time::{self, Unit};
 use crate::{content, json, messages};
@@ -51,7 +52,7 @@ fn read(record: Value, output: &mut Output) {
     }
 
     let config = json::decoded(fields.value(&["replay_config"]).clone());
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     take_info(&mut head, fields.value(&["info"]));
     head.task =
         head.task.or(json::label(&config["problem_statement"]["id"])).or_else(|| task_of_file(output));

@@ -6,6 +6,7 @@ use stepmark_model::{Check, Part, Score, SpanKind, Trajectory, phrase};
 use super::{Format, Reading};
 use crate::conversation::Conversation;
 use crate::fields::{self, Fields, first_field, has_any};
+use crate::head::take_head;
 use crate::output::Output;
 use crate::{content, json, messages};
 
@@ -31,7 +32,7 @@ fn read(record: Value, output: &mut Output) {
         conversation.add(entry);
     }
 
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     let info = fields.take(&["info"], |info| info.is_object().then_some(info)).unwrap_or(&Value::Null);
     let mut about = Fields::of(info);
     let mut task = Fields::of(about.value(&["task"]));

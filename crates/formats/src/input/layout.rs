@@ -5,8 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use super::Siblings;
-use super::folder::{Folder, split};
+use crate::folder::{Folder, Siblings, split};
 use crate::formats::{atif, inspect, openhands, tau2_bench};
 
 pub enum Item {

@@ -1,9 +1,6 @@
 //! Something to import: a file, a folder or a stream.
 
-mod folder;
 mod layout;
-mod limits;
-mod siblings;
 mod stray;
 mod unpack;
 
@@ -11,9 +8,9 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use limits::{MAX_ARCHIVE_DEPTH, MAX_EXPANSION, MAX_UNPACKED_BYTES};
-pub use siblings::Siblings;
 pub use unpack::read;
+
+use crate::folder;
 
 /// Endings that say how a file is packed or written, not what it is about.
 const ENDINGS: &[&str] =

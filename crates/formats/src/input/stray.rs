@@ -2,6 +2,8 @@
 
 use stepmark_model::{Phrase, phrase};
 
+use crate::records::starts_like_json;
+
 /// Tables, archives and `.log` files are not here: they may hold records that were not read.
 const ENDINGS: &[&str] = &[
     "bmp",
@@ -52,8 +54,7 @@ pub fn is_office(name: &str) -> bool {
 /// Whether a file that is named so may hold records after all. Captured output may open with a banner,
 /// while the JSON in a document is only an example.
 pub fn may_hold_records(name: &str, opening: &[u8]) -> bool {
-    let starts_record =
-        |at: usize| super::unpack::starts_like_json(&opening[at..opening.len().min(at + 256)]);
+    let starts_record = |at: usize| starts_like_json(&opening[at..opening.len().min(at + 256)]);
     let mut line_starts = memchr::memchr_iter(b'\n', opening).map(|newline| newline + 1);
     let has_more = opening.len() as u64 >= SEARCHED;
     starts_record(0) || ending(name) == "txt" && (has_more || line_starts.any(starts_record))

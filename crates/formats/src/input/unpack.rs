@@ -11,14 +11,15 @@ use flate2::read::MultiGzDecoder;
 use serde_json::Value;
 use stepmark_model::{Phrase, Problem, ProblemKind, phrase};
 
-use super::folder::{self, Folder, cannot_read};
 use super::layout::{self, Item};
-use super::limits::{self, Budget, MAX_ARCHIVE_DEPTH};
-use super::{Input, Siblings, Source, stray};
+use super::{Input, Source, stray};
 use crate::Found;
+use crate::folder::limits::{self, Budget, MAX_ARCHIVE_DEPTH};
+use crate::folder::{self, Folder, Siblings, cannot_read};
 use crate::formats::inspect;
 use crate::output::Output;
 use crate::reader::Reader;
+use crate::records::starts_like_json;
 
 /// How much of a file tells what it is.
 const OPENING: u64 = 1024;
@@ -300,12 +301,6 @@ fn opening(input: &mut dyn Read, length: u64) -> (Vec<u8>, Option<io::Error>) {
 
 fn is_zip(opening: &[u8]) -> bool {
     opening.starts_with(b"PK\x03\x04") || opening.starts_with(b"PK\x05\x06")
-}
-
-/// Whether an object's first key is there, in UTF-8 or UTF-16.
-pub(super) fn starts_like_json(opening: &[u8]) -> bool {
-    let marks = opening.iter().filter(|byte| byte.is_ascii_graphic()).skip_while(|&&byte| byte == b'[');
-    marks.take(2).eq(b"{\"")
 }
 
 fn named_like_log(name: &str) -> bool {

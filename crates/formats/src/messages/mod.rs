@@ -14,10 +14,10 @@ use std::collections::HashSet;
 use serde_json::Value;
 use stepmark_model::{Call, Message, Part, ProblemKind, Span, SpanKind, phrase};
 
-use crate::audit::Unread;
 use crate::conversation::Entry;
 use crate::fields::{self, Fields, field, first_field, has_any};
 use crate::output::Output;
+use crate::unread::Unread;
 use crate::{content, json, time};
 
 /// A reader for each vendor's blocks. It is given the block's `type`, if any, and declines the others'.

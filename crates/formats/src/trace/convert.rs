@@ -5,7 +5,7 @@ use stepmark_model::{Part, Problem, Span, SpanKind, Text, Usage};
 
 use super::attributes::Attributes;
 use super::{Event, RawSpan, exchange, payload};
-use crate::audit::{Unread, leftovers};
+use crate::unread::{Unread, call_under};
 use crate::{content, json};
 
 const INPUT: &[&str] = &["input.value", "traceloop.entity.input"];
@@ -54,7 +54,7 @@ pub fn spans(raw: RawSpan, problems: &mut Vec<Problem>) -> impl Iterator<Item = 
     if kind == SpanKind::Model
         && let Some((key, tool)) = exchange::dropped_call(&attributes.0)
     {
-        problems.push(Unread::new(leftovers::call_under(&key, &tool), Some(&span)).into_problem());
+        problems.push(Unread::new(call_under(&key, &tool), Some(&span)).into_problem());
     }
     let reasoning = take_content(&mut span, &mut attributes, &mut events);
     span.attributes = attributes.0;

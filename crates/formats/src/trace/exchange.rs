@@ -6,7 +6,7 @@ use stepmark_model::{Message, Part, SpanKind, plain_text};
 use super::Event;
 use super::attributes::Attributes;
 use super::payload::items_in;
-use crate::audit::shapes::{self, Strings};
+use crate::shapes::{self, Strings};
 use crate::{json, messages};
 
 /// The levels that OpenInference puts around a message, a block and a call.

@@ -10,7 +10,8 @@ use stepmark_model::{Head, Problem, ProblemKind, Span, SpanKind, Trajectory, Usa
 
 use super::{Format, Reading};
 use crate::fields::{self, Fields};
-use crate::input::Siblings;
+use crate::folder::Siblings;
+use crate::head::take_head;
 use crate::output::Output;
 use crate::records::MAX_RECORD_BYTES;
 use crate::{content, json, time};
@@ -226,7 +227,7 @@ impl Run<'_> {
 fn head(document: &Value) -> Head {
     let mut fields = Fields::of(document);
     let mut agent = Fields::of(fields.value(&["agent"]));
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     head.model = agent.label(&["model_name"]);
     head.tools = agent.take(&["tool_definitions"], fields::tool_names).unwrap_or_default();
     fields.skip(&["steps", "subagent_trajectories", "final_metrics"]);

@@ -8,7 +8,7 @@ use stepmark_model::{Call, Message, Part, Problem, ProblemKind, Span, SpanKind, 
 use super::{Document, Run};
 use crate::conversation::{Conversation, Entry};
 use crate::fields::{self, Fields};
-use crate::input::Siblings;
+use crate::folder::Siblings;
 use crate::output::Output;
 use crate::{content, json, messages};
 

@@ -13,7 +13,7 @@ use stepmark_model::{Head, Phrase, Trajectory, phrase};
 use super::{Format, Gatherer, Reading};
 use crate::fields::{self, first_field, has_any};
 use crate::output::Output;
-use crate::{audit, content, conversation, json, messages, time};
+use crate::{content, conversation, json, messages, time};
 use threads::Threads;
 
 pub const LINE: Format =
@@ -44,7 +44,7 @@ pub fn unfinished(sources: &[Value]) -> Option<Phrase> {
     let is_mark =
         |line: &&Value| line["type"] == "result" || line["type"] == "system" && line["subtype"] == "init";
     let streams = sources.iter().filter(|source| json::items(source).iter().any(|line| is_mark(&line)));
-    let last = audit::fullest(streams).iter().rfind(is_mark)?;
+    let last = json::fullest(streams).iter().rfind(is_mark)?;
     (last["type"] != "result").then(|| {
         phrase!(
             "The stream has no closing `result` line: Claude Code was still running, or the file is cut short. Import it again once it is complete.",

@@ -7,7 +7,6 @@ use stepmark_model::{Head, Phrase, Span, SpanKind, phrase};
 
 use super::LINE;
 use super::family::Child;
-use crate::audit::{Record, fullest};
 use crate::{content, json};
 
 /// Each import of a growing rollout has the answer of its last finished turn. The fullest one's counts.
@@ -15,7 +14,7 @@ pub fn settle_heads(heads: &mut [Head], sources: &[Value]) {
     let is_main = |source: &&Value| {
         json::items(source).iter().any(LINE.recognises) && Child::of(header(source)).is_none()
     };
-    let lines = fullest(sources.iter().filter(is_main));
+    let lines = json::fullest(sources.iter().filter(is_main));
     if let Some(last) = lines.iter().rfind(|line| line["payload"]["type"] == "task_complete") {
         let answer = content::text(&last["payload"]["last_agent_message"]);
         heads.iter_mut().for_each(|head| head.final_answer.clone_from(&answer));
@@ -23,17 +22,18 @@ pub fn settle_heads(heads: &mut [Head], sources: &[Value]) {
 }
 
 /// Says so if the log, or a sub-agent's, stops inside a turn.
-pub fn unfinished(record: &Record) -> Option<Phrase> {
+pub fn unfinished(head: &Head, spans: &[Span], sources: &[Value]) -> Option<Phrase> {
     let mut by_thread: BTreeMap<Option<&str>, Vec<&Value>> = BTreeMap::new();
-    for source in record.sources {
+    for source in sources {
         by_thread.entry(header(source)["id"].as_str()).or_default().push(source);
     }
-    let last_marks: Vec<Mark> =
-        by_thread.into_values().filter_map(|copies| fullest(copies).iter().rev().find_map(mark)).collect();
+    let last_marks: Vec<Mark> = by_thread
+        .into_values()
+        .filter_map(|copies| json::fullest(copies).iter().rev().find_map(mark))
+        .collect();
     // `codex exec` ends a failed turn with an event that becomes a span.
-    let has_failed = record.head.stop_reason.as_deref() == Some("turn.failed");
-    let is_open =
-        if last_marks.is_empty() { awaits_reply(record) } else { last_marks.contains(&Mark::Began) };
+    let has_failed = head.stop_reason.as_deref() == Some("turn.failed");
+    let is_open = if last_marks.is_empty() { awaits_reply(spans) } else { last_marks.contains(&Mark::Began) };
     (is_open && !has_failed).then(|| {
         phrase!(
             "The log stops inside a turn: Codex was still running, or the file is cut short. Import it again once it is complete.",
@@ -62,14 +62,10 @@ fn mark(line: &Value) -> Option<Mark> {
 }
 
 /// Older rollouts do not mark their turns. A turn ends when the model speaks and calls nothing.
-fn awaits_reply(record: &Record) -> bool {
+fn awaits_reply(spans: &[Span]) -> bool {
     let is_main_step = |span: &&Span| {
         matches!(span.kind, SpanKind::User | SpanKind::Model | SpanKind::Tool | SpanKind::Result)
             && !span.id.starts_with("agent/")
     };
-    record
-        .spans
-        .iter()
-        .rfind(is_main_step)
-        .is_none_or(|last| last.kind != SpanKind::Model || last.body.is_empty())
+    spans.iter().rfind(is_main_step).is_none_or(|last| last.kind != SpanKind::Model || last.body.is_empty())
 }

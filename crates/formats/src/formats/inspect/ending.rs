@@ -4,8 +4,8 @@ use serde_json::Value;
 use stepmark_model::{Phrase, phrase};
 
 use super::LOG;
-use crate::audit::quoted;
 use crate::json;
+use crate::unread::quoted;
 
 /// What is wrong if the log with this `header` has only `held` samples, each epoch counted. The source
 /// record of any of its trajectories will do as the header. Anything but an Inspect log has nothing wrong.

@@ -12,6 +12,7 @@ use stepmark_model::{Head, Message, Span, SpanKind, Trajectory, Usage, phrase};
 use super::{Format, Gatherer, Reading};
 use crate::conversation::{self, Entry};
 use crate::fields::{self, Fields};
+use crate::head::take_head;
 use crate::output::Output;
 use crate::{content, json};
 pub use v1::unknown_kind;
@@ -57,7 +58,7 @@ fn read_document(mut record: Value, output: &mut Output) {
 
     let mut fields = Fields::of(&record);
     let (metadata, metrics) = (&record["metadata"], fields.value(&["metrics"]));
-    let mut head = fields.head();
+    let mut head = take_head(&mut fields);
     head.model =
         json::label(&metadata["llm_config"]["model"]).or_else(|| json::label(&metadata["llm"]["model"]));
     head.usage = totals(metrics);

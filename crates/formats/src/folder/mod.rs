@@ -1,5 +1,8 @@
 //! A folder on disk or a zip archive. Paths in it are relative, with `/` between their parts.
 
+pub mod limits;
+mod siblings;
+
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
@@ -10,9 +13,10 @@ use stepmark_model::{Phrase, phrase};
 use walkdir::WalkDir;
 use zip::ZipArchive;
 
-use super::limits::Budget;
+use self::limits::Budget;
+pub use self::siblings::Siblings;
+use crate::json;
 use crate::records::{self, MAX_RECORD_BYTES};
-use crate::{json, reader};
 
 pub enum Folder<'a> {
     /// By its canonical path.
@@ -75,7 +79,7 @@ pub fn parse(bytes: &[u8]) -> Result<Value, Phrase> {
         return Err(records::too_large().1);
     }
     let mut text = Vec::new();
-    reader::decoded(bytes).read_to_end(&mut text).map_err(cannot_read)?;
+    records::decoded(bytes).read_to_end(&mut text).map_err(cannot_read)?;
     json::parse_record(&text, 1)
 }
 

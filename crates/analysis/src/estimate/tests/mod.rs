@@ -1,3 +1,5 @@
+mod coverage;
+
 use serde_json::{Value, json};
 use statrs::distribution::{ContinuousCDF, Normal};
 

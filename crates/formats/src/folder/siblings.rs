@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use stepmark_model::Part;
 
-use super::folder::{self, Folder};
+use super::{Folder, parse, split};
 use crate::content;
 use crate::records::MAX_RECORD_BYTES;
 
@@ -25,7 +25,7 @@ pub struct Siblings<'a> {
 }
 
 impl<'a> Siblings<'a> {
-    pub(super) fn new(folder: &'a Folder<'a>, path: &'a str, used: &'a RefCell<HashSet<String>>) -> Self {
+    pub fn new(folder: &'a Folder<'a>, path: &'a str, used: &'a RefCell<HashSet<String>>) -> Self {
         Siblings { folder, path, used, bytes_left: Cell::new(MAX_RECORD_BYTES), refused: Cell::new(false) }
     }
 
@@ -35,7 +35,7 @@ impl<'a> Siblings<'a> {
             return None;
         }
         let mut parts = Vec::new();
-        for part in folder::split(from).0.split('/').chain(reference.split(['/', '\\'])) {
+        for part in split(from).0.split('/').chain(reference.split(['/', '\\'])) {
             match part {
                 "" | "." => {}
                 ".." => drop(parts.pop()?),
@@ -47,7 +47,7 @@ impl<'a> Siblings<'a> {
 
     /// The document at `path` if it is what `expected` looks for. It is then not imported on its own.
     pub fn take(&self, path: &str, expected: fn(&Value) -> bool) -> Option<Value> {
-        let document = folder::parse(&self.bytes(path)?).ok().filter(expected)?;
+        let document = parse(&self.bytes(path)?).ok().filter(expected)?;
         self.used.borrow_mut().insert(path.to_owned());
         Some(document)
     }

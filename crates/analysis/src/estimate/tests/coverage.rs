@@ -2,8 +2,8 @@
 
 use fastrand::Rng;
 
-use super::{Interval, Strata, Tally, corrected_rate, paired_difference, pass_rate};
 use crate::agreement::{Metric, Rating, Table, mean_interval};
+use crate::estimate::{Interval, Strata, Tally, corrected_rate, paired_difference, pass_rate};
 
 const ROUNDS: usize = 2000;
 /// Each of these rounds draws 2,000 resamples.

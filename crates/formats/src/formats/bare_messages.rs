@@ -1,0 +1,76 @@
+//! Chat messages with nothing around them, of whichever vendor or agent.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+use stepmark_model::Head;
+
+use super::{
+    Format, Gatherer, Reading, anthropic_messages, mini_swe_agent, openai_chat, openai_responses, step_log,
+};
+use crate::fields::first_field;
+use crate::json;
+use crate::messages::{self, is_message, responses};
+use crate::output::Output;
+use crate::records::Place;
+
+pub const MESSAGE: Format = Format {
+    name: openai_chat::NAME,
+    recognises: is_list_item,
+    reading: Reading::Gathered(|| Box::<BareLists>::default()),
+};
+
+fn is_list_item(record: &Value) -> bool {
+    is_message(record) || responses::is_item(record)
+}
+
+type Item = (Place, Value);
+
+/// Messages that are the items of an array or the lines of a file. They are one conversation, unless
+/// they say which they belong to.
+#[derive(Default)]
+struct BareLists {
+    lists: Vec<(Option<String>, Vec<Item>)>,
+    by_session: HashMap<Option<String>, usize>,
+}
+
+impl Gatherer for BareLists {
+    fn continues_with(&self, record: &Value) -> bool {
+        is_list_item(record) && !(step_log::LINE.recognises)(record)
+    }
+
+    fn add(&mut self, record: Value, output: &mut Output) {
+        let session = json::label(first_field(&record, &["session_id", "conversation_id"]));
+        let at = *self.by_session.entry(session.clone()).or_insert_with(|| {
+            self.lists.push((session, Vec::new()));
+            self.lists.len() - 1
+        });
+        self.lists[at].1.push((output.place, record));
+    }
+
+    /// Only the whole list tells whose messages they are.
+    fn finish(self: Box<Self>, output: &mut Output) {
+        let resume_at = output.place;
+        for (session, items) in self.lists {
+            let (places, list): (Vec<_>, Vec<_>) = items.into_iter().unzip();
+            if mini_swe_agent::wrote(&list) {
+                mini_swe_agent::read(Value::Array(list), output);
+                continue;
+            }
+            let entries = list.iter().zip(places).map(|(item, place)| {
+                output.place = place;
+                messages::entry(item, output)
+            });
+            let (format, conversation) = if list.iter().any(responses::is_item) {
+                (openai_responses::NAME, responses::join_replies(entries).into_iter().collect())
+            } else if anthropic_messages::wrote(&list) {
+                (anthropic_messages::NAME, entries.collect())
+            } else {
+                (openai_chat::NAME, entries.collect())
+            };
+            let head = Head { conversation: session, ..Head::default() };
+            output.trajectory(openai_chat::trajectory(format, head, conversation, Value::Array(list)));
+        }
+        output.place = resume_at;
+    }
+}
