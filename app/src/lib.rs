@@ -2,22 +2,45 @@
 //! to keys and typing are islands, and only they are compiled to wasm.
 #![recursion_limit = "256"]
 
+// First, so that the others have its macros.
 #[macro_use]
-mod language;
+mod ui;
 
-mod browser;
+#[cfg(feature = "ssr")]
+mod accounts;
+#[cfg(feature = "ssr")]
+mod archive;
 #[cfg(feature = "ssr")]
 mod calibration;
-mod calls;
-mod figures;
 #[cfg(feature = "ssr")]
-mod pages;
+mod cases;
 #[cfg(feature = "ssr")]
-mod reports;
+mod exports;
+#[cfg(feature = "ssr")]
+mod graders;
+#[cfg(feature = "ssr")]
+mod imports;
+#[cfg(feature = "ssr")]
+mod my_work;
+#[cfg(feature = "ssr")]
+mod queues;
 mod review;
-mod rubric;
 #[cfg(feature = "ssr")]
-mod web;
+mod routes;
+mod rubrics;
+#[cfg(feature = "ssr")]
+mod runs;
+#[cfg(feature = "ssr")]
+mod screening;
+#[cfg(feature = "ssr")]
+mod suites;
+#[cfg(feature = "ssr")]
+mod trajectories;
+
+#[cfg(feature = "ssr")]
+pub use routes::{routes, table};
+#[cfg(feature = "ssr")]
+pub use ui::error_page::error_page;
 
 /// Called by `boot.js` before it wakes each island.
 #[cfg(feature = "hydrate")]
@@ -26,9 +49,3 @@ pub fn hydrate() {
     std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
     leptos::mount::hydrate_islands();
 }
-
-#[cfg(feature = "ssr")]
-pub use web::{
-    error_page::error_page,
-    routes::{routes, table},
-};

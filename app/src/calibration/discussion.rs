@@ -10,10 +10,10 @@ use stepmark_model::paths::review::review_path;
 use stepmark_model::{Discussion, Question, Role, Topic, paths, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use super::{items, repair, verdict};
-use crate::review::{panels, transcript};
-use crate::web::shell::Render;
-use crate::web::widgets::{empty, hidden_field, outcome, trajectory_name};
+use super::{items, repair};
+use crate::review::{panels, transcript, verdict};
+use crate::ui::shell::Render;
+use crate::ui::widgets::{empty, hidden_field, outcome, trajectory_name};
 
 /// How many spans are shown before the step at hand, and from it on.
 const AROUND: usize = 60;
@@ -73,7 +73,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(at): Params<At>) -> Reply {
                 {bar(&visit, &results, place, live.as_ref(), own.is_none())}
                 {record(id, &each)}
                 <aside class="stack" aria-label=t!("Answers", "答案")>
-                    {items::question(id, &each)} {items::answers(&each)} {verdict::view(&visit, results.worklist.rubric_version, Some(id), &each)}
+                    {items::question(id, &each)} {verdict::answers(&each)} {verdict::view(&visit, results.worklist.rubric_version, Some(id), &each)}
                     {repair::levels(&visit, id, &next_rubric.0, &each)}
                     {repair::draft(&visit, &next_rubric)}
                 </aside>

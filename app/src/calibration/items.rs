@@ -7,13 +7,13 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::paths::review::review_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Answer, SpanKind, Topic, Worklist, phrase};
+use stepmark_model::{SpanKind, Topic, Worklist, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use super::verdict;
-use crate::language::{lang, say};
-use crate::web::shell::Render;
-use crate::web::widgets::{pager, reasons, trajectory_name};
+use crate::review::verdict::{self, answers};
+use crate::ui::language::say;
+use crate::ui::shell::Render;
+use crate::ui::widgets::{pager, trajectory_name};
 
 const PER_PAGE: usize = 25;
 
@@ -94,10 +94,6 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
     }))
 }
 
-pub fn describe(each: &Discussed, answer: &Answer) -> String {
-    answer.describe(&each.criterion, lang(), |span| each.record.story.step_of(span))
-}
-
 /// The decision point, else a step that somebody chose or quoted, else the agent's last.
 pub fn step_at_hand(Discussed { item, record, .. }: &Discussed) -> u32 {
     let story = &record.story;
@@ -117,14 +113,6 @@ pub fn question(worklist: i64, each: &Discussed) -> AnyView {
             tf!("Step {step}", "第 {step} 步")
         });
     view! { <p><a href=review_path(each.trajectory.id, Some(worklist), span)>{place}</a> " · " <b>{say(&each.criterion.question)}</b></p> }.into_any()
-}
-
-pub fn answers(each: &Discussed) -> AnyView {
-    let step_of = |span: &str| each.record.story.nodes.iter().find(|node| node.span.id == span)?.step;
-    let answer = |(reviewer, answer): &(String, Answer)| {
-        view! { <div><dt>{reviewer.clone()}</dt><dd><strong>{describe(each, answer)}</strong>{reasons(each.trajectory.id, answer, step_of)}</dd></div> }
-    };
-    view! { <dl class="side-by-side">{each.item.answers.iter().map(answer).collect_view()}</dl> }.into_any()
 }
 
 pub fn card(visit: &Visit, list: &Worklist, each: &Discussed) -> AnyView {

@@ -7,9 +7,9 @@ use stepmark_service::RoundResults;
 
 use super::items::Wanted;
 use super::sentences;
-use crate::figures::{fraction, percent};
-use crate::language::{name_of, say};
-use crate::web::charts::{Point, gauge, heat_cell, matrix};
+use crate::ui::charts::{Point, gauge, heat_cell, matrix};
+use crate::ui::language::{name_of, say};
+use crate::ui::numbers::{fraction, percent};
 
 pub fn standing(standing: Standing) -> AnyView {
     view! { <span class="badge standing" class:good={standing == Standing::Meets} class:warning={standing == Standing::Misses}>{name_of(standing)}</span> }.into_any()

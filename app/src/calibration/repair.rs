@@ -8,8 +8,9 @@ use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Level, Phrase, Role, RubricVersion, paths};
 use stepmark_service::{Discussed, Repair};
 
-use crate::language::say;
-use crate::web::widgets::{hidden_field, rubric_title, seen_field, text_area};
+use super::items;
+use crate::ui::language::say;
+use crate::ui::widgets::{hidden_field, rubric_title, seen_field, text_area};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -38,7 +39,7 @@ pub async fn save(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
 pub fn levels(visit: &Visit, worklist: i64, next: &RubricVersion, each: &Discussed) -> Option<AnyView> {
     let criterion =
         next.rubric.criterion(&each.criterion.key).filter(|criterion| !criterion.levels.is_empty())?;
-    let (story, step) = (&each.record.story, super::items::step_at_hand(each));
+    let (story, step) = (&each.record.story, items::step_at_hand(each));
     let level = |level: &Level| {
         let example = (!level.example.is_blank()).then(|| view! { <span class="example">{tf!("Example: {text}", "示例：{text}", text = say(&level.example))}</span> });
         let wording = view! { <b>{say(&level.name)}</b> " " <span class="anchor">{say(&level.anchor)}</span> {example} };

@@ -3,8 +3,8 @@
 use stepmark_analysis::agreement::{MIN_UNITS, Reliability, Standing, UNITS_FOR_INTERVAL};
 use stepmark_analysis::calibration::{Leaning, Measure, ScoreGap, StepAgreement};
 
-use crate::figures::{percent, percent_range, points};
-use crate::language::{name_of, say};
+use crate::ui::language::{name_of, say};
+use crate::ui::numbers::{percent, percent_range, points};
 
 pub fn of_measure(measure: &Measure, target: f64) -> String {
     let (agreed, paired) = (measure.table.unanimous(), measure.table.paired().count());

@@ -5,10 +5,10 @@ use stepmark_analysis::calibration::Measure;
 use stepmark_service::Stage;
 
 use super::repair;
-use crate::figures::percent;
-use crate::language::say;
-use crate::web::charts::{Axis, Point, Series, lines};
-use crate::web::widgets::{rubric_title, table};
+use crate::ui::charts::{Axis, Point, Series, lines};
+use crate::ui::language::say;
+use crate::ui::numbers::percent;
+use crate::ui::widgets::{rubric_title, table};
 
 pub fn view(stages: &[Stage]) -> Option<AnyView> {
     let [_, .., Stage { results: last, .. }] = stages else { return None };

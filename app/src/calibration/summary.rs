@@ -10,10 +10,10 @@ use stepmark_service::{Discussed, RoundResults, Stage};
 
 use super::items::{self, Wanted};
 use super::{measure, repair, sentences, series};
-use crate::figures::fraction;
-use crate::language::say;
-use crate::web::shell::Render;
-use crate::web::widgets::table;
+use crate::ui::language::say;
+use crate::ui::numbers::fraction;
+use crate::ui::shell::Render;
+use crate::ui::widgets::table;
 
 /// How many disagreements the page itself shows.
 const WORST: usize = 10;

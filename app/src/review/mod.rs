@@ -1,10 +1,8 @@
 //! The review screen. The server renders the transcript; one island drives the rest.
 
-#[cfg(feature = "ssr")]
-pub mod conversation;
+mod calls;
 #[cfg(feature = "ssr")]
 mod others;
-pub mod outbox;
 pub mod outline;
 #[cfg(feature = "ssr")]
 pub mod page;
@@ -14,5 +12,33 @@ mod screen;
 #[cfg(feature = "ssr")]
 pub mod side_by_side;
 #[cfg(feature = "ssr")]
+mod spans;
+#[cfg(feature = "ssr")]
 pub mod transcript;
-pub mod unsaved;
+#[cfg(feature = "ssr")]
+pub mod verdict;
+
+#[cfg(feature = "ssr")]
+use stepmark_model::paths;
+
+#[cfg(feature = "ssr")]
+use crate::ui::route::Route;
+
+#[cfg(feature = "ssr")]
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get(paths::review::SCREEN, page::show),
+        Route::get(paths::review::TRANSCRIPT, transcript::show_chunk),
+        Route::get(paths::review::CONTENT, transcript::show_content),
+        Route::get(paths::review::SPAN, transcript::show_span),
+        Route::get(paths::review::SOURCE, transcript::show_source),
+        Route::get(paths::review::INSTRUCTIONS, panels::show_instructions),
+        Route::get(paths::review::KNOWLEDGE, panels::show_knowledge),
+        Route::get(paths::review::ORIGIN, panels::show_origin),
+        Route::get(paths::review::OUTCOME, panels::show_outcome),
+        Route::get(paths::review::TIMELINE, panels::show_timeline),
+        Route::get(paths::review::TRIALS, panels::show_trials),
+        Route::get(paths::review::SIDE_BY_SIDE, side_by_side::show),
+        Route::post(paths::review::DECISIONS, verdict::decide),
+    ]
+}

@@ -6,9 +6,9 @@ use stepmark_model::paths::review::step_path;
 use stepmark_model::{Answer, Grader, MachineLabel, Review, RubricVersion, Story, paths};
 use stepmark_service::Disagreement;
 
-use crate::calibration::{items, verdict};
-use crate::language::{lang, name_of, say};
-use crate::web::widgets::{reasons, rubric_title, table, time};
+use super::verdict;
+use crate::ui::language::{lang, name_of, say};
+use crate::ui::widgets::{reasons, rubric_title, table, time};
 
 /// Where reviewers differ: their answers side by side, and the form for a verdict.
 pub fn decisions(visit: &Visit, all: &[Disagreement]) -> Option<AnyView> {
@@ -21,7 +21,7 @@ pub fn decisions(visit: &Visit, all: &[Disagreement]) -> Option<AnyView> {
         view! {
             <section class="card disagreement">
                 <h3>{step} {say(&discussed.criterion.question)} " " <span class="muted">{rubric_title(rubric)}</span></h3>
-                {items::answers(discussed)} {verdict::view(visit, rubric.id, *worklist, discussed)}
+                {verdict::answers(discussed)} {verdict::view(visit, rubric.id, *worklist, discussed)}
             </section>
         }
     };

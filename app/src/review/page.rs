@@ -11,9 +11,9 @@ use stepmark_service::Record;
 
 use super::screen::ReviewScreen;
 use super::{others, outline, panels, transcript};
-use crate::figures::{count, duration};
-use crate::web::shell::Render;
-use crate::web::widgets::{outcome, rubric_options, trajectory_name};
+use crate::ui::numbers::{count, duration};
+use crate::ui::shell::Render;
+use crate::ui::widgets::{outcome, rubric_options, trajectory_name};
 
 #[derive(Deserialize)]
 pub struct Opened {

@@ -11,9 +11,9 @@ use stepmark_service::Record;
 
 use super::outline::{CHUNK, icon};
 use super::{panels, transcript};
-use crate::figures::count;
-use crate::web::shell::Render;
-use crate::web::widgets::{outcome, pager, trajectory_name};
+use crate::ui::numbers::count;
+use crate::ui::shell::Render;
+use crate::ui::widgets::{outcome, pager, trajectory_name};
 
 const PAGE: usize = 80;
 

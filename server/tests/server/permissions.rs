@@ -339,7 +339,7 @@ impl Caller {
 
 /// Each with its method.
 pub fn every_route() -> Vec<String> {
-    let pages = stepmark_app::table().into_iter().map(|(method, path, _)| format!("{method} {path}"));
+    let pages = stepmark_app::table().into_iter().map(|route| format!("{} {}", route.method, route.path));
     let calls: Vec<String> =
         leptos::server_fn::axum::server_fn_paths().map(|(path, method)| format!("{method} {path}")).collect();
     assert!(!calls.is_empty());

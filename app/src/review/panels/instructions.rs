@@ -8,7 +8,7 @@ use stepmark_model::paths;
 use super::Wanted;
 use super::knowledge::message;
 use crate::review::transcript::Content;
-use crate::web::shell::Render;
+use crate::ui::shell::Render;
 
 const PAGE: usize = 20;
 /// So many are shown open and whole. An agent whose instructions change at each step has a great many.

@@ -7,11 +7,11 @@ use stepmark_model::{Error, SpanKind, opening, paths};
 use stepmark_service::Record;
 
 use super::{Wanted, step_link};
-use crate::figures::count;
-use crate::language::name_of;
 use crate::review::outline::icon;
 use crate::review::transcript::{Content, Field};
-use crate::web::shell::Render;
+use crate::ui::language::name_of;
+use crate::ui::numbers::count;
+use crate::ui::shell::Render;
 
 const PAGE: usize = 100;
 

@@ -17,10 +17,12 @@ use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::context::system_messages;
 use stepmark_analysis::reading::timeline::bars;
+use stepmark_model::Result;
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, Result};
 use stepmark_service::Record;
+
+use super::spans::find_node;
 
 /// The selected span, and which page of a long panel, from 1.
 #[derive(Clone, Deserialize, Serialize)]
@@ -54,10 +56,6 @@ impl Wanted {
         });
         (items.chunks(size).nth(page - 1).unwrap_or_default(), links)
     }
-}
-
-pub fn find_node(record: &Record, span: &str) -> Result<usize> {
-    record.story.nodes.iter().position(|node| node.span.id == span).ok_or_else(Error::not_found)
 }
 
 /// Leads to a node in the transcript.

@@ -8,8 +8,9 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_service::Record;
 
 use super::knowledge::speaker;
-use super::{find_node, step_link};
-use crate::web::shell::Render;
+use super::step_link;
+use crate::review::spans::find_node;
+use crate::ui::shell::Render;
 
 /// Bytes shown on each side of the value.
 const AROUND: usize = 240;

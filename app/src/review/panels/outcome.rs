@@ -7,11 +7,12 @@ use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::{Check, CodeCheck, Head, Score, opening, plain_text};
 use stepmark_service::Record;
 
-use super::{find_node, step_link};
-use crate::language::{name_of, say};
+use super::step_link;
+use crate::review::spans::find_node;
 use crate::review::transcript::{Content, Field};
-use crate::web::shell::Render;
-use crate::web::widgets::table;
+use crate::ui::language::{name_of, say};
+use crate::ui::shell::Render;
+use crate::ui::widgets::table;
 
 pub fn exists(head: &Head) -> bool {
     !(head.scores.is_empty() && head.feedback.is_empty() && head.expected_calls.is_empty())

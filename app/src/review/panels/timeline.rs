@@ -10,10 +10,10 @@ use stepmark_model::{Keyed, opening, paths};
 use stepmark_service::Record;
 
 use super::Wanted;
-use crate::figures::{count, duration};
-use crate::language::name_of;
 use crate::review::outline::icon;
-use crate::web::shell::Render;
+use crate::ui::language::name_of;
+use crate::ui::numbers::{count, duration};
+use crate::ui::shell::Render;
 
 const PAGE: usize = 250;
 const SLOWEST: usize = 5;

@@ -8,8 +8,8 @@ use stepmark_model::{Comment, MAX_NOTE, User};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::browser;
-use crate::calls::{add_comment, delete_comment};
+use crate::review::calls::{add_comment, delete_comment};
+use crate::ui::browser;
 
 pub fn comments(replay: Replay, sheet: Sheet, user: &User) -> AnyView {
     let reader = user.id;

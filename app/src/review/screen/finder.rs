@@ -13,10 +13,10 @@ use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
 use super::replay::Replay;
-use crate::browser::{self, find};
-use crate::calls::find_text;
-use crate::figures::count;
-use crate::language::say;
+use crate::review::calls::find_text;
+use crate::ui::browser::{self, find};
+use crate::ui::language::say;
+use crate::ui::numbers::count;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(200);
 

@@ -6,8 +6,8 @@ use web_sys::Element;
 
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::browser::find_all;
-use crate::calls::vote_on_flag;
+use crate::review::calls::vote_on_flag;
+use crate::ui::browser::find_all;
 
 fn index_of(sheet: Sheet, button: &Element) -> Option<usize> {
     let element = button.closest("[data-rule]").ok()??;

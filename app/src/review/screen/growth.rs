@@ -6,9 +6,9 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::replay::Replay;
-use crate::browser;
-use crate::calls::load_outline;
+use crate::review::calls::load_outline;
 use crate::review::outline::Row;
+use crate::ui::browser;
 
 const POLL: Duration = Duration::from_secs(2);
 

@@ -5,8 +5,8 @@ use stepmark_model::{Answer, Revision};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::figures::moment;
-use crate::language::say;
+use crate::ui::language::say;
+use crate::ui::numbers::moment;
 
 pub fn history(replay: Replay, sheet: Sheet) -> Option<AnyView> {
     let all = sheet.history.get();

@@ -9,8 +9,8 @@ use web_sys::HtmlDialogElement;
 use super::flags;
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::browser::{self, closest, find};
-use crate::rubric::question::{abstain, choose, with_value};
+use crate::rubrics::question::{abstain, choose, with_value};
+use crate::ui::browser::{self, closest, find};
 
 pub fn attach(replay: Replay, sheet: Sheet) {
     window_event_listener(leptos::ev::focusin, move |_| {

@@ -8,11 +8,11 @@ use super::comments::comments;
 use super::history::history;
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::browser;
-use crate::figures::duration;
-use crate::language::say;
-use crate::review::unsaved;
-use crate::rubric::question::{Steps, question};
+use crate::rubrics::question::{Steps, question};
+use crate::ui::browser;
+use crate::ui::language::say;
+use crate::ui::numbers::duration;
+use crate::ui::unsaved::notice;
 
 pub fn panel(replay: Replay, sheet: Sheet, reader: &User) -> AnyView {
     let grading = sheet.grading.get_value();
@@ -107,7 +107,7 @@ pub fn panel(replay: Replay, sheet: Sheet, reader: &User) -> AnyView {
                 {comments(replay, sheet, reader)}
             </div>
             <footer class="stack">
-                {unsaved::notice(sheet.outbox, Some((replay.key, sheet.answers)))}
+                {notice::notice(sheet.outbox, Some((replay.key, sheet.answers)))}
                 {move || sheet.complaint.get().map(|text| view! { <p class="notice" role="alert">{text}</p> })}
                 {submit_button(sheet)}
                 <div class="row moves">{moves} <span class="grow"></span> {active_time(sheet)}</div>

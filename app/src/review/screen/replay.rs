@@ -5,8 +5,8 @@ use std::time::Duration;
 use leptos::prelude::*;
 use stepmark_model::ReviewKey;
 
-use crate::browser;
 use crate::review::outline::{Folds, Row};
+use crate::ui::browser;
 
 const PAUSE_AT_NORMAL_SPEED: Duration = Duration::from_secs(2);
 

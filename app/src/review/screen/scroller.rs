@@ -12,8 +12,8 @@ use web_sys::{Element, Event, HtmlDialogElement, HtmlElement};
 use super::flags;
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::browser::{self, closest, find, find_all, number_in};
 use crate::review::outline::CHUNK;
+use crate::ui::browser::{self, closest, find, find_all, number_in};
 
 /// The shares of the transcript's height that show what came before the selection, and what follows it.
 const LOOK_BACK: f64 = 0.3;

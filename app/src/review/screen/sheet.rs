@@ -5,13 +5,13 @@ use leptos::task::spawn_local;
 use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, ShownFlag, User};
 
 use super::clock::Clock;
-
 use super::replay::Replay;
-use crate::browser;
-use crate::calls::{CallError, mark_step};
-use crate::language::{lang, say};
-use crate::review::outbox::Outbox;
-use crate::rubric::question::with_value;
+use crate::review::calls::mark_step;
+use crate::rubrics::question::with_value;
+use crate::ui::browser;
+use crate::ui::calls::CallError;
+use crate::ui::language::{lang, say};
+use crate::ui::unsaved::outbox::Outbox;
 
 #[derive(Clone, Copy)]
 pub struct Sheet {

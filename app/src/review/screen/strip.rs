@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use super::keys::show_help;
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::figures::count;
+use crate::ui::numbers::count;
 
 /// With more steps than this, a bar stands for several.
 const MAX_BARS: usize = 240;

@@ -7,8 +7,8 @@ use stepmark_model::{Answer, Grading, Save, Saved};
 
 use super::growth;
 use super::sheet::Sheet;
-use crate::browser;
-use crate::calls::{load_grading, load_outline, take_next};
+use crate::review::calls::{load_grading, load_outline, take_next};
+use crate::ui::browser;
 
 impl Sheet {
     /// Runs once in the browser.

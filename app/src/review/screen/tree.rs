@@ -9,9 +9,9 @@ use stepmark_model::{Keyed, Plane, SpanKind};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::figures::duration;
-use crate::language::name_of;
 use crate::review::outline::{Folds, Line, icon, lines};
+use crate::ui::language::name_of;
+use crate::ui::numbers::duration;
 
 /// Pixels; the style sheet says the same.
 const ROW_HEIGHT: usize = 24;

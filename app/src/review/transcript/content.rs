@@ -12,11 +12,12 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Message, Node, Part, SpanKind};
 use stepmark_service::Record;
 
+use super::cut::{cut, line_end};
 use super::json::Json;
 use super::{code, markdown};
-use crate::figures::count;
-use crate::review::panels::find_node;
-use crate::web::shell::Render;
+use crate::review::spans::find_node;
+use crate::ui::numbers::count;
+use crate::ui::shell::Render;
 
 /// Formats that cannot carry script. Any other is offered as a download.
 const SAFE_IMAGES: [&str; 5] = ["image/png", "image/jpeg", "image/gif", "image/webp", "image/avif"];
@@ -194,15 +195,6 @@ impl<'a> Content<'a> {
         }
         .into_any()
     }
-}
-
-fn line_end(text: &str, lines: usize) -> Option<usize> {
-    text.match_indices('\n').nth(lines - 1).map(|(end, _)| end)
-}
-
-/// As much of `text` as is within both limits.
-pub fn cut(text: &str, max_bytes: usize, max_lines: usize) -> &str {
-    &text[..text.floor_char_boundary(max_bytes).min(line_end(text, max_lines).unwrap_or(usize::MAX))]
 }
 
 /// The start of `text`, if it is long enough to be worth folding.

@@ -9,12 +9,11 @@ use stepmark_service::Record;
 
 use super::content::{Content, Field};
 use super::{json, source};
-use crate::language::name_of;
-use crate::pages::problems;
-use crate::reports::wholeness;
+use crate::imports::problems;
 use crate::review::outline::icon;
-use crate::review::panels::find_node;
-use crate::web::shell::Render;
+use crate::review::spans::find_node;
+use crate::ui::language::name_of;
+use crate::ui::shell::Render;
 
 #[derive(Deserialize)]
 pub struct Wanted {
@@ -67,7 +66,7 @@ fn trajectory(record: &Record, suite: &str) -> AnyView {
     view! {
         <h2>{t!("Trajectory", "轨迹")}</h2>
         {known}
-        {section(t!("Is the record whole?", "记录是否完整？"), wholeness::answer(&record.wholeness))}
+        {section(t!("Is the record whole?", "记录是否完整？"), problems::wholeness(&record.wholeness))}
         {problems::list(&findings)}
         {source::link(about.id, None)}
         {fields(t!("Metadata", "元数据"), &head.metadata)}

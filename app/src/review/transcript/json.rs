@@ -8,7 +8,7 @@ use stepmark_model::opening;
 use stepmark_model::paths::review::origin_path;
 
 use super::code;
-use super::content::cut;
+use super::cut::cut;
 
 /// A nested value up to this long stays on one line.
 const INLINE: usize = 110;

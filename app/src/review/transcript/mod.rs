@@ -2,6 +2,7 @@
 
 mod code;
 mod content;
+mod cut;
 mod details;
 mod json;
 mod markdown;
@@ -20,7 +21,7 @@ pub use self::details::show_span;
 pub use self::nodes::excerpt;
 pub use self::source::show_source;
 use super::outline::CHUNK;
-use crate::web::shell::Render;
+use crate::ui::shell::Render;
 
 /// A guess in pixels, which holds a chunk's place until it has loaded.
 const NODE_HEIGHT: usize = 70;

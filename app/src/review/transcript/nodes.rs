@@ -6,10 +6,10 @@ use stepmark_model::{Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Sto
 use stepmark_service::Record;
 
 use super::content::{Content, Field};
-use crate::figures::{count, duration};
-use crate::language::{name_of, say};
 use crate::review::outline::{CHUNK, icon};
-use crate::web::widgets::precision;
+use crate::ui::language::{name_of, say};
+use crate::ui::numbers::{count, duration};
+use crate::ui::widgets::precision;
 
 /// Sub-agents deeper than this are indented no further.
 const MAX_NESTING: usize = 4;

@@ -1,0 +1,74 @@
+//! Rounds: listing, starting, showing and revealing them. In much else a round is a queue.
+
+use leptos::prelude::*;
+use stepmark_analysis::agreement::UNITS_FOR_INTERVAL;
+use stepmark_http::{Id, Params, Reply, Visit, redirect};
+use stepmark_model::{Filter, WorklistKind, paths, phrase};
+use stepmark_service::WorklistStatus;
+
+use super::summary::Summary;
+use crate::queues::list::show_all;
+use crate::queues::new::{Form, show_form};
+use crate::queues::page::show_worklist;
+use crate::trajectories::selection::Selection;
+use crate::ui::pager::Page;
+
+fn reveal_button(status: &WorklistStatus) -> AnyView {
+    let question = match status.progress.total - status.progress.done {
+        0 => t!("Show everyone's answers? This cannot be undone.", "要公开所有人的答案吗？此操作无法撤销。")
+            .to_owned(),
+        left => tf!(
+            "Reviews not yet submitted: {left}. They will stay out of this round. Reveal anyway?",
+            "还有 {left} 份评审未提交，它们将不计入本轮。仍要揭晓吗？"
+        ),
+    };
+    view! {
+        <form method="post" action=paths::calibration::REVEAL.with(status.worklist.id) data-inline data-confirm=question>
+            <button class:primary={status.progress.done == status.progress.total}>{t!("Reveal", "揭晓")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+pub async fn reveal(visit: Visit, Id(id): Id) -> Reply {
+    visit.service.reveal(&visit.actor, id).await?;
+    redirect(&paths::calibration::ROUND.with(id))
+}
+
+pub async fn next_round(visit: Visit, Id(id): Id) -> Reply {
+    redirect(&paths::calibration::ROUND.with(visit.service.next_round(&visit.actor, id).await?))
+}
+
+pub async fn show_rounds(visit: Visit) -> Reply {
+    let purpose = phrase!(
+        "In a round, everyone reviews the same trajectories blind. The reveal then shows how well they agree.",
+        "在校准轮次中，所有人盲评同一批轨迹，揭晓后即可看到一致程度。"
+    );
+    show_all(visit, WorklistKind::Round, phrase!("Calibration rounds", "校准轮次"), purpose).await
+}
+
+pub async fn show_for_round(
+    visit: Visit,
+    Params(mut selection): Params<Selection>,
+    Params(mut form): Params<Form>,
+) -> Reply {
+    if selection.is_empty() {
+        let (filter, size) = (
+            Filter { run: form.run.clone(), ..Filter::default() },
+            *form.size.get_or_insert(UNITS_FOR_INTERVAL),
+        );
+        selection = Selection::of(visit.service.suggest_round(&visit.actor, &filter, size).await?);
+    }
+    form.draw = false;
+    show_form(visit, WorklistKind::Round, selection, form).await
+}
+
+pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+    let status = visit.service.worklist(&visit.actor, id).await?;
+    let summary = match status.worklist.revealed_at {
+        Some(_) => Some(Summary::load(&visit, id).await?),
+        None => None,
+    };
+    let results = || summary.as_ref().map(|summary| summary.view(&visit));
+    show_worklist(&visit, &status, page, || Some(reveal_button(&status)), results).await
+}

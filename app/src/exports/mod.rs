@@ -1,0 +1,18 @@
+//! Exports: the menu that offers them, and the record of each.
+
+mod menu;
+pub mod records;
+
+use stepmark_http::download_export;
+use stepmark_model::paths;
+
+pub use self::menu::{menu, menu_of};
+use crate::ui::route::Route;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get(paths::exports::RECORDS, records::show_records),
+        Route::get(paths::exports::RECORD, records::record_file),
+        Route::get(paths::exports::DOWNLOAD, download_export),
+    ]
+}

@@ -1,0 +1,39 @@
+//! Handing a reviewer their next trajectory.
+
+use leptos::prelude::*;
+use stepmark_http::{Fields, Id, Reply, Visit, redirect};
+use stepmark_model::paths;
+use stepmark_model::paths::review::review_path;
+use stepmark_service::WorklistStatus;
+
+pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
+    let begun = status.own.is_some_and(|own| own.done > 0);
+    let label =
+        if begun { t!("Continue reviewing", "继续评审") } else { t!("Start reviewing", "开始评审") };
+    let action = paths::queues::NEXT.with(status.worklist.id);
+    status.awaits_actor().then(|| {
+        view! { <form method="post" action=action data-inline><button class="primary">{label}</button></form> }.into_any()
+    })
+}
+
+pub async fn next(visit: Visit, Id(id): Id) -> Reply {
+    match visit.service.next_trajectory(&visit.actor, id).await? {
+        Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
+        None => redirect(paths::my_work::HOME),
+    }
+}
+
+#[derive(serde::Deserialize)]
+pub struct Skipped {
+    trajectory: i64,
+    reason: String,
+}
+
+pub async fn skip(
+    visit: Visit,
+    Id(id): Id,
+    Fields(Skipped { trajectory, reason }): Fields<Skipped>,
+) -> Reply {
+    visit.service.skip(&visit.actor, id, trajectory, &reason).await?;
+    next(visit, Id(id)).await
+}

@@ -1,0 +1,18 @@
+//! Screening: the rules that flag trajectories.
+
+pub mod own_rules;
+mod records;
+pub mod rules;
+
+use stepmark_model::paths;
+
+use crate::ui::route::Route;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get(paths::screening::RULES, rules::show),
+        Route::post(paths::screening::RULES, rules::save),
+        Route::get(paths::screening::PREVIEW, own_rules::preview),
+        Route::post(paths::screening::OWN_RULES, own_rules::change),
+    ]
+}

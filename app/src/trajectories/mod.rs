@@ -1,0 +1,22 @@
+//! Trajectories: the list, its filters, and conversations.
+
+pub mod conversation;
+pub mod draw_link;
+mod filters;
+pub mod list;
+pub mod saved_filters;
+pub mod selection;
+
+use stepmark_model::paths;
+
+use crate::ui::route::Route;
+
+pub fn routes() -> Vec<Route> {
+    vec![
+        Route::get(paths::trajectories::CONVERSATION, conversation::show),
+        Route::post(paths::trajectories::SAVE_FILTER, saved_filters::save),
+        Route::post(paths::trajectories::FORGET_FILTER, saved_filters::forget),
+        Route::get(paths::trajectories::LIST, list::show),
+        Route::post(paths::trajectories::TAGS, selection::tag),
+    ]
+}

@@ -1,0 +1,21 @@
+//! The page that says why a request failed.
+
+use axum::response::Response;
+use leptos::prelude::*;
+use stepmark_http::Visit;
+use stepmark_model::{Error, paths, phrase};
+
+use super::language::say;
+use super::shell::Render;
+
+pub fn error_page(visit: &Visit, error: &Error) -> Response {
+    visit.page(phrase!("That did not work", "操作未成功"), || {
+        view! {
+            <div class="empty">
+                <h1>{t!("That did not work", "操作未成功")}</h1>
+                <p class="lines">{say(&error.message)}</p>
+                <a class="button" href=paths::my_work::HOME>{t!("Go to my work", "前往我的工作")}</a>
+            </div>
+        }
+    })
+}

@@ -1,0 +1,84 @@
+//! The document around every page.
+
+use std::sync::Arc;
+
+use axum::response::{Html, IntoResponse, Response};
+use hydration_context::SsrSharedContext;
+use leptos::prelude::*;
+use stepmark_http::Visit;
+use stepmark_model::{Keyed, Lang, Phrase, paths};
+
+use super::language::say;
+use super::navigation::{demo_switch, menu, navigation, tabs};
+use super::unsaved::notice::UnsavedAnswers;
+use super::widgets::escaped;
+
+/// The ways of answering a visit with HTML. Each builds its view in the reader's language.
+pub trait Render {
+    /// HTML for a script to put into a page.
+    fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response;
+
+    /// An ordinary page, in a column that scrolls.
+    fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response;
+
+    /// A page that lays out the whole window itself.
+    fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response;
+}
+
+impl Render for Visit {
+    fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response {
+        Html(to_html(self.lang, view)).into_response()
+    }
+
+    fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
+        self.screen(title, || {
+            let unsaved = self.actor.person().ok().map(|user| view! { <UnsavedAnswers user=user.clone() /> });
+            view! { <main class="page">{tabs(self)} {unsaved} {body().into_any()}</main> }
+        })
+    }
+
+    fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
+        let html = to_html(self.lang, || document(self, say(&title), body().into_any()));
+        Html(format!("<!DOCTYPE html>{html}")).into_response()
+    }
+}
+
+fn to_html<V: IntoView>(lang: Lang, view: impl FnOnce() -> V) -> String {
+    let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
+    let html = owner.with(|| {
+        provide_context(lang);
+        view().to_html()
+    });
+    owner.unset_with_forced_cleanup();
+    html
+}
+
+fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {
+    let asset = |name| format!("/assets/{}/{name}", visit.site.build);
+    let tag = if visit.lang == Lang::Zh { "zh-Hans" } else { "en" };
+    view! {
+        <html lang=tag data-theme=visit.theme.key()>
+            <head>
+                <meta charset="utf-8" />
+                <meta name="viewport" content="width=device-width, initial-scale=1" />
+                <title inner_html=escaped(&format!("{title} · Stepmark"))></title>
+                <link rel="icon" href=asset("icon.svg") />
+                <link rel="stylesheet" href=asset("stepmark.css") />
+                <link rel="modulepreload" href=asset("app.js") />
+                <script type="module" src=asset("boot.js")></script>
+                <script type="module" src=asset("forms.js")></script>
+                <script type="module" src=asset("reading.js")></script>
+            </head>
+            <body>
+                <header class="bar">
+                    <a class="brand" href=paths::my_work::HOME><img src=asset("icon.svg") alt="" width="20" height="20" />"Stepmark"</a>
+                    {navigation(visit)}
+                    {demo_switch(visit)}
+                    {menu(visit)}
+                </header>
+                {body}
+            </body>
+        </html>
+    }
+    .into_any()
+}
