@@ -11,19 +11,19 @@ use crate::ui::shell::Render;
 use crate::ui::widgets::{options, table, time};
 
 #[derive(Serialize, Deserialize)]
-pub struct Wanted {
+pub struct AuditQuery {
     action: Option<String>,
     from: Option<i64>,
 }
 
-pub async fn show(visit: Visit, Params(Wanted { action, from }): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Params(AuditQuery { action, from }): Params<AuditQuery>) -> Reply {
     let (entries, actions) = visit.service.audit_log(&visit.actor, action.as_deref(), from).await?;
     Ok(visit.page(phrase!("Audit log", "审计日志"), || {
         let row = |entry: &AuditEntry| {
             view! { <tr><td>{time(entry.at)}</td><td>{entry.actor.clone()}</td><td class="mono">{entry.action.clone()}</td><td class="lines">{entry.detail.clone()}</td></tr> }
         };
         let older = entries.get(PAGE_SIZE as usize - 1).map(|last| {
-            view! { <p><a href=with_query(paths::accounts::AUDIT, &Wanted { action: action.clone(), from: Some(last.id - 1) })>{t!("Older", "更早")}</a></p> }
+            view! { <p><a href=with_query(paths::accounts::AUDIT, &AuditQuery { action: action.clone(), from: Some(last.id - 1) })>{t!("Older", "更早")}</a></p> }
         });
         let choices = options(actions.into_iter().map(|action| (action.clone(), action)), action.as_deref());
         view! {

@@ -20,7 +20,7 @@ const PER_PAGE: usize = 25;
 /// With no measure, the disagreements.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct ItemFilter {
     pub measure: Option<String>,
     /// The places of two levels that a pair of reviewers gave.
     pub level: Vec<usize>,
@@ -29,7 +29,7 @@ pub struct Wanted {
     pub page: Option<u32>,
 }
 
-impl Wanted {
+impl ItemFilter {
     pub fn path(&self, results: &RoundResults) -> String {
         with_query(&paths::calibration::ITEMS.with(results.worklist.id), self)
     }
@@ -70,26 +70,26 @@ impl Wanted {
     }
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(filter): Params<ItemFilter>) -> Reply {
     let results = visit.service.round_results(&visit.actor, id).await?;
-    let (all, page) = (wanted.among(&results), wanted.page.unwrap_or(1).max(1));
+    let (all, page) = (filter.among(&results), filter.page.unwrap_or(1).max(1));
     let shown = visit
         .service
         .discussed(&visit.actor, &results, all.chunks(PER_PAGE).nth(page as usize - 1).unwrap_or_default())
         .await?;
     let list = &results.worklist;
     Ok(visit.page(phrase!("{name}", "{name}", name = &list.name), || {
-        let measure = results.measures.iter().find(|measure| Some(measure.key()) == wanted.measure);
-        let levels = wanted.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
+        let measure = results.measures.iter().find(|measure| Some(measure.key()) == filter.measure);
+        let levels = filter.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
         let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
         view! {
             <h1><a href=list.results_path()>{list.name.clone()}</a> " · " {title}</h1>
             <h2 class="row">
                 {tf!("Items: {n}", "条目：{n} 个", n = all.len())}
-                {levels.chain(wanted.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
+                {levels.chain(filter.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
             </h2>
             {shown.iter().map(|each| card(&visit, list, each)).collect_view()}
-            {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| Wanted { page: Some(page), ..wanted.clone() }.path(&results))}
+            {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| ItemFilter { page: Some(page), ..filter.clone() }.path(&results))}
         }
     }))
 }

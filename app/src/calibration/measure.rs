@@ -5,7 +5,7 @@ use stepmark_analysis::agreement::{Metric, Standing, Weights, cohen_kappa};
 use stepmark_analysis::calibration::Measure;
 use stepmark_service::RoundResults;
 
-use super::items::Wanted;
+use super::items::ItemFilter;
 use super::sentences;
 use crate::ui::charts::{Point, gauge, heat_cell, matrix};
 use crate::ui::language::{name_of, say};
@@ -28,7 +28,7 @@ pub fn row(results: &RoundResults, measure: &Measure) -> AnyView {
             </div>
         }
     });
-    let all = Wanted { measure: Some(measure.key()), ..Wanted::default() }.path(results);
+    let all = ItemFilter { measure: Some(measure.key()), ..ItemFilter::default() }.path(results);
     view! {
         <tr data-criterion=measure.key()>
             <td><b>{say(&measure.name())}</b><p>{sentences::of_measure(measure, target)}</p></td>
@@ -48,7 +48,8 @@ fn confusion(results: &RoundResults, measure: &Measure) -> AnyView {
     matrix(t!("Pairs of answers to one item", "同一条目上的答案配对"), &names, &names, |a, b| {
         let pairs = counts[b][a];
         let link = (pairs > 0).then(|| {
-            Wanted { measure: Some(measure.key()), level: vec![b, a], ..Wanted::default() }.path(results)
+            ItemFilter { measure: Some(measure.key()), level: vec![b, a], ..ItemFilter::default() }
+                .path(results)
         });
         heat_cell(
             if b > a { String::new() } else { pairs.to_string() },
@@ -72,10 +73,10 @@ fn between_reviewers(results: &RoundResults, measure: &Measure) -> AnyView {
             };
             let same = pairs.iter().filter(|(a, b)| a == b).count();
             let kappa = cohen_kappa(pairs, weights).ok().filter(|_| measure.reliability.shown().is_some());
-            let link = Wanted {
+            let link = ItemFilter {
                 measure: Some(measure.key()),
                 rater: vec![names[column].clone(), names[row + 1].clone()],
-                ..Wanted::default()
+                ..ItemFilter::default()
             };
             let text = format!(
                 "{same}/{}{}",

@@ -8,7 +8,7 @@ use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::{Discussion, Result, Role, RubricVersion, WorklistKind, paths, phrase};
 use stepmark_service::{Discussed, RoundResults, Stage};
 
-use super::items::{self, Wanted};
+use super::items::{self, ItemFilter};
 use super::{measure, repair, sentences, series};
 use crate::ui::language::say;
 use crate::ui::numbers::fraction;
@@ -91,7 +91,7 @@ impl Summary {
             let (abstained, answers) = results.abstentions(rater);
             view! {
                 <tr>
-                    <td><a href=Wanted { rater: vec![name.clone()], ..Wanted::default() }.path(results)>{name.clone()}</a></td>
+                    <td><a href=ItemFilter { rater: vec![name.clone()], ..ItemFilter::default() }.path(results)>{name.clone()}</a></td>
                     <td>{leaning.map_or("–".to_owned(), sentences::of_leaning)}</td>
                     <td class="number">{fraction(abstained, answers)}</td>
                 </tr>
@@ -136,7 +136,7 @@ impl Summary {
         );
         let (total, undecided) = (results.disagreements.len(), results.undecided().count());
         let more = (total > worst.len()).then(|| {
-            view! { <p><a href=Wanted::default().path(results)>{tf!("These are the worst {WORST}. See all {total}.", "以上是最严重的 {WORST} 处。查看全部 {total} 处。")}</a></p> }
+            view! { <p><a href=ItemFilter::default().path(results)>{tf!("These are the worst {WORST}. See all {total}.", "以上是最严重的 {WORST} 处。查看全部 {total} 处。")}</a></p> }
         });
         view! {
             {withheld}

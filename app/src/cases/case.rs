@@ -27,7 +27,7 @@ pub const MAX_FORM: usize = 40 << 20;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct CaseFields {
     trajectory: i64,
     case_id: Option<String>,
     version: Option<i64>,
@@ -67,16 +67,16 @@ fn duplicates(alike: &[Case]) -> Option<AnyView> {
     (!alike.is_empty()).then(|| view! { <p class="notice" role="status">{t!("This is much like:", "与以下案例很相似：")}{links.collect_view()}</p> }.into_any())
 }
 
-pub async fn show_new(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
-    let draft = visit.service.case_draft(&visit.actor, wanted.trajectory).await?;
+pub async fn show_new(visit: Visit, Params(asked): Params<CaseFields>) -> Reply {
+    let draft = visit.service.case_draft(&visit.actor, asked.trajectory).await?;
     let alike = visit.service.similar_cases(&visit.actor, &draft.points_to, &draft.text).await?;
     Ok(visit.page(phrase!("New case", "新建案例"), || {
         view! {
-            <div class="heading"><h1>{t!("New case", "新建案例")}</h1><a href=step_path(wanted.trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a></div>
+            <div class="heading"><h1>{t!("New case", "新建案例")}</h1><a href=step_path(asked.trajectory, "")>{t!("Open the trajectory", "打开轨迹")}</a></div>
             <p class="muted">{t!("Filled in from the record and its reviews, and redacted. Save it as it is, or edit it first.", "已根据记录和评审预填并脱敏。可直接保存，也可先行修改。")}</p>
             {duplicates(&alike)}
             <form class="card stack" method="post" action=paths::cases::LIST data-inline>
-                {hidden_field("trajectory", wanted.trajectory)}
+                {hidden_field("trajectory", asked.trajectory)}
                 <div class="row end">{text_field(t!("Case id", "案例 ID"), "case_id", Some(&draft.case_id))}<button class="primary">{t!("Save the case", "保存案例")}</button></div>
                 {fields(&draft.text)}
             </form>
@@ -85,10 +85,10 @@ pub async fn show_new(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
 }
 
 pub async fn create(visit: Visit, body: Bytes) -> Reply {
-    let wanted: Wanted = parse_fields(&body)?;
+    let asked: CaseFields = parse_fields(&body)?;
     let id = visit
         .service
-        .create_case(&visit.actor, wanted.trajectory, wanted.case_id.as_deref(), Some(parse_fields(&body)?))
+        .create_case(&visit.actor, asked.trajectory, asked.case_id.as_deref(), Some(parse_fields(&body)?))
         .await?;
     redirect(&paths::cases::CASE.with(id))
 }
@@ -99,8 +99,8 @@ pub async fn edit(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
     redirect(&paths::cases::CASE.with(id))
 }
 
-pub async fn set_regression(visit: Visit, Id(id): Id, Fields(wanted): Fields<Wanted>) -> Reply {
-    visit.service.set_regression(&visit.actor, id, wanted.regression).await?;
+pub async fn set_regression(visit: Visit, Id(id): Id, Fields(asked): Fields<CaseFields>) -> Reply {
+    visit.service.set_regression(&visit.actor, id, asked.regression).await?;
     redirect(&paths::cases::CASE.with(id))
 }
 
@@ -110,10 +110,10 @@ pub async fn point(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
     redirect(&paths::cases::CASE.with(id))
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(asked): Params<CaseFields>) -> Reply {
     let detail = visit.service.case(&visit.actor, id).await?;
     let case = &detail.versions[0];
-    let shown = detail.versions.iter().find(|each| Some(each.version) == wanted.version).unwrap_or(case);
+    let shown = detail.versions.iter().find(|each| Some(each.version) == asked.version).unwrap_or(case);
     let is_lead = visit.actor.has(Role::Lead);
     let thing = Thing::new(ThingKind::Case, id);
     let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;

@@ -13,12 +13,12 @@ use crate::ui::widgets::{empty, table, time};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct RecordsQuery {
     from: Option<i64>,
 }
 
-pub async fn show_records(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
-    let records = visit.service.export_records(&visit.actor, wanted.from).await?;
+pub async fn show_records(visit: Visit, Params(query): Params<RecordsQuery>) -> Reply {
+    let records = visit.service.export_records(&visit.actor, query.from).await?;
     Ok(visit.page(phrase!("Exports", "导出记录"), || {
         let row = |record: &ExportRecord| {
             let filter = record.filter.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ");

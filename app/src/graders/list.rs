@@ -21,13 +21,13 @@ use crate::ui::shell::Render;
 use crate::ui::widgets::{archive_link, figures, manage_link, run_select, table};
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct GradersQuery {
     run: Option<String>,
 }
 
 pub async fn show(
     visit: Visit,
-    Params(Wanted { run }): Params<Wanted>,
+    Params(GradersQuery { run }): Params<GradersQuery>,
     Params(imported): Params<LabelsImported>,
 ) -> Reply {
     let mut reports = visit.service.grader_reports(&visit.actor, run.as_deref()).await?;

@@ -18,16 +18,16 @@ use crate::ui::widgets::{outcome, pager, trajectory_name};
 const PAGE: usize = 80;
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct PairQuery {
     #[serde(default)]
     id: Vec<i64>,
     page: Option<u32>,
 }
 
-pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Params(query): Params<PairQuery>) -> Reply {
     let (service, actor) = (&visit.service, &visit.actor);
-    let ids: [i64; 2] = wanted.id[..].try_into().map_err(|_| {
-        let n = wanted.id.len();
+    let ids: [i64; 2] = query.id[..].try_into().map_err(|_| {
+        let n = query.id.len();
         Error::invalid(phrase!(
             "Tick exactly two trajectories to read them side by side, not {n}.",
             "并排对比需要恰好勾选两条轨迹，当前为 {n} 条。"
@@ -46,7 +46,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
     })?;
     let (records, rows, divergence) = ([&*left, &*right], &alignment.rows, alignment.divergence);
     let (pages, parting_page) = (rows.len().div_ceil(PAGE).max(1), divergence.unwrap_or(0) / PAGE + 1);
-    let page = wanted.page.map_or(parting_page, |page| page as usize).clamp(1, pages);
+    let page = query.page.map_or(parting_page, |page| page as usize).clamp(1, pages);
     Ok(visit.page(phrase!("Side by side", "并排对比"), || {
         let finding = match divergence {
             Some(_) => {

@@ -19,13 +19,13 @@ use crate::ui::widgets::{
 };
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct GateQuery {
     run: Option<String>,
     base: Option<String>,
     min_pass_rate: Option<f64>,
 }
 
-pub async fn show(visit: Visit, Params(Wanted { run, base, min_pass_rate }): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Params(GateQuery { run, base, min_pass_rate }): Params<GateQuery>) -> Reply {
     let policy = visit.service.policy(&visit.actor).await?;
     let runs = visit.service.facets(&visit.actor).await?.runs;
     let gate = match run.clone().map(|run| GateQuestion { run, base: base.clone(), min_pass_rate }) {

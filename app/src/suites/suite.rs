@@ -27,16 +27,16 @@ use crate::ui::widgets::{
 const EVEN_WEIGHTS: [f64; 3] = [1.0; 3];
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct SuiteQuery {
     suite: String,
     version: Option<i64>,
 }
 
-pub async fn show(visit: Visit, Params(wanted): Params<Wanted>, Params(page): Params<Page>) -> Reply {
-    let (suite, tasks) = visit.service.suite(&visit.actor, &wanted.suite, wanted.version).await?;
+pub async fn show(visit: Visit, Params(query): Params<SuiteQuery>, Params(page): Params<Page>) -> Reply {
+    let (suite, tasks) = visit.service.suite(&visit.actor, &query.suite, query.version).await?;
     let thing = Thing::new(ThingKind::Suite, &suite.name);
     let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
-    let (name, version) = (&suite.name, wanted.version.unwrap_or(suite.version));
+    let (name, version) = (&suite.name, query.version.unwrap_or(suite.version));
     Ok(visit.page(phrase!("{name}", "{name}"), || {
         let row = |(key, task): &(TaskKey, Task)| {
             let remove = (version == suite.version).then(|| {

@@ -15,7 +15,7 @@ use crate::ui::widgets::{
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct TaskFields {
     suite: String,
     task: String,
     /// The suite to take it out of.
@@ -25,21 +25,21 @@ pub struct Wanted {
     back: Option<String>,
 }
 
-impl Wanted {
+impl TaskFields {
     fn key(&self) -> TaskKey {
         TaskKey { suite: self.suite.clone(), task: self.task.trim().to_owned() }
     }
 }
 
-pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
-    let key = wanted.key();
+pub async fn show(visit: Visit, Params(fields): Params<TaskFields>) -> Reply {
+    let key = fields.key();
     let stored = visit.service.task(&visit.actor, &key).await?;
     let task = stored.clone().unwrap_or_default();
     Ok(visit.page(phrase!("Task {id}", "任务 {id}", id = &key.task), || {
         view! {
             <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {tf!("Task {id}", "任务 {id}", id = &key.task)}</h1>
             <form class="card stack" method="post" action=paths::suites::TASK data-inline>
-                {seen_field(&stored)} {hidden_field("suite", &key.suite)} {wanted.back.as_ref().map(|back| hidden_field("back", back))}
+                {seen_field(&stored)} {hidden_field("suite", &key.suite)} {fields.back.as_ref().map(|back| hidden_field("back", back))}
                 <div class="row end">
                     <label>{t!("Task id", "任务 ID")}<input name="task" required readonly=!key.task.is_empty() value=key.task.clone() /></label>
                     {text_field(t!("Type", "类型"), "type", task.kind.as_ref())}
@@ -70,7 +70,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
 
 pub async fn save(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
-    let (wanted, task): (Wanted, Task) = (parse_fields(&body)?, parse_fields(&body)?);
+    let (fields, task): (TaskFields, Task) = (parse_fields(&body)?, parse_fields(&body)?);
     let [required_tools, forbidden_tools] =
         [&task.required_tools, &task.forbidden_tools].map(|typed| tool_names(&typed.join("\n")));
     let tidy = |text: &str| text.trim().replace("\r\n", "\n");
@@ -82,11 +82,11 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
         instruction: tidy(&task.instruction),
         ..task
     };
-    visit.service.save_task(&visit.actor, wanted.key(), parse_edit(&body, Some(task))?).await?;
-    redirect(&wanted.back.unwrap_or_else(|| suite_path(&wanted.suite)))
+    visit.service.save_task(&visit.actor, fields.key(), parse_edit(&body, Some(task))?).await?;
+    redirect(&fields.back.unwrap_or_else(|| suite_path(&fields.suite)))
 }
 
-pub async fn remove(visit: Visit, Fields(wanted): Fields<Wanted>) -> Reply {
-    visit.service.take_out_task(&visit.actor, &wanted.from, wanted.key(), wanted.version).await?;
-    redirect(&suite_path(&wanted.from))
+pub async fn remove(visit: Visit, Fields(fields): Fields<TaskFields>) -> Reply {
+    visit.service.take_out_task(&visit.actor, &fields.from, fields.key(), fields.version).await?;
+    redirect(&suite_path(&fields.from))
 }

@@ -5,7 +5,7 @@ use stepmark_analysis::reading::context::{Contexts, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths;
 
-use super::Wanted;
+use super::PanelQuery;
 use super::knowledge::message;
 use crate::review::transcript::Content;
 use crate::ui::shell::Render;
@@ -14,11 +14,11 @@ const PAGE: usize = 20;
 /// So many are shown open and whole. An agent whose instructions change at each step has a great many.
 const OPEN: usize = 4;
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let all = Contexts::of(&record.story).instructions(wanted.node(&record)?);
+    let all = Contexts::of(&record.story).instructions(query.node(&record)?);
     Ok(visit.fragment(|| {
-        let (shown, pages) = wanted.page(&paths::review::INSTRUCTIONS.with(id), &all, PAGE, 0);
+        let (shown, pages) = query.page(&paths::review::INSTRUCTIONS.with(id), &all, PAGE, 0);
         let (own, others) = shown.split_at(shown.partition_point(|&(_, is_own)| is_own));
         let list = |places: &[(Place, bool)], open: usize| {
             let one = |(number, &(place, _)): (usize, &(Place, bool))| {

@@ -6,7 +6,7 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{Error, SpanKind, opening, paths};
 use stepmark_service::Record;
 
-use super::{Wanted, step_link};
+use super::{PanelQuery, step_link};
 use crate::review::outline::icon;
 use crate::review::transcript::{Content, Field};
 use crate::ui::language::name_of;
@@ -15,14 +15,14 @@ use crate::ui::shell::Render;
 
 const PAGE: usize = 100;
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let knowledge =
-        Contexts::of(&record.story).knowledge(wanted.node(&record)?).ok_or_else(Error::not_found)?;
-    Ok(visit.fragment(|| panel(&record, &wanted, knowledge)))
+        Contexts::of(&record.story).knowledge(query.node(&record)?).ok_or_else(Error::not_found)?;
+    Ok(visit.fragment(|| panel(&record, &query, knowledge)))
 }
 
-fn panel(record: &Record, wanted: &Wanted, knowledge: Knowledge) -> AnyView {
+fn panel(record: &Record, query: &PanelQuery, knowledge: Knowledge) -> AnyView {
     let Knowledge { opener, is_recorded, since, mut messages, dropped } = knowledge;
     let step_of = |node: usize| record.story.nodes[node].step.unwrap_or_default();
     let source = if is_recorded {
@@ -36,7 +36,7 @@ fn panel(record: &Record, wanted: &Wanted, knowledge: Knowledge) -> AnyView {
     // What is new is what the reader came for, so it stands first.
     messages.sort_by_key(|&(_, is_new)| !is_new);
     let added = messages.partition_point(|&(_, is_new)| is_new);
-    let (shown, pages) = wanted.page(&paths::review::KNOWLEDGE.with(record.about.id), &messages, PAGE, 0);
+    let (shown, pages) = query.page(&paths::review::KNOWLEDGE.with(record.about.id), &messages, PAGE, 0);
     let group = |group: &[(Place, bool)]| {
         let is_new = group[0].1;
         let title = match since.map(step_of) {

@@ -26,12 +26,12 @@ use super::spans::find_node;
 
 /// The selected span, and which page of a long panel, from 1.
 #[derive(Clone, Deserialize, Serialize)]
-pub struct Wanted {
+pub struct PanelQuery {
     span: Option<String>,
     page: Option<usize>,
 }
 
-impl Wanted {
+impl PanelQuery {
     /// The first node if none is named.
     fn node(&self, record: &Record) -> Result<usize> {
         self.span.as_ref().map_or(Ok(0), |span| find_node(record, span))
@@ -48,7 +48,7 @@ impl Wanted {
         let pages = items.len().div_ceil(size).max(1);
         let page = self.page.unwrap_or(focus / size + 1).clamp(1, pages);
         let link = |number: usize| {
-            let href = with_query(path, &Wanted { page: Some(number), ..self.clone() });
+            let href = with_query(path, &PanelQuery { page: Some(number), ..self.clone() });
             view! { <a data-load="sheet" href=href aria-current=(number == page).then_some("page")>{number}</a> }
         };
         let links = (pages > 1).then(|| {

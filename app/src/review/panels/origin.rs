@@ -16,16 +16,15 @@ use crate::ui::shell::Render;
 const AROUND: usize = 240;
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct OriginQuery {
     span: String,
     value: String,
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<OriginQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let at = find_node(&record, &wanted.span)?;
-    let Origin { first, supplied, is_in_task } =
-        origin::find(&Contexts::of(&record.story), at, &wanted.value);
+    let at = find_node(&record, &query.span)?;
+    let Origin { first, supplied, is_in_task } = origin::find(&Contexts::of(&record.story), at, &query.value);
     Ok(visit.fragment(|| {
         let doubt = match (&first, &supplied) {
             (None, _) => Some(t!("It appears nowhere before this step.", "它在此步骤之前从未出现。")),
@@ -42,7 +41,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> R
         view! {
             <h2>{t!("Where did this first appear?", "它最早出现在哪里？")}</h2>
             <div class="stack">
-                <pre><mark>{wanted.value.clone()}</mark></pre>
+                <pre><mark>{query.value.clone()}</mark></pre>
                 {doubt.map(|doubt| view! { <p class="notice doubt">{doubt}</p> })}
                 {in_task}
                 {first.map(|found| appearance(&record, t!("First appeared", "最早出现"), found))}

@@ -9,7 +9,7 @@ use stepmark_model::paths::review::step_path;
 use stepmark_model::{Keyed, opening, paths};
 use stepmark_service::Record;
 
-use super::Wanted;
+use super::PanelQuery;
 use crate::review::outline::icon;
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, duration};
@@ -23,12 +23,12 @@ fn time(nanoseconds: i64) -> String {
     duration(nanoseconds / 1_000_000)
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let (selected, all) = (wanted.node(&record)?, bars(&record.story));
+    let (selected, all) = (query.node(&record)?, bars(&record.story));
     Ok(visit.fragment(|| {
         let focus = all.partition_point(|bar| bar.node < selected);
-        let (shown, pages) = wanted.page(&paths::review::TIMELINE.with(id), &all, PAGE, focus);
+        let (shown, pages) = query.page(&paths::review::TIMELINE.with(id), &all, PAGE, focus);
         let whole = 0..all.iter().map(|bar| bar.time.end).max().unwrap_or(1);
         let slowest = pages.is_some().then(|| {
             let mut own: Vec<Bar> = all.iter().filter(|bar| !bar.is_wrapper && !bar.time.is_empty()).cloned().collect();

@@ -16,13 +16,13 @@ use crate::ui::language::name_of;
 use crate::ui::shell::Render;
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct SpanQuery {
     span: Option<String>,
 }
 
-pub async fn show_span(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show_span(visit: Visit, Id(id): Id, Params(query): Params<SpanQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let Some(span) = wanted.span else {
+    let Some(span) = query.span else {
         let suite = visit.service.listed(&visit.actor, id).await?.suite;
         return Ok(visit.fragment(|| trajectory(&record, &suite)));
     };

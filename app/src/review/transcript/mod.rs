@@ -51,12 +51,12 @@ pub fn transcript(record: &Record, flags: &[ShownFlag], selected: usize) -> AnyV
 }
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct ChunkQuery {
     chunk: u32,
 }
 
-pub async fn show_chunk(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
+pub async fn show_chunk(visit: Visit, Id(id): Id, Params(query): Params<ChunkQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let flags = visit.service.flags(&visit.actor, &record).await?;
-    Ok(visit.fragment(|| nodes::chunk(&record, &flags, wanted.chunk as usize)))
+    Ok(visit.fragment(|| nodes::chunk(&record, &flags, query.chunk as usize)))
 }

@@ -14,7 +14,7 @@ use crate::ui::widgets::precision;
 /// Sub-agents deeper than this are indented no further.
 const MAX_NESTING: usize = 4;
 
-struct Teller<'a> {
+struct StepWriter<'a> {
     record: &'a Record,
     id: i64,
     story: &'a Story,
@@ -36,10 +36,10 @@ pub fn excerpt(record: &Record, indexes: &[usize]) -> AnyView {
 
 fn steps(record: &Record, flags: &[ShownFlag], indexes: &[usize], is_screen: bool) -> AnyView {
     let Record { about, story, problems, .. } = record;
-    let teller = Teller { record, id: about.id, story, problems, flags, is_screen };
+    let writer = StepWriter { record, id: about.id, story, problems, flags, is_screen };
     let same_step =
         |&a: &usize, &b: &usize| story.nodes[a].step.is_some() && story.nodes[a].step == story.nodes[b].step;
-    indexes.chunk_by(same_step).map(|run| teller.step(run)).collect_view().into_any()
+    indexes.chunk_by(same_step).map(|run| writer.step(run)).collect_view().into_any()
 }
 
 /// The island presses the button of the reader's own vote.
@@ -57,7 +57,7 @@ fn flag(flag: &ShownFlag) -> AnyView {
     .into_any()
 }
 
-impl Teller<'_> {
+impl StepWriter<'_> {
     fn ancestors(&self, index: usize) -> impl Iterator<Item = &Node> {
         let nodes = &self.story.nodes;
         std::iter::successors(nodes[index].parent, |&parent| nodes[parent].parent)

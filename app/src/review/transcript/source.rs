@@ -9,7 +9,7 @@ use stepmark_model::Error;
 use stepmark_model::paths::{self, with_query};
 
 #[derive(Deserialize)]
-pub struct Wanted {
+pub struct SourceQuery {
     span: Option<String>,
 }
 
@@ -20,8 +20,8 @@ pub fn link(trajectory: i64, span: Option<&str>) -> AnyView {
         .into_any()
 }
 
-pub async fn show_source(visit: Visit, Id(id): Id, Params(wanted): Params<Wanted>) -> Reply {
-    let records = visit.service.source(&visit.actor, id, wanted.span.as_deref()).await?;
+pub async fn show_source(visit: Visit, Id(id): Id, Params(query): Params<SourceQuery>) -> Reply {
+    let records = visit.service.source(&visit.actor, id, query.span.as_deref()).await?;
     let texts: Result<Vec<String>, _> = records.iter().map(serde_json::to_string_pretty).collect();
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], texts.map_err(Error::unavailable)?.join("\n"))
         .into_response())

@@ -5,16 +5,16 @@ use stepmark_analysis::report::{DoubtedTasks, Doubts};
 use stepmark_http::Visit;
 use stepmark_model::{Role, paths};
 
-use super::links::Lens;
+use super::links::FigureLinks;
 use crate::runs::tiles::task_links;
 use crate::ui::widgets::hidden_field;
 
-pub fn view(visit: &Visit, lens: &Lens, doubts: &Doubts) -> AnyView {
-    let run = lens.filter.run.as_deref();
+pub fn view(visit: &Visit, links: &FigureLinks, doubts: &Doubts) -> AnyView {
+    let run = links.filter.run.as_deref();
     let card = |title: &'static str, advice: &'static str, found: &DoubtedTasks, action: Option<AnyView>| {
         let card = view! {
             <section class="card stack">
-                <h3><a href=lens.path(&found.count)>{title} " " {found.tasks.len()}</a></h3>
+                <h3><a href=links.path(&found.count)>{title} " " {found.tasks.len()}</a></h3>
                 <p class="muted">{advice}</p>
                 {task_links(run, &found.tasks)} {action}
             </section>

@@ -11,11 +11,11 @@ use crate::ui::language::say;
 use crate::ui::numbers::{count, percent};
 
 /// What a report's figures need in order to link to their trajectories.
-pub struct Lens {
+pub struct FigureLinks {
     pub filter: Filter,
 }
 
-impl Lens {
+impl FigureLinks {
     pub fn path(&self, count: &Count) -> String {
         list_path(&Filter { slice: Some(count.slice.clone()), ..self.filter.clone() })
     }

@@ -6,7 +6,7 @@ use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{CheckKind, Keyed, Risk, Tier};
 use stepmark_service::RunReport;
 
-use super::links::{Lens, title_of};
+use super::links::{FigureLinks, title_of};
 use super::spending;
 use crate::runs::tiles::{panel, rate_cells};
 use crate::ui::charts::{Axis, Point, Series, lines};
@@ -46,13 +46,13 @@ fn curves(Curves { pass_at_k, pass_hat_k, tasks_used }: &Curves) -> Option<AnyVi
     Some(view! { <div class="charts" id="pass-k">{lines("pass@k, pass^k".to_owned(), &labels, &Axis::SHARE, &series)}{figures}</div> }.into_any())
 }
 
-fn splits(lens: &Lens, report: &Report) -> Option<AnyView> {
+fn splits(links: &FigureLinks, report: &Report) -> Option<AnyView> {
     let row = |name: String, Split { group, curves, completion }: &Split| {
         let k = curves.tasks_used.keys().last().filter(|k| **k > 1);
-        let level = |each: &Group| view! { <a class="badge" href=lens.path(&each.count)>{title_of(each)} " " {each.count.trajectories}</a> " " };
+        let level = |each: &Group| view! { <a class="badge" href=links.path(&each.count)>{title_of(each)} " " {each.count.trajectories}</a> " " };
         view! {
             <tr>
-                <td><a href=lens.path(&group.count)>{name}</a></td>
+                <td><a href=links.path(&group.count)>{name}</a></td>
                 {rate_cells(group.pass_rate.as_ref())}
                 <td class="nowrap">{k.map(|k| format!("pass@{k} {:.3} · pass^{k} {:.3}", curves.pass_at_k[k], curves.pass_hat_k[k]))}</td>
                 <td>{completion.iter().map(level).collect_view()}</td>
@@ -87,12 +87,12 @@ fn splits(lens: &Lens, report: &Report) -> Option<AnyView> {
         .then(|| view! { <div class="tile" id="splits">{table(&headings, rows)}<p class="muted">{t!("A task with no tier, type or risk is in no row for it.", "未设置难度、类型或风险的任务不计入相应的行。")}</p></div> }.into_any())
 }
 
-pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> AnyView {
+pub fn passing(links: &FigureLinks, RunReport { counts, report, .. }: &RunReport) -> AnyView {
     let Report { overruled, environment_failures, awaiting_person, .. } = report;
     let of = |rate: &Option<Rate>| {
         rate.as_ref().map_or("–".to_owned(), |rate| fraction(rate.passed, rate.trials))
     };
-    let mut all = vec![(t!("Pass rate", "通过率"), of(&report.pass_rate), Some(list_path(&lens.filter)))];
+    let mut all = vec![(t!("Pass rate", "通过率"), of(&report.pass_rate), Some(list_path(&links.filter)))];
     all.extend(
         report
             .pass_rate
@@ -108,7 +108,7 @@ pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> Any
             .map(|rate| (t!("With tasks weighted equally", "各任务等权"), percent(rate.task_mean), None)),
     );
     let counted = |name, each: &stepmark_analysis::report::Count| {
-        (name, count(each.trajectories), Some(lens.path(each)))
+        (name, count(each.trajectories), Some(links.path(each)))
     };
     if overruled.trajectories > 0 {
         all.extend([
@@ -144,13 +144,13 @@ pub fn passing(lens: &Lens, RunReport { counts, report, .. }: &RunReport) -> Any
         let labels: Vec<String> = report.by_day.iter().map(|day| day.name.clone()).collect();
         let points = report.by_day.iter().map(|day| day.pass_rate.as_ref().map(|rate| Point { value: rate.rate, interval: rate.ci })).collect();
         let title = t!("Pass rate by day, in UTC", "每日通过率（UTC）");
-        view! { <div class="charts">{lines(title.to_owned(), &labels, &Axis::SHARE, &[Series { name: String::new(), points }])}{lens.rates(title, &report.by_day)}</div> }
+        view! { <div class="charts">{lines(title.to_owned(), &labels, &Axis::SHARE, &[Series { name: String::new(), points }])}{links.rates(title, &report.by_day)}</div> }
     });
-    view! { <h2>{t!("How often it passes", "通过情况")}</h2> {figures(all)} <p class="muted">{sources}</p> {curves(&report.curves)} {splits(lens, report)} {days} }.into_any()
+    view! { <h2>{t!("How often it passes", "通过情况")}</h2> {figures(all)} <p class="muted">{sources}</p> {curves(&report.curves)} {splits(links, report)} {days} }.into_any()
 }
 
-pub fn failing(lens: &Lens, report: &Report) -> AnyView {
-    let by_people = |title, groups| lens.bars(title, groups, title_of);
+pub fn failing(links: &FigureLinks, report: &Report) -> AnyView {
+    let by_people = |title, groups| links.bars(title, groups, title_of);
     let advice = report.blame.is_empty().then(|| {
         view! { <p class="muted">{t!("Causes appear here once reviewers have marked the first wrong step of some failures.", "评审员标出部分失败轨迹的首个错误步骤后，原因会显示在这里。")}</p> }
     });
@@ -162,11 +162,11 @@ pub fn failing(lens: &Lens, report: &Report) -> AnyView {
             {by_people(t!("Completion, by people", "完成度（人工）"), &report.completion)}
             {by_people(t!("Whose fault, by people", "责任归属（人工）"), &report.blame)}
             {by_people(t!("Ability or strategy, by people", "能力还是策略（人工）"), &report.shortfalls)}
-            {lens.bars(t!("How far in the first wrong step falls, by people", "首个错误步骤的位置（人工）"), &report.first_wrong_step, title_of)}
-            {lens.bars(t!("Failed checks, by code", "未通过的检查（代码）"), &report.failed_checks, |group| CheckKind::from_key(&group.name).map_or("", name_of).to_owned())}
-            {lens.bars(t!("Stop reasons, from the record", "停止原因（来自记录）"), &report.stop_reasons, title_of)}
+            {links.bars(t!("How far in the first wrong step falls, by people", "首个错误步骤的位置（人工）"), &report.first_wrong_step, title_of)}
+            {links.bars(t!("Failed checks, by code", "未通过的检查（代码）"), &report.failed_checks, |group| CheckKind::from_key(&group.name).map_or("", name_of).to_owned())}
+            {links.bars(t!("Stop reasons, from the record", "停止原因（来自记录）"), &report.stop_reasons, title_of)}
         </div>
-        {spending::tools(lens, &report.tools)}
+        {spending::tools(links, &report.tools)}
     }
     .into_any()
 }

@@ -11,7 +11,7 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase};
 use stepmark_service::{Integrity, RunReport, page_count};
 
-use super::links::Lens;
+use super::links::FigureLinks;
 use super::{doubts, outcomes, process, spending};
 use crate::exports;
 use crate::imports::problems;
@@ -25,35 +25,35 @@ use crate::ui::widgets::{checkbox, figures, hidden_field, manage_link, pager, se
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Wanted {
+pub struct ReportQuery {
     run: String,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     without_damaged: bool,
     page: Option<u32>,
 }
 
-impl Wanted {
+impl ReportQuery {
     fn path(&self) -> String {
         with_query(paths::runs::REPORT, self)
     }
 }
 
-pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
-    let (Visit { service, actor, .. }, Wanted { run, without_damaged, page }) = (&visit, wanted.clone());
+pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
+    let (Visit { service, actor, .. }, ReportQuery { run, without_damaged, page }) = (&visit, query.clone());
     let found = service.report(actor, &run, without_damaged).await?;
     let integrity = service.integrity(actor, &run, page.unwrap_or(1)).await?;
     let filter =
         Filter { run: Some(run.clone()), damaged: without_damaged.then_some(false), ..Filter::default() };
     let thing = Thing::new(ThingKind::Run, &run);
     let is_archived = service.is_archived(actor, &thing).await?;
-    let lens = Lens { filter };
+    let links = FigureLinks { filter };
     Ok(visit.page(phrase!("{run}", "{run}"), || {
         let RunReport { counts, report, .. } = &found;
         let actions = actor.has(Role::Lead).then(|| {
             view! {
                 {draw_link(&Filter { run: Some(run.clone()), ..Filter::default() })}
                 <a class="button" href=with_query(paths::runs::GATE, &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
-                {exports::menu(&lens.filter)}
+                {exports::menu(&links.filter)}
                 <a class="button" href=with_query(paths::archive::REMOVAL, &[("run", &run)])>{t!("Delete…", "删除…")}</a>
                 {manage_link(&thing, is_archived)}
             }
@@ -63,7 +63,7 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
                 true => (t!("Damaged trajectories are left out. ", "已排除记录受损的轨迹。"), t!("Count them", "计入它们")),
                 false => (t!("Damaged trajectories are counted. ", "已计入记录受损的轨迹。"), t!("Leave them out", "排除它们")),
             };
-            view! { <p class="muted">{state} <a href=Wanted { without_damaged: !without_damaged, ..wanted.clone() }.path()>{action}</a></p> }
+            view! { <p class="muted">{state} <a href=ReportQuery { without_damaged: !without_damaged, ..query.clone() }.path()>{action}</a></p> }
         });
         let credit = counts.checkpoint_credit.map(|credit| {
             let value = tf!("{share} over {n}", "{share}（{n} 条）", share = percent(credit), n = count(counts.with_checkpoints));
@@ -84,12 +84,12 @@ pub async fn show(visit: Visit, Params(wanted): Params<Wanted>) -> Reply {
             {figures(linked(counts, without_damaged).into_iter().chain(credit).chain(problems::inflation(integrity.counts.repetition)))}
             {switch}
             {notices.into_iter().flatten().map(|text| view! { <p class="notice">{text}</p> }).collect_view()}
-            {outcomes::passing(&lens, &found)}
-            {outcomes::failing(&lens, report)}
-            {process::view(&lens, &report.process)}
-            {spending::view(&lens, report)}
-            {doubts::view(&visit, &lens, &report.doubts)}
-            {integrity_section(&wanted, &integrity)}
+            {outcomes::passing(&links, &found)}
+            {outcomes::failing(&links, report)}
+            {process::view(&links, &report.process)}
+            {spending::view(&links, report)}
+            {doubts::view(&visit, &links, &report.doubts)}
+            {integrity_section(&query, &integrity)}
         }
     }))
 }
@@ -167,10 +167,10 @@ pub async fn promote_mastered(visit: Visit, Fields(of): Fields<OfRun>) -> Reply 
     redirect(&suite_path(REGRESSION_SUITE))
 }
 
-fn integrity_section(wanted: &Wanted, Integrity { wholeness, counts, findings }: &Integrity) -> AnyView {
+fn integrity_section(query: &ReportQuery, Integrity { wholeness, counts, findings }: &Integrity) -> AnyView {
     let kind = |&(kind, trajectories): &(ProblemKind, i64)| {
         let link =
-            list_path(&Filter { run: Some(wanted.run.clone()), problem: Some(kind), ..Filter::default() });
+            list_path(&Filter { run: Some(query.run.clone()), problem: Some(kind), ..Filter::default() });
         view! { <a class="button" href=link>{name_of(kind)} <span class="muted">{tf!("trajectories: {n}", "{n} 条轨迹", n = count(trajectories))}</span></a> }
     };
     let pages = page_count(counts.total);
@@ -179,7 +179,7 @@ fn integrity_section(wanted: &Wanted, Integrity { wholeness, counts, findings }:
         {problems::wholeness(wholeness)}
         <div class="row">{counts.by_kind.iter().map(kind).collect_view()}</div>
         {problems::list(findings)}
-        {pager(wanted.page.unwrap_or(1).into(), pages, |page| Wanted { page: Some(page), ..wanted.clone() }.path())}
+        {pager(query.page.unwrap_or(1).into(), pages, |page| ReportQuery { page: Some(page), ..query.clone() }.path())}
     }
     .into_any()
 }

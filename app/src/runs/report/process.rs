@@ -4,13 +4,13 @@ use leptos::prelude::*;
 use stepmark_analysis::report::{LUCKY_LIMIT, Mean, Process};
 use stepmark_model::Outcome;
 
-use super::links::Lens;
+use super::links::FigureLinks;
 use crate::ui::charts::{heat_cell, matrix};
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, percent};
 use crate::ui::widgets::figures;
 
-pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
+pub fn view(links: &FigureLinks, process: &Process) -> Option<AnyView> {
     process.health?;
     let mean = |name, found: Option<Mean>| {
         let value = found.map_or("–".to_owned(), |found| {
@@ -30,7 +30,7 @@ pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
             n = count(process.lucky.trajectories),
             share = percent(share)
         );
-        (t!("Lucky successes", "侥幸成功"), value, Some(lens.path(&process.lucky)))
+        (t!("Lucky successes", "侥幸成功"), value, Some(links.path(&process.lucky)))
     });
     let by_outcome = [
         mean(t!("Process health of passes", "通过试次的过程健康度"), process.health_of_passes),
@@ -54,7 +54,7 @@ pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
             "侥幸成功应低于 {limit}。请先查看这些轨迹，再采信通过率。",
             limit = percent(LUCKY_LIMIT)
         );
-        view! { <p class="notice"><a href=lens.path(&process.lucky)>{text}</a></p> }
+        view! { <p class="notice"><a href=links.path(&process.lucky)>{text}</a></p> }
     });
     let rows = [&process.of_passes, &process.of_failures];
     let most = rows.into_iter().flatten().map(|group| group.count.trajectories).max().unwrap_or(1);
@@ -63,7 +63,7 @@ pub fn view(lens: &Lens, process: &Process) -> Option<AnyView> {
         Some(group) => heat_cell(
             count(group.count.trajectories),
             group.count.trajectories as f64 / most as f64,
-            Some(lens.path(&group.count)),
+            Some(links.path(&group.count)),
         ),
         None => heat_cell(String::new(), 0.0, None),
     };

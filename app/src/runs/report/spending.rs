@@ -4,19 +4,19 @@ use leptos::prelude::*;
 use stepmark_analysis::report::{Report, Spread, ToolErrors};
 use stepmark_model::numbers::measure;
 
-use super::links::Lens;
+use super::links::FigureLinks;
 use crate::runs::tiles::panel;
 use crate::ui::charts::bar;
 use crate::ui::language::say;
 use crate::ui::numbers::{count, duration, fraction};
 
-pub(super) fn tools(lens: &Lens, tools: &[ToolErrors]) -> Option<AnyView> {
+pub(super) fn tools(links: &FigureLinks, tools: &[ToolErrors]) -> Option<AnyView> {
     let row = |tool: &ToolErrors| {
         view! {
             <tr>
                 <td class="name mono">{tool.tool.clone()}</td>
                 <td class="nowrap">{bar(tool.errors as f64 / tool.calls as f64)}{fraction(tool.errors, tool.calls)}</td>
-                <td class="number">{lens.link(&tool.count)}</td>
+                <td class="number">{links.link(&tool.count)}</td>
             </tr>
         }
         .into_any()
@@ -30,7 +30,7 @@ pub(super) fn tools(lens: &Lens, tools: &[ToolErrors]) -> Option<AnyView> {
     )
 }
 
-pub(super) fn view(lens: &Lens, report: &Report) -> Option<AnyView> {
+pub(super) fn view(links: &FigureLinks, report: &Report) -> Option<AnyView> {
     let row = |(key, spread): (&str, Option<Spread>)| {
         let ((name, show), Spread { trajectories, total, median, p95 }) = (measure(key), spread?);
         let cells = [show(median), show(p95), show(total), count(trajectories)]
@@ -59,5 +59,5 @@ pub(super) fn view(lens: &Lens, report: &Report) -> Option<AnyView> {
     let timeout = report.suggested_timeout_ms.map(|ms| {
         view! { <p>{tf!("Suggested timeout: {time}, which is 1.5 times the 95th percentile.", "建议的超时时间：{time}，即第 95 百分位的 1.5 倍。", time = duration(ms.ceil() as i64))}</p> }
     });
-    Some(view! { <h2>{t!("What it spends", "开销")}</h2> <div class="charts">{spreads}{lens.rates(bands, &report.by_cost)}</div> {timeout} }.into_any())
+    Some(view! { <h2>{t!("What it spends", "开销")}</h2> <div class="charts">{spreads}{links.rates(bands, &report.by_cost)}</div> {timeout} }.into_any())
 }
