@@ -26,7 +26,7 @@ fn main() -> Result<()> {
     bindgen.input_path(wasm).out_name("app").web(true)?.typescript(false).omit_default_module_path(false);
     bindgen.remove_name_section(true).remove_producers_section(true).generate(out.join("bound"))?;
 
-    let styles = files_in(&root.join("style"))?.into_iter().flat_map(|(_, bytes)| bytes).collect();
+    let styles = join_styles(&root.join("style"))?;
     let mut assets = vec![("stepmark.css".to_owned(), styles)];
     assets.extend(files_in(&root.join("public"))?);
     assets.extend(files_in(&out.join("bound"))?);
@@ -62,6 +62,18 @@ fn build_wasm(root: &Path, out: &Path, is_release: bool) -> Result<PathBuf> {
         println!("cargo::rerun-if-changed={}", source.replace('\0', " "));
     }
     Ok(wasm)
+}
+
+/// The sheets that `index.css` imports, as one, so that a page waits for one request.
+fn join_styles(folder: &Path) -> Result<Vec<u8>> {
+    let mut joined = Vec::new();
+    for line in fs::read_to_string(folder.join("index.css"))?.lines() {
+        if let Some(import) = line.strip_prefix("@import ") {
+            let name = import.trim_matches(['"', ';']);
+            joined.extend(fs::read(folder.join(name)).with_context(|| format!("cannot read style/{name}"))?);
+        }
+    }
+    Ok(joined)
 }
 
 /// The name and content of each file in a folder, in name order.
