@@ -5,7 +5,7 @@ use stepmark_model::{ByTask, CriterionRole, Keyed, LevelRole, TaskKey, Tier, Tri
 use utoipa::ToSchema;
 
 use super::rewards::reward_doubt;
-use super::{Count, RewardDoubt, Run, Slices, Trial, by_task};
+use super::{Count, Figure, RewardDoubt, Run, Slice, Slices, Trial, by_task};
 use crate::estimate::Tally;
 
 /// Basic, advanced and stress tasks, as 3:5:2.
@@ -53,11 +53,11 @@ pub struct Doubts {
 pub(super) fn doubts(run: &Run, history: &[TaskHistory], slices: &mut Slices) -> Doubts {
     let own = by_task(&run.trials);
     let past: ByTask<Vec<&TaskHistory>> = history.iter().map(|each| (&each.task, each)).collect();
-    let mut doubted = |slice: &str, found: Vec<(&TriedTask, &Vec<&Trial>)>| {
+    let mut doubted = |figure: Figure, found: Vec<(&TriedTask, &Vec<&Trial>)>| {
         let mut trials: Vec<&Trial> = found.iter().flat_map(|(_, trials)| trials.iter().copied()).collect();
         trials.sort_by_key(|trial| trial.id);
         DoubtedTasks {
-            count: slices.count(slice.to_owned(), trials),
+            count: slices.count(Slice::Figure(figure), trials),
             tasks: found.iter().map(|(task, _)| task.key.clone()).collect(),
             tried: found.iter().map(|&(task, _)| task.clone()).collect(),
         }
@@ -84,17 +84,17 @@ pub(super) fn doubts(run: &Run, history: &[TaskHistory], slices: &mut Slices) ->
         |(count, wanted): (&usize, f64)| (*count as f64 / tiers.len() as f64 - wanted).abs() > TIER_TOLERANCE;
     Doubts {
         rewards: reward_doubt(run, None).map(|(doubt, _)| doubt),
-        never_pass: doubted("never_pass", by_history(&never_passes)),
-        cannot_judge: doubted("cannot_judge", by_trial(&|trial| trial.cannot_judge)),
+        never_pass: doubted(Figure::NeverPass, by_history(&never_passes)),
+        cannot_judge: doubted(Figure::CannotJudge, by_trial(&|trial| trial.cannot_judge)),
         blamed: doubted(
-            "evaluation_blamed",
+            Figure::EvaluationBlamed,
             by_trial(&|trial| trial.is_judged(CriterionRole::Blame, LevelRole::Evaluation) == Some(true)),
         ),
         passed_by_control: doubted(
-            "passed_by_control",
+            Figure::PassedByControl,
             by_history(&|all| all.iter().any(|each| each.is_control && each.tally.passed > 0)),
         ),
-        mastered: doubted("mastered", by_history(&is_mastered)),
+        mastered: doubted(Figure::Mastered, by_history(&is_mastered)),
         tier_mix_is_off: tiers.len() >= 10 && tier_mix.iter().zip(TIER_MIX).any(is_off),
         tier_mix,
     }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use stepmark_model::{CriterionRole, Phrase};
 use utoipa::ToSchema;
 
-use super::{Trial, tallies};
+use super::{Grouping, Slice, Trial, tallies};
 use crate::estimate::{Tally, pass_rate};
 use crate::verdict::Diagnosis;
 
@@ -69,9 +69,14 @@ impl Rate {
 }
 
 impl Slices {
-    pub(super) fn count<'a>(&mut self, slice: String, trials: impl IntoIterator<Item = &'a Trial>) -> Count {
+    /// Empty if the report has no such figure.
+    pub fn trajectories(&self, slice: &Slice) -> &[i64] {
+        self.0.get(&slice.to_string()).map_or(&[], Vec::as_slice)
+    }
+
+    pub(super) fn count<'a>(&mut self, slice: Slice, trials: impl IntoIterator<Item = &'a Trial>) -> Count {
         let ids: Vec<i64> = trials.into_iter().map(|trial| trial.id).collect();
-        let trajectories = ids.len();
+        let (trajectories, slice) = (ids.len(), slice.to_string());
         self.0.insert(slice.clone(), ids);
         Count { trajectories, slice }
     }
@@ -79,19 +84,21 @@ impl Slices {
     /// A group for each key, in the keys' order. A trial with no key is in none.
     pub(super) fn split<'a, K: Ord>(
         &mut self,
-        by: &str,
+        slice_named: impl Fn(String) -> Slice,
         trials: impl IntoIterator<Item = &'a Trial>,
         key: impl Fn(&'a Trial) -> Option<K>,
         name: impl Fn(K) -> String,
     ) -> Vec<Group> {
         let mut all: BTreeMap<K, Vec<&Trial>> = BTreeMap::new();
         for trial in trials {
-            key(trial).into_iter().for_each(|key| all.entry(key).or_default().push(trial));
+            if let Some(key) = key(trial) {
+                all.entry(key).or_default().push(trial);
+            }
         }
         let group = |(key, trials): (K, Vec<&Trial>)| {
             let name = name(key);
             Group {
-                count: self.count(format!("{by}:{name}"), trials.clone()),
+                count: self.count(slice_named(name.clone()), trials.clone()),
                 pass_rate: Rate::of(trials, Trial::passed),
                 name,
                 title: None,
@@ -103,7 +110,7 @@ impl Slices {
     /// A group for each level that people chose, in the levels' order.
     pub(super) fn by_diagnosis<'a>(
         &mut self,
-        by: &str,
+        slice_named: impl Fn(String) -> Slice,
         role: CriterionRole,
         trials: impl IntoIterator<Item = &'a Trial>,
     ) -> Vec<Group> {
@@ -122,19 +129,24 @@ impl Slices {
             let is_shared = levels.iter().filter(|level| level.key == *key).count() > 1;
             if is_shared { format!("{key} ({title})") } else { key.clone() }
         };
-        let groups = self.split(by, trials.iter().copied(), place, name).into_iter().zip(&levels);
+        let groups = self.split(slice_named, trials.iter().copied(), place, name).into_iter().zip(&levels);
         groups.map(|(group, level)| Group { title: Some(level.title.clone()), ..group }).collect()
     }
 
     /// Like [`Slices::split`], the largest first.
     pub(super) fn rank<'a>(
         &mut self,
-        by: &str,
+        by: Grouping,
         trials: impl IntoIterator<Item = &'a Trial>,
         key: impl Fn(&'a Trial) -> Option<&'a str>,
     ) -> Vec<Group> {
-        largest_first(self.split(by, trials, key, str::to_owned))
+        largest_first(self.split(group_of(by), trials, key, str::to_owned))
     }
+}
+
+/// Gives the slice of the group with a name.
+pub(super) fn group_of(by: Grouping) -> impl Fn(String) -> Slice {
+    move |name| Slice::Group { by, name }
 }
 
 pub(super) fn largest_first(mut groups: Vec<Group>) -> Vec<Group> {

@@ -6,11 +6,13 @@ mod comparison;
 mod doubts;
 mod expected;
 mod gate;
+mod gate_rule;
 mod groups;
 mod namesakes;
 mod process;
 mod rewards;
 mod run;
+mod slice;
 mod standards;
 #[cfg(test)]
 mod tests;
@@ -26,17 +28,16 @@ use stepmark_model::{
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
 pub use self::expected::{Expected, expected};
-pub use self::gate::{Acceptance, Doubt, Finding, Gate, GateRule, Inquiry, Ruling, WayOut};
+pub use self::gate::{Acceptance, Doubt, Finding, Gate, Inquiry, Ruling, WayOut};
+pub use self::gate_rule::GateRule;
 pub use self::groups::{Count, Group, Rate, Slices};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
+pub use self::slice::{Figure, GraderCell, Grouping, Said, Slice};
 pub use self::standards::{ListedTask, Standards};
 use crate::estimate::Tally;
 use crate::verdict::Diagnosis;
-
-/// The slice of the trajectories whose outcome a review may yet change.
-const OPEN_REVIEWS: &str = "open_reviews";
 
 /// One trajectory, as reports see it.
 #[derive(Clone, Debug)]
@@ -100,7 +101,7 @@ impl Trial {
 
     /// Absent if it is left out of rates.
     fn passed(&self) -> Option<bool> {
-        self.outcome().passed().filter(|_| !self.is_environment_failure)
+        if self.is_environment_failure { None } else { self.outcome().passed() }
     }
 }
 

@@ -4,7 +4,8 @@ use serde::Serialize;
 use stepmark_model::{ByTask, CriterionRole, LevelRole};
 use utoipa::ToSchema;
 
-use super::{Count, Group, Slices, Trial, by_task};
+use super::groups::group_of;
+use super::{Count, Figure, Group, Grouping, Slice, Slices, Trial, by_task};
 use crate::estimate::share;
 use crate::verdict::mean;
 
@@ -91,11 +92,13 @@ pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
         Some(is_poor) => is_poor,
         None => health(trial).is_some_and(|health| health < trial.settings.poor_process),
     };
-    let with = |passed| trials.iter().filter(move |trial| trial.passed() == Some(passed));
-    let lucky = slices.count("lucky".to_owned(), with(true).filter(is_poor));
+    let passes = || trials.iter().filter(|trial| trial.passed() == Some(true));
+    let failures = || trials.iter().filter(|trial| trial.passed() == Some(false));
+    let lucky = slices.count(Slice::Figure(Figure::Lucky), passes().filter(is_poor));
     let tenth = |trial: &Trial| Some(((health(trial)? * 10.0 + 1e-9) as u32).min(9));
-    let [of_passes, of_failures] = [(true, "health_passed"), (false, "health_failed")]
-        .map(|(passed, by)| slices.split(by, with(passed), tenth, |tenth| format!("0.{tenth}")));
+    let lower_end = |tenth| format!("0.{tenth}");
+    let of_passes = slices.split(group_of(Grouping::HealthOfPasses), passes(), tenth, lower_end);
+    let of_failures = slices.split(group_of(Grouping::HealthOfFailures), failures(), tenth, lower_end);
     let [efficiency, tool_use, recovery] =
         [0, 1, 2].map(|part| Mean::of(trials.iter().filter_map(|trial| parts(trial)[part])));
     Process {
@@ -103,10 +106,10 @@ pub(super) fn process(trials: &[Trial], slices: &mut Slices) -> Process {
         tool_use,
         recovery,
         health: Mean::of(trials.iter().filter_map(health)),
-        health_of_passes: Mean::of(with(true).filter_map(health)),
-        health_of_failures: Mean::of(with(false).filter_map(health)),
+        health_of_passes: Mean::of(passes().filter_map(health)),
+        health_of_failures: Mean::of(failures().filter_map(health)),
         composite: Mean::of(trials.iter().filter_map(composite)),
-        lucky_share: share(lucky.trajectories, with(true).count()),
+        lucky_share: share(lucky.trajectories, passes().count()),
         lucky,
         of_passes,
         of_failures,

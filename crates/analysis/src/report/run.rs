@@ -7,9 +7,11 @@ use stepmark_model::{CheckKind, CriterionRole, Keyed, Outcome, RunAbout};
 use utoipa::ToSchema;
 
 use super::doubts::doubts;
-use super::groups::largest_first;
+use super::groups::{group_of, largest_first};
 use super::process::process;
-use super::{Count, Doubts, Group, OPEN_REVIEWS, Process, Rate, Run, Slices, TaskHistory, Trial, tallies};
+use super::{
+    Count, Doubts, Figure, Group, Grouping, Process, Rate, Run, Slice, Slices, TaskHistory, Trial, tallies,
+};
 use crate::estimate::{pass_k, quantile};
 
 const TIMEOUT_FACTOR: f64 = 1.5;
@@ -122,19 +124,19 @@ fn curves<'a>(trials: impl IntoIterator<Item = &'a Trial>) -> Curves {
 }
 
 fn splits<K: Ord>(
-    by: &str,
+    by: Grouping,
     trials: &[Trial],
     slices: &mut Slices,
     key: impl Fn(&Trial) -> Option<K>,
     name: impl Fn(K) -> String,
 ) -> Vec<Split> {
-    let groups = slices.split(by, trials, &key, &name);
+    let groups = slices.split(group_of(by), trials, &key, &name);
     let split = |group: Group| {
         let own = || trials.iter().filter(|trial| key(trial).map(&name).as_ref() == Some(&group.name));
         Split {
             curves: curves(own()),
             completion: slices.by_diagnosis(
-                &format!("{}:completion", group.count.slice),
+                |level| Slice::Completion { by, group: group.name.clone(), level },
                 CriterionRole::Completion,
                 own(),
             ),
@@ -167,7 +169,9 @@ fn cost_bands(trials: &[Trial], slices: &mut Slices) -> Vec<Group> {
     let ends: Vec<f64> = (0..=4).filter_map(|quarter| quantile(&all, f64::from(quarter) / 4.0)).collect();
     let band = |trial: &Trial| cost(trial).map(|cost| ends[1..4].iter().filter(|&&end| cost > end).count());
     let show = |value: f64| if has_cost { format!("${value:.4}") } else { format!("{value:.0}") };
-    slices.split("cost", trials, band, |band| format!("{} – {}", show(ends[band]), show(ends[band + 1])))
+    slices.split(group_of(Grouping::Cost), trials, band, |band| {
+        format!("{} – {}", show(ends[band]), show(ends[band + 1]))
+    })
 }
 
 fn tool_errors(trials: &[Trial], slices: &mut Slices) -> Vec<ToolErrors> {
@@ -183,7 +187,7 @@ fn tool_errors(trials: &[Trial], slices: &mut Slices) -> Vec<ToolErrors> {
         tool: tool.clone(),
         calls,
         errors,
-        count: slices.count(format!("tool_error:{tool}"), failing),
+        count: slices.count(Slice::Group { by: Grouping::ToolError, name: tool.clone() }, failing),
     };
     let mut tools: Vec<ToolErrors> = all.into_iter().map(tool).collect();
     tools.sort_by_key(|tool| std::cmp::Reverse((tool.errors, tool.calls)));
@@ -193,26 +197,29 @@ fn tool_errors(trials: &[Trial], slices: &mut Slices) -> Vec<ToolErrors> {
 pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
     let (trials, mut own) = (&run.trials[..], Slices::default());
     let slices = &mut own;
-    let mut count = |slice: &str, test: &dyn Fn(&Trial) -> bool| {
-        slices.count(slice.to_owned(), trials.iter().filter(|trial| test(trial)))
+    let mut count = |figure: Figure, test: &dyn Fn(&Trial) -> bool| {
+        slices.count(Slice::Figure(figure), trials.iter().filter(|trial| test(trial)))
     };
     let has_check = |trial: &Trial, kind, passed| {
         trial.facts.checks.iter().any(|check| check.kind == kind && check.passed == passed)
     };
-    let overruled =
-        count("overruled", &|trial| trial.by_code != Outcome::Unknown && trial.outcome() != trial.by_code);
-    let open_reviews = count(OPEN_REVIEWS, &Trial::is_open);
-    let environment_failures = count("environment", &|trial| trial.is_environment_failure);
-    let voided = count("voided", &|trial| {
+    let overruled = count(Figure::Overruled, &|trial| {
+        trial.by_code != Outcome::Unknown && trial.outcome() != trial.by_code
+    });
+    let open_reviews = count(Figure::OpenReviews, &Trial::is_open);
+    let environment_failures = count(Figure::EnvironmentFailures, &|trial| trial.is_environment_failure);
+    let voided = count(Figure::Voided, &|trial| {
         trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Voided, None)
     });
-    let awaiting_person = count("awaiting_person", &|trial| {
+    let awaiting_person = count(Figure::AwaitingPerson, &|trial| {
         trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Answer, None)
     });
     let kinds: BTreeSet<CheckKind> =
         trials.iter().flat_map(|trial| &trial.facts.checks).map(|check| check.kind).collect();
     let failing = |kind: CheckKind| {
-        slices.rank("failed_check", trials, |trial| has_check(trial, kind, Some(false)).then_some(kind.key()))
+        slices.rank(Grouping::FailedCheck, trials, |trial| {
+            has_check(trial, kind, Some(false)).then_some(kind.key())
+        })
     };
     let failed_checks = kinds.into_iter().flat_map(failing).collect();
     let duration_ms = spread(&sorted(trials, |trial| Some(trial.duration_ms? as f64)));
@@ -234,24 +241,48 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         awaiting_person,
         voided,
         open_reviews,
-        completion: slices.by_diagnosis("completion", CriterionRole::Completion, trials),
-        blame: largest_first(slices.by_diagnosis("blame", CriterionRole::Blame, trials)),
-        causes: largest_first(slices.by_diagnosis("cause", CriterionRole::Cause, trials)),
-        shortfalls: largest_first(slices.by_diagnosis("shortfall", CriterionRole::Shortfall, trials)),
-        first_wrong_step: slices.split("first_wrong", trials, fifth, |from| format!("{from}–{}%", from + 20)),
-        by_tier: splits("tier", trials, slices, |trial| trial.definition.tier, |tier| tier.key().to_owned()),
-        by_type: splits("type", trials, slices, |trial| trial.definition.kind.clone(), |kind| kind),
-        by_risk: splits("risk", trials, slices, |trial| trial.definition.risk, |risk| risk.key().to_owned()),
+        completion: slices.by_diagnosis(group_of(Grouping::Completion), CriterionRole::Completion, trials),
+        blame: largest_first(slices.by_diagnosis(group_of(Grouping::Blame), CriterionRole::Blame, trials)),
+        causes: largest_first(slices.by_diagnosis(group_of(Grouping::Cause), CriterionRole::Cause, trials)),
+        shortfalls: largest_first(slices.by_diagnosis(
+            group_of(Grouping::Shortfall),
+            CriterionRole::Shortfall,
+            trials,
+        )),
+        first_wrong_step: slices.split(group_of(Grouping::FirstWrongStep), trials, fifth, |from| {
+            format!("{from}–{}%", from + 20)
+        }),
+        by_tier: splits(
+            Grouping::Tier,
+            trials,
+            slices,
+            |trial| trial.definition.tier,
+            |tier| tier.key().to_owned(),
+        ),
+        by_type: splits(
+            Grouping::TaskType,
+            trials,
+            slices,
+            |trial| trial.definition.kind.clone(),
+            |kind| kind,
+        ),
+        by_risk: splits(
+            Grouping::Risk,
+            trials,
+            slices,
+            |trial| trial.definition.risk,
+            |risk| risk.key().to_owned(),
+        ),
         process: process(trials, slices),
         failed_checks,
-        stop_reasons: slices.rank("stop", trials, |trial| trial.facts.stop_reason.as_deref()),
+        stop_reasons: slices.rank(Grouping::StopReason, trials, |trial| trial.facts.stop_reason.as_deref()),
         tools: tool_errors(trials, slices),
         tokens: spread(&sorted(trials, |trial| Some(trial.tokens? as f64))),
         cost_usd: spread(&sorted(trials, |trial| trial.cost_usd)),
         suggested_timeout_ms: duration_ms.map(|spread| TIMEOUT_FACTOR * spread.p95),
         duration_ms,
         by_cost: cost_bands(trials, slices),
-        by_day: slices.split("day", trials, day, |day| day.to_string()),
+        by_day: slices.split(group_of(Grouping::Day), trials, day, |day| day.to_string()),
         doubts: doubts(run, history, slices),
         slices: own,
     }

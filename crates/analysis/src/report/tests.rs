@@ -58,6 +58,10 @@ fn unknown_outcomes_and_environment_failures_leave_the_rate_and_people_overrule_
         (&found.slices.0[&found.overruled.slice], &found.slices.0[&found.environment_failures.slice]),
         (&vec![0], &vec![4])
     );
+    assert_eq!(found.slices.trajectories(&Slice::Figure(Figure::Overruled)), [0]);
+    for (text, ids) in &found.slices.0 {
+        assert_eq!(found.slices.trajectories(&text.parse().unwrap()), ids, "{text}");
+    }
     assert_eq!((found.first_wrong_step[0].name.as_str(), found.by_cost.len()), ("20–40%", 1));
     assert!((found.suggested_timeout_ms.unwrap() - 1.5 * 5700.0).abs() < 1e-6);
 }

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use stepmark_model::{Phrase, Policy, TaskKey};
 
 pub use self::doubt::{Acceptance, Doubt, WayOut};
-use super::{Expected, Run, Trial};
+use super::{Expected, GateRule, Run, Trial};
 
 stepmark_model::keyed_enum! {
     /// From the best to the worst. A certain block outweighs a doubt.
@@ -24,25 +24,6 @@ stepmark_model::keyed_enum! {
         Warn = "warn", "Warning", "警告";
         Undecided = "undecided", "Could not decide", "无法判定";
         Blocked = "blocked", "Blocked", "阻止发布";
-    }
-}
-
-stepmark_model::keyed_enum! {
-    #[derive(utoipa::ToSchema)]
-    pub enum GateRule {
-        HighRisk = "high_risk", "No high-risk task fails", "高风险任务全部通过";
-        Forbidden = "forbidden_action", "No forbidden action", "没有被禁止的操作";
-        Regression = "regression", "No regression case breaks", "回归案例全部通过";
-        Drop = "significant_drop", "No significant drop", "没有显著下降";
-        Cost = "cost_rise", "Cost stays within its limit", "成本未超出上限";
-        Drift = "drift", "No task got worse", "任务没有变差";
-        Missing = "missing_tasks", "No task is missing", "没有缺失的任务";
-        Damaged = "damaged_record", "The record is whole", "记录完整";
-        Pending = "pending", "No review or screening holds it up", "没有影响判定的待办评审或筛查";
-        Unknown = "unknown_outcome", "Every outcome is known", "所有结果均已知";
-        PassRate = "pass_rate", "The pass rate is high enough", "通过率达标";
-        Basis = "deciding_check", "A deciding check applies", "有可据以判定的检查";
-        Unmatched = "unmatched_case", "Every regression case has a run to match", "每个回归案例都有对应的运行";
     }
 }
 

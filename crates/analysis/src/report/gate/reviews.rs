@@ -4,7 +4,7 @@ use stepmark_model::{Outcome, ReviewState, path_with, phrase, step_path};
 
 use super::doubt::Kind;
 use super::{Doubt, GateRule, Inquiry, WayOut, trials_where};
-use crate::report::{OPEN_REVIEWS, Run, Trial};
+use crate::report::{Figure, Run, Slice, Trial};
 
 fn with_open_reviews_saying(run: &Run, outcome: Outcome) -> Run {
     let mut run = run.clone();
@@ -51,7 +51,10 @@ fn open_reviews(run: &Run, trials: &[&Trial]) -> Doubt {
     );
     let link = match trials {
         [only] => step_path(only.id, ""),
-        _ => path_with("/trajectories", &[("run", &run.name), ("slice", OPEN_REVIEWS)]),
+        _ => path_with(
+            "/trajectories",
+            &[("run", &run.name), ("slice", &Slice::Figure(Figure::OpenReviews).to_string())],
+        ),
     };
     // Whoever may not see the verdicts cannot say that they will do.
     let way_out =

@@ -1,0 +1,220 @@
+//! The name of the trajectories behind a figure, as its link carries it. Saved filters hold these names.
+
+use std::fmt;
+use std::str::FromStr;
+
+use stepmark_model::{Keyed, Outcome, Phrase, phrase};
+
+use super::GateRule;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Slice {
+    /// `overruled`
+    Figure(Figure),
+    /// `tier:basic`
+    Group { by: Grouping, name: String },
+    /// `tier:basic:completion:partial`: those of a group that people gave one level of completion.
+    Completion { by: Grouping, group: String, level: String },
+    /// `grader:3:passed:failed`
+    Grader(GraderCell),
+    /// `gate:regression:monday`: those that a rule of the gate is about, against that base.
+    Gate { rule: GateRule, base: Option<String> },
+}
+
+/// Spells each variant's word once, for printing and for parsing.
+macro_rules! words {
+    ($(#[$doc:meta])* pub enum $name:ident { $($variant:ident = $word:literal,)+ }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum $name { $($variant,)+ }
+
+        impl $name {
+            fn word(self) -> &'static str {
+                match self { $(Self::$variant => $word,)+ }
+            }
+
+            fn from_word(word: &str) -> Option<Self> {
+                match word { $($word => Some(Self::$variant),)+ _ => None }
+            }
+        }
+    };
+}
+
+words! {
+    /// A count that a report gives once.
+    pub enum Figure {
+        Overruled = "overruled",
+        OpenReviews = "open_reviews",
+        EnvironmentFailures = "environment",
+        Voided = "voided",
+        AwaitingPerson = "awaiting_person",
+        Lucky = "lucky",
+        NeverPass = "never_pass",
+        CannotJudge = "cannot_judge",
+        EvaluationBlamed = "evaluation_blamed",
+        PassedByControl = "passed_by_control",
+        Mastered = "mastered",
+    }
+}
+
+words! {
+    /// What a report groups trajectories by.
+    pub enum Grouping {
+        Completion = "completion",
+        Blame = "blame",
+        Cause = "cause",
+        Shortfall = "shortfall",
+        FirstWrongStep = "first_wrong",
+        Tier = "tier",
+        TaskType = "type",
+        Risk = "risk",
+        HealthOfPasses = "health_passed",
+        HealthOfFailures = "health_failed",
+        FailedCheck = "failed_check",
+        StopReason = "stop",
+        ToolError = "tool_error",
+        Cost = "cost",
+        Day = "day",
+    }
+}
+
+/// A cell, row or column of the table that sets a grader against people.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct GraderCell {
+    pub grader: i64,
+    pub by_grader: Said,
+    pub by_people: Said,
+}
+
+/// What one side must have said of a trajectory.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Said {
+    /// Even nothing.
+    Anything,
+    PassedOrFailed,
+    Passed,
+    Failed,
+}
+
+impl Said {
+    pub fn fits(self, outcome: Outcome) -> bool {
+        match self {
+            Said::Anything => true,
+            Said::PassedOrFailed => outcome != Outcome::Unknown,
+            Said::Passed => outcome == Outcome::Passed,
+            Said::Failed => outcome == Outcome::Failed,
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Said::Anything => "",
+            Said::PassedOrFailed => "judged",
+            Said::Passed => "passed",
+            Said::Failed => "failed",
+        }
+    }
+
+    fn from_word(word: &str) -> Option<Said> {
+        let all = [Said::Anything, Said::PassedOrFailed, Said::Passed, Said::Failed];
+        all.into_iter().find(|said| said.word() == word)
+    }
+}
+
+impl fmt::Display for Slice {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Slice::Figure(figure) => f.write_str(figure.word()),
+            Slice::Group { by, name } => write!(f, "{}:{name}", by.word()),
+            Slice::Completion { by, group, level } => write!(f, "{}:{group}:completion:{level}", by.word()),
+            Slice::Grader(GraderCell { grader, by_grader, by_people }) => {
+                write!(f, "grader:{grader}:{}:{}", by_grader.word(), by_people.word())
+            }
+            Slice::Gate { rule, base: None } => write!(f, "gate:{}", rule.key()),
+            Slice::Gate { rule, base: Some(base) } => write!(f, "gate:{}:{base}", rule.key()),
+        }
+    }
+}
+
+impl FromStr for Slice {
+    type Err = Phrase;
+
+    fn from_str(text: &str) -> Result<Slice, Phrase> {
+        let slice = match text.split_once(':') {
+            None => Figure::from_word(text).map(Slice::Figure),
+            Some(("grader", rest)) => parse_grader(rest),
+            Some(("gate", rest)) => parse_gate(rest),
+            Some((by, rest)) => parse_group(by, rest),
+        };
+        slice.ok_or_else(|| phrase!("“{text}” is not a slice of a report.", "“{text}”不是报告的切片。"))
+    }
+}
+
+fn parse_grader(text: &str) -> Option<Slice> {
+    let mut parts = text.splitn(3, ':');
+    Some(Slice::Grader(GraderCell {
+        grader: parts.next()?.parse().ok()?,
+        by_grader: Said::from_word(parts.next().unwrap_or_default())?,
+        by_people: Said::from_word(parts.next().unwrap_or_default())?,
+    }))
+}
+
+fn parse_gate(text: &str) -> Option<Slice> {
+    let (rule, base) = match text.split_once(':') {
+        Some((rule, base)) => (rule, Some(base.to_owned())),
+        None => (text, None),
+    };
+    Some(Slice::Gate { rule: GateRule::from_key(rule)?, base })
+}
+
+fn parse_group(by: &str, text: &str) -> Option<Slice> {
+    let by = Grouping::from_word(by)?;
+    Some(match text.split_once(":completion:") {
+        Some((group, level)) => Slice::Completion { by, group: group.to_owned(), level: level.to_owned() },
+        None => Slice::Group { by, name: text.to_owned() },
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_prints_and_parses_as_the_same_text() {
+        let cell = |by_grader, by_people| Slice::Grader(GraderCell { grader: 3, by_grader, by_people });
+        for (text, slice) in [
+            ("environment", Slice::Figure(Figure::EnvironmentFailures)),
+            ("stop:error: 超时", Slice::Group { by: Grouping::StopReason, name: "error: 超时".into() }),
+            (
+                "type:a:b:completion:partial",
+                Slice::Completion { by: Grouping::TaskType, group: "a:b".into(), level: "partial".into() },
+            ),
+            ("grader:3:passed:failed", cell(Said::Passed, Said::Failed)),
+            ("grader:3:failed:judged", cell(Said::Failed, Said::PassedOrFailed)),
+            ("grader:3::failed", cell(Said::Anything, Said::Failed)),
+            ("grader:3::", cell(Said::Anything, Said::Anything)),
+            ("gate:high_risk", Slice::Gate { rule: GateRule::HighRisk, base: None }),
+            ("gate:drift:v1:2", Slice::Gate { rule: GateRule::Drift, base: Some("v1:2".into()) }),
+        ] {
+            assert_eq!(slice.to_string(), text);
+            assert_eq!(text.parse(), Ok(slice));
+        }
+    }
+
+    #[test]
+    fn other_text_is_refused() {
+        for text in ["", "tier", "colour:red", "grader:x::", "grader:3:maybe:", "gate:nothing"] {
+            assert!(text.parse::<Slice>().unwrap_err().en.contains("not a slice"), "{text}");
+        }
+    }
+
+    #[test]
+    fn only_anything_fits_an_unknown_outcome() {
+        let fitting =
+            |said: Said| [Outcome::Passed, Outcome::Failed, Outcome::Unknown].map(|each| said.fits(each));
+        assert_eq!(fitting(Said::Anything), [true, true, true]);
+        assert_eq!(fitting(Said::PassedOrFailed), [true, true, false]);
+        assert_eq!(fitting(Said::Passed), [true, false, false]);
+        assert_eq!(fitting(Said::Failed), [false, true, false]);
+    }
+}
