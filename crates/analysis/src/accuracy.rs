@@ -77,8 +77,10 @@ impl Accuracy {
             let all = || checks.iter().flat_map(|check| &check.answers);
             (all().filter(|pair| is_match(pair)).count(), all().count())
         };
-        let rate =
-            |checks: &[&Check]| share(count(checks).0, count(checks).1).filter(|_| checks.len() >= RECENT);
+        let rate = |checks: &[&Check]| {
+            let (matched, answers) = count(checks);
+            if checks.len() >= RECENT { share(matched, answers) } else { None }
+        };
         let (earlier, recent) = checks.split_at(checks.len().saturating_sub(RECENT));
         let (matched, answers) = count(checks);
         Accuracy {
@@ -128,7 +130,10 @@ impl Contingency {
 pub fn failure_intervals(pairs: &[(usize, (bool, bool))]) -> [Option<Interval>; 2] {
     let interval = |counts: fn(bool, bool) -> bool| {
         let mut tasks: BTreeMap<usize, Tally> = BTreeMap::new();
-        for &(task, (by_people, by_grader)) in pairs.iter().filter(|(_, pair)| counts(pair.0, pair.1)) {
+        for &(task, (by_people, by_grader)) in pairs {
+            if !counts(by_people, by_grader) {
+                continue;
+            }
             let tally = tasks.entry(task).or_default();
             tally.passed += usize::from(by_people == by_grader);
             tally.trials += 1;

@@ -16,7 +16,7 @@ fn share_of(share: f64, count: usize) -> usize {
 /// Adds `arrivals`, each an id and a suspicion, to the candidates, and draws until both shares are met.
 /// Returns the newly drawn, each with a place from 0 to 1 in the queue: the worst first, and spot checks in between.
 pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]) -> Vec<(i64, f64)> {
-    let lot_of = |purpose, candidate: &Candidate| lot(purpose, how.seed.into(), candidate.trajectory);
+    let random_for = |purpose, candidate: &Candidate| lot(purpose, how.seed.into(), candidate.trajectory);
     let earlier = candidates.len();
     let arrive = |&(trajectory, suspicion): &(i64, f64)| Candidate {
         trajectory,
@@ -27,12 +27,12 @@ pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]
     candidates.extend(arrivals.iter().map(arrive));
     let in_order = |candidates: &[Candidate], purpose| {
         let mut order: Vec<(f64, usize)> =
-            candidates.iter().map(|each| lot_of(purpose, each)).zip(0..).collect();
-        order.sort_by(|a, b| a.0.total_cmp(&b.0));
+            candidates.iter().map(|each| random_for(purpose, each)).zip(0..).collect();
+        order.sort_by(|(a, _), (b, _)| a.total_cmp(b));
         order.into_iter().map(|(_, index)| index).collect::<Vec<usize>>()
     };
 
-    // Ties have a lot of their own, so that they say nothing of who is sampled.
+    // Ties are broken by a number of their own, so that they say nothing of who is sampled.
     let mut worst = in_order(candidates, "tie");
     worst.sort_by(|&a, &b| candidates[b].suspicion.total_cmp(&candidates[a].suspicion));
     let above = |least: f64| worst.partition_point(|&index| candidates[index].suspicion >= least);
@@ -50,7 +50,7 @@ pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]
     rest.retain(|&index| candidates[index].probability.is_none());
     for &index in rest.iter().take(wanted.saturating_sub(size - rest.len())) {
         candidates[index].probability = Some(wanted as f64 / size as f64);
-        drawn.push((candidates[index].trajectory, lot_of("place", &candidates[index])));
+        drawn.push((candidates[index].trajectory, random_for("place", &candidates[index])));
     }
     drawn
 }
@@ -117,7 +117,9 @@ mod tests {
         for seed in 0..1000 {
             let mut candidates = Vec::new();
             draw(&Draw { seed, sample_share: 0.25, ..Draw::default() }, &mut candidates, &run(0..20));
-            sample(&candidates).into_iter().for_each(|id| counts[id as usize] += 1);
+            for id in sample(&candidates) {
+                counts[id as usize] += 1;
+            }
         }
         assert!(counts.iter().all(|count| (200..300).contains(count)), "{counts:?}");
     }

@@ -6,18 +6,26 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use stepmark_model::{Found, Node, Part, Snippet, SpanKind, Story, Term};
 
-/// How many characters a snippet shows before its match, and after.
-const CONTEXT: (usize, usize) = (40, 160);
+/// How much a snippet shows around its match.
+const CHARACTERS_BEFORE: usize = 40;
+const CHARACTERS_AFTER: usize = 160;
 
 static JSON_ESCAPE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\\(u[0-9a-fA-F]{4}|.)").unwrap());
 static TERMINAL_CODE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\x1b\[[0-9;?]*[A-Za-z]").unwrap());
 
 /// The text as a person sees it. An escape or a colour code left in would stick to the word after it.
-fn readable(text: &str, is_json: bool) -> Cow<'_, str> {
+fn readable(part: &Part) -> Option<Cow<'_, str>> {
     let decode = |escape: &Captures| {
         serde_json::from_str::<String>(&format!("\"{}\"", &escape[0])).unwrap_or_default()
     };
-    let text = if is_json { JSON_ESCAPE.replace_all(text, decode) } else { text.into() };
+    let text = match part {
+        Part::Json(json) => JSON_ESCAPE.replace_all(json, decode),
+        _ => part.text()?.into(),
+    };
+    Some(without_colour_codes(text))
+}
+
+fn without_colour_codes(text: Cow<'_, str>) -> Cow<'_, str> {
     if text.contains('\x1b') { TERMINAL_CODE.replace_all(&text, "").into_owned().into() } else { text }
 }
 
@@ -30,15 +38,14 @@ fn texts_of(Node { span, .. }: &Node) -> impl Iterator<Item = Cow<'_, str>> {
         |error: &str| span.body.iter().filter_map(Part::text).any(|text| text.contains(error.trim()));
     let error = span.error.as_deref().filter(|error| !is_in_body(error));
     name.into_iter()
-        .chain(parts.filter_map(|part| Some(readable(part.text()?, matches!(part, Part::Json(_))))))
-        .chain(error.map(|error| readable(error, false)))
+        .chain(parts.filter_map(readable))
+        .chain(error.map(|error| without_colour_codes(error.into())))
 }
 
 /// Plumbing comes last, since it mostly repeats the steps.
 fn nodes(story: &Story) -> impl Iterator<Item = &Node> {
-    [false, true]
-        .into_iter()
-        .flat_map(move |folded| story.nodes.iter().filter(move |node| node.folded == folded))
+    let steps = story.nodes.iter().filter(|node| !node.folded);
+    steps.chain(story.nodes.iter().filter(|node| node.folded))
 }
 
 /// Every text that a search looks at, with its node if it has one.
@@ -69,8 +76,8 @@ pub fn snippet(story: &Story, search: &str) -> Option<Snippet> {
         passages(story).find_map(|(node, text)| {
             let place = term.find_in(&text)?;
             let (before, after) = (&text[..place.start], &text[place.end..]);
-            let start = before.char_indices().nth_back(CONTEXT.0);
-            let end = after.char_indices().nth(CONTEXT.1);
+            let start = before.char_indices().nth_back(CHARACTERS_BEFORE);
+            let end = after.char_indices().nth(CHARACTERS_AFTER);
             Some(Snippet {
                 span: node.map(|node| node.span.id.clone()),
                 step: node.and_then(|node| node.step),

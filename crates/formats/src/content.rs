@@ -32,7 +32,7 @@ pub fn lines(list: &Value) -> Option<String> {
 pub fn error(value: &Value) -> Option<Text> {
     let blank =
         value == false || value == 0 || value == "NaN" || value.as_object().is_some_and(|map| map.is_empty());
-    text(value).filter(|_| !blank).map(Text::from)
+    if blank { None } else { text(value).map(Text::from) }
 }
 
 fn from_text(text: &str) -> Part {
@@ -78,7 +78,9 @@ fn unescaped(text: &str) -> Option<String> {
     let (mut plain, mut rest, mut false_starts) = (String::new(), text, 0);
     let whole_string = text.starts_with('"').then_some(0);
     let mut next = whole_string.or_else(|| rest.find(['{', '[']));
-    while let Some(start) = next.filter(|_| false_starts < FALSE_STARTS) {
+    while let Some(start) = next
+        && false_starts < FALSE_STARTS
+    {
         let mut values = Deserializer::from_str(&rest[start..]).into_iter::<Value>();
         let value = values.next().and_then(Result::ok);
         let end = start + if value.is_some() { values.byte_offset() } else { 1 };

@@ -100,7 +100,9 @@ pub fn repeat(spans: &mut Vec<Span>, repeats: &[String]) {
 impl FromIterator<Entry> for Conversation {
     fn from_iter<T: IntoIterator<Item = Entry>>(entries: T) -> Self {
         let mut conversation = Conversation::default();
-        entries.into_iter().for_each(|entry| conversation.add(entry));
+        for entry in entries {
+            conversation.add(entry);
+        }
         conversation
     }
 }

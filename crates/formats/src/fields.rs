@@ -50,7 +50,8 @@ impl<'a> Fields<'a> {
     pub fn take<T>(&mut self, names: &[&str], read: impl Fn(&'a Value) -> Option<T>) -> Option<T> {
         let (at, value) = names.iter().find_map(|name| {
             let at = self.left.iter().position(|(key, _)| same_name(key, name))?;
-            Some((at, read(self.left[at].1)?))
+            let (_, value) = self.left[at];
+            Some((at, read(value)?))
         })?;
         self.left.remove(at);
         Some(value)
@@ -144,7 +145,11 @@ pub fn usage(usage: &Value) -> Option<Usage> {
     let read = Usage {
         input_tokens,
         output_tokens,
-        total_tokens: count(&["total_tokens"]).filter(|_| input_tokens.is_none() || output_tokens.is_none()),
+        total_tokens: if input_tokens.is_some() && output_tokens.is_some() {
+            None
+        } else {
+            count(&["total_tokens"])
+        },
         cost_usd: json::number(first_field(usage, &["cost_usd", "cost"])),
     };
     (!read.is_empty()).then_some(read)

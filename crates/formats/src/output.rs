@@ -86,7 +86,9 @@ impl<'a> Output<'a> {
 
     /// Reports values that are kept but were not understood, such as `Fields::complaints`.
     pub fn problems(&mut self, reasons: Vec<Phrase>) {
-        reasons.into_iter().for_each(|reason| self.report(ProblemKind::OddValue, reason));
+        for reason in reasons {
+            self.report(ProblemKind::OddValue, reason);
+        }
     }
 
     /// How often `key` has been counted in this file, this time included. For records that have no id.

@@ -233,7 +233,9 @@ fn keep_selected(sheet: &mut Sheet, selection: &Selection) -> Result<(), Phrase>
             columns.iter().flatten().any(|&column| folded(row.cell(column)) == folded(&visible(name)))
         });
     }
-    if let Some(name) = selection.round.as_ref().filter(|_| sheet.rows.is_empty()) {
+    if let Some(name) = selection.round.as_ref()
+        && sheet.rows.is_empty()
+    {
         return Err(phrase!(
             "No row is of a round or queue named “{name}”.",
             "没有任何行属于名为“{name}”的轮次或队列。"
@@ -292,8 +294,8 @@ fn plain<'a>(sheet: &'a Sheet, left_out: &mut Vec<LeftOut>) -> Result<Vec<Cell<'
     let all_of =
         |names: &[&str]| names.iter().filter_map(|name| sheet.column(&[name])).collect::<Vec<usize>>();
     let within = all_of(WITHIN);
-    let own = [rater, value].map(|column| column.filter(|_| is_long));
-    let own: Vec<usize> = own.into_iter().chain([cluster, sheet.column(CRITERION)]).flatten().collect();
+    let (rater, value) = if is_long { (rater, value) } else { (None, None) };
+    let own: Vec<usize> = [rater, value, cluster, sheet.column(CRITERION)].into_iter().flatten().collect();
     let aside: Vec<usize> = [own.clone(), all_of(ASIDE), within.clone(), all_of(ITEM)].concat();
     let is_filled = |column: &usize| sheet.rows.iter().any(|row| !row.cell(*column).is_empty());
     let mut free = (0..headings.len()).filter(|column| !aside.contains(column)).filter(is_filled);
@@ -310,7 +312,7 @@ fn plain<'a>(sheet: &'a Sheet, left_out: &mut Vec<LeftOut>) -> Result<Vec<Cell<'
             list = headings.join(", "),
         )
     })?;
-    let columns: Vec<usize> = match value.filter(|_| is_long) {
+    let columns: Vec<usize> = match value {
         Some(value) => vec![value],
         // A column with no heading is a row index, as pandas writes it.
         None => free.by_ref().filter(|column| *column != item && !headings[*column].is_empty()).collect(),
@@ -331,7 +333,7 @@ fn plain<'a>(sheet: &'a Sheet, left_out: &mut Vec<LeftOut>) -> Result<Vec<Cell<'
             row,
             cluster: own.unwrap_or(name.split('/').next().unwrap_or(name)).to_owned(),
             item: parts.join("/"),
-            rater: rater.filter(|_| is_long).map_or(&headings[column], |rater| row.cell(rater)),
+            rater: rater.map_or(&headings[column], |rater| row.cell(rater)),
             value: row.cell(column),
         }));
     }

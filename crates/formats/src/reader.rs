@@ -50,7 +50,9 @@ impl<'a> Reader<'a> {
     fn record(&mut self, record: Value) {
         if let Value::Array(items) = record {
             self.finish_gathering();
-            items.into_iter().for_each(|item| self.record(item));
+            for item in items {
+                self.record(item);
+            }
             return self.finish_gathering();
         }
         if let Some(gatherer) = self.gatherer.as_mut().filter(|gatherer| gatherer.continues_with(&record)) {
@@ -109,7 +111,9 @@ fn unknown(record: &Value) -> Phrase {
         .take(KEYS_SHOWN)
         .map(|key| key.chars().filter(|c| !c.is_control()).take(40).collect())
         .collect();
-    keys.extend((map.len() > KEYS_SHOWN).then(|| "…".to_owned()));
+    if map.len() > KEYS_SHOWN {
+        keys.push("…".to_owned());
+    }
     phrase!(
         "Found an object in no known format, with the keys {keys}.",
         "发现格式未知的对象，其键为 {keys}。",

@@ -215,13 +215,13 @@ pub fn read(bytes: &[u8], known: &HashMap<String, Task>) -> Result<Vec<(String, 
     let is_json = looks_like_json(&text);
     let sheet = if is_json { from_json(&text)? } else { Sheet::parse(&text, &LIST_HEADINGS)? };
     sheet.refuse_doubtful_summary()?;
-    let (mut tasks, mut seen) = (Vec::<(String, Task)>::new(), HashMap::new());
+    let (mut tasks, mut seen) = (Vec::new(), HashMap::new());
     for row in &sheet.rows {
         let (id, task) = Cells { sheet: &sheet, row, is_json }.task(known).map_err(|why| row.fault(why))?;
-        match *seen.entry(id.clone()).or_insert(tasks.len()) {
-            place if place == tasks.len() => tasks.push((id, task)),
-            place if tasks[place].1 == task => {}
-            _ => {
+        match seen.insert(id.clone(), task.clone()) {
+            None => tasks.push((id, task)),
+            Some(earlier) if earlier == task => {}
+            Some(_) => {
                 return Err(row.fault(phrase!(
                     "Task “{id}” is here twice, with differences.",
                     "任务“{id}”出现了两次，且内容不同。"

@@ -48,10 +48,13 @@ impl Patterns {
     }
 
     pub fn alpha(&self, counts: &[f64], metric: Metric) -> Coefficient {
-        let mut pooled: Vec<(usize, f64)> = (0..self.scores.len()).map(|index| (index, 0.0)).collect();
+        let mut totals = vec![0.0; self.scores.len()];
         for (tally, times) in self.tallies.iter().zip(counts) {
-            tally.iter().for_each(|&(index, count)| pooled[index].1 += times * count);
+            for &(index, count) in tally {
+                totals[index] += times * count;
+            }
         }
+        let pooled: Vec<(usize, f64)> = totals.into_iter().enumerate().collect();
         match pooled.iter().filter(|(_, count)| *count > 0.0).count() {
             0 => return Err(Undefined::NoOverlap),
             1 => return Err(Undefined::NoVariation),

@@ -52,14 +52,20 @@ fn resample<T: Copy>(units: &[Vec<T>], statistic: impl Fn(&[T]) -> Option<f64>) 
 
 fn by_unit<T>(members: impl IntoIterator<Item = (usize, T)>) -> Vec<Vec<T>> {
     let mut units: BTreeMap<usize, Vec<T>> = BTreeMap::new();
-    members.into_iter().for_each(|(unit, member)| units.entry(unit).or_default().push(member));
+    for (unit, member) in members {
+        units.entry(unit).or_default().push(member);
+    }
     units.into_values().collect()
 }
 
 /// The interval of the values' mean, each given with its unit, if there are units enough and it has a width.
 pub fn mean_interval(values: &[(usize, f64)]) -> Option<Interval> {
-    let units = Some(by_unit(values.iter().copied())).filter(|units| units.len() >= UNITS_FOR_INTERVAL)?;
-    resample(&units, |drawn| mean(drawn.iter().copied())).0.filter(|(low, high)| high - low > 1e-12)
+    let units = by_unit(values.iter().copied());
+    if units.len() < UNITS_FOR_INTERVAL {
+        return None;
+    }
+    let (interval, _) = resample(&units, |drawn| mean(drawn.iter().copied()));
+    interval.filter(|(low, high)| high - low > 1e-12)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,7 +91,7 @@ impl Reliability {
         let (resampled, undefined_resamples) =
             if alpha.is_ok() { resample(&grouped, |drawn| alpha_of(drawn).ok()) } else { (None, RESAMPLES) };
         let pooled = tally(paired().flat_map(|(item, _)| items[item].clone()).collect());
-        let commonest = pooled.iter().max_by(|a, b| a.1.total_cmp(&b.1)).map(|(score, _)| *score);
+        let commonest = pooled.iter().max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(score, _)| *score);
         let varied = paired().filter(|(item, _)| items[*item].iter().any(|score| Some(*score) != commonest));
         let varied_units = varied.map(|(item, _)| units[item]).collect::<BTreeSet<_>>().len();
         Reliability { alpha, units: grouped.len(), varied_units, resampled, undefined_resamples }
@@ -93,7 +99,7 @@ impl Reliability {
 
     /// Alpha, if there are units enough to show it at all.
     pub fn shown(&self) -> Option<f64> {
-        self.alpha.ok().filter(|_| self.units >= MIN_UNITS)
+        if self.units >= MIN_UNITS { self.alpha.ok() } else { None }
     }
 
     /// Absent where it would cover the truth too seldom. Alpha is then provisional.

@@ -4,8 +4,13 @@ use std::collections::BTreeMap;
 
 use super::{Coefficient, Undefined, Weights, mean_distance, rescaler, tally};
 
-/// The sum of the levels' squared shares, and how many levels were used.
-fn concentration(items: &[Vec<f64>]) -> (f64, usize) {
+struct Concentration {
+    /// The sum of the levels' squared shares.
+    chance: f64,
+    levels_used: usize,
+}
+
+fn concentration(items: &[Vec<f64>]) -> Concentration {
     let mut shares: BTreeMap<u64, f64> = BTreeMap::new();
     for item in items {
         for (score, count) in tally(item.clone()) {
@@ -13,14 +18,15 @@ fn concentration(items: &[Vec<f64>]) -> (f64, usize) {
         }
     }
     let total: f64 = shares.values().sum();
-    (shares.values().map(|share| (share / total).powi(2)).sum(), shares.len())
+    let chance = shares.values().map(|share| (share / total).powi(2)).sum();
+    Concentration { chance, levels_used: shares.len() }
 }
 
 pub fn fleiss_kappa(items: &[Vec<f64>]) -> Coefficient {
     let observed = mean_distance(items, Weights::Plain)?;
     match concentration(items) {
-        (_, 1) => Err(Undefined::NoVariation),
-        (chance, _) => Ok(1.0 - observed / (1.0 - chance)),
+        Concentration { levels_used: 1, .. } => Err(Undefined::NoVariation),
+        Concentration { chance, .. } => Ok(1.0 - observed / (1.0 - chance)),
     }
 }
 
@@ -34,6 +40,6 @@ pub fn gwet(items: &[Vec<f64>], levels: &[f64], weights: Weights) -> Coefficient
         return Err(Undefined::NoVariation);
     }
     let closeness = q * q - weights.sum_over_pairs(&scale, &scale);
-    let chance = closeness * (1.0 - concentration(items).0) / (q * (q - 1.0));
+    let chance = closeness * (1.0 - concentration(items).chance) / (q * (q - 1.0));
     Ok(1.0 - observed / (1.0 - chance))
 }

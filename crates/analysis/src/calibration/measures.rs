@@ -77,7 +77,9 @@ impl Measure {
                 let Some(rater) = raters.iter().position(|rater| rater == name) else { continue };
                 let rating = |score| Rating { unit: *unit, item, rater, score };
                 ratings.extend(aspect.score(criterion, answer).map(rating));
-                values.extend(value_of(criterion, answer).filter(|_| aspect == Aspect::Value).map(rating));
+                if aspect == Aspect::Value {
+                    values.extend(value_of(criterion, answer).map(rating));
+                }
             }
         }
         let (metric, levels) = match (&aspect, criterion.scale) {
@@ -127,7 +129,10 @@ impl Measure {
     /// How many pairs of reviewers gave each two levels, the earlier level first.
     pub fn confusion(&self) -> Vec<Vec<usize>> {
         let mut counts = vec![vec![0; self.levels.len()]; self.levels.len()];
-        for (a, b) in self.table.pairs().filter(|_| !self.levels.is_empty()) {
+        if self.levels.is_empty() {
+            return counts;
+        }
+        for (a, b) in self.table.pairs() {
             counts[a.score.min(b.score) as usize][a.score.max(b.score) as usize] += 1;
         }
         counts
@@ -137,7 +142,8 @@ impl Measure {
     pub fn most_confused(&self) -> Option<(usize, usize, usize)> {
         let counts = self.confusion();
         let cells = (0..counts.len()).flat_map(|a| (a + 1..counts.len()).map(move |b| (a, b)));
-        cells.map(|(a, b)| (a, b, counts[a][b])).filter(|cell| cell.2 > 0).rev().max_by_key(|cell| cell.2)
+        let (a, b) = cells.rev().max_by_key(|&(a, b)| counts[a][b])?;
+        if counts[a][b] > 0 { Some((a, b, counts[a][b])) } else { None }
     }
 
     /// How often each level was given on the paired items.

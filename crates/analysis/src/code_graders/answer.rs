@@ -23,7 +23,10 @@ fn quantity(text: &str) -> Option<(String, String)> {
         Regex::new(r"^([+-]?)([$€£¥]?) ?([1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]*)(?:\.([0-9]+))? ?(%?)$")
             .expect("a valid pattern")
     });
-    let parts = NUMBER.captures(text).filter(|_| text.contains(|c: char| c.is_ascii_digit()))?;
+    if !text.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let parts = NUMBER.captures(text)?;
     let part = |index| parts.get(index).map_or("", |part| part.as_str());
     let digits =
         format!("{}.{}", part(3).replace(',', "").trim_start_matches('0'), part(4).trim_end_matches('0'));

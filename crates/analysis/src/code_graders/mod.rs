@@ -104,14 +104,19 @@ fn required(task: &Task, calls: &Calls) -> CodeCheck {
     let lacks = |name: &&String| {
         let is_it = matcher(name);
         let found = calls.read[from..].iter().position(|(called, worked)| *worked && is_it(called));
-        from += found.filter(|_| task.in_order).map_or(0, |at| at + 1);
+        if task.in_order
+            && let Some(at) = found
+        {
+            from += at + 1;
+        }
         found.is_none()
     };
-    let why = task.required_tools.iter().find(lacks).map(|name| match task.in_order {
-        true => {
+    let why = task.required_tools.iter().find(lacks).map(|name| {
+        if task.in_order {
             phrase!("{name} was not called, in its turn and with success.", "没有按顺序成功调用 {name}。")
+        } else {
+            phrase!("{name} was not called with success.", "没有成功调用 {name}。")
         }
-        false => phrase!("{name} was not called with success.", "没有成功调用 {name}。"),
     });
     if why.is_some() && calls.may_be_more {
         return CodeCheck { kind: CheckKind::Required, passed: None, why: unread() };
@@ -145,7 +150,10 @@ fn budgets(task: &Task, story: &Story, facts: &Facts) -> impl Iterator<Item = Co
 }
 
 fn forbidden(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck> {
-    let tools = Tools::new(&task.forbidden_tools).ok().filter(|_| !task.forbidden_tools.is_empty())?;
+    if task.forbidden_tools.is_empty() {
+        return None;
+    }
+    let tools = Tools::new(&task.forbidden_tools).ok()?;
     let called: Vec<String> = facts.tools.keys().filter(|name| tools.has(name)).cloned().collect();
     let (passed, why) = match called.join(", ").as_str() {
         "" if calls.may_be_more => (None, unread()),
@@ -176,7 +184,9 @@ pub fn grade(
         let (passed, why) = answer::compare(&final_answer(story), reference);
         checks.push(CodeCheck { kind: CheckKind::Answer, passed, why });
     }
-    checks.extend((!task.required_tools.is_empty()).then(|| required(task, calls)));
+    if !task.required_tools.is_empty() {
+        checks.push(required(task, calls));
+    }
     checks.extend(forbidden(task, calls, facts));
     let lacks_calls = checks.iter().any(|check| check.kind != CheckKind::Answer && check.passed.is_none());
     // Doing nothing would avoid every forbidden tool.

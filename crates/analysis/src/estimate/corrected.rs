@@ -52,10 +52,10 @@ pub fn corrected_rate(sample: &[(bool, bool)], rest: &[bool]) -> Option<Correcte
         sample.iter().map(|&(a, b)| (f64::from(a), f64::from(b))).unzip();
     let rest: Vec<f64> = rest.iter().map(|&passed| f64::from(passed)).collect();
     let by_people = mean(people.iter().copied())?;
-    let corrected = tuned_weight(&people, &grader, &rest)
-        .filter(|_| sample.len() >= LABELS_FOR_CORRECTION && people != grader)
-        .and_then(|weight| weighted(&people, &grader, &rest, weight))
-        .filter(|(_, se)| *se > 1e-12);
+    let can_correct = sample.len() >= LABELS_FOR_CORRECTION && people != grader;
+    let weight = if can_correct { tuned_weight(&people, &grader, &rest) } else { None };
+    let corrected =
+        weight.and_then(|weight| weighted(&people, &grader, &rest, weight)).filter(|(_, se)| *se > 1e-12);
     let (estimate, interval) = match corrected {
         Some((estimate, se)) => (estimate.clamp(0.0, 1.0), score_interval(estimate, se, sample.len())),
         None => (by_people, wilson(sample.iter().filter(|(passed, _)| *passed).count(), sample.len())?),

@@ -15,7 +15,9 @@ pub fn unanswered(record: &Record) -> Option<Problem> {
     let Record { spans, parents } = record;
     let mut answered = vec![false; spans.len()];
     for (span, parent) in spans.iter().zip(parents) {
-        if let Some(parent) = parent.filter(|_| span.kind.plane() == Plane::Context) {
+        if let Some(parent) = *parent
+            && span.kind.plane() == Plane::Context
+        {
             answered[parent] |= !matches!(span.kind, SpanKind::User | SpanKind::System);
         }
     }

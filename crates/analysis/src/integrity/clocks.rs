@@ -36,7 +36,9 @@ pub fn steps_out_of_order(record: &Record) -> Option<Problem> {
         // One that was still running when the other began ran in parallel with it.
         let end = start.saturating_add(span.duration.unwrap_or(0).max(0));
         let in_order = (before.number, before.position) != (span.number, span.position);
-        seconds_back(began, end).filter(|_| in_order)?;
+        if !in_order || seconds_back(began, end).is_none() {
+            return None;
+        }
         Some((span, (before, seconds_back(began, start)?)))
     });
     summarise(ProblemKind::ClockBackwards, found, |span, (before, seconds)| {

@@ -11,23 +11,27 @@ const LISTED: usize = 50;
 /// Numbers that are all this far apart, such as 10, 20 and 30, were never meant to be consecutive.
 const SPARSE: u64 = 5;
 
-type Numbered<'a> = (i64, &'a Span);
+struct Numbered<'a> {
+    number: i64,
+    span: &'a Span,
+}
 
 pub fn find(record: &Record) -> Vec<Problem> {
     let mut gaps = Vec::new();
     for (sequence, place) in sequences(record).iter().zip(0..) {
-        let pairs = || sequence.iter().zip(sequence.iter().skip(1));
-        if sequence.len() > 2 && pairs().all(|(before, after)| after.0.abs_diff(before.0) >= SPARSE) {
+        let is_sparse = sequence.array_windows().all(|[a, b]| a.number.abs_diff(b.number) >= SPARSE);
+        if sequence.len() > 2 && is_sparse {
             continue;
         }
         // Only the main sequence is known to start at 0 or 1.
-        let start = sequence.first().filter(|_| place == 0).map(|first| (0, first));
-        for (before, &(after, span)) in
-            start.into_iter().chain(pairs().map(|(before, after)| (before.0, after)))
-        {
-            if after.saturating_sub(before) > 1 {
-                gaps.push((span, (before + 1, after)));
+        let mut previous = if place == 0 { Some(0) } else { None };
+        for &Numbered { number, span } in sequence {
+            if let Some(before) = previous
+                && number.saturating_sub(before) > 1
+            {
+                gaps.push((span, (before + 1, number)));
             }
+            previous = Some(number);
         }
     }
     let rest = gaps.split_off(gaps.len().min(LISTED));
@@ -62,7 +66,7 @@ fn sequences<'a>(record: &Record<'a>) -> Vec<Vec<Numbered<'a>>> {
                 let numbered = record.parents[at].filter(|&parent| record.spans[parent].number.is_some());
                 let outer = numbered.map_or(Some(0), |parent| sequence_of[parent]);
                 let carried_on = |&outer: &usize| {
-                    let reached = sequences[outer].last().map_or(0, |last| last.0);
+                    let reached = sequences[outer].last().map_or(0, |last| last.number);
                     let opens_block = number % 10 <= 1 && number.abs_diff(reached) >= SPARSE;
                     // A step that has lost its parent is shown at the top level, where it may be the first.
                     let restarts = number <= 1 && record.parents[at].is_some();
@@ -75,7 +79,7 @@ fn sequences<'a>(record: &Record<'a>) -> Vec<Vec<Numbered<'a>>> {
             })
         });
         sequence_of[at] = Some(sequence);
-        sequences[sequence].push((number, span));
+        sequences[sequence].push(Numbered { number, span });
     }
     sequences
 }

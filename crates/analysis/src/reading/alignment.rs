@@ -105,11 +105,11 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
     let (mut below, mut worth) = (vec![0; width + 1], vec![0; width + 1]);
     for (a, step) in left.iter().enumerate().rev() {
         for b in (0..width).rev() {
-            let apart =
+            let (worth_apart, take_apart) =
                 if below[b] >= worth[b + 1] { (below[b], Take::Left) } else { (worth[b + 1], Take::Right) };
             (worth[b], takes[a * width + b]) = match compare(step, &right[b]) {
-                Some((_, own)) if own + below[b + 1] >= apart.0 => (own + below[b + 1], Take::Both),
-                _ => apart,
+                Some((_, own)) if own + below[b + 1] >= worth_apart => (own + below[b + 1], Take::Both),
+                _ => (worth_apart, take_apart),
             };
         }
         std::mem::swap(&mut below, &mut worth);

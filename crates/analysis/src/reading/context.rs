@@ -67,11 +67,13 @@ impl<'a> Contexts<'a> {
             let under = |kind| node.parent.is_some_and(|parent| story.nodes[parent].span.kind == kind);
             let is_in_tool = under(SpanKind::Tool) || node.parent.is_some_and(|parent| in_tool[parent]);
             let starts_agent = span.kind == SpanKind::Agent && !node.folded;
-            agents.push(match starts_agent {
+            agents.push(if !starts_agent {
+                above
+            } else if span.traced && !is_in_tool {
                 // A tracer records each turn of one agent as a span of its own.
-                true if span.traced && !is_in_tool => Some(*by_name.entry((above, &span.name)).or_insert(at)),
-                true => Some(at),
-                false => above,
+                Some(*by_name.entry((above, &span.name)).or_insert(at))
+            } else {
+                Some(at)
             });
             let by_user = under(SpanKind::User) && matches!(span.kind, SpanKind::Tool | SpanKind::Thought);
             let is_inner = is_in_tool && span.traced && span.kind != SpanKind::Result && !node.folded;

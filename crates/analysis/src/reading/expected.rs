@@ -40,7 +40,9 @@ pub fn compare(story: &Story) -> Vec<Action<'_>> {
     let mut actions: Vec<Action> = expected.iter().map(Action::Missing).collect();
     let mut used = vec![false; nodes.len()];
     for (place, at, differences) in candidates {
-        if let (Action::Missing(call), false) = (&actions[place], used[at]) {
+        if let Action::Missing(call) = &actions[place]
+            && !used[at]
+        {
             used[at] = true;
             actions[place] = if differences.is_empty() {
                 Action::Matched(call, at)

@@ -30,9 +30,15 @@ pub struct Origin<'a> {
 /// ASCII case is ignored. Part of a longer word or number does not count, nor does a reworded value.
 pub fn find<'a>(contexts: &Contexts<'a>, at: usize, value: &str) -> Origin<'a> {
     let (story, value) = (contexts.story, value.trim().to_ascii_lowercase());
-    let Some(node) = story.nodes.get(at).filter(|_| !value.is_empty()) else { return Origin::default() };
+    let Some(node) = story.nodes.get(at) else { return Origin::default() };
+    if value.is_empty() {
+        return Origin::default();
+    }
     let is_agents = node.span.kind.plane() != Plane::Context;
-    let end = contexts.opener(at).filter(|_| is_agents).map_or(at, |opener| opener.min(at));
+    let end = match contexts.opener(at) {
+        Some(opener) if is_agents => opener.min(at),
+        _ => at,
+    };
     let quoted = serde_json::Value::from(value.as_str()).to_string();
     let mut spellings = vec![value.as_str(), &quoted[1..quoted.len() - 1]];
     spellings.dedup();

@@ -34,7 +34,7 @@ struct Rule {
     kind: Option<Sensitive>,
     regex: Regex,
     /// Whether a match without a digit is more likely code or prose: `token = next_token`.
-    needs_digit: bool,
+    digit: Digit,
 }
 
 pub struct Finder {
@@ -52,25 +52,31 @@ pub struct Hit<'a> {
     pub value: String,
 }
 
-/// Each with whether it needs a digit.
-fn patterns(kind: Sensitive) -> Vec<(String, bool)> {
+/// Whether a match must hold a digit to count.
+#[derive(PartialEq)]
+enum Digit {
+    Needed,
+    Optional,
+}
+
+fn patterns(kind: Sensitive) -> Vec<(String, Digit)> {
     const BARE: &str = r"([!#-&(-+\-./0-9:;=?-\[\]^_a-z|~]{6,})";
     match kind {
         Sensitive::Secret => vec![
-            (KNOWN_SECRETS.into(), true),
-            (r#"(?i-u:authorization\\?["']? *[:=] *\\?["']?(?:bearer|basic|token)) +([A-Za-z0-9._~+/-]{8,}=*)"#.into(), false),
-            (r"(?i-u:bearer|basic) +([A-Za-z0-9._~+/-]{16,}=*)".into(), true),
-            (r#"(?i-u:cookie): *([A-Za-z0-9_.-]+=[^\r\n"'\\]{8,})"#.into(), true),
-            (r"://[^ /:@\n]*:([^ /@\n]+)@".into(), false),
-            (format!(r#"(?:(?i-u:passw(?:or)?d|secret)|密码)\\?["']? *[:=：] *\\?["']{BARE}\\?["']"#), false),
-            (format!("(?:PASSWORD|SECRET|TOKEN|API_KEY)={BARE}"), false),
-            (format!(r#"(?:{SECRET_NAMES})\\?["']? *(?:[:=：]|[是为][:：]?| is:? ) *\\?["']?{BARE}"#), true),
-            (format!("--(?:{SECRET_NAMES}) +{BARE}"), true),
+            (KNOWN_SECRETS.into(), Digit::Needed),
+            (r#"(?i-u:authorization\\?["']? *[:=] *\\?["']?(?:bearer|basic|token)) +([A-Za-z0-9._~+/-]{8,}=*)"#.into(), Digit::Optional),
+            (r"(?i-u:bearer|basic) +([A-Za-z0-9._~+/-]{16,}=*)".into(), Digit::Needed),
+            (r#"(?i-u:cookie): *([A-Za-z0-9_.-]+=[^\r\n"'\\]{8,})"#.into(), Digit::Needed),
+            (r"://[^ /:@\n]*:([^ /@\n]+)@".into(), Digit::Optional),
+            (format!(r#"(?:(?i-u:passw(?:or)?d|secret)|密码)\\?["']? *[:=：] *\\?["']{BARE}\\?["']"#), Digit::Optional),
+            (format!("(?:PASSWORD|SECRET|TOKEN|API_KEY)={BARE}"), Digit::Optional),
+            (format!(r#"(?:{SECRET_NAMES})\\?["']? *(?:[:=：]|[是为][:：]?| is:? ) *\\?["']?{BARE}"#), Digit::Needed),
+            (format!("--(?:{SECRET_NAMES}) +{BARE}"), Digit::Needed),
         ],
-        Sensitive::Email => vec![(EMAIL.into(), false)],
-        Sensitive::ResidentId => vec![(RESIDENT_ID.into(), true)],
-        Sensitive::Card => vec![(CARD.into(), true)],
-        Sensitive::Phone => vec![(PHONE.into(), true)],
+        Sensitive::Email => vec![(EMAIL.into(), Digit::Optional)],
+        Sensitive::ResidentId => vec![(RESIDENT_ID.into(), Digit::Needed)],
+        Sensitive::Card => vec![(CARD.into(), Digit::Needed)],
+        Sensitive::Phone => vec![(PHONE.into(), Digit::Needed)],
     }
 }
 
@@ -94,25 +100,27 @@ fn own_rule(OwnPattern { name, pattern }: &OwnPattern) -> Result<Rule, Phrase> {
     if regex.is_match("") {
         return Err(phrase!("“{pattern}” matches even an empty text.", "“{pattern}”连空文本也会匹配。"));
     }
-    Ok(Rule { name: name.to_uppercase(), kind: None, regex, needs_digit: false })
+    Ok(Rule { name: name.to_uppercase(), kind: None, regex, digit: Digit::Optional })
 }
 
 impl Finder {
     pub fn new(redaction: &Redaction) -> Result<Finder, Phrase> {
         let mut rules = redaction.patterns.iter().map(own_rule).collect::<Result<Vec<_>, _>>()?;
         for &kind in Sensitive::ALL.iter().filter(|kind| redaction.kinds.contains(kind)) {
-            for (pattern, needs_digit) in patterns(kind) {
+            for (pattern, digit) in patterns(kind) {
                 rules.push(Rule {
                     name: kind.key().to_uppercase(),
                     kind: Some(kind),
                     regex: compile(&pattern)?,
-                    needs_digit,
+                    digit,
                 });
             }
         }
-        let secret_name = format!("(?:{SECRET_NAMES})$");
-        let secret_name = redaction.kinds.contains(&Sensitive::Secret).then(|| compile(&secret_name));
-        Ok(Finder { rules, secret_name: secret_name.transpose()? })
+        let mut secret_name = None;
+        if redaction.kinds.contains(&Sensitive::Secret) {
+            secret_name = Some(compile(&format!("(?:{SECRET_NAMES})$"))?);
+        }
+        Ok(Finder { rules, secret_name })
     }
 
     pub(super) fn names_a_secret(&self, key: &str) -> bool {
@@ -161,7 +169,10 @@ impl Finder {
                 let is_free = hits[..earlier].get(next).is_none_or(|hit| hit.range.start >= range.end);
                 let is_own_placeholder =
                     text[..range.start].ends_with('<') && is_placeholder(&text[range.start..]);
-                if let Some(value) = rule.value(text, &range).filter(|_| is_free && !is_own_placeholder) {
+                if let Some(value) = rule.value(text, &range)
+                    && is_free
+                    && !is_own_placeholder
+                {
                     hits.push(Hit { range, name: &rule.name, value });
                 }
             }
@@ -174,7 +185,10 @@ impl Finder {
     }
 
     fn is_named_secret(&self, key: &str, text: &str) -> bool {
-        let Some(secret_name) = self.secret_name.as_ref().filter(|_| text.len() >= 6) else { return false };
+        let Some(secret_name) = &self.secret_name else { return false };
+        if text.len() < 6 {
+            return false;
+        }
         if SECRET_HEADERS.iter().any(|header| header.eq_ignore_ascii_case(key)) {
             let has_placeholder = text.split('<').skip(1).any(is_placeholder);
             return text.len() >= 16
@@ -192,7 +206,7 @@ impl Finder {
 /// The ASCII for a full-width letter, digit or sign of an address or number, as Chinese keyboards type them.
 fn narrow(c: char) -> Option<char> {
     let is_wide = matches!(c, '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '＠' | '．' | '－' | '＋');
-    is_wide.then(|| char::from_u32(u32::from(c) - 0xFEE0)).flatten()
+    if is_wide { char::from_u32(u32::from(c) - 0xFEE0) } else { None }
 }
 
 /// Whether the text ends in an escape of JSON or of a URL, or in a terminal's colour code.
@@ -245,7 +259,7 @@ impl Rule {
             || after.strip_prefix(joints).is_some_and(|rest| rest.starts_with(is_digit));
         let digits: String = found.chars().filter(char::is_ascii_alphanumeric).collect();
         match kind {
-            _ if self.needs_digit && !found.contains(is_digit) => None,
+            _ if self.digit == Digit::Needed && !found.contains(is_digit) => None,
             Sensitive::Secret => (!is_stand_in(found)).then(|| found.to_owned()),
             Sensitive::Email => {
                 let is_image =

@@ -76,7 +76,10 @@ impl<'a> Pass<'a> {
         let is_secret = self.finder.names_a_secret(outer) && !fields.contains_key("type");
         let mut changed = false;
         for (key, mut value) in std::mem::take(fields) {
-            let own = named.as_deref().filter(|_| key == "value").unwrap_or(&key);
+            let own = match &named {
+                Some(name) if key == "value" => name,
+                _ => &key,
+            };
             changed |= self.value(if is_secret { outer } else { own }, &mut value);
             let new_key = self.text("", &key);
             changed |= new_key.is_some();

@@ -1,5 +1,6 @@
 //! Two runs, paired by task.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
@@ -127,7 +128,7 @@ struct Pair<'a> {
 /// Where a record that states nothing could be either of two tasks, it is paired with neither.
 fn partner<'a, T>(task: &TriedTask, own: &ByTask<T>, other: &'a ByTask<T>) -> Option<&'a T> {
     let could_be_several = other.matching(task).any(|(found, _)| own.get(found).is_none());
-    other.get(task).filter(|_| !could_be_several)
+    if could_be_several { None } else { other.get(task) }
 }
 
 /// Absent if they share no task with a known outcome.
@@ -144,12 +145,15 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
     });
     let shared: Vec<Pair> = pairs.collect();
     let paired = paired_difference(&shared.iter().map(|pair| (pair.after, pair.before)).collect::<Vec<_>>())?;
-    let changed = |rose: bool| {
+    let changed = |direction: Ordering| {
+        let rose = direction == Ordering::Greater;
         let change = |Pair { task, trials, before, after }: &Pair| {
             let example = |side: usize, passed| {
                 trials[side].iter().find(|trial| trial.passed() == Some(passed)).map(|trial| trial.id)
             };
-            (before.rate() != after.rate() && (after.rate() > before.rate()) == rose).then_some(())?;
+            if after.rate().total_cmp(&before.rate()) != direction {
+                return None;
+            }
             let (base_trajectory_id, candidate_trajectory_id) = (example(0, !rose)?, example(1, rose)?);
             Some(TaskChange {
                 task: task.key.clone(),
@@ -165,7 +169,7 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
         });
         all
     };
-    let (newly_failing, newly_passing) = (changed(false), changed(true));
+    let (newly_failing, newly_passing) = (changed(Ordering::Less), changed(Ordering::Greater));
     let by_signs = mcnemar(newly_failing.len(), newly_passing.len());
     let mcnemar_p =
         shared.iter().all(|pair| pair.before.trials == 1 && pair.after.trials == 1).then_some(by_signs);

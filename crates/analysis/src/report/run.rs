@@ -179,8 +179,11 @@ fn tool_errors(trials: &[Trial], slices: &mut Slices) -> Vec<ToolErrors> {
     for trial in trials {
         for (name, used) in &trial.facts.tools {
             let (calls, errors, failing) = all.entry(name).or_default();
-            (*calls, *errors) = (*calls + used.calls, *errors + used.errors);
-            failing.extend((used.errors > 0).then_some(trial));
+            *calls += used.calls;
+            *errors += used.errors;
+            if used.errors > 0 {
+                failing.push(trial);
+            }
         }
     }
     let tool = |(tool, (calls, errors, failing)): (&String, _)| ToolErrors {
@@ -232,7 +235,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         pass_at: run.pass_at,
         pass_rate: Rate::of(trials, Trial::passed),
         pass_rate_by_code: Rate::of(trials, |trial| {
-            trial.by_code.passed().filter(|_| !trial.is_environment_failure)
+            if trial.is_environment_failure { None } else { trial.by_code.passed() }
         }),
         pass_rate_with_environment_failures: Rate::of(trials, |trial| trial.outcome().passed()),
         curves: curves(trials),

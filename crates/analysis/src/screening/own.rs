@@ -90,7 +90,10 @@ fn matches(record: &Record, regex: &Regex, wanted: Place) -> Vec<(usize, Phrase)
             SpanKind::User => Place::User,
             _ => Place::Anywhere,
         };
-        let step = step_index(node).filter(|_| wanted == Place::Anywhere || wanted == place)?;
+        if wanted != Place::Anywhere && wanted != place {
+            return None;
+        }
+        let step = step_index(node)?;
         let text = match place {
             Place::Call => format!("{} {}", span.name, plain_text(&span.input)),
             _ => plain_text(&span.body),

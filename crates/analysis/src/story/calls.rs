@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::{Call, Part, Span, SpanKind};
 
-use super::tree::Tree;
+use super::tree::{Rank, Tree};
 
 /// For each traced reply, its tool calls in the order that it asked for them.
 pub type Tools = HashMap<usize, Vec<usize>>;
@@ -60,7 +60,8 @@ pub fn nest(tree: &mut Tree) -> Tools {
     }
     for (&reply, its_tools) in &tools {
         for (place, &tool) in its_tools.iter().enumerate() {
-            (tree[tool].shown_under, tree[tool].rank) = (Some(reply), (usize::MAX, place));
+            tree[tool].shown_under = Some(reply);
+            tree[tool].rank = Rank::AtEnd(place);
         }
     }
     for tool in tree.sourced() {

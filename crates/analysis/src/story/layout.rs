@@ -23,7 +23,9 @@ pub fn nodes(mut tree: Tree) -> Vec<Node> {
             _ => owners[parent],
         });
         owners.push(owner);
-        causes_of_failure.extend(item.cause_of_failure.then_some(nodes.len()));
+        if item.cause_of_failure {
+            causes_of_failure.push(nodes.len());
+        }
         nodes.push(Node {
             failed_unmarked: false,
             parent,
@@ -57,7 +59,7 @@ pub fn nodes(mut tree: Tree) -> Vec<Node> {
 /// A reply thinks, then calls; a call does its work, then returns.
 fn children(tree: &Tree) -> Children {
     let mut children = Children::of(tree.items.iter().map(Item::shown_parent));
-    for (siblings, parent) in children.0.iter_mut().zip(0..) {
+    for (siblings, parent) in children.lists.iter_mut().zip(0..) {
         let parent = tree.items.get(parent).map(|item| item.span.kind);
         siblings.sort_by_key(|&at| {
             let stage = match (parent, tree.kind(at)) {
@@ -79,11 +81,12 @@ fn group_sub_agents(tree: &mut Tree) {
     let mut agents = HashMap::new();
     for at in children.preorder().into_iter().rev() {
         let kind = tree.kind(at);
-        let mut talking = children.0[at].iter().copied().filter(|&child| holds_messages[child]).peekable();
+        let mut talking =
+            children.lists[at].iter().copied().filter(|&child| holds_messages[child]).peekable();
         let any_talking = talking.peek().is_some();
         if any_talking && matches!(kind, SpanKind::Model | SpanKind::Tool) {
             let is_its_call = |&child: &usize| kind == SpanKind::Model && tree.kind(child) == SpanKind::Tool;
-            let starter = children.0[at].iter().copied().rfind(is_its_call).unwrap_or(at);
+            let starter = children.lists[at].iter().copied().rfind(is_its_call).unwrap_or(at);
             let agent = *agents.entry(starter).or_insert_with(|| {
                 tree.add_child(starter, "agent", Span { kind: SpanKind::Agent, ..Span::default() })
             });

@@ -6,28 +6,28 @@ use blake3::{Hash, Hasher};
 use stepmark_model::{Call, Keyed, Message, Part, Span, SpanKind, plain_text};
 
 use super::calls::{Tools, add_call, add_result};
-use super::tree::Tree;
+use super::tree::{Rank, Slot, Tree};
 use super::turns::Requests;
 
 /// Derives spans for the messages that no span stands for, and returns how many failures they add.
 pub fn unfold(tree: &mut Tree, tools: &Tools, mut requests: Requests) -> i64 {
     let results = tree.items.iter().filter(|item| item.span.kind == SpanKind::Result);
     let answered = results.filter_map(|result| result.parent).collect();
-    let mut unfolder = Unfolder { tree, tools, answered, shown: HashMap::new(), failures: 0 };
+    let mut reader = PromptReader { tree, tools, answered, shown: HashMap::new(), failures: 0 };
     let mut histories: HashMap<Option<usize>, History> = HashMap::new();
-    for at in unfolder.tree.sourced() {
-        let scope = unfolder.tree[at].scope;
+    for at in reader.tree.sourced() {
+        let scope = reader.tree[at].scope;
         if let Some(body) = requests.remove(&at) {
             let request = Message { kind: SpanKind::User, body, ..Message::default() };
             let key = key(request.kind, &request.body, &[], None);
             *histories.entry(scope).or_default().seen.entry(key).or_default() += 1;
             histories.entry(scope).or_default().requested = Some(key);
-            unfolder.show(&request, key, Some(at), at);
-        } else if unfolder.tree.is_traced(at, SpanKind::Model) {
-            unfolder.read_call(at, histories.entry(scope).or_default());
+            reader.show(&request, key, Some(at), at);
+        } else if reader.tree.is_traced(at, SpanKind::Model) {
+            reader.read_call(at, histories.entry(scope).or_default());
         }
     }
-    unfolder.failures
+    reader.failures
 }
 
 /// What one conversation has been through.
@@ -39,15 +39,20 @@ struct History {
     requested: Option<Hash>,
     /// Replies by their content, and by the message that they followed.
     by_content: HashMap<Hash, usize>,
-    by_cue: HashMap<Hash, Vec<usize>>,
-    /// Tool calls, each with its reply.
-    by_call_id: HashMap<String, (usize, usize)>,
+    by_previous_message: HashMap<Hash, Vec<usize>>,
+    by_call_id: HashMap<String, MadeCall>,
     latest_reply: Option<usize>,
     /// Replies that a later prompt has repeated.
     echoed: HashSet<usize>,
 }
 
-struct Unfolder<'a> {
+/// A tool call's span, and that of the reply that made it.
+struct MadeCall {
+    tool: usize,
+    reply: usize,
+}
+
+struct PromptReader<'a> {
     tree: &'a mut Tree,
     tools: &'a Tools,
     /// The tool calls that have a result.
@@ -57,7 +62,7 @@ struct Unfolder<'a> {
     failures: i64,
 }
 
-impl Unfolder<'_> {
+impl PromptReader<'_> {
     fn read_call(&mut self, reply: usize, history: &mut History) {
         let prompt = std::mem::take(&mut self.tree[reply].span.prompt);
         let parent = self.tree[reply].parent;
@@ -65,7 +70,7 @@ impl Unfolder<'_> {
         let mut counts: HashMap<Hash, usize> = HashMap::new();
         // The calls that results may answer. An API that keeps the history sends results alone.
         let mut open = self.tools_of(history.latest_reply);
-        let (mut cue, mut past_history) = (None, false);
+        let (mut previous_message, mut past_history) = (None, false);
         let mut call_in_prose = None;
         for (place, message) in prompt.iter().enumerate() {
             let key = key(message.kind, &message.body, &message.calls, message.call_id.as_deref());
@@ -77,7 +82,7 @@ impl Unfolder<'_> {
             let awaiting = call_in_prose.take().filter(|tool| !self.answered.contains(tool));
             match message.kind {
                 SpanKind::Model if is_new => {
-                    open = match self.reply_repeated_by(message, key, cue, history) {
+                    open = match self.reply_repeated_by(message, key, previous_message, history) {
                         Some(earlier) => {
                             history.echoed.insert(earlier);
                             self.tools_of(Some(earlier))
@@ -85,8 +90,11 @@ impl Unfolder<'_> {
                         None => self.show_reply(message, key, parent, reply),
                     };
                     past_history = Some(place) == last_of_model;
-                    call_in_prose =
-                        open.front().copied().filter(|_| open.len() == 1 && message.calls.is_empty());
+                    call_in_prose = if open.len() == 1 && message.calls.is_empty() {
+                        open.front().copied()
+                    } else {
+                        None
+                    };
                 }
                 // A framework that rewrites a call as prose sends its result as the user's next message.
                 SpanKind::User if is_new && let Some(tool) = awaiting => self.answer(tool, message),
@@ -101,22 +109,22 @@ impl Unfolder<'_> {
                 _ if is_new => _ = self.show(message, key, parent, reply),
                 _ => {}
             }
-            cue = Some(key);
+            previous_message = Some(key);
         }
         self.tree[reply].span.prompt = prompt;
-        self.remember(reply, cue, history);
+        self.remember(reply, previous_message, history);
     }
 
-    fn remember(&self, reply: usize, cue: Option<Hash>, history: &mut History) {
+    fn remember(&self, reply: usize, previous_message: Option<Hash>, history: &mut History) {
         let mut calls = Vec::new();
         for tool in self.tools_of(Some(reply)) {
             let Span { call_id, name, input, .. } = &self.tree[tool].span;
-            history.by_call_id.extend(call_id.clone().map(|id| (id, (tool, reply))));
+            history.by_call_id.extend(call_id.clone().map(|id| (id, MadeCall { tool, reply })));
             calls.push(Call { id: call_id.clone(), name: name.clone(), arguments: input.clone() });
         }
         history.by_content.insert(key(SpanKind::Model, &self.tree[reply].span.body, &calls, None), reply);
-        if let Some(cue) = cue {
-            history.by_cue.entry(cue).or_default().push(reply);
+        if let Some(previous_message) = previous_message {
+            history.by_previous_message.entry(previous_message).or_default().push(reply);
         }
         (history.latest_reply, history.requested) = (Some(reply), None);
     }
@@ -131,7 +139,7 @@ impl Unfolder<'_> {
         &self,
         message: &Message,
         key: Hash,
-        cue: Option<Hash>,
+        previous_message: Option<Hash>,
         history: &mut History,
     ) -> Option<usize> {
         const QUOTED_CHARACTERS: usize = 80;
@@ -143,12 +151,12 @@ impl Unfolder<'_> {
             unrecorded || !opening.is_empty() && plain_text(&message.body).contains(&opening)
         };
         let by_call =
-            || message.calls.iter().find_map(|call| Some(history.by_call_id.get(call.id.as_ref()?)?.1));
+            || message.calls.iter().find_map(|call| Some(history.by_call_id.get(call.id.as_ref()?)?.reply));
         let by_content = history.by_content.get(&key).copied();
         (by_content.filter(fresh))
             .or_else(|| {
-                let after_cue = history.by_cue.get_mut(&cue?)?;
-                std::iter::from_fn(|| after_cue.pop()).find(fresh)
+                let following = history.by_previous_message.get_mut(&previous_message?)?;
+                std::iter::from_fn(|| following.pop()).find(fresh)
             })
             .or(by_content)
             .or_else(by_call)
@@ -164,7 +172,7 @@ impl Unfolder<'_> {
         let Some(id) = &result.call_id else { return open.pop_front() };
         match open.iter().position(|&tool| self.tree[tool].span.call_id.as_ref() == Some(id)) {
             Some(place) => open.remove(place),
-            None => history.by_call_id.get(id).map(|&(tool, _)| tool).or_else(|| open.pop_front()),
+            None => history.by_call_id.get(id).map(|call| call.tool).or_else(|| open.pop_front()),
         }
     }
 
@@ -212,7 +220,7 @@ impl Unfolder<'_> {
             failed: message.failed,
             ..Span::default()
         };
-        self.tree.add(span, parent, (before, self.tree.items.len()))
+        self.tree.add(span, parent, Rank::At(before, Slot::Before(self.tree.items.len())))
     }
 }
 

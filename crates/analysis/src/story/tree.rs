@@ -13,8 +13,7 @@ pub struct Item {
     pub parent: Option<usize>,
     /// Where the story shows it, if that is somewhere else.
     pub shown_under: Option<usize>,
-    /// Orders siblings: the source span that it stands at, then its place among those put there.
-    pub rank: (usize, usize),
+    pub rank: Rank,
     /// The nearest tool call above it in the source. Each has a conversation of its own.
     pub scope: Option<usize>,
     /// One past the last item of its subtree in the source.
@@ -23,6 +22,22 @@ pub struct Item {
     pub redundant: bool,
     /// A failure started here, so it is shown whatever its kind.
     pub cause_of_failure: bool,
+}
+
+/// Orders siblings.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Rank {
+    /// By the source span that it stands at.
+    At(usize, Slot),
+    /// After those, in this order.
+    AtEnd(usize),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Slot {
+    /// Derived, and put before the source span, in this order.
+    Before(usize),
+    Itself,
 }
 
 impl Item {
@@ -49,7 +64,7 @@ impl Tree {
 
         let parents = parents(&spans.iter().collect::<Vec<_>>());
         let mut children = Children::of(parents.iter().copied());
-        for siblings in &mut children.0 {
+        for siblings in &mut children.lists {
             let by_position = siblings.iter().all(|&at| spans[at].position.is_some())
                 || siblings.iter().any(|&at| spans[at].start.is_none());
             siblings.sort_by_key(|&at| {
@@ -66,7 +81,7 @@ impl Tree {
             let (at, parent) = (tree.items.len(), parents[from].map(|parent| places[parent]));
             places[from] = at;
             if let Some(span) = unplaced[from].take() {
-                tree.add(span, parent, (at, usize::MAX));
+                tree.add(span, parent, Rank::At(at, Slot::Itself));
             }
         }
         for at in tree.sourced().rev() {
@@ -90,7 +105,7 @@ impl Tree {
         self[at].span.traced && self.kind(at) == kind
     }
 
-    pub fn add(&mut self, span: Span, parent: Option<usize>, rank: (usize, usize)) -> usize {
+    pub fn add(&mut self, span: Span, parent: Option<usize>, rank: Rank) -> usize {
         let at = self.items.len();
         let scope =
             parent.and_then(|up| if self.kind(up) == SpanKind::Tool { Some(up) } else { self[up].scope });
@@ -111,7 +126,7 @@ impl Tree {
     pub fn add_child(&mut self, parent: usize, suffix: &str, mut span: Span) -> usize {
         span.id = format!("{}/{suffix}", self[parent].span.id);
         span.parent = Some(self[parent].span.id.clone());
-        self.add(span, Some(parent), (usize::MAX, self.items.len()))
+        self.add(span, Some(parent), Rank::AtEnd(self.items.len()))
     }
 
     /// For each sourced item, the nearest one above it in the source that is `wanted`.
@@ -141,7 +156,9 @@ impl IndexMut<usize> for Tree {
 }
 
 /// The children of each item, and last of all the roots.
-pub struct Children(pub Vec<Vec<usize>>);
+pub struct Children {
+    pub lists: Vec<Vec<usize>>,
+}
 
 impl Children {
     pub fn of(parents: impl ExactSizeIterator<Item = Option<usize>>) -> Children {
@@ -150,15 +167,15 @@ impl Children {
         for (at, parent) in parents.enumerate() {
             lists[parent.unwrap_or(roots)].push(at);
         }
-        Children(lists)
+        Children { lists }
     }
 
     pub fn preorder(&self) -> Vec<usize> {
-        let mut order = Vec::with_capacity(self.0.len());
-        let mut stack: Vec<usize> = self.0.last().into_iter().flatten().rev().copied().collect();
+        let mut order = Vec::with_capacity(self.lists.len());
+        let mut stack: Vec<usize> = self.lists.last().into_iter().flatten().rev().copied().collect();
         while let Some(at) = stack.pop() {
             order.push(at);
-            stack.extend(self.0[at].iter().rev());
+            stack.extend(self.lists[at].iter().rev());
         }
         order
     }

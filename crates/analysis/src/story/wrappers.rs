@@ -9,24 +9,22 @@ use super::tree::Tree;
 pub fn collapse(tree: &mut Tree) {
     let above =
         tree.nearest_above(|span| matches!(span.kind, SpanKind::Model | SpanKind::Tool | SpanKind::Agent));
-    // For each model span, the calls directly inside it: how many, the last, and their output tokens.
-    let mut inside: Vec<Option<(usize, usize, Option<i64>)>> = vec![None; above.len()];
+    // For each model span, the calls directly inside it.
+    let mut inside: Vec<Option<ModelCalls>> = vec![None; above.len()];
     let mut wrapped = Vec::new();
     for at in tree.sourced().rev() {
         if !tree.is_traced(at, SpanKind::Model) {
             continue;
         }
-        let mut calls = (1, at, tree[at].span.usage.output_tokens);
-        if let Some((count, last, tokens)) = inside[at]
-            && !is_own_call(&tree[at].span, &tree[last].span, tokens)
+        let mut calls = ModelCalls { count: 1, last: at, output_tokens: tree[at].span.usage.output_tokens };
+        if let Some(inner) = inside[at]
+            && !is_own_call(&tree[at].span, &tree[inner.last].span, inner.output_tokens)
         {
-            calls = (count, last, tokens.or(calls.2));
-            wrapped.push((at, last, count));
+            calls = ModelCalls { output_tokens: inner.output_tokens.or(calls.output_tokens), ..inner };
+            wrapped.push((at, inner.last, inner.count));
         }
         if let Some(outer) = above[at] {
-            inside[outer] = Some(inside[outer].map_or(calls, |(count, last, tokens)| {
-                (count + calls.0, last, tokens.into_iter().chain(calls.2).reduce(i64::saturating_add))
-            }));
+            inside[outer] = Some(inside[outer].map_or(calls, |later| later.with_earlier(calls)));
         }
     }
 
@@ -73,5 +71,23 @@ fn fill(inner: &mut Span, outer: &Span, is_only_call: bool) {
             inner.usage = outer.usage;
         }
         inner.usage.cost_usd = cost_usd;
+    }
+}
+
+#[derive(Clone, Copy)]
+struct ModelCalls {
+    count: usize,
+    last: usize,
+    output_tokens: Option<i64>,
+}
+
+impl ModelCalls {
+    fn with_earlier(self, earlier: ModelCalls) -> ModelCalls {
+        let tokens = self.output_tokens.into_iter().chain(earlier.output_tokens);
+        ModelCalls {
+            count: self.count + earlier.count,
+            last: self.last,
+            output_tokens: tokens.reduce(i64::saturating_add),
+        }
     }
 }

@@ -176,7 +176,10 @@ fn in_trace_without_replies(span: &Span, is_read: &dyn Fn(&str) -> bool) -> Opti
 }
 
 fn in_own_source(format: &str, span: &Span, is_read: &dyn Fn(&str) -> bool) -> Option<Phrase> {
-    let source = span.source.as_ref().filter(|_| JUDGED_BY_SOURCE.contains(&format))?;
+    if !JUDGED_BY_SOURCE.contains(&format) {
+        return None;
+    }
+    let source = span.source.as_ref()?;
     if let Some(kind) = openhands::unknown_kind(source) {
         return Some(record_of_kind(kind));
     }

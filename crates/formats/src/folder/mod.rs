@@ -76,7 +76,8 @@ impl<'a> Folder<'a> {
 
 pub fn parse(bytes: &[u8]) -> Result<Value, Phrase> {
     if bytes.len() > MAX_RECORD_BYTES {
-        return Err(records::too_large().1);
+        let (_, reason) = records::too_large();
+        return Err(reason);
     }
     let mut text = Vec::new();
     records::decoded(bytes).read_to_end(&mut text).map_err(cannot_read)?;
@@ -137,9 +138,13 @@ fn is_hidden(name: &str) -> bool {
     name.starts_with('.') && name != ".." || name == "__MACOSX"
 }
 
-/// The folder that `path` is in, with its closing `/`, and its name there.
-pub fn split(path: &str) -> (&str, &str) {
-    path.split_at(path.rfind('/').map_or(0, |slash| slash + 1))
+/// The folder that `path` is in, with its closing `/`.
+pub fn parent(path: &str) -> &str {
+    &path[..path.rfind('/').map_or(0, |slash| slash + 1)]
+}
+
+pub fn file_name(path: &str) -> &str {
+    &path[parent(path).len()..]
 }
 
 /// A place of its own in a shared file, so that two entries of an archive can be open at once.

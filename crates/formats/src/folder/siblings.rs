@@ -9,7 +9,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde_json::Value;
 use stepmark_model::Part;
 
-use super::{Folder, parse, split};
+use super::{Folder, parent, parse};
 use crate::content;
 use crate::records::MAX_RECORD_BYTES;
 
@@ -35,7 +35,7 @@ impl<'a> Siblings<'a> {
             return None;
         }
         let mut parts = Vec::new();
-        for part in split(from).0.split('/').chain(reference.split(['/', '\\'])) {
+        for part in parent(from).split('/').chain(reference.split(['/', '\\'])) {
             match part {
                 "" | "." => {}
                 ".." => drop(parts.pop()?),

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Format, Reading, openai_chat};
+use super::openai_chat::{self, MessageList};
+use super::{Format, Reading};
 use crate::fields::has_any;
 use crate::json;
 
@@ -12,7 +13,7 @@ pub const DOCUMENT: Format = Format {
     name: NAME,
     recognises: |record| {
         (openai_chat::DOCUMENT.recognises)(record)
-            && openai_chat::message_list(record).is_some_and(|(_, request, list)| {
+            && openai_chat::message_list(record).is_some_and(|MessageList { request, list, .. }| {
                 wrote(list)
                     || has_any(request, &["anthropic_version"])
                     || record["response"]["type"] == "message"

@@ -24,13 +24,18 @@ fn is_list_item(record: &Value) -> bool {
     is_message(record) || responses::is_item(record)
 }
 
-type Item = (Place, Value);
+struct List {
+    session: Option<String>,
+    messages: Vec<Value>,
+    /// Where each message is in the file.
+    places: Vec<Place>,
+}
 
 /// Messages that are the items of an array or the lines of a file. They are one conversation, unless
 /// they say which they belong to.
 #[derive(Default)]
 struct BareLists {
-    lists: Vec<(Option<String>, Vec<Item>)>,
+    lists: Vec<List>,
     by_session: HashMap<Option<String>, usize>,
 }
 
@@ -42,17 +47,17 @@ impl Gatherer for BareLists {
     fn add(&mut self, record: Value, output: &mut Output) {
         let session = json::label(first_field(&record, &["session_id", "conversation_id"]));
         let at = *self.by_session.entry(session.clone()).or_insert_with(|| {
-            self.lists.push((session, Vec::new()));
+            self.lists.push(List { session, messages: Vec::new(), places: Vec::new() });
             self.lists.len() - 1
         });
-        self.lists[at].1.push((output.place, record));
+        self.lists[at].messages.push(record);
+        self.lists[at].places.push(output.place);
     }
 
     /// Only the whole list tells whose messages they are.
     fn finish(self: Box<Self>, output: &mut Output) {
         let resume_at = output.place;
-        for (session, items) in self.lists {
-            let (places, list): (Vec<_>, Vec<_>) = items.into_iter().unzip();
+        for List { session, messages: list, places } in self.lists {
             if mini_swe_agent::wrote(&list) {
                 mini_swe_agent::read(Value::Array(list), output);
                 continue;

@@ -39,7 +39,9 @@ fn read(mut record: Value, output: &mut Output) {
             traces.add(trace_id, &resource, raw_span(id, span)).source.get_or_insert_with(|| trace.clone());
         }
     }
-    traces.into_pieces().into_iter().for_each(|piece| output.trajectory(piece));
+    for piece in traces.into_pieces() {
+        output.trajectory(piece);
+    }
 }
 
 fn raw_span(id: String, span: Value) -> RawSpan {

@@ -42,7 +42,9 @@ fn read(mut record: Value, output: &mut Output) {
         } else {
             read_observations(None, vec![record], output)
         };
-        pieces.into_iter().for_each(|piece| output.trajectory(piece));
+        for piece in pieces {
+            output.trajectory(piece);
+        }
     }
 }
 
@@ -96,7 +98,7 @@ fn read_trace(mut record: Value, output: &mut Output) -> Vec<Trajectory> {
 fn grade(score: &Value) -> Score {
     let (value, label) = (&score["value"], json::label(field(score, "string_value")));
     // A category's number only says which one it is.
-    let number = json::score(value).filter(|_| field(score, "data_type") != "CATEGORICAL");
+    let number = if field(score, "data_type") == "CATEGORICAL" { None } else { json::score(value) };
     Score {
         name: json::label(&score["name"]).unwrap_or_default(),
         value: label.or_else(|| content::text(value)).unwrap_or_default(),
@@ -162,7 +164,7 @@ fn raw_span(trace: &str, id: String, observation: &Value, output: &mut Output) -
     let level =
         fields.take(&["level"], |level| level.as_str().filter(|level| ["DEFAULT", "ERROR"].contains(level)));
     let failed = level == Some("ERROR");
-    let status_message = failed.then(|| fields.label(&["status_message"])).flatten();
+    let status_message = if failed { fields.label(&["status_message"]) } else { None };
     for (key, value) in fields.rest().into_iter().filter(|(_, value)| *value != json!({})) {
         attributes.entry(key).or_insert(value);
     }

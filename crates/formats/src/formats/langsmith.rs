@@ -110,7 +110,9 @@ fn read_runs(runs: Vec<Value>, output: &mut Output) {
         let raw = raw_span(id, parent, &run, output);
         traces.add(trace, &Map::new(), RawSpan { source: run, ..raw }).head.fill_from(&head);
     }
-    traces.into_pieces().into_iter().for_each(|piece| output.trajectory(piece));
+    for piece in traces.into_pieces() {
+        output.trajectory(piece);
+    }
 }
 
 /// The start and id of each run from the root down to this one.
@@ -159,7 +161,7 @@ fn raw_span(id: String, parent: Option<String>, run: &Value, output: &mut Output
     let (input, returned) = (fields.value(&["inputs"]), fields.value(&["outputs"]));
     let (input, returned) = (sole(input, &["input"]), sole(returned, &["output", "outputs", "documents"]));
     let model = [&metadata["ls_model_name"], &run["extra"]["invocation_params"]["model"]];
-    let model = model.into_iter().find_map(json::label).filter(|_| kind == Some("llm"));
+    let model = if kind == Some("llm") { model.into_iter().find_map(json::label) } else { None };
     Observed { kind, input, output: returned, model, usage: usage(run, returned) }.add_to(&mut attributes);
 
     // The JavaScript SDK's times end at the millisecond, and only `dotted_order` tells such runs apart.

@@ -19,27 +19,42 @@ pub const DOCUMENT: Format = Format {
     reading: Reading::Each(|record, output| read_document(NAME, record, output)),
 };
 
-/// The key of the record that holds the conversation, the object that the list is in, and the list.
-pub fn message_list(record: &Value) -> Option<(&str, &Value, &[Value])> {
+pub struct MessageList<'a> {
+    /// The record's key that holds the conversation.
+    pub key: &'a str,
+    /// The object that the list is in.
+    pub request: &'a Value,
+    pub list: &'a [Value],
+}
+
+pub fn message_list(record: &Value) -> Option<MessageList<'_>> {
     const USUAL_KEYS: [&str; 4] = ["messages", "conversation_history", "conversation", "conversations"];
-    let usual = USUAL_KEYS.into_iter().map(|key| (key, record, json::items(field(record, key))));
+    let usual = USUAL_KEYS.into_iter().map(|key| MessageList {
+        key,
+        request: record,
+        list: json::items(field(record, key)),
+    });
     // A request log keeps the list in the request's body.
     let in_request = ["request", "body"].into_iter().map(|key| {
         let request = field(record, key);
-        (key, request, json::items(field(request, "messages")))
+        MessageList { key, request, list: json::items(field(request, "messages")) }
     });
     let any_other = || {
-        let lists = record.as_object()?.iter().map(|(key, value)| (key.as_str(), record, json::items(value)));
+        let lists = record.as_object()?.iter().map(|(key, value)| MessageList {
+            key,
+            request: record,
+            list: json::items(value),
+        });
         lists
-            .filter(|(_, _, list)| !list.is_empty() && list.iter().all(is_message))
-            .max_by_key(|found| found.2.len())
+            .filter(|MessageList { list, .. }| !list.is_empty() && list.iter().all(is_message))
+            .max_by_key(|found| found.list.len())
     };
-    usual.chain(in_request).find(|(_, _, list)| list.iter().any(is_message)).or_else(any_other)
+    usual.chain(in_request).find(|MessageList { list, .. }| list.iter().any(is_message)).or_else(any_other)
 }
 
 /// Reads a request or a saved conversation, in OpenAI's shape or Anthropic's.
 pub fn read_document(format: &str, record: Value, output: &mut Output) {
-    let Some((key, request, list)) = message_list(&record) else { return };
+    let Some(MessageList { key, request, list }) = message_list(&record) else { return };
     let mut fields = Fields::of(&record);
     fields.skip(&[key, "system"]);
     let mut conversation = Conversation::default();

@@ -58,7 +58,9 @@ fn read(record: Value, output: &mut Output) {
     head.usage = fields::usage(&response["usage"]).unwrap_or(head.usage);
     if let Some(error) = content::error(&response["error"]) {
         let mut failure = Entry::context(Vec::new());
-        (failure.span.id, failure.span.failed, failure.span.error) = ("error".into(), true, Some(error));
+        failure.span.id = "error".into();
+        failure.span.failed = true;
+        failure.span.error = Some(error);
         entries.push(failure);
     }
     if let Some(last) = entries.last().and_then(|entry| entry.messages.last())
@@ -72,7 +74,9 @@ fn read(record: Value, output: &mut Output) {
 
     let mut conversation = Conversation::default();
     conversation.add_system(messages::body(either("instructions")));
-    entries.into_iter().for_each(|entry| conversation.add(entry));
+    for entry in entries {
+        conversation.add(entry);
+    }
 
     let run = fields.label(&["run"]);
     fields.skip(&REQUEST);
@@ -105,11 +109,9 @@ fn take_verdict(head: &mut Head, reward: &Value) {
     let mut checks = Vec::new();
     head.metadata.retain(|name, value| {
         let is_finding = !name.starts_with('_') && !["id", "uuid", "agent_ref"].contains(&name.as_str());
-        checks.extend(is_finding.then(|| Check {
-            name: name.clone(),
-            passed: None,
-            detail: content::text(value),
-        }));
+        if is_finding {
+            checks.push(Check { name: name.clone(), passed: None, detail: content::text(value) });
+        }
         !is_finding
     });
     head.scores.push(Score { checks, ..score });

@@ -51,7 +51,9 @@ fn read(record: Value, output: &mut Output) {
             "第 {place} 个 span 缺少 `traceId` 或 `spanId`，已略过。"
         ));
     }
-    pieces.into_iter().for_each(|piece| output.trajectory(piece));
+    for piece in pieces {
+        output.trajectory(piece);
+    }
 }
 
 /// A piece of each trace, and the places of the spans that were left out for their ids.

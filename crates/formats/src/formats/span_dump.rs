@@ -64,15 +64,21 @@ fn id(value: &Value, bytes: usize) -> Option<String> {
 /// Reads spans that each name their trace.
 pub fn read_spans(format: &'static str, spans: impl IntoIterator<Item = Value>, output: &mut Output) {
     let mut traces = Traces::new(format);
-    spans.into_iter().for_each(|span| add(&mut traces, None, span, output));
-    traces.into_pieces().into_iter().for_each(|piece| output.trajectory(piece));
+    for span in spans {
+        add(&mut traces, None, span, output);
+    }
+    for piece in traces.into_pieces() {
+        output.trajectory(piece);
+    }
 }
 
 fn read_trace(mut record: Value, output: &mut Output) {
     let spans = take_items(&mut record, &["spans"]);
     let trace = trace_id(&record).unwrap_or_else(|| json::hash(&spans.as_slice().into()));
     let mut traces = Traces::new(NAME);
-    spans.into_iter().for_each(|span| add(&mut traces, Some(&trace), span, output));
+    for span in spans {
+        add(&mut traces, Some(&trace), span, output);
+    }
     let mut fields = Fields::of(&record);
     fields.skip(&["trace_id"]);
     let mut head = take_head(&mut fields);

@@ -193,7 +193,8 @@ fn step_spans(mut opener: Span, fields: &mut Fields) -> Vec<Span> {
     let status = fields.take(&["status"], failure);
     if error.is_some() || status.is_some() {
         let failing = call.as_mut().unwrap_or(&mut opener);
-        (failing.failed, failing.error) = (true, error);
+        failing.failed = true;
+        failing.error = error;
         failing.attributes.extend(status.map(|status| ("status".to_owned(), status.clone())));
         result.iter_mut().for_each(|result| result.failed = true);
     }

@@ -111,8 +111,10 @@ fn add_step(conversation: &mut Conversation, step: &Value, number: u32, listed: 
         (result.span.id, result.span.message_index) =
             (format!("{id}/observation"), message_index.map(|at| at + 1));
         // It times the command alone. On the step it would pass for the model's time too.
-        result.span.duration = duration.filter(|_| acted);
-        result.span.attributes.extend((!state.is_null()).then(|| ("state".to_owned(), state)));
+        result.span.duration = if acted { duration } else { None };
+        if !state.is_null() {
+            result.span.attributes.insert("state".to_owned(), state);
+        }
         conversation.add(result);
     }
 }

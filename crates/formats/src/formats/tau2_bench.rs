@@ -53,6 +53,13 @@ struct Header {
     tasks: HashMap<Option<String>, Value>,
 }
 
+/// Whether the header's tasks are those that its simulations ran.
+#[derive(Clone, Copy, PartialEq)]
+enum Tasks {
+    Fit,
+    DoNotFit,
+}
+
 impl Header {
     /// The header, and the list of simulations.
     fn of(record: Value) -> (Header, Value) {
@@ -63,11 +70,14 @@ impl Header {
         (Header { fields, tasks }, simulations)
     }
 
-    fn read(&self, simulation: &Value, tasks_fit: bool, output: &mut Output) {
+    fn read(&self, simulation: &Value, tasks: Tasks, output: &mut Output) {
         let info = self.fields.get("info").unwrap_or(&Value::Null);
         let task = self.tasks.get(&json::label(&simulation["task_id"]));
-        let trajectory =
-            read_simulation(simulation, task.filter(|_| tasks_fit).unwrap_or(&Value::Null), info, output);
+        let described = match task {
+            Some(task) if tasks == Tasks::Fit => task,
+            _ => &Value::Null,
+        };
+        let trajectory = read_simulation(simulation, described, info, output);
         // Its source is the file as it would be with this simulation alone.
         let mut source = self.fields.clone();
         source.insert("tasks".into(), json!(task.as_slice()));
@@ -83,9 +93,10 @@ impl Gatherer for Header {
 
     fn add(&mut self, record: Value, output: &mut Output) {
         if self.fields.is_empty() {
-            *self = Header::of(record).0;
+            let (header, _) = Header::of(record);
+            *self = header;
         } else {
-            self.read(&record, true, output);
+            self.read(&record, Tasks::Fit, output);
         }
     }
 
@@ -94,10 +105,11 @@ impl Gatherer for Header {
 
 fn read_results(record: Value, output: &mut Output) {
     let (header, simulations) = Header::of(record);
-    let tasks_fit = tasks_fit(&header.tasks, json::items(&simulations));
+    let tasks =
+        if tasks_fit(&header.tasks, json::items(&simulations)) { Tasks::Fit } else { Tasks::DoNotFit };
     for simulation in json::items(&simulations).iter().filter(|simulation| !simulation.is_null()) {
         if simulation.is_object() {
-            header.read(simulation, tasks_fit, output);
+            header.read(simulation, tasks, output);
         } else {
             output.problem(phrase!(
                 "An item of `simulations` is not a JSON object, and was left out.",
@@ -203,7 +215,7 @@ fn describe_task(head: &mut Head, task: &Value, solo: bool) {
     let scenario = content::lines(&scenario.iter().map(|key| instructions[key].clone()).collect());
     let ticket = content::text(&task["ticket"]);
     head.instruction =
-        ticket.clone().filter(|_| solo).or(scenario).or(content::text(instructions)).or(ticket);
+        if solo && ticket.is_some() { ticket } else { scenario.or(content::text(instructions)).or(ticket) };
     head.reference_answer = content::lines(&task["evaluation_criteria"]["communicate_info"]);
 }
 

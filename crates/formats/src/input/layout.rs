@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use serde_json::Value;
 
-use crate::folder::{Folder, Siblings, split};
+use crate::folder::{Folder, Siblings, file_name, parent};
 use crate::formats::{atif, inspect, openhands, tau2_bench};
 
 pub enum Item {
@@ -28,7 +28,7 @@ pub fn plan(folder: &Folder, mut paths: BTreeSet<String>) -> Vec<Item> {
         items.extend(tau2_results(folder, at, &mut paths));
     }
     // Claude Code's note of a sub-agent's type, beside its log.
-    paths.retain(|path| !(split(path).1.starts_with("agent-") && path.ends_with(".meta.json")));
+    paths.retain(|path| !(file_name(path).starts_with("agent-") && path.ends_with(".meta.json")));
     let referred: HashSet<String> = paths.iter().flat_map(|path| references(folder, path)).collect();
     items.extend(paths.into_iter().map(Item::File));
     items.sort_by_cached_key(|item| {
@@ -84,7 +84,7 @@ fn harbor_trial(at: &str, paths: &mut BTreeSet<String>) {
     });
     if let Some(trial) = at.strip_suffix('/') {
         for of_the_job in ["config.json", "result.json", "lock.json"] {
-            paths.remove(&format!("{}{of_the_job}", split(trial).0));
+            paths.remove(&format!("{}{of_the_job}", parent(trial)));
         }
     }
 }
@@ -120,7 +120,7 @@ fn tau2_results(folder: &Folder, at: &str, paths: &mut BTreeSet<String>) -> Opti
 /// The files that an ATIF document names. Other files are not parsed twice.
 fn references(folder: &Folder, path: &str) -> Vec<String> {
     let may_be_atif = |opening: Vec<u8>| memchr::memmem::find(&opening, b"\"ATIF-v").is_some();
-    let likely = split(path).1 == "trajectory.json"
+    let likely = file_name(path) == "trajectory.json"
         || path.ends_with(".json") && folder.bytes(path, 4096).is_ok_and(may_be_atif);
     let Some(Ok(document)) = likely.then(|| folder.document(path)) else { return Vec::new() };
     let named = atif::references(&document).into_iter().chain(atif::trial_results(path).iter().copied());

@@ -101,11 +101,13 @@ impl Unpacker<'_> {
         self.budget.restart(untold.get());
         let tell = |read: u64| progress(untold.replace(untold.get().saturating_sub(read)).min(read));
         file.rewind()?;
-        let zipped = is_zip(&opening(&mut file, OPENING).0) && !stray::is_office(member.name);
+        let (start, _) = opening(&mut file, OPENING);
+        let zipped = is_zip(&start) && !stray::is_office(member.name);
         file.rewind()?;
-        let outcome = match zipped {
-            true => self.zip(&file, &tell, member),
-            false => self.stream(&mut Counted { inner: file, progress: &tell }, member),
+        let outcome = if zipped {
+            self.zip(&file, &tell, member)
+        } else {
+            self.stream(&mut Counted { inner: file, progress: &tell }, member)
         };
         tell(u64::MAX);
         outcome
@@ -134,7 +136,9 @@ impl Unpacker<'_> {
             let mut spool = tempfile::tempfile()?;
             io::copy(&mut whole, &mut spool)?;
             self.zip(&spool, &|_| (), member)?;
-        } else if let Some((kind, ..)) = unsupported.filter(|_| !starts_like_json(&opening)) {
+        } else if let Some((kind, ..)) = unsupported
+            && !starts_like_json(&opening)
+        {
             let reason = phrase!(
                 "{kind} files are not read. Import JSON files, a folder of them, a .zip or a .gz.",
                 "不支持 {kind} 文件。请导入 JSON 文件、包含它们的文件夹、.zip 或 .gz。"

@@ -21,7 +21,9 @@ pub fn block(kind: &str, block: &Value) -> Option<Block> {
             let content = &block["content"];
             let server_error =
                 content["type"].as_str().is_some_and(|kind| kind.ends_with("tool_result_error"));
-            Some(Block::result(&block["tool_use_id"], content, server_error || block["is_error"] == true))
+            let mut result = super::tool_result(&block["tool_use_id"], content);
+            result.failed = server_error || block["is_error"] == true;
+            Some(Block::Result(result))
         }
         _ => None,
     }

@@ -14,7 +14,7 @@ pub fn block(kind: &str, block: &Value) -> Option<Block> {
         return Some(Block::Call(super::call(call)));
     }
     if let result @ Value::Object(_) = field(block, "function_response") {
-        return Some(Block::result(&result["id"], &result["response"], false));
+        return Some(Block::Result(super::tool_result(&result["id"], &result["response"])));
     }
     if let Some(image) = Block::image(&field(block, "inline_data")["data"]) {
         return Some(image);

@@ -14,7 +14,7 @@ pub fn block(kind: &str, block: &Value) -> Option<Block> {
         }
         "tool_call" => Block::Call(super::call(block)),
         "tool_call_response" => {
-            Block::result(&block["id"], first_field(block, &["response", "result"]), false)
+            Block::Result(super::tool_result(&block["id"], first_field(block, &["response", "result"])))
         }
         "blob" => Block::image(&block["content"])?,
         "uri" => Block::Body(content::parts(block.get("uri")?)),

@@ -35,13 +35,17 @@ enum Block {
 }
 
 impl Block {
-    fn result(call_id: &Value, content: &Value, failed: bool) -> Block {
-        let (call_id, body) = (json::label(call_id), body(content));
-        Block::Result(Message { kind: SpanKind::Result, call_id, body, failed, ..Message::default() })
-    }
-
     fn image(base64: &Value) -> Option<Block> {
         Some(Block::Body(vec![content::image(base64.as_str()?)?]))
+    }
+}
+
+fn tool_result(call_id: &Value, content: &Value) -> Message {
+    Message {
+        kind: SpanKind::Result,
+        call_id: json::label(call_id),
+        body: body(content),
+        ..Message::default()
     }
 }
 

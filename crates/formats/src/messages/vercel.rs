@@ -12,7 +12,10 @@ pub fn block(kind: &str, block: &Value) -> Option<Block> {
             let output = first_field(block, &["output", "result"]);
             let typed = output["type"].as_str().zip(output.get("value"));
             let failed = block["isError"] == true || typed.is_some_and(|(kind, _)| kind.starts_with("error"));
-            Some(Block::result(&block["toolCallId"], typed.map_or(output, |(_, value)| value), failed))
+            let mut result =
+                super::tool_result(&block["toolCallId"], typed.map_or(output, |(_, value)| value));
+            result.failed = failed;
+            Some(Block::Result(result))
         }
         _ => None,
     }

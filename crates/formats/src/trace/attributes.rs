@@ -8,26 +8,29 @@ use crate::{content, json};
 /// Deeper than any convention's keys. What lies past it stays one key.
 const KEY_SEGMENTS: usize = 12;
 
-pub struct Attributes(pub Map<String, Value>);
+pub struct Attributes {
+    /// Those that nothing has taken yet.
+    pub left: Map<String, Value>,
+}
 
 impl Attributes {
     pub fn has(&self, keys: &[&str]) -> bool {
-        keys.iter().any(|key| self.0.contains_key(*key))
+        keys.iter().any(|key| self.left.contains_key(*key))
     }
 
     pub fn has_prefix(&self, prefixes: &[&str]) -> bool {
-        self.0.keys().any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)))
+        self.left.keys().any(|key| prefixes.iter().any(|prefix| key.starts_with(prefix)))
     }
 
     /// Reads the first of `keys` that is a name, and leaves it in place.
     pub fn label(&self, keys: &[&str]) -> Option<String> {
-        keys.iter().find_map(|key| json::label(self.0.get(*key)?))
+        keys.iter().find_map(|key| json::label(self.left.get(*key)?))
     }
 
     /// Takes the first of `keys` that `read` accepts.
     pub fn take<T>(&mut self, keys: &[&str], read: impl Fn(&Value) -> Option<T>) -> Option<T> {
-        let (key, value) = keys.iter().find_map(|key| Some((key, read(self.0.get(*key)?)?)))?;
-        self.0.shift_remove(*key);
+        let (key, value) = keys.iter().find_map(|key| Some((key, read(self.left.get(*key)?)?)))?;
+        self.left.shift_remove(*key);
         Some(value)
     }
 
@@ -40,7 +43,7 @@ impl Attributes {
     /// add a level and no meaning, and are left out.
     pub fn take_list(&mut self, prefix: &str, wrappers: &[&str]) -> Vec<Value> {
         let mut tree = Value::Null;
-        self.0.retain(|key, value| {
+        self.left.retain(|key, value| {
             let path = key.strip_prefix(prefix).and_then(|path| path.strip_prefix('.'));
             let Some(path) = path.filter(|path| path.starts_with(|c: char| c.is_ascii_digit())) else {
                 return true;

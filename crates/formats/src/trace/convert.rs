@@ -17,12 +17,12 @@ const HTTP_METHOD: &[&str] = &["http.request.method", "http.method"];
 /// The span, and one for its reasoning if it has any.
 pub fn spans(raw: RawSpan, problems: &mut Vec<Problem>) -> impl Iterator<Item = Span> + use<> {
     let RawSpan { mut events, .. } = raw;
-    let mut attributes = Attributes(raw.attributes);
+    let mut attributes = Attributes { left: raw.attributes };
     // These events carry attributes that were thought too large for the span itself.
     let carriers =
         ["gen_ai.content.prompt", "gen_ai.content.completion", "gen_ai.client.inference.operation.details"];
     for event in events.extract_if(.., |event| carriers.contains(&event.name.as_str())) {
-        attributes.0.extend(event.attributes);
+        attributes.left.extend(event.attributes);
     }
 
     let kind = kind(&attributes);
@@ -41,23 +41,22 @@ pub fn spans(raw: RawSpan, problems: &mut Vec<Problem>) -> impl Iterator<Item = 
         start: raw.start,
         duration: raw.start.zip(raw.end).and_then(|(start, end)| end.checked_sub(start)),
         failed,
-        error: raw
-            .status_message
-            .or_else(|| describe(exception?))
-            .or(error_type)
-            .filter(|_| failed)
-            .map(Text::from),
+        error: if failed {
+            raw.status_message.or_else(|| describe(exception?)).or(error_type).map(Text::from)
+        } else {
+            None
+        },
         usage: take_usage(&mut attributes),
         source: Some(raw.source),
         ..Span::default()
     };
     if kind == SpanKind::Model
-        && let Some((key, tool)) = exchange::dropped_call(&attributes.0)
+        && let Some((key, tool)) = exchange::dropped_call(&attributes.left)
     {
         problems.push(Unread::new(call_under(&key, &tool), Some(&span)).into_problem());
     }
     let reasoning = take_content(&mut span, &mut attributes, &mut events);
-    span.attributes = attributes.0;
+    span.attributes = attributes.left;
     if !events.is_empty() {
         let listed =
             events.into_iter().map(|event| json!({"name": event.name, "attributes": event.attributes}));
@@ -218,7 +217,7 @@ fn take_usage(attributes: &mut Attributes) -> Usage {
     Usage {
         input_tokens,
         output_tokens,
-        total_tokens: total.filter(|_| input_tokens.is_none() || output_tokens.is_none()),
+        total_tokens: if input_tokens.is_some() && output_tokens.is_some() { None } else { total },
         cost_usd: cost(&["llm.cost.total", "gen_ai.usage.cost", "operation.cost"])
             .or_else(|| halves.into_iter().flatten().reduce(|sum, half| sum + half)),
     }

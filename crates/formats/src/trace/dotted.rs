@@ -25,7 +25,9 @@ const LISTS: &[&str] =
 /// Nulls are left out: a data frame has one in every column that a span does not use.
 pub fn dotted(nested: Map<String, Value>) -> Map<String, Value> {
     let mut flat = Map::new();
-    nested.into_iter().for_each(|(key, value)| add(&mut flat, key, value));
+    for (key, value) in nested {
+        add(&mut flat, key, value);
+    }
     flat
 }
 
@@ -35,7 +37,9 @@ fn add(flat: &mut Map<String, Value>, key: String, value: Value) {
         Value::Null => {}
         Value::String(text) if text == "NaN" => {}
         Value::Object(map) if !VALUES.contains(&last) => {
-            map.into_iter().for_each(|(inner, value)| add(flat, format!("{key}.{inner}"), value));
+            for (inner, value) in map {
+                add(flat, format!("{key}.{inner}"), value);
+            }
         }
         Value::Array(items) if LISTS.contains(&last) && !key.starts_with("gen_ai.") => {
             items.into_iter().zip(0..).for_each(|(item, place)| add(flat, format!("{key}.{place}"), item));

@@ -82,10 +82,10 @@ pub fn take_reply(attributes: &mut Attributes, events: &mut Vec<Event>) -> Messa
 /// The attribute and the tool of a call that stands in a reply's messages and is not among those read.
 /// The span keeps nothing of such a call, so the audit of stored spans cannot find it.
 pub fn dropped_call(attributes: &Map<String, Value>) -> Option<(String, String)> {
-    let mut of_reply = Attributes(Map::new());
+    let mut of_reply = Attributes { left: Map::new() };
     let keys = || REPLY.flattened.iter().chain(REPLY.whole).chain(REPLY.raw);
     let own = attributes.iter().filter(|(key, _)| keys().any(|known| key.starts_with(known)));
-    of_reply.0.extend(own.map(|(key, value)| (key.clone(), value.clone())));
+    of_reply.left.extend(own.map(|(key, value)| (key.clone(), value.clone())));
     let key = keys().find(|known| of_reply.has_prefix(&[known]))?;
     let tool = take_items(&mut of_reply, &REPLY, Vec::new()).into_iter().find_map(|mut item| {
         let calls: Vec<_> = messages::read(&item).into_iter().flat_map(|message| message.calls).collect();
@@ -127,7 +127,8 @@ fn prose(
     key: &str,
     value: &Value,
 ) -> Option<String> {
-    let parts = take(&mut Attributes(Map::from_iter([(key.to_owned(), value.clone())])), &mut Vec::new());
+    let parts =
+        take(&mut Attributes { left: Map::from_iter([(key.to_owned(), value.clone())]) }, &mut Vec::new());
     matches!(parts.first(), Some(Part::Text(_))).then(|| plain_text(&parts))
 }
 
@@ -135,7 +136,7 @@ fn take_items(attributes: &mut Attributes, side: &Side, from_events: Vec<Value>)
     let flattened = side.flattened.iter().map(|prefix| attributes.take_list(prefix, WRAPPERS));
     let lists: Vec<_> = flattened.chain([from_events]).collect();
     let whole = attributes.take(side.whole, |value| Some(value.clone()).filter(|value| !value.is_null()));
-    let raw = side.raw.iter().filter_map(|key| attributes.0.shift_remove(*key)).reduce(|first, _| first);
+    let raw = side.raw.iter().filter_map(|key| attributes.left.shift_remove(*key)).reduce(|first, _| first);
     let items = match (whole, lists.into_iter().find(|list| !list.is_empty())) {
         (Some(whole), _) => items_in(whole),
         (None, Some(list)) => list,
@@ -214,7 +215,9 @@ fn message_of(event: Event) -> Value {
         Some(content) => body.extend([("content".to_owned(), content)]),
         None => {}
     }
-    if let Some(id) = body.shift_remove("id").filter(|_| role == "tool") {
+    if let Some(id) = body.shift_remove("id")
+        && role == "tool"
+    {
         body.insert("tool_call_id".into(), id);
     }
     body.entry("role").or_insert(role.into());

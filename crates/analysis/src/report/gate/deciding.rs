@@ -53,7 +53,15 @@ impl Doubts<'_> {
 
 /// A broken rule blocks unless a doubt could mend it, and one that holds is only as good as the evidence.
 fn ruled(rule: GateRule, is_broken: bool, evidence: Ruling, message: Phrase) -> Finding {
-    let ruling = if is_broken && evidence != Ruling::Undecided { Ruling::Blocked } else { evidence };
+    if is_broken { broken(rule, evidence, message) } else { with_ruling(rule, evidence, message) }
+}
+
+fn broken(rule: GateRule, evidence: Ruling, message: Phrase) -> Finding {
+    let ruling = if evidence == Ruling::Undecided { Ruling::Undecided } else { Ruling::Blocked };
+    with_ruling(rule, ruling, message)
+}
+
+fn with_ruling(rule: GateRule, ruling: Ruling, message: Phrase) -> Finding {
     let caution = match ruling {
         Ruling::Undecided => Some(phrase!("A doubt could change this.", "有疑问可能改变此结果。")),
         Ruling::Warn => Some(phrase!("This rests on a doubt that was accepted.", "此结果基于已放行的疑问。")),
@@ -179,7 +187,7 @@ impl Inquiry<'_> {
             && (unknown == 0 || doubts.on_run(&[Kind::UnknownOutcomes]) == Ruling::Warn)
         {
             let message = phrase!("All {trials} trials failed.", "{trials} 个试次全部未通过。");
-            return ruled(rule, true, lacks_trials, message).about(&failing);
+            return broken(rule, lacks_trials, message).about(&failing);
         }
         let Some(least) = self.policy.min_pass_rate else {
             return Finding::new(rule, None, phrase!("No least pass rate is set.", "未设置最低通过率。"));
@@ -276,9 +284,9 @@ fn drift(all: &Comparison, doubts: &Doubts) -> Finding {
         n = worse.len(),
         tasks = all.tasks
     );
-    let finding = ruled(GateRule::Drift, false, doubts.on_either(Kind::Deleted), message);
+    let finding = with_ruling(GateRule::Drift, doubts.on_either(Kind::Deleted), message);
     Finding {
-        ruling: finding.ruling.max((!worse.is_empty()).then_some(Ruling::Warn)),
+        ruling: if worse.is_empty() { finding.ruling } else { finding.ruling.max(Some(Ruling::Warn)) },
         trajectories: worse.iter().map(|change| change.candidate_trajectory_id).collect(),
         tasks: worse.iter().map(|change| change.task.clone()).collect(),
         ..finding

@@ -138,9 +138,12 @@ impl Doubt {
 
 impl Inquiry<'_> {
     pub(super) fn with_acceptance(&self, doubt: Doubt) -> Doubt {
+        if doubt.way_out != WayOut::Accept {
+            return Doubt { accepted: None, ..doubt };
+        }
         let covers =
             |each: &&Acceptance| each.topic == doubt.topic && doubt.subjects.is_subset(&each.subjects);
-        let accepted = self.accepted.iter().find(covers).filter(|_| doubt.way_out == WayOut::Accept).cloned();
+        let accepted = self.accepted.iter().find(covers).cloned();
         Doubt { accepted, ..doubt }
     }
 }

@@ -9,7 +9,8 @@ use crate::report::{Figure, Run, Slice, Trial};
 fn with_open_reviews_saying(run: &Run, outcome: Outcome) -> Run {
     let mut run = run.clone();
     for trial in run.trials.iter_mut().filter(|trial| trial.is_open()) {
-        (trial.by_people, trial.is_environment_failure) = (outcome, false);
+        trial.by_people = outcome;
+        trial.is_environment_failure = false;
     }
     run
 }

@@ -29,9 +29,10 @@ const BYTES_PER_TOKEN: usize = 4;
 
 /// Flags the step that added most.
 fn check(record: &Record, threshold: f64, findings: &mut Findings) {
-    let (growth, added) = counted_growth(record).unwrap_or_else(|| estimated_growth(record));
+    let Growth { total: growth, by_step } =
+        counted_growth(record).unwrap_or_else(|| estimated_growth(record));
     if growth as f64 >= threshold
-        && let Some((step, most)) = added.into_iter().max_by_key(|&(_, tokens)| tokens)
+        && let Some((step, most)) = by_step.into_iter().max_by_key(|&(_, tokens)| tokens)
     {
         let evidence = phrase!(
             "The context grew by about {growth} tokens, and this step added the most, about {most}.",
@@ -41,8 +42,12 @@ fn check(record: &Record, threshold: f64, findings: &mut Findings) {
     }
 }
 
-/// The tokens that the main agent's context gained, and what each step added.
-type Growth = (i64, Vec<(usize, i64)>);
+/// The tokens that the main agent's context gained.
+struct Growth {
+    total: i64,
+    /// Each step's index, and what it added.
+    by_step: Vec<(usize, i64)>,
+}
 
 fn counted_growth(record: &Record) -> Option<Growth> {
     let replies = record
@@ -54,20 +59,21 @@ fn counted_growth(record: &Record) -> Option<Growth> {
         .filter_map(|(at, step)| Some((at, step.span.usage.input_tokens.filter(|&size| size > 0)?)))
         .collect();
     let ((_, first), later) = sizes.split_first()?;
-    let growth = later.iter().map(|(_, size)| size - first).max()?;
-    Some((growth, sizes.array_windows().map(|[(at, before), (_, after)]| (*at, after - before)).collect()))
+    let total = later.iter().map(|(_, size)| size - first).max()?;
+    let by_step = sizes.array_windows().map(|[(at, before), (_, after)]| (*at, after - before)).collect();
+    Some(Growth { total, by_step })
 }
 
 fn estimated_growth(record: &Record) -> Growth {
-    let mut added: Vec<(usize, i64)> = (0..record.steps.len()).map(|step| (step, 0)).collect();
+    let mut added = vec![0; record.steps.len()];
     for node in record.nodes.iter().filter(|node| !node.folded && node.span.kind != SpanKind::Thought) {
         if let Some(step) = step_index(node).filter(|&step| step > 0 && record.steps[step].inside.is_none()) {
             let parts = if node.span.kind == SpanKind::Tool { &node.span.input } else { &node.span.body };
             let bytes: usize = parts.iter().filter_map(|part| part.text()).map(str::len).sum();
-            added[step].1 += (bytes / BYTES_PER_TOKEN) as i64;
+            added[step] += (bytes / BYTES_PER_TOKEN) as i64;
         }
     }
-    (added.iter().map(|(_, tokens)| tokens).sum(), added)
+    Growth { total: added.iter().sum(), by_step: added.into_iter().enumerate().collect() }
 }
 
 #[cfg(test)]

@@ -23,7 +23,8 @@ pub fn definition() -> Definition {
 /// Handing over to a person is often the right thing to do, so it weighs little.
 fn check(record: &Record, findings: &mut Findings) {
     let (at, last) = (record.ending(), &record.steps[record.ending()]);
-    let last_words = [Some(last.text.as_str()).filter(|_| !last.is_users()), record.final_answer];
+    let last_reply = if last.is_users() { None } else { Some(last.text.as_str()) };
+    let last_words = [last_reply, record.final_answer];
     if let Some(words) = last_words.into_iter().flatten().find_map(|text| said(&GIVES_UP, text)) {
         findings.add(at, phrase!("The agent ends with “{words}”.", "智能体最后说“{words}”。"));
     }

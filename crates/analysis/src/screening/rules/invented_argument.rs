@@ -75,7 +75,7 @@ fn marks(text: &str) -> impl Iterator<Item = String> {
     let mut after_backslash = false;
     text.split_inclusive(|c: char| !c.is_ascii_alphanumeric()).filter_map(move |piece| {
         let is_escape = std::mem::replace(&mut after_backslash, piece.ends_with('\\'));
-        let piece = piece.strip_prefix(['n', 'r', 't']).filter(|_| is_escape).unwrap_or(piece);
+        let piece = if is_escape { piece.strip_prefix(['n', 'r', 't']).unwrap_or(piece) } else { piece };
         let is_mark = piece.ends_with('@') || piece.bytes().any(|byte| byte.is_ascii_digit());
         is_mark.then(|| piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric()).to_ascii_lowercase())
     })

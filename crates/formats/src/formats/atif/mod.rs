@@ -267,6 +267,8 @@ fn describe_trial(trajectory: &mut Trajectory, result: &Value) {
         moment("finished_at").zip(moment("started_at")).and_then(|(end, start)| end.checked_sub(start));
     note_validity(head, result);
     for key in ["trial_name", "exception_info"] {
-        head.metadata.extend((!result[key].is_null()).then(|| (key.to_owned(), result[key].clone())));
+        if !result[key].is_null() {
+            head.metadata.insert(key.to_owned(), result[key].clone());
+        }
     }
 }

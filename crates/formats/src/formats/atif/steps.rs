@@ -93,7 +93,9 @@ pub(super) fn read(
     let mut spans = conversation.into_spans();
     for span in &mut spans {
         span.position = span.position.map(|position| position + run.spans.len() as i64);
-        span.message_index = span.message_index.filter(|_| first);
+        if !first {
+            span.message_index = None;
+        }
     }
     let by_id: HashMap<&str, &Span> = spans.iter().map(|span| (span.id.as_str(), span)).collect();
     let delegation = |(result, step, reference): (String, String, Value)| {

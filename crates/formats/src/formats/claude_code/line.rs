@@ -70,7 +70,10 @@ fn message(line: &Value, output: &mut Output) -> Entry {
 
 /// A slash command as the user typed it.
 fn as_typed(text: &str) -> Option<String> {
-    let name = tag(text, "command-name").filter(|_| text.trim_start().starts_with("<command-"))?;
+    if !text.trim_start().starts_with("<command-") {
+        return None;
+    }
+    let name = tag(text, "command-name")?;
     Some(format!("{name} {}", tag(text, "command-args").unwrap_or_default()).trim_end().to_owned())
 }
 

@@ -131,7 +131,7 @@ impl Session {
             head.tools = fields::tool_names(&line["tools"]).unwrap_or_default();
         } else if line["type"] == "result" {
             let ended_well = line["subtype"] == "success";
-            let reason = json::label(&line["stop_reason"]).filter(|_| ended_well);
+            let reason = if ended_well { json::label(&line["stop_reason"]) } else { None };
             head.stop_reason = reason.or_else(|| json::label(&line["subtype"]));
             head.final_answer = content::text(&line["result"]);
             head.duration = time::millis(&line["duration_ms"]);

@@ -62,7 +62,7 @@ impl Threads {
         if let Some((agent, call)) = started.zip(answered) {
             self.call_of_agent.entry(agent).or_insert(call);
         }
-        let reply_id = json::label(&line["message"]["id"]).filter(|_| line["type"] == "assistant");
+        let reply_id = if line["type"] == "assistant" { json::label(&line["message"]["id"]) } else { None };
         entry.span.source = Some(Value::Array(vec![line]));
 
         let Thread { entries, replies } = self.threads.entry(agent).or_default();
@@ -97,7 +97,7 @@ impl Threads {
                 entries.iter_mut().for_each(|entry| entry.span.parent = Some(span.id.clone()));
                 let first = entries.first();
                 let prompt = first.and_then(|entry| entry.messages.last()).map(|said| plain_text(&said.body));
-                span.start = first.and_then(|entry| entry.span.start).filter(|_| has_main_agent);
+                span.start = if has_main_agent { first.and_then(|entry| entry.span.start) } else { None };
                 agents.push((span, elsewhere.remove(&agent), prompt));
             }
             spans.extend(conversation::log_spans(entries));
@@ -156,7 +156,7 @@ impl<'a> Calls<'a> {
             return Some(call);
         }
         let calls = self.by_prompt.get_mut(prompt?.trim())?;
-        let moment = *calls.range(..=(start, Reverse(0))).next_back().or(calls.first_key_value())?.0;
+        let (&moment, _) = calls.range(..=(start, Reverse(0))).next_back().or(calls.first_key_value())?;
         calls.remove(&moment)
     }
 }

@@ -68,7 +68,9 @@ impl Gatherer for Thread {
             Some(first) => first.span.source = Some(Value::Array(vec![event])),
             None => self.others.push(event),
         }
-        entries.into_iter().for_each(|entry| self.push(entry));
+        for entry in entries {
+            self.push(entry);
+        }
     }
 
     fn finish(self: Box<Self>, output: &mut Output) {

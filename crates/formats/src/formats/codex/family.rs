@@ -37,7 +37,9 @@ impl Child {
             return ordinal < first;
         }
         let begins_turn = line["type"] == "turn_context" || line["payload"]["type"] == "task_started";
-        if let Some(turn) = line["payload"]["turn_id"].as_str().filter(|_| begins_turn) {
+        if let Some(turn) = line["payload"]["turn_id"].as_str()
+            && begins_turn
+        {
             let times = made_at(turn).zip(made_at(&self.thread));
             self.in_inherited_turn = times.is_some_and(|(turn, thread)| turn < thread);
         }
@@ -47,7 +49,7 @@ impl Child {
 
 /// The milliseconds that a version 7 UUID starts with, in digits that sort.
 fn made_at(uuid: &str) -> Option<&str> {
-    uuid.get(..13).filter(|_| uuid.get(13..15) == Some("-7"))
+    if uuid.get(13..15) == Some("-7") { uuid.get(..13) } else { None }
 }
 
 /// The sub-agents that a rollout started: by thread, the id of the call and the sub-agent's name.

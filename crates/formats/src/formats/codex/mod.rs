@@ -93,7 +93,9 @@ impl Gatherer for Rollout {
             return self.other_lines.push(line);
         }
         let hash = json::hash(&line);
-        if let Some(held_by) = self.seen.get(&hash).filter(|_| !line["timestamp"].is_null()) {
+        if let Some(held_by) = self.seen.get(&hash)
+            && !line["timestamp"].is_null()
+        {
             return self.repeats.extend(held_by.clone());
         }
         let payload = &line["payload"];
@@ -221,9 +223,11 @@ impl Rollout {
                     || event["success"] == false
                     || event["result"].get("Err").is_some()
                     || event["result"]["Ok"]["isError"] == true;
-                match self.results.get(&call).filter(|_| failed) {
-                    Some(&result) => self.entries[result].span.failed = true,
-                    None => self.failures.extend(failed.then_some(call)),
+                if failed {
+                    match self.results.get(&call) {
+                        Some(&result) => self.entries[result].span.failed = true,
+                        None => self.failures.extend([call]),
+                    }
                 }
             }
         }

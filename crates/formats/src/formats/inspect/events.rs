@@ -39,14 +39,16 @@ impl<'a> Events<'a> {
     fn add(&mut self, events: &'a Value, mut outer: Scope) {
         for event in json::items(events) {
             let scope_of = |key: &str| event[key].as_str().and_then(|id| self.scopes.get(id)).copied();
-            let scope = scope_of("span_id").filter(|_| outer.inside.is_none()).unwrap_or(outer);
+            let scope = if outer.inside.is_none() { scope_of("span_id").unwrap_or(outer) } else { outer };
             let grades = event["type"] == "scorer" || event["type"] == "scorers";
             match event["event"].as_str().unwrap_or_default() {
                 "span_begin" => {
                     let Some(id) = event["id"].as_str() else { continue };
                     let above = scope_of("parent_id").unwrap_or(outer);
                     self.scopes.insert(id, Scope { grading: above.grading || grades, ..above });
-                    self.opening.extend((event["type"] == "tool").then(|| (id, &event["name"])));
+                    if event["type"] == "tool" {
+                        self.opening.push((id, &event["name"]));
+                    }
                 }
                 "step" if grades => outer.grading = event["action"] == "begin",
                 _ if scope.grading => {}
@@ -59,7 +61,8 @@ impl<'a> Events<'a> {
                     let own = own
                         .or_else(|| self.opening.iter().rposition(|(_, name)| **name == event["function"]));
                     if let Some(at) = own {
-                        self.scopes.insert(self.opening.remove(at).0, within);
+                        let (opened, _) = self.opening.remove(at);
+                        self.scopes.insert(opened, within);
                     }
                     self.add(&event["events"], within);
                 }

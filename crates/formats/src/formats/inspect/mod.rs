@@ -28,7 +28,9 @@ pub const LOG: Format = Format {
             _ => Vec::new(),
         };
         let log = Log::open(record, samples.len(), output);
-        samples.into_iter().for_each(|sample| log.read_sample(sample, output));
+        for sample in samples {
+            log.read_sample(sample, output);
+        }
     }),
 };
 

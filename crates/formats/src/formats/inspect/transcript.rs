@@ -98,7 +98,9 @@ impl Transcript {
             let places = self.by_key.get_mut(&message.key).filter(|_| thread.is_none() || has_ids)?;
             std::iter::from_fn(|| places.pop_front()).find(|&at| self.list[at].is_some())
         });
-        if let Some(at) = listed.filter(|_| thread.is_none()) {
+        if let Some(at) = listed
+            && thread.is_none()
+        {
             self.show_up_to(at, output);
         }
         let shown = listed.and_then(|at| self.list[at].take()).unwrap_or_else(|| message.clone());
