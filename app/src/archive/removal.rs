@@ -8,9 +8,10 @@ use stepmark_model::{Listed, Removal, Removed, Role, paths, phrase};
 
 use super::manage;
 use crate::ui::language::say;
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::{bytes, count};
 use crate::ui::shell::Render;
-use crate::ui::widgets::{run_select, seen_field, trajectory_name};
+use crate::ui::widgets::{run_select, seen_field};
 
 fn worked_on(rows: &[Listed], including: &[i64]) -> Option<AnyView> {
     let choice = |row: &Listed| {

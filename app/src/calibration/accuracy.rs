@@ -10,10 +10,11 @@ use stepmark_model::{Answer, Story, phrase};
 use stepmark_service::{GoldReport, GoldReview, ReviewerRecord};
 
 use crate::ui::language::{lang, say};
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::{count, fraction, percent, points};
 use crate::ui::pager::Page;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, pager, table, time, trajectory_name};
+use crate::ui::widgets::{empty, pager, table, time};
 
 const PER_PAGE: usize = 10;
 

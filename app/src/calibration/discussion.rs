@@ -12,8 +12,9 @@ use stepmark_service::{Discussed, RoundResults};
 
 use super::{items, repair};
 use crate::review::{panels, transcript, verdict};
+use crate::ui::names::trajectory_name;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, hidden_field, outcome, trajectory_name};
+use crate::ui::widgets::{empty, hidden_field, outcome};
 
 /// How many spans are shown before the step at hand, and from it on.
 const AROUND: usize = 60;

@@ -12,8 +12,9 @@ use stepmark_service::{Discussed, RoundResults};
 
 use crate::review::verdict::{self, answers};
 use crate::ui::language::say;
+use crate::ui::names::trajectory_name;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{pager, trajectory_name};
+use crate::ui::widgets::pager;
 
 const PER_PAGE: usize = 25;
 

@@ -7,9 +7,10 @@ use stepmark_service::RoundResults;
 
 use super::items::ItemFilter;
 use super::sentences;
-use crate::ui::charts::{Point, gauge, heat_cell, matrix};
+use crate::ui::charts::Point;
 use crate::ui::language::{name_of, say};
 use crate::ui::numbers::{fraction, percent};
+use crate::ui::widgets::{gauge, heat_cell, matrix};
 
 pub fn standing(standing: Standing) -> AnyView {
     view! { <span class="badge standing" class:good={standing == Standing::Meets} class:warning={standing == Standing::Misses}>{name_of(standing)}</span> }.into_any()

@@ -10,7 +10,8 @@ use stepmark_service::{Discussed, Repair};
 
 use super::items;
 use crate::ui::language::say;
-use crate::ui::widgets::{hidden_field, rubric_title, seen_field, text_area};
+use crate::ui::names::rubric_title;
+use crate::ui::widgets::{hidden_field, seen_field, text_area};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

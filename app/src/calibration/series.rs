@@ -5,10 +5,11 @@ use stepmark_analysis::calibration::Measure;
 use stepmark_service::Stage;
 
 use super::repair;
-use crate::ui::charts::{Axis, Point, Series, lines};
+use crate::ui::charts::{Axis, Point, Series};
 use crate::ui::language::say;
+use crate::ui::names::rubric_title;
 use crate::ui::numbers::percent;
-use crate::ui::widgets::{rubric_title, table};
+use crate::ui::widgets::{lines, table};
 
 pub fn view(stages: &[Stage]) -> Option<AnyView> {
     let [_, .., Stage { results: last, .. }] = stages else { return None };

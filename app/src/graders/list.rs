@@ -14,11 +14,10 @@ use stepmark_model::{
 use stepmark_service::GraderReport;
 
 use super::import::{import_form, placing_form};
-use crate::ui::charts::{heat_cell, matrix};
 use crate::ui::language::{name_of, say};
 use crate::ui::numbers::{count, fraction, percent, percent_range};
 use crate::ui::shell::Render;
-use crate::ui::widgets::{archive_link, figures, manage_link, run_select, table};
+use crate::ui::widgets::{archive_link, figures, heat_cell, manage_link, matrix, run_select, table};
 
 #[derive(Deserialize)]
 pub struct GradersQuery {

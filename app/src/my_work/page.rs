@@ -10,8 +10,9 @@ use stepmark_service::WorklistStatus;
 use crate::queues::list::{overview, unarchived};
 use crate::queues::next::next_button;
 use crate::ui::language::name_of;
+use crate::ui::names::rubric_title;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, progress, rubric_title};
+use crate::ui::widgets::{empty, progress};
 
 pub async fn show(visit: Visit) -> Reply {
     let all = unarchived(&visit).await?;

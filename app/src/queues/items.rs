@@ -8,8 +8,9 @@ use stepmark_service::WorklistItem;
 
 use crate::trajectories::selection::Selection;
 use crate::ui::language::name_of;
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::percent;
-use crate::ui::widgets::{steps, table, trajectory_name};
+use crate::ui::widgets::{steps, table};
 
 fn take_out_button(queue: i64, trajectory: i64) -> AnyView {
     let question = t!(

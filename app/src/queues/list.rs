@@ -8,8 +8,9 @@ use stepmark_service::WorklistStatus;
 use super::new::how_to_start;
 use super::next::next_button;
 use crate::ui::language::say;
+use crate::ui::names::rubric_title;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{archive_link, empty, progress, rubric_title, table, time};
+use crate::ui::widgets::{archive_link, empty, progress, table, time};
 
 pub async fn show_queues(visit: Visit) -> Reply {
     let purpose = phrase!(

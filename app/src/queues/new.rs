@@ -14,10 +14,11 @@ use stepmark_service::{NewWorklist, PAGE_SIZE, WorklistItem};
 use super::items::item_table;
 use crate::trajectories::selection::Selection;
 use crate::ui::language::say;
+use crate::ui::names::rubric_title;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
 use crate::ui::widgets::{
-    checkbox, empty, hidden_field, options, percent_field, reviewer_choices, rubric_title, run_select,
+    checkbox, empty, hidden_field, options, percent_field, reviewer_choices, run_select,
 };
 
 /// Shares are percentages, as people type them.

@@ -13,10 +13,11 @@ use super::obstacles::obstacles;
 use super::{report, settings};
 use crate::exports;
 use crate::ui::language::name_of;
+use crate::ui::names::{rubric_title, trajectory_name};
 use crate::ui::numbers::count;
 use crate::ui::pager::Page;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{manage_link, pager, progress, rubric_title, table, trajectory_name};
+use crate::ui::widgets::{manage_link, pager, progress, table};
 
 fn skip_table(skips: &[Skip], items: &[WorklistItem]) -> Option<AnyView> {
     let row = |skip: &Skip| {

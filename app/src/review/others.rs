@@ -8,7 +8,8 @@ use stepmark_service::Disagreement;
 
 use super::verdict;
 use crate::ui::language::{lang, name_of, say};
-use crate::ui::widgets::{reasons, rubric_title, table, time};
+use crate::ui::names::rubric_title;
+use crate::ui::widgets::{reasons, table, time};
 
 /// Where reviewers differ: their answers side by side, and the form for a verdict.
 pub fn decisions(visit: &Visit, all: &[Disagreement]) -> Option<AnyView> {

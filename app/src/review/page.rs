@@ -11,9 +11,10 @@ use stepmark_service::Record;
 
 use super::screen::ReviewScreen;
 use super::{others, outline, panels, transcript};
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::{count, duration};
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, rubric_options, trajectory_name};
+use crate::ui::widgets::{outcome, rubric_options};
 
 #[derive(Deserialize)]
 pub struct Opened {

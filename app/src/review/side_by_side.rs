@@ -11,9 +11,10 @@ use stepmark_service::Record;
 
 use super::outline::{CHUNK, icon};
 use super::{panels, transcript};
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, pager, trajectory_name};
+use crate::ui::widgets::{outcome, pager};
 
 const PAGE: usize = 80;
 

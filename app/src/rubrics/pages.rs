@@ -11,8 +11,9 @@ use stepmark_model::{Error, Role, Rubric, RubricVersion, Thing, ThingKind, phras
 use super::editor::RubricEditor;
 use super::preview::RubricPreview;
 use crate::ui::language::say;
+use crate::ui::names::rubric_title;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{archive_link, manage_link, rubric_title, table};
+use crate::ui::widgets::{archive_link, manage_link, table};
 
 pub async fn show_all(visit: Visit) -> Reply {
     let versions = visit.service.offered_rubrics(&visit.actor).await?;

@@ -10,11 +10,11 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{DEFAULT_SUITE, Filter, Outcome, Role, RunCounts, phrase};
 
 use super::tiles::rate_cells;
-use crate::ui::charts::{Axis, Point, Series, lines};
+use crate::ui::charts::{Axis, Point, Series};
 use crate::ui::language::name_of;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{archive_link, empty, table};
+use crate::ui::widgets::{archive_link, empty, lines, table};
 
 /// The counts, each with a link to its trajectories.
 pub fn linked(counts: &RunCounts, without_damaged: bool) -> [(&'static str, String, Option<String>); 5] {

@@ -5,9 +5,9 @@ use stepmark_analysis::report::Rate;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, TaskKey};
 
-use crate::ui::charts::{Point, gauge};
+use crate::ui::charts::Point;
 use crate::ui::numbers::{count, fraction, percent_range};
-use crate::ui::widgets::table;
+use crate::ui::widgets::{gauge, table};
 
 /// How many rows a panel shows before it folds the rest.
 const ROWS: usize = 8;

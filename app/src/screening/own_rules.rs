@@ -10,10 +10,9 @@ use stepmark_service::Hits;
 
 use super::records::{Records, record_cells};
 use crate::ui::language::{name_of, say};
+use crate::ui::names::trajectory_name;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{
-    hidden_field, keyed_options, run_select, seen_field, table, trajectory_name, trouble,
-};
+use crate::ui::widgets::{hidden_field, keyed_options, run_select, seen_field, table, trouble};
 
 /// A pattern if it has one, else an order.
 #[derive(Default, Deserialize)]

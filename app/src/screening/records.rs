@@ -7,8 +7,7 @@ use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, SortKey};
 use stepmark_service::RuleRecord;
 
-use crate::ui::numbers::count;
-use crate::ui::widgets::precision;
+use crate::ui::numbers::{count, precision};
 
 pub type Records = HashMap<String, RuleRecord>;
 

@@ -49,3 +49,16 @@ pub fn moment(ms: i64) -> String {
     let date = web_sys::js_sys::Date::new(&(ms as f64).into());
     date.to_locale_string(t!("en", "zh-Hans"), &wasm_bindgen::JsValue::UNDEFINED).into()
 }
+
+/// The share of a rule's flags that reviewers have confirmed.
+#[cfg(feature = "ssr")]
+pub fn precision(stepmark_model::Votes { confirmed, total }: stepmark_model::Votes) -> String {
+    match total {
+        0 => "–".to_owned(),
+        _ => tf!(
+            "{share}% confirmed, of {total}",
+            "{total} 次中确认 {share}%",
+            share = (confirmed * 200 / total + 1) / 2
+        ),
+    }
+}

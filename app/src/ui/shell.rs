@@ -8,12 +8,13 @@ use leptos::prelude::*;
 use stepmark_http::Visit;
 use stepmark_model::{Keyed, Lang, Phrase, paths};
 
+use super::escape::escaped;
 use super::language::say;
-use super::navigation::{demo_switch, menu, navigation, tabs};
+use super::navigation::{Navigation, Tabs};
+use super::reader_menu::{DemoSwitch, LanguageSwitch, ReaderMenu};
 use super::unsaved::notice::UnsavedAnswers;
-use super::widgets::escaped;
 
-/// The ways of answering a visit with HTML. Each builds its view in the reader's language.
+/// The ways of answering a visit with HTML. The view has the visit and its language as context.
 pub trait Render {
     /// HTML for a script to put into a page.
     fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response;
@@ -27,33 +28,45 @@ pub trait Render {
 
 impl Render for Visit {
     fn fragment<V: IntoView>(&self, view: impl FnOnce() -> V) -> Response {
-        Html(to_html(self.lang, view)).into_response()
+        Html(to_html(self, view)).into_response()
     }
 
     fn page<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
         self.screen(title, || {
             let unsaved = self.actor.person().ok().map(|user| view! { <UnsavedAnswers user=user.clone() /> });
-            view! { <main class="page">{tabs(self)} {unsaved} {body().into_any()}</main> }
+            view! {
+                <main class="page">
+                    <Tabs />
+                    {unsaved}
+                    {body().into_any()}
+                </main>
+            }
         })
     }
 
     fn screen<V: IntoView + 'static>(&self, title: Phrase, body: impl FnOnce() -> V) -> Response {
-        let html = to_html(self.lang, || document(self, say(&title), body().into_any()));
+        let html = to_html(self, || {
+            let body = body().into_any();
+            view! { <Document title=say(&title)>{body}</Document> }
+        });
         Html(format!("<!DOCTYPE html>{html}")).into_response()
     }
 }
 
-fn to_html<V: IntoView>(lang: Lang, view: impl FnOnce() -> V) -> String {
+fn to_html<V: IntoView>(visit: &Visit, view: impl FnOnce() -> V) -> String {
     let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
     let html = owner.with(|| {
-        provide_context(lang);
+        provide_context(visit.lang);
+        provide_context(visit.clone());
         view().to_html()
     });
     owner.unset_with_forced_cleanup();
     html
 }
 
-fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {
+#[component]
+fn Document(title: String, children: Children) -> AnyView {
+    let visit = expect_context::<Visit>();
     let asset = |name| format!("/assets/{}/{name}", visit.site.build);
     let tag = if visit.lang == Lang::Zh { "zh-Hans" } else { "en" };
     view! {
@@ -71,12 +84,16 @@ fn document(visit: &Visit, title: String, body: AnyView) -> AnyView {
             </head>
             <body>
                 <header class="bar">
-                    <a class="brand" href=paths::my_work::HOME><img src=asset("icon.svg") alt="" width="20" height="20" />"Stepmark"</a>
-                    {navigation(visit)}
-                    {demo_switch(visit)}
-                    {menu(visit)}
+                    <a class="brand" href=paths::my_work::HOME>
+                        <img src=asset("icon.svg") alt="" width="20" height="20" />
+                        "Stepmark"
+                    </a>
+                    <Navigation />
+                    {visit.site.demo.is_some().then(|| view! { <DemoSwitch /> })}
+                    <LanguageSwitch />
+                    <ReaderMenu />
                 </header>
-                {body}
+                {children()}
             </body>
         </html>
     }

@@ -6,9 +6,10 @@ use stepmark_model::paths::review::side_by_side_path;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, Listed, Outcome, Result};
 
+use crate::ui::names::trajectory_name;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, table, trajectory_name};
+use crate::ui::widgets::{outcome, table};
 
 fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }

@@ -8,8 +8,7 @@ use stepmark_service::Record;
 use super::content::{Content, Field};
 use crate::review::outline::{CHUNK, icon};
 use crate::ui::language::{name_of, say};
-use crate::ui::numbers::{count, duration};
-use crate::ui::widgets::precision;
+use crate::ui::numbers::{count, duration, precision};
 
 /// Sub-agents deeper than this are indented no further.
 const MAX_NESTING: usize = 4;

@@ -6,9 +6,9 @@ use stepmark_model::Filter;
 use stepmark_model::paths::trajectories::list_path;
 
 use crate::runs::tiles::{panel, rate_cells};
-use crate::ui::charts::bar;
 use crate::ui::language::say;
 use crate::ui::numbers::{count, percent};
+use crate::ui::widgets::bar;
 
 /// What a report's figures need in order to link to their trajectories.
 pub struct FigureLinks {

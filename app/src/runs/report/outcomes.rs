@@ -9,10 +9,10 @@ use stepmark_service::RunReport;
 use super::links::{FigureLinks, title_of};
 use super::spending;
 use crate::runs::tiles::{panel, rate_cells};
-use crate::ui::charts::{Axis, Point, Series, lines};
+use crate::ui::charts::{Axis, Point, Series};
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, fraction, percent, percent_range};
-use crate::ui::widgets::{figures, table};
+use crate::ui::widgets::{figures, lines, table};
 
 fn curves(Curves { pass_at_k, pass_hat_k, tasks_used }: &Curves) -> Option<AnyView> {
     tasks_used.get(&2)?;

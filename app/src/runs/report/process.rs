@@ -5,10 +5,9 @@ use stepmark_analysis::report::{LUCKY_LIMIT, Mean, Process};
 use stepmark_model::Outcome;
 
 use super::links::FigureLinks;
-use crate::ui::charts::{heat_cell, matrix};
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, percent};
-use crate::ui::widgets::figures;
+use crate::ui::widgets::{figures, heat_cell, matrix};
 
 pub fn view(links: &FigureLinks, process: &Process) -> Option<AnyView> {
     process.health?;

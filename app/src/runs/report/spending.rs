@@ -6,9 +6,9 @@ use stepmark_model::numbers::measure;
 
 use super::links::FigureLinks;
 use crate::runs::tiles::panel;
-use crate::ui::charts::bar;
 use crate::ui::language::say;
 use crate::ui::numbers::{count, duration, fraction};
+use crate::ui::widgets::bar;
 
 pub(super) fn tools(links: &FigureLinks, tools: &[ToolErrors]) -> Option<AnyView> {
     let row = |tool: &ToolErrors| {
