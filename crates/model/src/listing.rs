@@ -129,6 +129,8 @@ pub struct Listed {
     pub damaged: bool,
     /// From 0 to 1. Absent until it has been screened.
     pub suspicion: Option<f64>,
+    /// Whether it is absent because it would give away the outcome, or a spot check.
+    pub suspicion_is_hidden: bool,
     /// What this viewer may not see yet. Those fields are blank.
     pub hidden: Hidden,
     /// Its `task_text` is only the opening, for a title.

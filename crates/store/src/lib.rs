@@ -20,7 +20,7 @@ mod screening;
 mod suites;
 mod trajectories;
 
-pub use access::Veil;
+pub use access::{Hiding, Horizon, Sight, Viewing};
 pub use accounts::AuditEntry;
 pub use archive::{Dependents, Removable};
 #[cfg(feature = "testing")]

@@ -1,23 +1,51 @@
-//! Applies what a viewer's queues and rounds hide. Every page is made from the record that this leaves.
+//! Takes out of a record what the store says is hidden from its viewer. Every page is made from what is left.
 
-use std::collections::HashSet;
+use stepmark_analysis::withhold;
+use stepmark_model::{Error, Problem, Story, phrase};
+use stepmark_store::{Hiding, Horizon, TrajectoryRecord};
 
-use stepmark_model::{Error, Result, Story, phrase};
-use stepmark_store::Conn;
-
-use crate::Actor;
+/// Returns the decision point at which the story now stops, if its future is hidden.
+pub(crate) fn hide(
+    Hiding { hidden, horizons }: &Hiding,
+    about: &mut TrajectoryRecord,
+    story: &mut Story,
+    problems: &mut Vec<Problem>,
+) -> Option<String> {
+    // A problem's message may quote a reward, or anything else.
+    problems.retain(|problem| !hidden.future && problem.span.is_some());
+    if hidden.models {
+        withhold::models(story);
+        // A format is often named after its agent.
+        for name in [&mut about.run, &mut about.suite, &mut about.source_id, &mut about.format] {
+            name.clear();
+        }
+    }
+    if hidden.outcome {
+        withhold::outcome(story);
+    }
+    if !hidden.future {
+        return None;
+    }
+    about.revision = 0;
+    about.is_live = false;
+    about.repetition = Default::default();
+    let next_point = |horizon: &Horizon| {
+        in_step_order(story, &horizon.decision_points).into_iter().nth(horizon.confirmed as usize)
+    };
+    let stops: Vec<String> = horizons.iter().filter_map(next_point).collect();
+    // If late spans have taken the decision point away, stopping at the start gives nothing away.
+    let at = story.nodes.iter().position(|node| stops.contains(&node.span.id)).unwrap_or(0);
+    let stop = story.nodes.get(at)?.span.id.clone();
+    withhold::after(story, at);
+    Some(stop)
+}
 
 /// The span ids that are in the story, in reading order.
 pub(crate) fn in_step_order(story: &Story, spans: &[String]) -> Vec<String> {
     story.nodes.iter().map(|node| &node.span.id).filter(|id| spans.contains(id)).cloned().collect()
 }
 
-/// The trajectories of which anything is withheld from the actor.
-pub(crate) async fn veiled(conn: &mut Conn, actor: &Actor) -> Result<HashSet<i64>> {
-    Ok(conn.veils(actor.id(), None).await?.iter().map(|veil| veil.trajectory).collect())
-}
-
-pub(crate) fn withheld() -> Error {
+pub(crate) fn still_hidden() -> Error {
     Error::forbidden(phrase!(
         "This holds what a queue or round of yours hides until you have submitted your review.",
         "其中包含你所在队列或轮次暂时隐藏的内容，提交评审后才能查看。"

@@ -2,6 +2,8 @@
 
 mod actor;
 mod hiding;
+mod viewer;
 
 pub use actor::Actor;
-pub(crate) use hiding::{in_step_order, veiled, withheld};
+pub(crate) use hiding::{hide, in_step_order, still_hidden};
+pub(crate) use viewer::Viewer;

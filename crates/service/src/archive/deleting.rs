@@ -7,6 +7,7 @@ use super::found::Found;
 use super::removal;
 use super::{Outlook, refusal_for_last_rubric};
 use crate::Actor;
+use crate::access::Viewer;
 use crate::cases::{set_regression, trials_guarded_by};
 use crate::queues::{close, waiting_in};
 use crate::runs::keep_threshold;
@@ -46,7 +47,7 @@ async fn what_holds_suite(conn: &mut Conn, found: &Found, name: &str) -> Result<
             "这是内置任务集，可以改为移出其中的任务。"
         )));
     }
-    let cases = conn.cases(None).await?.iter().filter(|case| case.points_to.suite == name).count();
+    let cases = conn.cases(Viewer::SYSTEM).await?.iter().filter(|case| case.points_to.suite == name).count();
     if cases > 0 {
         return Ok(Some(phrase!(
             "Cases point to its tasks: {cases}. Point them elsewhere or delete them first, or archive it.",

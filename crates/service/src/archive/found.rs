@@ -48,9 +48,13 @@ impl Found {
                     is_listed || name == DEFAULT_SUITE || !conn.runs_in_suite(&name).await?.is_empty();
                 exists.then_some(Found::Suite(name))
             }
-            ThingKind::Case => {
-                conn.case_versions(actor.id(), id).await?.into_iter().next().map(Box::new).map(Found::Case)
-            }
+            ThingKind::Case => conn
+                .case_versions(actor.viewer()?, id)
+                .await?
+                .into_iter()
+                .next()
+                .map(Box::new)
+                .map(Found::Case),
             ThingKind::Grader => conn
                 .graders()
                 .await?

@@ -78,9 +78,10 @@ impl Service {
 
     pub async fn gold_report(&self, actor: &Actor) -> Result<GoldReport> {
         let user = actor.person()?.id;
+        let viewer = actor.viewer()?;
         let mut conn = self.store.read().await?;
         let whose = ReviewScope::Gold((!actor.has(Role::Lead)).then_some(user));
-        let mut attempts = conn.visible_reviews(Some(user), whose).await?;
+        let mut attempts = conn.visible_reviews(viewer, whose).await?;
         attempts.sort_by_key(|review| review.id);
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let mut keys = BTreeMap::new();
@@ -89,11 +90,11 @@ impl Service {
             let Review { key, reviewer, reviewer_id, submitted_at, .. } = &attempt;
             let ids = [key.trajectory];
             if let std::collections::btree_map::Entry::Vacant(entry) = keys.entry(key.trajectory) {
-                let reviews = conn.visible_reviews(Some(user), ReviewScope::Trajectories(&ids)).await?;
+                let reviews = conn.visible_reviews(viewer, ReviewScope::Trajectories(&ids)).await?;
                 entry.insert((
                     reviews,
-                    conn.visible_decisions(Some(user), &ids).await?,
-                    conn.listed(Some(user), &ids).await?,
+                    conn.visible_decisions(viewer, &ids).await?,
+                    conn.listed(viewer, &ids).await?,
                 ));
             }
             let (reviews, decisions, listed) = &keys[&key.trajectory];

@@ -7,6 +7,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Lock, ReviewScope};
 
+use crate::access::Viewer;
 use crate::review::{check_answer, refresh_verdict};
 use crate::rubrics::rubric_for;
 use crate::{Actor, Discussed, Service};
@@ -24,11 +25,11 @@ impl Service {
     pub async fn disagreements(&self, actor: &Actor, trajectory: i64) -> Result<Vec<Disagreement>> {
         let (record, listed) = (self.record(actor, trajectory).await?, self.listed(actor, trajectory).await?);
         let mut conn = self.store.read().await?;
-        if !actor.has(Role::Lead) || conn.is_blind_to(actor.person()?.id, trajectory).await? {
+        if !actor.has(Role::Lead) || conn.is_blind_to(actor.viewer()?, trajectory).await? {
             return Ok(Vec::new());
         }
-        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await?;
-        let decisions = conn.visible_decisions(actor.id(), &[trajectory]).await?;
+        let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(&[trajectory])).await?;
+        let decisions = conn.visible_decisions(actor.viewer()?, &[trajectory]).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let (undecided, mut all) = (Verdicts::new(&reviews, &[], &rubrics), Vec::new());
         for version in undecided.versions() {
@@ -82,11 +83,11 @@ impl Service {
         let record = self.record(actor, trajectory).await?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Trajectory(trajectory)).await?;
-        let reviews = tx.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await?;
+        let reviews = tx.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(&[trajectory])).await?;
         let is_reviewed = reviews.iter().any(|review| {
             review.key == key || key.worklist.is_none() && review.key.rubric_version == key.rubric_version
         });
-        if tx.is_blind_to(actor.person()?.id, trajectory).await? || !is_reviewed {
+        if tx.is_blind_to(actor.viewer()?, trajectory).await? || !is_reviewed {
             return Err(Error::forbidden(phrase!(
                 "A verdict can be given once the reviews are in and open to you.",
                 "评审提交并对你公开后，才能给出结论。"
@@ -100,7 +101,7 @@ impl Service {
         let answer = check_answer(answer, &rubric, &record.story)?;
         let rubrics = Rubrics::new(tx.rubric_versions().await?);
         let earlier = verdict::decisions_under(
-            &tx.visible_decisions(None, &[trajectory]).await?,
+            &tx.visible_decisions(Viewer::SYSTEM, &[trajectory]).await?,
             key.rubric_version,
             &rubrics,
         );

@@ -11,7 +11,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let mut all = conn.discussions().await?;
         if !all.is_empty() {
-            let blind = conn.blind_to(actor.id()).await?;
+            let blind = conn.blind_to(actor.viewer()?).await?;
             all.retain(|each| !blind.contains(&each.topic.trajectory));
         }
         Ok(all)

@@ -20,6 +20,7 @@ use stepmark_model::{
 };
 use stepmark_store::Lock;
 
+use crate::access::Viewer;
 use crate::review::refresh_verdict;
 use crate::rubrics::{newest_version, store_rubric};
 use crate::trajectories::units;
@@ -59,7 +60,7 @@ impl Service {
     /// How many different tasks these trajectories are of.
     pub async fn count_tasks(&self, actor: &Actor, trajectories: &[i64]) -> Result<usize> {
         actor.require(Role::Lead)?;
-        let unit_of = units(&self.store.read().await?.listed(actor.id(), trajectories).await?);
+        let unit_of = units(&self.store.read().await?.listed(actor.viewer()?, trajectories).await?);
         Ok(trajectories.iter().map(|&id| unit_of(id)).collect::<HashSet<_>>().len())
     }
 
@@ -89,7 +90,7 @@ impl Service {
         ids.sort_by_cached_key(|&id| lot("pool", 0, id).to_bits());
         ids.truncate(POOL);
         let mut conn = self.store.read().await?;
-        let listed = conn.listed(actor.id(), &[&ids, earlier].concat()).await?;
+        let listed = conn.listed(actor.viewer()?, &[&ids, earlier].concat()).await?;
         let (unit_of, mut traits) = (units(&listed), Vec::new());
         for rows in listed.chunks(200) {
             let mut flags = conn.flags(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
@@ -201,7 +202,8 @@ impl Service {
             earlier.extend(conn.items(list.id).await?.iter().map(|item| item.trajectory));
         }
         let own: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
-        let runs: HashSet<String> = conn.listed(None, &own).await?.into_iter().map(|row| row.run).collect();
+        let runs: HashSet<String> =
+            conn.listed(Viewer::SYSTEM, &own).await?.into_iter().map(|row| row.run).collect();
         let people = conn
             .worklist_reviewers(round)
             .await?

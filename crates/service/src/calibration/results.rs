@@ -93,7 +93,7 @@ async fn disputed_outside(
     {
         if item.severity(criterion).is_none() {
             let reviews =
-                conn.visible_reviews(actor.id(), ReviewScope::Trajectories(&[item.trajectory])).await?;
+                conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(&[item.trajectory])).await?;
             let said = |review: &Review| {
                 let own = rubrics.version(review.key.rubric_version)?;
                 let (answer, outcome) =
@@ -128,14 +128,17 @@ impl Service {
             )));
         }
         let rubric = conn.rubric_version(worklist.rubric_version).await?;
-        let mut reviews = conn.visible_reviews(actor.id(), ReviewScope::Worklist(round)).await?;
+        let mut reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Worklist(round)).await?;
         reviews.iter_mut().for_each(|review| add_implied_answers(&rubric.rubric, review));
         let ids: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
-        let listed = conn.listed(actor.id(), &ids).await?;
-        let blind: BTreeSet<i64> = conn.blind_to(actor.id()).await?.into_iter().collect();
+        let listed = conn.listed(actor.viewer()?, &ids).await?;
+        let blind = conn.blind_to(actor.viewer()?).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
-        let decisions =
-            verdict::decisions_under(&conn.visible_decisions(actor.id(), &ids).await?, rubric.id, &rubrics);
+        let decisions = verdict::decisions_under(
+            &conn.visible_decisions(actor.viewer()?, &ids).await?,
+            rubric.id,
+            &rubrics,
+        );
         let unit_of = units(&listed);
         let items = rated_items(&reviews, &unit_of);
         let mut criteria = rubric.rubric.criteria.clone();

@@ -11,7 +11,7 @@ use stepmark_model::{
 use stepmark_store::ReviewScope;
 
 use super::Redactable;
-use crate::access::withheld;
+use crate::access::{Viewer, still_hidden};
 use crate::{Actor, Service};
 
 /// A prefilled passage is an opening, which the case's link leads to the rest of.
@@ -37,23 +37,24 @@ impl Service {
         actor.require(Role::Lead)?;
         let (record, listed) = (self.record(actor, trajectory).await?, self.listed(actor, trajectory).await?);
         let mut conn = self.store.read().await?;
-        if conn.blind_to(actor.id()).await?.contains(&trajectory) {
-            return Err(withheld());
+        if record.hidden.any() || conn.is_blind_to(actor.viewer()?, trajectory).await? {
+            return Err(still_hidden());
         }
-        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await?;
+        let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(&[trajectory])).await?;
         if reviews.is_empty() {
             return Err(Error::invalid(phrase!(
                 "Review the trajectory first. A case rests on its reviews.",
                 "请先评审这条轨迹。案例以评审为依据。"
             )));
         }
-        let decisions = conn.visible_decisions(actor.id(), &[trajectory]).await?;
+        let decisions = conn.visible_decisions(actor.viewer()?, &[trajectory]).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let taskless = || TaskKey { suite: listed.suite.clone(), task: String::new() }.into();
         let points_to = listed.tried_task().unwrap_or_else(taskless);
         let task =
             conn.task(&points_to.key).await?.filter(|task| task.is_for(&points_to)).unwrap_or_default();
-        let taken: HashSet<String> = conn.cases(None).await?.into_iter().map(|case| case.case_id).collect();
+        let taken: HashSet<String> =
+            conn.cases(Viewer::SYSTEM).await?.into_iter().map(|case| case.case_id).collect();
         drop(conn);
 
         let (story, verdicts) = (&record.story, Verdicts::new(&reviews, &decisions, &rubrics));

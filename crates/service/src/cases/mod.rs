@@ -91,19 +91,19 @@ impl Service {
                 .map_or(first_state(&case), |(_, state)| state);
             matches(filter, &case, state).then_some((case, state))
         };
-        Ok(conn.cases(actor.id()).await?.into_iter().filter_map(with_state).collect())
+        Ok(conn.cases(actor.viewer()?).await?.into_iter().filter_map(with_state).collect())
     }
 
     pub async fn similar_cases(&self, actor: &Actor, task: &TriedTask, text: &CaseText) -> Result<Vec<Case>> {
         actor.require(Role::Reviewer)?;
-        let all = self.store.read().await?.cases(actor.id()).await?;
+        let all = self.store.read().await?.cases(actor.viewer()?).await?;
         Ok(near_duplicates(task, text, all.iter()).into_iter().cloned().collect())
     }
 
     pub async fn case(&self, actor: &Actor, id: i64) -> Result<CaseDetail> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let versions = conn.case_versions(actor.id(), id).await?;
+        let versions = conn.case_versions(actor.viewer()?, id).await?;
         let case = versions.first().ok_or_else(Error::not_found)?;
         let past = history(&mut conn, actor, Some(&case.points_to.suite)).await?;
         drop(conn);
@@ -117,7 +117,7 @@ impl Service {
     }
 
     async fn newest_version(&self, actor: &Actor, id: i64) -> Result<Case> {
-        let versions = self.store.read().await?.case_versions(actor.id(), id).await?;
+        let versions = self.store.read().await?.case_versions(actor.viewer()?, id).await?;
         versions.into_iter().next().ok_or_else(Error::not_found)
     }
 
@@ -204,7 +204,7 @@ impl Service {
             }
             let mut tx = self.store.write().await?;
             tx.lock(Lock::Suites).await?;
-            if tx.case_versions(actor.id(), id).await?.first() == Some(&before) {
+            if tx.case_versions(actor.viewer()?, id).await?.first() == Some(&before) {
                 tx.insert_case_version(id, &after.text, actor.person()?.id).await?;
                 return tx.commit().await;
             }
@@ -221,7 +221,8 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         // It may have followed its task meanwhile.
-        let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
+        let case =
+            tx.case_versions(actor.viewer()?, id).await?.into_iter().next().ok_or_else(Error::not_found)?;
         set_regression(&mut tx, actor, &case, on).await?;
         tx.commit().await
     }

@@ -5,6 +5,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, Lock, Tx};
 
+use crate::access::Viewer;
 use crate::input::clean_name;
 use crate::suites::change_tasks;
 use crate::{Actor, Service};
@@ -14,7 +15,8 @@ async fn update_regression_suite(tx: &mut Tx, actor: &Actor, key: &TaskKey) -> R
     if key.suite == REGRESSION_SUITE {
         return Ok(());
     }
-    let by_case = tx.cases(None).await?.iter().any(|case| case.regression && case.points_to == *key);
+    let by_case =
+        tx.cases(Viewer::SYSTEM).await?.iter().any(|case| case.regression && case.points_to == *key);
     // In the default suite, another task with this id may have joined as mastered.
     let is_mastered =
         !key.is_declared() && tx.mastered_statements().await?.iter().any(|(task, _)| *task == key.task);
@@ -95,7 +97,7 @@ pub(crate) async fn move_run(tx: &mut Tx, actor: &Actor, run: i64, suite: &str) 
         let statement = old.statement.clone().or_else(|| before.matching(old).next()?.0.statement.clone());
         Some(TriedTask { key, statement })
     };
-    let cases = tx.cases(None).await?;
+    let cases = tx.cases(Viewer::SYSTEM).await?;
     let mut of_regression = Vec::new();
     for (key, _) in tx.tasks(REGRESSION_SUITE, None).await? {
         let old = TriedTask::from(key);
@@ -125,9 +127,12 @@ pub(crate) async fn move_run(tx: &mut Tx, actor: &Actor, run: i64, suite: &str) 
 /// For cases from before they followed their tasks, or knew their statements.
 pub(crate) async fn follow_own_trajectories(tx: &mut Tx, actor: &Actor) -> Result<()> {
     tx.lock(Lock::Suites).await?;
-    for case in tx.cases(None).await? {
-        let own =
-            tx.listed(None, case.trajectory_id.as_slice()).await?.pop().and_then(|row| row.tried_task());
+    for case in tx.cases(Viewer::SYSTEM).await? {
+        let own = tx
+            .listed(Viewer::SYSTEM, case.trajectory_id.as_slice())
+            .await?
+            .pop()
+            .and_then(|row| row.tried_task());
         if let Some(task) = own {
             if task.key.suite != case.points_to.suite {
                 tx.note_former_suite(case.run_id, &case.points_to.suite).await?;
@@ -140,7 +145,7 @@ pub(crate) async fn follow_own_trajectories(tx: &mut Tx, actor: &Actor) -> Resul
 
 /// The regression cases whose task no run has, and which therefore guard nothing.
 pub(crate) async fn unmatched_cases(conn: &mut Conn, actor: &Actor) -> Result<Vec<Case>> {
-    let mut cases = conn.cases(actor.id()).await?;
+    let mut cases = conn.cases(actor.viewer()?).await?;
     cases.retain(|case| case.regression);
     if !cases.is_empty() {
         let tried = tried(conn, None).await?;
@@ -160,7 +165,8 @@ impl Service {
         };
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
-        let case = tx.case_versions(actor.id(), id).await?.into_iter().next().ok_or_else(Error::not_found)?;
+        let case =
+            tx.case_versions(actor.viewer()?, id).await?.into_iter().next().ok_or_else(Error::not_found)?;
         let key = Edit { seen, wanted }.onto_whole(&case.points_to)?;
         let mut found: Vec<TriedTask> =
             tx.tried_tasks(None).await?.into_iter().map(|(_, task)| task).collect();

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use stepmark_model::{Error, ErrorKind, Result, Role, phrase};
 
+use crate::access::Viewer;
 use crate::{Actor, Service};
 
 /// What a new database holds before anyone has used it: the default rubric, and the first admin's link.
@@ -76,9 +77,9 @@ impl Service {
         drop(conn);
         for id in ids {
             let labelled = self.store.read().await?.labelled_spans(id).await?;
-            let read = match self.read_piece(id).await {
+            let read = match self.read_piece(Viewer::SYSTEM, id).await {
                 Ok(_) if labelled.is_empty() => continue,
-                Ok(_) => self.read_record(id).await,
+                Ok(_) => self.read_record(Viewer::SYSTEM, id).await,
                 Err(error) => Err(error),
             };
             match read {

@@ -21,7 +21,7 @@ pub use self::cases::{TranscriptSpan, transcript};
 use self::rows::{Context, LABEL_COLUMNS, Reviewed, Table, VERDICT_COLUMNS};
 pub use self::sheet::csv_file;
 use self::verdict_columns::verdict_columns;
-use crate::access::{veiled, withheld};
+use crate::access::Viewer;
 use crate::imports::Redactor;
 use crate::{Actor, PAGE_SIZE, Service};
 
@@ -66,7 +66,7 @@ pub struct ExportOptions {
 /// An export under way.
 pub struct Export {
     service: Service,
-    viewer: Option<i64>,
+    viewer: Viewer,
     kind: ExportKind,
     worklist: Option<i64>,
     redactor: Redactor,
@@ -113,18 +113,16 @@ impl Service {
             });
             cases.reverse();
         }
+        // The other kinds leave such a trajectory's labels out, and show only what the list does.
+        if kind == ExportKind::Trajectories {
+            self.require_nothing_hidden(actor.viewer()?, &ids).await?;
+        }
         let mut tx = self.store.write().await?;
         if let Some(run) = &filter.run {
             tx.require_run(run).await?;
         }
         if let Some(worklist) = filter.worklist {
             tx.worklist(worklist).await?;
-        }
-        // Label rows of those are left out anyway, and the rest show only what the list does.
-        if kind == ExportKind::Trajectories
-            && !veiled(&mut tx, actor).await?.is_disjoint(&ids.iter().copied().collect())
-        {
-            return Err(withheld());
         }
         let mut versions = tx.rubric_versions().await?;
         versions.sort_by_key(|version| version.id);
@@ -148,7 +146,7 @@ impl Service {
         tx.commit().await?;
         Ok(Export {
             service: self.clone(),
-            viewer: actor.id(),
+            viewer: actor.viewer()?,
             kind,
             worklist: filter.worklist,
             redactor,
@@ -210,7 +208,7 @@ impl Export {
         }
         if self.kind == ExportKind::Trajectories {
             let Some(id) = self.trajectories.next() else { return Ok(None) };
-            let line = self.service.exported_line(id, &self.redactor).await?;
+            let line = self.service.exported_line(self.viewer, id, &self.redactor).await?;
             self.record.rows += u64::from(!line.is_empty());
             return Ok(Some(line));
         }
@@ -244,7 +242,7 @@ impl Export {
             {
                 continue;
             }
-            let story = self.service.read_record(listed.id).await?.story;
+            let story = self.service.read_record(self.viewer, listed.id).await?.story;
             let reviewed =
                 Reviewed { listed, story: &story, reviews, decisions: &decisions, by_machines: &by_machines };
             match (&case, self.kind) {

@@ -1,22 +1,43 @@
 //! A trajectory's whole record as one line of JSON.
 
 use stepmark_analysis::merge::merge;
-use stepmark_model::{Error, ErrorKind, Exported, Result};
+use stepmark_model::{Error, ErrorKind, Exported, Listed, Result};
 use stepmark_store::{Piece, TrajectoryRecord};
 
+use crate::access::{Viewer, still_hidden};
 use crate::imports::Redactor;
 use crate::{Service, compute};
 
 impl Service {
+    /// So that an export is refused at once, and not halfway.
+    pub(super) async fn require_nothing_hidden(&self, viewer: Viewer, ids: &[i64]) -> Result<()> {
+        let mut conn = self.store.read().await?;
+        if conn.partly_hidden(viewer).await?.is_empty() {
+            return Ok(());
+        }
+        let tasks = conn.tasks_with_hidden_answers(viewer).await?;
+        let is_hidden =
+            |row: &Listed| row.hidden.any() || row.tried_task().is_some_and(|task| tasks.contains(&task));
+        if conn.listed(viewer, ids).await?.iter().any(is_hidden) {
+            return Err(still_hidden());
+        }
+        Ok(())
+    }
+
     /// Empty if it has been deleted since the export began.
-    pub(super) async fn exported_line(&self, id: i64, redactor: &Redactor) -> Result<Vec<u8>> {
+    pub(super) async fn exported_line(
+        &self,
+        viewer: Viewer,
+        id: i64,
+        redactor: &Redactor,
+    ) -> Result<Vec<u8>> {
         let about = self.store.read().await?.trajectory(id).await;
         let TrajectoryRecord { run, suite, format, source_id, digest, .. } = match about {
             Err(error) if error.kind == ErrorKind::NotFound => return Ok(Vec::new()),
             about => about?,
         };
-        let Piece { heads, spans, sources } = self.read_piece(id).await?;
-        let marks = self.store.read().await?.marks(id).await?;
+        let Piece { heads, spans, sources } = self.read_piece(viewer, id).await?;
+        let marks = self.store.read().await?.marks(viewer, id).await?;
         let (spans, head, sources, marks) =
             self.redact(redactor, (spans, merge(&heads, Vec::new()).head, sources, marks)).await?;
         let source_id = redactor.source_id(&source_id);

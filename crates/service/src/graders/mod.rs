@@ -49,8 +49,8 @@ async fn judged(
     run: Option<&str>,
 ) -> Result<(Judged, Vec<MachineLabel>)> {
     let outcomes =
-        conn.outcomes(actor.id(), &Filter { run: run.map(str::to_owned), ..Filter::default() }).await?;
-    let mut labels = conn.machine_labels(actor.id(), Some(grader), None).await?;
+        conn.outcomes(actor.viewer()?, &Filter { run: run.map(str::to_owned), ..Filter::default() }).await?;
+    let mut labels = conn.machine_labels(actor.viewer()?, Some(grader), None).await?;
     labels.retain(|label| outcomes.contains_key(&label.trajectory));
     let rubrics = Rubrics::new(conn.rubric_versions().await?);
     // A plain pass or fail goes before one that is read from a rubric.
@@ -106,8 +106,8 @@ async fn on_criteria(
         BTreeMap::<(i64, String), Vec<(String, String)>>::new(),
     );
     for ids in Vec::from_iter(by_trajectory.keys().copied()).chunks(200) {
-        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(ids)).await?;
-        let decisions = conn.visible_decisions(actor.id(), ids).await?;
+        let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(ids)).await?;
+        let decisions = conn.visible_decisions(actor.viewer()?, ids).await?;
         for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
             let verdicts = Verdicts::new(own, &decisions, &rubrics);
             for version in verdicts.versions() {
@@ -179,7 +179,7 @@ impl Service {
                 .filter_map(|(&id, &(by_people, said))| Some((id, (by_people?, said))))
                 .collect();
             let (table, kappa) = Contingency::of(&Vec::from_iter(pairs.values().copied()));
-            let task_of = units(&conn.listed(actor.id(), &Vec::from_iter(pairs.keys().copied())).await?);
+            let task_of = units(&conn.listed(actor.viewer()?, &Vec::from_iter(pairs.keys().copied())).await?);
             let intervals =
                 failure_intervals(&Vec::from_iter(pairs.into_iter().map(|(id, pair)| (task_of(id), pair))));
             let mut corrected = Vec::new();
@@ -223,7 +223,7 @@ impl Service {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let graders: HashMap<i64, Grader> = conn.graders().await?.into_iter().collect();
-        let labels = conn.machine_labels(actor.id(), None, Some(&[trajectory])).await?;
+        let labels = conn.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
         Ok(labels
             .into_iter()
             .filter_map(|label| Some((graders.get(&label.grader)?.clone(), label)))

@@ -21,7 +21,6 @@ use stepmark_store::{Holding, Import};
 use tokio::sync::mpsc;
 
 use self::reader::Reader;
-use crate::access::veiled;
 use crate::input::check_pass_at;
 use crate::input::clean_name;
 use crate::runs::name_trajectories;
@@ -177,9 +176,9 @@ impl Service {
     pub async fn past_import(&self, actor: &Actor, id: i64) -> Result<Import> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
-        let (mut import, veiled) = (conn.import(id).await?, veiled(&mut conn, actor).await?);
+        let (mut import, hidden) = (conn.import(id).await?, conn.partly_hidden(actor.viewer()?).await?);
         for report in import.report.iter_mut() {
-            report.problems.retain(|finding| finding.trajectory.is_none_or(|id| !veiled.contains(&id)));
+            report.problems.retain(|finding| finding.trajectory.is_none_or(|id| !hidden.contains(&id)));
         }
         Ok(import)
     }

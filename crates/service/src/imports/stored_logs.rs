@@ -9,6 +9,7 @@ use stepmark_store::trajectory_fingerprint;
 
 use super::losses::gave_more;
 use crate::Service;
+use crate::access::Viewer;
 
 impl Service {
     pub(crate) async fn note_unfinished_inspect_logs(&self) -> Result<()> {
@@ -20,7 +21,7 @@ impl Service {
             for (_, id) in of_run {
                 let about = self.store.read().await?.trajectory(*id).await?;
                 // One that cannot be read is reported as damaged.
-                let Ok(piece) = self.read_piece(*id).await else { continue };
+                let Ok(piece) = self.read_piece(Viewer::SYSTEM, *id).await else { continue };
                 for header in piece.sources {
                     let log = format!("{}{}", header["eval"], header["status"]);
                     let (_, samples) = logs.entry(log).or_insert((header, BTreeSet::new()));

@@ -5,12 +5,14 @@ use std::time::{Duration, Instant};
 use serde_json::{Map, Value};
 use stepmark_analysis::code_graders::{self, Calls, PassMark};
 use stepmark_analysis::screening::Screened;
+use stepmark_analysis::withhold::ModelNames;
 use stepmark_model::{
     ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey, TriedTask,
 };
 use stepmark_store::{Derived, TrajectoryRecord};
 use tokio::time::timeout;
 
+use crate::access::Viewer;
 use crate::screening::{Fresh, compare};
 use crate::{Service, compute};
 
@@ -108,7 +110,7 @@ impl Service {
         let screener = self.screener().await?;
         let (mut results, mut screened) = (Vec::new(), Vec::new());
         for &id in &ids {
-            let (about, story, problems) = match self.read_record(id).await {
+            let (about, story, problems) = match self.read_record(Viewer::SYSTEM, id).await {
                 Ok(record) => (record.about, record.story, record.problems),
                 Err(error) if error.kind == ErrorKind::NotFound => continue,
                 // One record that cannot be read must not hold up the others.
@@ -170,6 +172,10 @@ fn derive(
     };
     let by_code = code_graders::grade(&story, &calls, task, settings, *pass_mark, &mut facts);
     let steps = story.steps().map(|node| node.span.id.clone()).collect();
+    let task_text = &story.summary.task_text;
+    let without_models = ModelNames::of(&story).hide(task_text);
+    let title_without_models =
+        stepmark_model::opening(without_models.as_ref().unwrap_or(task_text), TITLE_LENGTH);
     let Story { mut head, mut summary, .. } = story;
     head.reward = code_graders::reward(&head, settings);
     summary.task_text = stepmark_model::opening(&summary.task_text, TITLE_LENGTH);
@@ -180,6 +186,7 @@ fn derive(
         statement: code_graders::statement(&head),
         head,
         summary,
+        title_without_models,
         problems,
         keys,
         by_code,

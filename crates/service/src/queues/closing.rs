@@ -1,12 +1,11 @@
 //! Closing a queue or round and opening it again, and taking items out of a queue.
 
-use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Result, Role, Verb, Worklist, phrase};
 use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::check_size;
 use super::locked_queue;
-use super::slots::{balance_all, is_unstarted};
+use super::slots::{balance_all, is_unstarted, settle_shown_items};
 use crate::review::refresh_verdict;
 use crate::{Actor, Service};
 
@@ -46,30 +45,19 @@ pub(crate) async fn close(tx: &mut Tx, actor: &Actor, list: &Worklist, verb: Ver
     balance_all(tx, &closed).await.map(|_| true)
 }
 
-/// Closing showed the answers that were in. A further review of those items would count as blind, and not be.
-async fn settle_shown_items(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<()> {
-    let mut settled = Vec::new();
-    for (trajectory, slots) in tx.shown_items(list.id).await? {
-        if slots < reviews_needed(list.overlap, list.id, trajectory) as i64 {
-            tx.settle_item(list.id, trajectory).await?;
-            settled.push(trajectory);
-        }
-    }
-    let act = phrase!(
-        "“{name}” was reopened without the reviews that could no longer be blind.",
-        "“{name}”已重新开放，但不再等待那些已无法盲评的评审。",
-        name = &list.name
-    );
-    tx.note_on_gates(actor.name(), &topic(list), &act, &settled).await
-}
-
 /// False if it was open already, or has been revealed. The caller holds its lock.
 pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<bool> {
     if list.closed_at.is_none() || list.revealed_at.is_some() {
         return Ok(false);
     }
     tx.forget_gate_notes(&topic(list)).await?;
-    settle_shown_items(tx, actor, list).await?;
+    let act = phrase!(
+        "“{name}” was reopened without the reviews that could no longer be blind.",
+        "“{name}”已重新开放，但不再等待那些已无法盲评的评审。",
+        name = &list.name
+    );
+    let settled = settle_shown_items(tx, list).await?;
+    tx.note_on_gates(actor.name(), &topic(list), &act, &settled).await?;
     let open = Worklist { closed_at: None, ..list.clone() };
     tx.update_worklist(&open).await?;
     balance_all(tx, &open).await.map(|_| true)

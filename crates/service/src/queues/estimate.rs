@@ -67,8 +67,12 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let queue = conn.worklist(id).await?;
-        let standings: HashMap<i64, Standing> =
-            conn.standings(actor.id(), id).await?.into_iter().map(|each| (each.trajectory, each)).collect();
+        let standings: HashMap<i64, Standing> = conn
+            .standings(actor.viewer()?, id)
+            .await?
+            .into_iter()
+            .map(|each| (each.trajectory, each))
+            .collect();
         let candidates = conn.candidates(id).await?;
         let (mut strata, mut sampled_waiting, mut unknown, mut sampled) =
             (Strata::default(), 0, 0, HashSet::new());
@@ -105,7 +109,7 @@ impl Service {
                 }
             }
         }
-        let mut reviews = conn.visible_reviews(actor.id(), ReviewScope::Worklist(id)).await?;
+        let mut reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Worklist(id)).await?;
         reviews.retain(|review| sampled.contains(&review.key.trajectory));
         let verdicts: Vec<Outcome> =
             standings.values().filter(|each| each.complete).filter_map(|each| each.verdict).collect();

@@ -1,7 +1,7 @@
 //! Handing out a queue's or round's trajectories, and passing over one.
 
 use super::gold::take_gold;
-use super::slots::balance_and_note;
+use super::slots::{balance_and_note, fix_points};
 use crate::input::clean_note;
 use crate::{Actor, Service};
 use stepmark_model::{Error, Result, Role, Skip, WorklistKind, phrase};
@@ -34,6 +34,10 @@ impl Service {
         }
         if let (None, Some((slot, trajectory))) = (next, open) {
             tx.take_slot(slot, reviewer).await?;
+            // Those of gold are, so nothing tells the two apart.
+            if list.gold_share > 0.0 {
+                fix_points(&mut tx, &list, trajectory).await?;
+            }
             next = Some(trajectory);
         }
         tx.commit().await.map(|()| next)
@@ -68,6 +72,6 @@ impl Service {
         if !actor.has(Role::Lead) {
             return Ok(Vec::new());
         }
-        self.store.read().await?.skips(actor.id(), worklist).await
+        self.store.read().await?.skips(actor.viewer()?, worklist).await
     }
 }

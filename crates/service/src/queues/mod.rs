@@ -50,7 +50,8 @@ pub(crate) async fn check_people(
     reviewers: &[i64],
     overlap: Overlap,
 ) -> Result<()> {
-    let (count, most) = (reviewers.len(), overlap.reviews_each + usize::from(overlap.second_share > 0.0));
+    let (count, most) =
+        (reviewers.len(), overlap.reviews_each.saturating_add(usize::from(overlap.second_share > 0.0)));
     if kind == WorklistKind::Round && count < 2 {
         return Err(Error::invalid(phrase!(
             "A round needs at least two reviewers.",

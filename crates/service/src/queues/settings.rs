@@ -1,6 +1,6 @@
 //! What a lead changes while a queue or round runs.
 
-use super::slots::balance_and_note;
+use super::slots::{balance_and_note, settle_shown_items};
 use super::{check_draw, check_people, distinct};
 use crate::input::check_shares;
 use crate::{Actor, Service};
@@ -101,6 +101,9 @@ impl Service {
                 (None, WorklistKind::Round) => tx.delete_slot(slot.id).await?,
                 (None, _) => tx.assign_slot(slot.id, None).await?,
             }
+        }
+        if !is_round {
+            settle_shown_items(&mut tx, &list).await?;
         }
         balance_and_note(&mut tx, actor, &list).await?;
         tx.audit(actor.name(), &format!("change_{}", list.kind.key()), &list.name).await?;

@@ -23,6 +23,19 @@ pub(crate) fn is_unstarted(slot: &Slot) -> bool {
     !slot.done && !slot.is_begun
 }
 
+/// Gives up the reviews that the queue would add to items whose answers have been shown. They would count
+/// as blind, and not be. Returns those items' trajectories.
+pub(super) async fn settle_shown_items(tx: &mut Tx, queue: &Worklist) -> Result<Vec<i64>> {
+    let mut settled = Vec::new();
+    for (trajectory, slots) in tx.shown_items(queue.id).await? {
+        if slots < reviews_needed(queue.overlap, queue.id, trajectory) as i64 {
+            tx.settle_item(queue.id, trajectory).await?;
+            settled.push(trajectory);
+        }
+    }
+    Ok(settled)
+}
+
 /// Brings the slots of every item of a queue or round in line with its reviewers, its overlap and whether it is closed.
 /// Returns the trajectories of a queue that now wait for fewer reviews.
 pub(crate) async fn balance_all(tx: &mut Tx, list: &Worklist) -> Result<Vec<i64>> {

@@ -43,7 +43,7 @@ pub struct WorklistItem {
 async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<WorklistStatus> {
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
     let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
-        Some(id) => Some(conn.own_progress(worklist.id, id).await?),
+        Some(id) => Some(conn.own_progress(&worklist, id).await?),
         None => None,
     };
     let rubric = conn.rubric_version(worklist.rubric_version).await?;
@@ -59,7 +59,7 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let mut items = Vec::new();
-        for trajectory in conn.listed(actor.id(), &distinct(trajectories)).await? {
+        for trajectory in conn.listed(actor.viewer()?, &distinct(trajectories)).await? {
             let decision_points =
                 Some(conn.decision_points(trajectory.id).await?.len()).filter(|_| !trajectory.hidden.future);
             items.push(WorklistItem {
@@ -97,8 +97,11 @@ impl Service {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let own = actor.id().unwrap_or_default();
-        let (held, stored, candidates) =
-            (conn.held_slots(id, own).await?, conn.items(id).await?, conn.candidates(id).await?);
+        let (held, stored, candidates) = (
+            conn.held_slots(id, own).await?,
+            conn.listed_items(actor.viewer()?, id).await?,
+            conn.candidates(id).await?,
+        );
         let is_member = conn.is_reviewer(id, own).await?;
         let started: HashSet<i64> = conn
             .slots(id, None)
@@ -111,7 +114,7 @@ impl Service {
             stored.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
         let ids: Vec<i64> = shown.iter().map(|item| item.trajectory).collect();
         let mut items = Vec::new();
-        for (item, trajectory) in shown.iter().zip(conn.listed(actor.id(), &ids).await?) {
+        for (item, trajectory) in shown.iter().zip(conn.listed(actor.viewer()?, &ids).await?) {
             let points = match &item.decision_points {
                 Some(fixed) => fixed.len(),
                 None => conn.decision_points(trajectory.id).await?.len(),

@@ -20,7 +20,7 @@ impl Service {
         let text = clean_note(text, phrase!("Write the comment first.", "请先填写评论。"))?;
         let mut tx = self.store.write().await?;
         tx.insert_comment(trajectory, span, author, text).await?;
-        let comments = tx.visible_comments(author, trajectory).await?;
+        let comments = tx.visible_comments(actor.viewer()?, trajectory).await?;
         tx.commit().await.map(|()| comments)
     }
 

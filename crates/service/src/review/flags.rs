@@ -4,6 +4,7 @@ use stepmark_analysis::screening::rules;
 use stepmark_analysis::withhold::ModelNames;
 use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, phrase};
 
+use crate::access::Viewer;
 use crate::{Actor, Record, Service};
 
 /// A built-in rule's name, or the one that a team gave its own.
@@ -20,7 +21,7 @@ impl Service {
             return Ok(Vec::new());
         }
         let names = match record.hidden.models {
-            true => Some(ModelNames::of(&self.whole_record(id).await?.story)),
+            true => Some(ModelNames::of(&self.cached_record(Viewer::SYSTEM, id).await?.story)),
             false => None,
         };
         let mut conn = self.store.read().await?;

@@ -12,6 +12,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, ReviewScope, Tx};
 
+use crate::access::Viewer;
 use crate::{Actor, Service, fingerprint};
 
 pub(crate) fn answers_of(drafts: &[Draft]) -> Vec<Answer> {
@@ -25,11 +26,12 @@ pub(crate) async fn wording_of(conn: &mut Conn, rubric_version: i64) -> Result<S
 
 /// Brings a trajectory's verdict and review state up to date. The caller holds its lock.
 pub(crate) async fn refresh_verdict(tx: &mut Tx, trajectory: i64) -> Result<()> {
-    let reviews = tx.visible_reviews(None, ReviewScope::Trajectories(&[trajectory])).await?;
+    let reviews = tx.visible_reviews(Viewer::SYSTEM, ReviewScope::Trajectories(&[trajectory])).await?;
     let (mut credit, mut blames_environment) = (None, None);
     let (outcome, state) = if !reviews.is_empty() {
         let rubrics = Rubrics::new(tx.rubric_versions().await?);
-        let verdicts = Verdicts::new(&reviews, &tx.visible_decisions(None, &[trajectory]).await?, &rubrics);
+        let verdicts =
+            Verdicts::new(&reviews, &tx.visible_decisions(Viewer::SYSTEM, &[trajectory]).await?, &rubrics);
         credit = verdicts.checkpoint_credit();
         blames_environment = verdicts.blames_environment();
         verdicts.standing()
@@ -75,6 +77,10 @@ impl Service {
     /// The submitted reviews of a trajectory that the actor may see.
     pub async fn reviews(&self, actor: &Actor, trajectory: i64) -> Result<Vec<Review>> {
         actor.require(Role::Reviewer)?;
-        self.store.read().await?.visible_reviews(actor.id(), ReviewScope::Trajectories(&[trajectory])).await
+        self.store
+            .read()
+            .await?
+            .visible_reviews(actor.viewer()?, ReviewScope::Trajectories(&[trajectory]))
+            .await
     }
 }

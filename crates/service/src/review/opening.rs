@@ -2,13 +2,14 @@
 
 use super::points::decision_points;
 use super::{answers_of, wording_of};
+use crate::access::Viewer;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 use stepmark_model::{Grading, Outside, Result, ReviewKey, phrase, version_of};
 use stepmark_store::Conn;
 
 /// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
-async fn outside(conn: &mut Conn, trajectory: i64, reviewer: i64) -> Result<Option<Outside>> {
+async fn outside(conn: &mut Conn, viewer: Viewer, trajectory: i64, reviewer: i64) -> Result<Option<Outside>> {
     let mut found = None;
     for list in conn.own_worklists_with(trajectory, reviewer).await? {
         let name = &list.name;
@@ -19,7 +20,7 @@ async fn outside(conn: &mut Conn, trajectory: i64, reviewer: i64) -> Result<Opti
             );
             return Ok(Some(Outside { why, open_in: Some(list.id) }));
         }
-        let skips = conn.skips(Some(reviewer), list.id).await?;
+        let skips = conn.skips(viewer, list.id).await?;
         let own_name = conn.user(reviewer).await?.name;
         let slots = conn.slots(list.id, Some(trajectory)).await?;
         let reason = if slots.iter().any(|slot| slot.reviewer == Some(reviewer)) {
@@ -54,6 +55,7 @@ impl Service {
         rubric_version: Option<i64>,
     ) -> Result<Grading> {
         let reviewer_id = actor.person()?.id;
+        let viewer = actor.viewer()?;
         let record = self.record(actor, trajectory).await?;
         let flags = self.flags(actor, &record).await?;
         let mut conn = self.store.read().await?;
@@ -70,7 +72,7 @@ impl Service {
             .or(held.first().copied().filter(|_| rubric_version.is_none()));
         let mut outside = match within {
             Some(_) => None,
-            None => outside(&mut conn, trajectory, reviewer_id).await?,
+            None => outside(&mut conn, viewer, trajectory, reviewer_id).await?,
         };
         // What they have begun outside the queue stays in view, unless the queue keeps them from finishing it.
         let has_own = own.iter().any(|review| review.key.worklist.is_none());
@@ -82,7 +84,8 @@ impl Service {
             Some(id) => {
                 let list = conn.worklist(id).await?;
                 let key = ReviewKey { trajectory, rubric_version: list.rubric_version, worklist: Some(id) };
-                (key, Some((list, conn.own_progress(id, reviewer_id).await?)))
+                let progress = conn.own_progress(&list, reviewer_id).await?;
+                (key, Some((list, progress)))
             }
             None => {
                 let latest = own
@@ -139,8 +142,8 @@ impl Service {
             horizon: record.horizon.clone(),
             active_ms: review.map_or(0, |review| review.active_ms),
             previous,
-            comments: conn.visible_comments(reviewer_id, trajectory).await?,
-            is_blind: conn.is_blind_to(reviewer_id, trajectory).await?,
+            comments: conn.visible_comments(viewer, trajectory).await?,
+            is_blind: conn.is_blind_to(viewer, trajectory).await?,
         })
     }
 }

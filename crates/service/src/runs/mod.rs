@@ -19,7 +19,7 @@ use stepmark_analysis::report::Run;
 use stepmark_model::{Error, Filter, Finding, Listed, Result, Role, RunCounts, Wholeness};
 use stepmark_store::{Conn, Problems};
 
-use crate::access::veiled;
+use crate::access::Viewer;
 use crate::{Actor, PAGE_SIZE, Service};
 
 pub struct Integrity {
@@ -34,7 +34,7 @@ pub(crate) async fn name_trajectories(conn: &mut Conn, mut findings: Vec<Finding
     let mut ids: Vec<i64> = findings.iter().filter_map(|finding| finding.trajectory).collect();
     ids.dedup();
     let names: HashMap<_, _> =
-        conn.listed(None, &ids).await?.iter().map(|row| (row.id, Listed::name(row))).collect();
+        conn.listed(Viewer::SYSTEM, &ids).await?.iter().map(|row| (row.id, Listed::name(row))).collect();
     for Finding { trajectory, problem } in &mut findings {
         if let Some(name) = trajectory.and_then(|id| names.get(&id)) {
             problem.message = problem.message.at(name);
@@ -48,15 +48,15 @@ fn suites_of(run: &Run) -> BTreeSet<&str> {
 }
 
 pub(crate) async fn wholeness(conn: &mut Conn, actor: &Actor, run: &str) -> Result<Wholeness> {
-    conn.wholeness(actor.id(), Some(run)).await?.remove(run).ok_or_else(Error::not_found)
+    conn.wholeness(actor.viewer()?, Some(run)).await?.remove(run).ok_or_else(Error::not_found)
 }
 
 impl Service {
     pub async fn runs(&self, actor: &Actor) -> Result<Vec<RunCounts>> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let wholeness = conn.wholeness(actor.id(), None).await?;
-        let mut runs = conn.count_by_run(actor.id(), &Filter::default()).await?;
+        let wholeness = conn.wholeness(actor.viewer()?, None).await?;
+        let mut runs = conn.count_by_run(actor.viewer()?, &Filter::default()).await?;
         for counts in &mut runs {
             counts.whole = wholeness.get(&counts.run).is_some_and(Wholeness::is_whole);
         }
@@ -69,8 +69,8 @@ impl Service {
         let mut conn = self.store.read().await?;
         conn.require_run(run).await?;
         let only = |damaged| Filter { run: Some(run.to_owned()), damaged, ..Filter::default() };
-        let counts = conn.count_by_run(actor.id(), &only(without_damaged.then_some(false))).await?.pop();
-        let damaged = conn.count_trajectories(actor.id(), &only(Some(true))).await?;
+        let counts = conn.count_by_run(actor.viewer()?, &only(without_damaged.then_some(false))).await?.pop();
+        let damaged = conn.count_trajectories(actor.viewer()?, &only(Some(true))).await?;
         let whole = wholeness(&mut conn, actor, run).await?.is_whole();
         Ok(RunCounts { run: run.to_owned(), damaged, whole, ..counts.unwrap_or_default() })
     }
@@ -80,10 +80,9 @@ impl Service {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let run = conn.require_run(name).await?;
-        let mut findings =
-            conn.problems_of_run(run, i64::from(page.saturating_sub(1)) * PAGE_SIZE, PAGE_SIZE).await?;
-        let veiled = veiled(&mut conn, actor).await?;
-        findings.retain(|finding| finding.trajectory.is_none_or(|id| !veiled.contains(&id)));
+        let findings = conn
+            .problems_of_run(actor.viewer()?, run, i64::from(page.saturating_sub(1)) * PAGE_SIZE, PAGE_SIZE)
+            .await?;
         Ok(Integrity {
             wholeness: wholeness(&mut conn, actor, name).await?,
             counts: conn.count_problems(run).await?,

@@ -63,7 +63,7 @@ impl Service {
 
     /// What the task's checks made of a trajectory, unless its outcome is hidden from the actor.
     pub async fn code_checks(&self, actor: &Actor, trajectory: i64) -> Result<Vec<CodeCheck>> {
-        if self.listed(actor, trajectory).await?.hidden.outcome {
+        if self.record(actor, trajectory).await?.hidden.outcome {
             return Ok(Vec::new());
         }
         Ok(self.store.read().await?.facts(trajectory).await?.0.checks)

@@ -51,7 +51,7 @@ impl Service {
         .collect();
         let mut ids = match confirmed {
             Some(ids) => ids,
-            None => self.store.read().await?.trajectory_ids(actor.id(), filter, 0, i64::MAX).await?,
+            None => self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, i64::MAX).await?,
         };
         ids.retain(|id| members.contains(id));
         Ok(Some(ids))

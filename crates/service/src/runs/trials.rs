@@ -59,8 +59,8 @@ async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubr
     let mut reviewed: BTreeMap<i64, &mut Trial> =
         trials.iter_mut().filter(is_reviewed).map(|trial| (trial.id, trial)).collect();
     for ids in Vec::from_iter(reviewed.keys().copied()).chunks(200) {
-        let reviews = conn.visible_reviews(actor.id(), ReviewScope::Trajectories(ids)).await?;
-        let decisions = conn.visible_decisions(actor.id(), ids).await?;
+        let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(ids)).await?;
+        let decisions = conn.visible_decisions(actor.viewer()?, ids).await?;
         for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
             let Some(trial) = reviewed.get_mut(&own[0].key.trajectory) else { continue };
             let verdicts = Verdicts::new(own, &decisions, rubrics);
@@ -94,11 +94,11 @@ impl Service {
         let wholeness = wholeness(&mut conn, actor, name).await?;
         let scale = conn.reward_scale(name).await?;
         let (withheld, rows): (Vec<_>, Vec<_>) =
-            conn.trials(actor.id(), id).await?.into_iter().partition(|row| row.is_veiled);
+            conn.trials(actor.viewer()?, id).await?.into_iter().partition(|row| row.is_hidden);
         let definitions = Definitions::load(&mut conn, &rows).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let awaiting = awaiting_review(&mut conn, id, &rubrics).await?;
-        let blind: HashSet<i64> = conn.blind_to(actor.id()).await?.into_iter().collect();
+        let blind = conn.blind_to(actor.viewer()?).await?;
         let trial = |row: TrialRow| {
             let key = row.task.map(|task| TaskKey { suite: row.suite.clone(), task });
             let task = key.map(|key| TriedTask { key, statement: row.statement });

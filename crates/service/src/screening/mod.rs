@@ -10,7 +10,6 @@ use stepmark_analysis::screening::{Screener, suspicion};
 use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes};
 use stepmark_store::Lock;
 
-use crate::access::veiled;
 use crate::input::clean_name;
 use crate::{Actor, Service, compute};
 
@@ -112,13 +111,13 @@ impl Service {
                 .map_err(Error::invalid)?,
         );
         let mut ids = self.matching_ids(actor, &Filter { run, ..Filter::default() }).await?;
-        let hidden = veiled(&mut self.store.read().await?, actor).await?;
+        let hidden = self.store.read().await?.partly_hidden(actor.viewer()?).await?;
         ids.retain(|id| !hidden.contains(id));
         ids.sort_unstable_by_key(|id| -id);
         ids.truncate(PREVIEWED as usize);
         let mut found = Vec::new();
         for &id in &ids {
-            let (story, screener) = (self.read_record(id).await?.story, screener.clone());
+            let (story, screener) = (self.read_record(actor.viewer()?, id).await?.story, screener.clone());
             let mut flags = compute(move || {
                 Ok(numbered(|span| story.step_of(span), screener.screen(&story, true).flags))
             })
@@ -150,7 +149,7 @@ impl Service {
         let (mut fresh, mut outlines) = (Vec::new(), Vec::new());
         for id in self.matching_ids(actor, &Filter { run: Some(run.to_owned()), ..Filter::default() }).await?
         {
-            let crate::Record { about, story, .. } = self.read_record(id).await?;
+            let crate::Record { about, story, .. } = self.read_record(actor.viewer()?, id).await?;
             fresh.push(Fresh::new(&screener, &about, &story, ignore_outcome));
             let steps: HashMap<String, (u32, Option<u32>)> = story
                 .steps()

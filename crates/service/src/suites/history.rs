@@ -22,5 +22,5 @@ pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>)
             tally: Tally { passed: passed as usize, trials: trials as usize },
         })
     };
-    Ok(conn.task_results(actor.id(), suite).await?.into_iter().filter_map(entry).collect())
+    Ok(conn.task_results(actor.viewer()?, suite).await?.into_iter().filter_map(entry).collect())
 }

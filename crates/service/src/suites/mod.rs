@@ -11,6 +11,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, Lock, Tx};
 
+use crate::access::Viewer;
 use crate::input::check_pass_at;
 use crate::input::check_shares;
 use crate::input::clean_name;
@@ -242,7 +243,7 @@ impl Service {
         tx.lock(Lock::Suites).await?;
         let stored: HashMap<TaskKey, Task> = tx.tasks(suite, None).await?.into_iter().collect();
         let tasks = merged_tasks(edits, &stored)?;
-        let cases = tx.cases(None).await?;
+        let cases = tx.cases(Viewer::SYSTEM).await?;
         let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
         if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
             return Err(Error::invalid(phrase!(

@@ -29,6 +29,8 @@ pub struct Turn {
 pub struct Listing {
     pub rows: Vec<Listed>,
     pub total: i64,
+    /// How many more might match. What the filter asks about is kept from the actor until they have reviewed those.
+    pub untested: i64,
     /// From 1. A page past the end becomes the last.
     pub page: i64,
     pub pages: i64,
@@ -53,16 +55,17 @@ impl Service {
         let mut conn = self.store.read().await?;
         let total = match &confirmed {
             Some(ids) => ids.len() as i64,
-            None => conn.count_trajectories(actor.id(), filter).await?,
+            None => conn.count_trajectories(actor.viewer()?, filter).await?,
         };
         let pages = page_count(total);
         let page = i64::from(filter.page.unwrap_or(1)).clamp(1, pages);
         let offset = (page - 1) * PAGE_SIZE;
         let ids = match confirmed {
             Some(ids) => ids.into_iter().skip(offset as usize).take(PAGE_SIZE as usize).collect(),
-            None => conn.trajectory_ids(actor.id(), filter, offset, PAGE_SIZE).await?,
+            None => conn.trajectory_ids(actor.viewer()?, filter, offset, PAGE_SIZE).await?,
         };
-        Ok(Listing { rows: conn.listed(actor.id(), &ids).await?, total, page, pages })
+        let untested = conn.count_untested(actor.viewer()?, filter).await?;
+        Ok(Listing { untested, rows: conn.listed(actor.viewer()?, &ids).await?, total, page, pages })
     }
 
     /// Every match of the filter, across its pages.
@@ -70,21 +73,21 @@ impl Service {
         actor.require(Role::Reviewer)?;
         match self.narrowed(actor, filter).await? {
             Some(ids) => Ok(ids),
-            None => self.store.read().await?.trajectory_ids(actor.id(), filter, 0, i64::MAX).await,
+            None => self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, i64::MAX).await,
         }
     }
 
     pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
         actor.require(Role::Reviewer)?;
         let archived = self.archived_runs(actor).await?;
-        let mut facets = self.store.read().await?.facets(actor.id()).await?;
+        let mut facets = self.store.read().await?.facets(actor.viewer()?).await?;
         facets.runs.retain(|run| !archived.contains(run));
         Ok(facets)
     }
 
     pub async fn listed(&self, actor: &Actor, id: i64) -> Result<Listed> {
         actor.require(Role::Reviewer)?;
-        self.store.read().await?.listed(actor.id(), &[id]).await?.pop().ok_or_else(Error::not_found)
+        self.store.read().await?.listed(actor.viewer()?, &[id]).await?.pop().ok_or_else(Error::not_found)
     }
 
     /// One page of the traces that match, which are a conversation's, read as one.

@@ -1,21 +1,22 @@
 //! Reading one trajectory: its stored segments, merged, checked and laid out.
 
-use crate::access::{in_step_order, withheld};
+use crate::access::{Viewer, hide, still_hidden};
 use crate::{Actor, Service, compute};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde_json::Value;
 use std::sync::Arc;
+use stepmark_analysis::integrity;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
-use stepmark_analysis::{integrity, withhold};
 use stepmark_formats::audit;
-use stepmark_model::{Hidden, Problem, ProblemKind, Repetition, Result, Role, Story, Wholeness, phrase};
-use stepmark_store::{Piece, Segment, TrajectoryRecord, Veil};
+use stepmark_model::{Hidden, Problem, ProblemKind, Repetition, Result, Story, Wholeness, phrase};
+use stepmark_store::{Hiding, Piece, Segment, TrajectoryRecord};
 
 const CACHED_SPANS: u64 = 150_000;
 
 /// A whole trajectory, laid out for reading.
+#[derive(Clone)]
 pub struct Record {
     pub about: TrajectoryRecord,
     pub story: Story,
@@ -55,46 +56,17 @@ pub(crate) fn duplicates_problem(repetition: Repetition) -> Option<Problem> {
     Some(Problem::new(ProblemKind::Duplicate, message))
 }
 
-fn withhold(whole: Arc<Record>, veils: &[Veil]) -> Arc<Record> {
-    if veils.is_empty() {
-        return whole;
-    }
-    let any = |hides: fn(&Hidden) -> bool| veils.iter().any(|veil| hides(&veil.hides));
-    let hidden = Hidden {
-        outcome: any(|hides| hides.outcome || hides.future),
-        models: any(|hides| hides.models),
-        future: any(|hides| hides.future),
-    };
-    let (mut about, mut story) = (whole.about.clone(), whole.story.clone());
-    // A problem's message may quote a reward, or anything else.
-    let mut problems = whole.problems.clone();
-    problems.retain(|problem| !hidden.future && problem.span.is_some());
-    if hidden.models {
-        withhold::models(&mut story);
-        about =
-            TrajectoryRecord { run: String::new(), suite: String::new(), source_id: String::new(), ..about };
-    }
-    if hidden.outcome {
-        withhold::outcome(&mut story);
-    }
-    let mut horizon = None;
-    if hidden.future {
-        let stop = |veil: &Veil| {
-            let points = in_step_order(&story, veil.decision_points.as_ref().filter(|_| veil.hides.future)?);
-            points.into_iter().nth(veil.confirmed as usize)
-        };
-        let stops: Vec<String> = veils.iter().filter_map(stop).collect();
-        // If late spans have taken the decision point away, stopping at the start gives nothing away.
-        let at = story.nodes.iter().position(|node| stops.contains(&node.span.id)).unwrap_or(0);
-        horizon = story.nodes.get(at).map(|node| node.span.id.clone());
-        if horizon.is_some() {
-            withhold::after(&mut story, at);
+impl Record {
+    fn less(mut self, hiding: &Hiding) -> Record {
+        if hiding.hidden.any() {
+            self.hidden = hiding.hidden;
+            self.horizon = hide(hiding, &mut self.about, &mut self.story, &mut self.problems);
         }
-        about = TrajectoryRecord { revision: 0, is_live: false, repetition: Default::default(), ..about };
+        if hiding.hidden.future {
+            self.wholeness = Wholeness { hidden: 1, ..Wholeness::default() };
+        }
+        self
     }
-    let wholeness =
-        if hidden.future { Wholeness { hidden: 1, ..Wholeness::default() } } else { whole.wholeness.clone() };
-    Arc::new(Record { about, story, problems, wholeness, hidden, horizon })
 }
 
 fn twin_problem(twin: i64) -> Problem {
@@ -108,23 +80,31 @@ fn twin_problem(twin: i64) -> Problem {
 impl Service {
     /// The trajectory, less whatever the actor may not see yet.
     pub async fn record(&self, actor: &Actor, id: i64) -> Result<Arc<Record>> {
-        actor.require(Role::Reviewer)?;
-        let veils = self.store.read().await?.veils(actor.id(), Some(id)).await?;
-        Ok(withhold(self.whole_record(id).await?, &veils))
+        self.cached_record(actor.viewer()?, id).await
     }
 
-    pub(crate) async fn whole_record(&self, id: i64) -> Result<Arc<Record>> {
-        let revision = self.store.read().await?.trajectory(id).await?.revision;
-        if let Some(record) = self.records.get(&(id, revision)) {
-            return Ok(record);
-        }
-        let record = Arc::new(self.read_record(id).await?);
-        self.records.insert((id, record.about.revision), record.clone());
-        Ok(record)
+    pub(crate) async fn cached_record(&self, viewer: Viewer, id: i64) -> Result<Arc<Record>> {
+        let mut conn = self.store.read().await?;
+        let (revision, hiding) = (conn.trajectory(id).await?.revision, conn.hiding(viewer, id).await?);
+        drop(conn);
+        let whole = match self.records.get(&(id, revision)) {
+            Some(record) => record,
+            None => {
+                let record = Arc::new(self.lay_out(id).await?);
+                self.records.insert((id, record.about.revision), record.clone());
+                record
+            }
+        };
+        if hiding.hidden.any() { Ok(Arc::new(Record::clone(&whole).less(&hiding))) } else { Ok(whole) }
     }
 
     /// Reads past the cache, for work that visits each trajectory once.
-    pub(crate) async fn read_record(&self, id: i64) -> Result<Record> {
+    pub(crate) async fn read_record(&self, viewer: Viewer, id: i64) -> Result<Record> {
+        let hiding = self.store.read().await?.hiding(viewer, id).await?;
+        Ok(self.lay_out(id).await?.less(&hiding))
+    }
+
+    async fn lay_out(&self, id: i64) -> Result<Record> {
         let mut conn = self.store.read().await?;
         let about = conn.trajectory(id).await?;
         let segments = conn.segments(id, false).await?;
@@ -137,7 +117,7 @@ impl Service {
         })
         .await?;
         if needs_sources {
-            piece = self.read_piece(id).await?;
+            piece = self.unpack_with_sources(id).await?;
         }
         compute(move || {
             let Merged { head, mut spans, conflicts } = merge(&piece.heads, piece.spans);
@@ -168,8 +148,15 @@ impl Service {
         .await
     }
 
-    /// Everything that is stored of a trajectory, source records included.
-    pub(crate) async fn read_piece(&self, id: i64) -> Result<Piece> {
+    /// Everything that is stored of a trajectory, source records included. Nothing can be taken out of those.
+    pub(crate) async fn read_piece(&self, viewer: Viewer, id: i64) -> Result<Piece> {
+        if self.store.read().await?.hiding(viewer, id).await?.hidden.any() {
+            return Err(still_hidden());
+        }
+        self.unpack_with_sources(id).await
+    }
+
+    async fn unpack_with_sources(&self, id: i64) -> Result<Piece> {
         let segments = self.store.read().await?.segments(id, true).await?;
         compute(move || {
             let mut piece = Segment::unpack(segments)?;
@@ -183,10 +170,7 @@ impl Service {
     /// those of its nearest ancestor that has.
     pub async fn source(&self, actor: &Actor, id: i64, span: Option<&str>) -> Result<Vec<Value>> {
         let record = self.record(actor, id).await?;
-        if record.hidden.any() {
-            return Err(withheld());
-        }
-        let Piece { spans, mut sources, .. } = self.read_piece(id).await?;
+        let Piece { spans, mut sources, .. } = self.read_piece(actor.viewer()?, id).await?;
         let nodes = &record.story.nodes;
         let node = nodes.iter().find(|node| Some(node.span.id.as_str()) == span);
         for node in std::iter::successors(node, |node| node.parent.map(|parent| &nodes[parent])) {

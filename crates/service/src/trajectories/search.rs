@@ -7,6 +7,7 @@ use quick_cache::sync::Cache;
 use stepmark_analysis::search;
 use stepmark_model::{Error, ErrorKind, Filter, Found, MAX_SEARCH, Result, Role, Snippet, Term, phrase};
 
+use crate::access::Viewer;
 use crate::{Actor, Service, compute};
 
 /// The most trajectories that one search reads in order to confirm a phrase.
@@ -52,7 +53,8 @@ impl Service {
         if terms.iter().all(Term::is_proved_by_index) {
             return Ok(None);
         }
-        let ids = self.store.read().await?.trajectory_ids(actor.id(), filter, 0, MAX_CANDIDATES + 1).await?;
+        let ids =
+            self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, MAX_CANDIDATES + 1).await?;
         if ids.len() as i64 > MAX_CANDIDATES {
             return Err(Error::invalid(phrase!(
                 "More than {MAX_CANDIDATES} trajectories hold the words of this phrase. Add a word, or choose a run.",
@@ -73,7 +75,7 @@ impl Service {
         if let Some(holds) = self.confirmed.get(&key) {
             return Ok(holds);
         }
-        let (record, search) = (self.read_record(id).await?, search.to_owned());
+        let (record, search) = (self.read_record(Viewer::SYSTEM, id).await?, search.to_owned());
         let holds = compute(move || {
             Ok(Term::all_in(&search)
                 .iter()

@@ -21,7 +21,7 @@ const LOST_WITH_IT: [(Loss, &str); 9] = [
     (Loss::Comments, "comments"),
     (Loss::Votes, "flag_votes"),
     (Loss::MachineLabels, "machine_labels"),
-    (Loss::Tags, "tags"),
+    (Loss::Tags, "(SELECT DISTINCT trajectory_id, tag FROM tags) tags"),
     (Loss::DecisionPoints, "decision_points"),
     (Loss::Items, "items"),
     (Loss::CaseLinks, "cases"),

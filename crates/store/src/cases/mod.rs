@@ -4,7 +4,7 @@ use stepmark_model::{Case, CaseText, Keyed, Outcome, Result, TriedTask};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params, to_json};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 from_row!(Case {
     id,
@@ -32,17 +32,27 @@ fn visible(condition: &str) -> String {
 
 impl Conn {
     /// Each as it stands, the newest first.
-    pub async fn cases(&mut self, viewer: Option<i64>) -> Result<Vec<Case>> {
-        self.all(
-            &visible("v.version = (SELECT MAX(version) FROM case_versions WHERE case_id = c.id)"),
-            params![viewer],
-        )
-        .await
+    pub async fn cases(&mut self, viewer: impl Viewing) -> Result<Vec<Case>> {
+        let sql = visible("v.version = (SELECT MAX(version) FROM case_versions WHERE case_id = c.id)");
+        let cases = self.all(&sql, params![viewer]).await?;
+        self.without_hidden_answers(viewer, cases).await
     }
 
     /// The newest first.
-    pub async fn case_versions(&mut self, viewer: Option<i64>, id: i64) -> Result<Vec<Case>> {
-        self.all(&visible("c.id = $2"), params![viewer, id]).await
+    pub async fn case_versions(&mut self, viewer: impl Viewing, id: i64) -> Result<Vec<Case>> {
+        let versions = self.all(&visible("c.id = $2"), params![viewer, id]).await?;
+        self.without_hidden_answers(viewer, versions).await
+    }
+
+    /// A case says what its task expects.
+    async fn without_hidden_answers(
+        &mut self,
+        viewer: impl Viewing,
+        mut cases: Vec<Case>,
+    ) -> Result<Vec<Case>> {
+        let tasks = self.tasks_with_hidden_answers(viewer).await?;
+        cases.retain(|case| !tasks.contains(&case.task()));
+        Ok(cases)
     }
 
     /// What code made of its trajectory, even if that has been deleted since.

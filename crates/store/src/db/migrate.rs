@@ -20,6 +20,10 @@ pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("../../../../migrations/sqlite/0003_way_back.sql"),
         include_str!("../../../../migrations/postgres/0003_way_back.sql"),
     ),
+    (
+        include_str!("../../../../migrations/sqlite/0004_viewer.sql"),
+        include_str!("../../../../migrations/postgres/0004_viewer.sql"),
+    ),
 ];
 
 /// In a debug build, a test may add one in order to try an upgrade.

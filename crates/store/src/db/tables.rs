@@ -112,10 +112,15 @@ mod tests {
         for engine in 0..2 {
             let scripts =
                 crate::db::migrate::MIGRATIONS.iter().map(|&(sqlite, postgres)| [sqlite, postgres][engine]);
-            let made = scripts
-                .flat_map(str::lines)
-                .filter_map(|line| line.strip_prefix("CREATE TABLE ")?.split(' ').next());
-            assert_eq!(Vec::from_iter(made.filter(|table| *table != "words")), super::TABLES);
+            let mut made = Vec::new();
+            for line in scripts.flat_map(str::lines) {
+                if let Some(dropped) = line.strip_prefix("DROP TABLE ") {
+                    made.retain(|table| *table != dropped.trim_end_matches(';'));
+                }
+                let table = line.strip_prefix("CREATE TABLE ").and_then(|rest| rest.split(' ').next());
+                made.extend(table.filter(|table| *table != "words" && !made.contains(table)));
+            }
+            assert_eq!(made, super::TABLES);
         }
     }
 }

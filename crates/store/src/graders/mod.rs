@@ -7,7 +7,7 @@ use stepmark_model::{Answer, Grader, Keyed, MachineLabel, OUTCOME, Result};
 use crate::access::blind_to_viewer;
 use crate::db::{bind, bind_list, from_row, params};
 use crate::review::{ANSWER, answer_row};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 /// A trajectory by each of the names that a file may give it.
 pub struct Named {
@@ -45,7 +45,7 @@ impl Conn {
     /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.
     pub async fn machine_labels(
         &mut self,
-        viewer: Option<i64>,
+        viewer: impl Viewing,
         grader: Option<i64>,
         trajectories: Option<&[i64]>,
     ) -> Result<Vec<MachineLabel>> {

@@ -3,7 +3,7 @@
 use stepmark_model::{Candidate, Outcome, Result, ReviewState};
 
 use crate::db::{from_row, params};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 from_row!(Candidate { trajectory = "trajectory_id", suspicion, flagged, probability });
 
@@ -48,12 +48,12 @@ impl Conn {
     }
 
     /// In the order in which they are handed out.
-    pub async fn standings(&mut self, viewer: Option<i64>, worklist: i64) -> Result<Vec<Standing>> {
+    pub async fn standings(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Standing>> {
         let sql = format!(
             "SELECT t.id, NOT EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done) AS complete, t.review_state,
              COALESCE(t.verdict, 'unknown') AS verdict FROM items i JOIN {} t ON t.id = i.trajectory_id
              WHERE i.worklist_id = $2 AND i.gold_of IS NULL ORDER BY i.place, i.id",
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         let mut all = Vec::new();
         for row in self.rows(&sql, params![viewer, worklist]).await? {

@@ -12,9 +12,10 @@ pub use self::slots::{AwaitedReview, Slot};
 use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist};
 
 use self::slots::SLOTS;
+use crate::access::ITEM_IS_LISTED;
 use crate::accounts::USER;
 use crate::db::{FromRow, from_row, params, to_json};
-use crate::{Conn, Tx};
+use crate::{Conn, Tx, Viewing};
 
 from_row!(Worklist {
     id,
@@ -75,6 +76,16 @@ impl Conn {
 
     pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {
         self.all(&format!("{ITEM} AND gold_of IS NULL ORDER BY place, id"), params![worklist]).await
+    }
+
+    /// As the viewer is shown them, with their own gold where it would otherwise stand out.
+    /// It has no place in the queue's order, so a queue with gold is listed by id.
+    pub async fn listed_items(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Item>> {
+        let sql = format!(
+            "SELECT trajectory_id, decision_points FROM items i WHERE worklist_id = $2 AND {ITEM_IS_LISTED}
+             ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id"
+        );
+        self.all(&sql, params![viewer, worklist]).await
     }
 
     pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {

@@ -4,7 +4,7 @@ use stepmark_model::{Progress, Result, Skip, Worklist, WorklistKind};
 
 use crate::access::blind_to_viewer;
 use crate::db::{bind, from_row, params};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
 /// A slot that was taken and has not been touched for this long goes back.
@@ -61,7 +61,7 @@ impl Conn {
     }
 
     /// How many items the reviewer could still take.
-    pub async fn open_items(&mut self, worklist: i64, reviewer: i64) -> Result<i64> {
+    async fn open_items(&mut self, worklist: i64, reviewer: i64) -> Result<i64> {
         self.one(
             &format!("SELECT COUNT(DISTINCT i.id) {OPEN}"),
             params![worklist, reviewer, now() - ABANDONED_MS],
@@ -86,7 +86,7 @@ impl Conn {
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.
-    pub async fn skips(&mut self, viewer: Option<i64>, worklist: i64) -> Result<Vec<Skip>> {
+    pub async fn skips(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Skip>> {
         let sql = format!(
             "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END AS reason
              FROM skips k JOIN items i ON i.id = k.item_id JOIN users u ON u.id = k.reviewer_id
@@ -127,11 +127,19 @@ impl Conn {
         self.all(&awaited_reviews("IN (SELECT id FROM trajectories WHERE run_id = $1)"), params![run]).await
     }
 
-    /// What the reviewer has submitted, of what they hold and could still take.
-    pub async fn own_progress(&mut self, worklist: i64, reviewer: i64) -> Result<Progress> {
-        let held = self.held_slots(worklist, reviewer).await?;
-        let total = held.len() as i64 + self.open_items(worklist, reviewer).await?;
-        Ok(Progress { done: held.iter().filter(|(_, done)| *done).count() as i64, total })
+    /// What the reviewer has submitted, of what they hold and could still take. Gold that is mixed into a queue
+    /// is not counted, or the total would rise as it is handed out.
+    pub async fn own_progress(&mut self, worklist: &Worklist, reviewer: i64) -> Result<Progress> {
+        let sql = format!(
+            "SELECT COUNT(CASE WHEN s.done THEN 1 END) AS done, COUNT(*) AS total FROM {SLOTS}
+             WHERE i.worklist_id = $1 AND s.reviewer_id = $2 AND (i.gold_of IS NULL OR $3)"
+        );
+        let is_practice = worklist.kind == WorklistKind::Practice;
+        let Progress { done, total } = self.one(&sql, params![worklist.id, reviewer, is_practice]).await?;
+        let total = total + self.open_items(worklist.id, reviewer).await?;
+        // Others may have taken all the rest while they hold gold.
+        let holds_one = self.held_slots(worklist.id, reviewer).await?.iter().any(|(_, is_done)| !is_done);
+        Ok(Progress { done, total: total.max(done + i64::from(holds_one)) })
     }
 }
 

@@ -4,13 +4,13 @@ use stepmark_model::{Comment, Result};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 from_row!(Comment { id, span, author_id, author, text, created_at });
 
 impl Conn {
     /// The viewer's own, and others' unless the viewer or their author is reviewing the trajectory blind.
-    pub async fn visible_comments(&mut self, viewer: i64, trajectory: i64) -> Result<Vec<Comment>> {
+    pub async fn visible_comments(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<Vec<Comment>> {
         let sql = format!(
             "SELECT c.id, c.span, c.author_id, u.name AS author, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
              WHERE c.trajectory_id = $2 AND (u.id = $1 OR $2 NOT IN ({}) AND NOT EXISTS

@@ -5,7 +5,7 @@ use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey};
 use super::{ANSWER, answer_row};
 use crate::access::blind_to_viewer;
 use crate::db::{bind_list, from_row, params};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 from_row!(Decision { trajectory = "trajectory_id", rubric_version = "rubric_version_id", answer: nested, why: keyed, by = "name" });
 
@@ -13,7 +13,7 @@ impl Conn {
     /// The oldest first, less those on a trajectory that the viewer is to grade blind.
     pub async fn visible_decisions(
         &mut self,
-        viewer: Option<i64>,
+        viewer: impl Viewing,
         trajectories: &[i64],
     ) -> Result<Vec<Decision>> {
         let mut all = Vec::new();

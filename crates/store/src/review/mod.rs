@@ -9,7 +9,7 @@ use stepmark_model::{Answer, Draft, Keyed, Question, Result, Review, ReviewKey, 
 
 use crate::access::blind_to_viewer;
 use crate::db::{FromRow, Param, bind, bind_list, from_row, params, to_json};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx, Viewing, now};
 
 /// One reviewer's own review, submitted or not.
 #[derive(Clone, Copy)]
@@ -119,7 +119,7 @@ impl Conn {
     /// The submitted reviews that `viewer` may see. This is the only way to read other people's labels.
     pub async fn visible_reviews(
         &mut self,
-        viewer: Option<i64>,
+        viewer: impl Viewing,
         scope: ReviewScope<'_>,
     ) -> Result<Vec<Review>> {
         let mut values = params![viewer];

@@ -13,7 +13,7 @@ use stepmark_model::{Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunA
 
 use crate::db::{from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
-use crate::{Conn, Tx};
+use crate::{Conn, Tx, Viewing};
 
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
 const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
@@ -42,7 +42,7 @@ pub struct TrialRow {
     pub duration_ms: Option<i64>,
     pub at: i64,
     pub facts: Option<Facts>,
-    pub is_veiled: bool,
+    pub is_hidden: bool,
     pub is_environment_failure: bool,
 }
 
@@ -69,7 +69,7 @@ from_row!(TrialRow {
     duration_ms,
     at,
     facts: json,
-    is_veiled,
+    is_hidden,
     is_environment_failure
 });
 from_row!(TaskResult { run_id, task: nested, passed, trials });
@@ -80,16 +80,16 @@ impl Conn {
         self.all("SELECT id, name, about FROM runs ORDER BY id", params![]).await
     }
 
-    pub async fn trials(&mut self, viewer: Option<i64>, run: i64) -> Result<Vec<TrialRow>> {
+    pub async fn trials(&mut self, viewer: impl Viewing, run: i64) -> Result<Vec<TrialRow>> {
         let sql = format!(
             "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
              COALESCE(t.verdict, 'unknown') AS by_people, t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
-             t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at) AS at, f.facts, t.hides_any AS is_veiled,
+             t.tokens, t.cost_usd, t.duration_ms, COALESCE(t.started_at, t.created_at) AS at, f.facts, t.hides_any AS is_hidden,
              {ENVIRONMENT_FAILURE} AS is_environment_failure
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),
             statement_of(),
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         self.all(&sql, params![viewer, run]).await
     }
@@ -98,7 +98,7 @@ impl Conn {
     /// of which anything was deleted.
     pub async fn task_results(
         &mut self,
-        viewer: Option<i64>,
+        viewer: impl Viewing,
         suite: Option<&str>,
     ) -> Result<Vec<TaskResult>> {
         let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
@@ -111,7 +111,7 @@ impl Conn {
              AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
              GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
             statement_of(),
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         self.all(&sql, params![viewer, suite]).await
     }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use stepmark_model::{LostRecords, MissingPart, Result, Wholeness};
 
 use crate::db::{from_row, params, to_json};
-use crate::{Conn, Tx};
+use crate::{Conn, Tx, Viewing};
 
 /// Known again when the trajectory comes again, and tells nothing of it.
 pub fn trajectory_fingerprint(source_id: &str, digest: &str) -> i64 {
@@ -32,7 +32,7 @@ impl Conn {
     /// Of one run or of all, by name.
     pub async fn wholeness(
         &mut self,
-        viewer: Option<i64>,
+        viewer: impl Viewing,
         run: Option<&str>,
     ) -> Result<HashMap<String, Wholeness>> {
         let mut all: HashMap<String, Wholeness> = HashMap::new();
@@ -40,7 +40,7 @@ impl Conn {
             "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(p.trajectory_id) AS unchecked,
              COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
              FROM runs r JOIN {} t ON t.run_id = r.id LEFT JOIN pending p ON p.trajectory_id = t.id WHERE {OF_RUN} GROUP BY r.name",
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         for row in self.rows(&sql, params![viewer, run]).await? {
             let (damaged, unchecked, hidden) =

@@ -1,14 +1,17 @@
 //! What people attach to a trajectory: tags and decision points.
 
-use crate::db::params;
-use crate::{Conn, Tx};
+use crate::access::tag_is_visible;
+use crate::db::{bind_list, params};
+use crate::{Conn, Tx, Viewing};
 use stepmark_model::{Marks, Result};
 
 impl Conn {
     /// Sorted, so that both databases export alike.
-    pub async fn marks(&mut self, trajectory: i64) -> Result<Marks> {
+    pub async fn marks(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<Marks> {
+        let sql =
+            format!("SELECT DISTINCT tag FROM tags g WHERE trajectory_id = $2 AND {}", tag_is_visible());
         let mut marks = Marks {
-            tags: self.all("SELECT tag FROM tags WHERE trajectory_id = $1", params![trajectory]).await?,
+            tags: self.all(&sql, params![viewer, trajectory]).await?,
             decision_points: self.decision_points(trajectory).await?,
         };
         marks.tags.sort();
@@ -23,18 +26,26 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn set_tag(&mut self, trajectory: i64, tag: &str, on: bool) -> Result<()> {
-        let sql = if on {
-            "INSERT INTO tags (trajectory_id, tag) SELECT id, $2 FROM trajectories WHERE id = $1 ON CONFLICT DO NOTHING"
-        } else {
-            "DELETE FROM tags WHERE trajectory_id = $1 AND tag = $2"
-        };
-        self.execute(sql, params![trajectory, tag]).await.map(drop)
+    pub async fn add_tag(&mut self, trajectory: i64, tag: &str, by: Option<i64>) -> Result<()> {
+        let sql = "INSERT INTO tags (trajectory_id, tag, tagged_by) SELECT id, $2, $3 FROM trajectories WHERE id = $1
+                   ON CONFLICT DO NOTHING";
+        self.execute(sql, params![trajectory, tag, by]).await.map(drop)
+    }
+
+    /// Of up to a few hundred trajectories. A tag that the viewer may not see stays.
+    pub async fn remove_tag(&mut self, viewer: impl Viewing, trajectories: &[i64], tag: &str) -> Result<()> {
+        let mut values = params![viewer, tag];
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "DELETE FROM tags AS g WHERE g.tag = $2 AND g.trajectory_id IN {list} AND {}",
+            tag_is_visible()
+        );
+        self.execute(&sql, values).await.map(drop)
     }
 
     pub async fn add_marks(&mut self, trajectory: i64, marks: &Marks) -> Result<()> {
         for tag in &marks.tags {
-            self.set_tag(trajectory, tag, true).await?;
+            self.add_tag(trajectory, tag, None).await?;
         }
         for span in &marks.decision_points {
             self.mark_decision_point(trajectory, span, None).await?;

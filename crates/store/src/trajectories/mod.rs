@@ -3,6 +3,7 @@
 mod listing;
 mod marks;
 mod problems;
+mod query;
 mod saved_filters;
 mod words;
 
@@ -59,6 +60,8 @@ pub struct Derived {
     /// The fingerprint of its task's text.
     pub statement: Option<String>,
     pub summary: Summary,
+    /// The opening of the task's text, for those from whom the model is hidden.
+    pub title_without_models: String,
     /// Metadata as dotted keys and plain values.
     pub metadata: Vec<(String, String)>,
     pub problems: Vec<Problem>,
@@ -133,7 +136,8 @@ impl Tx {
         let Derived { id, revision, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
         let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
                    code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
-                   conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19
+                   conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19,
+                   title_without_models = $20
                    WHERE id = $1 RETURNING revision";
         let values = params![
             *id,
@@ -155,6 +159,7 @@ impl Tx {
             facts.stopped_by_environment(),
             &derived.statement,
             summary.other_errors,
+            &derived.title_without_models,
         ];
         let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
         self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;

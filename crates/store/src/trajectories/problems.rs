@@ -2,8 +2,9 @@
 
 use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result};
 
+use crate::access::partly_hidden;
 use crate::db::{bind_list, from_row, params, to_json};
-use crate::{Conn, Tx};
+use crate::{Conn, Tx, Viewing};
 
 from_row!(Problem { kind: keyed, message: json, span });
 from_row!(Finding { trajectory = "trajectory_id", problem: nested });
@@ -66,12 +67,21 @@ impl Conn {
         Ok(Problems { by_kind, total, repetition: self.one(sql, params![run]).await? })
     }
 
-    /// Those of damaged trajectories come first.
-    pub async fn problems_of_run(&mut self, run: i64, offset: i64, limit: i64) -> Result<Vec<Finding>> {
+    /// Those of damaged trajectories come first. A message may quote anything, so it goes wherever anything is hidden.
+    pub async fn problems_of_run(
+        &mut self,
+        viewer: impl Viewing,
+        run: i64,
+        offset: i64,
+        limit: i64,
+    ) -> Result<Vec<Finding>> {
         let sql = format!(
-            "SELECT p.trajectory_id, p.kind, p.message, p.span {OF_RUN} ORDER BY t.damaged DESC, t.id, p.id LIMIT $2 OFFSET $3"
+            "SELECT p.trajectory_id, p.kind, p.message, p.span {} AND t.id NOT IN ({})
+             ORDER BY t.damaged DESC, t.id, p.id LIMIT $3 OFFSET $4",
+            OF_RUN.replace("$1", "$2"),
+            partly_hidden()
         );
-        self.all(&sql, params![run, limit, offset]).await
+        self.all(&sql, params![viewer, run, limit, offset]).await
     }
 }
 

@@ -15,6 +15,7 @@ use stepmark_store::{Lock, Tx};
 use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
 pub(crate) use self::unplaced::place_labels_that_fit_one_rubric;
+use crate::access::Viewer;
 use crate::accounts::insert_user;
 use crate::input::clean_name;
 use crate::review::{answers_of, check_answer, refresh_verdict};
@@ -186,8 +187,11 @@ impl Service {
         let (rubric, criterion) = found.ok_or_else(|| {
             Error::invalid(phrase!("The rubric has no criterion “{key}”.", "评分标准中没有评分项“{key}”。"))
         })?;
-        let record =
-            if names::needs_story(criterion) { Some(self.whole_record(trajectory).await?) } else { None };
+        let record = if names::needs_story(criterion) {
+            Some(self.cached_record(Viewer::SYSTEM, trajectory).await?)
+        } else {
+            None
+        };
         let none = Story::default();
         let story = record.as_ref().map_or(&none, |record| &record.story);
         let answer =
@@ -232,7 +236,7 @@ async fn store_machine_labels(
     mut answers: Vec<Answer>,
 ) -> Result<usize> {
     let id = tx.grader_id(grader).await?;
-    let stored = tx.machine_labels(None, Some(id), Some(&[trajectory])).await?;
+    let stored = tx.machine_labels(Viewer::SYSTEM, Some(id), Some(&[trajectory])).await?;
     answers.retain(|answer| {
         !stored.iter().any(|label| label.rubric_version == rubric_version && label.answer == *answer)
     });

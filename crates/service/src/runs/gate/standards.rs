@@ -7,11 +7,12 @@ use stepmark_model::{DEFAULT_SUITE, Result, Suite, TriedTask};
 use stepmark_store::Conn;
 
 use crate::Actor;
+use crate::access::Viewer;
 use crate::cases::unmatched_cases;
 use crate::suites::history;
 
 async fn standards(conn: &mut Conn) -> Result<Standards> {
-    let mut cases = conn.cases(None).await?;
+    let mut cases = conn.cases(Viewer::SYSTEM).await?;
     cases.retain(|case| case.regression);
     // A suite that refers to a task of the default suite has only its id. These say which were meant.
     let mut meant: HashMap<String, Vec<Option<String>>> = HashMap::new();

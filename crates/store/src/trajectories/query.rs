@@ -1,0 +1,151 @@
+//! A filter of the list as SQL, for one viewer.
+
+use stepmark_model::{Filter, Keyed, SortKey};
+
+use super::words;
+use crate::Viewing;
+use crate::access::{ITEM_IS_LISTED, Seen, tag_is_visible};
+use crate::db::{Param, bind, params};
+
+pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
+pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
+const WITHIN_RUN: &str = "t.task_order NULLS LAST, t.trial NULLS LAST, t.id";
+
+// What may keep a condition from being answered for a trajectory.
+const NEVER: &str = "FALSE";
+const HIDES_ANY: &str = "t.hides_any";
+const HIDES_OUTCOME: &str = "t.hides_outcome";
+const HIDES_MODELS: &str = "t.hides_models";
+const HIDES_FUTURE: &str = "t.hides_future";
+const HIDES_SUSPICION: &str = "t.hides_suspicion";
+
+struct Condition {
+    holds: String,
+    /// Where this is so, the trajectory neither matches nor fails to.
+    is_hidden: String,
+}
+
+pub(super) struct Query {
+    pub seen: Seen,
+    conditions: Vec<Condition>,
+    pub params: Vec<Param>,
+}
+
+impl Query {
+    /// For a phrase it gives candidates, which the service confirms.
+    pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
+        let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
+        query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
+        query.require("t.task = {}", filter.task.as_ref(), NEVER);
+        query.require("t.trial = {}", filter.trial, NEVER);
+        query.require("t.model = {}", filter.model.as_ref(), HIDES_MODELS);
+        query.require("t.damaged = {}", filter.damaged, HIDES_FUTURE);
+        let conversation = filter.conversation.as_deref().map(crate::indexable);
+        query.require("t.conversation = {}", conversation.as_ref(), HIDES_ANY);
+        let has_problem = "EXISTS (SELECT 1 FROM problems p WHERE p.trajectory_id = t.id AND p.kind = {})";
+        query.require(has_problem, filter.problem.map(Keyed::key), HIDES_FUTURE);
+        let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";
+        query.require(has_flag, filter.flag.as_ref(), HIDES_SUSPICION);
+        query.require("t.suspicion >= {}", filter.min_suspicion, HIDES_SUSPICION);
+        let is_item = format!(
+            "t.id IN (SELECT i.trajectory_id FROM items i WHERE i.worklist_id = {{}} AND {ITEM_IS_LISTED})"
+        );
+        query.require(&is_item, filter.worklist, NEVER);
+        let was_imported = "t.id IN (SELECT trajectory_id FROM imported_trajectories WHERE import_id = {})";
+        query.require(was_imported, filter.import, HIDES_MODELS);
+        query.require(&format!("{OUTCOME} = {{}}"), filter.outcome.map(Keyed::key), HIDES_OUTCOME);
+        query.require("t.review_state = {}", filter.review.map(Keyed::key), NEVER);
+        let milliseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1000.0).round() as i64);
+        for (column, min, max) in [
+            ("steps", filter.min_steps, filter.max_steps),
+            ("errors", filter.min_errors, filter.max_errors),
+            ("tokens", filter.min_tokens, filter.max_tokens),
+            ("duration_ms", milliseconds(filter.min_seconds), milliseconds(filter.max_seconds)),
+        ] {
+            query.require(&format!("t.{column} >= {{}}"), min, HIDES_FUTURE);
+            query.require(&format!("t.{column} <= {{}}"), max, HIDES_FUTURE);
+        }
+        if let Some(tag) = &filter.tag {
+            let tag = bind(&mut query.params, tag);
+            let tagged = format!(
+                "t.id IN (SELECT trajectory_id FROM tags g WHERE tag = {tag} AND {})",
+                tag_is_visible()
+            );
+            query.add(tagged.clone(), &format!("(t.is_blind AND NOT {tagged})"));
+        }
+        let mut metadata = String::new();
+        for (column, text) in [("key", &filter.meta_key), ("value", &filter.meta_value)] {
+            if let Some(text) = text {
+                metadata += &format!(" AND m.{column} = {}", bind(&mut query.params, text));
+            }
+        }
+        if !metadata.is_empty() {
+            query.add(
+                format!("EXISTS (SELECT 1 FROM metadata m WHERE m.trajectory_id = t.id{metadata})"),
+                HIDES_ANY,
+            );
+        }
+        if let Some(search) = filter.search() {
+            let candidates = words::candidates(search, is_postgres, &mut query.params);
+            query.add(format!("t.id IN ({candidates})"), HIDES_ANY);
+        }
+        query
+    }
+
+    /// `condition` has `{}` where the value goes. With no value, nothing is required.
+    fn require(&mut self, condition: &str, value: Option<impl Into<Param>>, is_hidden: &str) {
+        if let Some(value) = value {
+            let holds = condition.replacen("{}", &bind(&mut self.params, value), 1);
+            self.add(holds, is_hidden);
+        }
+    }
+
+    fn add(&mut self, holds: String, is_hidden: &str) {
+        self.conditions.push(Condition { holds, is_hidden: is_hidden.to_owned() });
+    }
+
+    fn select_where(&self, columns: &str, conditions: impl Iterator<Item = String>) -> String {
+        let conditions: String = conditions.map(|condition| format!(" AND {condition}")).collect();
+        format!(
+            "SELECT {columns} FROM {} t LEFT JOIN runs r ON r.id = t.run_id WHERE TRUE{conditions}",
+            self.seen.table
+        )
+    }
+
+    /// Of those that match. More conditions may follow, with `AND`.
+    pub fn select(&self, columns: &str) -> String {
+        self.select_where(
+            columns,
+            self.conditions.iter().map(|each| format!("{} AND NOT {}", each.holds, each.is_hidden)),
+        )
+    }
+
+    /// Counts those that might match, for all that the viewer may know. It says nothing of whether they do.
+    pub fn count_untested(&self) -> String {
+        let may_hold = self.conditions.iter().map(|each| format!("({} OR {})", each.is_hidden, each.holds));
+        let any_is_hidden: String =
+            self.conditions.iter().map(|each| format!(" OR {}", each.is_hidden)).collect();
+        format!("{} AND (FALSE{any_is_hidden})", self.select_where("COUNT(*)", may_hold))
+    }
+}
+
+pub(super) fn order(filter: &Filter, hides_any_model: bool) -> String {
+    let column = match filter.sort {
+        None if filter.conversation.is_some() => "t.started_at",
+        // The same order as the next, in a form that the index gives.
+        None if !hides_any_model && !filter.desc => return format!("ORDER BY t.run_id DESC, {WITHIN_RUN}"),
+        None => "CASE WHEN NOT t.hides_models THEN -t.run_id END",
+        Some(SortKey::Run) => RUN,
+        Some(SortKey::Task) => "t.task_order",
+        Some(SortKey::Trial) => "t.trial",
+        Some(SortKey::Outcome) => OUTCOME,
+        Some(SortKey::Steps) => "t.steps",
+        Some(SortKey::Suspicion) => "t.suspicion",
+        Some(SortKey::Errors) => "t.errors",
+        Some(SortKey::Tokens) => "t.tokens",
+        Some(SortKey::Duration) => "t.duration_ms",
+        Some(SortKey::Review) => "t.review_state",
+    };
+    let direction = if filter.desc { "DESC" } else { "ASC" };
+    format!("ORDER BY {column} {direction} NULLS LAST, {WITHIN_RUN}")
+}
