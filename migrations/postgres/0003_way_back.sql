@@ -16,8 +16,6 @@ ALTER TABLE decisions DROP COLUMN required_worklist_id;
 ALTER TABLE worklists ADD COLUMN closed_at BIGINT;
 ALTER TABLE worklists ADD COLUMN compares TEXT COLLATE "C"; -- the ids of the two runs whose changes it holds
 CREATE UNIQUE INDEX worklists_by_comparison ON worklists (compares);
--- Its answers were shown while its queue was closed, so it gets no more reviews there.
-ALTER TABLE items ADD COLUMN settled BOOLEAN NOT NULL DEFAULT FALSE;
 
 ALTER TABLE cases ADD COLUMN code_outcome TEXT COLLATE "C"; -- that of its trajectory, kept when that is deleted
 

@@ -20,6 +20,8 @@ pub enum ErrorKind {
     Throttled,
     /// Not the caller's fault; the same request may work later.
     Unavailable,
+    /// A fault in Stepmark.
+    Internal,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -32,13 +34,16 @@ pub struct Error {
     /// After a conflict: what to send as `seen`, for the caller's values to replace the ones that they clash with.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub seen: Option<Box<str>>,
+    /// For the log and the command line. It may quote SQL, a path or a record, so no reply holds it.
+    #[serde(skip)]
+    pub cause: Option<Box<str>>,
 }
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(kind: ErrorKind, message: Phrase) -> Error {
-        Error { kind, message, field: None, seen: None }
+        Error { kind, message, field: None, seen: None, cause: None }
     }
 
     pub fn conflict(message: Phrase) -> Error {
@@ -73,14 +78,38 @@ impl Error {
         )
     }
 
+    pub fn caused_by(self, cause: impl fmt::Display) -> Error {
+        Error { cause: Some(cause.to_string().into()), ..self }
+    }
+
     pub fn unavailable(cause: impl fmt::Display) -> Error {
-        Error::new(ErrorKind::Unavailable, phrase!("That did not go through: {cause}", "操作未完成：{cause}"))
+        Error::new(
+            ErrorKind::Unavailable,
+            phrase!("That did not go through. Try again.", "操作未完成，请重试。"),
+        )
+        .caused_by(cause)
+    }
+
+    pub fn internal(cause: impl fmt::Display) -> Error {
+        Error::new(
+            ErrorKind::Internal,
+            phrase!("Something went wrong inside Stepmark.", "Stepmark 内部出错。"),
+        )
+        .caused_by(cause)
+    }
+
+    /// Whether it is the server's fault, and not the request's.
+    pub fn is_servers_fault(&self) -> bool {
+        matches!(self.kind, ErrorKind::Unavailable | ErrorKind::Internal)
     }
 }
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.message.fmt(f)
+        match &self.cause {
+            Some(cause) => write!(f, "{} ({cause})", self.message),
+            None => self.message.fmt(f),
+        }
     }
 }
 

@@ -81,8 +81,7 @@ impl Service {
         self.import(&lead, files.into(), ImportOptions::default(), |_| {}).await?;
         self.set_tag(&lead, &self.matching_ids(&lead, &Filter::default()).await?, "generated", true).await?;
 
-        let plan: Plan =
-            serde_json::from_str(include_str!("../demo/plan.json")).map_err(Error::unavailable)?;
+        let plan: Plan = serde_json::from_str(include_str!("../demo/plan.json")).map_err(Error::internal)?;
         for (id, planned) in
             self.find_planned(&plan.decision_points).await?.into_iter().zip(&plan.decision_points)
         {

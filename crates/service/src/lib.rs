@@ -26,7 +26,6 @@ mod trajectories;
 use std::sync::Arc;
 
 use stepmark_model::{Error, Result};
-use tokio::sync::Notify;
 
 pub use access::Actor;
 pub use accounts::SIGN_IN_DAYS;
@@ -41,6 +40,7 @@ pub use demo::DemoUsers;
 pub use exports::{Export, ExportKind, ExportOptions, TranscriptSpan, csv_file, transcript};
 pub use graders::{BY_CODE, GraderReport, UnplacedLabels};
 pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
+pub use jobs::{JobSubject, ListedJob};
 pub use paging::{PAGE_SIZE, page_count};
 pub use queues::{NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
 pub use runs::{Compared, GateQuestion, GateReport, Integrity, RunReport};
@@ -52,7 +52,9 @@ pub use stepmark_formats::ratings::Selection as RatingSelection;
 pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;
 pub use stepmark_formats::{Input, Source, otlp_http};
-pub use stepmark_store::{Access, AuditEntry, Facets, Import, Problems, SavedFilter, Store};
+pub use stepmark_store::{
+    Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Problems, SavedFilter, Store,
+};
 pub use suites::{TaskEdits, TasksImported};
 pub use trajectories::{Listing, Record, Turn};
 
@@ -65,7 +67,7 @@ pub struct Service {
     confirmed: Arc<trajectories::Confirmed>,
     finder: Arc<imports::FinderCache>,
     screener: Arc<screening::ScreenerCache>,
-    work_arrived: Arc<Notify>,
+    jobs: Arc<jobs::Jobs>,
 }
 
 impl Service {
@@ -82,7 +84,7 @@ impl Service {
             confirmed: Arc::new(trajectories::new_search_cache()),
             finder: Arc::default(),
             screener: Arc::default(),
-            work_arrived: Arc::default(),
+            jobs: Arc::default(),
         };
         service.ensure_default_rubric().await?;
         // A restore replaces what is there, and a backup or a check must find it as it was.
@@ -93,6 +95,9 @@ impl Service {
     }
 
     pub async fn close(&self) {
+        if let Err(error) = self.release_own_leases().await {
+            tracing::warn!(%error, "jobs under way were not given back, and will count an attempt");
+        }
         self.store.close().await;
     }
 
@@ -104,7 +109,7 @@ impl Service {
 
 /// Runs heavy computation off the threads that answer requests.
 async fn compute<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::unavailable)?
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }
 
 /// Stands for something that a page showed, so that a later request can name it.

@@ -17,7 +17,7 @@ static HASHING: Semaphore = Semaphore::const_new(2);
 
 /// The work holds the turn, since it runs on after a request is dropped.
 async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let turn = HASHING.acquire().await.map_err(Error::unavailable)?;
+    let turn = HASHING.acquire().await.map_err(Error::internal)?;
     compute(move || {
         let _turn = turn;
         work()
@@ -27,7 +27,7 @@ async fn in_turn<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 's
 
 pub(crate) fn random() -> Result<String> {
     let mut bytes = [0; 30];
-    getrandom::fill(&mut bytes).map_err(Error::unavailable)?;
+    getrandom::fill(&mut bytes).map_err(Error::internal)?;
     Ok(base64::engine::general_purpose::URL_SAFE_NO_PAD.encode(bytes))
 }
 
@@ -45,7 +45,7 @@ pub(crate) async fn hash_password(password: &str) -> Result<String> {
     }
     let password = password.to_owned();
     in_turn(move || {
-        Ok(Argon2::default().hash_password(password.as_bytes()).map_err(Error::unavailable)?.to_string())
+        Ok(Argon2::default().hash_password(password.as_bytes()).map_err(Error::internal)?.to_string())
     })
     .await
 }
@@ -58,9 +58,9 @@ pub(crate) async fn password_matches(password: &str, hash: Option<String>) -> Re
             return Argon2::default()
                 .hash_password(password.as_bytes())
                 .map(|_| false)
-                .map_err(Error::unavailable);
+                .map_err(Error::internal);
         };
-        let hash = PasswordHash::new(&hash).map_err(Error::unavailable)?;
+        let hash = PasswordHash::new(&hash).map_err(Error::internal)?;
         Ok(Argon2::default().verify_password(password.as_bytes(), &hash).is_ok())
     })
     .await

@@ -12,6 +12,7 @@ mod db;
 mod exports;
 mod graders;
 mod imports;
+mod jobs;
 mod queues;
 mod review;
 mod rubrics;
@@ -28,6 +29,7 @@ pub use db::testing;
 pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, Tx, fingerprint};
 pub use graders::{LabelsWithoutRubric, Named};
 pub use imports::{Arrival, Identity, Import, Known, LIVE, Located};
+pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priority};
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
 pub use review::{ReviewScope, StoredReview};
 pub use runs::{

@@ -11,7 +11,7 @@ use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};
 
 use self::sign_in::{start_sign_in, throttle_key};
 use crate::input::clean_name;
-use crate::queues::balance_and_note;
+use crate::queues::rebalance_and_note;
 use crate::{Actor, Service, secret};
 
 const LINK_DAYS: i64 = 7;
@@ -258,7 +258,7 @@ impl Service {
             for list in tx.worklists().await?.iter().rev().filter(|list| list.closed_at.is_some()) {
                 if tx.is_reviewer(list.id, id).await? {
                     tx.lock(Lock::Worklist(list.id)).await?;
-                    balance_and_note(&mut tx, actor, list).await?;
+                    rebalance_and_note(&mut tx, actor, list).await?;
                 }
             }
         }
@@ -269,6 +269,6 @@ impl Service {
         let state = if user.active { "active" } else { "deactivated" };
         tx.audit(actor.name(), "update_user", &format!("{}, {}, {state}", user.name, user.role.key()))
             .await?;
-        tx.commit().await
+        self.commit_and_finish_jobs(tx).await
     }
 }

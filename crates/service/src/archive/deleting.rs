@@ -1,6 +1,6 @@
 //! Deleting something on which no person's label rests.
 
-use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Verb, Worklist, WorklistKind, phrase};
+use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Worklist, WorklistKind, phrase};
 use stepmark_store::{Conn, Tx};
 
 use super::found::Found;
@@ -9,7 +9,7 @@ use super::{Outlook, refusal_for_last_rubric};
 use crate::Actor;
 use crate::access::Viewer;
 use crate::cases::{set_regression, trials_guarded_by};
-use crate::queues::{close, waiting_in};
+use crate::queues::waiting_in;
 use crate::runs::keep_threshold;
 
 async fn outlook_of_run(conn: &mut Conn, run: &str) -> Result<Outlook> {
@@ -113,14 +113,10 @@ async fn delete_suite(tx: &mut Tx, actor: &Actor, name: &str) -> Result<()> {
     tx.delete_suite(name).await
 }
 
-/// A run is not deleted here, but as any trajectories are.
+/// A run is not deleted here, but as any trajectories are. A queue or round has been closed by now.
 pub async fn delete(tx: &mut Tx, actor: &Actor, found: &Found) -> Result<()> {
     match found {
-        Found::Worklist(list) => {
-            // Closing lets go of its trajectories, and says so on their gates.
-            close(tx, actor, list, Verb::Delete).await?;
-            tx.delete_worklist(list.id).await
-        }
+        Found::Worklist(list) => tx.delete_worklist(list.id).await,
         Found::Rubric(newest) => tx.delete_rubric(newest.rubric_id).await,
         Found::Suite(name) => delete_suite(tx, actor, name).await,
         Found::Case(case) => {

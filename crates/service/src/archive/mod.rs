@@ -14,7 +14,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Tx};
 
 use self::found::Found;
-use crate::queues::{close, reopen, waiting_in};
+use crate::queues::{close, rebalance, reopen, waiting_in};
 use crate::{Actor, Service, fingerprint};
 
 /// What an act would do.
@@ -180,7 +180,7 @@ impl Service {
     }
 
     /// Doing an act twice is the same as doing it once. Returns the thing as it is known now.
-    pub async fn manage(&self, actor: &Actor, thing: &Thing, act: Act) -> Result<Thing> {
+    pub async fn manage(&self, actor: &Actor, thing: &Thing, mut act: Act) -> Result<Thing> {
         actor.require(Role::Lead)?;
         // A run may be large, so it goes a part at a time.
         if (act.verb, thing.kind) == (Verb::Delete, ThingKind::Run) {
@@ -192,6 +192,9 @@ impl Service {
                 ..Removal::default()
             };
             return self.remove(actor, &removal, false).await.map(|_| thing.clone());
+        }
+        if act.verb == Verb::Delete && matches!(thing.kind, ThingKind::Queue | ThingKind::Round) {
+            self.close_for_deleting(actor, thing, act.seen.take()).await?;
         }
         let mut tx = self.store.write_bulk().await?;
         let found = Found::locked(&mut tx, actor, thing).await?;
@@ -207,11 +210,22 @@ impl Service {
             }
         }
         tx.audit(actor.name(), &format!("{}_{}", act.verb.key(), thing.kind.key()), &detail).await?;
-        tx.commit().await?;
-        if act.verb == Verb::Delete && matches!(found, Found::Suite(_) | Found::Case(_)) {
-            self.finish_owed_work().await?;
-        }
+        self.commit_and_finish_jobs(tx).await?;
         Ok(now)
+    }
+
+    /// Closing lets go of its trajectories, which takes a job, and says so on their gates.
+    async fn close_for_deleting(&self, actor: &Actor, thing: &Thing, seen: Option<String>) -> Result<()> {
+        let mut tx = self.store.write_bulk().await?;
+        let found = Found::locked(&mut tx, actor, thing).await?;
+        deleting::outlook(&mut tx, &found).await?.permit(seen.as_ref())?;
+        if let Found::Worklist(list) = &found
+            && !close(&mut tx, actor, list, Verb::Delete).await?
+        {
+            // An earlier closing's job may have been cancelled.
+            rebalance(&mut tx, list).await?;
+        }
+        self.commit_and_finish_jobs(tx).await
     }
 
     /// Everything that is archived, with its name.

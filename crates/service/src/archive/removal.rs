@@ -63,20 +63,22 @@ impl Service {
         let mut spared = Vec::new();
         for some in going.chunks(100) {
             let mut tx = self.store.write_bulk().await?;
-            let before = removed.deleted;
+            let mut gone = Vec::new();
             for each in some {
                 tx.lock(Lock::Trajectory(each.id)).await?;
                 if tx.delete_trajectory(each.id, removal.including.contains(&each.id), cutoff).await? {
-                    removed.deleted += 1;
+                    gone.push(each.id);
                     removed.bytes += each.bytes;
                 } else {
                     spared.push(each.id);
                 }
             }
-            if removed.deleted > before {
-                let (count, run) = (removed.deleted - before, removal.run.as_deref().unwrap_or("all runs"));
+            removed.deleted += gone.len() as i64;
+            if !gone.is_empty() {
+                let (count, run) = (gone.len(), removal.run.as_deref().unwrap_or("all runs"));
                 tx.audit(actor.name(), "delete", &format!("{count} trajectories of {run}")).await?;
                 tx.delete_empty_runs().await?;
+                tx.delete_jobs_on_trajectories(&gone).await?;
                 tx.commit().await?;
             }
         }

@@ -182,8 +182,7 @@ impl Service {
         let own = found.iter().find(|task| task.statement == case.statement);
         let task = own.or(found.last()).cloned().unwrap_or(key.into());
         point(&mut tx, actor, &case, &task).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await
+        self.commit_and_finish_jobs(tx).await
     }
 
     pub async fn unmatched_cases(&self, actor: &Actor) -> Result<Vec<Case>> {

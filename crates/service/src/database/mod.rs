@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use stepmark_model::{Error, ErrorKind, Result, Role, phrase};
+use stepmark_store::JobScope;
 
 use crate::access::Viewer;
 use crate::{Actor, Service};
@@ -58,7 +59,7 @@ impl Service {
         self.store.restore(path).await?;
         self.audit(actor, "restore").await?;
         self.finish_upgrade().await?;
-        self.finish_owed_work().await
+        self.finish_jobs(JobScope::AllTrajectories).await
     }
 
     /// Reads every table and every stored record, and finds the span of every label.

@@ -1,7 +1,8 @@
 //! The part of an upgrade that takes more than SQL. Every step may be done twice.
 
+use stepmark_analysis::screening::RULES_VERSION;
 use stepmark_model::Result;
-use stepmark_store::Lock;
+use stepmark_store::{JobScope, Lock};
 
 use crate::cases::follow_own_trajectories;
 use crate::graders::place_labels_that_fit_one_rubric;
@@ -19,7 +20,18 @@ const UNMENDED: &str = "unmended";
 impl Service {
     pub(crate) async fn finish_upgrade(&self) -> Result<()> {
         self.work_out_verdicts_again().await?;
-        self.mend().await
+        self.mend().await?;
+        self.renew_outdated_screenings().await
+    }
+
+    /// Their runs are not whole until it is done, in the background or by the first command that needs it.
+    async fn renew_outdated_screenings(&self) -> Result<()> {
+        if !self.store.read().await?.has_outdated_screenings(RULES_VERSION).await? {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        tx.renew_outdated_screenings(RULES_VERSION).await?;
+        tx.commit().await
     }
 
     async fn mend(&self) -> Result<()> {
@@ -47,7 +59,7 @@ impl Service {
         tracing::info!("working out stored outcomes, damage and verdicts again, after an upgrade");
         let mut tx = self.store.write().await?;
         place_labels_that_fit_one_rubric(&mut tx).await?;
-        tx.owe_screening(None).await?;
+        tx.index_everything().await?;
         tx.commit().await?;
 
         let labelled = self.store.read().await?.labelled_ids().await?;
@@ -61,12 +73,11 @@ impl Service {
         }
         self.note_unfinished_inspect_logs().await?;
         // Cases need their tasks' statements, which this gives.
-        self.finish_owed_work().await?;
+        self.finish_jobs(JobScope::AllTrajectories).await?;
 
         let mut tx = self.store.write().await?;
         follow_own_trajectories(&mut tx, &Actor::Operator).await?;
         tx.delete_setting(UNFINISHED).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await
+        self.commit_and_finish_jobs(tx).await
     }
 }

@@ -15,9 +15,9 @@ pub fn csv_file(rows: &[Vec<String>]) -> Result<Vec<u8>> {
 pub fn write_rows(rows: &[Vec<String>]) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().terminator(csv::Terminator::CRLF).from_writer(Vec::new());
     for row in rows {
-        writer.write_record(row.iter().map(|cell| defuse(&fit_cell(cell)))).map_err(Error::unavailable)?;
+        writer.write_record(row.iter().map(|cell| defuse(&fit_cell(cell)))).map_err(Error::internal)?;
     }
-    writer.into_inner().map_err(Error::unavailable)
+    writer.into_inner().map_err(Error::internal)
 }
 
 /// Puts an apostrophe before text that a spreadsheet would run as a formula. Numbers stay numbers.

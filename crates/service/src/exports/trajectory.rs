@@ -53,7 +53,7 @@ impl Service {
             sources,
             marks,
         };
-        compute(move || Ok([serde_json::to_vec(&line).map_err(Error::unavailable)?, b"\n".into()].concat()))
+        compute(move || Ok([serde_json::to_vec(&line).map_err(Error::internal)?, b"\n".into()].concat()))
             .await
     }
 }

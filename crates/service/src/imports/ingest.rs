@@ -254,7 +254,7 @@ impl Service {
             result.stored.push(Stored { id, is_new, new_spans: spans, received, repeated });
         }
         tx.commit().await?;
-        self.work_arrived.notify_one();
+        self.jobs.arrived.notify_one();
         Ok(result)
     }
 }

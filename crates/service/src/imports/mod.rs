@@ -12,12 +12,13 @@ pub use self::live::{Feedback, Received};
 pub(crate) use self::redaction::{FinderCache, Redactor};
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
 
 use stepmark_formats::Input;
 use stepmark_model::{
     Error, Finding, ImportReport, OwnPattern, Problem, ProblemKind, Repetition, Result, Role, phrase,
 };
-use stepmark_store::{Holding, Import};
+use stepmark_store::{Holding, Import, JobScope};
 use tokio::sync::mpsc;
 
 use self::reader::Reader;
@@ -41,37 +42,45 @@ pub struct ImportOptions {
     pub made_up_name: Option<String>,
 }
 
-impl Service {
-    /// Stores every record that can be read, and returns the import's id and report. `progress` is
-    /// told of the bytes just read.
-    pub async fn import(
-        &self,
-        actor: &Actor,
-        inputs: Vec<Input>,
-        options: ImportOptions,
-        progress: impl Fn(u64) + Send + Sync + 'static,
-    ) -> Result<(i64, ImportReport)> {
+impl ImportOptions {
+    pub(crate) fn check(&self, actor: &Actor) -> Result<()> {
         actor.require_importer()?;
-        for name in [&options.run, &options.suite].into_iter().flatten() {
+        for name in [&self.run, &self.suite].into_iter().flatten() {
             clean_name(name)?;
         }
-        let (pass_at, has_names) = (options.pass_at, options.made_up_name.is_none());
-        if pass_at.is_some() {
+        if self.pass_at.is_some() {
             actor.require(Role::Lead)?;
-            check_pass_at(pass_at)?;
         }
-        let redactor = self.redactor(options.redact, &options.patterns).await?;
-        let names = inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
-        let mut tx = self.store.write().await?;
-        let id = tx.start_import(&names, actor.name()).await?;
-        tx.commit().await?;
+        check_pass_at(self.pass_at)
+    }
+}
 
+/// Follows an import, and can stop it.
+pub(crate) trait ImportWatch: Send + Sync {
+    fn note_read(&self, bytes: u64);
+    fn may_go_on(&self) -> Result<()>;
+}
+
+impl Service {
+    pub(crate) async fn read_and_store(
+        &self,
+        actor: &Actor,
+        id: i64,
+        inputs: Vec<Input>,
+        options: ImportOptions,
+        redactor: Redactor,
+        watch: Arc<dyn ImportWatch>,
+    ) -> Result<ImportReport> {
+        let (pass_at, has_names) = (options.pass_at, options.made_up_name.is_none());
         let (batches, mut incoming) = mpsc::channel(1);
         let reader = Reader::new(options, redactor.clone(), batches);
-        let reading = tokio::task::spawn_blocking(move || reader.read(inputs, &progress));
+        let progress = watch.clone();
+        let reading =
+            tokio::task::spawn_blocking(move || reader.read(inputs, &|bytes| progress.note_read(bytes)));
         let mut received: BTreeMap<i64, i64> = BTreeMap::new();
         let (mut new_trajectories, mut new_spans, mut problems) = (0, 0, Vec::new());
         while let Some((batch, feeds)) = incoming.recv().await {
+            watch.may_go_on()?;
             // An import that reads nothing cannot break off halfway.
             if batch.len() + received.len() > 0 {
                 self.begin_files(feeds).await?;
@@ -84,7 +93,7 @@ impl Service {
                 new_spans += stored.new_spans as u64;
             }
         }
-        let (mut report, mut files) = reading.await.map_err(Error::unavailable)?;
+        let (mut report, mut files) = reading.await.map_err(Error::internal)?;
         if !problems.is_empty() {
             // A piece that storing refused may be from any of the files.
             files.iter_mut().for_each(|file| file.loss = file.loss.or(Some(report.problems.len())));
@@ -108,12 +117,13 @@ impl Service {
         for run in report.runs.iter().filter(|_| pass_at.is_some()) {
             self.set_pass_at(actor, run, pass_at).await?;
         }
+        self.finish_jobs(JobScope::Import(id)).await?;
         self.add_stored_problems(&mut report, &Vec::from_iter(received.into_keys()), found).await?;
 
         let mut tx = self.store.write().await?;
         tx.finish_import(id, &report).await?;
         tx.commit().await?;
-        Ok((id, report))
+        Ok(report)
     }
 
     /// Fills in the runs and the repetition, given how many records of each trajectory the import held.
@@ -160,7 +170,6 @@ impl Service {
         ids: &[i64],
         mut found: Vec<Finding>,
     ) -> Result<()> {
-        self.finish_owed_work().await?;
         let mut conn = self.store.read().await?;
         for ids in ids.chunks(200) {
             let stored = conn.problems_of(ids).await?;

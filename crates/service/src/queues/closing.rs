@@ -1,11 +1,12 @@
 //! Closing a queue or round and opening it again, and taking items out of a queue.
 
+use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Result, Role, Verb, Worklist, phrase};
 use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::check_size;
 use super::locked_queue;
-use super::slots::{balance_all, is_unstarted, settle_shown_items};
+use super::slots::{is_unstarted, rebalance};
 use crate::review::refresh_verdict;
 use crate::{Actor, Service};
 
@@ -42,7 +43,7 @@ pub(crate) async fn close(tx: &mut Tx, actor: &Actor, list: &Worklist, verb: Ver
     tx.note_on_gates(actor.name(), &topic(list), &act, &waiting).await?;
     let closed = Worklist { closed_at: Some(now()), ..list.clone() };
     tx.update_worklist(&closed).await?;
-    balance_all(tx, &closed).await.map(|_| true)
+    rebalance(tx, &closed).await.map(|()| true)
 }
 
 /// False if it was open already, or has been revealed. The caller holds its lock.
@@ -56,11 +57,16 @@ pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Resul
         "“{name}”已重新开放，但不再等待那些已无法盲评的评审。",
         name = &list.name
     );
-    let settled = settle_shown_items(tx, list).await?;
+    let mut settled = Vec::new();
+    for (trajectory, slots) in tx.shown_items(list.id).await? {
+        if (slots as usize) < reviews_needed(list.overlap, list.id, trajectory) {
+            settled.push(trajectory);
+        }
+    }
     tx.note_on_gates(actor.name(), &topic(list), &act, &settled).await?;
     let open = Worklist { closed_at: None, ..list.clone() };
     tx.update_worklist(&open).await?;
-    balance_all(tx, &open).await.map(|_| true)
+    rebalance(tx, &open).await.map(|()| true)
 }
 
 impl Service {

@@ -1,12 +1,14 @@
 //! Making a queue or round.
 
-use super::filling::{PICKED, enter};
+use super::filling::{DrawFrom, NewItems};
 use super::{check_draw, check_people, check_size, distinct};
 use crate::input::check_shares;
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind};
-use stepmark_store::{Lock, now};
+use stepmark_model::{
+    Draw, Error, Filter, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind,
+};
+use stepmark_store::{JobKind, JobScope, Lock, Priority, now};
 
 pub struct NewWorklist {
     pub kind: WorklistKind,
@@ -97,9 +99,12 @@ impl Service {
             Some(draw) => check_draw(draw).map(|()| Vec::new())?,
             None => check_size(&new.trajectories)?,
         };
-        // A draw from a run that is half screened would take the worst of that half.
-        if worklist.draw.is_some() || worklist.uses_proposals || worklist.hides.future {
-            self.finish_owed_work().await?;
+        if let Some(draw) = &worklist.draw {
+            self.ready_to_draw(&draw.filter).await?;
+        } else if self.store.read().await?.existing_trajectories(&picked).await?.len() < picked.len() {
+            return Err(Error::not_found());
+        } else if worklist.uses_proposals || worklist.hides.future {
+            self.finish_jobs_on(&picked).await?;
         }
 
         let mut tx = self.store.write().await?;
@@ -116,14 +121,29 @@ impl Service {
             tx.set_compared_runs(worklist.id, runs).await?;
         }
         tx.set_reviewers(worklist.id, &reviewers).await?;
-        if enter(&mut tx, &worklist, picked.iter().map(|&id| (id, PICKED)).collect()).await? < picked.len() {
-            return Err(Error::not_found());
+        if worklist.draw.is_some() {
+            tx.enqueue(JobKind::Draw, worklist.id, Priority::Awaited, &DrawFrom::Arrivals).await?;
+        } else {
+            tx.enqueue(JobKind::AddItems, worklist.id, Priority::Awaited, &NewItems::picked(&picked, None))
+                .await?;
         }
         // From here on the version is in use, so it must not be changing under us.
         tx.lock(Lock::Rubrics).await?;
         tx.audit(actor.name(), &format!("create_{}", new.kind.key()), &worklist.name).await?;
-        tx.commit().await?;
-        self.fill_queue(worklist.id, true).await?;
+        self.commit_and_finish_jobs(tx).await?;
         Ok(worklist.id)
+    }
+
+    /// A draw from a run that is half screened would take the worst of that half.
+    async fn ready_to_draw(&self, filter: &Filter) -> Result<()> {
+        let run = match &filter.run {
+            Some(run) => self.store.read().await?.run_id(run).await?,
+            None => None,
+        };
+        if run.is_some() || filter.run.is_none() {
+            self.finish_jobs(run.map_or(JobScope::AllTrajectories, JobScope::Run)).await?;
+        }
+        // A filter that cannot be answered is refused before there is a queue.
+        self.matching_ids(&Actor::Operator, filter).await.map(drop)
     }
 }

@@ -1,7 +1,7 @@
 //! Handing out a queue's or round's trajectories, and passing over one.
 
 use super::gold::take_gold;
-use super::slots::{balance_and_note, fix_points};
+use super::slots::{balance_item, fix_points, note_fewer_reviews};
 use crate::input::clean_note;
 use crate::{Actor, Service};
 use stepmark_model::{Error, Result, Role, Skip, WorklistKind, phrase};
@@ -56,7 +56,10 @@ impl Service {
         }
         if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {
             if worklist.closed_at.is_some() {
-                balance_and_note(&mut tx, actor, &worklist).await?;
+                // In a closed queue nobody else can take it.
+                let slots = tx.slots(worklist.id, Some(trajectory)).await?;
+                note_fewer_reviews(&mut tx, actor, &worklist, &slots).await?;
+                balance_item(&mut tx, &worklist, trajectory).await?;
             }
             return tx.commit().await;
         }

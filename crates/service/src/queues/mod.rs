@@ -14,8 +14,9 @@ mod status;
 pub(crate) use self::closing::{close, reopen, waiting_in};
 pub use self::creating::NewWorklist;
 pub use self::estimate::QueueReport;
+pub(crate) use self::filling::{DrawFrom, NewItem, NewItems};
 pub use self::settings::QueueSettings;
-pub(crate) use self::slots::{balance_and_note, fix_points};
+pub(crate) use self::slots::{balance_item, fix_points, rebalance, rebalance_and_note};
 pub use self::stalls::Remedy;
 pub use self::status::{WorklistItem, WorklistStatus};
 

@@ -1,6 +1,7 @@
 //! What a lead changes while a queue or round runs.
 
-use super::slots::{balance_and_note, settle_shown_items};
+use super::DrawFrom;
+use super::slots::rebalance_and_note;
 use super::{check_draw, check_people, distinct};
 use crate::input::check_shares;
 use crate::{Actor, Service};
@@ -8,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use stepmark_model::{
     Edit, Error, Keyed, Overlap, Progress, Result, Role, User, Worklist, WorklistKind, phrase,
 };
-use stepmark_store::{Lock, Slot};
+use stepmark_store::{JobKind, Lock, Priority, Slot};
 
 /// What a lead may change while a queue runs. Of a round, only the instructions and the reviewers.
 #[derive(Clone, Serialize, Deserialize)]
@@ -102,12 +103,11 @@ impl Service {
                 (None, _) => tx.assign_slot(slot.id, None).await?,
             }
         }
-        if !is_round {
-            settle_shown_items(&mut tx, &list).await?;
-        }
-        balance_and_note(&mut tx, actor, &list).await?;
+        rebalance_and_note(&mut tx, actor, &list).await?;
         tx.audit(actor.name(), &format!("change_{}", list.kind.key()), &list.name).await?;
-        tx.commit().await?;
-        self.fill_queue(id, false).await
+        if list.draw.is_some() {
+            tx.enqueue(JobKind::Draw, id, Priority::Awaited, &DrawFrom::Candidates).await?;
+        }
+        self.commit_and_finish_jobs(tx).await
     }
 }

@@ -4,10 +4,9 @@ use super::locked_queue;
 use crate::input::clean_note;
 use crate::review::refresh_verdict;
 use crate::{Actor, Service};
-use std::collections::BTreeMap;
 use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Keyed, Result, Role, Worklist, WorklistKind, phrase};
-use stepmark_store::{Lock, Slot, Tx};
+use stepmark_store::{JobKind, Lock, Priority, Slot, Tx};
 
 /// Answers can be compared only if everyone was asked about the same steps.
 pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
@@ -23,81 +22,93 @@ pub(crate) fn is_unstarted(slot: &Slot) -> bool {
     !slot.done && !slot.is_begun
 }
 
-/// Gives up the reviews that the queue would add to items whose answers have been shown. They would count
-/// as blind, and not be. Returns those items' trajectories.
-pub(super) async fn settle_shown_items(tx: &mut Tx, queue: &Worklist) -> Result<Vec<i64>> {
-    let mut settled = Vec::new();
-    for (trajectory, slots) in tx.shown_items(queue.id).await? {
-        if slots < reviews_needed(queue.overlap, queue.id, trajectory) as i64 {
-            tx.settle_item(queue.id, trajectory).await?;
-            settled.push(trajectory);
-        }
+/// How many slots an item should have, going by its queue's or round's settings. A begun review keeps its slot.
+fn slots_asked_for(list: &Worklist, trajectory: i64, slots: &[Slot]) -> usize {
+    if list.closed_at.is_some() {
+        slots.iter().filter(|slot| !is_unstarted(slot)).count()
+    } else if list.kind == WorklistKind::Round {
+        slots.len()
+    } else {
+        reviews_needed(list.overlap, list.id, trajectory)
     }
-    Ok(settled)
 }
 
-/// Brings the slots of every item of a queue or round in line with its reviewers, its overlap and whether it is closed.
-/// Returns the trajectories of a queue that now wait for fewer reviews.
-pub(crate) async fn balance_all(tx: &mut Tx, list: &Worklist) -> Result<Vec<i64>> {
-    let is_round = list.kind == WorklistKind::Round;
-    if is_round && list.closed_at.is_none() {
-        tx.fill_round_slots(list.id).await?;
-    }
-    let mut items: BTreeMap<i64, Vec<Slot>> =
-        tx.items(list.id).await?.iter().map(|item| (item.trajectory, Vec::new())).collect();
-    for slot in tx.slots(list.id, None).await? {
-        match items.get_mut(&slot.trajectory).filter(|_| !is_round) {
-            Some(slots) => slots.push(slot),
-            // A round's, or gold.
-            None if list.closed_at.is_some() && is_unstarted(&slot) => tx.delete_slot(slot.id).await?,
-            None => {}
+fn was_submitted(slot: &Slot) -> bool {
+    slot.done || slot.sent_back.is_some()
+}
+
+/// The slots that an item can do without. A submitted review keeps its slot.
+fn spare_slots<'a>(list: &Worklist, trajectory: i64, slots: &'a [Slot]) -> Vec<&'a Slot> {
+    let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !was_submitted(slot)).collect();
+    spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
+    spare.truncate(slots.len().saturating_sub(slots_asked_for(list, trajectory, slots)));
+    spare
+}
+
+/// Asks for a job that brings every item in line with the reviewers, the overlap and whether it is closed.
+/// The caller holds its lock.
+pub(crate) async fn rebalance(tx: &mut Tx, list: &Worklist) -> Result<()> {
+    if list.kind == WorklistKind::Round && list.revealed_at.is_none() {
+        if list.closed_at.is_none() {
+            tx.fill_round_slots(list.id).await?;
         }
-    }
-    if is_round {
         tx.set_round_blind(list.id, list.closed_at.is_none()).await?;
     }
-    let mut relieved = Vec::new();
-    for (trajectory, slots) in items {
-        if is_round || balance(tx, list, trajectory, &slots).await? {
-            tx.lock(Lock::Trajectory(trajectory)).await?;
-            refresh_verdict(tx, trajectory).await?;
-            if !is_round && tx.slots(list.id, Some(trajectory)).await?.len() < slots.len() {
-                relieved.push(trajectory);
-            }
-        }
+    if list.closed_at.is_some() {
+        tx.take_back_unstarted_gold(list.id).await?;
     }
-    Ok(relieved)
+    tx.enqueue(JobKind::Balance, list.id, Priority::Awaited, &()).await
 }
 
-/// Like [`balance_all`], and says on the gates if reviews are no longer waited for.
-pub(crate) async fn balance_and_note(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<()> {
-    let relieved = balance_all(tx, list).await?;
+/// Like [`rebalance`], and says on the gates if reviews are no longer waited for.
+pub(crate) async fn rebalance_and_note(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Result<()> {
+    let slots = tx.slots(list.id, None).await?;
+    note_fewer_reviews(tx, actor, list, &slots).await?;
+    rebalance(tx, list).await
+}
+
+/// `slots` are in the order of their trajectories, and not balanced yet.
+pub(super) async fn note_fewer_reviews(
+    tx: &mut Tx,
+    actor: &Actor,
+    list: &Worklist,
+    slots: &[Slot],
+) -> Result<()> {
+    let mut relieved = Vec::new();
+    for own in slots.chunk_by(|a, b| a.trajectory == b.trajectory) {
+        let Slot { trajectory, is_gold, .. } = own[0];
+        if list.kind == WorklistKind::Queue && !is_gold && !spare_slots(list, trajectory, own).is_empty() {
+            relieved.push(trajectory);
+        }
+    }
     let act =
         phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。", name = &list.name);
     tx.note_on_gates(actor.name(), "fewer reviews", &act, &relieved).await
 }
 
-/// Gives a queue's item as many slots as it needs. A submitted review keeps its slot. Returns whether anything changed.
-pub(super) async fn balance(tx: &mut Tx, queue: &Worklist, trajectory: i64, slots: &[Slot]) -> Result<bool> {
-    let mut needed = match queue.closed_at {
-        Some(_) => slots.iter().filter(|slot| !is_unstarted(slot)).count(),
-        None => reviews_needed(queue.overlap, queue.id, trajectory),
-    };
-    if !slots.is_empty() && needed > slots.len() && tx.is_settled(queue.id, trajectory).await? {
-        needed = slots.len();
-    }
-    let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !slot.done && slot.sent_back.is_none()).collect();
-    spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
-    for slot in spare.iter().take(slots.len().saturating_sub(needed)) {
+/// Gives an item as many slots as it needs, and brings its trajectory's state up to date.
+/// The caller holds the queue's or round's lock, and comes to trajectories in id order.
+pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
+    let slots = tx.slots(list.id, Some(trajectory)).await?;
+    for slot in spare_slots(list, trajectory, &slots) {
         tx.delete_slot(slot.id).await?;
     }
-    for _ in slots.len()..needed {
-        tx.insert_slot(queue.id, trajectory, None).await?;
+    if list.kind == WorklistKind::Queue {
+        let asked_for = slots_asked_for(list, trajectory, &slots);
+        // Once an answer has been shown, a further review would count as blind, and not be.
+        let is_shown = slots.iter().any(was_submitted) && !tx.is_blind_item(list.id, trajectory).await?;
+        if asked_for > slots.len() && !is_shown {
+            for _ in slots.len()..asked_for {
+                tx.insert_slot(list.id, trajectory, None).await?;
+            }
+            if asked_for > 1 || list.hides.future {
+                fix_points(tx, list, trajectory).await?;
+            }
+        }
+        tx.refresh_blind(list.id, trajectory).await?;
     }
-    if needed > slots.len() && (needed > 1 || queue.hides.future) {
-        fix_points(tx, queue, trajectory).await?;
-    }
-    Ok(tx.refresh_blind(queue.id, trajectory).await? || needed != slots.len())
+    tx.lock(Lock::Trajectory(trajectory)).await?;
+    refresh_verdict(tx, trajectory).await
 }
 
 impl Service {

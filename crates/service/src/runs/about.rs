@@ -64,7 +64,6 @@ impl Service {
             change_suite(&mut tx, actor, id, run, suite).await?;
         }
         tx.audit(actor.name(), "describe_run", run).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await
+        self.commit_and_finish_jobs(tx).await
     }
 }

@@ -82,7 +82,6 @@ impl Service {
             rows.insert(task.key, Some(Task::default()));
         }
         change_tasks(&mut tx, actor, REGRESSION_SUITE, rows.into_iter().collect()).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await
+        self.commit_and_finish_jobs(tx).await
     }
 }

@@ -46,7 +46,6 @@ impl Service {
             let least = least.map_or("not set".to_owned(), |least| least.to_string());
             tx.audit(actor.name(), "set_pass_at", &format!("{run}: {least}")).await?;
         }
-        tx.commit().await?;
-        self.finish_owed_work().await.map(|()| least)
+        self.commit_and_finish_jobs(tx).await.map(|()| least)
     }
 }

@@ -8,7 +8,7 @@ use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
     CriterionRole, Keyed, Result, ReviewState, Role, SuiteSettings, Task, TaskKey, TriedTask,
 };
-use stepmark_store::{Conn, ReviewScope, TrialRow};
+use stepmark_store::{Conn, JobScope, ReviewScope, TrialRow};
 
 use super::rewards::peer_above_one;
 use super::wholeness;
@@ -82,12 +82,12 @@ async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubr
 impl Service {
     pub(crate) async fn load_run(&self, actor: &Actor, name: &str) -> Result<Run> {
         actor.require(Role::Reviewer)?;
+        let id = self.store.read().await?.require_run(name).await?;
         if matches!(actor, Actor::Operator) {
             // No server may be running to do it.
-            self.finish_owed_work().await?;
+            self.finish_jobs(JobScope::Run(id)).await?;
         }
         let mut conn = self.store.read().await?;
-        let id = conn.require_run(name).await?;
         let about =
             conn.runs().await?.into_iter().find(|run| run.id == id).map(|run| run.about).unwrap_or_default();
         // Before the rows, so that one which is checked meanwhile still counts as unchecked.

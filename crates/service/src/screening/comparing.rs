@@ -1,7 +1,7 @@
 //! Comparing a screened trajectory with the other trials of its task, and with the rest of its run.
 
 use std::collections::{BTreeMap, HashMap};
-use stepmark_analysis::screening::{Profile, Screened, Screener, is_comparison, suspicion};
+use stepmark_analysis::screening::{Profile, RULES_VERSION, Screened, Screener, is_comparison, suspicion};
 use stepmark_model::{Error, Flag, Result, Story};
 use stepmark_store::{Conn, StoredScreening, TrajectoryRecord, Tx};
 
@@ -29,8 +29,9 @@ impl Fresh {
         let proposals: Vec<String> = self.screened.points.iter().map(|(span, _)| span.clone()).collect();
         tx.save_screening(
             self.id,
-            &serde_json::to_value(&self.screened.profile).map_err(Error::unavailable)?,
+            &serde_json::to_value(&self.screened.profile).map_err(Error::internal)?,
             &proposals,
+            RULES_VERSION,
         )
         .await
     }

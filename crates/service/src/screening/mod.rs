@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use stepmark_analysis::screening::{Screener, suspicion};
-use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes};
-use stepmark_store::Lock;
+use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes, phrase};
+use stepmark_store::{JobScope, Lock, Priority};
 
 use crate::input::clean_name;
 use crate::{Actor, Service, compute};
@@ -95,10 +95,10 @@ impl Service {
             return Ok(());
         }
         tx.save_setting(SETTINGS, &settings).await?;
-        tx.owe_screening(None).await?;
+        tx.screen_everything().await?;
         tx.audit(actor.name(), "set_screening", "").await?;
         tx.commit().await?;
-        self.work_arrived.notify_one();
+        self.jobs.arrived.notify_one();
         Ok(())
     }
 
@@ -112,7 +112,8 @@ impl Service {
         );
         let mut ids = self.matching_ids(actor, &Filter { run, ..Filter::default() }).await?;
         let hidden = self.store.read().await?.partly_hidden(actor.viewer()?).await?;
-        ids.retain(|id| !hidden.contains(id));
+        let set_aside = self.store.read().await?.set_aside_trajectories().await?;
+        ids.retain(|id| !hidden.contains(id) && !set_aside.contains(id));
         ids.sort_unstable_by_key(|id| -id);
         ids.truncate(PREVIEWED as usize);
         let mut found = Vec::new();
@@ -141,14 +142,22 @@ impl Service {
         let run_id = self.store.read().await?.require_run(run).await?;
         if !ignore_outcome {
             let mut tx = self.store.write().await?;
-            tx.owe_screening(Some(run_id)).await?;
+            tx.screen_run(run_id, Priority::Awaited).await?;
             tx.commit().await?;
         }
-        self.finish_owed_work().await?;
+        self.finish_jobs(JobScope::Run(run_id)).await?;
         let screener = self.screener().await?;
         let (mut fresh, mut outlines) = (Vec::new(), Vec::new());
+        let set_aside = self.store.read().await?.set_aside_trajectories().await?;
         for id in self.matching_ids(actor, &Filter { run: Some(run.to_owned()), ..Filter::default() }).await?
         {
+            // Reading it may be what kills the process.
+            if set_aside.contains(&id) {
+                return Err(Error::invalid(phrase!(
+                    "The job on trajectory {id} has failed, so this run cannot be screened. Retry it under Jobs, or with `stepmark jobs --retry`.",
+                    "轨迹 {id} 的后台作业已失败，因此无法筛查此运行。请在“后台作业”中重试，或运行 `stepmark jobs --retry`。"
+                )));
+            }
             let crate::Record { about, story, .. } = self.read_record(actor.viewer()?, id).await?;
             fresh.push(Fresh::new(&screener, &about, &story, ignore_outcome));
             let steps: HashMap<String, (u32, Option<u32>)> = story

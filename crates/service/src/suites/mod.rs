@@ -55,8 +55,8 @@ pub(crate) async fn change_tasks(
     tx.save_suite(&suite).await?;
     tx.insert_tasks(&suite, &tasks).await?;
     match &tasks[..] {
-        [(only, _)] => tx.owe_grading(&suite.name, Some(&only.task)).await?,
-        _ => tx.owe_grading(&suite.name, None).await?,
+        [(only, _)] => tx.screen_suite(&suite.name, Some(&only.task)).await?,
+        _ => tx.screen_suite(&suite.name, None).await?,
     }
     tx.audit(actor.name(), "change_tasks", &format!("{}, {} tasks", suite.name, tasks.len())).await?;
     Ok((suite, tasks.len()))
@@ -182,8 +182,7 @@ impl Service {
             }
         }
         tx.audit(actor.name(), "set_suite", &before.name).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await
+        self.commit_and_finish_jobs(tx).await
     }
 
     /// Adds a file's tasks, and updates those with the same ids. Others stay. With the version of the suite
@@ -272,7 +271,6 @@ impl Service {
             (key, task)
         });
         let changed = change_tasks(&mut tx, actor, suite, tasks.collect()).await?;
-        tx.commit().await?;
-        self.finish_owed_work().await.map(|()| changed)
+        self.commit_and_finish_jobs(tx).await.map(|()| changed)
     }
 }

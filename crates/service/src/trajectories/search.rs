@@ -109,6 +109,6 @@ impl Service {
     pub async fn find(&self, actor: &Actor, id: i64, text: String) -> Result<Vec<Found>> {
         let record = self.record(actor, id).await?;
         check_length(&text)?;
-        compute(move || search::find(&record.story, &text).map_err(Error::unavailable)).await
+        compute(move || search::find(&record.story, &text).map_err(Error::internal)).await
     }
 }

@@ -178,8 +178,8 @@ async fn changing_reviewers_and_overlap_keeps_the_counts_right(db: TestDatabase)
 
     assert_eq!(change(&[cy], 1).await, (1, 2));
     assert_eq!(team.standing(&team.lead, first).await, (Failed, true, ReviewState::Reviewed));
-    assert_eq!(change(&[ann, bo, cy], 3).await, (1, 6));
-    assert_eq!(team.seen_by(cy, first).await, [""; 0]);
+    assert_eq!(change(&[ann, bo, cy], 3).await, (1, 4), "the first has been shown, and gets no more");
+    assert_eq!(team.seen_by(cy, first).await, ["Ann"]);
 }
 
 async fn a_dispute_waits_for_the_lead_who_can_send_a_review_back(db: TestDatabase) {

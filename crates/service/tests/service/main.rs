@@ -15,6 +15,7 @@ mod grading;
 mod hiding;
 mod import;
 mod integrity;
+mod jobs;
 mod list;
 mod live;
 mod managing;

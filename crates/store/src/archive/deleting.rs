@@ -89,7 +89,8 @@ impl Tx {
     pub async fn delete_worklist(&mut self, id: i64) -> Result<()> {
         let statements =
             ["UPDATE worklists SET follows = NULL WHERE follows = $1", "DELETE FROM worklists WHERE id = $1"];
-        self.execute_each(id.into(), &statements).await
+        self.execute_each(id.into(), &statements).await?;
+        self.delete_jobs_on_worklist(id).await
     }
 
     pub async fn delete_rubric(&mut self, rubric: i64) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
 
-use crate::db::{Param, params, to_json};
+use crate::db::{params, to_json};
 use crate::{Conn, LIVE, Lock, Tx};
 
 impl Conn {
@@ -21,15 +21,6 @@ impl Conn {
 }
 
 impl Tx {
-    /// In id order, as others take them. An `UPDATE` alone would lock them in whatever order it finds them.
-    async fn lock_trajectories(&mut self, condition: &str, value: Param) -> Result<()> {
-        if self.is_postgres() {
-            let sql = format!("SELECT 1 FROM trajectories WHERE {condition} ORDER BY id FOR NO KEY UPDATE");
-            self.execute(&sql, vec![value]).await?;
-        }
-        Ok(())
-    }
-
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.
     pub async fn rename_run(&mut self, run: i64, old: &str, new: &str) -> Result<()> {
         self.rename_run_in_filters(old, new).await?;

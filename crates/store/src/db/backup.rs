@@ -87,7 +87,7 @@ async fn copy_counters(from: &mut Conn, to: &mut Tx) -> Result<()> {
 }
 
 impl Store {
-    /// In one transaction. Every trajectory is then owed its place in the word index.
+    /// In one transaction. The word index is not copied, so a job for each trajectory builds it again.
     async fn replace_with(&self, source: &Store) -> Result<()> {
         let (mut from, mut to) = (source.snapshot().await?, self.write().await?);
         if to.is_postgres() {
@@ -97,11 +97,11 @@ impl Store {
                 to.execute(&format!("DELETE FROM {table}"), params![]).await?;
             }
         }
-        for table in TABLES.iter().filter(|table| **table != "pending") {
+        for table in TABLES {
             copy_table(&mut from, &mut to, table).await?;
         }
         copy_counters(&mut from, &mut to).await?;
-        to.owe_screening(None).await?;
+        to.index_everything().await?;
         to.commit().await
     }
 

@@ -9,7 +9,7 @@ use std::io::BufWriter;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use stepmark_model::{Error, Head, Result, Span, Text, phrase};
+use stepmark_model::{Error, ErrorKind, Head, Result, Span, Text, phrase};
 
 pub(crate) const CODEC: &str = "zstd-json-1";
 const MARK: char = '\u{1}';
@@ -28,7 +28,7 @@ fn key_of(hash: blake3::Hash) -> Key {
 pub fn fingerprint(record: &impl Serialize) -> Result<Key> {
     let mut hasher = blake3::Hasher::new();
     serde_json::to_writer(BufWriter::with_capacity(16 << 10, &mut hasher), record)
-        .map_err(Error::unavailable)?;
+        .map_err(Error::internal)?;
     Ok(key_of(hasher.finalize()))
 }
 
@@ -177,19 +177,40 @@ fn replace_strings<'a>(
 }
 
 fn compress(value: &impl Serialize) -> Result<Vec<u8>> {
-    let json = serde_json::to_vec(value).map_err(Error::unavailable)?;
-    zstd::bulk::compress(&json, zstd::DEFAULT_COMPRESSION_LEVEL).map_err(Error::unavailable)
+    let json = serde_json::to_vec(value).map_err(Error::internal)?;
+    zstd::bulk::compress(&json, zstd::DEFAULT_COMPRESSION_LEVEL).map_err(Error::internal)
 }
 
-/// Not `unavailable`, since trying again cannot help.
+/// Not the server's fault, since trying again cannot help.
 pub(crate) fn corrupt(cause: impl std::fmt::Display) -> Error {
     Error::invalid(phrase!("The stored record cannot be read: {cause}.", "无法读取已保存的记录：{cause}。"))
 }
 
+/// Running out of memory says nothing of the record. zstd tells of its own lack only in words.
+fn decoding_failed(cause: std::io::Error) -> Error {
+    if cause.kind() == std::io::ErrorKind::OutOfMemory || cause.to_string().starts_with("Allocation error") {
+        let message =
+            phrase!("There was not enough memory to read the record.", "内存不足，无法读取该记录。");
+        return Error::new(ErrorKind::Internal, message).caused_by(cause);
+    }
+    corrupt(cause)
+}
+
 fn decompress<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
-    let json = zstd::decode_all(bytes).map_err(corrupt)?;
+    let json = zstd::decode_all(bytes).map_err(decoding_failed)?;
     let mut reader = serde_json::Deserializer::from_slice(&json);
     // The readers bound nesting. Wrapping their deepest record must not make it unreadable.
     reader.disable_recursion_limit();
     T::deserialize(&mut reader).map_err(corrupt)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_out_of_memory_is_not_damage() {
+        assert_eq!(decoding_failed(std::io::ErrorKind::OutOfMemory.into()).kind, ErrorKind::Internal);
+        assert_eq!(decompress::<Value>(b"not zstd").unwrap_err().kind, ErrorKind::Invalid);
+    }
 }

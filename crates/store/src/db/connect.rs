@@ -11,7 +11,7 @@ use stepmark_model::{Error, Result, phrase};
 use tokio::sync::Mutex;
 
 use super::errors::failed;
-use super::sql::{Conn, Link, Tx, params};
+use super::sql::{Conn, Link, Param, Tx, params};
 
 /// Long enough for a server that waits for SQLite's lock to notice that it is free.
 const PAUSE: Duration = Duration::from_millis(12);
@@ -178,6 +178,8 @@ pub enum Lock {
     Placeholders,
     /// Making a trajectory, or moving one to another run.
     Arrivals,
+    /// Changing or deleting a job. It is the last lock that a transaction takes.
+    Jobs,
     Worklist(i64),
     Trajectory(i64),
 }
@@ -216,7 +218,8 @@ impl Store {
             }
             Pools::Postgres(pool) => pool.begin().await.map(Link::PostgresWrite),
         };
-        Ok(Tx { conn: Conn { link: link.map_err(failed)? }, _turn: None })
+        let batch = std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_nanos() as i64);
+        Ok(Tx { batch, conn: Conn { link: link.map_err(failed)? }, _turn: None })
     }
 
     /// Begins a transaction for ingest or background work, which yields to people's saves.
@@ -225,7 +228,7 @@ impl Store {
         if self.access == Access::Command && matches!(self.pools, Pools::Sqlite { .. }) {
             tokio::time::sleep(PAUSE).await;
         }
-        Ok(Tx { conn: self.write().await?.conn, _turn: Some(turn) })
+        Ok(Tx { _turn: Some(turn), ..self.write().await? })
     }
 
     /// Gives the space of deleted rows back: SQLite's file shrinks, and Postgres can use it again.
@@ -280,9 +283,19 @@ impl Tx {
             Lock::Settings => "settings".to_owned(),
             Lock::Placeholders => "placeholders".to_owned(),
             Lock::Arrivals => "arrivals".to_owned(),
+            Lock::Jobs => "jobs".to_owned(),
             Lock::Worklist(id) => format!("worklist {id}"),
         };
         let sql = "SELECT pg_advisory_xact_lock(hashtext(current_schema()), hashtext($1))";
         self.execute(sql, params![&name]).await.map(drop)
+    }
+
+    /// In id order, as others take them. An `UPDATE` alone would lock them in whatever order it finds them.
+    pub(crate) async fn lock_trajectories(&mut self, condition: &str, value: Param) -> Result<()> {
+        if self.is_postgres() {
+            let sql = format!("SELECT 1 FROM trajectories WHERE {condition} ORDER BY id FOR NO KEY UPDATE");
+            self.execute(&sql, vec![value]).await?;
+        }
+        Ok(())
     }
 }

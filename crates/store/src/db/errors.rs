@@ -1,39 +1,58 @@
 //! The driver's errors, as ones that people can act on.
 
+use sqlx::error::DatabaseError;
 use stepmark_model::{Error, ErrorKind, phrase};
 
-pub(crate) fn failed(error: sqlx::Error) -> Error {
-    let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
-    let message = match &error {
+/// Whether the same statement may work later. Senders retry only then, so a doubtful case belongs here.
+fn is_passing(refusal: &dyn DatabaseError, code: &str) -> bool {
+    if refusal.try_downcast_ref::<sqlx::sqlite::SqliteError>().is_some() {
+        // Busy, locked, out of memory, read-only, I/O, cannot open, protocol. An extended code has these in its low byte.
+        return code.parse::<u32>().is_ok_and(|code| matches!(code & 0xff, 5..=8 | 10 | 14 | 15));
+    }
+    // Connection, read-only, rollback, resources, lock, operator's intervention, system.
+    ["08", "25006", "40", "53", "55", "57", "58"].iter().any(|class| code.starts_with(class))
+}
+
+fn refused(refusal: &dyn DatabaseError) -> Error {
+    // The driver's own text adds a line number in Postgres's source.
+    let (code, said) = (refusal.code().unwrap_or_default(), refusal.message());
+    let message = match &*code {
         // SQLite's code, and Postgres's.
-        _ if code == "13" || code == "53100" => phrase!(
+        "13" | "53100" => phrase!(
             "The database's disk is full, so this was not saved. Free some space, and try again.",
             "数据库所在的磁盘已满，本次未能保存。请释放空间后重试。"
         ),
-        sqlx::Error::Io(_) | sqlx::Error::PoolTimedOut => phrase!(
-            "The database did not answer ({error}). Try again.",
-            "数据库没有响应（{error}），请重试。"
+        "26" => phrase!("The file is not a database.", "该文件不是数据库。"),
+        "11" => phrase!(
+            "The database's file is damaged. Restore it from a backup.",
+            "数据库文件已损坏，请从备份恢复。"
         ),
-        sqlx::Error::Database(refusal) => {
-            // The driver's own text adds a line number in Postgres's source.
-            let said = refusal.message();
-            match &*code {
-                "3D000" => phrase!(
-                    "Postgres says: {said}. Create it first, with createdb.",
-                    "Postgres 返回：{said}。请先用 createdb 创建。"
-                ),
-                "28000" | "28P01" => phrase!(
-                    "Postgres says: {said}. Check the user and password in the URL, or set PGPASSWORD.",
-                    "Postgres 返回：{said}。请检查 URL 中的用户名和密码，或设置 PGPASSWORD。"
-                ),
-                "42501" => phrase!(
-                    "Postgres says: {said}. Make this user the database's owner.",
-                    "Postgres 返回：{said}。请将此用户设为数据库的所有者。"
-                ),
-                _ => return Error::unavailable(error),
-            }
-        }
-        _ => return Error::unavailable(error),
+        "3D000" => phrase!(
+            "The database does not exist. Create it first, with createdb.",
+            "数据库不存在，请先用 createdb 创建。"
+        ),
+        "28000" | "28P01" => phrase!(
+            "Postgres refused the sign-in. Check the user and password in the URL, or set PGPASSWORD.",
+            "Postgres 拒绝登录。请检查 URL 中的用户名和密码，或设置 PGPASSWORD。"
+        ),
+        "42501" => phrase!(
+            "Postgres denied permission. Make this user the database's owner.",
+            "Postgres 权限不足。请将此用户设为数据库的所有者。"
+        ),
+        _ if is_passing(refusal, &code) => return Error::unavailable(said),
+        _ => return Error::internal(said),
     };
-    Error::new(ErrorKind::Unavailable, message)
+    Error::new(ErrorKind::Unavailable, message).caused_by(said)
+}
+
+pub(crate) fn failed(error: sqlx::Error) -> Error {
+    use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
+    match error {
+        Database(refusal) => refused(&*refusal),
+        Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
+            let message = phrase!("The database did not answer. Try again.", "数据库没有响应，请重试。");
+            Error::new(ErrorKind::Unavailable, message).caused_by(error)
+        }
+        _ => Error::internal(error),
+    }
 }

@@ -24,6 +24,10 @@ pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("../../../../migrations/sqlite/0004_viewer.sql"),
         include_str!("../../../../migrations/postgres/0004_viewer.sql"),
     ),
+    (
+        include_str!("../../../../migrations/sqlite/0005_jobs.sql"),
+        include_str!("../../../../migrations/postgres/0005_jobs.sql"),
+    ),
 ];
 
 /// In a debug build, a test may add one in order to try an upgrade.

@@ -32,13 +32,13 @@ impl Row {
 
     pub(crate) fn keyed<T: Keyed>(&self, column: &str) -> Result<T> {
         let key: String = self.get(column)?;
-        T::from_key(&key).ok_or_else(|| Error::unavailable(format!("unknown stored value “{key}”")))
+        T::from_key(&key).ok_or_else(|| Error::internal(format!("unknown stored value “{key}”")))
     }
 
     /// NULL reads as `null`.
     pub(crate) fn json<T: DeserializeOwned>(&self, column: &str) -> Result<T> {
         serde_json::from_str(self.get::<Option<String>>(column)?.as_deref().unwrap_or("null"))
-            .map_err(Error::unavailable)
+            .map_err(Error::internal)
     }
 }
 

@@ -17,6 +17,8 @@ pub struct Conn {
 
 /// A transaction, which can read too. It is rolled back unless committed.
 pub struct Tx {
+    /// Marks the jobs that it asks for, so that its request can wait for those alone.
+    pub(crate) batch: i64,
     pub(super) conn: Conn,
     /// Held by bulk writers, so that only one of them at a time queues ahead of people's saves.
     pub(super) _turn: Option<OwnedMutexGuard<()>>,
@@ -218,5 +220,5 @@ pub(crate) fn bind_list<T: Into<Param>>(
 }
 
 pub(crate) fn to_json(value: &impl serde::Serialize) -> Result<String> {
-    serde_json::to_string(value).map_err(Error::unavailable)
+    serde_json::to_string(value).map_err(Error::internal)
 }

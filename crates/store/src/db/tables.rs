@@ -22,7 +22,6 @@ pub(crate) const TABLES: &[&str] = &[
     "tasks",
     "trajectories",
     "segments",
-    "pending",
     "metadata",
     "problems",
     "screenings",
@@ -60,6 +59,7 @@ pub(crate) const TABLES: &[&str] = &[
     "archived",
     "gate_notes",
     "imported_trajectories",
+    "jobs",
 ];
 
 impl Conn {

@@ -140,7 +140,7 @@ impl Tx {
         let sql = "UPDATE trajectories SET suite = CASE WHEN run_id = $2 THEN suite ELSE $3 END, run_id = $2,
                    run_named = TRUE, revision = revision + 1 WHERE id = $1";
         self.execute(sql, params![trajectory, run, suite]).await?;
-        self.owe_work(trajectory).await
+        self.index_trajectory(trajectory).await
     }
 
     /// Stores the segment, readable at once. It holds `records` new records.
@@ -161,7 +161,7 @@ impl Tx {
                    VALUES ($1, $2, $3, $4, $5, $6, $7)";
         self.execute(sql, params![trajectory, CODEC, record_keys, content_keys, structure, content, source])
             .await?;
-        self.owe_work(trajectory).await
+        self.index_trajectory(trajectory).await
     }
 
     /// Counts `more` duplicates, and then at least `total`.
@@ -170,13 +170,8 @@ impl Tx {
                    duplicates = CASE WHEN duplicates + $2 > $3 THEN duplicates + $2 ELSE $3 END
                    WHERE id = $1 AND ($2 > 0 OR duplicates < $3)";
         if self.execute(sql, params![trajectory, more, total]).await? > 0 {
-            self.owe_work(trajectory).await?;
+            self.index_trajectory(trajectory).await?;
         }
         Ok(())
-    }
-
-    async fn owe_work(&mut self, trajectory: i64) -> Result<()> {
-        let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) VALUES ($1, $2, 0) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![trajectory, now()]).await.map(drop)
     }
 }

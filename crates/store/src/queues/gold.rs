@@ -72,4 +72,10 @@ impl Tx {
         self.execute(sql, params![worklist, trajectory, source]).await?;
         self.insert_slot(worklist, trajectory, Some(reviewer)).await
     }
+
+    pub async fn take_back_unstarted_gold(&mut self, worklist: i64) -> Result<()> {
+        let sql = "DELETE FROM slots WHERE NOT done AND item_id IN (SELECT i.id FROM items i WHERE i.worklist_id = $1 AND i.gold_of IS NOT NULL
+            AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.worklist_id = $1 AND v.trajectory_id = i.trajectory_id AND v.reviewer_id = slots.reviewer_id))";
+        self.execute(sql, params![worklist]).await.map(drop)
+    }
 }

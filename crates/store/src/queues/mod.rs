@@ -9,7 +9,7 @@ pub use self::draws::{Pace, Standing};
 pub use self::gold::Gold;
 pub use self::slots::{AwaitedReview, Slot};
 
-use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist};
+use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist, WorklistKind};
 
 use self::slots::SLOTS;
 use crate::access::ITEM_IS_LISTED;
@@ -86,6 +86,10 @@ impl Conn {
              ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id"
         );
         self.all(&sql, params![viewer, worklist]).await
+    }
+
+    pub async fn item_trajectories(&mut self, worklist: i64) -> Result<Vec<i64>> {
+        self.all("SELECT trajectory_id FROM items WHERE worklist_id = $1 AND gold_of IS NULL ORDER BY trajectory_id", params![worklist]).await
     }
 
     pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {
@@ -184,13 +188,8 @@ impl Tx {
 
     /// Adds an item. False if it is there already, or the trajectory is gone. One that was there only as gold
     /// becomes an ordinary item, for which the gold reviews already submitted do not count.
-    pub async fn insert_item(
-        &mut self,
-        worklist: i64,
-        trajectory: i64,
-        place: f64,
-        blind: bool,
-    ) -> Result<bool> {
+    pub async fn insert_item(&mut self, list: &Worklist, trajectory: i64, place: f64) -> Result<bool> {
+        let (worklist, blind) = (list.id, list.kind == WorklistKind::Round && list.closed_at.is_none());
         self.retire_gold(worklist, trajectory).await?;
         let sql = "INSERT INTO items (worklist_id, trajectory_id, place, blind, point_count)
                    SELECT $1, id, $3, $4, 0 FROM trajectories WHERE id = $2

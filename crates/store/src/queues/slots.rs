@@ -105,8 +105,8 @@ impl Conn {
         self.pairs(["trajectory_id", "slots"], &sql, params![worklist]).await
     }
 
-    pub async fn is_settled(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
-        let sql = "SELECT settled FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
+    pub async fn is_blind_item(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+        let sql = "SELECT blind FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
         self.one(sql, params![worklist, trajectory]).await
     }
 
@@ -218,21 +218,15 @@ impl Tx {
             .map(drop)
     }
 
-    /// A queue's item is blind while it has several reviews and one has not been submitted. Returns whether that changed.
-    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+    /// A queue's item is blind while it has several reviews and one has not been submitted.
+    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
         let blind =
             "(SELECT COUNT(*) > 1 AND COUNT(CASE WHEN NOT s.done AND s.sent_back IS NULL THEN 1 END) > 0
                       FROM slots s WHERE s.item_id = items.id)";
         let sql = format!(
             "UPDATE items SET blind = NOT blind WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL AND blind <> {blind}"
         );
-        Ok(self.execute(&sql, params![worklist, trajectory]).await? > 0)
-    }
-
-    /// Marks an item as one that gets no more reviews in its queue.
-    pub async fn settle_item(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
-        let sql = "UPDATE items SET settled = TRUE WHERE worklist_id = $1 AND trajectory_id = $2";
-        self.execute(sql, params![worklist, trajectory]).await.map(drop)
+        self.execute(&sql, params![worklist, trajectory]).await.map(drop)
     }
 
     /// A round's items are blind from its start to its reveal, except while it is closed.

@@ -4,7 +4,7 @@ use stepmark_model::Result;
 
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
-use crate::{Conn, Tx};
+use crate::{Conn, Priority, Tx};
 
 pub struct RewardScale {
     pub run: i64,
@@ -42,18 +42,16 @@ impl Tx {
         let sql = "UPDATE runs SET pass_at = $2 WHERE id = $1 AND pass_at IS DISTINCT FROM $2";
         let changed = self.execute(sql, params![run, least]).await? > 0;
         if changed {
-            self.owe_screening(Some(run)).await?;
+            self.screen_run(run, Priority::Awaited).await?;
         }
         Ok(changed)
     }
 
-    /// The outcomes stored so far are wrong, so whoever waits for any owed work must wait for these too.
+    /// The outcomes stored so far are wrong, so the run is graded again before anything else is done.
     pub async fn note_reward_above_one(&mut self, run: i64) -> Result<()> {
         let sql = "UPDATE runs SET rewards_above_one = TRUE WHERE id = $1 AND NOT rewards_above_one";
         if self.execute(sql, params![run]).await? > 0 {
-            self.restart_owed_work().await?;
-            let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT id, 0, 0 FROM trajectories WHERE run_id = $1 ON CONFLICT DO NOTHING";
-            self.execute(sql, params![run]).await?;
+            self.screen_run(run, Priority::Correction).await?;
         }
         Ok(())
     }
@@ -61,6 +59,6 @@ impl Tx {
     /// For when another scorer may give the run's rewards.
     pub async fn forget_reward_scale(&mut self, run: i64) -> Result<()> {
         self.execute("UPDATE runs SET rewards_above_one = FALSE WHERE id = $1", params![run]).await?;
-        self.owe_screening(Some(run)).await
+        self.screen_run(run, Priority::Awaited).await
     }
 }

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use stepmark_model::{LostRecords, MissingPart, Result, Wholeness};
 
 use crate::db::{from_row, params, to_json};
+use crate::jobs::unchecked_trajectories;
 use crate::{Conn, Tx, Viewing};
 
 /// Known again when the trajectory comes again, and tells nothing of it.
@@ -37,10 +38,11 @@ impl Conn {
     ) -> Result<HashMap<String, Wholeness>> {
         let mut all: HashMap<String, Wholeness> = HashMap::new();
         let sql = format!(
-            "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(p.trajectory_id) AS unchecked,
+            "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(CASE WHEN t.id IN ({}) THEN 1 END) AS unchecked,
              COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
-             FROM runs r JOIN {} t ON t.run_id = r.id LEFT JOIN pending p ON p.trajectory_id = t.id WHERE {OF_RUN} GROUP BY r.name",
-            self.seen_trajectories(viewer).await?.table
+             FROM runs r JOIN {} t ON t.run_id = r.id WHERE {OF_RUN} GROUP BY r.name",
+unchecked_trajectories(),
+self.seen_trajectories(viewer).await?.table
         );
         for row in self.rows(&sql, params![viewer, run]).await? {
             let (damaged, unchecked, hidden) =

@@ -6,7 +6,7 @@ use serde_json::Value;
 use stepmark_model::{Flag, Result, Votes};
 
 use crate::db::{bind_list, from_row, params, to_json};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx};
 
 from_row!(Flag { rule, span, evidence: json, weight });
 from_row!(Votes { confirmed, total });
@@ -104,10 +104,13 @@ impl Tx {
         trajectory: i64,
         profile: &Value,
         proposals: &[String],
+        rules_version: i64,
     ) -> Result<()> {
-        let sql = "INSERT INTO screenings (trajectory_id, profile, proposals) SELECT id, $2, $3 FROM trajectories WHERE id = $1
-                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3";
-        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?]).await.map(drop)
+        let sql = "INSERT INTO screenings (trajectory_id, profile, proposals, rules_version) SELECT id, $2, $3, $4 FROM trajectories WHERE id = $1
+                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3, rules_version = $4";
+        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?, rules_version])
+            .await
+            .map(drop)
     }
 
     pub async fn replace_flags(&mut self, trajectory: i64, flags: &[Flag], suspicion: f64) -> Result<()> {
@@ -124,20 +127,6 @@ impl Tx {
             flags.iter().map(row).collect::<Result<_>>()?,
         )
         .await
-    }
-
-    /// What is being worked on just now may have read the old settings, so it must be done again too.
-    pub(crate) async fn restart_owed_work(&mut self) -> Result<()> {
-        let sql =
-            "UPDATE trajectories SET revision = revision + 1 WHERE id IN (SELECT trajectory_id FROM pending)";
-        self.execute(sql, params![]).await.map(drop)
-    }
-
-    /// Makes the trajectories of a run, or all, be screened again.
-    pub async fn owe_screening(&mut self, run: Option<i64>) -> Result<()> {
-        self.restart_owed_work().await?;
-        let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT id, $2, 0 FROM trajectories WHERE $1 IS NULL OR run_id = $1 ON CONFLICT DO NOTHING";
-        self.execute(sql, params![run, now()]).await.map(drop)
     }
 
     pub async fn vote(

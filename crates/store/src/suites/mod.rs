@@ -3,7 +3,7 @@
 use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey, TriedTask};
 
 use crate::db::{FromRow, from_row, params, to_json};
-use crate::{Conn, Tx, now};
+use crate::{Conn, Tx};
 
 from_row!(Suite { name, version, settings: json });
 from_row!(TaskKey { suite, task });
@@ -162,17 +162,6 @@ impl Tx {
         .await
     }
 
-    /// Makes a suite's trajectories, or one task's, be graded by code again.
-    pub async fn owe_grading(&mut self, suite: &str, task: Option<&str>) -> Result<()> {
-        self.restart_owed_work().await?;
-        let sql = format!(
-            "INSERT INTO pending (trajectory_id, owed_since, leased_until) SELECT t.id, $3, 0 FROM trajectories t JOIN runs r ON r.id = t.run_id
-             WHERE (t.suite = $1 OR {} = $1) AND (CAST($2 AS TEXT) IS NULL OR t.task = $2) ON CONFLICT DO NOTHING",
-            suite_of()
-        );
-        self.execute(&sql, params![suite, task, now()]).await.map(drop)
-    }
-
     pub async fn note_mastered(&mut self, task: &TriedTask) -> Result<()> {
         if task.key.is_declared() || task.statement.is_none() {
             return Ok(());
@@ -198,8 +187,13 @@ impl Tx {
             "UPDATE checkpoints SET suite = $2 WHERE EXISTS ({of_task} AND t.run_id = $1) AND NOT EXISTS ({of_task} AND t.run_id <> $1)"
         );
         self.execute(&sql, params![run, suite]).await?;
-        self.execute("UPDATE trajectories SET suite = $2 WHERE run_id = $1", params![run, suite])
-            .await
-            .map(drop)
+        self.lock_trajectories("run_id = $1", run.into()).await?;
+        // Cached records hold the suite.
+        self.execute(
+            "UPDATE trajectories SET suite = $2, revision = revision + 1 WHERE run_id = $1",
+            params![run, suite],
+        )
+        .await
+        .map(drop)
     }
 }

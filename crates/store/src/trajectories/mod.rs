@@ -15,10 +15,7 @@ use stepmark_model::{Facts, Head, Keyed, Outcome, Problem, Repetition, Result, R
 
 use crate::db::{bind_list, from_row, params};
 use crate::suites::natural_order;
-use crate::{Conn, Tx, now};
-
-/// How long a process may hold owed work before another takes it over.
-const LEASE_MS: i64 = 30_000;
+use crate::{Conn, Tx};
 
 /// Where a trajectory came from.
 #[derive(Clone, Debug)]
@@ -52,10 +49,9 @@ from_row!(TrajectoryRecord {
     twin
 });
 
-/// What is worked out from a trajectory's records, as of one revision.
+/// What is worked out from a trajectory's records.
 pub struct Derived {
     pub id: i64,
-    pub revision: i64,
     pub head: Head,
     /// The fingerprint of its task's text.
     pub statement: Option<String>,
@@ -65,8 +61,8 @@ pub struct Derived {
     /// Metadata as dotted keys and plain values.
     pub metadata: Vec<(String, String)>,
     pub problems: Vec<Problem>,
-    /// What the word index lists it under.
-    pub keys: Vec<String>,
+    /// What the word index lists it under. Absent if that is as it was.
+    pub keys: Option<Vec<String>>,
     pub by_code: Outcome,
     pub facts: Facts,
     /// The span ids that open its steps.
@@ -79,6 +75,19 @@ pub fn indexable(id: &str) -> String {
 }
 
 impl Conn {
+    /// Those of them that are there.
+    pub async fn existing_trajectories(&mut self, ids: &[i64]) -> Result<Vec<i64>> {
+        let mut found = Vec::new();
+        for ids in ids.chunks(200) {
+            let mut values = Vec::new();
+            let list = bind_list(&mut values, ids.iter().copied());
+            found.extend(
+                self.all::<i64>(&format!("SELECT id FROM trajectories WHERE id IN {list}"), values).await?,
+            );
+        }
+        Ok(found)
+    }
+
     pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
         let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE) AS is_live, t.records, t.duplicates,
                    (SELECT MIN(o.id) FROM trajectories o
@@ -86,59 +95,33 @@ impl Conn {
                    FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
         self.one(sql, params![id]).await
     }
-
-    pub async fn pending_count(&mut self) -> Result<i64> {
-        self.one("SELECT COUNT(*) FROM pending", params![]).await
-    }
-
-    /// Whether any work has been owed since `time` or earlier.
-    pub async fn is_owed_since(&mut self, time: i64) -> Result<bool> {
-        self.one("SELECT EXISTS (SELECT 1 FROM pending WHERE owed_since <= $1)", params![time]).await
-    }
 }
 
 impl Tx {
-    /// Leases up to `limit` trajectories whose derived data is owed.
-    pub async fn claim_pending(&mut self, limit: i64) -> Result<Vec<i64>> {
-        let skip = if self.is_postgres() { "FOR UPDATE SKIP LOCKED" } else { "" };
-        let sql = format!(
-            "UPDATE pending SET leased_until = $1 WHERE trajectory_id IN
-             (SELECT trajectory_id FROM pending WHERE leased_until < $2 ORDER BY owed_since, trajectory_id LIMIT $3 {skip})
-             RETURNING trajectory_id"
-        );
-        self.all(&sql, params![now() + LEASE_MS, now(), limit]).await
-    }
-
-    /// Gives up the leases, so that the work can be claimed again at once.
-    pub async fn release_pending(&mut self, ids: &[i64]) -> Result<()> {
-        let mut values = Vec::new();
-        let list = bind_list(&mut values, ids.iter().copied());
-        self.execute(&format!("UPDATE pending SET leased_until = 0 WHERE trajectory_id IN {list}"), values)
-            .await
-            .map(drop)
-    }
-
-    /// Stores derived data. If records arrived after `read_at`, the work stays owed, behind the rest.
-    pub async fn save_derived(&mut self, all: &[Derived], read_at: i64) -> Result<()> {
+    pub async fn save_derived(&mut self, all: &[Derived]) -> Result<()> {
         let mut kept = Vec::new();
         for derived in all {
-            kept.extend(self.save_row(derived, read_at).await?.then_some(derived));
+            if self.save_row(derived).await? {
+                kept.push(derived);
+            }
         }
         // Last and together: FTS5 writes out what it has gathered whenever another statement comes between.
         for derived in kept {
-            self.replace_words(derived.id, &derived.keys).await?;
+            if let Some(keys) = &derived.keys {
+                self.replace_words(derived.id, keys).await?;
+            }
         }
         Ok(())
     }
 
     /// False if the trajectory is gone.
-    async fn save_row(&mut self, derived: &Derived, read_at: i64) -> Result<bool> {
-        let Derived { id, revision, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
+    async fn save_row(&mut self, derived: &Derived) -> Result<bool> {
+        let Derived { id, head, summary, metadata, problems, by_code, facts, steps, .. } = derived;
         let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
                    code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
                    conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19,
                    title_without_models = $20
-                   WHERE id = $1 RETURNING revision";
+                   WHERE id = $1";
         let values = params![
             *id,
             &head.task,
@@ -161,20 +144,14 @@ impl Tx {
             summary.other_errors,
             &derived.title_without_models,
         ];
-        let Some(current) = self.optional::<i64>(sql, values).await? else { return Ok(false) };
+        if self.execute(sql, values).await? == 0 {
+            return Ok(false);
+        }
         self.execute("DELETE FROM metadata WHERE trajectory_id = $1", params![*id]).await?;
         let rows = metadata.iter().map(|(key, value)| params![*id, key, value]).collect();
         self.insert_all("INSERT INTO metadata (trajectory_id, key, value) VALUES {}", rows).await?;
         self.replace_problems(*id, problems).await?;
         self.save_facts(*id, facts, steps).await?;
-        if current == *revision {
-            self.execute("DELETE FROM pending WHERE trajectory_id = $1", params![*id]).await?;
-        } else {
-            // The row is gone if this lease ran out and another process has done the work, now overwritten.
-            let sql = "INSERT INTO pending (trajectory_id, owed_since, leased_until) VALUES ($1, $2, 0)
-                       ON CONFLICT (trajectory_id) DO UPDATE SET owed_since = $2, leased_until = 0";
-            self.execute(sql, params![*id, read_at]).await?;
-        }
         Ok(true)
     }
 

@@ -10,7 +10,7 @@ use stepmark_model::{
     OutsideLabel, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
     version_of,
 };
-use stepmark_store::{Lock, Tx};
+use stepmark_store::{JobScope, Lock, Tx};
 
 use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
@@ -93,7 +93,8 @@ impl Service {
         defaults: &LabelDefaults,
     ) -> Result<LabelsImported> {
         actor.require(Role::Lead)?;
-        self.finish_owed_work().await?;
+        // Labels name trajectories by task and trial, which are known once they have been checked.
+        self.finish_jobs(JobScope::Arrivals).await?;
         let mut conn = self.store.read().await?;
         let names = conn.trajectory_names().await?;
         let version = match defaults.rubric_version_id {

@@ -127,7 +127,7 @@ impl GateReport {
         let (mut suite, mut report) =
             (TestSuite::new(self.run.as_str()), quick_junit::Report::new("stepmark gate"));
         suite.add_test_cases(self.checks.iter().map(case));
-        report.add_test_suite(suite).to_string().map_err(Error::unavailable)
+        report.add_test_suite(suite).to_string().map_err(Error::internal)
     }
 }
 

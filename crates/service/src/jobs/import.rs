@@ -1,0 +1,66 @@
+//! An import as a job. Its files are never stored, so the process that has them does it.
+
+use std::sync::Arc;
+
+use stepmark_formats::Input;
+use stepmark_model::{Error, ImportReport, Result};
+
+use super::lease::Lease;
+use crate::imports::{ImportOptions, ImportWatch};
+use crate::{Actor, Service};
+
+impl Service {
+    /// Stores every record that can be read, and returns the import's id and report. `progress` is
+    /// told of the bytes just read. It runs to its end even if the caller stops waiting.
+    pub async fn import(
+        &self,
+        actor: &Actor,
+        inputs: Vec<Input>,
+        options: ImportOptions,
+        progress: impl Fn(u64) + Send + Sync + 'static,
+    ) -> Result<(i64, ImportReport)> {
+        options.check(actor)?;
+        let job = self.clone().import_as_job(actor.clone(), inputs, options, progress);
+        tokio::spawn(job).await.map_err(Error::internal)?
+    }
+
+    async fn import_as_job(
+        self,
+        actor: Actor,
+        inputs: Vec<Input>,
+        options: ImportOptions,
+        progress: impl Fn(u64) + Send + Sync + 'static,
+    ) -> Result<(i64, ImportReport)> {
+        let redactor = self.redactor(options.redact, &options.patterns).await?;
+        let names = inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
+        let lease = Lease::new()?;
+        lease.set_total(inputs.iter().map(Input::size).sum::<u64>() as usize);
+        let mut tx = self.store.write().await?;
+        let id = tx.start_import(&names, actor.name()).await?;
+        let job = tx.start_import_job(id, &lease.token).await?;
+        tx.commit().await?;
+
+        let (service, watch) = (self.clone(), Arc::new(Watch { lease: lease.clone(), progress }));
+        let work = async move { service.read_and_store(&actor, id, inputs, options, redactor, watch).await };
+        match self.under_lease(&lease, &job, work).await {
+            Ok(report) => self.note_finished(&lease, id).await.map(|()| (id, report)),
+            Err(error) => self.note_failure(&lease, id, &error).await.and(Err(error)),
+        }
+    }
+}
+
+struct Watch<F> {
+    lease: Arc<Lease>,
+    progress: F,
+}
+
+impl<F: Fn(u64) + Send + Sync> ImportWatch for Watch<F> {
+    fn note_read(&self, bytes: u64) {
+        self.lease.advance(bytes as usize);
+        (self.progress)(bytes);
+    }
+
+    fn may_go_on(&self) -> Result<()> {
+        self.lease.check()
+    }
+}

@@ -1,0 +1,124 @@
+//! Asking for jobs, in the transaction whose change calls for them.
+
+use serde::Serialize;
+use stepmark_model::{Keyed, Result};
+
+use super::{HAS_FAILED, JobKind, ON_TRAJECTORY, ON_WORKLIST, Priority, unchecked_trajectories};
+use crate::db::{Param, bind, bind_list, params, to_json};
+use crate::suites::suite_of;
+use crate::{Conn, Lock, Tx, now};
+
+/// A job that has begun this many times and not ended is set aside. It may be what kills the process.
+pub(super) const MAX_ATTEMPTS: i64 = 3;
+
+fn screened_by_older_rules(rules_version: i64) -> String {
+    format!(
+        "SELECT trajectory_id FROM screenings WHERE rules_version < {rules_version} AND trajectory_id NOT IN ({})",
+        unchecked_trajectories()
+    )
+}
+
+impl Conn {
+    pub async fn has_outdated_screenings(&mut self, rules_version: i64) -> Result<bool> {
+        self.one(&format!("SELECT EXISTS ({})", screened_by_older_rules(rules_version)), params![]).await
+    }
+}
+
+impl Tx {
+    pub fn batch(&self) -> i64 {
+        self.batch
+    }
+
+    /// The jobs that it asks for from now on belong to an earlier request.
+    pub fn join_batch(&mut self, batch: i64) {
+        self.batch = batch;
+    }
+
+    pub async fn enqueue(
+        &mut self,
+        kind: JobKind,
+        subject: i64,
+        priority: Priority,
+        input: &impl Serialize,
+    ) -> Result<()> {
+        let sql = "INSERT INTO jobs (kind, subject, priority, batch, max_attempts, input) VALUES ($1, $2, $3, $4, $5, $6)";
+        self.execute(
+            sql,
+            params![kind.key(), subject, priority as i64, self.batch, MAX_ATTEMPTS, &to_json(input)?],
+        )
+        .await
+        .map(drop)
+    }
+
+    /// For each trajectory `t` that meets `condition`, whose values start at `$2`. One whose job has failed
+    /// waits for a lead to retry it, which does all that it needs.
+    async fn enqueue_for_each(
+        &mut self,
+        kind: JobKind,
+        priority: Priority,
+        condition: &str,
+        more: Vec<Param>,
+    ) -> Result<()> {
+        let mut values = [params![now()], more].concat();
+        let sql = format!(
+            "INSERT INTO jobs (kind, subject, priority, batch, max_attempts)
+             SELECT '{}', t.id, {}, {}, {MAX_ATTEMPTS} FROM trajectories t WHERE {condition}
+             AND NOT EXISTS (SELECT 1 FROM jobs j WHERE j.subject = t.id AND j.{ON_TRAJECTORY} AND {HAS_FAILED}) ORDER BY t.id",
+            kind.key(),
+            priority as i64,
+            bind(&mut values, self.batch),
+        );
+        self.execute(&sql, values).await.map(drop)
+    }
+
+    pub(crate) async fn index_trajectory(&mut self, id: i64) -> Result<()> {
+        self.enqueue_for_each(JobKind::Index, Priority::Arrival, "t.id = $2", params![id]).await
+    }
+
+    pub async fn index_everything(&mut self) -> Result<()> {
+        self.enqueue_for_each(JobKind::Index, Priority::Background, "TRUE", params![]).await
+    }
+
+    pub async fn screen_everything(&mut self) -> Result<()> {
+        self.enqueue_for_each(JobKind::Screen, Priority::Background, "TRUE", params![]).await
+    }
+
+    /// Indexed too, since a new version may read a record differently.
+    pub async fn renew_outdated_screenings(&mut self, rules_version: i64) -> Result<()> {
+        let is_outdated = format!("t.id IN ({})", screened_by_older_rules(rules_version));
+        self.enqueue_for_each(JobKind::Index, Priority::Background, &is_outdated, params![]).await
+    }
+
+    pub async fn screen_run(&mut self, run: i64, priority: Priority) -> Result<()> {
+        self.enqueue_for_each(JobKind::Screen, priority, "t.run_id = $2", params![run]).await
+    }
+
+    /// A suite's trajectories, or one task's.
+    pub async fn screen_suite(&mut self, suite: &str, task: Option<&str>) -> Result<()> {
+        let mut condition =
+            format!("(t.suite = $2 OR (SELECT {} FROM runs r WHERE r.id = t.run_id) = $2)", suite_of());
+        let mut values = params![suite];
+        if let Some(task) = task {
+            condition += " AND t.task = $3";
+            values.push(task.into());
+        }
+        self.enqueue_for_each(JobKind::Screen, Priority::Awaited, &condition, values).await
+    }
+
+    /// For up to a few hundred that have been deleted.
+    pub async fn delete_jobs_on_trajectories(&mut self, trajectories: &[i64]) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        let mut values = Vec::new();
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        self.execute(&format!("DELETE FROM jobs WHERE {ON_TRAJECTORY} AND subject IN {list}"), values)
+            .await
+            .map(drop)
+    }
+
+    pub(crate) async fn delete_jobs_on_worklist(&mut self, worklist: i64) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        self.execute(&format!("DELETE FROM jobs WHERE {ON_WORKLIST} AND subject = $1"), params![worklist])
+            .await
+            .map(drop)
+    }
+}

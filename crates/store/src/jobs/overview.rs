@@ -1,0 +1,132 @@
+//! Jobs as leads see them, retry them and cancel them.
+
+use stepmark_model::{Phrase, Progress, Result};
+
+use super::enqueue::MAX_ATTEMPTS;
+use super::{HAS_FAILED, IS_RUNNING, JobKind, ON_TRAJECTORY};
+use crate::db::{Param, bind, from_row, params};
+use crate::{Conn, Lock, Tx};
+
+stepmark_model::keyed_enum! {
+    pub enum JobState {
+        Failed = "failed", "Failed", "失败";
+        Running = "running", "Running", "进行中";
+        Waiting = "waiting", "Waiting", "等待中";
+        Cancelled = "cancelled", "Cancelled", "已取消";
+    }
+}
+
+/// One job or, for those on trajectories that have not failed, all of a run's.
+pub struct JobGroup {
+    /// That of its first job.
+    pub id: i64,
+    pub kind: JobKind,
+    pub subject: i64,
+    /// Set if it stands for a run's jobs.
+    pub run_id: Option<i64>,
+    pub state: JobState,
+    pub progress: Progress,
+    pub attempts: i64,
+    pub last_error: Option<Phrase>,
+}
+
+from_row!(JobGroup {
+    id,
+    kind: keyed,
+    subject,
+    run_id,
+    state: keyed,
+    progress: nested,
+    attempts,
+    last_error: json
+});
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum JobSelection {
+    /// With the others on its trajectory, if it is on one.
+    Job(i64),
+    /// Those on its trajectories that have not failed.
+    Run(i64),
+    AllFailed,
+}
+
+impl JobSelection {
+    /// On the job `j`.
+    fn condition(self, values: &mut Vec<Param>) -> String {
+        match self {
+            JobSelection::Job(id) => {
+                let id = bind(values, id);
+                format!(
+                    "(j.id = {id} OR j.{ON_TRAJECTORY} AND j.subject IN (SELECT subject FROM jobs WHERE id = {id} AND {ON_TRAJECTORY}))"
+                )
+            }
+            JobSelection::Run(run) => format!(
+                "j.{ON_TRAJECTORY} AND NOT {HAS_FAILED} AND j.subject IN (SELECT id FROM trajectories WHERE run_id = {})",
+                bind(values, run)
+            ),
+            JobSelection::AllFailed => format!("{HAS_FAILED} AND NOT j.cancelled"),
+        }
+    }
+}
+
+impl Conn {
+    /// Failed jobs on trajectories are listed one by one, up to `limit`.
+    pub async fn job_groups(&mut self, limit: i64) -> Result<Vec<JobGroup>> {
+        let time = self.job_clock().await?;
+        let state = format!(
+            "CASE WHEN j.cancelled THEN 'cancelled' WHEN {HAS_FAILED} THEN 'failed' WHEN {IS_RUNNING} THEN 'running' ELSE 'waiting' END"
+        );
+        let one_by_one = |condition: &str| {
+            format!(
+                "SELECT id, kind, subject, CAST(NULL AS BIGINT) AS run_id, {state} AS state, done, total, attempts, last_error
+                 FROM jobs j WHERE {condition} ORDER BY id LIMIT $2"
+            )
+        };
+        let mut groups = self.all(&one_by_one(&format!("NOT {ON_TRAJECTORY}")), params![time, limit]).await?;
+        let failed = format!(
+            "id IN (SELECT MIN(id) FROM jobs j WHERE {ON_TRAJECTORY} AND {HAS_FAILED} GROUP BY subject)"
+        );
+        groups.extend(self.all(&one_by_one(&failed), params![time, limit]).await?);
+        // Of two kinds, `index` is the lesser key and the greater work.
+        let by_run = format!(
+            "SELECT g.*, (SELECT COUNT(*) FROM trajectories WHERE run_id = g.run_id) AS total,
+                 (SELECT COUNT(*) FROM trajectories WHERE run_id = g.run_id) - g.trajectories AS done
+             FROM (SELECT MIN(j.id) AS id, MIN(j.kind) AS kind, MIN(j.subject) AS subject, t.run_id, MIN({state}) AS state,
+                       COUNT(DISTINCT j.subject) AS trajectories, MAX(j.attempts) AS attempts, MAX(j.last_error) AS last_error
+                   FROM jobs j JOIN trajectories t ON t.id = j.subject WHERE j.{ON_TRAJECTORY} AND NOT {HAS_FAILED}
+                   GROUP BY t.run_id, j.cancelled) g"
+        );
+        groups.extend(self.all::<JobGroup>(&by_run, params![time]).await?);
+        Ok(groups)
+    }
+}
+
+impl Tx {
+    /// Gives those that have failed or were cancelled a fresh start. Returns how many.
+    pub async fn retry_jobs(&mut self, selection: JobSelection) -> Result<u64> {
+        self.lock(Lock::Jobs).await?;
+        let mut values = params![self.job_clock().await?];
+        // Records may have arrived while a trajectory's job stood failed.
+        let sql = format!(
+            "UPDATE jobs AS j SET kind = CASE WHEN kind = 'screen' AND {HAS_FAILED} THEN 'index' ELSE kind END,
+                 cancelled = FALSE, attempts = 0, max_attempts = {MAX_ATTEMPTS}, lease = NULL, due_at = 0, last_error = NULL
+             WHERE kind <> 'import' AND (j.cancelled OR {HAS_FAILED}) AND {}",
+            selection.condition(&mut values)
+        );
+        self.execute(&sql, values).await
+    }
+
+    /// They stay listed, since their work is still undone. Only an import that has ended goes, as nothing can resume it.
+    /// Returns how many changed.
+    pub async fn cancel_jobs(&mut self, selection: JobSelection) -> Result<u64> {
+        self.lock(Lock::Jobs).await?;
+        let mut values = params![self.job_clock().await?];
+        let chosen = selection.condition(&mut values);
+        let sql = format!("DELETE FROM jobs AS j WHERE kind = 'import' AND {HAS_FAILED} AND {chosen}");
+        let dismissed = self.execute(&sql, values.clone()).await?;
+        let sql = format!(
+            "UPDATE jobs AS j SET cancelled = TRUE WHERE NOT cancelled AND NOT {HAS_FAILED} AND {chosen}"
+        );
+        Ok(dismissed + self.execute(&sql, values).await?)
+    }
+}
