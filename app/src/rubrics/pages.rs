@@ -120,7 +120,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(opened): Params<Opened>) -> R
 
 pub async fn file(visit: Visit, Id(id): Id) -> Reply {
     let (version, _) = visit.service.rubric_version(&visit.actor, id).await?;
-    let json = serde_json::to_string_pretty(&version.rubric).map_err(Error::unavailable)?;
+    let json = serde_json::to_string_pretty(&version.rubric).map_err(Error::internal)?;
     Ok(download(
         &format!("rubric-{}-v{}.json", version.rubric_id, version.version),
         "application/json",
@@ -130,10 +130,10 @@ pub async fn file(visit: Visit, Id(id): Id) -> Reply {
 
 pub async fn upload(visit: Visit, mut form: Multipart) -> Reply {
     // Decoding follows the file's byte-order mark, if it has one.
-    let text = match form.next_field().await.map_err(upload_failed)? {
-        Some(field) => field.text().await.map_err(upload_failed)?,
-        None => String::new(),
+    let file = match form.next_field().await.map_err(upload_failed)? {
+        Some(field) => field.bytes().await.map_err(upload_failed)?,
+        None => Default::default(),
     };
-    let id = visit.service.import_rubric(&visit.actor, &text, None).await?;
+    let id = visit.service.import_rubric(&visit.actor, &file, None).await?;
     redirect(&with_query(&paths::rubrics::VERSION.with(id), &[("saved", true)]))
 }

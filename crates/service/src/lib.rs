@@ -51,7 +51,7 @@ pub use stepmark_analysis::screening::{Rule, rules};
 pub use stepmark_formats::ratings::Selection as RatingSelection;
 pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;
-pub use stepmark_formats::{Input, Source, otlp_http};
+pub use stepmark_formats::{Input, Source, decode_text, otlp_http};
 pub use stepmark_store::{
     Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Problems, SavedFilter, Store,
 };

@@ -4,6 +4,7 @@ mod checkpoints;
 
 pub(crate) use self::checkpoints::rubric_for;
 
+use stepmark_formats::decode_text;
 use stepmark_model::{
     Edit, Error, Keyed, Lang, Phrase, Result, Role, Rubric, RubricVersion, ThingKind, phrase,
 };
@@ -11,9 +12,8 @@ use stepmark_store::{Conn, Lock, Tx};
 
 use crate::{Actor, Service};
 
-/// Reads a rubric file, as saved by any editor.
 pub(crate) fn parse_rubric(text: &str) -> Result<Rubric> {
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| {
+    serde_json::from_str(text).map_err(|error| {
         Error::invalid(phrase!("This is not a rubric file: {error}", "这不是评分标准文件：{error}"))
     })
 }
@@ -164,9 +164,9 @@ impl Service {
     }
 
     /// Adds the rubric in a file. One with the name of an existing rubric is a change to that rubric.
-    pub async fn import_rubric(&self, actor: &Actor, text: &str, seen: Option<Rubric>) -> Result<i64> {
+    pub async fn import_rubric(&self, actor: &Actor, file: &[u8], seen: Option<Rubric>) -> Result<i64> {
         actor.require(Role::Lead)?;
-        let mut wanted = parse_rubric(text)?;
+        let mut wanted = parse_rubric(&decode_text(file).map_err(Error::invalid)?)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
         let versions = tx.rubric_versions().await?;

@@ -45,7 +45,7 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     team.add_run("spare", rewarded([1.0])).await;
     service.import_tasks(lead, "tasks", "task_id\na".into(), None).await.unwrap();
     let rubric = json!({"name": "Short", "criteria": [{"key": "why", "question": "Why?", "scale": "text"}]});
-    service.import_rubric(lead, &rubric.to_string(), None).await.unwrap();
+    service.import_rubric(lead, rubric.to_string().as_bytes(), None).await.unwrap();
     let judge = LabelDefaults {
         grader: Some("judge".into()),
         grader_kind: Some(GraderKind::Model),
@@ -94,7 +94,7 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     }
     assert_eq!(team.standing(ann, waiting).await.2, ReviewState::Unreviewed);
     assert_eq!(team.seen_by(lead, reviewed).await, ["Ann"]);
-    let another = service.import_rubric(lead, &rubric.to_string(), None).await.unwrap();
+    let another = service.import_rubric(lead, rubric.to_string().as_bytes(), None).await.unwrap();
     assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, 3);
 }
 

@@ -59,7 +59,7 @@ async fn a_file_changes_the_rubric_of_its_name_or_adds_one(db: TestDatabase) {
     let team = Team::new(db).await;
     let import = async |rubric: &Rubric| {
         let file = format!("\u{feff}{}", serde_json::to_string_pretty(rubric).unwrap().replace('\n', "\r\n"));
-        let id = team.service.import_rubric(&team.lead, &file, None).await.unwrap();
+        let id = team.service.import_rubric(&team.lead, file.as_bytes(), None).await.unwrap();
         team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric
     };
     let mut rubric = reworded(&team, "With \0 and 中文?").await;
@@ -82,6 +82,16 @@ async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {
         error.message.en,
         "Criterion 1: the weight must be 0 or more.\nCriterion 4: give it 2 to 50 levels."
     );
-    assert_eq!(refusal(team.service.import_rubric(&team.lead, "name,criteria", None).await), Some(Invalid));
+    let in_gbk = [
+        &br#"{"name": ""#[..],
+        b"\xcd\xcb\xbf\xee\xc6\xc0\xb7\xd6\xb1\xea\xd7\xbc",
+        br#"", "criteria": [{"key": "why", "question": "Why?", "scale": "text"}]}"#,
+    ];
+    let id = team.service.import_rubric(&team.lead, &in_gbk.concat(), None).await.unwrap();
+    assert_eq!(
+        team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric.name.to_string(),
+        "退款评分标准"
+    );
+    assert_eq!(refusal(team.service.import_rubric(&team.lead, b"name,criteria", None).await), Some(Invalid));
     assert_eq!(versions(&team).await, [(1, 1)]);
 }

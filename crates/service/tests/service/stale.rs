@@ -158,7 +158,7 @@ async fn upgrading_mends_or_marks_translations(db: TestDatabase) {
     let levels = [level("yes", "Good", "是"), level("no", "Fair", "否"), level("poor", "Poor", "")];
     let criterion = |key: &str, zh: &str| serde_json::json!({"key": key, "question": {"en": "Tone?", "zh": zh}, "scale": "ordered", "levels": levels});
     let file = serde_json::json!({"name": "Tone", "criteria": [criterion("english", ""), criterion("both", "语气？")]});
-    let id = team.service.import_rubric(&team.lead, &file.to_string(), None).await.unwrap();
+    let id = team.service.import_rubric(&team.lead, file.to_string().as_bytes(), None).await.unwrap();
     team.db.run_sql("INSERT INTO settings VALUES ('unmended', 'true')").await;
 
     let service = Service::open(&team.db.location, SITE).await.unwrap();

@@ -24,7 +24,7 @@ async fn success_and_tone(team: &Team) -> [i64; 2] {
         let level = |key: &str| json!({"key": key, "name": key, "anchor": key, "passes": outcome.is_some() && key == "yes"});
         let criterion = json!({"key": "criterion_1", "question": name, "scale": "yes_no", "levels": [level("yes"), level("no")]});
         let rubric = json!({"name": name, "outcome": outcome, "criteria": [criterion]});
-        team.service.import_rubric(&team.lead, &rubric.to_string(), None).await.unwrap()
+        team.service.import_rubric(&team.lead, rubric.to_string().as_bytes(), None).await.unwrap()
     };
     [add("Success", Some("criterion_1")).await, add("Tone", None).await]
 }

@@ -6,10 +6,10 @@ use axum::http::{HeaderMap, header};
 use serde::Serialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{
-    AnswerState, CaseFilter, ExportRecord, Filter, Grader, GraderKind, LabelDefaults, LabelsImported,
+    AnswerState, CaseFilter, Error, ExportRecord, Filter, Grader, GraderKind, LabelDefaults, LabelsImported,
     OutsideLabel, Quote, Review, Role, Rubric, RubricVersion, phrase,
 };
-use stepmark_service::{ExportKind, MAX_SHEET_BYTES};
+use stepmark_service::{ExportKind, MAX_SHEET_BYTES, decode_text};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -154,8 +154,10 @@ async fn list_rubrics(visit: Visit, Params(paging): Params<Paging>) -> Answer<Pa
 #[utoipa::path(post, path = "/api/v1/rubrics", request_body = Rubric, responses((status = 200, body = RubricVersion)))]
 async fn save_rubric(visit: Visit, mut body: Raw) -> Answer<RubricVersion> {
     visit.actor.require(Role::Lead)?;
+    // `seen` is read from the text, whatever its encoding.
+    body.0 = decode_text(&body.0).map_err(Error::invalid)?.into();
     let seen = body.take_seen()?;
-    let id = visit.service.import_rubric(&visit.actor, &String::from_utf8_lossy(&body.0), seen).await?;
+    let id = visit.service.import_rubric(&visit.actor, &body.0, seen).await?;
     get_rubric(visit, Id(id)).await
 }
 
