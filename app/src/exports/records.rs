@@ -45,6 +45,6 @@ pub async fn show_records(visit: Visit, Params(query): Params<RecordsQuery>) -> 
 
 pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
     let json = serde_json::to_string_pretty(&visit.service.export_record(&visit.actor, id).await?)
-        .map_err(Error::unavailable)?;
+        .map_err(Error::internal)?;
     Ok(download(&format!("stepmark-export-{id}.json"), "application/json", json + "\n"))
 }

@@ -84,6 +84,6 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
     // In a task of its own, so that closing the page does not stop it halfway.
     let import =
         tokio::spawn(async move { visit.service.import(&visit.actor, inputs, options, |_| {}).await });
-    let (id, _) = import.await.map_err(Error::unavailable)??;
+    let (id, _) = import.await.map_err(Error::internal)??;
     redirect(&paths::imports::IMPORT.with(id))
 }

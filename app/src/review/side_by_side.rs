@@ -38,7 +38,7 @@ pub async fn show(visit: Visit, Params(query): Params<PairQuery>) -> Reply {
     let listed = [service.listed(actor, ids[0]).await?, service.listed(actor, ids[1]).await?];
     let stories = (left.clone(), right.clone());
     let aligned = tokio::task::spawn_blocking(move || align([&stories.0.story, &stories.1.story])).await;
-    let alignment = aligned.map_err(Error::unavailable)?.ok_or_else(|| {
+    let alignment = aligned.map_err(Error::internal)?.ok_or_else(|| {
         Error::invalid(phrase!(
             "These are too long to align: one's steps times the other's may be at most {n}.",
             "这两条轨迹过长，无法对齐：两者步数的乘积不能超过 {n}。",

@@ -39,7 +39,7 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
         }
     };
     let listing = match visit.service.list(&visit.actor, &filter).await {
-        Err(error) if error.kind != ErrorKind::Unavailable => {
+        Err(error) if !error.is_servers_fault() => {
             return Ok(refusal(&visit, &filter, &facets, &error));
         }
         listing => listing?,

@@ -22,6 +22,9 @@ impl Failure {
 
 /// The status for an error. One that is the server's fault is logged too.
 pub fn status_for(error: &Error) -> StatusCode {
+    if error.is_servers_fault() {
+        tracing::error!(%error, "request failed");
+    }
     match error.kind {
         ErrorKind::Invalid => StatusCode::BAD_REQUEST,
         ErrorKind::SignedOut => StatusCode::UNAUTHORIZED,
@@ -30,10 +33,8 @@ pub fn status_for(error: &Error) -> StatusCode {
         ErrorKind::Conflict => StatusCode::CONFLICT,
         ErrorKind::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         ErrorKind::Throttled => StatusCode::TOO_MANY_REQUESTS,
-        ErrorKind::Unavailable => {
-            tracing::error!(%error, "request failed");
-            StatusCode::SERVICE_UNAVAILABLE
-        }
+        ErrorKind::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        ErrorKind::Internal => StatusCode::INTERNAL_SERVER_ERROR,
     }
 }
 

@@ -5,6 +5,7 @@ mod explain;
 mod failure;
 mod fields;
 mod redirect;
+mod request_id;
 pub mod upload;
 mod visit;
 
@@ -13,4 +14,5 @@ pub use explain::{ErrorPage, explain_failures, wants_page};
 pub use failure::{Failure, Reply, status_for};
 pub use fields::{Fields, Id, Params, parse_edit, parse_fields, parse_seen};
 pub use redirect::redirect;
+pub use request_id::name_request;
 pub use visit::{COOKIE_DEMO_ROLE, COOKIE_LANG, COOKIE_SIGN_IN, COOKIE_THEME, Site, Theme, Visit, identify};

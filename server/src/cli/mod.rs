@@ -5,6 +5,7 @@ mod agreement;
 mod database;
 mod export;
 mod import;
+mod jobs;
 mod labels;
 mod reports;
 mod runs;
@@ -111,6 +112,8 @@ enum OnDatabase {
     Restore(database::Restore),
     /// Verify the database; exits 1 if it has faults
     Check,
+    /// List the background jobs that are running, waiting or failed
+    Jobs(jobs::Jobs),
     /// Add accounts and reset passwords
     #[command(subcommand)]
     User(accounts::UserCommand),
@@ -242,6 +245,7 @@ impl Cli {
             OnDatabase::Backup(backup) => backup.run(settings, service).await,
             OnDatabase::Restore(restore) => restore.run(settings, service).await,
             OnDatabase::Check => database::check(settings, service).await,
+            OnDatabase::Jobs(jobs) => jobs.run(settings, service).await,
             OnDatabase::User(user) => user.run(settings, service).await,
             OnDatabase::Token(token) => token.run(settings, service).await,
         };

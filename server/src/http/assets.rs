@@ -44,6 +44,6 @@ pub async fn serve(Path((build, name)): Path<(String, String)>, headers: HeaderM
         return Ok((described, [(header::CONTENT_ENCODING, "gzip")], *gzipped).into_response());
     }
     let mut bytes = Vec::new();
-    flate2::read::GzDecoder::new(*gzipped).read_to_end(&mut bytes).map_err(Error::unavailable)?;
+    flate2::read::GzDecoder::new(*gzipped).read_to_end(&mut bytes).map_err(Error::internal)?;
     Ok((described, bytes).into_response())
 }

@@ -93,7 +93,7 @@ async fn take_in(
                     .read_to_end(&mut plain)
                     .map(|_| plain)
             };
-            tokio::task::spawn_blocking(inflate).await.map_err(Error::unavailable)?.map_err(|cause| {
+            tokio::task::spawn_blocking(inflate).await.map_err(Error::internal)?.map_err(|cause| {
                 Error::invalid(phrase!(
                     "The body is not valid gzip: {cause}.",
                     "请求体不是有效的 gzip：{cause}。"

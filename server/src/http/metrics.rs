@@ -20,6 +20,7 @@ struct Metrics {
     requests: Family<Labels<2>, Counter>,
     durations: Family<Labels<1>, Histogram>,
     pending: Gauge,
+    failed_jobs: Gauge,
     database_up: Gauge,
 }
 
@@ -27,6 +28,7 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     let durations: Family<_, Histogram> =
         Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.005, 2.5, 9)));
     let (requests, pending, database_up) = (Family::default(), Gauge::default(), Gauge::default());
+    let failed_jobs = Gauge::default();
     let mut registry = Registry::with_prefix("stepmark");
     registry.register("http_requests", "Requests answered", requests.clone());
     registry.register_with_unit(
@@ -36,8 +38,9 @@ static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         durations.clone(),
     );
     registry.register("pending_trajectories", "Trajectories not yet screened or indexed", pending.clone());
+    registry.register("failed_jobs", "Jobs that have been set aside", failed_jobs.clone());
     registry.register("database_up", "Whether the database answered", database_up.clone());
-    Metrics { registry, requests, durations, pending, database_up }
+    Metrics { registry, requests, durations, pending, failed_jobs, database_up }
 });
 
 pub fn record(route: &str, status: StatusCode, took: Duration) {
@@ -51,8 +54,11 @@ pub fn record(route: &str, status: StatusCode, took: Duration) {
 pub async fn show(visit: Visit) -> Reply {
     let pending = visit.service.pending().await;
     METRICS.database_up.set(pending.map(|count| METRICS.pending.set(count)).is_ok().into());
+    if let Ok(count) = visit.service.failed_job_count().await {
+        METRICS.failed_jobs.set(count);
+    }
     let mut text = String::new();
-    prometheus_client::encoding::text::encode(&mut text, &METRICS.registry).map_err(Error::unavailable)?;
+    prometheus_client::encoding::text::encode(&mut text, &METRICS.registry).map_err(Error::internal)?;
     Ok(([(header::CONTENT_TYPE, "application/openmetrics-text; version=1.0.0; charset=utf-8")], text)
         .into_response())
 }

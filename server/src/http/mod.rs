@@ -54,9 +54,11 @@ pub fn router(service: Service, demo: Option<DemoUsers>, trusted_proxies: Vec<Ip
         .layer(RequestBodyTimeoutLayer::new(STALL))
         .layer(CompressionLayer::new().quality(CompressionLevel::Fastest))
         .layer(from_fn(finish))
+        .layer(from_fn(stepmark_http::name_request))
 }
 
 async fn ready(visit: Visit) -> Reply {
+    visit.service.require_live_worker()?;
     Ok(Json(json!({"ready": true, "pending": visit.service.pending().await?})).into_response())
 }
 

@@ -23,6 +23,6 @@ pub fn link(trajectory: i64, span: Option<&str>) -> AnyView {
 pub async fn show_source(visit: Visit, Id(id): Id, Params(query): Params<SourceQuery>) -> Reply {
     let records = visit.service.source(&visit.actor, id, query.span.as_deref()).await?;
     let texts: Result<Vec<String>, _> = records.iter().map(serde_json::to_string_pretty).collect();
-    Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], texts.map_err(Error::unavailable)?.join("\n"))
+    Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], texts.map_err(Error::internal)?.join("\n"))
         .into_response())
 }

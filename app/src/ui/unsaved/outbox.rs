@@ -143,7 +143,10 @@ impl Outbox {
                     Err(error)
                         if matches!(
                             error.kind,
-                            ErrorKind::Unavailable | ErrorKind::SignedOut | ErrorKind::Throttled
+                            ErrorKind::Unavailable
+                                | ErrorKind::Internal
+                                | ErrorKind::SignedOut
+                                | ErrorKind::Throttled
                         ) =>
                     {
                         self.trouble.set(Some(error));

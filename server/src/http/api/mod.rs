@@ -58,6 +58,8 @@ struct Reason {
     field: Option<String>,
     /// After a conflict: send this as `seen`, for your values to replace the ones that they clash with.
     seen: Option<Value>,
+    /// After an internal error: what its cause is logged under.
+    request_id: Option<String>,
 }
 
 #[derive(Serialize, ToSchema)]
