@@ -1,4 +1,4 @@
-// A lead imports real trajectories, two reviewers grade them blind, and the lead reads the agreement and
+// A lead imports trajectories, two reviewers grade them blind, and the lead reads the agreement and
 // exports the labels. Every expected value comes from the source file and the plan, not from Stepmark.
 import { existsSync, readFileSync } from "node:fs";
 import path from "node:path";
@@ -8,9 +8,26 @@ import { alpha } from "./support/alpha";
 import { button, confirm, downloadExport, enter, follow, link, load, open, parseCsv, reload } from "./support/pages";
 import { Review } from "./support/review";
 import { type Answer, type Criterion, answersOf, criteria, levels, noteOf, notes, plan } from "./support/round-plan";
+import type { Stepmark } from "./support/stepmark";
 
-const file = path.join(root, "../shared/corpus/tau-bench/gpt-4o-airline.json");
-const run = "gpt-4o-airline";
+/** A file of tau-bench's results, the run that it makes, and what it holds. */
+interface Source {
+  file: string;
+  run: string;
+  found: { trajectories: number; tool_calls: number };
+}
+
+const generated: Source = {
+  file: path.join(root, "end2end/support/generated-airline.json"),
+  run: "generated-airline",
+  found: { trajectories: 36, tool_calls: 88 },
+};
+const real: Source = {
+  file: path.join(root, "../shared/corpus/tau-bench/gpt-4o-airline.json"),
+  run: "gpt-4o-airline",
+  found: { trajectories: 200, tool_calls: 1164 },
+};
+
 const round = "第一轮, airline";
 const reviewers = ["ann", "李雷"];
 const tasks = Object.keys(plan).map(Number);
@@ -24,6 +41,7 @@ interface SourceRecord {
 }
 
 interface Trial {
+  run: string;
   task: number;
   instruction: string;
   reward: number;
@@ -32,14 +50,14 @@ interface Trial {
   tool: string;
 }
 
-function readTrials(): Trial[] {
+function readTrials({ file, run }: Source): Trial[] {
   const records = JSON.parse(readFileSync(file, "utf8")) as SourceRecord[];
   return tasks.map((task) => {
     const { traj, info, reward } = records.find((record) => record.task_id === task && record.trial === 0)!;
     const steps = traj.filter(({ role }) => role === "user" || role === "assistant");
     const index = steps.findLastIndex((step) => step.tool_calls?.length);
     const tool = steps[index].tool_calls![0].function.name;
-    return { task, instruction: info.task.instruction, reward, step: index + 1, tool };
+    return { run, task, instruction: info.task.instruction, reward, step: index + 1, tool };
   });
 }
 
@@ -61,7 +79,7 @@ function isAboutStep(criterion: Criterion): boolean {
 /** The first reviewer answers by keyboard, the second by mouse. */
 async function grade(page: Page, reviewer: number, trial: Trial): Promise<void> {
   const review = new Review(page);
-  await expect(link(page, `${run} · task ${trial.task}, trial 0`)).toBeVisible();
+  await expect(link(page, `${trial.run} · task ${trial.task}, trial 0`)).toBeVisible();
   await review.press("Home", "p");
   await review.expectStep(trial.step);
   await expect(review.transcript.locator(`[data-step="${trial.step}"]`).first()).toContainText(trial.tool);
@@ -99,7 +117,7 @@ async function checkAgreement(page: Page): Promise<void> {
 }
 
 function checkLabels(rows: Record<string, string>[], trials: Trial[]): void {
-  const expected = trials.flatMap(({ task, step }) =>
+  const expected = trials.flatMap(({ run, task, step }) =>
     reviewers.flatMap((grader, reviewer) =>
       answersOf(task, reviewer).map(({ criterion, state, value }) => ({
         run,
@@ -131,7 +149,7 @@ function checkLabels(rows: Record<string, string>[], trials: Trial[]): void {
 
 function checkVerdicts(rows: Record<string, string>[], trials: Trial[]): void {
   expect(rows).toHaveLength(trials.length);
-  for (const { task, instruction, reward, step } of trials) {
+  for (const { run, task, instruction, reward, step } of trials) {
     const row = rows.find((row) => row.task === String(task));
     expect(row).toMatchObject({ run, trial: "0", task_text: instruction, reward: String(reward) });
     for (const criterion of criteria) {
@@ -141,19 +159,21 @@ function checkVerdicts(rows: Record<string, string>[], trials: Trial[]): void {
   }
 }
 
-test("import, replay, grade, calibrate and export", async ({ stepmark, server, page: lead, newPerson }) => {
-  if (!existsSync(file)) {
-    if (process.env.CI) throw new Error(`${file} is absent, and CI must run this test.`);
-    console.log(`Skipped: ${file} is absent.`);
-    test.skip();
-  }
+interface Setting {
+  stepmark: Stepmark;
+  server: { url: string };
+  lead: Page;
+  newPerson: () => Promise<Page>;
+}
+
+async function mainJob({ stepmark, server, lead, newPerson }: Setting, source: Source): Promise<void> {
+  const { file, run, found } = source;
   test.slow();
-  const trials = readTrials();
+  const trials = readTrials(source);
   const pages = [await newPerson(), await newPerson()];
 
   await test.step("import twice", async () => {
-    const found = { trajectories: 200, tool_calls: 1164 };
-    expect(await stepmark.json(["import", file])).toMatchObject({ ...found, new_trajectories: 200 });
+    expect(await stepmark.json(["import", file])).toMatchObject({ ...found, new_trajectories: found.trajectories });
     expect(await stepmark.json(["import", file])).toMatchObject({ ...found, new_trajectories: 0, new_spans: 0 });
   });
 
@@ -227,5 +247,17 @@ test("import, replay, grade, calibrate and export", async ({ stepmark, server, p
     const label = parseCsv(labels).findLast(({ step }) => step)!;
     await open(lead, label.link);
     await new Review(lead).expectStep(Number(label.step));
+  });
+}
+
+test("import, replay, grade, calibrate and export", async ({ stepmark, server, page, newPerson }) => {
+  await mainJob({ stepmark, server, lead: page, newPerson }, generated);
+});
+
+test.describe("on real trajectories", () => {
+  test.skip(!existsSync(real.file) && !process.env.STEPMARK_REQUIRE_SHARED, "It needs ../shared.");
+
+  test("import, replay, grade, calibrate and export", async ({ stepmark, server, page, newPerson }) => {
+    await mainJob({ stepmark, server, lead: page, newPerson }, real);
   });
 });

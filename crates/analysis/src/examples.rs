@@ -1,4 +1,4 @@
-//! A rubric and reviews for the tests of verdicts and calibration.
+//! What tests start from: a rubric, reviews, and reference files.
 
 use serde_json::json;
 use stepmark_model::{Answer, AnswerState, Keyed, Question, Review, ReviewKey, Rubric};
@@ -46,18 +46,8 @@ pub fn reviews(trajectory: i64, texts: &[&str]) -> Vec<Review> {
     texts.iter().zip(1..).map(review).collect()
 }
 
-/// A file of `../shared/agreement`, or nothing if that folder is absent, which it must not be in CI.
-pub fn reference(name: &str) -> Option<String> {
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/agreement");
-    if !folder.exists() {
-        assert!(std::env::var_os("CI").is_none(), "../shared/agreement is absent");
-        // Not eprintln, which the test harness hides.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            b"SKIPPED a reference test: ../shared/agreement is absent\n",
-        )
-        .unwrap();
-        return None;
-    }
-    Some(std::fs::read_to_string(folder.join(name)).unwrap())
+/// A file of `../shared`, which is kept beside the repository.
+pub fn shared_file(name: &str) -> Vec<u8> {
+    let path = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
+    std::fs::read(path).unwrap_or_else(|error| panic!("../shared/{name}: {error}"))
 }

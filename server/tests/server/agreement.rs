@@ -48,47 +48,57 @@ fn it_says_what_became_of_a_last_row_named_total() {
     assert!(item["warnings"][0].as_str().unwrap().starts_with("Line 4: “total” counts as an item"));
 }
 
-#[test]
-fn every_reference_value_and_interval_matches() {
-    let Some(folder) = shared("agreement") else { return };
-    let db = TestDatabase::sqlite();
-    let cases: Vec<Value> =
-        serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
-    assert!(!cases.is_empty());
-    let is_near = |a: &Value, b: &Value, within: f64| {
-        a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() <= within)
-    };
-    for case in &cases {
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let file = text(&case["file"]);
-        write(&db, "table.csv", &std::fs::read_to_string(folder.join(&file)).unwrap());
-        let levels =
-            Vec::from_iter(case["levels"].as_array().unwrap().iter().map(text)).join(",").replace(' ', "_");
-        let found = run(
-            &db,
-            &format!("agreement table.csv --json --scale {} --levels {levels}", text(&case["scale"])),
-        )
-        .json();
-        let expected = case["values"].as_object().unwrap();
-        assert_eq!(
-            (found["values"].as_object().unwrap().len(), &found["undefined"]),
-            (expected.len(), &case["undefined"]),
-            "{file}"
-        );
-        for (key, value) in expected {
-            assert!(is_near(&found["values"][key], value, 1e-6), "{file}: {key} is {}", found["values"][key]);
-        }
-        for (key, count) in case["counts"].as_object().unwrap() {
-            assert_eq!(&found["counts"][key], count, "{file}: {key}");
-        }
-        // The first resamples clusters, where the table has them.
-        if let Some(interval) = case["bootstrap"].get(0) {
-            let (own, tolerance) = (&found["bootstrap"], interval["tolerance"].as_f64().unwrap());
-            assert_eq!((&own["key"], &own["units"]), (&interval["key"], &interval["units"]), "{file}");
-            assert!(
-                (0..2).all(|end| is_near(&own["ci95"][end], &interval["ci95"][end], tolerance)),
-                "{file}: {own}"
+mod with_shared {
+    use super::*;
+
+    #[test]
+    #[ignore = "it needs ../shared"]
+    fn every_reference_value_and_interval_matches() {
+        let folder = shared("agreement");
+        let db = TestDatabase::sqlite();
+        let cases: Vec<Value> =
+            serde_json::from_slice(&std::fs::read(folder.join("expected.json")).unwrap()).unwrap();
+        assert!(!cases.is_empty());
+        let is_near = |a: &Value, b: &Value, within: f64| {
+            a.as_f64().zip(b.as_f64()).map_or(a == b, |(a, b)| (a - b).abs() <= within)
+        };
+        for case in &cases {
+            let text = |value: &Value| value.as_str().unwrap().to_owned();
+            let file = text(&case["file"]);
+            write(&db, "table.csv", &std::fs::read_to_string(folder.join(&file)).unwrap());
+            let levels = Vec::from_iter(case["levels"].as_array().unwrap().iter().map(text))
+                .join(",")
+                .replace(' ', "_");
+            let found = run(
+                &db,
+                &format!("agreement table.csv --json --scale {} --levels {levels}", text(&case["scale"])),
+            )
+            .json();
+            let expected = case["values"].as_object().unwrap();
+            assert_eq!(
+                (found["values"].as_object().unwrap().len(), &found["undefined"]),
+                (expected.len(), &case["undefined"]),
+                "{file}"
             );
+            for (key, value) in expected {
+                assert!(
+                    is_near(&found["values"][key], value, 1e-6),
+                    "{file}: {key} is {}",
+                    found["values"][key]
+                );
+            }
+            for (key, count) in case["counts"].as_object().unwrap() {
+                assert_eq!(&found["counts"][key], count, "{file}: {key}");
+            }
+            // The first resamples clusters, where the table has them.
+            if let Some(interval) = case["bootstrap"].get(0) {
+                let (own, tolerance) = (&found["bootstrap"], interval["tolerance"].as_f64().unwrap());
+                assert_eq!((&own["key"], &own["units"]), (&interval["key"], &interval["units"]), "{file}");
+                assert!(
+                    (0..2).all(|end| is_near(&own["ci95"][end], &interval["ci95"][end], tolerance)),
+                    "{file}: {own}"
+                );
+            }
         }
     }
 }

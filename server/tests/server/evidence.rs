@@ -10,12 +10,7 @@ use stepmark_store::testing::TestDatabase;
 use crate::program::{run, shared, write};
 use crate::released::{holds, records};
 
-stepmark_store::on_both_databases!(
-    records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship,
-    outcomes_follow_the_harness,
-    the_flags_set_a_threshold_and_a_least_rate,
-    a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again,
-);
+stepmark_store::on_both_databases!(outcomes_follow_the_harness, the_flags_set_a_threshold_and_a_least_rate,);
 
 fn import(db: &TestDatabase, file: &Path, options: &str) {
     run(db, &format!("import {} {options}", file.display())).output();
@@ -31,7 +26,7 @@ fn outcomes(db: &TestDatabase, name: &str) -> Value {
 }
 
 async fn records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship(db: TestDatabase) {
-    let Some((corpus, inputs)) = shared("corpus").zip(shared("inputs")) else { return };
+    let (corpus, inputs) = (shared("corpus"), shared("inputs"));
     let airline = std::fs::read(corpus.join("tau-bench/gpt-4o-airline.json")).unwrap();
     let rollouts = std::fs::read_dir(corpus.join("codex")).unwrap().map(|entry| entry.unwrap().path());
     let mut rollouts = rollouts.filter_map(|path| std::fs::read_to_string(path).ok());
@@ -61,7 +56,7 @@ async fn records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship(db: Tes
 }
 
 async fn outcomes_follow_the_harness(db: TestDatabase) {
-    let Some(inputs) = shared("inputs") else { return };
+    let inputs = Path::new(env!("CARGO_MANIFEST_DIR")).join("../crates/formats/tests/fixtures");
     for (file, expected) in [
         ("inspect-headline.json", [0, 1, 0]),
         ("inspect-invalidated.json", [0, 0, 1]),
@@ -92,7 +87,7 @@ async fn the_flags_set_a_threshold_and_a_least_rate(db: TestDatabase) {
 }
 
 async fn a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again(db: TestDatabase) {
-    let Some(released) = shared("released") else { return };
+    let released = shared("released");
     std::fs::copy(released.join("0.1.0.sqlite3"), db.folder.path().join("old.sqlite3")).unwrap();
     run(&db, "restore old.sqlite3").output();
     run(&db, "check").output();
@@ -120,5 +115,30 @@ async fn a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again(db: T
             .await
             .unwrap();
         assert_eq!(row["outcome"], stored.outcome.key(), "{row}");
+    }
+}
+
+mod with_shared {
+    use super::TestDatabase;
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+    #[ignore = "it needs ../shared"]
+    async fn records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship() {
+        super::records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship(TestDatabase::sqlite()).await;
+        super::records_that_were_cut_or_not_read_are_not_whole_and_do_not_ship(
+            TestDatabase::postgres().await,
+        )
+        .await;
+    }
+
+    #[tokio::test(flavor = "multi_thread", worker_threads = 2)]
+    #[ignore = "it needs ../shared"]
+    async fn a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again() {
+        super::a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again(TestDatabase::sqlite())
+            .await;
+        super::a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again(
+            TestDatabase::postgres().await,
+        )
+        .await;
     }
 }

@@ -52,18 +52,9 @@ pub fn run(db: &TestDatabase, arguments: &str) -> Ran {
     run_with(db, arguments, "")
 }
 
-/// A folder of `../shared`, or nothing if that is absent, which it must not be in CI.
-pub fn shared(name: &str) -> Option<PathBuf> {
+/// A folder of `../shared`, which is kept beside the repository.
+pub fn shared(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared").join(name);
-    if !folder.exists() {
-        assert!(std::env::var_os("CI").is_none(), "../shared/{name} is absent");
-        // Not eprintln, which the test harness hides.
-        std::io::Write::write_all(
-            &mut std::io::stderr(),
-            format!("SKIPPED a test: ../shared/{name} is absent\n").as_bytes(),
-        )
-        .unwrap();
-        return None;
-    }
-    Some(folder)
+    assert!(folder.is_dir(), "../shared/{name} is absent");
+    folder
 }

@@ -46,27 +46,35 @@ async fn the_gate_exits_by_its_ruling_and_writes_files_for_ci(db: TestDatabase) 
     run(&db, "gate --run misspelt").fails(2, "no run named");
 }
 
-#[test]
-fn the_published_figures_come_out() {
-    let Some(corpus) = shared("corpus") else { return };
-    let db = TestDatabase::sqlite();
-    for file in [
-        "tau-bench/gpt-4o-airline.json",
-        "tau2-bench/gpt-4.1-airline.json",
-        "tau2-bench/gpt-4.1-finetuned-airline.json",
-    ] {
-        run(&db, &format!("import {}", corpus.join(file).display())).output();
+mod with_shared {
+    use super::*;
+
+    #[test]
+    #[ignore = "it needs ../shared"]
+    fn the_published_figures_come_out() {
+        let corpus = shared("corpus");
+        let db = TestDatabase::sqlite();
+        for file in [
+            "tau-bench/gpt-4o-airline.json",
+            "tau2-bench/gpt-4.1-airline.json",
+            "tau2-bench/gpt-4.1-finetuned-airline.json",
+        ] {
+            run(&db, &format!("import {}", corpus.join(file).display())).output();
+        }
+        let rounded = |value: &Value, places: usize| format!("{:.places$}", value.as_f64().unwrap());
+        let report = run(&db, "report --run gpt-4o-airline --json").json();
+        assert_eq!((&report["trajectories"], &report["passed"]), (&json!(200), &json!(84)));
+        assert_eq!(
+            ["1", "2", "3", "4"].map(|k| rounded(&report["pass_hat_k"][k], 3)),
+            ["0.420", "0.273", "0.220", "0.200"]
+        );
+        let compared = run(&db, "compare gpt-4.1-airline gpt-4.1-finetuned-airline --json").json();
+        assert_eq!(
+            [rounded(&compared["difference"], 2), rounded(&compared["mcnemar_p"], 4)],
+            ["0.15", "0.5078"]
+        );
+        assert!(compared["summary"].as_str().unwrap().contains("may be noise"));
+        // Both have airline tasks 0 to 49, and they differ.
+        run(&db, "compare gpt-4o-airline gpt-4.1-airline").fails(1, "share no task");
     }
-    let rounded = |value: &Value, places: usize| format!("{:.places$}", value.as_f64().unwrap());
-    let report = run(&db, "report --run gpt-4o-airline --json").json();
-    assert_eq!((&report["trajectories"], &report["passed"]), (&json!(200), &json!(84)));
-    assert_eq!(
-        ["1", "2", "3", "4"].map(|k| rounded(&report["pass_hat_k"][k], 3)),
-        ["0.420", "0.273", "0.220", "0.200"]
-    );
-    let compared = run(&db, "compare gpt-4.1-airline gpt-4.1-finetuned-airline --json").json();
-    assert_eq!([rounded(&compared["difference"], 2), rounded(&compared["mcnemar_p"], 4)], ["0.15", "0.5078"]);
-    assert!(compared["summary"].as_str().unwrap().contains("may be noise"));
-    // Both have airline tasks 0 to 49, and they differ.
-    run(&db, "compare gpt-4o-airline gpt-4.1-airline").fails(1, "share no task");
 }

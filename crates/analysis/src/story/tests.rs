@@ -253,25 +253,6 @@ fn a_very_deep_cycle_is_cut_at_its_earliest_span() {
     assert_eq!((story.nodes[0].span.id.as_str(), story.nodes.last().unwrap().depth), ("0", DEPTH as u32 - 1));
 }
 
-#[test]
-fn real_traces_have_the_steps_and_tokens_that_they_should() {
-    use std::io::Write;
-    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus/otlp");
-    if !folder.exists() {
-        assert!(std::env::var_os("CI").is_none(), "../shared/corpus is absent");
-        return writeln!(std::io::stderr(), "SKIPPED the real traces: ../shared/corpus is absent").unwrap();
-    }
-    let told = |file| story(&read(&std::fs::read(folder.join(file)).unwrap()));
-    let count = |story: &Story, kind| story.nodes.iter().filter(|node| node.span.kind == kind).count();
-    let tempo = told("tempo-adk-genai.json");
-    assert_eq!(
-        (transcript(&tempo).len(), tempo.summary.steps, tempo.summary.tokens),
-        (6, 3, Some(4648 + 129))
-    );
-    let research = told("deep-research-openinference.json");
-    assert_eq!([User, Model, Tool, SpanKind::Result].map(|kind| count(&research, kind)), [6, 6, 2, 2]);
-}
-
 fn any_spans() -> impl Strategy<Value = Vec<Span>> {
     let kind = || prop::sample::select([SpanKind::ALL, &[Model, Model, Tool, Tool]].concat());
     let calls = || prop::collection::vec(("[ab]", "[fg]").prop_map(|(id, name)| call(&id, &name)), 0..3);
@@ -319,5 +300,24 @@ proptest! {
             prop_assert_eq!((path.last().copied(), path.len()), (node.parent, node.depth as usize));
             path.push(at);
         }
+    }
+}
+
+mod with_shared {
+    use super::*;
+    use crate::examples::shared_file;
+
+    #[test]
+    #[ignore = "it needs ../shared"]
+    fn real_traces_have_the_steps_and_tokens_that_they_should() {
+        let told = |file| story(&read(&shared_file(&format!("corpus/otlp/{file}"))));
+        let count = |story: &Story, kind| story.nodes.iter().filter(|node| node.span.kind == kind).count();
+        let tempo = told("tempo-adk-genai.json");
+        assert_eq!(
+            (transcript(&tempo).len(), tempo.summary.steps, tempo.summary.tokens),
+            (6, 3, Some(4648 + 129))
+        );
+        let research = told("deep-research-openinference.json");
+        assert_eq!([User, Model, Tool, SpanKind::Result].map(|kind| count(&research, kind)), [6, 6, 2, 2]);
     }
 }

@@ -6,7 +6,6 @@ mod bad_input;
 mod chat;
 mod claude_code;
 mod codex;
-mod corpus;
 mod exported;
 mod inputs;
 mod inspect;
@@ -26,6 +25,7 @@ mod tau2_bench;
 mod unfinished;
 mod unread;
 mod vendors;
+mod with_shared;
 
 use std::ops::ControlFlow;
 

@@ -1,7 +1,6 @@
 //! Real files against independently counted facts.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::Write;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
@@ -14,22 +13,17 @@ use stepmark_model::{ProblemKind, Span, SpanKind, Trajectory};
 use crate::audited::Import;
 use crate::stories::merged;
 
-/// A folder of real files, which are kept beside the repository.
-fn shared(name: &str) -> Option<PathBuf> {
+/// A folder of `../shared`, which is kept beside the repository.
+fn shared(name: &str) -> PathBuf {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(name);
-    if folder.is_dir() {
-        return Some(folder);
-    }
-    assert!(std::env::var_os("CI").is_none(), "../shared/{name} is absent");
-    // The test runner would swallow `eprintln!`.
-    let mut stderr = std::io::stderr();
-    writeln!(stderr, "SKIPPED the real files: ../shared/{name} is absent").unwrap();
-    None
+    assert!(folder.is_dir(), "../shared/{name} is absent");
+    folder
 }
 
 #[test]
+#[ignore = "it needs ../shared"]
 fn real_files_raise_no_false_alarm() {
-    let (Some(corpus), Some(screening)) = (shared("corpus"), shared("screening")) else { return };
+    let (corpus, screening) = (shared("corpus"), shared("screening"));
     let inside = |folder: &Path| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let formats = inside(&corpus).filter(|path| path.is_dir());
     let runs = inside(&screening).map(|run| run.join("traj.zip")).filter(|path| path.exists());
@@ -45,8 +39,9 @@ fn real_files_raise_no_false_alarm() {
 }
 
 #[test]
+#[ignore = "it needs ../shared"]
 fn real_files_have_the_expected_facts() {
-    let Some(corpus) = shared("corpus") else { return };
+    let corpus = shared("corpus");
     let expected = std::fs::read(corpus.join("expected.json")).unwrap();
     let expected: BTreeMap<String, Map<String, Value>> = serde_json::from_slice(&expected).unwrap();
     assert!(!expected.is_empty());
