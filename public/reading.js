@@ -1,4 +1,4 @@
-// Reading comforts around content that the server rendered: copying, tracing a value, and the side sheet's links.
+// Reading content that the server rendered: unfolding and copying it, tracing a value, and the side sheet.
 
 /** Longer text would not fit in an address, and is no single value. */
 const MAX_TRACED = 500;
@@ -55,8 +55,7 @@ onClick(".part-tools button", async (button) => {
   setTimeout(() => (button.ariaLabel = ariaLabel), 1500);
 });
 
-// On the review screen, the island does this.
-onClick(".page a[data-load=here]", async (link, event) => {
+onClick("a[data-load=here]", async (link, event) => {
   event.preventDefault();
   const html = await load(link.href, link);
   if (html !== null) link.closest(".part").outerHTML = html;
@@ -73,6 +72,12 @@ onClick("a[data-at-selection]", (link) => {
   const current = document.querySelector("#transcript .node.current")?.getAttribute("data-span");
   const span = current ?? new URLSearchParams(location.search).get("span");
   link.search = span ? new URLSearchParams({ span }).toString() : "";
+});
+
+// After the handler above, which completes the address.
+onClick("a[data-load=sheet]", (link, event) => {
+  event.preventDefault();
+  return openSheet(link.href, link);
 });
 
 onClick("#sheet a[data-goes-to]", (link, event) => {
@@ -110,9 +115,9 @@ function placeOffer() {
   if (!offer) return;
   offer.hidden = !node;
   if (!range || !node) return;
-  const trajectory = node.closest("[data-trajectory]")?.getAttribute("data-trajectory");
+  const originPanel = node.closest("[data-origin]")?.getAttribute("data-origin");
   const query = new URLSearchParams({ span: node.getAttribute("data-span") ?? "", value });
-  offer.dataset.address = `/trajectories/${trajectory}/origin?${query.toString()}`;
+  offer.dataset.address = `${originPanel}?${query.toString()}`;
   const { left, top } = range.getBoundingClientRect();
   offer.style.left = `${Math.min(left, innerWidth - offer.offsetWidth)}px`;
   offer.style.top = `${top - offer.offsetHeight - 4}px`;

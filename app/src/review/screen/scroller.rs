@@ -7,7 +7,7 @@ use stepmark_model::Keyed;
 use stepmark_model::paths::review::{chunk_path, review_path};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Element, Event, HtmlDialogElement, HtmlElement};
+use web_sys::{Element, Event, HtmlElement, MouseEvent};
 
 use super::flags;
 use super::replay::Replay;
@@ -284,32 +284,14 @@ impl Scroller {
         if closest(event, "[data-mark]").is_some() {
             self.sheet.toggle_point();
         }
+        let Some(click) = event.dyn_ref::<MouseEvent>() else { return };
         // After a click, Enter and Space are shortcuts again and do not press the button a second time.
-        if event.dyn_ref::<web_sys::MouseEvent>().is_some_and(|click| click.detail() > 0)
-            && closest(event, "button, summary, a").is_some()
-        {
+        if click.detail() > 0 && closest(event, "button, summary, a").is_some() {
             browser::blur();
         }
-        let Some(link) = closest(event, "a[data-load], a.step-link") else { return };
-        if event.dyn_ref::<web_sys::MouseEvent>().is_some_and(|click| click.ctrl_key() || click.meta_key()) {
-            return;
-        }
-        event.prevent_default();
-        if link.has_attribute("data-load") {
-            spawn_local(async move { follow(link).await.unwrap_or_default() });
+        // The click has selected the step, so its link need not load the page again.
+        if closest(event, "a.step-link").is_some() && !click.ctrl_key() && !click.meta_key() {
+            event.prevent_default();
         }
     }
-}
-
-/// Loads what a link points at into the page: in place of its folded text, or into the side sheet.
-async fn follow(link: Element) -> Option<()> {
-    let Some(html) = browser::fetch_html(&link.get_attribute("href")?).await else {
-        return link.class_list().add_1("error").ok();
-    };
-    if link.get_attribute("data-load")? == "here" {
-        link.closest(".part").ok()??.set_outer_html(&html);
-        return Some(());
-    }
-    find("#sheet > div")?.set_inner_html(&html);
-    find("#sheet")?.dyn_into::<HtmlDialogElement>().ok()?.show_modal().ok()
 }

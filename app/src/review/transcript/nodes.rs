@@ -1,6 +1,7 @@
 //! Lays the story's nodes out as steps.
 
 use leptos::prelude::*;
+use stepmark_model::paths;
 use stepmark_model::paths::review::{span_path, step_path};
 use stepmark_model::{Keyed, Node, Problem, ProblemKind, ShownFlag, SpanKind, Story, opening, plain_text};
 use stepmark_service::Record;
@@ -88,7 +89,7 @@ impl StepWriter<'_> {
         let notice = |problem: &Problem| view! { <p class="defect" class:damages=problem.kind.damages()><b>{name_of(problem.kind)}</b> " " {say(&problem.message)}</p> };
         view! {
             {gaps.into_iter().map(|gap| view! { <div class="gap">{notice(gap)}</div> }).collect_view()}
-            <section class=class data-node=(!is_plumbing).then_some(run[0]) data-step=first.step data-trajectory=self.id>
+            <section class=class data-node=(!is_plumbing).then_some(run[0]) data-step=first.step data-origin=paths::review::ORIGIN.with(self.id)>
                 <div class="gutter">{number}</div>
                 <div class="nodes">{nodes.collect_view()} {others.into_iter().map(notice).collect_view()} {flags.collect_view()}</div>
             </section>
