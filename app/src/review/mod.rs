@@ -2,6 +2,9 @@
 
 mod calls;
 #[cfg(feature = "ssr")]
+mod header;
+mod icons;
+#[cfg(feature = "ssr")]
 mod others;
 pub mod outline;
 #[cfg(feature = "ssr")]

@@ -84,12 +84,6 @@ pub fn lines(rows: &[Row], folds: &Folds) -> Vec<Line> {
     lines
 }
 
-/// The class of a kind's icon, which also carries its plane's colour.
-pub fn icon(kind: SpanKind) -> String {
-    use stepmark_model::Keyed;
-    format!("icon {} {}", kind.key(), kind.plane().key())
-}
-
 #[cfg(feature = "ssr")]
 pub fn of(record: &stepmark_service::Record) -> Outline {
     let row = |node: &stepmark_model::Node| {

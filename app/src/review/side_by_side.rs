@@ -2,19 +2,22 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_analysis::reading::alignment::{Likeness, MAX_STEP_PAIRS, Row, align};
+use stepmark_analysis::reading::alignment::{Alignment, Likeness, MAX_STEP_PAIRS, Row, align};
 use stepmark_analysis::reading::arguments::Arguments;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::review::{side_by_side_path, step_path};
 use stepmark_model::{Error, Listed, SpanKind, opening, phrase};
 use stepmark_service::Record;
 
-use super::outline::{CHUNK, icon};
-use super::{panels, transcript};
+use super::icons::{FailedIcon, KindIcon};
+use super::outline::CHUNK;
+use super::panels::{Differences, SideSheet};
+use super::transcript::Excerpt;
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::count;
+use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, pager};
+use crate::ui::trajectory::OutcomeMark;
 
 const PAGE: usize = 80;
 
@@ -45,91 +48,144 @@ pub async fn show(visit: Visit, Params(query): Params<PairQuery>) -> Reply {
             n = count(MAX_STEP_PAIRS)
         ))
     })?;
-    let (records, rows, divergence) = ([&*left, &*right], &alignment.rows, alignment.divergence);
-    let (pages, parting_page) = (rows.len().div_ceil(PAGE).max(1), divergence.unwrap_or(0) / PAGE + 1);
-    let page = query.page.map_or(parting_page, |page| page as usize).clamp(1, pages);
     Ok(visit.page(phrase!("Side by side", "并排对比"), || {
-        let finding = match divergence {
-            Some(_) => {
-                let href = format!(
-                    "{}#divergence",
-                    if page == parting_page { String::new() } else { side_by_side_path(ids, None) }
-                );
-                view! { <a href=href>{t!("Go to the first divergence", "跳到首个分歧")}</a> }.into_any()
-            }
-            None => {
-                view! { <span>{t!("They say and do the same throughout.", "两者的言行完全一致。")}</span> }
-                    .into_any()
-            }
-        };
-        let shown = rows.iter().enumerate().skip((page - 1) * PAGE).take(PAGE);
-        view! {
-            <div class="heading"><h1>{t!("Side by side", "并排对比")}</h1>{finding}</div>
-            <div class="pairs points-fixed">
-                <div class="pair names">{name(&listed[0])}<span></span>{name(&listed[1])}</div>
-                {shown.map(|(at, own)| row(records, own, Some(at) == divergence)).collect_view()}
-            </div>
-            {pager(page as i64, pages as i64, |page| side_by_side_path(ids, Some(page)))}
-            {panels::sheet()}
-        }
+        view! { <SideBySide records=[&*left, &*right] listed alignment page=query.page /> }
     }))
 }
 
-fn name(row: &Listed) -> AnyView {
-    view! { <div class="row"><a href=step_path(row.id, "")>{trajectory_name(row)}</a>{outcome(row)}</div> }
-        .into_any()
+#[component]
+fn SideBySide<'a>(
+    records: [&'a Record; 2],
+    listed: [Listed; 2],
+    alignment: Alignment,
+    page: Option<u32>,
+) -> AnyView {
+    let Alignment { rows, divergence } = alignment;
+    let [left, right] = &listed;
+    let ids = [left.id, right.id];
+    let pages = rows.len().div_ceil(PAGE).max(1);
+    let divergence_page = divergence.unwrap_or(0) / PAGE + 1;
+    let page = page.map_or(divergence_page, |page| page as usize).clamp(1, pages);
+    let finding = if divergence.is_some() {
+        let path = if page == divergence_page { String::new() } else { side_by_side_path(ids, None) };
+        let label = t!("Go to the first divergence", "跳到首个分歧");
+        view! { <a href=format!("{path}#divergence")>{label}</a> }.into_any()
+    } else {
+        view! { <span>{t!("They say and do the same throughout.", "两者的言行完全一致。")}</span> }.into_any()
+    };
+    let pairs = rows.iter().enumerate().skip((page - 1) * PAGE).take(PAGE).map(|(index, row)| {
+        view! { <StepPair records row is_divergence={Some(index) == divergence} /> }
+    });
+    let address = |page| side_by_side_path(ids, Some(page));
+    view! {
+        <div class="heading">
+            <h1>{t!("Side by side", "并排对比")}</h1>
+            {finding}
+        </div>
+        <div class="pairs points-fixed">
+            <div class="pair names">
+                <SideName row=left />
+                <span></span>
+                <SideName row=right />
+            </div>
+            {pairs.collect_view()}
+        </div>
+        <Pager page={page as i64} pages={pages as i64} address />
+        <SideSheet />
+    }
+    .into_any()
 }
 
-fn row(records: [&Record; 2], row: &Row, is_divergence: bool) -> AnyView {
-    let (class, sign, meaning) = match row.likeness {
-        Likeness::Same => ("same", "=", t!("Same", "相同")),
-        Likeness::WordsDiffer => ("same", "≈", t!("Other words", "措辞不同")),
-        Likeness::ArgumentsDiffer => ("differs", "≠", t!("Other arguments", "参数不同")),
-        Likeness::ToolsDiffer => ("differs", "≠", t!("Other tools", "工具不同")),
-        Likeness::Alone if row.sides[1].is_empty() => ("differs", "◂", t!("Only left", "仅左侧")),
-        Likeness::Alone => ("differs", "▸", t!("Only right", "仅右侧")),
-    };
-    let calls = |side: usize| {
-        let spans = row.sides[side].iter().map(move |&node| &records[side].story.nodes[node].span);
-        spans.filter(|span| span.kind == SpanKind::Tool).map(|call| Arguments::of(&call.input))
-    };
+#[component]
+fn SideName<'a>(row: &'a Listed) -> AnyView {
+    view! {
+        <div class="row">
+            <a href=step_path(row.id, "")>{trajectory_name(row)}</a>
+            <OutcomeMark row />
+        </div>
+    }
+    .into_any()
+}
+
+fn calls<'a>(record: &'a Record, nodes: &'a [usize]) -> impl Iterator<Item = Arguments> + 'a {
+    let spans = nodes.iter().map(|&node| &record.story.nodes[node].span);
+    spans.filter(|span| span.kind == SpanKind::Tool).map(|call| Arguments::of(&call.input))
+}
+
+#[component]
+fn StepPair<'a>(records: [&'a Record; 2], row: &'a Row, is_divergence: bool) -> AnyView {
+    let ([left, right], [left_nodes, right_nodes]) = (records, &row.sides);
+    let is_same = matches!(row.likeness, Likeness::Same | Likeness::WordsDiffer);
+    let class = if is_same { "same" } else { "differs" };
     let differences = (row.likeness == Likeness::ArgumentsDiffer).then(|| {
-        let all: Vec<_> = calls(0).zip(calls(1)).flat_map(|(left, right)| left.differences(&right)).collect();
-        panels::differences(&all, [t!("Left", "左侧"), t!("Right", "右侧")])
+        let pairs = calls(left, left_nodes).zip(calls(right, right_nodes));
+        let differences = pairs.flat_map(|(left, right)| left.differences(&right)).collect();
+        view! { <Differences differences left=t!("Left", "左侧") right=t!("Right", "右侧") /> }
     });
-    let [left, right] = [0, 1].map(|side| gist(records[side], &row.sides[side]));
-    let [left_step, right_step] = [0, 1].map(|side| step(records[side], &row.sides[side]));
     view! {
         {is_divergence.then(|| view! { <h2 id="divergence">{t!("First divergence", "首个分歧")}</h2> })}
         <details class=class open=is_divergence>
-            <summary class="pair">{left}<span class="likeness"><span aria-hidden="true">{sign}</span>" "{meaning}</span>{right}</summary>
+            <summary class="pair">
+                <StepGist record=left nodes=left_nodes />
+                <LikenessMark row />
+                <StepGist record=right nodes=right_nodes />
+            </summary>
             {differences}
-            <div class="pair">{left_step}<span></span>{right_step}</div>
+            <div class="pair">
+                <StepInFull record=left nodes=left_nodes />
+                <span></span>
+                <StepInFull record=right nodes=right_nodes />
+            </div>
         </details>
     }
     .into_any()
 }
 
-fn gist(record: &Record, nodes: &[usize]) -> AnyView {
+#[component]
+fn LikenessMark<'a>(row: &'a Row) -> AnyView {
+    let (sign, meaning) = match row.likeness {
+        Likeness::Same => ("=", t!("Same", "相同")),
+        Likeness::WordsDiffer => ("≈", t!("Other words", "措辞不同")),
+        Likeness::ArgumentsDiffer => ("≠", t!("Other arguments", "参数不同")),
+        Likeness::ToolsDiffer => ("≠", t!("Other tools", "工具不同")),
+        Likeness::Alone if row.sides[1].is_empty() => ("◂", t!("Only left", "仅左侧")),
+        Likeness::Alone => ("▸", t!("Only right", "仅右侧")),
+    };
+    view! { <span class="likeness"><span aria-hidden="true">{sign}</span> " " {meaning}</span> }.into_any()
+}
+
+#[component]
+fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
     let spans = || nodes.iter().map(|&node| &record.story.nodes[node].span);
     let line = nodes.first().map(|&opener| {
         let node = &record.story.nodes[opener];
-        let (step, calls) = (node.step.unwrap_or_default(), spans().any(|span| span.kind == SpanKind::Tool));
-        let kind = if calls && node.span.kind != SpanKind::User { SpanKind::Tool } else { node.span.kind };
+        let step = node.step.unwrap_or_default();
+        let has_calls = spans().any(|span| span.kind == SpanKind::Tool);
+        let kind =
+            if has_calls && node.span.kind != SpanKind::User { SpanKind::Tool } else { node.span.kind };
         view! {
             <span class="step-number">{step}</span>
-            <i class=icon(kind)></i>
-            {spans().any(|span| span.failed).then(|| view! { <i class="icon failed" role="img" aria-label=t!("Error", "错误")></i> })}
-            <span class="clip" class:mono=calls>{opening(&record.story.gist(step), 160)}</span>
+            <KindIcon kind />
+            {spans().any(|span| span.failed).then(|| view! { <FailedIcon /> })}
+            <span class="clip" class:mono=has_calls>{opening(&record.story.gist(step), 160)}</span>
         }
     });
     view! { <span class="pair-line">{line}</span> }.into_any()
 }
 
-fn step(record: &Record, nodes: &[usize]) -> AnyView {
+#[component]
+fn StepInFull<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
     let rest = nodes.get(CHUNK).map(|&next| {
-        let label = tf!("This step goes on for {n} more spans", "此步骤还有 {n} 个 span", n = count(nodes.len() - CHUNK));
-        view! { <a class="button" href=step_path(record.about.id, &record.story.nodes[next].span.id)>{label}</a> }
+        let n = count(nodes.len() - CHUNK);
+        let label = tf!("This step goes on for {n} more spans", "此步骤还有 {n} 个 span");
+        let path = step_path(record.about.id, &record.story.nodes[next].span.id);
+        view! { <a class="button" href=path>{label}</a> }
     });
-    view! { <div>{transcript::excerpt(record, &nodes[..nodes.len().min(CHUNK)])} {rest}</div> }.into_any()
+    view! {
+        <div>
+            <Excerpt record nodes=&nodes[..nodes.len().min(CHUNK)] />
+            {rest}
+        </div>
+    }
+    .into_any()
 }

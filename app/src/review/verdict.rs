@@ -1,5 +1,7 @@
 //! A disagreement's answers side by side, and a lead's verdict on it.
 
+use std::collections::HashSet;
+
 use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
@@ -8,11 +10,13 @@ use stepmark_model::{
 };
 use stepmark_service::Discussed;
 
+use crate::ui::fields::{HiddenField, SeenField};
 use crate::ui::language::{lang, name_of, say};
-use crate::ui::widgets::{hidden_field, keyed_options, options, reasons, seen_field};
+use crate::ui::selects::{Choice, KeyedOptions, Options};
+use crate::ui::trajectory::Reasons;
 
 #[derive(serde::Deserialize)]
-pub struct Decided {
+pub struct VerdictFields {
     rubric_version: i64,
     worklist: Option<i64>,
     #[serde(default)]
@@ -29,7 +33,8 @@ pub struct Decided {
 
 pub async fn decide(visit: Visit, Id(trajectory): Id, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
-    let Decided { rubric_version, worklist, span, criterion, value, why, note, back } = parse_fields(&body)?;
+    let VerdictFields { rubric_version, worklist, span, criterion, value, why, note, back } =
+        parse_fields(&body)?;
     let value = value.join(";");
     // No level's key has a colon.
     let abstention = value.strip_prefix(':').and_then(AnswerState::from_key);
@@ -42,55 +47,113 @@ pub async fn decide(visit: Visit, Id(trajectory): Id, body: Bytes) -> Reply {
 }
 
 /// The verdict so far and, for a lead, the form that gives one.
-pub fn view(visit: &Visit, rubric_version: i64, worklist: Option<i64>, each: &Discussed) -> AnyView {
-    let criterion = &each.criterion;
-    let describe = |answer: &Answer| describe(each, answer);
-    let given = each.decision.as_ref().map(|Decision { answer, why, by, .. }| {
-        view! { <p class="verdict"><b>{tf!("Verdict: {verdict}", "结论：{verdict}", verdict = describe(answer))}</b> " · " {name_of(*why)} " · " {by.clone()} " " <span class="lines">{answer.note.clone()}</span></p> }
-    });
-    // Any level, or where the scale has no single levels, any answer that someone gave.
-    let mut choices: Vec<(String, String)> = match criterion.scale {
-        Scale::YesNo | Scale::Ordered | Scale::Category => {
-            criterion.levels.iter().map(|level| (level.key.clone(), say(&level.name))).collect()
-        }
-        _ => each
-            .item
-            .answers
-            .iter()
-            .filter_map(|(_, answer)| Some((answer.answered()?.to_owned(), describe(answer))))
-            .collect(),
-    };
-    let mut seen = std::collections::HashSet::new();
-    choices.retain(|(value, _)| seen.insert(value.clone()));
-    choices.extend(
-        [AnswerState::CannotJudge, AnswerState::NotApplicable]
-            .map(|state| (format!(":{}", state.key()), name_of(state).to_owned())),
-    );
-    let chosen = each.decision.as_ref();
-    let form = visit.actor.has(Role::Lead).then(|| {
+#[component]
+pub fn Verdict<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Option<i64>) -> AnyView {
+    let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let given = discussed.decision.as_ref().map(|Decision { answer, why, by, .. }| {
+        let verdict = describe(discussed, answer);
         view! {
-            <form class="row end decide controls" method="post" action=paths::review::DECISIONS.with(each.trajectory.id) data-inline>
-                {seen_field(&chosen.map(Decision::adjudication))} {hidden_field("rubric_version", rubric_version)}
-                {worklist.map(|id| hidden_field("worklist", id))} {hidden_field("span", &each.item.question.span)}
-                {hidden_field("criterion", &criterion.key)} {hidden_field("back", &visit.here)}
-                <label>{t!("Verdict", "结论")}<select name="value" required><option value=""></option>{options(choices, chosen.and_then(|each| each.answer.answered()))}</select></label>
-                <label>{t!("Why they differed", "分歧原因")}<select name="why" required><option value=""></option>{keyed_options(chosen.map(|each| each.why))}</select></label>
-                <label class="grow">{t!("Note", "备注")}<input name="note" value=chosen.map(|each| each.answer.note.clone()) /></label>
-                <button>{t!("Decide", "裁定")}</button>
-            </form>
+            <p class="verdict">
+                <b>{tf!("Verdict: {verdict}", "结论：{verdict}")}</b> " · "
+                {name_of(*why)} " · "
+                {by.clone()} " "
+                <span class="lines">{answer.note.clone()}</span>
+            </p>
         }
     });
-    view! { {given} {form} }.into_any()
+    view! {
+        {given}
+        {is_lead.then(|| view! { <VerdictForm discussed rubric_version worklist /> })}
+    }
+    .into_any()
 }
 
-pub fn describe(each: &Discussed, answer: &Answer) -> String {
-    answer.describe(&each.criterion, lang(), |span| each.record.story.step_of(span))
+#[component]
+fn VerdictForm<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Option<i64>) -> AnyView {
+    let Visit { here, .. } = expect_context();
+    let decision = discussed.decision.as_ref();
+    let chosen = decision.and_then(|decision| decision.answer.answered()).map(str::to_owned);
+    let action = paths::review::DECISIONS.with(discussed.trajectory.id);
+    view! {
+        <form class="row end decide controls" method="post" action=action data-inline>
+            <SeenField shown=decision.map(Decision::adjudication) />
+            <HiddenField name="rubric_version" value=rubric_version.to_string() />
+            {worklist.map(|id| view! { <HiddenField name="worklist" value=id.to_string() /> })}
+            <HiddenField name="span" value=discussed.item.question.span.clone() />
+            <HiddenField name="criterion" value=discussed.criterion.key.clone() />
+            <HiddenField name="back" value=here />
+            <label>
+                {t!("Verdict", "结论")}
+                <select name="value" required>
+                    <option value=""></option>
+                    <Options choices=verdict_choices(discussed) chosen />
+                </select>
+            </label>
+            <label>
+                {t!("Why they differed", "分歧原因")}
+                <select name="why" required>
+                    <option value=""></option>
+                    <KeyedOptions chosen=decision.map(|decision| decision.why) />
+                </select>
+            </label>
+            <label class="grow">
+                {t!("Note", "备注")}
+                <input name="note" value=decision.map(|decision| decision.answer.note.clone()) />
+            </label>
+            <button>{t!("Decide", "裁定")}</button>
+        </form>
+    }
+    .into_any()
 }
 
-pub fn answers(each: &Discussed) -> AnyView {
-    let step_of = |span: &str| each.record.story.nodes.iter().find(|node| node.span.id == span)?.step;
-    let answer = |(reviewer, answer): &(String, Answer)| {
-        view! { <div><dt>{reviewer.clone()}</dt><dd><strong>{describe(each, answer)}</strong>{reasons(each.trajectory.id, answer, step_of)}</dd></div> }
-    };
-    view! { <dl class="side-by-side">{each.item.answers.iter().map(answer).collect_view()}</dl> }.into_any()
+/// Any level, or where the scale has no single levels, any answer that someone gave. Then the abstentions.
+fn verdict_choices(discussed: &Discussed) -> Vec<Choice> {
+    let mut choices = Vec::new();
+    if matches!(discussed.criterion.scale, Scale::YesNo | Scale::Ordered | Scale::Category) {
+        for level in &discussed.criterion.levels {
+            choices.push(Choice { value: level.key.clone(), label: say(&level.name) });
+        }
+    } else {
+        let mut seen = HashSet::new();
+        for (_, answer) in &discussed.item.answers {
+            if let Some(value) = answer.answered()
+                && seen.insert(value)
+            {
+                choices.push(Choice { value: value.to_owned(), label: describe(discussed, answer) });
+            }
+        }
+    }
+    for state in [AnswerState::CannotJudge, AnswerState::NotApplicable] {
+        choices.push(Choice { value: format!(":{}", state.key()), label: name_of(state).to_owned() });
+    }
+    choices
+}
+
+fn describe(discussed: &Discussed, answer: &Answer) -> String {
+    answer.describe(&discussed.criterion, lang(), |span| discussed.record.story.step_of(span))
+}
+
+#[component]
+pub fn ComparedAnswers<'a>(discussed: &'a Discussed) -> AnyView {
+    let step_of = |span: &str| discussed.record.story.step_of(span);
+    let answers = discussed.item.answers.iter().map(|(reviewer, answer)| {
+        view! {
+            <div>
+                <dt>{reviewer.clone()}</dt>
+                <dd>
+                    <strong>{describe(discussed, answer)}</strong>
+                    <Reasons trajectory=discussed.trajectory.id answer step_of />
+                </dd>
+            </div>
+        }
+    });
+    view! { <dl class="side-by-side">{answers.collect_view()}</dl> }.into_any()
+}
+
+pub fn view(_: &Visit, rubric_version: i64, worklist: Option<i64>, discussed: &Discussed) -> AnyView {
+    view! { <Verdict discussed rubric_version worklist /> }.into_any()
+}
+
+pub fn answers(discussed: &Discussed) -> AnyView {
+    view! { <ComparedAnswers discussed /> }.into_any()
 }

@@ -1,10 +1,10 @@
 //! The rubric while it is being edited.
 
 use leptos::prelude::*;
-use stepmark_model::{Criterion, Lang, Phrase, Rubric, StaleTranslation, yes_and_no};
+use stepmark_model::{Criterion, Lang, Phrase, Rubric, Scale, StaleTranslation, unused_key};
 
 use crate::ui::browser;
-use crate::ui::language::{lang, name_of};
+use crate::ui::language::lang;
 
 const CONTROLS: &str = ".editor :is(input, select, button)";
 
@@ -17,8 +17,8 @@ pub struct Draft {
     pub side: RwSignal<Lang>,
     pub shape: Trigger,
     /// The translations that may be out of date, less those that the lead has said still hold.
-    stale: Memo<Vec<StaleTranslation>>,
-    still_hold: RwSignal<Vec<Phrase>>,
+    pub stale: Memo<Vec<StaleTranslation>>,
+    pub still_hold: RwSignal<Vec<Phrase>>,
     /// What a change of scale had no use for, until the scale changes back.
     pub set_aside: StoredValue<Vec<Criterion>>,
 }
@@ -48,52 +48,36 @@ impl Draft {
         self.shape.notify();
         // The control that had the focus is drawn anew, and the keyboard must not lose its place.
         request_animation_frame(move || {
-            if let (Some(place), None) = (focused, browser::find(":focus")) {
-                let _ = browser::find_all(CONTROLS).get(place).map(|control| control.focus());
+            if let Some(place) = focused
+                && browser::find(":focus").is_none()
+                && let Some(control) = browser::find_all(CONTROLS).get(place)
+            {
+                let _ = control.focus();
             }
         });
     }
 
-    /// A field for one side of a phrase. The other side shows through while it is empty.
-    pub fn wording(
-        self,
-        label: &'static str,
-        place: impl Fn(&mut Rubric) -> &mut Phrase + Copy + Send + Sync + 'static,
-    ) -> AnyView {
-        let side = self.side.get_untracked();
-        let phrase = place(&mut self.rubric.write_untracked()).clone();
-        let (hint, value) = (phrase.get(side).to_owned(), phrase.side(side).to_owned());
-        // A copy, since its place in the rubric may be gone before this field is.
-        let shown = RwSignal::new(phrase);
-        let edit = move |text| {
-            self.rubric.update(|rubric| {
-                let phrase = place(rubric);
-                // A yes or no that is renamed takes its other language with it.
-                if yes_and_no().contains(phrase) {
-                    *phrase = Phrase::default();
-                }
-                *phrase.side_mut(side) = text;
-                shown.set(phrase.clone());
-            })
-        };
-        let warning = move || {
-            let stale = self.stale.read().iter().find(|stale| stale.wording == *shown.read())?.clone();
-            let (lang, old) = (stale.lang, stale.wording.side(stale.lang));
-            Some(view! {
-                <p class="notice caution stale">
-                    {tf!("The {language} wording may be out of date: “{old}” ", "{language}措辞可能已过时：“{old}” ", language = name_of(lang))}
-                    <button class="link" on:click=move |_| self.reshape(|rubric| place(rubric).side_mut(lang).clear())>{t!("Remove it", "删除它")}</button> " "
-                    <button class="link" on:click=move |_| self.still_hold.write().push(shown.get())>{t!("It still holds", "仍然适用")}</button>
-                </p>
-            })
-        };
-        view! {
-            <div class="grow wording-field">
-                <label>{label}<input value=value placeholder=hint on:input:target=move |event| edit(event.target().value()) /></label>
-                {warning}
-            </div>
+    pub fn rename_criterion(self, index: usize, key: String) {
+        let old = self.rubric.read_untracked().criteria[index].key.clone();
+        for aside in self.set_aside.write_value().iter_mut().filter(|aside| aside.key == old) {
+            aside.key.clone_from(&key);
         }
-        .into_any()
+        self.rubric.update(|rubric| rubric.rename_criterion(index, key));
+    }
+
+    pub fn set_scale(self, index: usize, scale: Scale) {
+        self.reshape(|rubric| {
+            rubric.criteria[index].set_scale(scale, self.side.get(), &mut self.set_aside.write_value())
+        });
+    }
+
+    pub fn add_criterion(self) {
+        self.reshape(|rubric| {
+            let key = unused_key("criterion", |key| rubric.criterion(key).is_some());
+            let mut criterion = Criterion { key, ..Criterion::default() };
+            criterion.set_scale(Scale::YesNo, self.side.get(), &mut Vec::new());
+            rubric.criteria.push(criterion);
+        });
     }
 
     pub fn to_save(self) -> Rubric {

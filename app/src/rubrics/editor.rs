@@ -6,9 +6,10 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Keyed, Lang, Rubric};
 
 use super::calls::save_rubric;
-use super::criterion_form::{criterion_form, new_criterion};
+use super::criterion_form::CriterionForm;
 use super::draft::Draft;
-use super::preview::preview;
+use super::fields::WordingInput;
+use super::preview::Preview;
 use crate::ui::browser;
 use crate::ui::language::{name_of, say};
 
@@ -28,7 +29,7 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
         })
     });
     let busy = RwSignal::new(false);
-    let save = move |seen: Rubric| {
+    let save = Callback::new(move |seen: Rubric| {
         let rubric = draft.to_save();
         busy.set(true);
         spawn_local(async move {
@@ -41,55 +42,93 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
             }
             busy.set(false);
         });
-    };
-    let refused = move || {
-        let error = refusal.get()?;
-        let overrule = error.seen.as_deref().and_then(|seen| serde_json::from_str::<Rubric>(seen).ok()).map(|seen| {
-            view! {
-                <div class="row">
-                    <button disabled=move || busy.get() on:click=move |_| save(seen.clone())>{t!("Keep mine", "保留我的")}</button>
-                    <a href=paths::rubrics::LIST target="_blank">{t!("See what is saved, in a new tab", "在新标签页查看已保存的内容")}</a>
-                </div>
-            }
-        });
-        Some(
-            view! { <div class="notice trouble" role="alert"><p class="lines refusal" tabindex="0">{say(&error.message)}</p>{overrule}</div> },
-        )
-    };
-    let side_button = |&side: &Lang| {
-        view! { <button aria-pressed=move || (draft.side.get() == side).to_string() on:click=move |_| draft.side.set(side)>{name_of(side)}</button> }
-    };
+    });
+    let cannot_save = move || busy.get() || !is_changed() || !faults.read().is_empty();
     let form = move || {
         draft.shape.track();
         draft.side.track();
-        let count = draft.rubric.read_untracked().criteria.len();
-        view! {
-            <div class="row">{draft.wording(t!("Rubric name", "评分标准名称"), |rubric| &mut rubric.name)}</div>
-            {(0..count).map(|index| criterion_form(draft, index)).collect_view()}
-        }
+        view! { <RubricForm draft /> }
     };
+    let fault_items =
+        move || faults.read().iter().map(|fault| view! { <li>{say(fault)}</li> }).collect_view();
     view! {
         <div class="editor">
             <div class="stack">
-                <div class="row">
-                    <span class="muted">{t!("Wording in", "编辑的语言")}</span>
-                    {Lang::ALL.iter().map(side_button).collect_view()}
-                    <span class="muted">{t!("One language is enough; readers of the other then see it too.", "只填一种语言即可，另一种语言的读者也会看到它。")}</span>
-                </div>
+                <SideSwitch side=draft.side />
                 {form}
                 <div>
-                    <button on:click=move |_| draft.reshape(|rubric| rubric.criteria.push(new_criterion(rubric, draft.side.get())))>{t!("Add a criterion", "添加评分项")}</button>
+                    <button on:click=move |_| draft.add_criterion()>{t!("Add a criterion", "添加评分项")}</button>
                 </div>
             </div>
             <div class="stack beside">
                 <div class="heading">
                     <span class="muted">{t!("Live preview. Try answering it.", "实时预览，可以试着作答。")}</span>
-                    <button class="primary" disabled=move || busy.get() || !is_changed() || !faults.read().is_empty() on:click=move |_| save(opened.get_value())>{t!("Save", "保存")}</button>
+                    <button class="primary" disabled=cannot_save on:click=move |_| save.run(opened.get_value())>
+                        {t!("Save", "保存")}
+                    </button>
                 </div>
-                <ul class="faults" role="list" aria-live="polite">{move || faults.read().iter().map(say).map(|fault| view! { <li>{fault}</li> }).collect_view()}</ul>
-                {refused}
-                {preview(Signal::derive(move || draft.to_save()))}
+                <ul class="faults" role="list" aria-live="polite">{fault_items}</ul>
+                {move || refusal.get().map(|error| view! { <RefusalNotice error busy save /> })}
+                <Preview written=Signal::derive(move || draft.to_save()) />
             </div>
+        </div>
+    }
+    .into_any()
+}
+
+/// Chooses the language whose wording the form shows.
+#[component]
+fn SideSwitch(side: RwSignal<Lang>) -> AnyView {
+    let buttons = Lang::ALL.iter().map(|&lang| {
+        let is_pressed = move || (side.get() == lang).to_string();
+        view! { <button aria-pressed=is_pressed on:click=move |_| side.set(lang)>{name_of(lang)}</button> }
+    });
+    let advice = t!(
+        "One language is enough; readers of the other then see it too.",
+        "只填一种语言即可，另一种语言的读者也会看到它。"
+    );
+    view! {
+        <div class="row">
+            <span class="muted">{t!("Wording in", "编辑的语言")}</span>
+            {buttons.collect_view()}
+            <span class="muted">{advice}</span>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn RubricForm(draft: Draft) -> AnyView {
+    let count = draft.rubric.read_untracked().criteria.len();
+    view! {
+        <div class="row">
+            <WordingInput draft label=t!("Rubric name", "评分标准名称") place=|rubric| &mut rubric.name />
+        </div>
+        {(0..count).map(|index| view! { <CriterionForm draft index /> }).collect_view()}
+    }
+    .into_any()
+}
+
+/// `save` is given the version that the lead has seen.
+#[component]
+fn RefusalNotice(error: Error, busy: RwSignal<bool>, save: Callback<Rubric>) -> AnyView {
+    let theirs = error.seen.as_deref().and_then(|seen| serde_json::from_str::<Rubric>(seen).ok());
+    let overrule = theirs.map(|theirs| {
+        view! {
+            <div class="row">
+                <button disabled=move || busy.get() on:click=move |_| save.run(theirs.clone())>
+                    {t!("Keep mine", "保留我的")}
+                </button>
+                <a href=paths::rubrics::LIST target="_blank">
+                    {t!("See what is saved, in a new tab", "在新标签页查看已保存的内容")}
+                </a>
+            </div>
+        }
+    });
+    view! {
+        <div class="notice trouble" role="alert">
+            <p class="lines refusal" tabindex="0">{say(&error.message)}</p>
+            {overrule}
         </div>
     }
     .into_any()

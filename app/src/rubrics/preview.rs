@@ -3,38 +3,52 @@
 use leptos::prelude::*;
 use stepmark_model::{Answer, Question, Rubric};
 
-use super::question::question;
+use super::answering::AnswerChange;
+use super::question::QuestionForm;
 
 #[island]
 pub fn RubricPreview(rubric: Rubric) -> impl IntoView {
-    preview(Signal::stored(rubric))
+    view! { <Preview written=Signal::stored(rubric) /> }.into_any()
 }
 
-pub fn preview(written: Signal<Rubric>) -> AnyView {
+#[component]
+pub fn Preview(written: Signal<Rubric>) -> AnyView {
     let rubric = Signal::derive(move || written.get().with_stale_translations_noted());
     let answers = RwSignal::new(Vec::<Answer>::new());
-    let on_answer = Callback::new(move |(answer, _): (Answer, bool)| answer.put_in(&mut answers.write()));
+    let on_answer = Callback::new(move |change: AnswerChange| change.answer.put_in(&mut answers.write()));
     let questions = Memo::new(move |_| rubric.read().questions(&["step".to_owned()], &answers.read()));
-    let card = move |asked: &Question| {
-        let (criterion, asked) = (rubric.read().criterion(&asked.criterion)?.clone(), asked.clone());
-        Some(question(
-            criterion,
-            Signal::derive(move || asked.answer_or_blank(&answers.read())),
-            on_answer,
-            None,
-        ))
-    };
     let groups = move || {
-        let group = |all: &[Question]| {
-            let title = if all[0].span.is_empty() {
-                t!("The whole trajectory", "整条轨迹")
-            } else {
-                t!("At each decision point", "在每个决策点")
-            };
-            view! { <h2>{title}</h2> {all.iter().map(card).collect_view()} }
-        };
-        questions.get().chunk_by(|a, b| a.span == b.span).map(group).collect_view()
+        let (rubric, questions) = (rubric.get(), questions.get());
+        let groups = questions.chunk_by(|a, b| a.span == b.span);
+        groups
+            .map(|questions| view! { <QuestionGroup rubric=&rubric questions answers on_answer /> })
+            .collect_view()
     };
     view! { <section class="preview card stack" aria-label=t!("Preview", "预览")>{groups}</section> }
         .into_any()
+}
+
+/// The questions about the whole trajectory, or those about a decision point.
+#[component]
+fn QuestionGroup<'a>(
+    rubric: &'a Rubric,
+    questions: &'a [Question],
+    answers: RwSignal<Vec<Answer>>,
+    on_answer: Callback<AnswerChange>,
+) -> AnyView {
+    let title = if questions[0].span.is_empty() {
+        t!("The whole trajectory", "整条轨迹")
+    } else {
+        t!("At each decision point", "在每个决策点")
+    };
+    let forms = questions.iter().cloned().map(|question| {
+        let criterion = rubric.criterion(&question.criterion)?.clone();
+        let answer = Signal::derive(move || question.answer_or_blank(&answers.read()));
+        Some(view! { <QuestionForm criterion answer on_answer /> })
+    });
+    view! {
+        <h2>{title}</h2>
+        {forms.collect_view()}
+    }
+    .into_any()
 }

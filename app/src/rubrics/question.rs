@@ -2,13 +2,13 @@
 
 use leptos::ev::MouseEvent;
 use leptos::prelude::*;
-use stepmark_model::{Answer, AnswerState, Criterion, Level, MAX_NOTE, NO_STEP, Phrase, Quote, Scale};
+use stepmark_model::{Answer, AnswerState, Criterion, MAX_NOTE, NO_STEP, Phrase, Quote, Scale};
 
+use super::answering::{AnswerChange, abstain, choose, with_value};
 use crate::ui::browser;
 use crate::ui::language::{name_of, say};
 
-/// A changed answer, and whether it settles the question so that the next may follow.
-pub type OnAnswer = Callback<(Answer, bool)>;
+type OnAnswer = Callback<AnswerChange>;
 
 /// The trajectory that a question is about. A preview has none.
 #[derive(Clone, Copy)]
@@ -21,32 +21,6 @@ pub struct Steps {
     pub quote: Callback<()>,
 }
 
-/// The answer after choosing a level. Where several may be chosen, it is switched on or off.
-pub fn choose(answer: Answer, criterion: &Criterion, key: &str) -> (Answer, bool) {
-    let several = criterion.scale == Scale::Categories;
-    let is_chosen =
-        |level: &&str| (*level == key) != (several && answer.choices().any(|choice| choice == *level));
-    let value = criterion
-        .levels
-        .iter()
-        .map(|level| level.key.as_str())
-        .filter(is_chosen)
-        .collect::<Vec<_>>()
-        .join(";");
-    (with_value(answer, value), !several)
-}
-
-pub fn with_value(answer: Answer, value: String) -> Answer {
-    if value.trim().is_empty() {
-        return abstain(answer, AnswerState::NotAnswered);
-    }
-    Answer { state: AnswerState::Answered, value, ..answer }
-}
-
-pub fn abstain(answer: Answer, state: AnswerState) -> Answer {
-    Answer { state, value: String::new(), ..answer }
-}
-
 /// A click leaves no focus behind, so that Enter and Space stay shortcuts.
 fn release_focus(click: &MouseEvent) {
     if click.detail() > 0 {
@@ -54,49 +28,41 @@ fn release_focus(click: &MouseEvent) {
     }
 }
 
-fn example(example: &Phrase) -> Option<AnyView> {
-    (!example.is_blank()).then(|| view! { <span class="example">{tf!("Example: {text}", "示例：{text}", text = say(example))}</span> }.into_any())
-}
-
-pub fn question(
+#[component]
+pub fn QuestionForm(
     criterion: Criterion,
-    answer: Signal<Answer>,
+    #[prop(into)] answer: Signal<Answer>,
     on_answer: OnAnswer,
-    steps: Option<Steps>,
+    #[prop(optional)] steps: Option<Steps>,
 ) -> AnyView {
+    let criterion = &criterion;
     let input = match criterion.scale {
-        Scale::Step => step_choice(answer, on_answer, steps),
-        Scale::Number | Scale::Text => typed_value(&criterion, answer, on_answer),
-        _ => criterion
-            .levels
-            .iter()
-            .enumerate()
-            .map(|(index, level)| choice(&criterion, level, index, answer, on_answer))
+        Scale::Step => view! { <StepChoice answer on_answer steps /> }.into_any(),
+        Scale::Number | Scale::Text => view! { <TypedValue criterion answer on_answer /> }.into_any(),
+        _ => (0..criterion.levels.len())
+            .map(|index| view! { <LevelButton criterion index answer on_answer /> })
             .collect_view()
             .into_any(),
     };
-    let abstention = |state: AnswerState, key: &'static str| {
-        let is_on = move || answer.read().state == state;
-        let toggle = move |click| {
-            release_focus(&click);
-            let was_on = is_on();
-            on_answer
-                .run((abstain(answer.get(), if was_on { AnswerState::NotAnswered } else { state }), !was_on));
-        };
-        view! { <button type="button" aria-pressed=move || is_on().to_string() on:click=toggle><kbd>{key}</kbd>{name_of(state)}</button> }
-    };
-    let text = say(&criterion.question);
     let remark = match (criterion.scale, criterion.required) {
         (Scale::Categories, true) => Some(t!("choose all that fit", "可多选")),
         (Scale::Categories, false) => Some(t!("optional; choose all that fit", "选填，可多选")),
         (_, false) => Some(t!("optional", "选填")),
         _ => None,
     };
+    let set_note = move |note| on_answer.run(AnswerChange::staying(Answer { note, ..answer.get() }));
     view! {
-        <div class="ask" role="group" aria-label=text.clone()>
-            <p class="wording">{text.clone()} " " {remark.map(|remark| view! { <span class="muted">{remark}</span> })} {example(&criterion.example)}</p>
+        <div class="ask" role="group" aria-label=say(&criterion.question)>
+            <p class="wording">
+                {say(&criterion.question)} " "
+                {remark.map(|remark| view! { <span class="muted">{remark}</span> })}
+                <Example example=&criterion.example />
+            </p>
             {input}
-            <div class="abstain">{abstention(AnswerState::CannotJudge, "0")} {abstention(AnswerState::NotApplicable, "-")}</div>
+            <div class="abstain">
+                <AbstainButton state=AnswerState::CannotJudge shortcut="0" answer on_answer />
+                <AbstainButton state=AnswerState::NotApplicable shortcut="-" answer on_answer />
+            </div>
             <textarea
                 class="note"
                 rows="1"
@@ -104,103 +70,128 @@ pub fn question(
                 placeholder=t!("Note (N)", "备注（N）")
                 aria-label=t!("Note", "备注")
                 prop:value=move || answer.read().note.clone()
-                on:input:target=move |event| on_answer.run((Answer { note: event.target().value(), ..answer.get() }, false))
+                on:input:target=move |event| set_note(event.target().value())
             ></textarea>
-            {steps.map(|steps| evidence(answer, on_answer, steps))}
+            {steps.map(|steps| view! { <Evidence answer on_answer steps /> })}
         </div>
     }
     .into_any()
 }
 
-fn step_link(span: String, steps: Steps) -> AnyView {
-    let label = match steps.number_of.run(span.clone()) {
-        Some(step) => tf!("Step {step}", "第 {step} 步"),
-        None => t!("Show", "查看").to_owned(),
-    };
-    view! { <button type="button" class="link" on:click=move |_| steps.show.run(span.clone())>{label}</button> }.into_any()
-}
-
-fn evidence(answer: Signal<Answer>, on_answer: OnAnswer, steps: Steps) -> AnyView {
-    let quotes = Memo::new(move |_| answer.get().quotes);
-    let quoted = move |(index, Quote { span, text }): (usize, Quote)| {
-        let remove = move |_| {
-            let mut answer = answer.get();
-            answer.quotes.remove(index);
-            on_answer.run((answer, false));
-        };
-        view! {
-            <figure class="quote">
-                <blockquote class="lines" tabindex="0">{text}</blockquote>
-                <figcaption class="heading">{step_link(span, steps)}<button type="button" class="link" on:click=remove>{t!("Remove", "移除")}</button></figcaption>
-            </figure>
-        }
-    };
-    view! {
-        {move || quotes.get().into_iter().enumerate().map(quoted).collect_view()}
-        // Pressing the button must not drop the selection.
-        <button type="button" class="link add-quote" on:mousedown=|event| event.prevent_default() on:click=move |_| steps.quote.run(())>
-            {t!("Quote the selected text (Q)", "引用选中的文字（Q）")}
-        </button>
+#[component]
+fn Example<'a>(example: &'a Phrase) -> AnyView {
+    if example.is_blank() {
+        return ().into_any();
     }
-    .into_any()
+    let text = tf!("Example: {text}", "示例：{text}", text = say(example));
+    view! { <span class="example">{text}</span> }.into_any()
 }
 
-fn step_choice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>) -> AnyView {
-    let selected = move || steps.map_or(Some("1".to_owned()), |steps| steps.selected.get());
-    let number = move || steps.map_or(Some(1), |steps| steps.number_of.run(selected()?));
-    let pick = move |click: MouseEvent, value: Option<String>| {
-        release_focus(&click);
-        value.into_iter().for_each(|value| on_answer.run((with_value(answer.get(), value), true)));
-    };
-    let is = move |value: Option<String>| {
-        (value.is_some() && answer.read().answered() == value.as_deref()).to_string()
-    };
-    let chosen = move || {
-        let span =
-            answer.read().step().map(str::to_owned).filter(|span| Some(span) != selected().as_ref())?;
-        Some(view! { <p class="anchor">{t!("Chosen: ", "已选：")} {step_link(span, steps?)}</p> })
-    };
-    view! {
-        <button type="button" class="level" disabled=move || number().is_none() aria-pressed=move || is(selected()) on:click=move |click| pick(click, selected())>
-            <kbd>"1"</kbd>
-            <span>
-                <b>{move || tf!("Step {step}", "第 {step} 步", step = number().unwrap_or_default())}</b> " "
-                <span class="anchor">{t!("The selected step. J and K move; X chooses it at any time.", "即当前选中的步骤。按 J／K 移动，随时可按 X 选定。")}</span>
-            </span>
-        </button>
-        <button type="button" class="level" aria-pressed=move || is(Some(NO_STEP.to_owned())) on:click=move |click| pick(click, Some(NO_STEP.to_owned()))>
-            <kbd>"2"</kbd><span><b>{t!("None", "没有")}</b></span>
-        </button>
-        {chosen}
-    }
-    .into_any()
-}
-
-fn choice(
-    criterion: &Criterion,
-    level: &Level,
+#[component]
+fn LevelButton<'a>(
+    criterion: &'a Criterion,
     index: usize,
     answer: Signal<Answer>,
     on_answer: OnAnswer,
 ) -> AnyView {
+    let level = &criterion.levels[index];
     let (criterion, key) = (criterion.clone(), StoredValue::new(level.key.clone()));
-    let is_on = move || answer.read().choices().any(|choice| *key.read_value() == choice);
+    let is_pressed = move || answer.read().choices().any(|choice| *key.read_value() == choice).to_string();
     let pick = move |click| {
         release_focus(&click);
         on_answer.run(choose(answer.get(), &criterion, &key.read_value()));
     };
     view! {
-        <button type="button" class="level" data-level=level.key.clone() aria-pressed=move || is_on().to_string() on:click=pick>
+        <button type="button" class="level" data-level=level.key.clone() aria-pressed=is_pressed on:click=pick>
             {(index < 9).then(|| view! { <kbd>{index + 1}</kbd> })}
-            <span><b>{say(&level.name)}</b> " " <span class="anchor">{say(&level.anchor)}</span> {example(&level.example)}</span>
+            <span>
+                <b>{say(&level.name)}</b> " "
+                <span class="anchor">{say(&level.anchor)}</span>
+                <Example example=&level.example />
+            </span>
         </button>
     }
     .into_any()
 }
 
-fn typed_value(criterion: &Criterion, answer: Signal<Answer>, on_answer: OnAnswer) -> AnyView {
-    let (label, range) =
-        (say(&criterion.question), criterion.range.clone().filter(|_| criterion.scale == Scale::Number));
+#[component]
+fn AbstainButton(
+    state: AnswerState,
+    shortcut: &'static str,
+    answer: Signal<Answer>,
+    on_answer: OnAnswer,
+) -> AnyView {
+    let is_pressed = move || answer.read().state == state;
+    let toggle = move |click| {
+        release_focus(&click);
+        on_answer.run(if is_pressed() {
+            AnswerChange::staying(abstain(answer.get(), AnswerState::NotAnswered))
+        } else {
+            AnswerChange::moving_on(abstain(answer.get(), state))
+        });
+    };
+    view! {
+        <button type="button" aria-pressed=move || is_pressed().to_string() on:click=toggle>
+            <kbd>{shortcut}</kbd>
+            {name_of(state)}
+        </button>
+    }
+    .into_any()
+}
+
+#[component]
+fn StepChoice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>) -> AnyView {
+    let selected = move || steps.map_or(Some("1".to_owned()), |steps| steps.selected.get());
+    let number = move || steps.map_or(Some(1), |steps| steps.number_of.run(selected()?));
+    let pick = move |click: MouseEvent, value: Option<String>| {
+        release_focus(&click);
+        if let Some(value) = value {
+            on_answer.run(AnswerChange::moving_on(with_value(answer.get(), value)));
+        }
+    };
+    let is_chosen = move |value: &str| answer.read().answered() == Some(value);
+    let chosen_elsewhere = move || {
+        let span =
+            answer.read().step().map(str::to_owned).filter(|span| Some(span) != selected().as_ref())?;
+        let steps = steps?;
+        Some(view! { <p class="anchor">{t!("Chosen: ", "已选：")} <StepButton span steps /></p> })
+    };
+    let how = t!(
+        "The selected step. J and K move; X chooses it at any time.",
+        "即当前选中的步骤。按 J／K 移动，随时可按 X 选定。"
+    );
+    view! {
+        <button
+            type="button"
+            class="level"
+            disabled=move || number().is_none()
+            aria-pressed=move || selected().is_some_and(|span| is_chosen(&span)).to_string()
+            on:click=move |click| pick(click, selected())
+        >
+            <kbd>"1"</kbd>
+            <span>
+                <b>{move || tf!("Step {step}", "第 {step} 步", step = number().unwrap_or_default())}</b> " "
+                <span class="anchor">{how}</span>
+            </span>
+        </button>
+        <button
+            type="button"
+            class="level"
+            aria-pressed=move || is_chosen(NO_STEP).to_string()
+            on:click=move |click| pick(click, Some(NO_STEP.to_owned()))
+        >
+            <kbd>"2"</kbd>
+            <span><b>{t!("None", "没有")}</b></span>
+        </button>
+        {chosen_elsewhere}
+    }
+    .into_any()
+}
+
+#[component]
+fn TypedValue<'a>(criterion: &'a Criterion, answer: Signal<Answer>, on_answer: OnAnswer) -> AnyView {
+    let label = say(&criterion.question);
+    let range = if criterion.scale == Scale::Number { criterion.range.clone() } else { None };
     let criterion = StoredValue::new(criterion.clone());
     // What is being typed may not be a valid answer yet: "0." or "12" on the way to "120".
     let typing = RwSignal::new(None::<String>);
@@ -209,7 +200,8 @@ fn typed_value(criterion: &Criterion, answer: Signal<Answer>, on_answer: OnAnswe
         typing.set(Some(text.clone()));
         let checked = with_value(answer.get(), text).checked(&criterion.read_value());
         fault.set(checked.as_ref().err().map(say));
-        on_answer.run((checked.unwrap_or_else(|_| abstain(answer.get(), AnswerState::NotAnswered)), false));
+        let valid = checked.unwrap_or_else(|_| abstain(answer.get(), AnswerState::NotAnswered));
+        on_answer.run(AnswerChange::staying(valid));
     };
     let value = move || typing.get().unwrap_or_else(|| answer.read().value.clone());
     let is_refused = move || fault.read().is_some();
@@ -219,21 +211,99 @@ fn typed_value(criterion: &Criterion, answer: Signal<Answer>, on_answer: OnAnswe
             typing.set(None);
         }
     };
-    let invalid = move || is_refused().to_string();
     let field = match range {
         None => view! {
-            <textarea class="value" rows="2" maxlength=MAX_NOTE aria-label=label aria-invalid=invalid prop:value=value
-                on:input:target=move |event| edit(event.target().value()) on:blur=leave></textarea>
+            <textarea
+                class="value"
+                rows="2"
+                maxlength=MAX_NOTE
+                aria-label=label
+                aria-invalid=move || is_refused().to_string()
+                prop:value=value
+                on:input:target=move |event| edit(event.target().value())
+                on:blur=leave
+            ></textarea>
         }
         .into_any(),
         Some(range) => view! {
-            <input class="value" inputmode="decimal" aria-label=label aria-invalid=invalid placeholder=format!("{} – {}", range.min, range.max) prop:value=value
-                on:input:target=move |event| edit(event.target().value()) on:blur=leave />
+            <input
+                class="value"
+                inputmode="decimal"
+                aria-label=label
+                aria-invalid=move || is_refused().to_string()
+                placeholder=format!("{} – {}", range.min, range.max)
+                prop:value=value
+                on:input:target=move |event| edit(event.target().value())
+                on:blur=leave
+            />
             <p class="anchor"><b>{range.min}</b> " " {say(&range.min_anchor)}</p>
             <p class="anchor"><b>{range.max}</b> " " {say(&range.max_anchor)}</p>
         }
         .into_any(),
     };
-    view! { {field} {move || fault.get().map(|fault| view! { <p class="error" role="alert">{fault}</p> })} }
-        .into_any()
+    view! {
+        {field}
+        {move || fault.get().map(|fault| view! { <p class="error" role="alert">{fault}</p> })}
+    }
+    .into_any()
+}
+
+#[component]
+fn Evidence(answer: Signal<Answer>, on_answer: OnAnswer, steps: Steps) -> AnyView {
+    let quotes = Memo::new(move |_| answer.get().quotes);
+    let figures = move || {
+        let quotes = quotes.get().into_iter().enumerate();
+        quotes
+            .map(|(index, quote)| view! { <QuoteFigure quote index answer on_answer steps /> })
+            .collect_view()
+    };
+    view! {
+        {figures}
+        <button
+            type="button"
+            class="link add-quote"
+            // Pressing the button must not drop the selection.
+            on:mousedown=|event| event.prevent_default()
+            on:click=move |_| steps.quote.run(())
+        >
+            {t!("Quote the selected text (Q)", "引用选中的文字（Q）")}
+        </button>
+    }
+    .into_any()
+}
+
+#[component]
+fn QuoteFigure(
+    quote: Quote,
+    index: usize,
+    answer: Signal<Answer>,
+    on_answer: OnAnswer,
+    steps: Steps,
+) -> AnyView {
+    let remove = move |_| {
+        let mut answer = answer.get();
+        answer.quotes.remove(index);
+        on_answer.run(AnswerChange::staying(answer));
+    };
+    view! {
+        <figure class="quote">
+            <blockquote class="lines" tabindex="0">{quote.text}</blockquote>
+            <figcaption class="heading">
+                <StepButton span=quote.span steps />
+                <button type="button" class="link" on:click=remove>{t!("Remove", "移除")}</button>
+            </figcaption>
+        </figure>
+    }
+    .into_any()
+}
+
+#[component]
+fn StepButton(span: String, steps: Steps) -> AnyView {
+    let span = StoredValue::new(span);
+    let label = move || match steps.number_of.run(span.get_value()) {
+        Some(step) => tf!("Step {step}", "第 {step} 步"),
+        None => t!("Show", "查看").to_owned(),
+    };
+    let show = move |_| steps.show.run(span.get_value());
+    view! { <button type="button" class="link" on:click=show>{label}</button> }.into_any()
 }

@@ -4,10 +4,10 @@ use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths;
+use stepmark_service::Record;
 
-use super::PanelQuery;
-use super::knowledge::message;
-use crate::review::transcript::Content;
+use super::messages::{FoldingMessage, Shown};
+use super::paging::{PageLinks, PanelQuery};
 use crate::ui::shell::Render;
 
 const PAGE: usize = 20;
@@ -16,25 +16,46 @@ const OPEN: usize = 4;
 
 pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let all = Contexts::of(&record.story).instructions(query.node(&record)?);
-    Ok(visit.fragment(|| {
-        let (shown, pages) = query.page(&paths::review::INSTRUCTIONS.with(id), &all, PAGE, 0);
-        let (own, others) = shown.split_at(shown.partition_point(|&(_, is_own)| is_own));
-        let list = |places: &[(Place, bool)], open: usize| {
-            let one = |(number, &(place, _)): (usize, &(Place, bool))| {
-                let content = Content::of(&record, place.node);
-                message(&record, place, if number < open { content.whole() } else { content }, number < open)
-            };
-            places.iter().enumerate().map(one).collect_view()
-        };
-        let tools = &record.story.head.tools;
+    let instructions = Contexts::of(&record.story).instructions(query.node(&record)?);
+    Ok(visit.fragment(|| view! { <InstructionsPanel record=&record query instructions /> }))
+}
+
+#[component]
+fn InstructionsPanel<'a>(
+    record: &'a Record,
+    query: PanelQuery,
+    /// Each with whether it was given to the selected step's agent. Those come first.
+    instructions: Vec<(Place, bool)>,
+) -> AnyView {
+    let page = query.page(&instructions, PAGE, 0);
+    let (own, others) = page.items.split_at(page.items.partition_point(|&(_, is_own)| is_own));
+    let none_of_its_own = instructions.iter().all(|(_, is_own)| !is_own).then(|| {
+        let text =
+            t!("The record has none for the agent of this step.", "记录中没有此步骤所属智能体的常驻指令。");
+        view! { <p class="muted">{text}</p> }
+    });
+    let own_messages = own.iter().enumerate().map(|(index, &(place, _))| {
+        let shown = if index < OPEN { Shown::Whole } else { Shown::OneLine };
+        view! { <FoldingMessage record place shown /> }
+    });
+    let other_messages =
+        others.iter().map(|&(place, _)| view! { <FoldingMessage record place shown=Shown::OneLine /> });
+    let tools = &record.story.head.tools;
+    let tools = (!tools.is_empty()).then(|| {
         view! {
-            <h2>{t!("Standing instructions", "常驻指令")}</h2>
-            {pages}
-            {all.iter().all(|(_, is_own)| !is_own).then(|| view! { <p class="muted">{t!("The record has none for the agent of this step.", "记录中没有此步骤所属智能体的常驻指令。")}</p> })}
-            {list(own, OPEN)}
-            {(!others.is_empty()).then(|| view! { <h3>{t!("Given to other agents", "给其他智能体的指令")}</h3> {list(others, 0)} })}
-            {(!tools.is_empty()).then(|| view! { <h3>{t!("Tools offered", "可用工具")}</h3> <p class="mono lines">{tools.join(", ")}</p> })}
+            <h3>{t!("Tools offered", "可用工具")}</h3>
+            <p class="mono lines">{tools.join(", ")}</p>
         }
-    }))
+    });
+    let path = paths::review::INSTRUCTIONS.with(record.about.id);
+    view! {
+        <h2>{t!("Standing instructions", "常驻指令")}</h2>
+        <PageLinks path query page=page.number pages=page.pages />
+        {none_of_its_own}
+        {own_messages.collect_view()}
+        {(!others.is_empty()).then(|| view! { <h3>{t!("Given to other agents", "给其他智能体的指令")}</h3> })}
+        {other_messages.collect_view()}
+        {tools}
+    }
+    .into_any()
 }

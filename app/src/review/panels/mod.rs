@@ -1,115 +1,98 @@
-//! The ways of looking at a trajectory that open in the side sheet, and the controls that open them.
+//! The ways of looking at a trajectory that open in the side sheet, and the links that open them.
 
 mod instructions;
 mod knowledge;
+mod messages;
 mod origin;
 mod outcome;
+mod paging;
+mod step_link;
 mod timeline;
 mod trials;
+
+use leptos::prelude::*;
+use stepmark_analysis::reading::context::system_messages;
+use stepmark_analysis::reading::timeline::bars;
+use stepmark_model::paths::{self, Pattern};
+use stepmark_service::Record;
 
 pub use self::instructions::show as show_instructions;
 pub use self::knowledge::show as show_knowledge;
 pub use self::origin::show as show_origin;
-pub use self::outcome::{differences, show as show_outcome};
+pub use self::outcome::{Differences, show as show_outcome};
 pub use self::timeline::show as show_timeline;
-pub use self::trials::{exist as has_other_trials, show as show_trials};
-use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
-use stepmark_analysis::reading::context::system_messages;
-use stepmark_analysis::reading::timeline::bars;
-use stepmark_model::Result;
-use stepmark_model::paths::review::step_path;
-use stepmark_model::paths::{self, with_query};
-use stepmark_service::Record;
+pub use self::trials::{has_other_trials, show as show_trials};
 
-use super::spans::find_node;
-
-/// The selected span, and which page of a long panel, from 1.
-#[derive(Clone, Deserialize, Serialize)]
-pub struct PanelQuery {
-    span: Option<String>,
-    page: Option<usize>,
+struct Panel {
+    has_content: bool,
+    shortcut: &'static str,
+    path: Pattern,
+    label: &'static str,
+    hint: &'static str,
 }
 
-impl PanelQuery {
-    /// The first node if none is named.
-    fn node(&self, record: &Record) -> Result<usize> {
-        self.span.as_ref().map_or(Ok(0), |span| find_node(record, span))
-    }
-
-    /// The wanted page of `items`, else the one that holds `items[focus]`, and links to all the pages.
-    fn page<'a, T>(
-        &self,
-        path: &str,
-        items: &'a [T],
-        size: usize,
-        focus: usize,
-    ) -> (&'a [T], Option<AnyView>) {
-        let pages = items.len().div_ceil(size).max(1);
-        let page = self.page.unwrap_or(focus / size + 1).clamp(1, pages);
-        let link = |number: usize| {
-            let href = with_query(path, &PanelQuery { page: Some(number), ..self.clone() });
-            view! { <a data-load="sheet" href=href aria-current=(number == page).then_some("page")>{number}</a> }
-        };
-        let links = (pages > 1).then(|| {
-            view! { <nav class="pages" aria-label=t!("Pages", "分页")><span class="muted">{t!("Page", "页码")}</span>{(1..=pages).map(link).collect_view()}</nav> }.into_any()
-        });
-        (items.chunks(size).nth(page - 1).unwrap_or_default(), links)
-    }
-}
-
-/// Leads to a node in the transcript.
-fn step_link(record: &Record, index: usize) -> AnyView {
-    let node = &record.story.nodes[index];
-    let label =
-        node.step.map_or_else(|| t!("Show", "查看").to_owned(), |step| tf!("Step {step}", "第 {step} 步"));
-    view! { <a class="nowrap" data-goes-to=node.span.id.clone() href=step_path(record.about.id, &node.span.id)>{label}</a> }.into_any()
-}
-
-/// A control for each panel that the record has something for.
-pub fn controls(record: &Record, has_other_trials: bool, has_checks: bool) -> AnyView {
+/// A link to each panel that the record has something for.
+#[component]
+pub fn PanelLinks<'a>(record: &'a Record, has_other_trials: bool, has_checks: bool) -> AnyView {
     let story = &record.story;
-    let all = [
-        (
-            system_messages(story).next().is_some() || !story.head.tools.is_empty(),
-            ("i", paths::review::INSTRUCTIONS),
-            t!("Instructions", "指令"),
-            t!("The agent's standing instructions", "智能体的常驻指令"),
-        ),
-        (
-            story.steps().next().is_some(),
-            ("w", paths::review::KNOWLEDGE),
-            t!("What it knew", "已知信息"),
-            t!("What the agent knew at the selected step", "智能体在所选步骤已知的信息"),
-        ),
-        (
-            has_checks || outcome::exists(&story.head),
-            ("o", paths::review::OUTCOME),
-            t!("Outcome", "结果"),
-            t!("Checks, expected actions and the final state", "检查项、预期操作与最终状态"),
-        ),
-        (
-            !bars(story).is_empty(),
-            ("t", paths::review::TIMELINE),
-            t!("Timeline", "时间线"),
-            t!("A waterfall of the spans' times", "各 span 耗时的瀑布图"),
-        ),
-        (
-            has_other_trials,
-            ("s", paths::review::TRIALS),
-            t!("Side by side", "并排对比"),
-            t!("Compare with another trial of this task", "与此任务的其他试次对比"),
-        ),
+    let panels = [
+        Panel {
+            has_content: system_messages(story).next().is_some() || !story.head.tools.is_empty(),
+            shortcut: "i",
+            path: paths::review::INSTRUCTIONS,
+            label: t!("Instructions", "指令"),
+            hint: t!("The agent's standing instructions", "智能体的常驻指令"),
+        },
+        Panel {
+            has_content: story.steps().next().is_some(),
+            shortcut: "w",
+            path: paths::review::KNOWLEDGE,
+            label: t!("What it knew", "已知信息"),
+            hint: t!("What the agent knew at the selected step", "智能体在所选步骤已知的信息"),
+        },
+        Panel {
+            has_content: has_checks || outcome::exists(&story.head),
+            shortcut: "o",
+            path: paths::review::OUTCOME,
+            label: t!("Outcome", "结果"),
+            hint: t!("Checks, expected actions and the final state", "检查项、预期操作与最终状态"),
+        },
+        Panel {
+            has_content: !bars(story).is_empty(),
+            shortcut: "t",
+            path: paths::review::TIMELINE,
+            label: t!("Timeline", "时间线"),
+            hint: t!("A waterfall of the spans' times", "各 span 耗时的瀑布图"),
+        },
+        Panel {
+            has_content: has_other_trials,
+            shortcut: "s",
+            path: paths::review::TRIALS,
+            label: t!("Side by side", "并排对比"),
+            hint: t!("Compare with another trial of this task", "与此任务的其他试次对比"),
+        },
     ];
-    let controls = all.into_iter().filter(|control| control.0).map(|(_, (key, panel), label, title)| {
-        let href = panel.with(record.about.id);
-        view! { <a class="button quiet" data-load="sheet" data-key=key data-at-selection aria-keyshortcuts=key title=title href=href>{label}</a> }
+    let links = panels.into_iter().filter(|panel| panel.has_content).map(|panel| {
+        view! {
+            <a
+                class="button quiet"
+                data-load="sheet"
+                data-key=panel.shortcut
+                data-at-selection
+                aria-keyshortcuts=panel.shortcut
+                title=panel.hint
+                href=panel.path.with(record.about.id)
+            >
+                {panel.label}
+            </a>
+        }
     });
-    view! { <span class="panels">{controls.collect_view()}</span> }.into_any()
+    view! { <span class="panels">{links.collect_view()}</span> }.into_any()
 }
 
 /// The side sheet, and the offer that appears over selected text. A page that shows steps needs both.
-pub fn sheet() -> AnyView {
+#[component]
+pub fn SideSheet() -> AnyView {
     view! {
         <button id="trace-selection" hidden>{t!("Where did this first appear?", "它最早出现在哪里？")}</button>
         <dialog id="sheet" class="sheet" aria-label=t!("Details", "详情")>
@@ -118,4 +101,8 @@ pub fn sheet() -> AnyView {
         </dialog>
     }
     .into_any()
+}
+
+pub fn sheet() -> AnyView {
+    view! { <SideSheet /> }.into_any()
 }

@@ -7,12 +7,12 @@ use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::{Check, CodeCheck, Head, Score, opening, plain_text};
 use stepmark_service::Record;
 
-use super::step_link;
+use super::step_link::StepLink;
 use crate::review::spans::find_node;
 use crate::review::transcript::{Content, Field};
 use crate::ui::language::{name_of, say};
 use crate::ui::shell::Render;
-use crate::ui::widgets::table;
+use crate::ui::tables::{Column, Table};
 
 pub fn exists(head: &Head) -> bool {
     !(head.scores.is_empty() && head.feedback.is_empty() && head.expected_calls.is_empty())
@@ -23,120 +23,219 @@ pub fn exists(head: &Head) -> bool {
 
 pub async fn show(visit: Visit, Id(id): Id) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
-    let (head, checks) = (&record.story.head, visit.service.code_checks(&visit.actor, id).await?);
-    Ok(visit.fragment(|| {
-        let check = |check: CodeCheck| Check { name: format!("{} · {}", name_of(check.kind), say(&check.why)), passed: check.passed, detail: None };
-        let own = Score { name: t!("The task's checks", "任务的检查").to_owned(), checks: checks.into_iter().map(check).collect(), ..Score::default() };
-        let graders = [head.scores.clone(), Vec::from_iter((!own.checks.is_empty()).then_some(own))].concat();
-        let scores = |title: &'static str, scores: &[Score]| {
-            (!scores.is_empty()).then(|| view! { <h3>{title}</h3> {scores.iter().map(|own| score(&record, own)).collect_view()} })
-        };
-        let content = |title: &'static str, field, is_there: bool| {
-            is_there.then(|| view! { <section><h3>{title}</h3>{Content::of_head(&record).field(field)}</section> })
-        };
-        view! {
-            <h2>{t!("Outcome", "结果")}</h2>
-            {head.stop_reason.clone().map(|reason| view! { <p class="muted lines">{tf!("Stop reason: {reason}", "停止原因：{reason}")}</p> })}
-            {scores(t!("Graders", "评分器"), &graders)}
-            {scores(t!("End users' feedback", "用户反馈"), &head.feedback)}
-            {(!head.expected_calls.is_empty()).then(|| actions(&record))}
-            <div class="answers">
-                {content(t!("Reference answer", "参考答案"), Field::ReferenceAnswer, head.reference_answer.is_some())}
-                {content(t!("Final answer", "最终答案"), Field::FinalAnswer, head.final_answer.is_some())}
-            </div>
-            <div class="answers">{content(t!("Final state", "最终状态"), Field::FinalState, head.final_state.is_some())}</div>
-        }
-    }))
+    let checks = visit.service.code_checks(&visit.actor, id).await?;
+    Ok(visit.fragment(|| view! { <OutcomePanel record=&record checks /> }))
 }
 
-fn verdict(class: &'static str, sign: &'static str, name: &'static str) -> AnyView {
-    view! { <span class=format!("fit {class}")><span aria-hidden="true">{sign}</span>" "{name}</span> }
-        .into_any()
-}
-
-fn score(record: &Record, score: &Score) -> AnyView {
-    let check = |check: &Check| {
-        let result = match check.passed {
-            Some(true) => verdict("met", "✓", t!("Passed", "通过")),
-            Some(false) => verdict("unmet", "✕", t!("Failed", "未通过")),
-            None => verdict("muted", "–", t!("Unknown", "未知")),
-        };
-        let (name, detail) = (check.name.clone(), check.detail.clone());
-        let about = match detail {
-            Some(detail) => view! { <details open={check.passed == Some(false)}><summary>{name}</summary><p class="lines muted">{detail}</p></details> }.into_any(),
-            None => name.into_any(),
-        };
-        view! { <dt>{result}</dt><dd>{about}</dd> }
-    };
-    let step =
-        score.span.as_ref().and_then(|span| find_node(record, span).ok()).map(|node| step_link(record, node));
+#[component]
+fn OutcomePanel<'a>(record: &'a Record, checks: Vec<CodeCheck>) -> AnyView {
+    let head = &record.story.head;
+    let mut graders = head.scores.clone();
+    if !checks.is_empty() {
+        graders.push(score_of(checks));
+    }
+    let stop_reason = head.stop_reason.as_ref().map(|reason| {
+        view! { <p class="muted lines">{tf!("Stop reason: {reason}", "停止原因：{reason}")}</p> }
+    });
     view! {
-        <div class="score">
-            <div class="row"><b>{score.name.clone()}</b><span class="mono lines">{score.value.clone()}</span>{step}</div>
-            {score.explanation.clone().map(|why| view! { <p class="lines muted">{why}</p> })}
-            {(!score.checks.is_empty()).then(|| view! { <dl class="checks">{score.checks.iter().map(check).collect_view()}</dl> })}
+        <h2>{t!("Outcome", "结果")}</h2>
+        {stop_reason}
+        <Scores record title=t!("Graders", "评分器") scores=&graders />
+        <Scores record title=t!("End users' feedback", "用户反馈") scores=&head.feedback />
+        {(!head.expected_calls.is_empty()).then(|| view! { <Actions record /> })}
+        <div class="answers">
+            <HeadField record title=t!("Reference answer", "参考答案") field=Field::ReferenceAnswer />
+            <HeadField record title=t!("Final answer", "最终答案") field=Field::FinalAnswer />
+        </div>
+        <div class="answers">
+            <HeadField record title=t!("Final state", "最终状态") field=Field::FinalState />
         </div>
     }
     .into_any()
 }
 
-/// The arguments in which two calls differ, under the headings for the left one and the right one.
-pub fn differences(all: &[Difference], [left, right]: [&'static str; 2]) -> AnyView {
-    let row = |difference: &Difference| {
-        let value = |value: &Option<String>| match value.clone() {
-            Some(value) => view! { <td><pre>{value}</pre></td> }.into_any(),
-            None => view! { <td class="muted">{t!("(absent)", "（无）")}</td> }.into_any(),
-        };
-        view! { <tr><td><pre>{difference.path.clone()}</pre></td>{value(&difference.left)}{value(&difference.right)}</tr> }
-    };
-    view! { <div class="differences">{table(&[t!("Argument", "参数"), left, right], all.iter().map(row).collect_view())}</div> }.into_any()
+/// The task's checks, as one more grader.
+fn score_of(checks: Vec<CodeCheck>) -> Score {
+    let checks = checks.into_iter().map(|check| Check {
+        name: format!("{} · {}", name_of(check.kind), say(&check.why)),
+        passed: check.passed,
+        detail: None,
+    });
+    Score {
+        name: t!("The task's checks", "任务的检查").to_owned(),
+        checks: checks.collect(),
+        ..Score::default()
+    }
 }
 
-fn actions(record: &Record) -> AnyView {
-    let row = |action: &Action| {
-        let (fit, name, node, detail) = match action {
-            Action::Matched(call, node) => {
-                (verdict("met", "✓", t!("Matched", "一致")), &call.name, Some(*node), None)
-            }
-            Action::ArgumentsDiffer(call, node, all) => {
-                let detail = differences(all, [t!("Expected", "预期"), t!("Actual", "实际")]);
-                (
-                    verdict("unmet", "≠", t!("Arguments differ", "参数不同")),
-                    &call.name,
-                    Some(*node),
-                    Some(detail),
-                )
-            }
-            Action::Missing(call) => {
-                let detail = view! { <pre>{plain_text(&call.arguments)}</pre> }.into_any();
-                (verdict("unmet", "✕", t!("Missing", "缺失")), &call.name, None, Some(detail))
-            }
-            Action::Extra(node) => (
-                verdict("muted", "+", t!("Extra", "额外")),
-                &record.story.nodes[*node].span.name,
-                Some(*node),
-                None,
-            ),
-        };
-        let span = node.map(|node| &record.story.nodes[node].span);
-        let arguments = span.filter(|_| detail.is_none()).map(|span| opening(&plain_text(&span.input), 160));
-        view! {
-            <dt>{fit}</dt>
-            <dd>
-                <div class="title">
-                    <b class="mono nowrap">{name.clone()}</b>
-                    {span.is_some_and(|span| span.failed).then(|| view! { <span class="error nowrap">{t!("Error", "错误")}</span> })}
-                    <span class="clip grow mono muted">{arguments}</span>
-                    {node.map(|node| step_link(record, node))}
-                </div>
-                {detail}
-            </dd>
-        }
-    };
+#[component]
+fn HeadField<'a>(record: &'a Record, title: &'static str, field: Field) -> AnyView {
+    let content = Content::of_head(record);
+    if !content.has(field) {
+        return ().into_any();
+    }
     view! {
-        <h3>{t!("Expected and actual actions", "预期操作与实际操作")}</h3>
-        <p class="muted">{t!("Compared by name and arguments, in any order. A grader may be more lenient.", "按名称和参数比对，不计顺序。评分器的判定可能更宽松。")}</p>
-        <dl class="checks expected">{expected::compare(&record.story).iter().map(row).collect_view()}</dl>
+        <section>
+            <h3>{title}</h3>
+            {content.field(field)}
+        </section>
     }
     .into_any()
+}
+
+#[component]
+fn Scores<'a>(record: &'a Record, title: &'static str, scores: &'a [Score]) -> AnyView {
+    if scores.is_empty() {
+        return ().into_any();
+    }
+    view! {
+        <h3>{title}</h3>
+        {scores.iter().map(|score| view! { <ScoreEntry record score=score.clone() /> }).collect_view()}
+    }
+    .into_any()
+}
+
+#[component]
+fn ScoreEntry<'a>(record: &'a Record, score: Score) -> AnyView {
+    let node = score.span.and_then(|span| find_node(record, &span).ok());
+    let has_checks = !score.checks.is_empty();
+    let checks = score.checks.into_iter().map(|check| view! { <CheckEntry check /> });
+    view! {
+        <div class="score">
+            <div class="row">
+                <b>{score.name}</b>
+                <span class="mono lines">{score.value}</span>
+                {node.map(|node| view! { <StepLink record node /> })}
+            </div>
+            {score.explanation.map(|why| view! { <p class="lines muted">{why}</p> })}
+            {has_checks.then(|| view! { <dl class="checks">{checks.collect_view()}</dl> })}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn CheckEntry(check: Check) -> AnyView {
+    let Check { name, passed, detail } = check;
+    let result = match passed {
+        Some(true) => view! { <Fit tone="met" sign="✓" name=t!("Passed", "通过") /> },
+        Some(false) => view! { <Fit tone="unmet" sign="✕" name=t!("Failed", "未通过") /> },
+        None => view! { <Fit tone="muted" sign="–" name=t!("Unknown", "未知") /> },
+    };
+    let about = match detail {
+        Some(detail) => view! {
+            <details open={passed == Some(false)}>
+                <summary>{name}</summary>
+                <p class="lines muted">{detail}</p>
+            </details>
+        }
+        .into_any(),
+        None => name.into_any(),
+    };
+    view! {
+        <dt>{result}</dt>
+        <dd>{about}</dd>
+    }
+    .into_any()
+}
+
+/// Whether what was expected came about. `tone` is a class.
+#[component]
+fn Fit(tone: &'static str, sign: &'static str, name: &'static str) -> AnyView {
+    view! {
+        <span class=format!("fit {tone}")>
+            <span aria-hidden="true">{sign}</span> " " {name}
+        </span>
+    }
+    .into_any()
+}
+
+#[component]
+fn Actions<'a>(record: &'a Record) -> AnyView {
+    let how = t!(
+        "Compared by name and arguments, in any order. A grader may be more lenient.",
+        "按名称和参数比对，不计顺序。评分器的判定可能更宽松。"
+    );
+    let actions = expected::compare(&record.story).into_iter();
+    view! {
+        <h3>{t!("Expected and actual actions", "预期操作与实际操作")}</h3>
+        <p class="muted">{how}</p>
+        <dl class="checks expected">
+            {actions.map(|action| view! { <ActionEntry record action /> }).collect_view()}
+        </dl>
+    }
+    .into_any()
+}
+
+#[component]
+fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
+    let fit = match action {
+        Action::Matched(..) => view! { <Fit tone="met" sign="✓" name=t!("Matched", "一致") /> },
+        Action::ArgumentsDiffer(..) => {
+            view! { <Fit tone="unmet" sign="≠" name=t!("Arguments differ", "参数不同") /> }
+        }
+        Action::Missing(_) => view! { <Fit tone="unmet" sign="✕" name=t!("Missing", "缺失") /> },
+        Action::Extra(_) => view! { <Fit tone="muted" sign="+" name=t!("Extra", "额外") /> },
+    };
+    let (name, node) = match action {
+        Action::Matched(call, node) | Action::ArgumentsDiffer(call, node, _) => (&call.name, Some(node)),
+        Action::Missing(call) => (&call.name, None),
+        Action::Extra(node) => (&record.story.nodes[node].span.name, Some(node)),
+    };
+    let detail = match action {
+        Action::ArgumentsDiffer(_, _, differences) => {
+            let (left, right) = (t!("Expected", "预期"), t!("Actual", "实际"));
+            Some(view! { <Differences differences left right /> }.into_any())
+        }
+        Action::Missing(call) => Some(view! { <pre>{plain_text(&call.arguments)}</pre> }.into_any()),
+        Action::Matched(..) | Action::Extra(_) => None,
+    };
+    let span = node.map(|node| &record.story.nodes[node].span);
+    let has_failed = span.is_some_and(|span| span.failed);
+    let arguments = match span {
+        Some(span) if detail.is_none() => Some(opening(&plain_text(&span.input), 160)),
+        _ => None,
+    };
+    view! {
+        <dt>{fit}</dt>
+        <dd>
+            <div class="title">
+                <b class="mono nowrap">{name.clone()}</b>
+                {has_failed.then(|| view! { <span class="error nowrap">{t!("Error", "错误")}</span> })}
+                <span class="clip grow mono muted">{arguments}</span>
+                {node.map(|node| view! { <StepLink record node /> })}
+            </div>
+            {detail}
+        </dd>
+    }
+    .into_any()
+}
+
+/// The arguments in which two calls differ, under the headings for the left one and the right one.
+#[component]
+pub fn Differences(differences: Vec<Difference>, left: &'static str, right: &'static str) -> AnyView {
+    let columns = [Column::Text(t!("Argument", "参数")), Column::Text(left), Column::Text(right)];
+    let rows = differences.into_iter().map(|difference| {
+        view! {
+            <tr>
+                <td><pre>{difference.path}</pre></td>
+                <ArgumentCell value=difference.left />
+                <ArgumentCell value=difference.right />
+            </tr>
+        }
+    });
+    view! {
+        <div class="differences">
+            <Table columns>{rows.collect_view()}</Table>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn ArgumentCell(value: Option<String>) -> AnyView {
+    match value {
+        Some(value) => view! { <td><pre>{value}</pre></td> }.into_any(),
+        None => view! { <td class="muted">{t!("(absent)", "（无）")}</td> }.into_any(),
+    }
 }

@@ -9,7 +9,8 @@ use stepmark_model::{Filter, Listed, Outcome, Result};
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, table};
+use crate::ui::tables::{Column, Table};
+use crate::ui::trajectory::OutcomeMark;
 
 fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }
@@ -19,7 +20,7 @@ fn is_other_trial(own: &Listed, row: &Listed) -> bool {
     row.id != own.id && own.tried_task().zip(row.tried_task()).is_some_and(|(own, other)| own.is_same(&other))
 }
 
-pub async fn exist(visit: &Visit, own: &Listed) -> Result<bool> {
+pub async fn has_other_trials(visit: &Visit, own: &Listed) -> Result<bool> {
     if own.task.is_none() {
         return Ok(false);
     }
@@ -43,28 +44,45 @@ pub async fn show(visit: Visit, Id(id): Id) -> Reply {
     }
     rows.sort_by_key(|row| (row.outcome != Outcome::Passed, row.run != own.run, row.id));
     rows.dedup_by_key(|row| row.id);
-    Ok(visit.fragment(|| {
-        let row = |(place, row): (usize, &Listed)| {
-            view! {
-                <tr>
-                    <td><a href=side_by_side_path([id, row.id], None) autofocus={place == 0}>{trajectory_name(row)}</a></td>
-                    <td>{row.summary.model.clone()}</td>
-                    <td>{outcome(row)}</td>
-                    <td class="number">{count(row.summary.steps)}</td>
-                </tr>
-            }
-        };
-        let advice = if has_more {
-            t!("There are more. Tick any two in the list.", "还有更多试次，可在列表中勾选任意两条。")
-        } else {
-            t!("Or tick any two in the list.", "也可在列表中勾选任意两条。")
-        };
-        view! {
-            <h2>{t!("Side by side with another trial", "与其他试次并排对比")}</h2>
-            <div class="stack">
-                {table(&[t!("Trial", "试次"), t!("Model", "模型"), t!("Outcome", "结果"), t!("#Steps", "#步数")], rows.iter().enumerate().map(row).collect_view())}
-                <p><a href=list_path(&of_task(&own))>{advice}</a></p>
-            </div>
-        }
-    }))
+    Ok(visit.fragment(|| view! { <TrialsPanel own trials=rows has_more /> }))
+}
+
+#[component]
+fn TrialsPanel(own: Listed, trials: Vec<Listed>, has_more: bool) -> AnyView {
+    let columns = [
+        Column::Text(t!("Trial", "试次")),
+        Column::Text(t!("Model", "模型")),
+        Column::Text(t!("Outcome", "结果")),
+        Column::Number(t!("Steps", "步数")),
+    ];
+    let id = own.id;
+    let rows = trials.into_iter().enumerate().map(move |(index, row)| {
+        view! { <TrialRow own=id row=&row is_first={index == 0} /> }
+    });
+    let advice = if has_more {
+        t!("There are more. Tick any two in the list.", "还有更多试次，可在列表中勾选任意两条。")
+    } else {
+        t!("Or tick any two in the list.", "也可在列表中勾选任意两条。")
+    };
+    view! {
+        <h2>{t!("Side by side with another trial", "与其他试次并排对比")}</h2>
+        <div class="stack">
+            <Table columns>{rows.collect_view()}</Table>
+            <p><a href=list_path(&of_task(&own))>{advice}</a></p>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn TrialRow<'a>(own: i64, row: &'a Listed, is_first: bool) -> AnyView {
+    view! {
+        <tr>
+            <td><a href=side_by_side_path([own, row.id], None) autofocus=is_first>{trajectory_name(row)}</a></td>
+            <td>{row.summary.model.clone()}</td>
+            <td><OutcomeMark row /></td>
+            <td class="number">{count(row.summary.steps)}</td>
+        </tr>
+    }
+    .into_any()
 }

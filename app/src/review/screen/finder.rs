@@ -12,7 +12,7 @@ use stepmark_model::{Found, MAX_SEARCH};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlInputElement;
 
-use super::replay::Replay;
+use super::replay::{Direction, Replay};
 use crate::review::calls::find_text;
 use crate::ui::browser::{self, find};
 use crate::ui::language::say;
@@ -20,12 +20,26 @@ use crate::ui::numbers::count;
 
 const TYPING_PAUSE: Duration = Duration::from_millis(200);
 
+/// A text, and the spans that hold it.
+#[derive(Default)]
+struct Matches {
+    text: String,
+    spans: Vec<Found>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Hit {
+    row: usize,
+    /// Which of that row's hits it is, from 0.
+    nth: usize,
+}
+
 #[derive(Clone, Copy)]
 struct Finder {
     replay: Replay,
     typed: RwSignal<String>,
-    /// The text last answered for, and the spans that hold it.
-    answer: RwSignal<(String, Vec<Found>)>,
+    /// The server's last answer.
+    answer: RwSignal<Matches>,
     /// Which hit is shown, from 0, counting through all the spans.
     at: RwSignal<usize>,
     /// Rises with each move, so that moving to the only hit shows it again.
@@ -42,8 +56,9 @@ pub fn open() {
 }
 
 fn close() {
-    let _ = find("#find").map(|bar| bar.set_hidden(true));
-    let _ = find("#transcript").map(|transcript| transcript.focus());
+    let (Some(bar), Some(transcript)) = (find("#find"), find("#transcript")) else { return };
+    bar.set_hidden(true);
+    let _ = transcript.focus();
 }
 
 /// The text that a search result's link asks to find.
@@ -55,15 +70,15 @@ fn asked_by_link() -> Option<String> {
 
 impl Finder {
     fn total(self) -> usize {
-        self.answer.read().1.iter().map(|found| found.times).sum()
+        self.answer.read().spans.iter().map(|found| found.times).sum()
     }
 
-    /// The shown hit's row, and which of that row's hits it is.
-    fn hit(self) -> Option<(usize, usize)> {
+    /// The one that is shown.
+    fn hit(self) -> Option<Hit> {
         let mut left = self.at.get();
-        for Found { span, times } in &self.answer.read().1 {
+        for Found { span, times } in &self.answer.read().spans {
             if left < *times {
-                return Some((self.replay.index_of(span)?, left));
+                return Some(Hit { row: self.replay.index_of(span)?, nth: left });
             }
             left -= times;
         }
@@ -96,31 +111,31 @@ impl Finder {
         });
         let at = found[..first].iter().map(|found| found.times).sum();
         self.trouble.set(None);
-        self.answer.set((text, found));
+        self.answer.set(Matches { text, spans: found });
         self.show(at);
     }
 
     fn show(self, at: usize) {
         self.at.set(at);
         *self.moves.write() += 1;
-        if let Some((index, _)) = self.hit() {
-            self.replay.uncover(index);
+        if let Some(hit) = self.hit() {
+            self.replay.uncover(hit.row);
         }
     }
 
-    fn step(self, backwards: bool) {
+    fn step(self, direction: Direction) {
         let total = self.total();
-        if self.answer.read().0 != self.typed.get() {
+        if self.answer.read().text != self.typed.get() {
             self.ask();
         } else if total > 0 {
-            self.show((self.at.get() + if backwards { total - 1 } else { 1 }) % total);
+            self.show(direction.around(self.at.get(), 1, total));
         }
     }
 
     fn on_key(self, event: &KeyboardEvent) {
         match event.key().as_str() {
             _ if browser::is_composing(event) => return,
-            "Enter" if browser::closest(event, "input").is_some() => self.step(event.shift_key()),
+            "Enter" if browser::closest(event, "input").is_some() => self.step(Direction::of_key(event)),
             "Escape" => close(),
             _ => return,
         }
@@ -131,7 +146,7 @@ impl Finder {
     fn status(self) -> String {
         match (self.trouble.get(), self.total()) {
             (Some(trouble), _) => trouble,
-            _ if self.answer.read().0.trim().is_empty() => String::new(),
+            _ if self.answer.read().text.trim().is_empty() => String::new(),
             (_, 0) => t!("No matches", "没有匹配项").to_owned(),
             (_, total) => tf!(
                 "{at} of {total}",
@@ -143,7 +158,8 @@ impl Finder {
     }
 }
 
-pub fn bar(replay: Replay) -> AnyView {
+#[component]
+pub fn FindBar(replay: Replay) -> AnyView {
     let finder = Finder {
         replay,
         typed: RwSignal::default(),
@@ -162,7 +178,7 @@ pub fn bar(replay: Replay) -> AnyView {
     let on_input = move |text: String| {
         finder.typed.set(text.clone());
         let ask = move || {
-            if finder.typed.get_untracked() == text && finder.answer.read_untracked().0 != text {
+            if finder.typed.get_untracked() == text && finder.answer.read_untracked().text != text {
                 finder.ask();
             }
         };
@@ -170,10 +186,12 @@ pub fn bar(replay: Replay) -> AnyView {
     };
     let hit = Memo::new(move |_| finder.hit());
     let in_plumbing = move || {
-        let row = replay.rows.read().get(hit.get()?.0).filter(|row| row.folded)?.clone();
+        let row = replay.rows.read().get(hit.get()?.row).filter(|row| row.folded)?.clone();
         let details = span_path(replay.key.trajectory, &row.id);
         Some(view! { <a data-load="sheet" href=details>{t!("In plumbing: show", "在框架内部：查看")}</a> })
     };
+    let previous = move |_| finder.step(Direction::Backwards);
+    let next = move |_| finder.step(Direction::Forwards);
     let label = t!("Find in this trajectory", "在此轨迹中查找");
     view! {
         <div
@@ -181,17 +199,23 @@ pub fn bar(replay: Replay) -> AnyView {
             role="search"
             aria-label=label
             hidden
-            data-text=move || finder.answer.read().0.clone()
-            data-row=move || hit.get().map(|(index, _)| index)
-            data-nth=move || hit.get().map(|(_, nth)| nth)
+            data-text=move || finder.answer.read().text.clone()
+            data-row=move || hit.get().map(|hit| hit.row)
+            data-nth=move || hit.get().map(|hit| hit.nth)
             data-moves=move || finder.moves.get()
             on:keydown=move |event| finder.on_key(&event)
         >
-            <input maxlength=MAX_SEARCH placeholder=label aria-label=label prop:value=move || finder.typed.get() on:input:target=move |event| on_input(event.target().value()) />
+            <input
+                maxlength=MAX_SEARCH
+                placeholder=label
+                aria-label=label
+                prop:value=move || finder.typed.get()
+                on:input:target=move |event| on_input(event.target().value())
+            />
             <span class="muted" role="status">{move || finder.status()}</span>
             {in_plumbing}
-            <button class="quiet" aria-label=t!("Previous match", "上一处") on:click=move |_| finder.step(true)>"↑"</button>
-            <button class="quiet" aria-label=t!("Next match", "下一处") on:click=move |_| finder.step(false)>"↓"</button>
+            <button class="quiet" aria-label=t!("Previous match", "上一处") on:click=previous>"↑"</button>
+            <button class="quiet" aria-label=t!("Next match", "下一处") on:click=next>"↓"</button>
             <button class="quiet" aria-label=t!("Close the find bar", "关闭查找栏") on:click=|_| close()>"×"</button>
         </div>
     }

@@ -7,9 +7,12 @@ mod finder;
 mod flags;
 mod focus;
 mod growth;
+mod help;
 mod history;
 mod keys;
+mod notices;
 mod panel;
+mod questions;
 mod replay;
 mod scroller;
 mod sheet;
@@ -20,8 +23,14 @@ mod tree;
 use leptos::prelude::*;
 use stepmark_model::{Grading, User};
 
+use self::dividers::Dividers;
+use self::finder::FindBar;
+use self::help::HelpDialog;
+use self::panel::RubricPanel;
 use self::replay::Replay;
 use self::sheet::Sheet;
+use self::strip::Strip;
+use self::tree::OutlineTree;
 use super::outline::Outline;
 
 /// `selected` is the node that the link named, if it named one.
@@ -45,5 +54,13 @@ pub fn ReviewScreen(
             }
         })
     });
-    view! { {strip::strip(replay, sheet)} {finder::bar(replay)} {dividers::both()} {tree::tree(replay, sheet)} {panel::panel(replay, sheet, &user)} {keys::help()} }.into_any()
+    view! {
+        <Strip replay sheet />
+        <FindBar replay />
+        <Dividers />
+        <OutlineTree replay sheet />
+        <RubricPanel replay sheet user />
+        <HelpDialog />
+    }
+    .into_any()
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use stepmark_model::ReviewKey;
 
@@ -9,6 +10,27 @@ use crate::review::outline::{Folds, Row};
 use crate::ui::browser;
 
 const PAUSE_AT_NORMAL_SPEED: Duration = Duration::from_secs(2);
+
+#[derive(Clone, Copy)]
+pub enum Direction {
+    Forwards,
+    Backwards,
+}
+
+impl Direction {
+    /// Shift turns a key's direction round.
+    pub fn of_key(event: &KeyboardEvent) -> Direction {
+        if event.shift_key() { Direction::Backwards } else { Direction::Forwards }
+    }
+
+    /// The place that is `distance` away in a ring of `count` places.
+    pub fn around(self, from: usize, distance: usize, count: usize) -> usize {
+        match self {
+            Direction::Forwards => (from + distance) % count,
+            Direction::Backwards => (from + count - distance) % count,
+        }
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Replay {
@@ -61,11 +83,10 @@ impl Replay {
                 timer.clear();
             }
             let pause = PAUSE_AT_NORMAL_SPEED.div_f64(replay.speed.get());
-            replay
-                .playing
-                .get()
-                .then(|| set_interval_with_handle(move || replay.play_on(), pause).ok())
-                .flatten()
+            if !replay.playing.get() {
+                return None;
+            }
+            set_interval_with_handle(move || replay.play_on(), pause).ok()
         });
         replay
     }
@@ -136,12 +157,12 @@ impl Replay {
         self.go_to_step(self.steps.with(|steps| steps.partition_point(|&index| index < selected)));
     }
 
-    /// Goes to the next row that fits, or with `backwards` the previous, starting over at the end.
-    pub fn jump(self, backwards: bool, fits: impl Fn(&Row) -> bool) {
+    /// Goes to the next row that fits, starting over at the end.
+    pub fn jump(self, direction: Direction, fits: impl Fn(&Row) -> bool) {
         let found = self.rows.with(|rows| {
             let (count, from) = (rows.len(), self.selected.get());
             (1..=count)
-                .map(|offset| (if backwards { from + count - offset } else { from + offset }) % count)
+                .map(|distance| direction.around(from, distance, count))
                 .find(|&index| fits(&rows[index]))
         });
         if let Some(index) = found {

@@ -79,7 +79,9 @@ pub fn attach(replay: Replay, sheet: Sheet) {
     });
     Effect::new(move |timer: Option<Option<TimeoutHandle>>| {
         let span = replay.rows.read().get(replay.selected.get())?.id.clone();
-        timer?.into_iter().for_each(|timer| timer.clear());
+        if let Some(timer) = timer? {
+            timer.clear();
+        }
         // Browsers limit how often the address may change, and a held key would pass that limit.
         set_timeout_with_handle(move || put_in_address(replay, &span), std::time::Duration::from_millis(100))
             .ok()
@@ -98,17 +100,24 @@ fn put_in_address(replay: Replay, span: &str) {
         .and_then(|history| history.replace_state_with_url(&wasm_bindgen::JsValue::NULL, "", Some(&path)));
 }
 
-/// The element's top and bottom, in pixels from the top of the transcript's visible part, and that part's height.
-fn place(element: &Element) -> Option<(f64, f64, f64)> {
+/// An element's edges, in pixels from the top of the transcript's visible part.
+struct Place {
+    top: f64,
+    bottom: f64,
+    /// That of the visible part, not of the element.
+    height: f64,
+}
+
+fn place(element: &Element) -> Option<Place> {
     let (view, own) = (find("#transcript")?.get_bounding_client_rect(), element.get_bounding_client_rect());
-    Some((own.top() - view.top(), own.bottom() - view.top(), view.height()))
+    Some(Place { top: own.top() - view.top(), bottom: own.bottom() - view.top(), height: view.height() })
 }
 
 /// Whether a node's step is on screen.
 pub fn is_in_view(index: usize) -> bool {
     let step = find(&format!("#n{index}")).and_then(|node| node.closest(".step").ok()?);
     step.and_then(|step| place(&step))
-        .is_some_and(|(top, bottom, height)| bottom > 0.0 && top < height - 40.0)
+        .is_some_and(|Place { top, bottom, height }| bottom > 0.0 && top < height - 40.0)
 }
 
 impl Scroller {
@@ -125,13 +134,14 @@ impl Scroller {
             // A thought is shown with its reply, which may end the chunk before.
             let own = self.replay.selected.get() / CHUNK;
             let waiting = |number: usize| find(&format!(".waiting[data-chunk='{number}']"));
-            return waiting(own)
-                .or_else(|| waiting(own.checked_sub(1)?))
-                .into_iter()
-                .for_each(|chunk| self.load(chunk));
+            if let Some(chunk) = waiting(own).or_else(|| waiting(own.checked_sub(1)?)) {
+                self.load(chunk);
+            }
+            return;
         };
         if std::mem::take(&mut *self.seeking.write_value())
-            && let (Some((top, bottom, height)), Some(transcript)) = (place(&target), find("#transcript"))
+            && let (Some(Place { top, bottom, height }), Some(transcript)) =
+                (place(&target), find("#transcript"))
             && (top < 0.0 || bottom > height * (1.0 - LOOK_AHEAD))
         {
             // A tall step takes the room of what came before it first.
@@ -153,12 +163,13 @@ impl Scroller {
 
     fn load_nearby(self) {
         let waiting = find_all("#transcript > .waiting");
-        let after =
-            waiting.partition_point(|chunk| place(chunk).is_some_and(|(_, bottom, height)| bottom < -height));
+        let after = waiting.partition_point(|chunk| {
+            place(chunk).is_some_and(|Place { bottom, height, .. }| bottom < -height)
+        });
         let near = waiting
             .into_iter()
             .skip(after)
-            .take_while(|chunk| place(chunk).is_some_and(|(top, _, height)| top < 2.0 * height));
+            .take_while(|chunk| place(chunk).is_some_and(|Place { top, height, .. }| top < 2.0 * height));
         near.for_each(|chunk| self.load(chunk));
     }
 
@@ -171,7 +182,7 @@ impl Scroller {
             .collect();
         loaded.sort_by_key(|(number, _)| number.abs_diff(selected));
         for (number, chunk) in loaded.into_iter().skip(CHUNKS_KEPT) {
-            let Some((top, bottom, height)) = place(&chunk) else { continue };
+            let Some(Place { top, bottom, height }) = place(&chunk) else { continue };
             if bottom < -2.0 * height || top > 3.0 * height {
                 let _ = chunk.set_attribute("style", &format!("--height:{}px", bottom - top));
                 let _ = chunk.set_attribute("data-source", &chunk_path(self.replay.key.trajectory, number));
@@ -216,15 +227,15 @@ impl Scroller {
             };
             // What the reader is looking at must not move when a chunk above it takes its real height.
             let anchor = untrack(|| self.target()).filter(|target| {
-                place(target).is_some_and(|(top, bottom, height)| bottom > 0.0 && top < height)
+                place(target).is_some_and(|Place { top, bottom, height }| bottom > 0.0 && top < height)
             });
             let edge = |chunk: &Element| match &anchor {
-                Some(anchor) => place(anchor).map(|(top, ..)| top),
-                None => place(chunk).map(|(_, bottom, _)| bottom),
+                Some(anchor) => place(anchor).map(|Place { top, .. }| top),
+                None => place(chunk).map(|Place { bottom, .. }| bottom),
             };
             let before = edge(&chunk).filter(|_| {
                 anchor.is_some()
-                    || place(&chunk).is_some_and(|(top, bottom, height)| top < 0.0 && bottom < height)
+                    || place(&chunk).is_some_and(|Place { top, bottom, height }| top < 0.0 && bottom < height)
             });
             chunk.set_inner_html(&html);
             let _ = chunk.class_list().remove_1("waiting");
@@ -247,7 +258,7 @@ impl Scroller {
     fn follow_reader(self) {
         // A selection whose chunk has been unloaded is out of view too.
         let chunk = || Some(find(&format!("[data-chunk='{}']", self.replay.selected.get() / CHUNK))?.into());
-        let Some((top, bottom, height)) = self
+        let Some(Place { top, bottom, height }) = self
             .target()
             .or_else(chunk)
             .and_then(|target| place(&target))
@@ -259,9 +270,11 @@ impl Scroller {
             return;
         }
         let steps = find_all("#transcript .step[data-node]");
-        let first = steps.partition_point(|step| place(step).is_some_and(|(_, bottom, _)| bottom < 40.0));
-        let mut in_view =
-            steps[first..].iter().take_while(|step| place(step).is_some_and(|(top, ..)| top < height - 40.0));
+        let first =
+            steps.partition_point(|step| place(step).is_some_and(|Place { bottom, .. }| bottom < 40.0));
+        let mut in_view = steps[first..]
+            .iter()
+            .take_while(|step| place(step).is_some_and(|Place { top, .. }| top < height - 40.0));
         let nearest = if bottom <= 0.0 { in_view.next() } else { in_view.last() };
         if let Some(index) = nearest.and_then(|step| number_in(step, "data-node")) {
             self.replay.selected.set(index);

@@ -7,7 +7,7 @@ use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revis
 use super::clock::Clock;
 use super::replay::Replay;
 use crate::review::calls::mark_step;
-use crate::rubrics::question::with_value;
+use crate::rubrics::answering::{AnswerChange, with_value};
 use crate::ui::browser;
 use crate::ui::calls::CallError;
 use crate::ui::language::{lang, say};
@@ -136,7 +136,7 @@ impl Sheet {
         self.missing().is_empty() && self.submitted() == Some(self.submission(&self.answers.read()))
     }
 
-    pub fn answer(self, answer: Answer, move_on: bool) {
+    pub fn answer(self, AnswerChange { answer, moves_on }: AnswerChange) {
         let (question, old) = (answer.question.clone(), self.answer_to(&answer.question));
         // A note is undone as a whole, not a letter at a time.
         let is_typing = |from: &Answer| *from == Answer { note: from.note.clone(), ..answer.clone() };
@@ -144,7 +144,7 @@ impl Sheet {
             self.replaced.write_value().push(old);
         }
         self.put(answer);
-        if move_on {
+        if moves_on {
             self.activate(self.first_open(self.place_of(&question).map_or(0, |place| place + 1)));
         }
     }
@@ -170,7 +170,7 @@ impl Sheet {
             .into_iter()
             .chain(self.questions.get())
             .find(|question| self.asks_for_step(question))?;
-        self.answer(with_value(self.answer_to(&question), self.replay.step_span()?), true);
+        self.answer(AnswerChange::moving_on(with_value(self.answer_to(&question), self.replay.step_span()?)));
         Some(())
     }
 
@@ -195,7 +195,7 @@ impl Sheet {
         answer.quotes.retain(|other| *other != quote);
         answer.quotes.push(quote);
         match answer.checked(&self.criterion(&question).unwrap_or_default()) {
-            Ok(answer) => self.answer(answer, false),
+            Ok(answer) => self.answer(AnswerChange::staying(answer)),
             Err(why) => self.complaint.set(Some(say(&why))),
         }
         self.active.set(Some(question));
@@ -220,12 +220,13 @@ impl Sheet {
             .collect();
         // A mark that they have only just made is nobody else's yet.
         let may_be_others = !self.own_marks.read_value().contains(&span);
-        let question = match given.is_empty() {
-            true => t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。"),
-            false => t!(
+        let question = if given.is_empty() {
+            t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。")
+        } else {
+            t!(
                 "Take the mark off, and clear your answers for this step?",
                 "要取消标记并清除你对此步的答案吗？"
-            ),
+            )
         };
         if !on
             && (may_be_others || !given.is_empty())
@@ -243,9 +244,9 @@ impl Sheet {
         if on {
             self.follow_step();
         } else {
-            given.into_iter().for_each(|answer| {
-                self.answer(Answer { question: answer.question, ..Answer::default() }, false)
-            });
+            for Answer { question, .. } in given {
+                self.answer(AnswerChange::staying(Answer { question, ..Answer::default() }));
+            }
             self.active.set(self.first_open(0));
         }
         spawn_local(async move {

@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use leptos::prelude::*;
 
-use super::keys::show_help;
 use super::replay::Replay;
 use super::sheet::Sheet;
+use super::{finder, help};
 use crate::ui::numbers::count;
 
 /// With more steps than this, a bar stands for several.
@@ -42,60 +42,86 @@ fn bars(replay: Replay, sheet: Sheet) -> Vec<Bar> {
     bars
 }
 
-pub fn strip(replay: Replay, sheet: Sheet) -> AnyView {
-    let total = move || replay.steps.read().len();
-    let drawn = move || {
-        let bars = bars(replay, sheet);
-        // Height is duration. Where the record has no times, it is the number of calls.
-        let is_timed = bars.iter().any(|bar| bar.longest_ms > 0);
-        let size = |bar: &Bar| (if is_timed { bar.longest_ms } else { bar.calls }) as f64;
-        let largest = bars.iter().map(size).fold(1.0, f64::max);
-        let draw = |bar: &Bar| {
-            let marks = [(bar.is_point, '◆'), (bar.flagged, '⚑'), (bar.failed, '!')];
-            let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
-            let height = format!("--size:{:.2}", (size(bar) / largest).sqrt());
-            view! { <span class:failed=bar.failed data-marks=marks style=height></span> }
-        };
-        bars.iter().map(draw).collect_view()
-    };
-    let cursor = move || format!("--steps:{};--at:{}", total().max(1), replay.step().max(1) - 1);
+#[component]
+pub fn Strip(replay: Replay, sheet: Sheet) -> AnyView {
     let position = move || {
-        tf!(
-            "Step {at} of {total}",
-            "第 {at} 步，共 {total} 步",
-            at = count(replay.step()),
-            total = count(total())
-        )
+        let (at, total) = (count(replay.step()), count(replay.steps.read().len()));
+        tf!("Step {at} of {total}", "第 {at} 步，共 {total} 步")
     };
-    let speeds = [0.5, 1.0, 2.0, 4.0]
-        .map(|speed: f64| view! { <option value=speed selected=speed == 1.0>{format!("{speed}×")}</option> });
+    view! {
+        <div class="strip" role="group" aria-label=t!("Replay", "回放")>
+            <Scrubber replay sheet />
+            <span id="position" class="muted nowrap">{position}</span>
+            <button class="quiet" aria-label=t!("Previous step", "上一步") on:click=move |_| replay.back()>
+                <i class="icon back"></i>
+            </button>
+            <button class="quiet" aria-label=t!("Next step", "下一步") on:click=move |_| replay.forward()>
+                <i class="icon forward"></i>
+            </button>
+            <button class="play" on:click=move |_| replay.toggle_play()>
+                {move || if replay.playing.get() { t!("Pause", "暂停") } else { t!("Play", "播放") }}
+            </button>
+            <SpeedSelect speed=replay.speed />
+            <button class="quiet" title="/" on:click=|_| finder::open()>{t!("Find", "查找")}</button>
+            <button class="quiet" aria-label=t!("Keyboard shortcuts", "键盘快捷键") on:click=|_| help::open()>
+                "?"
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Scrubber(replay: Replay, sheet: Sheet) -> AnyView {
+    let total = move || replay.steps.read().len();
+    let cursor = move || format!("--steps:{};--at:{}", total().max(1), replay.step().max(1) - 1);
     let legend = t!(
         "Height is a step's duration or, without times, its tool calls. ! is an error, ⚑ a flag, ◆ a decision point.",
         "高度表示步骤耗时；没有时间记录时表示工具调用次数。! 为错误，⚑ 为可疑标记，◆ 为决策点。"
     );
     view! {
-        <div class="strip" role="group" aria-label=t!("Replay", "回放")>
-            <div class="scrubber" style=cursor title=legend>
-                <div class="bars" aria-hidden="true">{drawn}</div>
-                <input
-                    type="range"
-                    min="1"
-                    max=total
-                    aria-label=t!("Step", "步骤")
-                    prop:value=move || replay.step()
-                    on:input:target=move |event| replay.go_to_step(event.target().value().parse().unwrap_or(1))
-                />
-            </div>
-            <span id="position" class="muted nowrap">{position}</span>
-            <button class="quiet" aria-label=t!("Previous step", "上一步") on:click=move |_| replay.back()><i class="icon back"></i></button>
-            <button class="quiet" aria-label=t!("Next step", "下一步") on:click=move |_| replay.forward()><i class="icon forward"></i></button>
-            <button class="play" on:click=move |_| replay.toggle_play()>{move || if replay.playing.get() { t!("Pause", "暂停") } else { t!("Play", "播放") }}</button>
-            <select aria-label=t!("Speed", "速度") on:change:target=move |event| replay.speed.set(event.target().value().parse().unwrap_or(1.0))>
-                {speeds.collect_view()}
-            </select>
-            <button class="quiet" title="/" on:click=|_| super::finder::open()>{t!("Find", "查找")}</button>
-            <button class="quiet" aria-label=t!("Keyboard shortcuts", "键盘快捷键") on:click=|_| show_help()>"?"</button>
+        <div class="scrubber" style=cursor title=legend>
+            <div class="bars" aria-hidden="true">{move || view! { <Bars bars=bars(replay, sheet) /> }}</div>
+            <input
+                type="range"
+                min="1"
+                max=total
+                aria-label=t!("Step", "步骤")
+                prop:value=move || replay.step()
+                on:input:target=move |event| replay.go_to_step(event.target().value().parse().unwrap_or(1))
+            />
         </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Bars(bars: Vec<Bar>) -> AnyView {
+    // Height is duration. Where the record has no times, it is the number of calls.
+    let is_timed = bars.iter().any(|bar| bar.longest_ms > 0);
+    let size = |bar: &Bar| (if is_timed { bar.longest_ms } else { bar.calls }) as f64;
+    let largest = bars.iter().map(size).fold(1.0, f64::max);
+    let drawn = bars.iter().map(|bar| {
+        let marks = [(bar.is_point, '◆'), (bar.flagged, '⚑'), (bar.failed, '!')];
+        let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
+        let height = format!("--size:{:.2}", (size(bar) / largest).sqrt());
+        view! { <span class:failed=bar.failed data-marks=marks style=height></span> }
+    });
+    drawn.collect_view().into_any()
+}
+
+#[component]
+fn SpeedSelect(speed: RwSignal<f64>) -> AnyView {
+    let options = [0.5, 1.0, 2.0, 4.0].map(|speed: f64| {
+        view! { <option value=speed selected={speed == 1.0}>{format!("{speed}×")}</option> }
+    });
+    view! {
+        <select
+            aria-label=t!("Speed", "速度")
+            on:change:target=move |event| speed.set(event.target().value().parse().unwrap_or(1.0))
+        >
+            {options.collect_view()}
+        </select>
     }
     .into_any()
 }

@@ -9,7 +9,8 @@ use stepmark_model::{Keyed, Plane, SpanKind};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::review::outline::{Folds, Line, icon, lines};
+use crate::review::icons::{FailedIcon, KindIcon, icon_class};
+use crate::review::outline::{Folds, Line, Row, lines};
 use crate::ui::language::name_of;
 use crate::ui::numbers::duration;
 
@@ -27,7 +28,8 @@ fn toggle<T: Eq + Hash>(set: &mut HashSet<T>, value: T) {
     }
 }
 
-pub fn tree(replay: Replay, sheet: Sheet) -> AnyView {
+#[component]
+pub fn OutlineTree(replay: Replay, sheet: Sheet) -> AnyView {
     let lines = Memo::new(move |_| lines(&replay.rows.read(), &replay.folds.read()));
     // A node that is folded away is stood in for by the line above it.
     let current = Memo::new(move |_| {
@@ -48,43 +50,76 @@ pub fn tree(replay: Replay, sheet: Sheet) -> AnyView {
     };
     view! {
         <nav class="outline" aria-label=t!("Outline", "大纲")>
-            {switches(replay)}
-            <div class="rows" tabindex="0" role="group" aria-label=t!("Spans", "Span 树") node_ref=scroller on:scroll:target=move |event| follow_scroll(event.target().scroll_top())>
-                <div style=size><For each=in_view key=|line| *line children=move |line| row(replay, sheet, line, current_index) /></div>
+            <Switches replay />
+            <div
+                class="rows"
+                tabindex="0"
+                role="group"
+                aria-label=t!("Spans", "Span 树")
+                node_ref=scroller
+                on:scroll:target=move |event| follow_scroll(event.target().scroll_top())
+            >
+                <div style=size>
+                    <For each=in_view key=|line| *line let:line>
+                        {move || {
+                            let row = replay.rows.read().get(line.index)?.clone();
+                            Some(view! { <TreeLine replay sheet line row current=current_index /> })
+                        }}
+                    </For>
+                </div>
             </div>
         </nav>
     }
     .into_any()
 }
 
-fn switches(replay: Replay) -> AnyView {
-    let plane = |(plane, kind): (Plane, SpanKind)| {
-        let is_shown = move || (!replay.folds.read().hidden_planes.contains(&plane)).to_string();
-        view! {
-            <button class="quiet" data-plane=plane.key() aria-pressed=is_shown on:click=move |_| toggle(&mut replay.folds.write().hidden_planes, plane)>
-                <i class=icon(kind)></i>{name_of(plane)}
-            </button>
-        }
-    };
+#[component]
+fn Switches(replay: Replay) -> AnyView {
     let plumbing = move || {
         let count = replay.rows.read().iter().filter(|row| row.folded).count();
-        let switch = view! {
-            <button class="quiet" aria-pressed=move || replay.folds.read().show_plumbing.to_string() on:click=move |_| replay.folds.write().show_plumbing ^= true>
-                <i class=icon(SpanKind::Plumbing)></i>{format!("{} {count}", name_of(SpanKind::Plumbing))}
-            </button>
-        };
-        (count > 0).then_some(switch)
+        (count > 0).then(|| view! { <PlumbingSwitch folds=replay.folds count /> })
     };
-    let planes = [
-        (Plane::Operation, SpanKind::Tool),
-        (Plane::Reasoning, SpanKind::Thought),
-        (Plane::Context, SpanKind::State),
-    ];
-    view! { <div class="switches" role="group" aria-label=t!("Show", "显示")>{planes.map(plane).collect_view()} {plumbing} {depth(replay)}</div> }.into_any()
+    view! {
+        <div class="switches" role="group" aria-label=t!("Show", "显示")>
+            <PlaneSwitch folds=replay.folds plane=Plane::Operation icon=SpanKind::Tool />
+            <PlaneSwitch folds=replay.folds plane=Plane::Reasoning icon=SpanKind::Thought />
+            <PlaneSwitch folds=replay.folds plane=Plane::Context icon=SpanKind::State />
+            {plumbing}
+            <DepthField replay />
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn PlaneSwitch(folds: RwSignal<Folds>, plane: Plane, icon: SpanKind) -> AnyView {
+    let is_shown = move || (!folds.read().hidden_planes.contains(&plane)).to_string();
+    let switch = move |_| toggle(&mut folds.write().hidden_planes, plane);
+    view! {
+        <button class="quiet" data-plane=plane.key() aria-pressed=is_shown on:click=switch>
+            <KindIcon kind=icon />
+            {name_of(plane)}
+        </button>
+    }
+    .into_any()
+}
+
+#[component]
+fn PlumbingSwitch(folds: RwSignal<Folds>, count: usize) -> AnyView {
+    let is_shown = move || folds.read().show_plumbing.to_string();
+    let switch = move |_| folds.update(|folds| folds.show_plumbing = !folds.show_plumbing);
+    view! {
+        <button class="quiet" aria-pressed=is_shown on:click=switch>
+            <KindIcon kind=SpanKind::Plumbing />
+            {format!("{} {count}", name_of(SpanKind::Plumbing))}
+        </button>
+    }
+    .into_any()
 }
 
 /// Folds the tree so that this many levels show. An empty field unfolds it all.
-fn depth(replay: Replay) -> AnyView {
+#[component]
+fn DepthField(replay: Replay) -> AnyView {
     let fold = move |levels: Option<usize>| {
         let unfolded = Folds { collapsed: HashSet::new(), ..replay.folds.get() };
         let is_cut =
@@ -96,41 +131,62 @@ fn depth(replay: Replay) -> AnyView {
     view! {
         <label class="depth">
             {t!("Depth", "层级")}
-            <input type="number" min="1" placeholder=t!("All", "全部") on:input:target=move |event| fold(event.target().value().parse().ok()) />
+            <input type="number" min="1" placeholder=t!("All", "全部")
+                on:input:target=move |event| fold(event.target().value().parse().ok()) />
         </label>
     }
     .into_any()
 }
 
-fn row(replay: Replay, sheet: Sheet, line: Line, current: Memo<Option<usize>>) -> impl IntoView {
-    move || {
-        let row = replay.rows.read().get(line.index)?.clone();
-        let twisty = line.has_children.then(|| {
-            let is_open = move || (!replay.folds.read().collapsed.contains(&line.index)).to_string();
-            let flip = move |_| toggle(&mut replay.folds.write().collapsed, line.index);
-            view! { <button class="twisty" tabindex="-1" aria-label=t!("Fold", "折叠") aria-expanded=is_open on:click=flip></button> }
-        });
-        let label = if row.label.is_empty() { name_of(row.kind).to_owned() } else { row.label };
-        let id = row.id;
-        let is_flagged = {
-            let id = id.clone();
-            move || row.opens_step && sheet.is_flagged(&id)
-        };
-        let is_point = move || row.opens_step && sheet.points.read().contains(&id);
-        let row = view! {
-            <div class="line" class:current=move || current.get() == Some(line.index) class:opens=row.opens_step style=format!("--depth:{}", line.depth.min(MAX_INDENT))>
-                <span class="step-number">{row.step.filter(|_| row.opens_step)}</span>
-                <span class="indent">{(line.depth > MAX_INDENT).then_some(line.depth)} {twisty}</span>
-                <button class="label" tabindex="-1" on:click=move |_| replay.select(line.index)>
-                    <i class=icon(row.kind) role="img" aria-label=name_of(row.kind)></i>
-                    <span class="clip">{label}</span>
-                    {row.failed.then(|| view! { <i class="icon failed" role="img" aria-label=t!("Error", "错误")></i> })}
-                    {move || is_flagged().then(|| view! { <i class="icon flagged" role="img" aria-label=t!("Flagged", "可疑")></i> })}
-                    {move || is_point().then(|| view! { <i class="icon point" role="img" aria-label=t!("Decision point", "决策点")></i> })}
-                    <span class="time">{row.duration_ms.map(duration)}</span>
-                </button>
-            </div>
-        };
-        Some(row.into_any())
+/// `current` is the index of the row whose line stands for the selection.
+#[component]
+fn TreeLine(replay: Replay, sheet: Sheet, line: Line, row: Row, current: Memo<Option<usize>>) -> AnyView {
+    let Row { id, kind, label, step, opens_step, failed, duration_ms, .. } = row;
+    let label = if label.is_empty() { name_of(kind).to_owned() } else { label };
+    view! {
+        <div
+            class="line"
+            class:current=move || current.get() == Some(line.index)
+            class:opens=opens_step
+            style=format!("--depth:{}", line.depth.min(MAX_INDENT))
+        >
+            <span class="step-number">{if opens_step { step } else { None }}</span>
+            <span class="indent">
+                {(line.depth > MAX_INDENT).then_some(line.depth)}
+                {line.has_children.then(|| view! { <FoldButton folds=replay.folds index=line.index /> })}
+            </span>
+            <button class="label" tabindex="-1" on:click=move |_| replay.select(line.index)>
+                <i class=icon_class(kind) role="img" aria-label=name_of(kind)></i>
+                <span class="clip">{label}</span>
+                {failed.then(|| view! { <FailedIcon /> })}
+                {opens_step.then(|| view! { <StepMarks sheet span=id /> })}
+                <span class="time">{duration_ms.map(duration)}</span>
+            </button>
+        </div>
     }
+    .into_any()
+}
+
+#[component]
+fn FoldButton(folds: RwSignal<Folds>, index: usize) -> AnyView {
+    let is_open = move || (!folds.read().collapsed.contains(&index)).to_string();
+    let flip = move |_| toggle(&mut folds.write().collapsed, index);
+    let label = t!("Fold", "折叠");
+    view! { <button class="twisty" tabindex="-1" aria-label=label aria-expanded=is_open on:click=flip></button> }
+        .into_any()
+}
+
+#[component]
+fn StepMarks(sheet: Sheet, span: String) -> AnyView {
+    let is_flagged = {
+        let span = span.clone();
+        move || sheet.is_flagged(&span)
+    };
+    let is_point = move || sheet.points.read().contains(&span);
+    let (flagged, point) = (t!("Flagged", "可疑"), t!("Decision point", "决策点"));
+    view! {
+        {move || is_flagged().then(|| view! { <i class="icon flagged" role="img" aria-label=flagged></i> })}
+        {move || is_point().then(|| view! { <i class="icon point" role="img" aria-label=point></i> })}
+    }
+    .into_any()
 }

@@ -3,6 +3,7 @@
 use axum::http::header;
 use axum::response::IntoResponse;
 use base64::Engine;
+use base64::engine::general_purpose::STANDARD_NO_PAD;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
 use stepmark_analysis::reading::colours::Language;
@@ -12,8 +13,8 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Message, Node, Part, SpanKind};
 use stepmark_service::Record;
 
-use super::cut::{cut, line_end};
-use super::json::Json;
+use super::cut::{Limit, excerpt};
+use super::json::{CallSite, Json};
 use super::{code, markdown};
 use crate::review::spans::find_node;
 use crate::ui::numbers::count;
@@ -49,8 +50,12 @@ pub struct Address {
 }
 
 impl Address {
-    fn link(&self, trajectory: i64, raw: bool) -> String {
-        with_query(&paths::review::CONTENT.with(trajectory), &Address { raw, ..self.clone() })
+    fn path(&self, trajectory: i64) -> String {
+        with_query(&paths::review::CONTENT.with(trajectory), self)
+    }
+
+    fn raw_path(&self, trajectory: i64) -> String {
+        Address { raw: true, ..self.clone() }.path(trajectory)
     }
 }
 
@@ -84,6 +89,10 @@ impl<'a> Content<'a> {
         Content { is_whole: true, ..self }
     }
 
+    pub fn has(self, field: Field) -> bool {
+        !self.parts(field, None).is_empty()
+    }
+
     pub fn field(self, field: Field) -> AnyView {
         self.all_parts(field, None)
     }
@@ -96,14 +105,17 @@ impl<'a> Content<'a> {
     fn all_parts(self, field: Field, message: Option<usize>) -> AnyView {
         let address =
             Address { span: self.node.map(|node| node.span.id.clone()), field, message, part: 0, raw: false };
-        let show = |(index, part)| self.part(&Address { part: index, ..address.clone() }, part);
-        self.parts(&address).iter().enumerate().map(show).collect_view().into_any()
+        let parts = self.parts(field, message).into_iter().enumerate().map(|(index, part)| {
+            let address = Address { part: index, ..address.clone() };
+            view! { <ContentPart content=self address part=&part /> }
+        });
+        parts.collect_view().into_any()
     }
 
-    fn parts(self, address: &Address) -> Vec<Part> {
+    fn parts(self, field: Field, message: Option<usize>) -> Vec<Part> {
         let head = &self.record.story.head;
         let text = |text: Option<&str>| text.map(|text| Part::Text(text.into())).into_iter().collect();
-        match (address.field, self.node.map(|node| &node.span)) {
+        match (field, self.node.map(|node| &node.span)) {
             (Field::FinalAnswer, _) => text(head.final_answer.as_deref()),
             (Field::ReferenceAnswer, _) => text(head.reference_answer.as_deref()),
             (Field::FinalState, _) => {
@@ -113,11 +125,9 @@ impl<'a> Content<'a> {
             (Field::Input, Some(span)) => span.input.clone(),
             (Field::Body, Some(span)) => span.body.clone(),
             (Field::Error, Some(span)) => text(span.error.as_deref()),
-            (Field::Prompt, Some(span)) => address
-                .message
-                .and_then(|index| span.prompt.get(index))
-                .map(message_parts)
-                .unwrap_or_default(),
+            (Field::Prompt, Some(span)) => {
+                message.and_then(|index| span.prompt.get(index)).map(message_parts).unwrap_or_default()
+            }
         }
     }
 
@@ -144,64 +154,59 @@ impl<'a> Content<'a> {
             _ => None,
         }
     }
-
-    fn part(self, address: &Address, part: &Part) -> AnyView {
-        let (trajectory, field) = (self.record.about.id, address.field);
-        let raw = address.link(trajectory, true);
-        let is_prose = matches!(part, Part::Text(text) if self.is_prose(field, text));
-        let (text, (max_bytes, max_lines)) = match part {
-            Part::Image { media_type, .. } if SAFE_IMAGES.contains(&media_type.as_str()) => {
-                return view! { <a class="part picture" href=raw.clone() target="_blank"><img src=raw.clone() loading="lazy" alt=t!("An image in the record", "记录中的图片") /></a> }
-                    .into_any();
-            }
-            Part::Image { media_type, .. } => {
-                return view! { <p class="part"><a href=raw>{tf!("Download an image of type {media_type}", "下载 {media_type} 类型的图片")}</a></p> }.into_any();
-            }
-            Part::Json(text) => (text, (3000, 1)),
-            Part::Text(text) if is_prose => (text, (6000, 80)),
-            Part::Text(text) if edits::patch(text).is_some() => (text, (3000, 40)),
-            Part::Text(text) => (text, (1200, 12)),
-        };
-        let excerpt = excerpt(text, max_bytes, max_lines).filter(|_| !self.is_whole);
-        let shown = match part {
-            Part::Json(_) => {
-                let call = self.node.filter(|node| node.span.kind == SpanKind::Tool && field == Field::Input);
-                Json {
-                    abridged: excerpt.is_some(),
-                    call: call.map(|node| (trajectory, node.span.id.as_str())),
-                }
-                .show(text)
-            }
-            _ if is_prose => {
-                view! { <div class="prose" inner_html=markdown::to_html(excerpt.unwrap_or(text))></div> }
-                    .into_any()
-            }
-            _ => code::block(excerpt.unwrap_or(text), self.language(field, text)),
-        };
-        let more = excerpt.map(|_| {
-            let label =
-                tf!("Show all {n} characters", "显示全部 {n} 个字符", n = count(text.chars().count()));
-            view! { <a class="more" data-load="here" href=address.link(trajectory, false)>{label}</a> }
-        });
-        view! {
-            <div class="part" class:error=field == Field::Error>
-                {shown}
-                {more}
-                <span class="part-tools">
-                    <a href=raw target="_blank" aria-label=t!("Raw", "原文")></a>
-                    <button aria-label=t!("Copy", "复制") data-done=t!("Copied", "已复制")></button>
-                </span>
-            </div>
-        }
-        .into_any()
-    }
 }
 
-/// The start of `text`, if it is long enough to be worth folding.
-fn excerpt(text: &str, max_bytes: usize, max_lines: usize) -> Option<&str> {
-    // Folding away only a little would cost a click and save nothing.
-    let is_long = text.len() > max_bytes * 3 / 2 || line_end(text, max_lines * 3 / 2).is_some();
-    is_long.then(|| cut(text, max_bytes, max_lines))
+#[component]
+fn ContentPart<'a>(content: Content<'a>, address: Address, part: &'a Part) -> AnyView {
+    let (trajectory, field) = (content.record.about.id, address.field);
+    let raw = address.raw_path(trajectory);
+    let is_prose = matches!(part, Part::Text(text) if content.is_prose(field, text));
+    let (text, limit) = match part {
+        Part::Image { media_type, .. } => return view! { <Picture media_type source=raw /> }.into_any(),
+        Part::Json(text) => (text, Limit { bytes: 3000, lines: 1 }),
+        Part::Text(text) if is_prose => (text, Limit { bytes: 6000, lines: 80 }),
+        Part::Text(text) if edits::patch(text).is_some() => (text, Limit { bytes: 3000, lines: 40 }),
+        Part::Text(text) => (text, Limit { bytes: 1200, lines: 12 }),
+    };
+    let excerpt = if content.is_whole { None } else { excerpt(text, limit) };
+    let shown = if matches!(part, Part::Json(_)) {
+        let call = content.node.filter(|node| node.span.kind == SpanKind::Tool && field == Field::Input);
+        let call = call.map(|node| CallSite { trajectory, span: &node.span.id });
+        Json { abridged: excerpt.is_some(), call }.show(text)
+    } else if is_prose {
+        view! { <div class="prose" inner_html=markdown::to_html(excerpt.unwrap_or(text))></div> }.into_any()
+    } else {
+        code::block(excerpt.unwrap_or(text), content.language(field, text))
+    };
+    let more = excerpt.is_some().then(|| {
+        let label = tf!("Show all {n} characters", "显示全部 {n} 个字符", n = count(text.chars().count()));
+        view! { <a class="more" data-load="here" href=address.path(trajectory)>{label}</a> }
+    });
+    view! {
+        <div class="part" class:error={field == Field::Error}>
+            {shown}
+            {more}
+            <span class="part-tools">
+                <a href=raw target="_blank" aria-label=t!("Raw", "原文")></a>
+                <button aria-label=t!("Copy", "复制") data-done=t!("Copied", "已复制")></button>
+            </span>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Picture<'a>(media_type: &'a str, source: String) -> AnyView {
+    if !SAFE_IMAGES.contains(&media_type) {
+        let label = tf!("Download an image of type {media_type}", "下载 {media_type} 类型的图片");
+        return view! { <p class="part"><a href=source>{label}</a></p> }.into_any();
+    }
+    view! {
+        <a class="part picture" href=source.clone() target="_blank">
+            <img src=source.clone() loading="lazy" alt=t!("An image in the record", "记录中的图片") />
+        </a>
+    }
+    .into_any()
 }
 
 pub async fn show_content(visit: Visit, Id(id): Id, Params(address): Params<Address>) -> Reply {
@@ -210,10 +215,10 @@ pub async fn show_content(visit: Visit, Id(id): Id, Params(address): Params<Addr
         Some(span) => Content::of(&record, find_node(&record, span)?),
         None => Content::of_head(&record),
     };
-    let parts = content.parts(&address);
+    let parts = content.parts(address.field, address.message);
     let part = parts.get(address.part).ok_or_else(Error::not_found)?;
     if !address.raw {
-        return Ok(visit.fragment(|| content.whole().part(&address, part)));
+        return Ok(visit.fragment(|| view! { <ContentPart content=content.whole() address part /> }));
     }
     let (media_type, bytes) = match part {
         Part::Text(text) | Part::Json(text) => ("text/plain; charset=utf-8", text.as_bytes().to_vec()),
@@ -222,25 +227,8 @@ pub async fn show_content(visit: Visit, Id(id): Id, Params(address): Params<Addr
                 SAFE_IMAGES.into_iter().find(|safe| safe == media_type).unwrap_or("application/octet-stream");
             let digits: Vec<u8> =
                 base64.bytes().filter(|byte| !byte.is_ascii_whitespace() && *byte != b'=').collect();
-            (
-                safe,
-                base64::engine::general_purpose::STANDARD_NO_PAD
-                    .decode(digits)
-                    .map_err(|_| Error::not_found())?,
-            )
+            (safe, STANDARD_NO_PAD.decode(digits).map_err(|_| Error::not_found())?)
         }
     };
     Ok(([(header::CONTENT_TYPE, media_type)], bytes).into_response())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::excerpt;
-
-    #[test]
-    fn folds_only_what_is_well_past_a_limit_and_never_inside_a_character() {
-        assert_eq!(excerpt("a\nb\nc", 100, 2), None);
-        assert_eq!(excerpt("a\nb\nc\nd", 100, 2), Some("a\nb"));
-        assert_eq!(excerpt("退款退款退款", 7, 2), Some("退款"));
-    }
 }

@@ -8,9 +8,10 @@ use stepmark_model::Finding;
 use stepmark_service::Record;
 
 use super::content::{Content, Field};
-use super::{json, source};
+use super::json;
+use super::source::SourceLink;
 use crate::imports::problems;
-use crate::review::outline::icon;
+use crate::review::icons::KindIcon;
 use crate::review::spans::find_node;
 use crate::ui::language::name_of;
 use crate::ui::shell::Render;
@@ -24,30 +25,22 @@ pub async fn show_span(visit: Visit, Id(id): Id, Params(query): Params<SpanQuery
     let record = visit.service.record(&visit.actor, id).await?;
     let Some(span) = query.span else {
         let suite = visit.service.listed(&visit.actor, id).await?.suite;
-        return Ok(visit.fragment(|| trajectory(&record, &suite)));
+        return Ok(visit.fragment(|| view! { <TrajectoryDetails record=&record suite /> }));
     };
     let node = find_node(&record, &span)?;
-    Ok(visit.fragment(|| details(&record, node)))
-}
-
-fn section(title: &'static str, body: AnyView) -> AnyView {
-    view! { <h3>{title}</h3> {body} }.into_any()
-}
-
-fn fields(title: &'static str, fields: &Map<String, Value>) -> Option<AnyView> {
-    (!fields.is_empty()).then(|| section(title, json::tree(&Value::Object(fields.clone()))))
+    Ok(visit.fragment(|| view! { <SpanDetails record=&record node /> }))
 }
 
 /// The facts that are known, under their names.
-fn facts<const N: usize>(facts: [(&str, Value); N]) -> AnyView {
-    let known =
-        facts.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name.to_owned(), value));
-    json::tree(&Value::Object(known.collect()))
+fn known<const N: usize>(facts: [(&str, Value); N]) -> Value {
+    let known = facts.into_iter().filter(|(_, value)| !value.is_null());
+    Value::Object(known.map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
-fn trajectory(record: &Record, suite: &str) -> AnyView {
+#[component]
+fn TrajectoryDetails<'a>(record: &'a Record, suite: String) -> AnyView {
     let (about, head) = (&record.about, &record.story.head);
-    let known = facts([
+    let facts = known([
         (t!("Run", "运行"), json!(about.run)),
         (t!("Suite", "任务集"), json!(suite)),
         (t!("Task", "任务"), json!(head.task)),
@@ -65,48 +58,74 @@ fn trajectory(record: &Record, suite: &str) -> AnyView {
         .collect();
     view! {
         <h2>{t!("Trajectory", "轨迹")}</h2>
-        {known}
-        {section(t!("Is the record whole?", "记录是否完整？"), problems::wholeness(&record.wholeness))}
+        {json::tree(&facts)}
+        <h3>{t!("Is the record whole?", "记录是否完整？")}</h3>
+        {problems::wholeness(&record.wholeness)}
         {problems::list(&findings)}
-        {source::link(about.id, None)}
-        {fields(t!("Metadata", "元数据"), &head.metadata)}
+        <SourceLink trajectory=about.id />
+        <OtherFields title=t!("Metadata", "元数据") fields=head.metadata.clone() />
     }
     .into_any()
 }
 
-fn details(record: &Record, node: usize) -> AnyView {
-    let (id, span, content) = (record.about.id, &record.story.nodes[node].span, Content::of(record, node));
-    let known = facts([
+#[component]
+fn SpanDetails<'a>(record: &'a Record, node: usize) -> AnyView {
+    let (span, content) = (&record.story.nodes[node].span, Content::of(record, node));
+    let started = span.start.map(|start| chrono::DateTime::from_timestamp_nanos(start).to_rfc3339());
+    let facts = known([
         ("ID", json!(span.id)),
-        (
-            t!("Started", "开始时间"),
-            json!(span.start.map(|start| chrono::DateTime::from_timestamp_nanos(start).to_rfc3339())),
-        ),
+        (t!("Started", "开始时间"), json!(started)),
         (t!("Model", "模型"), json!(span.model)),
         (t!("Call id", "调用 ID"), json!(span.call_id)),
         (t!("Input tokens", "输入 token"), json!(span.usage.input_tokens)),
         (t!("Output tokens", "输出 token"), json!(span.usage.output_tokens)),
         (t!("Cost, USD", "费用（美元）"), json!(span.usage.cost_usd)),
     ]);
-    let message = |(index, message): (usize, &stepmark_model::Message)| {
+    let prompt = span.prompt.iter().enumerate().map(|(index, message)| {
         view! {
             <div class="node">
-                <div class="title"><i class=icon(message.kind)></i><b>{name_of(message.kind)}</b></div>
+                <div class="title"><KindIcon kind=message.kind /> <b>{name_of(message.kind)}</b></div>
                 {content.message(index)}
             </div>
         }
-    };
-    let prompt = span.prompt.iter().enumerate().map(message).collect_view().into_any();
-    let field = |title, field, is_there: bool| is_there.then(|| section(title, content.field(field)));
+    });
     view! {
-        <h2><i class=icon(span.kind)></i>" " {name_of(span.kind)} " " <span class="mono">{span.name.clone()}</span></h2>
-        {known}
-        {source::link(id, Some(&span.id))}
-        {(!span.prompt.is_empty()).then(|| section(t!("Full prompt", "完整提示词"), prompt))}
-        {field(t!("Input", "输入"), Field::Input, !span.input.is_empty())}
-        {field(t!("Output", "输出"), Field::Body, !span.body.is_empty())}
-        {field(t!("Error", "错误"), Field::Error, span.error.is_some())}
-        {fields(t!("Other fields", "其他字段"), &span.attributes)}
+        <h2>
+            <KindIcon kind=span.kind /> " " {name_of(span.kind)} " "
+            <span class="mono">{span.name.clone()}</span>
+        </h2>
+        {json::tree(&facts)}
+        <SourceLink trajectory=record.about.id span=span.id.clone() />
+        {(!span.prompt.is_empty()).then(|| view! { <h3>{t!("Full prompt", "完整提示词")}</h3> })}
+        {prompt.collect_view()}
+        <SpanField title=t!("Input", "输入") content field=Field::Input />
+        <SpanField title=t!("Output", "输出") content field=Field::Body />
+        <SpanField title=t!("Error", "错误") content field=Field::Error />
+        <OtherFields title=t!("Other fields", "其他字段") fields=span.attributes.clone() />
+    }
+    .into_any()
+}
+
+#[component]
+fn SpanField<'a>(title: &'static str, content: Content<'a>, field: Field) -> AnyView {
+    if !content.has(field) {
+        return ().into_any();
+    }
+    view! {
+        <h3>{title}</h3>
+        {content.field(field)}
+    }
+    .into_any()
+}
+
+#[component]
+fn OtherFields(title: &'static str, fields: Map<String, Value>) -> AnyView {
+    if fields.is_empty() {
+        return ().into_any();
+    }
+    view! {
+        <h3>{title}</h3>
+        {json::tree(&Value::Object(fields))}
     }
     .into_any()
 }

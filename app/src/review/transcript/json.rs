@@ -8,22 +8,29 @@ use stepmark_model::opening;
 use stepmark_model::paths::review::origin_path;
 
 use super::code;
-use super::cut::cut;
+use super::cut::{Limit, cut};
 
 /// A nested value up to this long stays on one line.
 const INLINE: usize = 110;
 /// Deeper values are shown as plain JSON.
 const MAX_DEPTH: usize = 8;
-/// How much an abridged view keeps: entries of the outermost value and of a nested one; bytes and lines of each.
-const ABRIDGED_ENTRIES: (usize, usize) = (8, 3);
-const ABRIDGED_TEXT: (usize, usize) = (900, 14);
+/// How much an abridged view keeps: entries of the outermost value and of a nested one, and the text of each.
+const ABRIDGED_OUTER_ENTRIES: usize = 8;
+const ABRIDGED_NESTED_ENTRIES: usize = 3;
+const ABRIDGED_TEXT: Limit = Limit { bytes: 900, lines: 14 };
+
+/// The tool call that a value is an argument of.
+#[derive(Clone, Copy)]
+pub struct CallSite<'a> {
+    pub trajectory: i64,
+    pub span: &'a str,
+}
 
 #[derive(Clone, Copy, Default)]
 pub struct Json<'a> {
     /// Only the opening of each of the first entries is there; the caller offers the rest.
     pub abridged: bool,
-    /// The trajectory and span, if these are a tool's arguments.
-    pub call: Option<(i64, &'a str)>,
+    pub call: Option<CallSite<'a>>,
 }
 
 pub fn tree(value: &Value) -> AnyView {
@@ -60,7 +67,7 @@ impl Json<'_> {
     }
 
     fn text(self, text: &str, language: Option<Language>) -> AnyView {
-        let start = if self.abridged { cut(text, ABRIDGED_TEXT.0, ABRIDGED_TEXT.1) } else { text };
+        let start = if self.abridged { cut(text, ABRIDGED_TEXT) } else { text };
         if start.len() < text.len() {
             code::block(&format!("{start}…"), language)
         } else {
@@ -73,10 +80,10 @@ impl Json<'_> {
         if self.abridged {
             // Start just above the first change.
             let skipped = lines.iter().position(|line| line.style != KEPT).unwrap_or(0).saturating_sub(2);
-            let is_cut = lines.len() > skipped + ABRIDGED_TEXT.1;
-            lines = lines.into_iter().skip(skipped).take(ABRIDGED_TEXT.1).collect();
-            for line in lines.iter_mut().filter(|line| line.text.len() > ABRIDGED_TEXT.0) {
-                line.text = format!("{}…\n", cut(&line.text, ABRIDGED_TEXT.0, 1));
+            let is_cut = lines.len() > skipped + ABRIDGED_TEXT.lines;
+            lines = lines.into_iter().skip(skipped).take(ABRIDGED_TEXT.lines).collect();
+            for line in lines.iter_mut().filter(|line| line.text.len() > ABRIDGED_TEXT.bytes) {
+                line.text = format!("{}…\n", cut(&line.text, Limit { lines: 1, ..ABRIDGED_TEXT }));
             }
             let more = || Run { style: KEPT, text: "…\n".into() };
             lines.splice(..0, (skipped > 0).then(more));
@@ -107,8 +114,8 @@ impl Json<'_> {
         let all = entries(value);
         let kept = match depth {
             _ if !self.abridged => all.len(),
-            0 => ABRIDGED_ENTRIES.0,
-            _ => ABRIDGED_ENTRIES.1,
+            0 => ABRIDGED_OUTER_ENTRIES,
+            _ => ABRIDGED_NESTED_ENTRIES,
         };
         let rest = (all.len() > kept).then(|| view! { <dt>"…"</dt><dd></dd> });
         view! { <dl class="json">{all.into_iter().take(kept).filter_map(entry).collect_view()} {rest}</dl> }
@@ -118,8 +125,13 @@ impl Json<'_> {
     fn nested(self, value: &Value, language: Option<Language>, depth: usize) -> AnyView {
         let (text, inside) = (plain(value), entries(value));
         let holds_edit = is_edit(value) || inside.iter().any(|(_, value)| is_edit(value));
-        if let Some(line) = self.traceable(value, &text).filter(|_| language.is_none() && !holds_edit) {
-            return view! { <pre>{line}</pre> }.into_any();
+        let fits_on_a_line = text.len() <= INLINE && !text.contains(['\n', '\x1b']);
+        if let Some(call) = self.call
+            && fits_on_a_line
+            && language.is_none()
+            && !holds_edit
+        {
+            return view! { <pre><Traceable call value text /></pre> }.into_any();
         }
         if inside.is_empty() || depth > MAX_DEPTH || !holds_edit && (text.len() <= INLINE || self.abridged) {
             return self.text(&text, language);
@@ -129,37 +141,41 @@ impl Json<'_> {
         }
         let size =
             if value.is_array() { format!("[{}]", inside.len()) } else { format!("{{{}}}", inside.len()) };
-        view! { <details><summary><span class="size">{size}</span><span class="clip">{opening(&text, 2 * INLINE)}</span></summary>{self.open(value, depth)}</details> }
-            .into_any()
-    }
-
-    /// A short value of a call, on one line, with each string and number leading to where it first appeared.
-    fn traceable(self, value: &Value, text: &str) -> Option<AnyView> {
-        let call = self.call.filter(|_| text.len() <= INLINE && !text.contains(['\n', '\x1b']))?;
-        Some(inline(call, value, text.to_owned()))
+        view! {
+            <details>
+                <summary>
+                    <span class="size">{size}</span>
+                    <span class="clip">{opening(&text, 2 * INLINE)}</span>
+                </summary>
+                {self.open(value, depth)}
+            </details>
+        }
+        .into_any()
     }
 }
 
-fn inline(call: (i64, &str), value: &Value, text: String) -> AnyView {
-    let brackets = match value {
-        Value::Object(_) => ["{", "}"],
-        Value::Array(_) => ["[", "]"],
+/// A short value of a call, on one line, with each string and number leading to where it first appeared.
+#[component]
+fn Traceable<'a>(call: CallSite<'a>, value: &'a Value, text: String) -> AnyView {
+    let (open, close) = match value {
+        Value::Object(_) => ("{", "}"),
+        Value::Array(_) => ("[", "]"),
         Value::Null | Value::Bool(_) => return text.into_any(),
         Value::String(own) if own.trim().is_empty() => return text.into_any(),
         _ => {
-            let (href, title) = (
-                origin_path(call.0, call.1, &plain(value)),
-                t!("Where did this first appear?", "它最早出现在哪里？"),
-            );
+            let href = origin_path(call.trajectory, call.span, &plain(value));
+            let title = t!("Where did this first appear?", "它最早出现在哪里？");
             return view! { <a class="traceable" draggable="false" href=href title=title>{text}</a> }
                 .into_any();
         }
     };
-    let entry = |(place, (key, item)): (usize, (String, &Value))| {
-        let comma = if place > 0 { "," } else { "" };
+    let items = entries(value).into_iter().enumerate().map(|(index, (key, item))| {
+        let comma = if index > 0 { "," } else { "" };
         let lead = if value.is_object() { format!("{comma}{}:", Value::from(key)) } else { comma.to_owned() };
-        view! { {(!lead.is_empty()).then_some(lead)} {inline(call, item, item.to_string())} }
-    };
-    view! { {brackets[0]} {entries(value).into_iter().enumerate().map(entry).collect_view()} {brackets[1]} }
-        .into_any()
+        view! {
+            {(!lead.is_empty()).then_some(lead)}
+            <Traceable call value=item text=item.to_string() />
+        }
+    });
+    view! { {open} {items.collect_view()} {close} }.into_any()
 }

@@ -14,7 +14,8 @@ pub struct SourceQuery {
 }
 
 /// Opens in a tab of its own, since it may be many megabytes.
-pub fn link(trajectory: i64, span: Option<&str>) -> AnyView {
+#[component]
+pub fn SourceLink(trajectory: i64, #[prop(optional)] span: Option<String>) -> AnyView {
     let address = with_query(&paths::review::SOURCE.with(trajectory), &[("span", span)]);
     view! { <p><a href=address target="_blank">{t!("View the source record", "查看原始记录")}</a></p> }
         .into_any()

@@ -1,0 +1,169 @@
+//! The top of the review screen: the task, facts about the trial, and links.
+
+use leptos::prelude::*;
+use stepmark_http::Visit;
+use stepmark_model::paths::review::step_path;
+use stepmark_model::paths::trajectories::conversation_path;
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Grading, Listed, ReviewState, Role, RubricVersion, Summary, opening};
+use stepmark_service::Record;
+
+use crate::ui::fields::HiddenField;
+use crate::ui::names::trajectory_name;
+use crate::ui::numbers::{count, duration};
+use crate::ui::selects::RubricOptions;
+use crate::ui::trajectory::OutcomeMark;
+
+/// Its children are the links to the panels.
+#[component]
+pub fn Header<'a>(
+    listed: &'a Listed,
+    record: &'a Record,
+    grading: &'a Grading,
+    rubrics: Vec<RubricVersion>,
+    /// How many reviews and machine labels the reader may see.
+    reviews: usize,
+    children: Children,
+) -> AnyView {
+    let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let (trajectory, summary) = (listed.id, &record.story.summary);
+    let task =
+        if summary.task_text.trim().is_empty() { trajectory_name(listed) } else { summary.task_text.clone() };
+    let conversation = record.story.head.conversation.as_ref().map(|id| {
+        view! { <a href=conversation_path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> }
+    });
+    let decide = (is_lead && listed.review == ReviewState::Disputed).then(|| {
+        view! { <button class="primary" data-open="#reviews">{t!("Disputed: decide…", "有分歧：裁定…")}</button> }
+    });
+    let choose_rubric = (grading.worklist.is_none() && rubrics.len() > 1).then(|| {
+        view! { <RubricSelect trajectory versions=rubrics chosen=grading.rubric.id /> }
+    });
+    let open_reviews = (reviews > 0).then(|| {
+        let label = tf!("Reviews ({reviews})", "评审（{reviews}）");
+        view! { <button class="quiet" data-open="#reviews">{label}</button> }
+    });
+    view! {
+        <header class="about">
+            <details class="task-text">
+                <summary><h1 class="clip">{opening(&task, 300)}</h1></summary>
+                <p class="lines" tabindex="0">{task}</p>
+            </details>
+            <div class="row facts">
+                <TrialsLink listed />
+                <OutcomeMark row=listed />
+                <Facts summary />
+                {(!record.problems.is_empty()).then(|| view! { <ProblemsBadge record /> })}
+                {conversation}
+                {is_lead.then(|| view! { <LeadLinks listed /> })}
+                <Tags trajectory tags=listed.tags.clone() />
+                <span class="grow"></span>
+                {decide}
+                {choose_rubric}
+                {children()}
+                {open_reviews}
+                <a class="button quiet" data-load="sheet" href=paths::review::SPAN.with(trajectory)>
+                    {t!("Details", "详情")}
+                </a>
+            </div>
+        </header>
+    }
+    .into_any()
+}
+
+/// Leads to the run's trials of this task.
+#[component]
+fn TrialsLink<'a>(listed: &'a Listed) -> AnyView {
+    let run = if listed.run.is_empty() { None } else { Some(&listed.run) };
+    let path = with_query(paths::trajectories::LIST, &[("run", run), ("task", listed.task.as_ref())]);
+    view! { <a href=path>{trajectory_name(listed)}</a> }.into_any()
+}
+
+#[component]
+fn Facts<'a>(summary: &'a Summary) -> AnyView {
+    let facts = [
+        summary.model.clone(),
+        summary.tokens.map(|tokens| tf!("{n} tokens", "{n} 个 token", n = count(tokens))),
+        summary.cost_usd.map(|cost| format!("${cost:.4}")),
+        summary.duration_ms.map(duration),
+    ];
+    let facts = facts.into_iter().flatten().map(|fact| view! { <span class="muted">{fact}</span> });
+    facts.collect_view().into_any()
+}
+
+#[component]
+fn ProblemsBadge<'a>(record: &'a Record) -> AnyView {
+    let is_damaged = record.problems.iter().any(|problem| problem.kind.damages());
+    let label = if is_damaged {
+        t!("Damaged record", "记录受损")
+    } else {
+        t!("Notes on the record", "记录提示")
+    };
+    let details = paths::review::SPAN.with(record.about.id);
+    view! {
+        <a class="badge" class:damaged=is_damaged data-load="sheet" href=details>
+            {label} " " {record.problems.len()}
+        </a>
+    }
+    .into_any()
+}
+
+#[component]
+fn LeadLinks<'a>(listed: &'a Listed) -> AnyView {
+    let checkpoints = listed.task.is_some().then(|| {
+        view! { <a href=paths::rubrics::CHECKPOINTS.with(listed.id)>{t!("Checkpoints", "检查点")}</a> }
+    });
+    let is_reviewed = matches!(listed.review, ReviewState::Reviewed | ReviewState::Disputed);
+    let new_case = with_query(paths::cases::NEW, &[("trajectory", listed.id)]);
+    view! {
+        {checkpoints}
+        // The island shows it once a review is submitted.
+        <a id="make-case" hidden=!is_reviewed href=new_case>{t!("Make a case", "创建案例")}</a>
+    }
+    .into_any()
+}
+
+#[component]
+fn RubricSelect(trajectory: i64, versions: Vec<RubricVersion>, chosen: i64) -> AnyView {
+    view! {
+        <form action=step_path(trajectory, "")>
+            <select name="rubric" data-autosubmit aria-label=t!("Rubric", "评分标准")>
+                <RubricOptions versions chosen=Some(chosen) />
+            </select>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+fn Tags(trajectory: i64, tags: Vec<String>) -> AnyView {
+    let removal = (!tags.is_empty()).then(|| {
+        let buttons = tags.into_iter().map(|tag| {
+            let hint = t!("Remove tag", "移除标签");
+            view! { <button class="badge" name="tag" value=tag.clone() title=hint>{tag.clone()} " ×"</button> }
+        });
+        view! { <TagForm trajectory adds=false>{buttons.collect_view()}</TagForm> }
+    });
+    view! {
+        {removal}
+        <TagForm trajectory adds=true>
+            <input class="new-tag" name="tag" required
+                placeholder=t!("+ tag", "+ 标签") aria-label=t!("Add a tag", "添加标签") />
+        </TagForm>
+    }
+    .into_any()
+}
+
+/// Its children name the tag.
+#[component]
+fn TagForm(trajectory: i64, adds: bool, children: Children) -> AnyView {
+    let Visit { here, .. } = expect_context();
+    view! {
+        <form class="row" method="post" action=paths::trajectories::TAGS data-inline>
+            <HiddenField name="id" value=trajectory.to_string() />
+            <HiddenField name="on" value=adds.to_string() />
+            <HiddenField name="back" value=here />
+            {children()}
+        </form>
+    }
+    .into_any()
+}

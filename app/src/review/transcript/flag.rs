@@ -1,0 +1,25 @@
+//! A flag under its step, with the buttons that vote on it.
+
+use leptos::prelude::*;
+use stepmark_model::ShownFlag;
+
+use crate::ui::language::say;
+use crate::ui::numbers::precision;
+
+/// The island presses the button of the reader's own vote.
+#[component]
+pub fn FlagCard<'a>(flag: &'a ShownFlag) -> AnyView {
+    let votes = (flag.votes.total > 0)
+        .then(|| tf!("This rule so far: {share}", "该规则目前：{share}", share = precision(flag.votes)));
+    view! {
+        <div class="flag" data-rule=flag.rule.clone() data-flagged=flag.span.clone()>
+            <p><i class="icon flagged"></i> " " <b>{say(&flag.name)}</b> " " {say(&flag.evidence)}</p>
+            <div class="row">
+                <button data-vote="true" aria-pressed="false">{t!("Confirm", "确认")} <kbd>"Y"</kbd></button>
+                <button data-vote="false" aria-pressed="false">{t!("Dismiss", "驳回")} <kbd>"Z"</kbd></button>
+                <span class="muted">{votes}</span>
+            </div>
+        </div>
+    }
+    .into_any()
+}
