@@ -1,5 +1,6 @@
 //! My work: the first page.
 
+mod nothing_waiting;
 pub mod page;
 
 use stepmark_model::paths;

@@ -6,51 +6,59 @@ use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Filter, Listed, phrase};
-use stepmark_service::Turn;
+use stepmark_service::{Listing, Turn};
 
 use crate::review::outline::CHUNK;
-use crate::review::{panels, transcript};
+use crate::review::panels::SideSheet;
+use crate::review::transcript::Excerpt;
+use crate::ui::figures::Time;
 use crate::ui::numbers::count;
+use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{outcome, pager, time};
+use crate::ui::trajectory::OutcomeMark;
 
 pub async fn show(visit: Visit, Params(filter): Params<Filter>) -> Reply {
     let (listing, turns) = visit.service.conversation(&visit.actor, &filter).await?;
     let id = filter.conversation.clone().filter(|_| listing.total > 0).ok_or_else(Error::not_found)?;
-    Ok(visit.page(phrase!("Conversation", "会话"), || {
-        let traces = tf!("{n} traces", "{n} 条追踪", n = count(listing.total));
-        view! {
-            <div class="heading">
-                <h1 class="clip">{t!("Conversation", "会话")} " " <span class="muted">{id}</span></h1>
-                <a href=list_path(&filter)>{traces}</a>
-            </div>
-            {listing.rows.iter().zip(&turns).map(turn).collect_view()}
-            {pager(listing.page, listing.pages, |page| with_query(paths::trajectories::CONVERSATION, &Filter { page: Some(page), ..filter.clone() }))}
-            {panels::sheet()}
-        }
-    }))
+    Ok(visit.page(phrase!("Conversation", "会话"), || view! { <Conversation id filter listing turns /> }))
 }
 
-fn turn((row, Turn { record, new_nodes }): (&Listed, &Turn)) -> AnyView {
+#[component]
+fn Conversation(id: String, filter: Filter, listing: Listing, turns: Vec<Turn>) -> AnyView {
+    let traces = listing.rows.iter().zip(&turns).map(|(row, turn)| view! { <Trace row turn /> });
+    let address =
+        |page| with_query(paths::trajectories::CONVERSATION, &Filter { page: Some(page), ..filter.clone() });
+    view! {
+        <div class="heading">
+            <h1 class="clip">{t!("Conversation", "会话")} " " <span class="muted">{id}</span></h1>
+            <a href=list_path(&filter)>{tf!("{n} traces", "{n} 条追踪", n = count(listing.total))}</a>
+        </div>
+        {traces.collect_view()}
+        <Pager page=listing.page pages=listing.pages address />
+        <SideSheet />
+    }
+    .into_any()
+}
+
+#[component]
+fn Trace<'a>(row: &'a Listed, turn: &'a Turn) -> AnyView {
+    let Turn { record, new_nodes } = turn;
     let shown: Vec<usize> =
         new_nodes.iter().copied().filter(|&index| !record.story.nodes[index].folded).collect();
     let rest = shown.get(CHUNK).map(|&next| {
-        let label = tf!(
-            "This trace goes on for {n} more spans",
-            "此追踪还有 {n} 个 span",
-            n = count(shown.len() - CHUNK)
-        );
+        let n = count(shown.len() - CHUNK);
+        let label = tf!("This trace goes on for {n} more spans", "此追踪还有 {n} 个 span");
         view! { <a class="button" href=step_path(row.id, &record.story.nodes[next].span.id)>{label}</a> }
     });
     view! {
         <section class="turn points-fixed">
             <div class="row">
-                <span class="muted">{row.summary.started_at.map(time)}</span>
-                {outcome(row)}
+                <span class="muted">{row.summary.started_at.map(|ms| view! { <Time ms /> })}</span>
+                <OutcomeMark row />
                 <span class="grow"></span>
                 <a href=step_path(row.id, "")>{t!("Replay and grade this trace", "回放并评审此追踪")}</a>
             </div>
-            {transcript::excerpt(record, &shown[..shown.len().min(CHUNK)])}
+            <Excerpt record nodes=&shown[..shown.len().min(CHUNK)] />
             {rest}
         </section>
     }

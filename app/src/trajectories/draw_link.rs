@@ -5,7 +5,8 @@ use stepmark_model::Filter;
 use stepmark_model::paths::{self, with_query};
 
 /// Leads to a queue that draws from what `filter` matches.
-pub fn draw_link(filter: &Filter) -> AnyView {
+#[component]
+pub fn DrawLink<'a>(filter: &'a Filter) -> AnyView {
     let filter = with_query("", &Filter { page: None, ..filter.clone() });
     let address = with_query(
         paths::queues::NEW,
@@ -13,4 +14,8 @@ pub fn draw_link(filter: &Filter) -> AnyView {
     );
     view! { <a class="button" href=address>{t!("Queue the suspicious ones", "将可疑轨迹排入队列")}</a> }
         .into_any()
+}
+
+pub fn draw_link(filter: &Filter) -> AnyView {
+    view! { <DrawLink filter /> }.into_any()
 }

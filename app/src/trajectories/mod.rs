@@ -6,6 +6,7 @@ mod filters;
 pub mod list;
 pub mod saved_filters;
 pub mod selection;
+mod table;
 
 use stepmark_model::paths;
 

@@ -3,9 +3,11 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{Error, Filter};
+use stepmark_model::{Error, Filter, paths};
+use stepmark_service::Listing;
 
-use crate::ui::widgets::hidden_field;
+use crate::ui::fields::HiddenField;
+use crate::ui::numbers::count;
 
 /// The ticked rows or, with `all`, everything that the filter matches.
 #[derive(Default, Deserialize)]
@@ -28,10 +30,8 @@ impl Selection {
         self.id.is_empty() && !self.all
     }
 
-    /// The fields that pass it on through another form.
     pub fn fields(&self) -> AnyView {
-        let ids = self.id.iter().map(|id| hidden_field("id", id)).collect_view();
-        view! { {ids} {hidden_field("all", self.all)} {hidden_field("filter", &self.filter)} }.into_any()
+        view! { <SelectionFields selection=self /> }.into_any()
     }
 
     pub fn filter(&self) -> Result<Filter, Error> {
@@ -49,4 +49,58 @@ impl Selection {
 pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {
     visit.service.set_tag(&visit.actor, &selection.ids(&visit).await?, &selection.tag, selection.on).await?;
     redirect(&selection.back)
+}
+
+/// Passes a selection on through another form.
+#[component]
+pub fn SelectionFields<'a>(selection: &'a Selection) -> AnyView {
+    let ids = selection.id.iter().map(|id| view! { <HiddenField name="id" value=id.to_string() /> });
+    view! {
+        {ids.collect_view()}
+        <HiddenField name="all" value=selection.all.to_string() />
+        <HiddenField name="filter" value=selection.filter.clone() />
+    }
+    .into_any()
+}
+
+/// What can be done with the ticked rows.
+#[component]
+pub fn SelectionBar<'a>(listing: &'a Listing, is_lead: bool) -> AnyView {
+    let total = count(listing.total);
+    let all_pages = (listing.pages > 1).then(|| {
+        view! {
+            <label class="check">
+                <input type="checkbox" name="all" value="true" />
+                {tf!("All {total} that match", "全部 {total} 条匹配项")}
+            </label>
+        }
+    });
+    let tag_label = t!("Tag to add or remove", "要添加或移除的标签");
+    let pair_hint = t!("Tick exactly two", "请恰好勾选两条");
+    view! {
+        <div class="selected row">
+            <strong><span data-selected-count data-total=total></span> " " {t!("selected", "条已选")}</strong>
+            {all_pages}
+            <input class="medium" name="tag" placeholder=t!("Tag", "标签") aria-label=tag_label />
+            <button name="on" value="true">{t!("Add tag", "添加标签")}</button>
+            <button name="on" value="false">{t!("Remove tag", "移除标签")}</button>
+            <button formaction=paths::review::SIDE_BY_SIDE formmethod="get" data-ticks="2" title=pair_hint>
+                {t!("Side by side", "并排对比")}
+            </button>
+            {is_lead.then(|| view! { <WorklistButtons /> })}
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn WorklistButtons() -> AnyView {
+    view! {
+        <button formaction=paths::queues::NEW formmethod="get">{t!("New queue", "新建队列")}</button>
+        <button formaction=paths::queues::ADD formmethod="get">{t!("Add to a queue", "加入队列")}</button>
+        <button formaction=paths::calibration::NEW_ROUND formmethod="get">
+            {t!("New calibration round", "新建校准轮次")}
+        </button>
+    }
+    .into_any()
 }
