@@ -15,7 +15,8 @@ let isLeaving = false;
 document.addEventListener("submit", () => (isLeaving = true));
 
 addEventListener("keydown", ({ key, target, ctrlKey, metaKey, altKey }) => {
-  if (ctrlKey || metaKey || altKey || (target instanceof Element && target.closest("input, select, textarea, dialog"))) return;
+  const isElsewhere = target instanceof Element && target.closest("input, select, textarea, dialog");
+  if (ctrlKey || metaKey || altKey || isElsewhere) return;
   const way = { j: "next", arrowright: "next", k: "previous", arrowleft: "previous" }[key.toLowerCase()];
   /** @type {HTMLElement | null} */ (page.querySelector(`[data-go="${way}"] :is(a[href], button)`))?.click();
 });

@@ -80,7 +80,8 @@ function selectSentence({ startContainer, startOffset, endContainer, endOffset }
   const first = sentences.segment(startContainer.nodeValue ?? "").containing(startOffset);
   const last = sentences.segment(endContainer.nodeValue ?? "").containing(endOffset - 1);
   if (!first || !last) return;
-  getSelection()?.setBaseAndExtent(startContainer, first.index, endContainer, last.index + last.segment.trimEnd().length);
+  const end = last.index + last.segment.trimEnd().length;
+  getSelection()?.setBaseAndExtent(startContainer, first.index, endContainer, end);
 }
 
 function paint() {
@@ -92,7 +93,8 @@ function paint() {
   if (!node) return;
   const pattern = patternFor(text);
   const matches = new Highlight();
-  for (const element of [node.closest(".chunk"), sheet].flatMap((area) => [...(area?.querySelectorAll(content) ?? [])])) {
+  const areas = [node.closest(".chunk"), sheet];
+  for (const element of areas.flatMap((area) => [...(area?.querySelectorAll(content) ?? [])])) {
     for (const range of rangesIn(element, pattern)) matches.add(range);
   }
   CSS.highlights.set("match", matches);
@@ -100,7 +102,10 @@ function paint() {
   const folded = own(node, 'a[data-load="here"]:not(.error)');
   if (folded.length > 0 && shownMove !== moves) {
     // The rest of a long text arrives as a change to the transcript, which paints again.
-    for (const link of folded) if (!requested.has(link) && requested.add(link)) /** @type {HTMLElement} */ (link).click();
+    for (const link of folded.filter((link) => !requested.has(link))) {
+      requested.add(link);
+      /** @type {HTMLElement} */ (link).click();
+    }
     return;
   }
   const ranges = own(node, content).flatMap((element) => rangesIn(element, pattern));

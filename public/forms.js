@@ -32,12 +32,18 @@ function postInPlace(form, data, submitter) {
     loaded < total ? bar?.setAttribute("value", String(loaded / total)) : bar?.removeAttribute("value");
   request.onerror = () => showRefusal(form, noAnswer, submitter);
   request.onload = () => {
-    // Reloading keeps the reader's place on the page.
-    if (request.status < 400) return request.responseURL === location.href.split("#")[0] ? location.reload() : location.assign(request.responseURL);
+    if (request.status < 400) {
+      // Reloading keeps the reader's place on the page.
+      const isSamePage = request.responseURL === location.href.split("#")[0];
+      return isSamePage ? location.reload() : location.assign(request.responseURL);
+    }
     const isOurs = request.getResponseHeader("content-type") === "application/json";
-    void showRefusal(form, isOurs ? JSON.parse(request.responseText).error : { message: `${request.status} ${request.statusText}` }, submitter);
+    const status = `${request.status} ${request.statusText}`;
+    void showRefusal(form, isOurs ? JSON.parse(request.responseText).error : { message: status }, submitter);
     // Choosing a file is what sends these, so the same one must be choosable again.
-    for (const input of form.querySelectorAll("input")) if (input.matches("[type=file][data-autosubmit]")) input.value = "";
+    for (const input of form.querySelectorAll("input")) {
+      if (input.matches("[type=file][data-autosubmit]")) input.value = "";
+    }
   };
   request.open("POST", form.action);
   request.send(form.enctype === "multipart/form-data" ? data : query(data));

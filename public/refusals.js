@@ -5,7 +5,14 @@
 
 const isChinese = document.documentElement.lang.startsWith("zh");
 const words = isChinese
-  ? { offline: "无法连接服务器，请重试。", columns: ["字段", "已保存的", "你的"], mine: "保留我的", theirs: "放弃我的", nothing: "（空）", on: "已勾选" }
+  ? {
+      offline: "无法连接服务器，请重试。",
+      columns: ["字段", "已保存的", "你的"],
+      mine: "保留我的",
+      theirs: "放弃我的",
+      nothing: "（空）",
+      on: "已勾选",
+    }
   : {
       offline: "The server did not answer. Try again.",
       columns: ["Field", "Saved", "Yours"],
@@ -34,7 +41,9 @@ function element(tag, properties, children = []) {
  * @returns {Control[]}
  */
 function controls(form) {
-  return [...form.querySelectorAll("input, select, textarea")].filter((control) => control.matches("[name]:not([type=hidden])")).map((control) => /** @type {Control} */ (control));
+  return [...form.querySelectorAll("input, select, textarea")]
+    .filter((control) => control.matches("[name]:not([type=hidden])"))
+    .map((control) => /** @type {Control} */ (control));
 }
 
 /** @param {Control} control */
@@ -52,7 +61,8 @@ function labelOf(control) {
 function shown(control, when) {
   if (control instanceof HTMLSelectElement) {
     const options = [...control.options];
-    return (options.find((option) => (when === "now" ? option.selected : option.defaultSelected)) ?? options[0])?.text ?? "";
+    const chosen = options.find((option) => (when === "now" ? option.selected : option.defaultSelected));
+    return (chosen ?? options[0])?.text ?? "";
   }
   if (control instanceof HTMLInputElement && control.type === "checkbox") {
     return (when === "now" ? control.checked : control.defaultChecked) ? words.on : "";
@@ -80,7 +90,19 @@ async function clashes(form) {
   const twin = [...page.forms].find((other) => identity(other) === identity(form));
   const [own, saved] = [controls(form), twin ? controls(twin) : []];
   const pairs = saved.length === own.length ? own.map((control, place) => ({ control, saved: saved[place] })) : [];
-  return pairs.filter(({ control, saved }) => new Set([shown(control, "at first"), shown(control, "now"), shown(saved, "now")]).size === 3);
+  return pairs.filter(({ control, saved }) => {
+    const versions = new Set([shown(control, "at first"), shown(control, "now"), shown(saved, "now")]);
+    return versions.size === 3;
+  });
+}
+
+/**
+ * @param {"th" | "td"} tag
+ * @param {string[]} texts
+ */
+function row(tag, texts) {
+  const cells = texts.map((text) => element(tag, { className: "lines" }, [text]));
+  return element("tr", {}, cells);
 }
 
 /**
@@ -90,8 +112,10 @@ async function clashes(form) {
  */
 async function bothVersions(form, refusal, submitter) {
   const pairs = await clashes(form).catch(() => []);
-  const rows = pairs.map(({ control, saved }) => [labelOf(control), ...[saved, control].map((each) => shown(each, "now") || words.nothing)]);
-  const row = (/** @type {string} */ tag, /** @type {string[]} */ cells) => element("tr", {}, cells.map((text) => element(tag, { className: "lines" }, [text])));
+  const rows = pairs.map(({ control, saved }) => {
+    const versions = [saved, control].map((each) => shown(each, "now") || words.nothing);
+    return row("td", [labelOf(control), ...versions]);
+  });
   const keepMine = () => {
     form.querySelector("[name=seen]")?.setAttribute("value", JSON.stringify(refusal.seen));
     form.requestSubmit(submitter);
@@ -106,7 +130,7 @@ async function bothVersions(form, refusal, submitter) {
   };
   return [
     element("p", { className: "lines" }, [rows.length ? refusal.message.split("\n")[0] : refusal.message]),
-    ...(rows.length ? [element("table", { className: "versions" }, [row("th", words.columns), ...rows.map((cells) => row("td", cells))])] : []),
+    ...(rows.length ? [element("table", { className: "versions" }, [row("th", words.columns), ...rows])] : []),
     element("div", { className: "row" }, [
       element("button", { type: "button", onclick: keepMine }, [words.mine]),
       element("button", { type: "button", onclick: dropMine }, [words.theirs]),
@@ -131,12 +155,15 @@ export async function showRefusal(form, refusal, submitter) {
   const wrong = named.find((control) => !control.value) ?? named[0];
   if (wrong) {
     const [quoted, label] = [`“${wrong.name}”`, labelOf(wrong)];
-    message = message.includes(quoted) ? message.split(quoted).join(`“${label}”`) : `${label}${isChinese ? "：" : ": "}${message}`;
+    const colon = isChinese ? "：" : ": ";
+    message = message.includes(quoted) ? message.split(quoted).join(`“${label}”`) : `${label}${colon}${message}`;
     wrong.setAttribute("aria-invalid", "true");
     wrong.focus();
   }
   const canOverrule = "seen" in refusal && form.querySelector("[name=seen]");
-  const content = canOverrule ? await bothVersions(form, refusal, submitter) : [element("p", { className: "lines" }, [message])];
+  const content = canOverrule
+    ? await bothVersions(form, refusal, submitter)
+    : [element("p", { className: "lines" }, [message])];
   form.removeAttribute("aria-busy");
   const notice = element("div", { className: "notice trouble", role: "alert" }, content);
   (form.querySelector(".selected") ?? form).append(notice);
