@@ -1,7 +1,7 @@
 //! One criterion's agreement in detail: which levels get confused, and by whom.
 
 use leptos::prelude::*;
-use stepmark_analysis::agreement::{Metric, Standing, Weights, cohen_kappa};
+use stepmark_analysis::agreement::Standing;
 use stepmark_analysis::calibration::Measure;
 use stepmark_service::RoundResults;
 
@@ -61,30 +61,24 @@ fn confusion(results: &RoundResults, measure: &Measure) -> AnyView {
 }
 
 fn between_reviewers(results: &RoundResults, measure: &Measure) -> AnyView {
-    let shared = measure.table.by_pair_of_raters();
-    let weights = if measure.table.metric == Metric::Nominal { Weights::Plain } else { Weights::Quadratic };
+    let pairs = measure.between_raters();
     let names = &results.raters;
     matrix(
         t!("Same answer, and Cohen's kappa", "答案相同的条目，及 Cohen κ"),
         &names[1..],
         &names[..names.len() - 1],
         |row, column| {
-            let Some(pairs) = shared.get(&(column, row + 1)) else {
+            let Some(pair) = pairs.get(&(column, row + 1)) else {
                 return heat_cell(String::new(), 0.0, None);
             };
-            let same = pairs.iter().filter(|(a, b)| a == b).count();
-            let kappa = cohen_kappa(pairs, weights).ok().filter(|_| measure.reliability.shown().is_some());
             let link = ItemFilter {
                 measure: Some(measure.key()),
                 rater: vec![names[column].clone(), names[row + 1].clone()],
                 ..ItemFilter::default()
             };
-            let text = format!(
-                "{same}/{}{}",
-                pairs.len(),
-                kappa.map(|kappa| format!(" · κ {kappa:.2}")).unwrap_or_default()
-            );
-            heat_cell(text, 1.0 - same as f64 / pairs.len() as f64, Some(link.path(results)))
+            let kappa = pair.kappa.map(|kappa| format!(" · κ {kappa:.2}")).unwrap_or_default();
+            let text = format!("{}/{}{kappa}", pair.same, pair.items);
+            heat_cell(text, 1.0 - pair.same as f64 / pair.items as f64, Some(link.path(results)))
         },
     )
 }
@@ -116,9 +110,7 @@ pub fn details(results: &RoundResults, measure: &Measure) -> Option<AnyView> {
         .map(|(name, count)| format!("{} {count}", say(name)))
         .collect::<Vec<_>>()
         .join(" · ");
-    let is_skewed = distribution.iter().any(|count| count * 5 > distribution.iter().sum::<usize>() * 4);
-    let near = (measure.table.metric == Metric::Ordinal).then(|| {
-        let near = measure.table.pairs().filter(|(a, b)| (a.score - b.score).abs() <= 1.0).count();
+    let near = measure.pairs_within_one_level().map(|near| {
         tf!(
             "Pairs within one level: {share}",
             "相差不超过一级的配对：{share}",
@@ -127,7 +119,7 @@ pub fn details(results: &RoundResults, measure: &Measure) -> Option<AnyView> {
     });
     let others = measure.reliability.shown().map(|_| {
         let known = measure.table.coefficients().into_iter().skip(1).filter_map(|(key, value)| Some(format!("{} {:.3}", coefficient_name(key), value.ok()?)));
-        let skew = is_skewed.then_some(t!(
+        let skew = measure.is_skewed().then_some(t!(
             "One answer makes up over 80%, so alpha turns on the rare ones. AC1 is context, and does not replace it.",
             "有一个答案占比超过 80%，因此 α 主要取决于少见的答案。AC1 仅供参考，不能代替 α。"
         ));

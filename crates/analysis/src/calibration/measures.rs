@@ -1,10 +1,12 @@
 //! Turns each criterion's answers into tables of ratings.
 
+use std::collections::BTreeMap;
+
 use stepmark_model::{Answer, AnswerState, Criterion, Level, Phrase, Rubric, Scale, phrase};
 
 use super::Rated;
 use super::leaning::{Leaning, leanings};
-use crate::agreement::{Metric, Rating, Reliability, Table};
+use crate::agreement::{Metric, Rating, Reliability, Table, Weights, cohen_kappa};
 use crate::verdict::value_of;
 
 /// What about a criterion's answers is measured.
@@ -31,6 +33,15 @@ pub struct Measure {
     pub cannot_judge: usize,
     pub not_applicable: usize,
     pub leanings: Vec<Leaning>,
+}
+
+/// How two raters agree on the items that both answered.
+#[derive(Clone, Copy, Debug)]
+pub struct PairAgreement {
+    pub items: usize,
+    pub same: usize,
+    /// Cohen's, quadratic if the levels are ordered. Like alpha, it is withheld on too few tasks.
+    pub kappa: Option<f64>,
 }
 
 pub fn measures(rubric: &Rubric, items: &[Rated], raters: &[String]) -> Vec<Measure> {
@@ -151,5 +162,33 @@ impl Measure {
         let count =
             |&level: &f64| self.table.paired().flatten().filter(|rating| rating.score == level).count();
         self.table.levels.iter().map(count).collect()
+    }
+
+    /// Whether one level makes up over 80% of the answers, so that alpha turns on the rare ones.
+    pub fn is_skewed(&self) -> bool {
+        let distribution = self.distribution();
+        let total: usize = distribution.iter().sum();
+        distribution.iter().any(|count| count * 5 > total * 4)
+    }
+
+    /// How many pairs of answers are at most one level apart, if the levels are ordered.
+    pub fn pairs_within_one_level(&self) -> Option<usize> {
+        if self.table.metric != Metric::Ordinal {
+            return None;
+        }
+        Some(self.table.pairs().filter(|(a, b)| (a.score - b.score).abs() <= 1.0).count())
+    }
+
+    /// For each two raters who share an item, the earlier rater first.
+    pub fn between_raters(&self) -> BTreeMap<(usize, usize), PairAgreement> {
+        let weights = if self.table.metric == Metric::Nominal { Weights::Plain } else { Weights::Quadratic };
+        let has_enough_tasks = self.reliability.shown().is_some();
+        let mut all = BTreeMap::new();
+        for (raters, scores) in self.table.by_pair_of_raters() {
+            let same = scores.iter().filter(|(a, b)| a == b).count();
+            let kappa = if has_enough_tasks { cohen_kappa(&scores, weights).ok() } else { None };
+            all.insert(raters, PairAgreement { items: scores.len(), same, kappa });
+        }
+        all
     }
 }
