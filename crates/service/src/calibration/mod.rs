@@ -1,6 +1,7 @@
 //! The loop of calibration: suggesting a round, revealing it, repairing the rubric and verifying it.
 
 mod accuracy;
+mod agreement_csv;
 mod decisions;
 mod discussions;
 mod ratings;
