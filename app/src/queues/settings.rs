@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Edit, Role, User, WorklistKind, paths};
+use stepmark_model::{Role, User, WorklistKind, paths};
 use stepmark_service::{QueueSettings, WorklistStatus};
 
 use super::new::{Form, gold_field, overlap_fields, sample_fields};
@@ -52,9 +52,6 @@ pub struct Wider {
 }
 
 pub async fn widen(visit: Visit, Id(id): Id, Fields(Wider { share }): Fields<Wider>) -> Reply {
-    let WorklistStatus { worklist, reviewers, .. } = visit.service.worklist(&visit.actor, id).await?;
-    let seen = QueueSettings::of(&worklist, &reviewers);
-    let wider = QueueSettings { sample_share: share.max(seen.sample_share), ..seen.clone() };
-    visit.service.change_queue(&visit.actor, id, Edit::new(seen, wider)).await?;
+    visit.service.widen_sample(&visit.actor, id, share).await?;
     redirect(&paths::queues::QUEUE.with(id))
 }

@@ -56,6 +56,26 @@ impl Service {
         id: i64,
         edit: impl Into<Edit<QueueSettings>>,
     ) -> Result<()> {
+        let edit = edit.into();
+        self.edit_queue(actor, id, |_| edit).await
+    }
+
+    /// Raises a queue's random sample to `share`. One that is as wide already stays as it is.
+    pub async fn widen_sample(&self, actor: &Actor, id: i64, share: f64) -> Result<()> {
+        let widen = |current: &QueueSettings| {
+            let wider = QueueSettings { sample_share: share.max(current.sample_share), ..current.clone() };
+            Edit::new(current.clone(), wider)
+        };
+        self.edit_queue(actor, id, widen).await
+    }
+
+    /// `edit_of` is given the settings as they stand under the lock.
+    async fn edit_queue(
+        &self,
+        actor: &Actor,
+        id: i64,
+        edit_of: impl FnOnce(&QueueSettings) -> Edit<QueueSettings>,
+    ) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write_bulk().await?;
         tx.lock(Lock::Worklist(id)).await?;
@@ -70,7 +90,8 @@ impl Service {
             QueueSettings { instructions, reviewers, overlap, ..settings }
         };
         let members = tx.worklist_reviewers(id).await?;
-        let settings = edit.into().map(tidy).onto(&tidy(QueueSettings::of(&list, &members)))?;
+        let current = tidy(QueueSettings::of(&list, &members));
+        let settings = edit_of(&current).map(tidy).onto(&current)?;
         match list.kind {
             WorklistKind::Queue => settings.apply_to_queue(&mut list)?,
             WorklistKind::Round if list.revealed_at.is_none() => {
