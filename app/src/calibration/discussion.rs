@@ -58,8 +58,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(at): Params<At>) -> Reply {
     let results = service.round_results(actor, id).await?;
     let (all, own) = (&results.disagreements, at.topic());
     let wanted = own.clone().or(live.clone().map(|live| live.topic));
-    let found = all.iter().position(|&item| Some(results.topic(item)) == wanted);
-    let place = found.or_else(|| all.iter().position(|&item| results.decision(item).is_none())).unwrap_or(0);
+    let place = results.place_to_discuss(wanted.as_ref());
     let each = service.discussed(actor, &results, all.get(place..=place).unwrap_or_default()).await?.pop();
     let next_rubric = service.next_rubric(actor, id).await?;
     let title = phrase!("Discussion: {name}", "讨论：{name}", name = &results.worklist.name);
@@ -138,7 +137,7 @@ fn bar(
 fn record(worklist: i64, each: &Discussed) -> AnyView {
     let Discussed { item, record, trajectory, .. } = each;
     let nodes = &record.story.nodes;
-    let step = items::step_at_hand(each);
+    let step = each.step_at_hand();
     let all: Vec<usize> = (0..nodes.len()).filter(|&index| !nodes[index].folded).collect();
     let at = all.iter().position(|&index| nodes[index].step == Some(step)).unwrap_or(0);
     let (from, to) = (at.saturating_sub(AROUND), (at + AROUND).min(all.len()));

@@ -2,12 +2,11 @@
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_analysis::agreement::Rating;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::paths::review::review_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{SpanKind, Topic, Worklist, phrase};
+use stepmark_model::{Topic, Worklist, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
 use crate::review::verdict::{self, answers};
@@ -34,53 +33,19 @@ impl ItemFilter {
     pub fn path(&self, results: &RoundResults) -> String {
         with_query(&paths::calibration::ITEMS.with(results.worklist.id), self)
     }
-
-    fn among(&self, results: &RoundResults) -> Vec<usize> {
-        let mut items = match results.measures.iter().find(|measure| Some(measure.key()) == self.measure) {
-            None => results.disagreements.clone(),
-            Some(measure) => {
-                let has_levels = |item: &&Vec<Rating>| {
-                    let given =
-                        |level: usize| item.iter().filter(|rating| rating.score == level as f64).count();
-                    self.level.iter().all(|&level| {
-                        given(level) >= self.level.iter().filter(|&&other| other == level).count()
-                    })
-                };
-                let has_raters = |item: &&Vec<Rating>| {
-                    self.rater
-                        .iter()
-                        .all(|name| item.iter().any(|rating| results.raters[rating.rater] == *name))
-                };
-                let mut items: Vec<usize> = measure
-                    .table
-                    .paired()
-                    .filter(has_levels)
-                    .filter(has_raters)
-                    .map(|item| item[0].item)
-                    .collect();
-                items.sort_by_cached_key(|item| {
-                    results.disagreements.iter().position(|other| other == item).unwrap_or(usize::MAX)
-                });
-                items
-            }
-        };
-        items.retain(|&item| {
-            self.rater.iter().all(|name| results.items[item].answers.iter().any(|(other, _)| other == name))
-        });
-        items
-    }
 }
 
 pub async fn show(visit: Visit, Id(id): Id, Params(filter): Params<ItemFilter>) -> Reply {
     let results = visit.service.round_results(&visit.actor, id).await?;
-    let (all, page) = (filter.among(&results), filter.page.unwrap_or(1).max(1));
+    let all = results.items_behind(filter.measure.as_deref(), &filter.level, &filter.rater);
+    let page = filter.page.unwrap_or(1).max(1);
     let shown = visit
         .service
         .discussed(&visit.actor, &results, all.chunks(PER_PAGE).nth(page as usize - 1).unwrap_or_default())
         .await?;
     let list = &results.worklist;
     Ok(visit.page(phrase!("{name}", "{name}", name = &list.name), || {
-        let measure = results.measures.iter().find(|measure| Some(measure.key()) == filter.measure);
+        let measure = filter.measure.as_deref().and_then(|key| results.measure(key));
         let levels = filter.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
         let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
         view! {
@@ -93,17 +58,6 @@ pub async fn show(visit: Visit, Id(id): Id, Params(filter): Params<ItemFilter>) 
             {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| ItemFilter { page: Some(page), ..filter.clone() }.path(&results))}
         }
     }))
-}
-
-/// The decision point, else a step that somebody chose or quoted, else the agent's last.
-pub fn step_at_hand(Discussed { item, record, .. }: &Discussed) -> u32 {
-    let story = &record.story;
-    let named = item.answers.iter().flat_map(|(_, answer)| {
-        answer.step().into_iter().chain(answer.quotes.iter().map(|quote| quote.span.as_str()))
-    });
-    let step_with = |span: &str| story.nodes.iter().find(|node| node.span.id == span)?.step;
-    let last = || story.steps().filter(|node| node.span.kind != SpanKind::User).last()?.step;
-    [item.question.span.as_str()].into_iter().chain(named).find_map(step_with).or_else(last).unwrap_or(1)
 }
 
 /// The step, as a link, and the question.

@@ -8,7 +8,6 @@ use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Level, Phrase, Role, RubricVersion, paths};
 use stepmark_service::{Discussed, Repair};
 
-use super::items;
 use crate::ui::language::say;
 use crate::ui::names::rubric_title;
 use crate::ui::widgets::{hidden_field, seen_field, text_area};
@@ -40,7 +39,7 @@ pub async fn save(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
 pub fn levels(visit: &Visit, worklist: i64, next: &RubricVersion, each: &Discussed) -> Option<AnyView> {
     let criterion =
         next.rubric.criterion(&each.criterion.key).filter(|criterion| !criterion.levels.is_empty())?;
-    let (story, step) = (&each.record.story, items::step_at_hand(each));
+    let (story, step) = (&each.record.story, each.step_at_hand());
     let level = |level: &Level| {
         let example = (!level.example.is_blank()).then(|| view! { <span class="example">{tf!("Example: {text}", "示例：{text}", text = say(&level.example))}</span> });
         let wording = view! { <b>{say(&level.name)}</b> " " <span class="anchor">{say(&level.anchor)}</span> {example} };

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
+use stepmark_analysis::agreement::Rating;
 use stepmark_analysis::calibration::{
     Measure, Rated, ScoreGap, StepAgreement, add_implied_answers, measures, rated_items, score_gap,
     step_agreement,
@@ -10,7 +11,7 @@ use stepmark_analysis::calibration::{
 use stepmark_analysis::verdict::{self, Rubrics};
 use stepmark_model::{
     Answer, AnswerState, Checkpoint, Criterion, Decision, Error, Listed, Result, Review, ReviewState, Role,
-    RubricVersion, Scale, Topic, Worklist, WorklistKind, phrase,
+    RubricVersion, Scale, SpanKind, Topic, Worklist, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -46,7 +47,62 @@ pub struct Discussed {
     pub decision: Option<Decision>,
 }
 
+impl Discussed {
+    /// The decision point, else a step that somebody chose or quoted, else the agent's last.
+    pub fn step_at_hand(&self) -> u32 {
+        let story = &self.record.story;
+        let mut spans = vec![self.item.question.span.as_str()];
+        for (_, answer) in &self.item.answers {
+            spans.extend(answer.step());
+            spans.extend(answer.quotes.iter().map(|quote| quote.span.as_str()));
+        }
+        let step_with = |span: &str| story.nodes.iter().find(|node| node.span.id == span)?.step;
+        let last = || story.steps().filter(|node| node.span.kind != SpanKind::User).last()?.step;
+        spans.into_iter().find_map(step_with).or_else(last).unwrap_or(1)
+    }
+}
+
+/// A level that is named twice must have been given twice.
+fn has_levels(ratings: &[Rating], levels: &[usize]) -> bool {
+    levels.iter().all(|&level| {
+        let given = ratings.iter().filter(|rating| rating.score == level as f64).count();
+        given >= levels.iter().filter(|&&other| other == level).count()
+    })
+}
+
 impl RoundResults {
+    pub fn measure(&self, key: &str) -> Option<&Measure> {
+        self.measures.iter().find(|measure| measure.key() == key)
+    }
+
+    /// The items of a measure that were given these `levels` and that all these `raters` answered, the worst
+    /// disagreement first. With no such measure, the disagreements that they all answered.
+    pub fn items_behind(&self, measure: Option<&str>, levels: &[usize], raters: &[String]) -> Vec<usize> {
+        let Some(measure) = measure.and_then(|key| self.measure(key)) else {
+            let has_raters = |&item: &usize| {
+                raters.iter().all(|name| self.items[item].answers.iter().any(|(other, _)| other == name))
+            };
+            return self.disagreements.iter().copied().filter(has_raters).collect();
+        };
+        let has_raters = |ratings: &[Rating]| {
+            raters.iter().all(|name| ratings.iter().any(|rating| self.raters[rating.rater] == *name))
+        };
+        let matching =
+            measure.table.paired().filter(|ratings| has_levels(ratings, levels) && has_raters(ratings));
+        let mut items: Vec<usize> = matching.map(|ratings| ratings[0].item).collect();
+        items.sort_by_cached_key(|item| {
+            self.disagreements.iter().position(|other| other == item).unwrap_or(usize::MAX)
+        });
+        items
+    }
+
+    /// A place in `disagreements`: that of `topic`, else the first without a verdict, else the first.
+    pub fn place_to_discuss(&self, topic: Option<&Topic>) -> usize {
+        let all = &self.disagreements;
+        let of_topic = all.iter().position(|&item| Some(&self.topic(item)) == topic);
+        of_topic.or_else(|| all.iter().position(|&item| self.decision(item).is_none())).unwrap_or(0)
+    }
+
     pub fn topic(&self, item: usize) -> Topic {
         Topic { trajectory: self.items[item].trajectory, question: self.items[item].question.clone() }
     }
