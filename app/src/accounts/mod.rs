@@ -1,11 +1,13 @@
 //! People: signing in, a person's own account, the accounts and the audit log.
 
 pub mod audit;
+mod invitations;
 pub mod own_account;
 pub mod people;
 mod preferences;
 mod shown_once;
 pub mod sign_in;
+mod tokens;
 
 use stepmark_model::paths;
 
@@ -21,13 +23,13 @@ pub fn routes() -> Vec<Route> {
         Route::post(paths::accounts::PREFERENCES, preferences::set_preferences),
         Route::get(paths::accounts::OWN, own_account::show),
         Route::post(paths::accounts::PASSWORD, own_account::change_password),
-        Route::post(paths::accounts::TOKENS, own_account::create_token),
-        Route::post(paths::accounts::REVOKE_TOKEN, own_account::revoke_token),
+        Route::post(paths::accounts::TOKENS, tokens::create),
+        Route::post(paths::accounts::REVOKE_TOKEN, tokens::revoke),
         Route::get(paths::accounts::AUDIT, audit::show),
         Route::get(paths::accounts::USERS, people::show),
-        Route::post(paths::accounts::INVITATIONS, people::invite),
-        Route::post(paths::accounts::WITHDRAW_INVITATION, people::withdraw),
+        Route::post(paths::accounts::INVITATIONS, invitations::invite),
+        Route::post(paths::accounts::WITHDRAW_INVITATION, invitations::withdraw),
         Route::post(paths::accounts::USER, people::update),
-        Route::post(paths::accounts::RESET_PASSWORD, people::reset),
+        Route::post(paths::accounts::RESET_PASSWORD, invitations::reset),
     ]
 }

@@ -7,9 +7,10 @@ use axum_extra::extract::cookie::Cookie;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
-use stepmark_model::{paths, phrase};
+use stepmark_model::{Invitation, User, paths, phrase};
 use stepmark_service::MIN_PASSWORD;
 
+use crate::ui::fields::HiddenField;
 use crate::ui::language::name_of;
 use crate::ui::shell::Render;
 
@@ -22,23 +23,7 @@ pub struct Credentials {
 }
 
 pub async fn show(visit: Visit, Params(Credentials { back, .. }): Params<Credentials>) -> Reply {
-    Ok(visit.page(phrase!("Sign in", "登录"), || {
-        view! {
-            <form class="card narrow stack" method="post" action=paths::accounts::SIGN_IN data-inline>
-                <h1>{t!("Sign in", "登录")}</h1>
-                <input type="hidden" name="back" value=back />
-                <label>{t!("Name", "用户名")}<input name="name" required autofocus autocomplete="username" /></label>
-                <label>{t!("Password", "密码")}<input name="password" type="password" required autocomplete="current-password" /></label>
-                <button class="primary">{t!("Sign in", "登录")}</button>
-                <p class="muted">
-                    {t!(
-                        "No account, or a forgotten password? Ask an admin for a link. On a new server, open the link that it printed at start.",
-                        "没有账号或忘记密码？请向管理员索取链接。若是新部署的服务器，请打开它启动时打印的链接。"
-                    )}
-                </p>
-            </form>
-        }
-    }))
+    Ok(visit.page(phrase!("Sign in", "登录"), || view! { <SignInForm back /> }))
 }
 
 pub async fn submit(visit: Visit, Fields(form): Fields<Credentials>) -> Reply {
@@ -54,7 +39,75 @@ pub async fn sign_out(visit: Visit, cookies: CookieJar) -> Reply {
         .into_response())
 }
 
-pub fn new_password_field() -> AnyView {
+pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
+    let (invitation, user) = visit.service.invitation(&secret).await?;
+    Ok(visit.page(phrase!("Join", "加入"), || view! { <JoinForm invitation user /> }))
+}
+
+pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
+    let cookie = visit.service.join(&secret, &form.name, &form.password).await?;
+    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::my_work::HOME)?).into_response())
+}
+
+#[component]
+fn SignInForm(back: String) -> AnyView {
+    let advice = t!(
+        "No account, or a forgotten password? Ask an admin for a link. On a new server, open the link that it printed at start.",
+        "没有账号或忘记密码？请向管理员索取链接。若是新部署的服务器，请打开它启动时打印的链接。"
+    );
+    view! {
+        <form class="card narrow stack" method="post" action=paths::accounts::SIGN_IN data-inline>
+            <h1>{t!("Sign in", "登录")}</h1>
+            <HiddenField name="back" value=back />
+            <label>
+                {t!("Name", "用户名")}
+                <input name="name" required autofocus autocomplete="username" />
+            </label>
+            <label>
+                {t!("Password", "密码")}
+                <input name="password" type="password" required autocomplete="current-password" />
+            </label>
+            <button class="primary">{t!("Sign in", "登录")}</button>
+            <p class="muted">{advice}</p>
+        </form>
+    }
+    .into_any()
+}
+
+/// With a `user`, it sets their password and makes no account.
+#[component]
+fn JoinForm(invitation: Invitation, user: Option<User>) -> AnyView {
+    let is_reset = user.is_some();
+    let title = if is_reset {
+        t!("Choose a new password", "设置新密码")
+    } else if invitation.first_admin {
+        t!("Make the first admin", "创建首位管理员")
+    } else {
+        t!("Join Stepmark", "加入 Stepmark")
+    };
+    let action = if is_reset {
+        t!("Save and sign in", "保存并登录")
+    } else {
+        t!("Create account", "创建账号")
+    };
+    let name = user.map(|user| user.name);
+    view! {
+        <form class="card narrow stack" method="post" data-inline>
+            <h1>{title}</h1>
+            <p class="muted">{tf!("Role: {role}", "角色：{role}", role = name_of(invitation.role))}</p>
+            <label>
+                {t!("Name", "用户名")}
+                <input name="name" required autofocus autocomplete="username" readonly=is_reset value=name />
+            </label>
+            <NewPasswordField />
+            <button class="primary">{action}</button>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn NewPasswordField() -> AnyView {
     view! {
         <label>
             {tf!("New password ({MIN_PASSWORD} characters or more)", "新密码（至少 {MIN_PASSWORD} 个字符）")}
@@ -62,30 +115,4 @@ pub fn new_password_field() -> AnyView {
         </label>
     }
     .into_any()
-}
-
-pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
-    let (invitation, user) = visit.service.invitation(&secret).await?;
-    Ok(visit.page(phrase!("Join", "加入"), || {
-        let (title, button) = match &user {
-            Some(_) => (t!("Choose a new password", "设置新密码"), t!("Save and sign in", "保存并登录")),
-            None if invitation.first_admin => (t!("Make the first admin", "创建首位管理员"), t!("Create account", "创建账号")),
-            None => (t!("Join Stepmark", "加入 Stepmark"), t!("Create account", "创建账号")),
-        };
-        let (is_reset, name) = (user.is_some(), user.map(|user| user.name));
-        view! {
-            <form class="card narrow stack" method="post" data-inline>
-                <h1>{title}</h1>
-                <p class="muted">{tf!("Role: {role}", "角色：{role}", role = name_of(invitation.role))}</p>
-                <label>{t!("Name", "用户名")}<input name="name" required autofocus autocomplete="username" readonly=is_reset value=name /></label>
-                {new_password_field()}
-                <button class="primary">{button}</button>
-            </form>
-        }
-    }))
-}
-
-pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
-    let cookie = visit.service.join(&secret, &form.name, &form.password).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::my_work::HOME)?).into_response())
 }
