@@ -1,5 +1,6 @@
 //! Graders: machine graders against people.
 
+mod card;
 mod import;
 pub mod list;
 
