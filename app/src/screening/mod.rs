@@ -1,6 +1,7 @@
 //! Screening: the rules that flag trajectories.
 
 pub mod own_rules;
+mod preview;
 mod records;
 pub mod rules;
 
@@ -12,7 +13,7 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::get(paths::screening::RULES, rules::show),
         Route::post(paths::screening::RULES, rules::save),
-        Route::get(paths::screening::PREVIEW, own_rules::preview),
+        Route::get(paths::screening::PREVIEW, preview::show),
         Route::post(paths::screening::OWN_RULES, own_rules::change),
     ]
 }

@@ -11,14 +11,19 @@ use crate::ui::numbers::{count, precision};
 
 pub type Records = HashMap<String, RuleRecord>;
 
-/// The cells that say how a rule has done.
-pub fn record_cells(key: &str, records: &Records) -> AnyView {
-    let RuleRecord { trajectories, votes } = records.get(key).copied().unwrap_or_default();
-    let link = list_path(&Filter {
-        flag: Some(key.to_owned()),
+/// The cells that say how the rule with this key has done.
+#[component]
+pub fn RecordCells<'a>(rule: &'a str, records: &'a Records) -> AnyView {
+    let RuleRecord { trajectories, votes } = records.get(rule).copied().unwrap_or_default();
+    let flagged = Filter {
+        flag: Some(rule.to_owned()),
         sort: Some(SortKey::Suspicion),
         desc: true,
         ..Filter::default()
-    });
-    view! { <td class="number"><a href=link>{count(trajectories)}</a></td><td class="nowrap">{precision(votes)}</td> }.into_any()
+    };
+    view! {
+        <td class="number"><a href=list_path(&flagged)>{count(trajectories)}</a></td>
+        <td class="nowrap">{precision(votes)}</td>
+    }
+    .into_any()
 }
