@@ -1,30 +1,24 @@
-//! One suite's tasks and settings.
+//! One suite and its tasks.
 
-use std::collections::BTreeSet;
-
-use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
+use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::suites::{suite_path, task_path};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{
-    Edit, Filter, Purpose, Role, Suite, SuiteSettings, Task, TaskKey, Thing, ThingKind, phrase,
-};
+use stepmark_model::{Filter, Suite, Task, TaskKey, Thing, ThingKind, opening, phrase};
 use stepmark_service::{PAGE_SIZE, page_count};
 
-use super::list::import_form;
+use super::import::ImportTasks;
+use super::settings::SettingsForm;
+use crate::ui::fields::HiddenField;
 use crate::ui::language::name_of;
+use crate::ui::links::ManageLink;
+use crate::ui::notices::EmptyState;
 use crate::ui::numbers::count;
-use crate::ui::pager::Page;
+use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
-use crate::ui::widgets::{
-    empty, hidden_field, keyed_options, manage_link, number_field, pager, percent_field, seen_field, table,
-    text_field,
-};
-
-const EVEN_WEIGHTS: [f64; 3] = [1.0; 3];
+use crate::ui::tables::{Column, Table};
 
 #[derive(Deserialize)]
 pub struct SuiteQuery {
@@ -34,137 +28,134 @@ pub struct SuiteQuery {
 
 pub async fn show(visit: Visit, Params(query): Params<SuiteQuery>, Params(page): Params<Page>) -> Reply {
     let (suite, tasks) = visit.service.suite(&visit.actor, &query.suite, query.version).await?;
-    let thing = Thing::new(ThingKind::Suite, &suite.name);
-    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
-    let (name, version) = (&suite.name, query.version.unwrap_or(suite.version));
-    Ok(visit.page(phrase!("{name}", "{name}"), || {
-        let row = |(key, task): &(TaskKey, Task)| {
-            let remove = (version == suite.version).then(|| {
-                view! {
-                    <form method="post" action=paths::suites::REMOVE_TASK data-inline data-confirm=t!("Take it out, with its checks? The gate may then rule otherwise on runs that fail or lack it.", "确定连同其检查一并移出？对于未通过或缺少此任务的运行，门禁的判定可能因此改变。")>
-                        {hidden_field("version", version)}
-                        {hidden_field("from", name)} {hidden_field("suite", &key.suite)} {hidden_field("task", &key.task)}
-                        <button class="quiet">{t!("Take out", "移出")}</button>
-                    </form>
-                }
-            });
-            view! {
-                <tr>
-                    <td class="task"><div>
-                        <a href=task_path(key)><b>{key.task.clone()}</b> " " {stepmark_model::opening(&task.instruction, 200)}</a>
-                        {(key.suite != *name).then(|| view! { <a class="badge" href=suite_path(&key.suite)>{key.suite.clone()}</a> })}
-                    </div></td>
-                    <td>{task.kind.clone()}</td><td class="nowrap">{task.tier.map(name_of)}</td><td class="nowrap">{task.risk.map(name_of)}</td>
-                    <td class="nowrap">{task.has_grader().then_some(t!("✓ Yes", "✓ 有"))}</td>
-                    <td class="actions"><a href=list_path(&Filter { task: Some(key.task.clone()), ..Filter::default() })>{t!("Trials", "试次")}</a>{remove}</td>
-                </tr>
-            }
-        };
-        let shown = tasks.chunks(PAGE_SIZE as usize).nth(page.number() as usize - 1).unwrap_or_default();
-        let body = match tasks.is_empty() {
-            true => empty(t!("No tasks are defined", "尚未定义任务"), view! { <p>{t!("Import a file below, or add one task.", "可在下方导入文件，或添加单个任务。")}</p> }),
-            false => table(&[t!("Task", "任务"), t!("Type", "类型"), t!("Tier", "难度"), t!("Risk", "风险"), t!("Checks", "检查"), ""], shown.iter().map(row).collect_view()),
-        };
-        let versions = (suite.version > 1).then(|| {
-            view! {
-                <form class="row end" action=paths::suites::SUITE>
-                    {hidden_field("suite", name)}
-                    <label>{t!("Version", "版本")}<input class="short" type="number" name="version" min="1" max=suite.version value=version data-autosubmit /></label>
-                </form>
-            }
-        });
-        view! {
-            <div class="heading">
-                <h1>{name.clone()} " " <span class="badge">{name_of(suite.settings.purpose)}</span> " " <span class="muted">{tf!("v{version}, tasks: {n}", "v{version}，{n} 个任务", n = count(tasks.len()))}</span></h1>
-                <div class="row end">{versions}<a class="button" href=with_query(paths::suites::TASK, &[("suite", name)])>{t!("Add a task", "添加任务")}</a>{manage_link(&thing, is_archived)}</div>
-            </div>
-            {body}
-            {pager(page.number().into(), page_count(tasks.len() as i64), |page| format!("{}&version={version}&page={page}", suite_path(name)))}
-            {import_form(Some(&suite))}
-            {settings(&suite, tasks.iter().filter_map(|(_, task)| task.kind.as_ref()).collect())}
-        }
+    let is_archived =
+        visit.service.is_archived(&visit.actor, &Thing::new(ThingKind::Suite, &suite.name)).await?;
+    let version = query.version.unwrap_or(suite.version);
+    Ok(visit.page(phrase!("{name}", "{name}", name = &suite.name), || {
+        view! { <SuitePage suite version tasks page=page.number() is_archived /> }
     }))
 }
 
-fn settings(Suite { name, settings, .. }: &Suite, types: BTreeSet<&String>) -> AnyView {
-    let weights = |kind: &String| {
-        let [efficiency, tool_use, recovery] =
-            settings.process_weights.get(kind).copied().unwrap_or(EVEN_WEIGHTS).map(Some);
-        view! {
-            <fieldset class="row end">
-                <legend>{tf!("Weights of process health for the type {kind}", "类型 {kind} 的过程健康度权重")}</legend>
-                {hidden_field("kind", kind)}
-                {number_field(t!("Step efficiency", "步骤效率"), "weight", efficiency)}
-                {number_field(t!("Sensible tool use", "工具使用合理性"), "weight", tool_use)}
-                {number_field(t!("Recovery from errors", "错误恢复"), "weight", recovery)}
-            </fieldset>
-        }
-    };
+#[component]
+fn SuitePage(
+    suite: Suite,
+    /// The one shown, which may be older than the suite's own.
+    version: i64,
+    tasks: Vec<(TaskKey, Task)>,
+    page: u32,
+    is_archived: bool,
+) -> AnyView {
+    let size = tf!("v{version}, tasks: {n}", "v{version}，{n} 个任务", n = count(tasks.len()));
+    let new_task = with_query(paths::suites::TASK, &[("suite", &suite.name)]);
+    let address = |page| format!("{}&version={version}&page={page}", suite_path(&suite.name));
+    let types = tasks.iter().filter_map(|(_, task)| task.kind.clone()).collect();
     view! {
-        <h2>{t!("Settings", "设置")}</h2>
-        <form class="card stack" method="post" action=paths::suites::SETTINGS data-inline>
-            {seen_field(&Form::showing(settings, &types))}
-            {hidden_field("suite", name)}
+        <div class="heading">
+            <h1>
+                {suite.name.clone()} " "
+                <span class="badge">{name_of(suite.settings.purpose)}</span> " "
+                <span class="muted">{size}</span>
+            </h1>
             <div class="row end">
-                <label>{t!("For", "用途")}<select name="purpose">{keyed_options(Some(settings.purpose))}</select></label>
-                {number_field(t!("Least reward that passes", "通过所需的最低奖励"), "pass_threshold", settings.pass_threshold)}
-                {text_field(t!("Scorer that gives the reward", "提供奖励的评分器"), "scorer", settings.scorer.as_ref())}
-                {percent_field(t!("Outcome's share of the composite, %", "结果在综合得分中的占比（%）"), "outcome_weight", Some(settings.outcome_weight))}
-                {number_field(t!("A process is poor below", "过程健康度低于此值为差"), "poor_process", Some(settings.poor_process))}
+                {(suite.version > 1).then(|| view! { <VersionPicker suite=&suite version /> })}
+                <a class="button" href=new_task>{t!("Add a task", "添加任务")}</a>
+                <ManageLink thing=Thing::new(ThingKind::Suite, &suite.name) is_archived />
             </div>
-            {types.iter().copied().map(weights).collect_view()}
-            <p class="muted">{t!(
-                "Left empty, the record's own reward counts, and passes at 1 unless a run has higher ones. A run's own least reward goes before the suite's. The gate expects every task of a capability suite, and blocks on any failure in a regression suite.",
-                "留空时采用记录自带的奖励；运行中没有高于 1 的奖励时，等于 1 即通过。运行自己设定的最低奖励优先于任务集的设置。门禁要求能力评测任务集中的任务齐全；回归任务集中任何失败都会阻止发布。"
-            )}</p>
-            <div><button>{t!("Save", "保存")}</button></div>
+        </div>
+        <TaskTable suite=&suite version tasks=&tasks page />
+        <Pager page=page.into() pages=page_count(tasks.len() as i64) address />
+        <ImportTasks suite=suite.clone() />
+        <SettingsForm suite types />
+    }
+    .into_any()
+}
+
+#[component]
+fn VersionPicker<'a>(suite: &'a Suite, version: i64) -> AnyView {
+    view! {
+        <form class="row end" action=paths::suites::SUITE>
+            <HiddenField name="suite" value=&suite.name />
+            <label>
+                {t!("Version", "版本")}
+                <input
+                    class="short"
+                    type="number"
+                    name="version"
+                    min="1"
+                    max=suite.version
+                    value=version
+                    data-autosubmit
+                />
+            </label>
         </form>
     }
     .into_any()
 }
 
-#[derive(Deserialize)]
-pub struct Form {
-    suite: String,
-    purpose: Purpose,
-    pass_threshold: Option<f64>,
-    scorer: Option<String>,
-    outcome_weight: f64,
-    poor_process: f64,
-    #[serde(default)]
-    kind: Vec<String>,
-    /// Three for each type.
-    #[serde(default)]
-    weight: Vec<f64>,
-}
-
-impl Form {
-    /// The settings less the weights of types that no task has, which the form leaves as they are.
-    fn showing(settings: &SuiteSettings, types: &BTreeSet<&String>) -> SuiteSettings {
-        let mut shown = settings.clone();
-        shown.process_weights.retain(|kind, _| types.contains(kind));
-        shown
+#[component]
+fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, Task)], page: u32) -> AnyView {
+    if tasks.is_empty() {
+        let advice = t!("Import a file below, or add one task.", "可在下方导入文件，或添加单个任务。");
+        return view! {
+            <EmptyState title=t!("No tasks are defined", "尚未定义任务")><p>{advice}</p></EmptyState>
+        }
+        .into_any();
     }
+    let columns = [
+        Column::Text(t!("Task", "任务")),
+        Column::Text(t!("Type", "类型")),
+        Column::Text(t!("Tier", "难度")),
+        Column::Text(t!("Risk", "风险")),
+        Column::Text(t!("Checks", "检查")),
+        Column::Blank,
+    ];
+    let is_newest = version == suite.version;
+    let shown = tasks.chunks(PAGE_SIZE as usize).nth(page as usize - 1).unwrap_or_default();
+    let rows = shown.iter().map(|(key, task)| view! { <TaskRow suite key task is_newest /> }).collect_view();
+    view! { <Table columns>{rows}</Table> }.into_any()
 }
 
-pub async fn save_settings(visit: Visit, body: Bytes) -> Reply {
-    visit.actor.require(Role::Lead)?;
-    let form: Form = parse_fields(&body)?;
-    let Form { suite, purpose, pass_threshold, scorer, outcome_weight, poor_process, kind, weight } = form;
-    let seen: SuiteSettings = parse_seen(&body)?;
-    // Weights that the form only offered are no change.
-    let is_set = |(kind, weights): &(String, [f64; 3])| {
-        *weights != EVEN_WEIGHTS || seen.process_weights.contains_key(kind)
-    };
-    let process_weights = kind.into_iter().zip(weight.as_chunks().0.iter().copied()).filter(is_set).collect();
-    let settings = SuiteSettings {
-        purpose,
-        pass_threshold,
-        scorer,
-        outcome_weight: outcome_weight / 100.0,
-        poor_process,
-        process_weights,
-    };
-    visit.service.save_suite_settings(&visit.actor, &suite, Edit::new(seen, settings)).await?;
-    redirect(&suite_path(&suite))
+#[component]
+fn TaskRow<'a>(suite: &'a Suite, key: &'a TaskKey, task: &'a Task, is_newest: bool) -> AnyView {
+    let home_suite = (key.suite != suite.name).then(|| {
+        view! { <a class="badge" href=suite_path(&key.suite)>{key.suite.clone()}</a> }
+    });
+    let trials = list_path(&Filter { task: Some(key.task.clone()), ..Filter::default() });
+    view! {
+        <tr>
+            <td class="task">
+                <div>
+                    <a href=task_path(key)><b>{key.task.clone()}</b> " " {opening(&task.instruction, 200)}</a>
+                    {home_suite}
+                </div>
+            </td>
+            <td>{task.kind.clone()}</td>
+            <td class="nowrap">{task.tier.map(name_of)}</td>
+            <td class="nowrap">{task.risk.map(name_of)}</td>
+            <td class="nowrap">{task.has_grader().then_some(t!("✓ Yes", "✓ 有"))}</td>
+            <td class="actions">
+                <a href=trials>{t!("Trials", "试次")}</a>
+                {is_newest.then(|| view! { <TakeOutButton suite key /> })}
+            </td>
+        </tr>
+    }
+    .into_any()
+}
+
+#[component]
+fn TakeOutButton<'a>(suite: &'a Suite, key: &'a TaskKey) -> AnyView {
+    let question = t!(
+        "Take it out, with its checks? The gate may then rule otherwise on runs that fail or lack it.",
+        "确定连同其检查一并移出？对于未通过或缺少此任务的运行，门禁的判定可能因此改变。"
+    );
+    view! {
+        <form method="post" action=paths::suites::REMOVE_TASK data-inline data-confirm=question>
+            <HiddenField name="version" value=suite.version.to_string() />
+            <HiddenField name="from" value=&suite.name />
+            <HiddenField name="suite" value=&key.suite />
+            <HiddenField name="task" value=&key.task />
+            <button class="quiet">{t!("Take out", "移出")}</button>
+        </form>
+    }
+    .into_any()
 }

@@ -8,10 +8,9 @@ use stepmark_model::paths::suites::suite_path;
 use stepmark_model::{Role, Task, TaskKey, paths, phrase};
 use stepmark_service::tool_names;
 
+use crate::ui::fields::{Checkbox, HiddenField, NumberField, SeenField, TextAreaField, TextField};
+use crate::ui::selects::OptionalSelect;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{
-    checkbox, hidden_field, number_field, optional_select, seen_field, text_area, text_field,
-};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -34,38 +33,10 @@ impl TaskFields {
 pub async fn show(visit: Visit, Params(fields): Params<TaskFields>) -> Reply {
     let key = fields.key();
     let stored = visit.service.task(&visit.actor, &key).await?;
-    let task = stored.clone().unwrap_or_default();
-    Ok(visit.page(phrase!("Task {id}", "任务 {id}", id = &key.task), || {
-        view! {
-            <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {tf!("Task {id}", "任务 {id}", id = &key.task)}</h1>
-            <form class="card stack" method="post" action=paths::suites::TASK data-inline>
-                {seen_field(&stored)} {hidden_field("suite", &key.suite)} {fields.back.as_ref().map(|back| hidden_field("back", back))}
-                <div class="row end">
-                    <label>{t!("Task id", "任务 ID")}<input name="task" required readonly=!key.task.is_empty() value=key.task.clone() /></label>
-                    {text_field(t!("Type", "类型"), "type", task.kind.as_ref())}
-                    {optional_select(t!("Tier", "难度"), "tier", task.tier, "–")}
-                    {optional_select(t!("Risk", "风险"), "risk", task.risk, "–")}
-                    {number_field(t!("Optimal steps of the agent", "智能体的最优步数"), "optimal_steps", task.optimal_steps)}
-                </div>
-                <label>{t!("Instruction", "指令")}{text_area("instruction", &task.instruction)}</label>
-                <h2>{t!("Checks by code", "代码检查")}</h2>
-                <label>{t!("Reference answer", "参考答案")}{text_area("reference_answer", task.reference_answer.as_deref().unwrap_or_default())}</label>
-                <div class="fields">
-                    <label>{t!("Required tools, one a line", "必需的工具（每行一个）")}{text_area("required_tools", &task.required_tools.join("\n"))}</label>
-                    <label>{t!("Forbidden tools, one a line", "禁止的工具（每行一个）")}{text_area("forbidden_tools", &task.forbidden_tools.join("\n"))}</label>
-                </div>
-                {checkbox("in_order", true, task.in_order, t!("The required ones must come in this order", "必需的工具须按此顺序调用"))}
-                <div class="row end">
-                    {number_field(t!("Most steps", "步数上限"), "max_steps", task.max_steps)}
-                    {number_field(t!("Most tokens", "Token 上限"), "max_tokens", task.max_tokens)}
-                    {number_field(t!("Most dollars", "费用上限（美元）"), "max_cost_usd", task.max_cost_usd)}
-                    {number_field(t!("Most seconds", "秒数上限"), "max_seconds", task.max_seconds)}
-                </div>
-                <p class="muted">{t!("A failed check fails a trial, whatever its reward. Saving makes a new version of the suite, and grades the task's trials again.", "任一检查未通过，该试次即为未通过，与奖励无关。保存会生成任务集的新版本，并重新为该任务的试次评分。")}</p>
-                <div><button class="primary">{t!("Save", "保存")}</button></div>
-            </form>
-        }
-    }))
+    Ok(visit.page(
+        phrase!("Task {id}", "任务 {id}", id = &key.task),
+        || view! { <TaskPage key stored back=fields.back /> },
+    ))
 }
 
 pub async fn save(visit: Visit, body: Bytes) -> Reply {
@@ -89,4 +60,83 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
 pub async fn remove(visit: Visit, Fields(fields): Fields<TaskFields>) -> Reply {
     visit.service.take_out_task(&visit.actor, &fields.from, fields.key(), fields.version).await?;
     redirect(&suite_path(&fields.from))
+}
+
+fn as_text(number: Option<impl ToString>) -> Option<String> {
+    number.map(|number| number.to_string())
+}
+
+#[component]
+fn TaskPage(key: TaskKey, stored: Option<Task>, back: Option<String>) -> AnyView {
+    let task = stored.clone().unwrap_or_default();
+    let title = tf!("Task {id}", "任务 {id}", id = &key.task);
+    let is_named = !key.task.is_empty();
+    let explanation = t!(
+        "A failed check fails a trial, whatever its reward. Saving makes a new version of the suite, and grades the task's trials again.",
+        "任一检查未通过，该试次即为未通过，与奖励无关。保存会生成任务集的新版本，并重新为该任务的试次评分。"
+    );
+    view! {
+        <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {title}</h1>
+        <form class="card stack" method="post" action=paths::suites::TASK data-inline>
+            <SeenField shown=stored />
+            <HiddenField name="suite" value=&key.suite />
+            {back.map(|value| view! { <HiddenField name="back" value /> })}
+            <div class="row end">
+                <label>
+                    {t!("Task id", "任务 ID")} <input name="task" required readonly=is_named value=key.task.clone() />
+                </label>
+                <TextField label=t!("Type", "类型") name="type" value=task.kind.clone() />
+                <OptionalSelect label=t!("Tier", "难度") name="tier" chosen=task.tier none="–" />
+                <OptionalSelect label=t!("Risk", "风险") name="risk" chosen=task.risk none="–" />
+                <NumberField
+                    label=t!("Optimal steps of the agent", "智能体的最优步数")
+                    name="optimal_steps"
+                    value=as_text(task.optimal_steps)
+                />
+            </div>
+            <TextAreaField label=t!("Instruction", "指令") name="instruction" text=task.instruction.clone() />
+            <h2>{t!("Checks by code", "代码检查")}</h2>
+            <CheckFields task />
+            <p class="muted">{explanation}</p>
+            <div><button class="primary">{t!("Save", "保存")}</button></div>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+fn CheckFields(task: Task) -> AnyView {
+    view! {
+        <TextAreaField
+            label=t!("Reference answer", "参考答案")
+            name="reference_answer"
+            text=task.reference_answer.unwrap_or_default()
+        />
+        <div class="fields">
+            <TextAreaField
+                label=t!("Required tools, one a line", "必需的工具（每行一个）")
+                name="required_tools"
+                text=task.required_tools.join("\n")
+            />
+            <TextAreaField
+                label=t!("Forbidden tools, one a line", "禁止的工具（每行一个）")
+                name="forbidden_tools"
+                text=task.forbidden_tools.join("\n")
+            />
+        </div>
+        <Checkbox name="in_order" checked=task.in_order>
+            {t!("The required ones must come in this order", "必需的工具须按此顺序调用")}
+        </Checkbox>
+        <div class="row end">
+            <NumberField label=t!("Most steps", "步数上限") name="max_steps" value=as_text(task.max_steps) />
+            <NumberField label=t!("Most tokens", "Token 上限") name="max_tokens" value=as_text(task.max_tokens) />
+            <NumberField
+                label=t!("Most dollars", "费用上限（美元）")
+                name="max_cost_usd"
+                value=as_text(task.max_cost_usd)
+            />
+            <NumberField label=t!("Most seconds", "秒数上限") name="max_seconds" value=as_text(task.max_seconds) />
+        </div>
+    }
+    .into_any()
 }
