@@ -5,10 +5,10 @@ use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase};
-use stepmark_service::{ExportKind, PAGE_SIZE, page_count};
+use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::state::StateBadge;
-use crate::exports;
+use crate::exports::menu::{ExportMenu, Exported};
 use crate::ui::fields::{Checkbox, TextField};
 use crate::ui::language::name_of;
 use crate::ui::links::ArchiveLink;
@@ -46,7 +46,7 @@ fn CaseLibrary(
         view! {
             <div class="row">
                 <ArchiveLink archived />
-                {exports::menu_of(&filter, ExportKind::is_of_cases)}
+                <ExportMenu query=&filter of=Exported::Cases />
             </div>
         }
     });

@@ -1,31 +1,64 @@
 //! The menu of exports that a page offers.
 
 use leptos::prelude::*;
+use serde::Serialize;
 use stepmark_model::Keyed;
 use stepmark_model::paths::{self, with_query};
 use stepmark_service::ExportKind;
 
 use crate::ui::language::name_of;
 
-/// Links to each export of the trajectories that `query` selects.
-pub fn menu(query: &impl serde::Serialize) -> AnyView {
-    menu_of(query, |kind| kind <= ExportKind::Cases)
+/// What a page lists, and so which exports it offers.
+#[derive(Clone, Copy, Default)]
+pub enum Exported {
+    #[default]
+    Trajectories,
+    Cases,
 }
 
-pub fn menu_of(query: &impl serde::Serialize, is_offered: impl Fn(ExportKind) -> bool) -> AnyView {
-    let link = |kind: ExportKind| {
-        let plain = with_query(&paths::exports::DOWNLOAD.with(kind.key()), query);
-        let redacted = format!("{plain}{}redact=true", if plain.contains('?') { '&' } else { '?' });
-        view! { <div class="choice"><a href=plain>{name_of(kind)}</a><a class="muted" href=redacted>{t!("Redacted", "脱敏版")}</a></div> }
-    };
+impl Exported {
+    fn offers(self, kind: ExportKind) -> bool {
+        match self {
+            Exported::Trajectories => kind <= ExportKind::Cases,
+            Exported::Cases => kind.is_of_cases(),
+        }
+    }
+}
+
+pub fn menu(query: &impl Serialize) -> AnyView {
+    view! { <ExportMenu query /> }.into_any()
+}
+
+/// Links to each export of what `query` selects.
+#[component]
+pub fn ExportMenu<Q: Serialize>(query: Q, #[prop(optional)] of: Exported) -> AnyView {
+    let links = ExportKind::ALL.iter().filter(|&&kind| of.offers(kind)).map(|&kind| {
+        let path = with_query(&paths::exports::DOWNLOAD.with(kind.key()), &query);
+        view! { <ExportLinks kind path /> }
+    });
     view! {
         <details class="menu">
             <summary class="button">{t!("Export", "导出")}</summary>
             <div>
-                {ExportKind::ALL.iter().copied().filter(|&kind| is_offered(kind)).map(link).collect_view()}
-                <hr /><a href=paths::exports::RECORDS>{t!("Records of past exports, with checksums", "历次导出的记录与校验和")}</a>
+                {links.collect_view()}
+                <hr />
+                <a href=paths::exports::RECORDS>
+                    {t!("Records of past exports, with checksums", "历次导出的记录与校验和")}
+                </a>
             </div>
         </details>
+    }
+    .into_any()
+}
+
+#[component]
+fn ExportLinks(kind: ExportKind, path: String) -> AnyView {
+    let redacted = format!("{path}{}redact=true", if path.contains('?') { '&' } else { '?' });
+    view! {
+        <div class="choice">
+            <a href=path>{name_of(kind)}</a>
+            <a class="muted" href=redacted>{t!("Redacted", "脱敏版")}</a>
+        </div>
     }
     .into_any()
 }

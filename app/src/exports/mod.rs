@@ -1,12 +1,12 @@
 //! Exports: the menu that offers them, and the record of each.
 
-mod menu;
+pub mod menu;
 pub mod records;
 
 use stepmark_http::download_export;
 use stepmark_model::paths;
 
-pub use self::menu::{menu, menu_of};
+pub use self::menu::menu;
 use crate::ui::route::Route;
 
 pub fn routes() -> Vec<Route> {

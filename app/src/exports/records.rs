@@ -7,9 +7,11 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, ExportRecord, phrase};
 use stepmark_service::PAGE_SIZE;
 
+use crate::ui::figures::Time;
+use crate::ui::notices::EmptyState;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, table, time};
+use crate::ui::tables::{Column, Table};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -19,32 +21,66 @@ pub struct RecordsQuery {
 
 pub async fn show_records(visit: Visit, Params(query): Params<RecordsQuery>) -> Reply {
     let records = visit.service.export_records(&visit.actor, query.from).await?;
-    Ok(visit.page(phrase!("Exports", "导出记录"), || {
-        let row = |record: &ExportRecord| {
-            let filter = record.filter.iter().map(|(key, value)| format!("{key}={value}")).collect::<Vec<_>>().join(" ");
-            view! {
-                <tr>
-                    <td class="nowrap"><a href=paths::exports::RECORD.with(record.id)>{format!("{}-{}", record.kind, record.id)}</a></td>
-                    <td>{record.by.clone()} " " {time(record.started_at)}</td>
-                    <td class="lines">{filter}</td>
-                    <td>{record.rubric_versions.join(", ")}</td>
-                    <td class="number">{record.sha256.as_ref().map(|_| count(record.rows))}</td>
-                    <td class="mono lines">{record.sha256.clone().unwrap_or_else(|| t!("Unfinished", "未完成").to_owned())}</td>
-                </tr>
-            }
-        };
-        let headings = [t!("Record", "记录"), t!("By", "导出者"), t!("Filter", "筛选条件"), t!("Rubrics", "评分标准"), t!("#Rows", "#行数"), "SHA-256"];
-        let body = match records.is_empty() {
-            true => empty(t!("No exports yet", "还没有导出"), view! { <p>{t!("Choose “Export” on a list, a run, a round or the cases.", "在列表、运行、轮次或案例页面选择“导出”。")}</p> }),
-            false => table(&headings, records.iter().map(row).collect_view()),
-        };
-        let older = records.get(PAGE_SIZE as usize - 1).map(|last| view! { <p><a href=with_query(paths::exports::RECORDS, &[("from", last.id - 1)])>{t!("Older", "更早")}</a></p> });
-        view! { <h1>{t!("Exports", "导出记录")}</h1> {body} {older} }
-    }))
+    Ok(visit.page(phrase!("Exports", "导出记录"), || view! { <RecordsPage records /> }))
 }
 
 pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
     let json = serde_json::to_string_pretty(&visit.service.export_record(&visit.actor, id).await?)
         .map_err(Error::internal)?;
     Ok(download(&format!("stepmark-export-{id}.json"), "application/json", json + "\n"))
+}
+
+#[component]
+fn RecordsPage(records: Vec<ExportRecord>) -> AnyView {
+    let older = records.get(PAGE_SIZE as usize - 1).map(|last| {
+        let path = with_query(paths::exports::RECORDS, &[("from", last.id - 1)]);
+        view! { <p><a href=path>{t!("Older", "更早")}</a></p> }
+    });
+    view! {
+        <h1>{t!("Exports", "导出记录")}</h1>
+        <RecordTable records />
+        {older}
+    }
+    .into_any()
+}
+
+#[component]
+fn RecordTable(records: Vec<ExportRecord>) -> AnyView {
+    if records.is_empty() {
+        let advice = t!(
+            "Choose “Export” on a list, a run, a round or the cases.",
+            "在列表、运行、轮次或案例页面选择“导出”。"
+        );
+        return view! { <EmptyState title=t!("No exports yet", "还没有导出")><p>{advice}</p></EmptyState> }
+            .into_any();
+    }
+    let columns = [
+        Column::Text(t!("Record", "记录")),
+        Column::Text(t!("By", "导出者")),
+        Column::Text(t!("Filter", "筛选条件")),
+        Column::Text(t!("Rubrics", "评分标准")),
+        Column::Number(t!("Rows", "行数")),
+        Column::Text("SHA-256"),
+    ];
+    let rows = records.into_iter().map(|record| view! { <RecordRow record /> });
+    view! { <Table columns>{rows.collect_view()}</Table> }.into_any()
+}
+
+#[component]
+fn RecordRow(record: ExportRecord) -> AnyView {
+    let name = format!("{}-{}", record.kind, record.id);
+    let filter: Vec<String> = record.filter.iter().map(|(key, value)| format!("{key}={value}")).collect();
+    let rows = record.sha256.is_some().then(|| count(record.rows));
+    let checksum = record.sha256.unwrap_or_else(|| t!("Unfinished", "未完成").to_owned());
+    view! {
+        <tr>
+            <td class="nowrap"><a href=paths::exports::RECORD.with(record.id)>{name}</a></td>
+            <td>{record.by} " " <Time ms=record.started_at /></td>
+            <td class="lines">{filter.join(" ")}</td>
+            <td>{record.rubric_versions.join(", ")}</td>
+            <td class="number">{rows}</td>
+            <td class="mono lines">{checksum}</td>
+        </tr>
+    }
+    .into_any()
 }
