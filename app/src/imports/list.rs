@@ -4,86 +4,156 @@ use axum::extract::Multipart;
 use leptos::prelude::*;
 use stepmark_http::upload::{self, Upload};
 use stepmark_http::{Reply, Visit, redirect};
-use stepmark_model::{Error, ImportReport, paths, phrase};
+use stepmark_model::{paths, phrase};
 use stepmark_service::{Import, ImportOptions};
 
+use crate::ui::fields::{Checkbox, DropZone, NumberField};
+use crate::ui::figures::Time;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{checkbox, drop_zone, number_field, table, time};
+use crate::ui::tables::{Column, Table};
 
 const LATEST: i64 = 20;
 
 pub async fn show(visit: Visit) -> Reply {
     let imports = visit.service.latest_imports(&visit.actor, LATEST).await?;
-    let always = visit.service.redaction(&visit.actor).await?.always;
-    let recipe = format!(
-        "OTEL_EXPORTER_OTLP_ENDPOINT={}\nOTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n\
-         OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN\nOTEL_RESOURCE_ATTRIBUTES=stepmark.run=my-run\n\
-         OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000",
-        visit.service.link("")
-    );
-    Ok(visit.page(phrase!("Import", "导入"), || {
-        let redact = if always {
-            view! { <span class="badge">{t!("Everything is redacted", "所有内容均会脱敏")}</span> }.into_any()
-        } else {
-            checkbox("redact", true, false, t!("Redact before storing", "保存前脱敏"))
-        };
-        let headings =
-            [t!("Files", "文件"), t!("When", "时间"), t!("By", "操作者"), t!("#Trajectories", "#轨迹"), t!("#New", "#新增"), t!("#Problems", "#问题")];
-        let history = (!imports.is_empty()).then(|| {
-            view! { <h2>{t!("Latest imports", "最近的导入")}</h2> {table(&headings, imports.iter().map(history_row).collect_view())} }
-        });
-        view! {
-            <div class="heading"><h1>{t!("Import", "导入")}</h1><a class="button" href=paths::imports::REDACTION>{t!("Redaction settings and preview", "脱敏设置与预览")}</a></div>
-            <form class="stack" method="post" action=paths::imports::LIST enctype="multipart/form-data" data-inline>
-                <div class="row end">
-                    <label>{t!("Run (optional)", "运行（可选）")}<input name="run" placeholder=t!("The file's name", "默认为文件名") /></label>
-                    <label>{t!("Suite (optional)", "任务集（可选）")}<input name="suite" /></label>
-                    {number_field(t!("Least reward that passes (optional)", "通过所需的最低奖励（可选）"), "pass_at", None::<f64>)}
-                    {redact}
-                </div>
-                {drop_zone(t!(
-                    "Step logs, chat messages, benchmark results, coding agents' sessions and OpenTelemetry traces, plain or as .gz or .zip. The format is found from the content, and importing again adds nothing.",
-                    "支持步骤日志、聊天消息、基准测试结果、编程智能体的会话和 OpenTelemetry 追踪，也可以是 .gz 或 .zip。格式按内容自动识别，重复导入不会新增数据。"
-                ))}
-                <p class="working" role="status">{t!("Importing…", "正在导入…")} <progress aria-label=t!("Upload", "上传")></progress></p>
-            </form>
-            <details>
-                <summary>{t!("Or send traces live", "或实时发送轨迹")}</summary>
-                <p><a href=paths::accounts::OWN>{t!("Create an API token", "创建 API 令牌")}</a> {t!(", and give your OpenTelemetry SDK these settings:", "，然后为 OpenTelemetry SDK 设置以下环境变量：")}</p>
-                <pre class="card">{recipe}</pre>
-            </details>
-            {history}
-        }
-    }))
-}
-
-fn history_row(import: &Import) -> AnyView {
-    let figure = |of: fn(&ImportReport) -> u64| view! { <td class="number">{import.report.as_ref().map_or("–".to_owned(), |report| count(of(report)))}</td> };
-    view! {
-        <tr>
-            <td class="clip"><a href=paths::imports::IMPORT.with(import.id)>{import.name.clone()}</a></td>
-            <td>{time(import.started_at)}</td>
-            <td>{import.actor.clone()}</td>
-            {figure(|report| report.trajectories)}
-            {figure(|report| report.new_trajectories)}
-            {figure(|report| report.problems.len() as u64)}
-        </tr>
-    }
-    .into_any()
+    let always_redacts = visit.service.redaction(&visit.actor).await?.always;
+    let endpoint = visit.service.link("");
+    Ok(visit.page(phrase!("Import", "导入"), || view! { <ImportPage imports always_redacts endpoint /> }))
 }
 
 pub async fn upload(visit: Visit, form: Multipart) -> Reply {
     // Before a byte is kept.
     visit.actor.require_importer()?;
     let Upload { inputs, mut fields } = upload::receive(form).await?;
-    let (run, suite, redact) = (fields.remove("run"), fields.remove("suite"), fields.contains_key("redact"));
-    // The service refuses what is no number.
-    let pass_at = fields.remove("pass_at").map(|least| least.trim().parse().unwrap_or(f64::NAN));
-    let options = ImportOptions { run, suite, pass_at, redact, ..ImportOptions::default() };
-    // In a task of its own, so that closing the page does not stop it halfway.
-    let import =
-        tokio::spawn(async move { visit.service.import(&visit.actor, inputs, options, |_| {}).await });
-    let (id, _) = import.await.map_err(Error::internal)??;
+    let options = ImportOptions {
+        run: fields.remove("run"),
+        suite: fields.remove("suite"),
+        // The service refuses what is no number.
+        pass_at: fields.remove("pass_at").map(|least| least.trim().parse().unwrap_or(f64::NAN)),
+        redact: fields.contains_key("redact"),
+        ..ImportOptions::default()
+    };
+    let (id, _) = visit.service.import(&visit.actor, inputs, options, |_| {}).await?;
     redirect(&paths::imports::IMPORT.with(id))
+}
+
+#[component]
+fn ImportPage(imports: Vec<Import>, always_redacts: bool, endpoint: String) -> AnyView {
+    view! {
+        <div class="heading">
+            <h1>{t!("Import", "导入")}</h1>
+            <a class="button" href=paths::imports::REDACTION>
+                {t!("Redaction settings and preview", "脱敏设置与预览")}
+            </a>
+        </div>
+        <UploadForm always_redacts />
+        <LiveRecipe endpoint />
+        <LatestImports imports />
+    }
+    .into_any()
+}
+
+#[component]
+fn UploadForm(always_redacts: bool) -> AnyView {
+    let redaction = if always_redacts {
+        view! { <span class="badge">{t!("Everything is redacted", "所有内容均会脱敏")}</span> }.into_any()
+    } else {
+        view! { <Checkbox name="redact" checked=false>{t!("Redact before storing", "保存前脱敏")}</Checkbox> }
+            .into_any()
+    };
+    let explanation = t!(
+        "Step logs, chat messages, benchmark results, coding agents' sessions and OpenTelemetry traces, plain or as .gz or .zip. The format is found from the content, and importing again adds nothing.",
+        "支持步骤日志、聊天消息、基准测试结果、编程智能体的会话和 OpenTelemetry 追踪，也可以是 .gz 或 .zip。格式按内容自动识别，重复导入不会新增数据。"
+    );
+    view! {
+        <form class="stack" method="post" action=paths::imports::LIST enctype="multipart/form-data" data-inline>
+            <div class="row end">
+                <label>
+                    {t!("Run (optional)", "运行（可选）")}
+                    <input name="run" placeholder=t!("The file's name", "默认为文件名") />
+                </label>
+                <label>{t!("Suite (optional)", "任务集（可选）")} <input name="suite" /></label>
+                <NumberField
+                    label=t!("Least reward that passes (optional)", "通过所需的最低奖励（可选）")
+                    name="pass_at"
+                    value=None
+                />
+                {redaction}
+            </div>
+            <DropZone explanation />
+            <p class="working" role="status">
+                {t!("Importing…", "正在导入…")}
+                <progress aria-label=t!("Upload", "上传")></progress>
+            </p>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+fn LiveRecipe(endpoint: String) -> AnyView {
+    let settings = format!(
+        "OTEL_EXPORTER_OTLP_ENDPOINT={endpoint}\n\
+         OTEL_EXPORTER_OTLP_PROTOCOL=http/protobuf\n\
+         OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20TOKEN\n\
+         OTEL_RESOURCE_ATTRIBUTES=stepmark.run=my-run\n\
+         OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT=100000"
+    );
+    view! {
+        <details>
+            <summary>{t!("Or send traces live", "或实时发送轨迹")}</summary>
+            <p>
+                <a href=paths::accounts::OWN>{t!("Create an API token", "创建 API 令牌")}</a>
+                {t!(
+                    ", and give your OpenTelemetry SDK these settings:",
+                    "，然后为 OpenTelemetry SDK 设置以下环境变量："
+                )}
+            </p>
+            <pre class="card">{settings}</pre>
+        </details>
+    }
+    .into_any()
+}
+
+#[component]
+fn LatestImports(imports: Vec<Import>) -> AnyView {
+    if imports.is_empty() {
+        return ().into_any();
+    }
+    let columns = [
+        Column::Text(t!("Files", "文件")),
+        Column::Text(t!("When", "时间")),
+        Column::Text(t!("By", "操作者")),
+        Column::Number(t!("Trajectories", "轨迹")),
+        Column::Number(t!("New", "新增")),
+        Column::Number(t!("Problems", "问题")),
+    ];
+    let rows = imports.into_iter().map(|import| view! { <ImportRow import /> });
+    view! {
+        <h2>{t!("Latest imports", "最近的导入")}</h2>
+        <Table columns>{rows.collect_view()}</Table>
+    }
+    .into_any()
+}
+
+#[component]
+fn ImportRow(import: Import) -> AnyView {
+    let [trajectories, new, problems] = match &import.report {
+        Some(report) => {
+            [count(report.trajectories), count(report.new_trajectories), count(report.problems.len())]
+        }
+        None => ["–"; 3].map(str::to_owned),
+    };
+    view! {
+        <tr>
+            <td class="clip"><a href=paths::imports::IMPORT.with(import.id)>{import.name}</a></td>
+            <td><Time ms=import.started_at /></td>
+            <td>{import.actor}</td>
+            <td class="number">{trajectories}</td>
+            <td class="number">{new}</td>
+            <td class="number">{problems}</td>
+        </tr>
+    }
+    .into_any()
 }

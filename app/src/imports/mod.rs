@@ -3,6 +3,7 @@
 pub mod list;
 pub mod problems;
 pub mod redaction;
+mod redaction_preview;
 mod report;
 
 use stepmark_http::upload::MAX_UPLOAD;
@@ -17,6 +18,6 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::imports::IMPORT, report::show_report),
         Route::get(paths::imports::REDACTION, redaction::show),
         Route::post(paths::imports::REDACTION, redaction::save),
-        Route::post(paths::imports::REDACTION_PREVIEW, redaction::preview).with_body_limit(MAX_UPLOAD),
+        Route::post(paths::imports::REDACTION_PREVIEW, redaction_preview::show).with_body_limit(MAX_UPLOAD),
     ]
 }

@@ -7,14 +7,19 @@ use stepmark_http::{Fields, Params, Reply, Visit, redirect};
 use stepmark_model::numbers::measure;
 use stepmark_model::paths::review::side_by_side_path;
 use stepmark_model::paths::runs::run_path;
-use stepmark_model::{ErrorKind, Role, TaskKey, paths, phrase};
+use stepmark_model::{ErrorKind, Result, Role, TaskKey, paths, phrase};
+use stepmark_service::Compared;
 
-use super::report::page::version_name;
-use super::tiles::{panel, task_links};
+use super::about::version_name;
+use super::tiles::{Panel, TaskLinks};
+use crate::ui::fields::HiddenField;
+use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::say;
+use crate::ui::notices::EmptyState;
 use crate::ui::numbers::{percent, points};
+use crate::ui::selects::RunSelect;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, figures, hidden_field, run_select};
+use crate::ui::tables::Column;
 
 #[derive(Deserialize)]
 pub struct Pair {
@@ -24,126 +29,218 @@ pub struct Pair {
 
 pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) -> Reply {
     let runs = visit.service.facets(&visit.actor).await?.runs;
-    let found = match base.as_ref().zip(candidate.as_ref()) {
-        Some((base, candidate)) => match visit.service.compare(&visit.actor, base, candidate).await {
+    let compared = match (&base, &candidate) {
+        (Some(base), Some(candidate)) => match visit.service.compare(&visit.actor, base, candidate).await {
             Err(error) if error.kind != ErrorKind::Invalid => return Err(error.into()),
-            found => Some(found),
+            compared => Some(compared),
         },
-        None => None,
+        _ => None,
     };
-    Ok(visit.page(phrase!("Compare", "对比"), || {
-        let body = match &found {
-            Some(Ok(compared)) => result(&visit, &compared.comparison),
-            Some(Err(error)) => view! { <p class="notice">{say(&error.message)}</p> }.into_any(),
-            None => empty(t!("Choose two runs", "请选择两个运行"), view! { <p>{t!("They are paired by task, so both must have tried the same tasks.", "按任务配对，因此两者须尝试过相同的任务。")}</p> }),
-        };
-        view! {
-            <div class="heading">
-                <h1>{t!("Compare", "对比")}</h1>
-                <form class="row end" action=paths::runs::COMPARE>
-                    {run_select(t!("Base", "基准运行"), "base", &runs, base.as_deref(), Some("–"), true)}
-                    {run_select(t!("Candidate", "候选运行"), "candidate", &runs, candidate.as_deref(), Some("–"), true)}
-                </form>
-            </div>
-            {body}
-        }
-    }))
+    Ok(visit.page(phrase!("Compare", "对比"), || view! { <ComparePage runs base candidate compared /> }))
 }
 
-pub async fn queue(visit: Visit, Fields(Pair { base, candidate }): Fields<Pair>) -> Reply {
-    let id = visit
-        .service
-        .queue_changes(&visit.actor, &base.unwrap_or_default(), &candidate.unwrap_or_default())
-        .await?;
+pub async fn queue(visit: Visit, Fields(pair): Fields<Pair>) -> Reply {
+    let base = pair.base.unwrap_or_default();
+    let candidate = pair.candidate.unwrap_or_default();
+    let id = visit.service.queue_changes(&visit.actor, &base, &candidate).await?;
     redirect(&paths::queues::QUEUE.with(id))
 }
 
-fn result(visit: &Visit, found: &Comparison) -> AnyView {
-    let Comparison { base, candidate, .. } = found;
-    let test = if found.mcnemar_p.is_some() {
+#[component]
+fn ComparePage(
+    runs: Vec<String>,
+    base: Option<String>,
+    candidate: Option<String>,
+    compared: Option<Result<Compared>>,
+) -> AnyView {
+    let body = match compared {
+        Some(Ok(compared)) => view! { <Differences comparison=&compared.comparison /> }.into_any(),
+        Some(Err(error)) => view! { <p class="notice">{say(&error.message)}</p> }.into_any(),
+        None => {
+            let advice = t!(
+                "They are paired by task, so both must have tried the same tasks.",
+                "按任务配对，因此两者须尝试过相同的任务。"
+            );
+            view! { <EmptyState title=t!("Choose two runs", "请选择两个运行")><p>{advice}</p></EmptyState> }
+                .into_any()
+        }
+    };
+    view! {
+        <div class="heading">
+            <h1>{t!("Compare", "对比")}</h1>
+            <form class="row end" action=paths::runs::COMPARE>
+                <RunSelect
+                    label=t!("Base", "基准运行")
+                    name="base"
+                    runs=runs.clone()
+                    chosen=base
+                    none=Some("–")
+                    submits=true
+                />
+                <RunSelect
+                    label=t!("Candidate", "候选运行")
+                    name="candidate"
+                    runs
+                    chosen=candidate
+                    none=Some("–")
+                    submits=true
+                />
+            </form>
+        </div>
+        {body}
+    }
+    .into_any()
+}
+
+#[component]
+fn Differences<'a>(comparison: &'a Comparison) -> AnyView {
+    let Comparison { base, candidate, newly_failing, newly_passing, .. } = comparison;
+    let is_partial = !comparison.remnants.is_empty() || !comparison.incomplete.is_empty();
+    let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let method = t!(
+        "Outcomes are people's verdicts where there are any, else by code. Tasks weigh equally, and environment failures are left out.",
+        "有人工结论时以其为准，否则由代码判定。各任务等权，环境故障不计入。"
+    );
+    let failing =
+        tf!("Newly failing, or failing more: {n}", "新增失败或失败更多：{n}", n = newly_failing.len());
+    let passing =
+        tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = newly_passing.len());
+    view! {
+        <p class="notice" class:caution=is_partial id="sentence">{say(&comparison.sentence())}</p>
+        <PassRates comparison />
+        <p class="muted">{method}</p>
+        <Versions comparison />
+        <LeftOut run=base tasks=&comparison.only_in_base />
+        <LeftOut run=candidate tasks=&comparison.only_in_candidate />
+        <div class="heading">
+            <h2>{t!("What changed", "有哪些变化")}</h2>
+            {is_lead.then(|| view! { <QueueButton base candidate /> })}
+        </div>
+        <div class="charts">
+            <ChangedTasks title=failing changes=newly_failing />
+            <ChangedTasks title=passing changes=newly_passing />
+        </div>
+        <Shifts comparison />
+    }
+    .into_any()
+}
+
+#[component]
+fn PassRates<'a>(comparison: &'a Comparison) -> AnyView {
+    let Comparison { base, candidate, base_rate, candidate_rate, p_value, .. } = comparison;
+    let interval = comparison.ci.map(|(low, high)| {
+        let value = tf!("{low} to {high}", "{low} 至 {high}", low = points(low), high = points(high));
+        view! { <Figure name=t!("95% interval", "95% 区间") value /> }
+    });
+    let test = if comparison.mcnemar_p.is_some() {
         t!("McNemar's exact test", "McNemar 精确检验")
     } else {
         t!("Paired test", "配对检验")
     };
-    let all = [
-        Some((t!("Base", "基准运行"), percent(found.base_rate), Some(run_path(base)))),
-        Some((t!("Candidate", "候选运行"), percent(found.candidate_rate), Some(run_path(candidate)))),
-        Some((t!("Difference, in points", "差值（百分点）"), points(found.difference), None)),
-        found.ci.map(|(low, high)| {
-            (
-                t!("95% interval", "95% 区间"),
-                tf!("{low} to {high}", "{low} 至 {high}", low = points(low), high = points(high)),
-                None,
-            )
-        }),
-        Some((
-            test,
-            if found.p_value < 0.0001 {
-                "p < 0.0001".to_owned()
-            } else {
-                format!("p = {:.4}", found.p_value)
-            },
-            None,
-        )),
-    ];
-    let changes = |title: String, all: &[TaskChange]| {
-        let row = |change: &TaskChange| {
-            view! {
-                <tr>
-                    <td class="name">{change.task.task.clone()}</td>
-                    <td class="number">{format!("{} → {}", percent(change.base_rate), percent(change.candidate_rate))}</td>
-                    <td class="actions"><a href=side_by_side_path([change.base_trajectory_id, change.candidate_trajectory_id], None)>{t!("Side by side", "并排对比")}</a></td>
-                </tr>
-            }
-            .into_any()
-        };
-        let none = view! { <h3>{title.clone()}</h3> }.into_any();
-        panel(title, &[t!("Task", "任务"), t!("#Pass rate", "#通过率"), ""], all.iter().map(row).collect())
-            .unwrap_or(none)
+    let p_text = if *p_value < 0.0001 { "p < 0.0001".to_owned() } else { format!("p = {p_value:.4}") };
+    let figures = view! {
+        <Figure name=t!("Base", "基准运行") value=percent(*base_rate) link=run_path(base) />
+        <Figure name=t!("Candidate", "候选运行") value=percent(*candidate_rate) link=run_path(candidate) />
+        <Figure name=t!("Difference, in points", "差值（百分点）") value=points(comparison.difference) />
+        {interval}
+        <Figure name=test value=p_text />
     };
-    let shift = |name: String, show: fn(f64) -> String, Shift { base, candidate, .. }: &Shift| {
-        let change = (*base > 0.0).then(|| format!("{}%", points(candidate / base - 1.0)));
-        view! { <tr><td class="name">{name}</td><td class="number">{show(*base)}</td><td class="number">{show(*candidate)}</td><td class="number">{change}</td></tr> }.into_any()
-    };
-    let headings = ["", t!("#Base", "#基准"), t!("#Candidate", "#候选"), t!("#Change", "#变化")];
-    let left_out = |run: &String, tasks: &[TaskKey]| {
-        let text =
-            tf!("Left out, since only {run} has an outcome for them:", "以下任务只有 {run} 有结果，未计入：");
-        (!tasks.is_empty())
-            .then(|| view! { <div class="notice stack">{text}{task_links(Some(run), tasks)}</div> })
-    };
-    let version = |(key, both): (&&str, &[Option<String>; 2])| {
-        let both = both.each_ref().map(|version| version.as_deref().unwrap_or(t!("not recorded", "未记录")));
-        view! { <span class="badge">{format!("{} {}", version_name(key), both.join(" → "))}</span> }
-    };
+    view! { <Figures>{figures}</Figures> }.into_any()
+}
+
+#[component]
+fn Versions<'a>(comparison: &'a Comparison) -> AnyView {
+    let badges = comparison.versions.iter().map(|(key, both)| {
+        let [before, after] =
+            both.each_ref().map(|version| version.as_deref().unwrap_or(t!("not recorded", "未记录")));
+        view! { <span class="badge">{format!("{} {before} → {after}", version_name(key))}</span> }
+    });
+    view! { <div class="row">{badges.collect_view()}</div> }.into_any()
+}
+
+#[component]
+fn LeftOut<'a>(run: &'a str, tasks: &'a [TaskKey]) -> AnyView {
+    if tasks.is_empty() {
+        return ().into_any();
+    }
+    let text =
+        tf!("Left out, since only {run} has an outcome for them:", "以下任务只有 {run} 有结果，未计入：");
+    view! { <div class="notice stack">{text} <TaskLinks run=Some(run) tasks /></div> }.into_any()
+}
+
+#[component]
+fn QueueButton<'a>(base: &'a str, candidate: &'a str) -> AnyView {
     let question = tf!(
         "Queue up to 15 trajectories of {candidate} for you to review? Its gate may wait for those reviews. If these two runs have such a queue already, that opens instead.",
         "要将 {candidate} 的至多 15 条轨迹排入队列供你评审吗？其门禁可能会等待这些评审。若这两个运行已有此类队列，则直接打开该队列。"
     );
-    let queue = visit.actor.has(Role::Lead).then(|| {
+    view! {
+        <form class="controls" method="post" action=paths::runs::COMPARE data-inline data-confirm=question>
+            <HiddenField name="base" value=base />
+            <HiddenField name="candidate" value=candidate />
+            <button>{t!("Queue some of each for reading", "各取几条排入队列阅读")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+fn ChangedTasks<'a>(title: String, changes: &'a [TaskChange]) -> AnyView {
+    if changes.is_empty() {
+        return view! { <h3>{title}</h3> }.into_any();
+    }
+    let columns =
+        [Column::Text(t!("Task", "任务")), Column::Number(t!("Pass rate", "通过率")), Column::Blank];
+    let rows = changes.iter().map(|change| {
+        let rates = format!("{} → {}", percent(change.base_rate), percent(change.candidate_rate));
+        let path = side_by_side_path([change.base_trajectory_id, change.candidate_trajectory_id], None);
         view! {
-            <form class="controls" method="post" action=paths::runs::COMPARE data-inline data-confirm=question>
-                {hidden_field("base", base)} {hidden_field("candidate", candidate)}
-                <button>{t!("Queue some of each for reading", "各取几条排入队列阅读")}</button>
-            </form>
+            <tr>
+                <td class="name">{change.task.task.clone()}</td>
+                <td class="number">{rates}</td>
+                <td class="actions"><a href=path>{t!("Side by side", "并排对比")}</a></td>
+            </tr>
         }
     });
-    let is_partial = !found.remnants.is_empty() || !found.incomplete.is_empty();
+    view! { <Panel title columns rows=rows.collect() /> }.into_any()
+}
+
+/// How steps, spending and each tool's calls have moved.
+#[component]
+fn Shifts<'a>(comparison: &'a Comparison) -> AnyView {
+    let columns = [
+        Column::Blank,
+        Column::Number(t!("Base", "基准")),
+        Column::Number(t!("Candidate", "候选")),
+        Column::Number(t!("Change", "变化")),
+    ];
+    let measures = comparison.changes.iter().map(|shift| {
+        let (name, format) = measure(&shift.name);
+        view! { <ShiftRow name=say(&name) format shift /> }
+    });
+    let (_, format) = measure("tool_calls");
+    let tools =
+        comparison.tools.iter().map(|shift| view! { <ShiftRow name=shift.name.clone() format shift /> });
     view! {
-        <p class="notice" class:caution=is_partial id="sentence">{say(&found.sentence())}</p>
-        {figures(all.into_iter().flatten())}
-        <p class="muted">{t!("Outcomes are people's verdicts where there are any, else by code. Tasks weigh equally, and environment failures are left out.", "有人工结论时以其为准，否则由代码判定。各任务等权，环境故障不计入。")}</p>
-        <div class="row">{found.versions.iter().map(version).collect_view()}</div>
-        {left_out(base, &found.only_in_base)} {left_out(candidate, &found.only_in_candidate)}
-        <div class="heading"><h2>{t!("What changed", "有哪些变化")}</h2>{queue}</div>
         <div class="charts">
-            {changes(tf!("Newly failing, or failing more: {n}", "新增失败或失败更多：{n}", n = found.newly_failing.len()), &found.newly_failing)}
-            {changes(tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = found.newly_passing.len()), &found.newly_passing)}
+            <Panel title=t!("Per trajectory", "每条轨迹") columns rows=measures.collect() />
+            <Panel title=t!("Calls per trajectory", "每条轨迹的调用次数") columns rows=tools.collect() />
         </div>
-        <div class="charts">
-            {panel(t!("Per trajectory", "每条轨迹").to_owned(), &headings, found.changes.iter().map(|each| shift(say(&measure(&each.name).0), measure(&each.name).1, each)).collect())}
-            {panel(t!("Calls per trajectory", "每条轨迹的调用次数").to_owned(), &headings, found.tools.iter().map(|each| shift(each.name.clone(), measure("tool_calls").1, each)).collect())}
-        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn ShiftRow<'a>(name: String, format: fn(f64) -> String, shift: &'a Shift) -> AnyView {
+    let Shift { base, candidate, .. } = *shift;
+    let change = (base > 0.0).then(|| format!("{}%", points(candidate / base - 1.0)));
+    view! {
+        <tr>
+            <td class="name">{name}</td>
+            <td class="number">{format(base)}</td>
+            <td class="number">{format(candidate)}</td>
+            <td class="number">{change}</td>
+        </tr>
     }
     .into_any()
 }

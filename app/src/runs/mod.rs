@@ -1,9 +1,12 @@
 //! Runs: a run's report, two runs compared, and the release gate.
 
+mod about;
 pub mod compare;
+mod counts;
 pub mod gate;
 pub mod gate_doubts;
 pub mod list;
+mod policy;
 pub mod report;
 pub mod rewards;
 mod tiles;
@@ -16,16 +19,16 @@ use crate::ui::route::Route;
 pub fn routes() -> Vec<Route> {
     vec![
         Route::get(paths::runs::LIST, list::show_all),
-        Route::post(paths::runs::LIST, report::page::describe),
+        Route::post(paths::runs::LIST, about::describe),
         Route::get(paths::runs::REPORT, report::page::show),
-        Route::post(paths::runs::PROMOTE_MASTERED, report::page::promote_mastered),
+        Route::post(paths::runs::PROMOTE_MASTERED, report::doubts::promote_mastered),
         Route::post(paths::runs::PASS_AT, rewards::set_pass_at),
         Route::post(paths::runs::DISMISS_FILE, wholeness::dismiss_file),
         Route::post(paths::runs::DISMISS_DELETIONS, wholeness::dismiss_deletions),
         Route::get(paths::runs::COMPARE, compare::show),
         Route::post(paths::runs::COMPARE, compare::queue),
         Route::get(paths::runs::GATE, gate::show),
-        Route::post(paths::runs::GATE, gate::save_policy),
+        Route::post(paths::runs::GATE, policy::save),
         Route::post(paths::runs::ACCEPT_DOUBT, gate_doubts::accept),
         Route::post(paths::runs::WITHDRAW_ACCEPTANCE, gate_doubts::withdraw),
     ]

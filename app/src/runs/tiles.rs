@@ -3,48 +3,101 @@
 use leptos::prelude::*;
 use stepmark_analysis::report::Rate;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Filter, TaskKey};
+use stepmark_model::{Filter, TaskKey, opening};
 
-use crate::ui::charts::Point;
+use crate::ui::charts::{Axis, Gauge, LineChart, Point, Series};
 use crate::ui::numbers::{count, fraction, percent_range};
-use crate::ui::widgets::{gauge, table};
+use crate::ui::tables::{Column, Table};
 
 /// How many rows a panel shows before it folds the rest.
 const ROWS: usize = 8;
+/// How many tasks are listed without folding.
+const UNFOLDED_TASKS: usize = 20;
 
-pub fn rate_cells(rate: Option<&Rate>) -> AnyView {
-    let interval = rate.map(|rate| view! { {gauge(&Point { value: rate.rate, interval: rate.ci }, None)}<span class="muted">{rate.ci.map(percent_range)}</span> });
-    view! { <td class="number">{rate.map_or("–".to_owned(), |rate| fraction(rate.passed, rate.trials))}</td><td class="nowrap">{interval}</td> }.into_any()
+/// A pass rate and its interval, under [`rate_columns`].
+#[component]
+pub fn RateCells<'a>(rate: Option<&'a Rate>) -> AnyView {
+    let interval = rate.map(|rate| {
+        let point = Point { value: rate.rate, interval: rate.ci };
+        view! {
+            <Gauge point />
+            <span class="muted">{rate.ci.map(percent_range)}</span>
+        }
+    });
+    view! {
+        <td class="number">{rate_text(rate)}</td>
+        <td class="nowrap">{interval}</td>
+    }
+    .into_any()
+}
+
+pub fn rate_columns() -> [Column; 2] {
+    [Column::Number(t!("Pass rate", "通过率")), Column::Text(t!("95% interval", "95% 区间"))]
+}
+
+pub fn rate_text(rate: Option<&Rate>) -> String {
+    rate.map_or("–".to_owned(), |rate| fraction(rate.passed, rate.trials))
+}
+
+/// Pass rates in order, each with its label.
+#[component]
+pub fn RateChart<'a>(title: &'static str, labels: Vec<String>, rates: Vec<Option<&'a Rate>>) -> AnyView {
+    let points = rates.iter().map(|rate| rate.map(|rate| Point { value: rate.rate, interval: rate.ci }));
+    let series = vec![Series { name: String::new(), points: points.collect() }];
+    view! { <LineChart title labels axis=Axis::SHARE series /> }.into_any()
 }
 
 /// A titled table, or nothing if it has no rows.
-pub fn panel(title: String, headings: &[&'static str], mut rows: Vec<AnyView>) -> Option<AnyView> {
-    rows.first()?;
-    let rest = rows.split_off(if rows.len() > ROWS + 2 { ROWS } else { rows.len() });
-    let more = (!rest.is_empty()).then(|| view! { <details><summary>{tf!("{n} more", "另外 {n} 项", n = count(rest.len()))}</summary>{table(headings, rest)}</details> });
-    Some(view! { <section class="tile"><h3>{title}</h3>{table(headings, rows)}{more}</section> }.into_any())
+#[component]
+pub fn Panel<Row: IntoView + 'static>(
+    #[prop(into)] title: String,
+    #[prop(into)] columns: Vec<Column>,
+    rows: Vec<Row>,
+) -> AnyView {
+    if rows.is_empty() {
+        return ().into_any();
+    }
+    let mut shown = rows;
+    // A fold is not worth a row or two.
+    let more = (shown.len() > ROWS + 2).then(|| {
+        let folded = shown.split_off(ROWS);
+        view! {
+            <details>
+                <summary>{tf!("{n} more", "另外 {n} 项", n = count(folded.len()))}</summary>
+                <Table columns=columns.clone()>{folded}</Table>
+            </details>
+        }
+    });
+    view! {
+        <section class="tile">
+            <h3>{title}</h3>
+            <Table columns>{shown}</Table>
+            {more}
+        </section>
+    }
+    .into_any()
 }
 
 /// Tasks by id, each leading to its trials in `run`. A long list is folded.
-pub fn task_links(run: Option<&str>, tasks: &[TaskKey]) -> AnyView {
-    let link = |key: &TaskKey| {
-        let trials = run.map(|run| {
-            list_path(&Filter {
-                run: Some(run.to_owned()),
-                task: Some(key.task.clone()),
-                ..Filter::default()
-            })
-        });
-        view! { <a class="badge" href=trials>{stepmark_model::opening(&key.task, 40)}</a> " " }
-    };
-    let mut sorted: Vec<&TaskKey> = tasks.iter().collect();
+#[component]
+pub fn TaskLinks<'a>(run: Option<&'a str>, tasks: &'a [TaskKey]) -> AnyView {
+    let mut ids: Vec<&String> = tasks.iter().map(|key| &key.task).collect();
     // So that 3 comes before 28.
-    sorted.sort_by_key(|key| (key.task.len(), &key.task));
-    let links = sorted.into_iter().map(link).collect_view();
-    match tasks.len() {
-        ..=20 => view! { <div>{links}</div> }.into_any(),
-        n => {
-            view! { <details><summary>{tf!("{n} tasks", "{n} 个任务")}</summary>{links}</details> }.into_any()
-        }
+    ids.sort_by_key(|&id| (id.len(), id));
+    let links = ids.into_iter().map(|id| {
+        let trials = run.map(|run| {
+            list_path(&Filter { run: Some(run.to_owned()), task: Some(id.clone()), ..Filter::default() })
+        });
+        view! { <a class="badge" href=trials>{opening(id, 40)}</a> " " }
+    });
+    if tasks.len() <= UNFOLDED_TASKS {
+        return view! { <div>{links.collect_view()}</div> }.into_any();
     }
+    view! {
+        <details>
+            <summary>{tf!("{n} tasks", "{n} 个任务", n = tasks.len())}</summary>
+            {links.collect_view()}
+        </details>
+    }
+    .into_any()
 }

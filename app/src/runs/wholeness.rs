@@ -4,57 +4,10 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, redirect};
 use stepmark_model::paths::runs::run_path;
-use stepmark_model::{MissingPart, Role, Wholeness, paths};
+use stepmark_model::{MissingPart, Role, paths};
 
+use crate::ui::fields::HiddenField;
 use crate::ui::language::say;
-use crate::ui::widgets::hidden_field;
-
-/// For the top of a report, since every figure below is of only part of the run.
-pub fn notices(visit: &Visit, run: &str, wholeness: &Wholeness) -> AnyView {
-    let is_lead = visit.actor.has(Role::Lead);
-    let notice = |part: &MissingPart| {
-        let import = match part {
-            MissingPart::Lost(lost) if is_lead => Some(
-                view! { " " <a href=paths::imports::IMPORT.with(lost.import)>{t!("See the import", "查看导入记录")}</a> },
-            ),
-            _ => None,
-        };
-        let dismissal = match part {
-            _ if !is_lead => None,
-            MissingPart::DeletedEarlier => Some(dismissal_of_deletions(run)),
-            _ => part.dismissible_file().map(|file| dismissal(visit, run, file)),
-        };
-        view! {
-            <div class="notice caution stack">
-                <p><b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b> " " {say(&part.describe())} {import}</p>
-                {dismissal}
-            </div>
-        }
-    };
-    wholeness.missing.iter().map(notice).collect_view().into_any()
-}
-
-pub fn dismissal(visit: &Visit, run: &str, file: &str) -> AnyView {
-    view! {
-        <form class="controls" method="post" action=paths::runs::DISMISS_FILE data-inline>
-            {hidden_field("run", run)}
-            {hidden_field("file", file)}
-            {hidden_field("back", &visit.here)}
-            <button>{tf!("The run lacks nothing from “{file}”", "此运行不缺少“{file}”中的内容")}</button>
-        </form>
-    }
-    .into_any()
-}
-
-fn dismissal_of_deletions(run: &str) -> AnyView {
-    view! {
-        <form class="controls" method="post" action=paths::runs::DISMISS_DELETIONS data-inline>
-            {hidden_field("run", run)}
-            <button>{t!("The run lacks none of those", "此运行不缺少这些轨迹")}</button>
-        </form>
-    }
-    .into_any()
-}
 
 #[derive(Deserialize)]
 pub struct DeletionsDismissal {
@@ -80,4 +33,56 @@ pub struct Dismissal {
 pub async fn dismiss_file(visit: Visit, Fields(form): Fields<Dismissal>) -> Reply {
     visit.service.dismiss_file(&visit.actor, &form.run, &form.file).await?;
     redirect(&form.back)
+}
+
+/// For the top of a report, since every figure below is of only part of the run.
+#[component]
+pub fn MissingNotice<'a>(run: &'a str, part: &'a MissingPart) -> AnyView {
+    let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let import = match part {
+        MissingPart::Lost(lost) if is_lead => {
+            let path = paths::imports::IMPORT.with(lost.import);
+            Some(view! { " " <a href=path>{t!("See the import", "查看导入记录")}</a> })
+        }
+        _ => None,
+    };
+    view! {
+        <div class="notice caution stack">
+            <p>
+                <b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b> " "
+                {say(&part.describe())}
+                {import}
+            </p>
+            {is_lead.then(|| view! { <DismissButton run part /> })}
+        </div>
+    }
+    .into_any()
+}
+
+/// Nothing if the part cannot be dismissed.
+#[component]
+fn DismissButton<'a>(run: &'a str, part: &'a MissingPart) -> AnyView {
+    if !matches!(part, MissingPart::DeletedEarlier) {
+        return part.dismissible_file().map(|file| view! { <DismissFileButton run file /> }).into_any();
+    }
+    view! {
+        <form class="controls" method="post" action=paths::runs::DISMISS_DELETIONS data-inline>
+            <HiddenField name="run" value=run />
+            <button>{t!("The run lacks none of those", "此运行不缺少这些轨迹")}</button>
+        </form>
+    }
+    .into_any()
+}
+
+#[component]
+pub fn DismissFileButton<'a>(run: &'a str, file: &'a str) -> AnyView {
+    view! {
+        <form class="controls" method="post" action=paths::runs::DISMISS_FILE data-inline>
+            <HiddenField name="run" value=run />
+            <HiddenField name="file" value=file />
+            <HiddenField name="back" value={expect_context::<Visit>().here} />
+            <button>{tf!("The run lacks nothing from “{file}”", "此运行不缺少“{file}”中的内容")}</button>
+        </form>
+    }
+    .into_any()
 }

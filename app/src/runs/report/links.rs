@@ -5,10 +5,11 @@ use stepmark_analysis::report::{Count, Group};
 use stepmark_model::Filter;
 use stepmark_model::paths::trajectories::list_path;
 
-use crate::runs::tiles::{panel, rate_cells};
+use crate::runs::tiles::{Panel, RateCells, rate_columns};
+use crate::ui::charts::ShareBar;
 use crate::ui::language::say;
 use crate::ui::numbers::{count, percent};
-use crate::ui::widgets::bar;
+use crate::ui::tables::Column;
 
 /// What a report's figures need in order to link to their trajectories.
 pub struct FigureLinks {
@@ -19,44 +20,58 @@ impl FigureLinks {
     pub fn path(&self, count: &Count) -> String {
         list_path(&Filter { slice: Some(count.slice.clone()), ..self.filter.clone() })
     }
-
-    pub fn link(&self, counted: &Count) -> AnyView {
-        view! { <a href=self.path(counted)>{count(counted.trajectories)}</a> }.into_any()
-    }
-
-    /// Groups as bars, each with its share of them all.
-    pub fn bars(
-        &self,
-        title: &'static str,
-        groups: &[Group],
-        name: impl Fn(&Group) -> String,
-    ) -> Option<AnyView> {
-        let total: usize = groups.iter().map(|group| group.count.trajectories).sum();
-        let row = |group: &Group| {
-            let share = group.count.trajectories as f64 / total as f64;
-            view! { <tr><td class="name">{name(group)}</td><td class="number">{self.link(&group.count)}</td><td class="nowrap">{bar(share)}{percent(share)}</td></tr> }.into_any()
-        };
-        let title = tf!("{title}, of {total}", "{title}（共 {total} 条）", total = count(total));
-        panel(
-            title,
-            &["", t!("#Trajectories", "#轨迹"), t!("Share", "占比")],
-            groups.iter().map(row).collect(),
-        )
-    }
-
-    pub fn rates(&self, title: &'static str, groups: &[Group]) -> Option<AnyView> {
-        let row = |group: &Group| {
-            view! { <tr><td class="name"><a href=self.path(&group.count)>{group.name.clone()}</a></td>{rate_cells(group.pass_rate.as_ref())}</tr> }.into_any()
-        };
-        panel(
-            title.to_owned(),
-            &["", t!("#Pass rate", "#通过率"), t!("95% interval", "95% 区间")],
-            groups.iter().map(row).collect(),
-        )
-    }
 }
 
 /// In people's words, if it has any.
 pub fn title_of(group: &Group) -> String {
     group.title.as_ref().map_or(group.name.clone(), say)
+}
+
+#[component]
+pub fn CountLink<'a>(links: &'a FigureLinks, counted: &'a Count) -> AnyView {
+    view! { <a href=links.path(counted)>{count(counted.trajectories)}</a> }.into_any()
+}
+
+/// Groups as bars, each with its share of them all.
+#[component]
+pub fn SharePanel<'a>(
+    links: &'a FigureLinks,
+    title: &'static str,
+    groups: &'a [Group],
+    /// What to call a group, in place of its title.
+    #[prop(optional)]
+    name: Option<fn(&Group) -> String>,
+) -> AnyView {
+    let name = name.unwrap_or(title_of);
+    let total: usize = groups.iter().map(|group| group.count.trajectories).sum();
+    let title = tf!("{title}, of {total}", "{title}（共 {total} 条）", total = count(total));
+    let columns =
+        [Column::Blank, Column::Number(t!("Trajectories", "轨迹")), Column::Text(t!("Share", "占比"))];
+    let rows = groups.iter().map(|group| {
+        let share = group.count.trajectories as f64 / total as f64;
+        view! {
+            <tr>
+                <td class="name">{name(group)}</td>
+                <td class="number"><CountLink links counted=&group.count /></td>
+                <td class="nowrap"><ShareBar share /> {percent(share)}</td>
+            </tr>
+        }
+    });
+    view! { <Panel title columns rows=rows.collect() /> }.into_any()
+}
+
+/// Groups, each with its pass rate.
+#[component]
+pub fn RatePanel<'a>(links: &'a FigureLinks, title: &'static str, groups: &'a [Group]) -> AnyView {
+    let [pass_rate, interval] = rate_columns();
+    let columns = [Column::Blank, pass_rate, interval];
+    let rows = groups.iter().map(|group| {
+        view! {
+            <tr>
+                <td class="name"><a href=links.path(&group.count)>{group.name.clone()}</a></td>
+                <RateCells rate=group.pass_rate.as_ref() />
+            </tr>
+        }
+    });
+    view! { <Panel title columns rows=rows.collect() /> }.into_any()
 }

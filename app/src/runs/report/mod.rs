@@ -1,8 +1,9 @@
 //! One run's report.
 
-mod doubts;
+pub mod doubts;
+mod failing;
 mod links;
-mod outcomes;
 pub mod page;
+mod passing;
 mod process;
 mod spending;

@@ -1,27 +1,33 @@
 //! One run's page.
 
-use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use stepmark_http::{Fields, Params, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::paths::runs::run_path;
-use stepmark_model::paths::suites::suite_path;
+use stepmark_analysis::report::Report;
+use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Filter, ProblemKind, REGRESSION_SUITE, Role, RunAbout, Thing, ThingKind, phrase};
+use stepmark_model::{Filter, Repetition, Role, RunCounts, Thing, ThingKind, phrase};
 use stepmark_service::{Integrity, RunReport, page_count};
 
+use super::doubts::EvaluationDoubts;
+use super::failing::Failing;
 use super::links::FigureLinks;
-use super::{doubts, outcomes, process, spending};
-use crate::exports;
-use crate::imports::problems;
-use crate::runs::list::linked;
-use crate::runs::{rewards, wholeness};
+use super::passing::Passing;
+use super::process::ProcessScores;
+use super::spending::Spending;
+use crate::exports::menu::ExportMenu;
+use crate::imports::problems::{InflationFigure, ProblemTable, WholenessStatement};
+use crate::runs::about::AboutRun;
+use crate::runs::counts::{LinkedCount, linked_counts};
+use crate::runs::rewards::RewardsNotice;
+use crate::runs::wholeness::MissingNotice;
 use crate::trajectories::draw_link::draw_link;
+use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::name_of;
+use crate::ui::links::ManageLink;
 use crate::ui::numbers::{count, percent};
+use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{checkbox, figures, hidden_field, manage_link, pager, seen_field, text_field};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -39,147 +45,154 @@ impl ReportQuery {
 }
 
 pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
-    let (Visit { service, actor, .. }, ReportQuery { run, without_damaged, page }) = (&visit, query.clone());
-    let found = service.report(actor, &run, without_damaged).await?;
-    let integrity = service.integrity(actor, &run, page.unwrap_or(1)).await?;
-    let filter =
-        Filter { run: Some(run.clone()), damaged: without_damaged.then_some(false), ..Filter::default() };
-    let thing = Thing::new(ThingKind::Run, &run);
-    let is_archived = service.is_archived(actor, &thing).await?;
-    let links = FigureLinks { filter };
-    Ok(visit.page(phrase!("{run}", "{run}"), || {
-        let RunReport { counts, report, .. } = &found;
-        let actions = actor.has(Role::Lead).then(|| {
-            view! {
-                {draw_link(&Filter { run: Some(run.clone()), ..Filter::default() })}
-                <a class="button" href=with_query(paths::runs::GATE, &[("run", &run)])>{t!("May it ship?", "可以发布吗？")}</a>
-                {exports::menu(&links.filter)}
-                <a class="button" href=with_query(paths::archive::REMOVAL, &[("run", &run)])>{t!("Delete…", "删除…")}</a>
-                {manage_link(&thing, is_archived)}
-            }
-        });
-        let switch = (counts.damaged > 0).then(|| {
-            let (state, action) = match without_damaged {
-                true => (t!("Damaged trajectories are left out. ", "已排除记录受损的轨迹。"), t!("Count them", "计入它们")),
-                false => (t!("Damaged trajectories are counted. ", "已计入记录受损的轨迹。"), t!("Leave them out", "排除它们")),
-            };
-            view! { <p class="muted">{state} <a href=ReportQuery { without_damaged: !without_damaged, ..query.clone() }.path()>{action}</a></p> }
-        });
-        let credit = counts.checkpoint_credit.map(|credit| {
-            let value = tf!("{share} over {n}", "{share}（{n} 条）", share = percent(credit), n = count(counts.with_checkpoints));
-            (t!("Checkpoints passed, by people", "检查点通过率（人工）"), value, None)
-        });
-        let notices = [
-            (report.pending > 0).then(|| tf!("{n} trajectories are still being screened, so the figures may change.", "还有 {n} 条轨迹正在筛查，数字可能变化。", n = report.pending)),
-            (report.withheld > 0).then(|| tf!("{n} trajectories are left out below until you have graded them.", "有 {n} 条轨迹在你评审之前不计入以下内容。", n = report.withheld)),
-        ];
-        view! {
-            <div class="heading">
-                <h1 class="clip">{run.clone()}</h1>
-                <div class="row controls"><a class="button" href=with_query(paths::runs::COMPARE, &[("candidate", &run)])>{t!("Compare…", "对比…")}</a>{actions}</div>
-            </div>
-            {about(&visit, &found)}
-            {wholeness::notices(&visit, &run, &integrity.wholeness)}
-            {rewards::notice(&visit, &run, report)}
-            {figures(linked(counts, without_damaged).into_iter().chain(credit).chain(problems::inflation(integrity.counts.repetition)))}
-            {switch}
-            {notices.into_iter().flatten().map(|text| view! { <p class="notice">{text}</p> }).collect_view()}
-            {outcomes::passing(&links, &found)}
-            {outcomes::failing(&links, report)}
-            {process::view(&links, &report.process)}
-            {spending::view(&links, report)}
-            {doubts::view(&visit, &links, &report.doubts)}
-            {integrity_section(&query, &integrity)}
-        }
-    }))
+    let Visit { service, actor, .. } = &visit;
+    let run = &query.run;
+    let run_report = service.report(actor, run, query.without_damaged).await?;
+    let integrity = service.integrity(actor, run, query.page.unwrap_or(1)).await?;
+    let is_archived = service.is_archived(actor, &Thing::new(ThingKind::Run, run)).await?;
+    Ok(visit.page(
+        phrase!("{run}", "{run}"),
+        || view! { <ReportPage query=&query run_report integrity is_archived /> },
+    ))
 }
 
-pub fn version_name(key: &str) -> &'static str {
-    match key {
-        "agent" => t!("Agent version", "智能体版本"),
-        "prompt" => t!("Prompt version", "提示词版本"),
-        _ => t!("Environment version", "环境版本"),
+#[component]
+fn ReportPage<'a>(
+    query: &'a ReportQuery,
+    run_report: RunReport,
+    integrity: Integrity,
+    is_archived: bool,
+) -> AnyView {
+    let run = &query.run;
+    let RunReport { counts, report, .. } = &run_report;
+    let damaged = if query.without_damaged { Some(false) } else { None };
+    let filter = &Filter { run: Some(run.clone()), damaged, ..Filter::default() };
+    let links = &FigureLinks { filter: filter.clone() };
+    let missing = integrity.wholeness.missing.iter().map(|part| view! { <MissingNotice run part /> });
+    view! {
+        <Heading run filter is_archived />
+        <AboutRun run_report=&run_report />
+        {missing.collect_view()}
+        <RewardsNotice run report />
+        <CountFigures counts filter repetition=integrity.counts.repetition />
+        {(counts.damaged > 0).then(|| view! { <DamagedSwitch query /> })}
+        <UnsettledNotices report />
+        <Passing links counts report />
+        <Failing links report />
+        <ProcessScores links process=&report.process />
+        <Spending links report />
+        <EvaluationDoubts links doubts=&report.doubts />
+        <RecordProblems query integrity=&integrity />
     }
+    .into_any()
 }
 
-fn about(visit: &Visit, RunReport { counts, suites, report, .. }: &RunReport) -> AnyView {
-    let (about, is_lead) = (&report.about, visit.actor.has(Role::Lead));
-    let versions = [
-        ("agent", "agent_version", &about.agent_version),
-        ("prompt", "prompt_version", &about.prompt_version),
-        ("environment", "environment_version", &about.environment_version),
-    ];
-    let suite = |(name, version): (&String, &i64)| {
-        let version = (*version > 0).then(|| format!(" v{version}"));
-        view! { <a href=is_lead.then(|| suite_path(name))>{tf!("Suite: {name}", "任务集：{name}")}{version}</a> }
-    };
-    let form = is_lead.then(|| {
+#[component]
+fn Heading<'a>(run: &'a str, filter: &'a Filter, is_archived: bool) -> AnyView {
+    let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
+        let gate = with_query(paths::runs::GATE, &[("run", run)]);
+        let removal = with_query(paths::archive::REMOVAL, &[("run", run)]);
         view! {
-            <details class="controls">
-                <summary>{t!("Its versions, suite and rewards", "版本、任务集与奖励")}</summary>
-                <form class="card row end" method="post" action=paths::runs::LIST data-inline>
-                    {hidden_field("run", &counts.run)} {seen_field(about)}
-                    {versions.map(|(key, name, value)| text_field(version_name(key), name, value.as_ref())).collect_view()}
-                    {text_field(t!("Move it to the suite", "移入任务集"), "suite", None::<&str>)}
-                    {checkbox("control", true, about.control, t!("A control, which ought to fail every task", "对照运行，理应全部失败"))}
-                    <button>{t!("Save", "保存")}</button>
-                </form>
-                {report.doubts.rewards.is_none().then(|| view! { <div class="card">{rewards::form(visit, &counts.run, report.pass_at, report.pass_at)}</div> })}
-            </details>
+            {draw_link(&Filter { run: Some(run.to_owned()), ..Filter::default() })}
+            <a class="button" href=gate>{t!("May it ship?", "可以发布吗？")}</a>
+            <ExportMenu query=filter />
+            <a class="button" href=removal>{t!("Delete…", "删除…")}</a>
+            <ManageLink thing=Thing::new(ThingKind::Run, run) is_archived />
         }
     });
-    let badges = versions.map(|(key, _, value)| {
-        value
-            .as_ref()
-            .map(|value| view! { <span class="badge">{format!("{} {value}", version_name(key))}</span> })
+    let compare = with_query(paths::runs::COMPARE, &[("candidate", run)]);
+    view! {
+        <div class="heading">
+            <h1 class="clip">{run.to_owned()}</h1>
+            <div class="row controls">
+                <a class="button" href=compare>{t!("Compare…", "对比…")}</a>
+                {actions}
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn CountFigures<'a>(counts: &'a RunCounts, filter: &'a Filter, repetition: Repetition) -> AnyView {
+    let figures = linked_counts(counts, filter).map(|LinkedCount { name, value, link }| {
+        view! { <Figure name value link /> }
     });
-    let control =
-        about.control.then(|| view! { <span class="badge warning">{t!("Control", "对照运行")}</span> });
-    let pass_at = report.pass_at.map(|least| view! { <span class="badge">{tf!("Passes at a reward of {least}", "奖励达到 {least} 即通过")}</span> });
-    view! { <div class="row">{suites.iter().map(suite).collect_view()}{badges.collect_view()}{pass_at}{control}</div> {form} }.into_any()
+    let credit = counts.checkpoint_credit.map(|credit| {
+        let name = t!("Checkpoints passed, by people", "检查点通过率（人工）");
+        let value = tf!(
+            "{share} over {n}",
+            "{share}（{n} 条）",
+            share = percent(credit),
+            n = count(counts.with_checkpoints)
+        );
+        view! { <Figure name value /> }
+    });
+    view! {
+        <Figures>
+            {figures.collect_view()}
+            {credit}
+            <InflationFigure repetition />
+        </Figures>
+    }
+    .into_any()
 }
 
-#[derive(Deserialize)]
-pub struct OfRun {
-    run: String,
-    #[serde(default)]
-    suite: String,
-}
-
-pub async fn describe(visit: Visit, body: Bytes) -> Reply {
-    visit.actor.require(Role::Lead)?;
-
-    let (of, about): (OfRun, RunAbout) = (parse_fields(&body)?, parse_fields(&body)?);
-    visit
-        .service
-        .describe_run(
-            &visit.actor,
-            &of.run,
-            parse_edit(&body, about)?,
-            Some(of.suite.trim()).filter(|suite| !suite.is_empty()),
-        )
-        .await?;
-    redirect(&run_path(&of.run))
-}
-
-pub async fn promote_mastered(visit: Visit, Fields(of): Fields<OfRun>) -> Reply {
-    visit.service.promote_mastered(&visit.actor, &of.run).await?;
-    redirect(&suite_path(REGRESSION_SUITE))
-}
-
-fn integrity_section(query: &ReportQuery, Integrity { wholeness, counts, findings }: &Integrity) -> AnyView {
-    let kind = |&(kind, trajectories): &(ProblemKind, i64)| {
-        let link =
-            list_path(&Filter { run: Some(query.run.clone()), problem: Some(kind), ..Filter::default() });
-        view! { <a class="button" href=link>{name_of(kind)} <span class="muted">{tf!("trajectories: {n}", "{n} 条轨迹", n = count(trajectories))}</span></a> }
+#[component]
+fn DamagedSwitch<'a>(query: &'a ReportQuery) -> AnyView {
+    let state = if query.without_damaged {
+        t!("Damaged trajectories are left out. ", "已排除记录受损的轨迹。")
+    } else {
+        t!("Damaged trajectories are counted. ", "已计入记录受损的轨迹。")
     };
-    let pages = page_count(counts.total);
+    let action = if query.without_damaged {
+        t!("Count them", "计入它们")
+    } else {
+        t!("Leave them out", "排除它们")
+    };
+    let switched = ReportQuery { without_damaged: !query.without_damaged, ..query.clone() };
+    view! { <p class="muted">{state} <a href=switched.path()>{action}</a></p> }.into_any()
+}
+
+/// Why the figures may still change.
+#[component]
+fn UnsettledNotices<'a>(report: &'a Report) -> AnyView {
+    let pending = tf!(
+        "{n} trajectories are still being screened, so the figures may change.",
+        "还有 {n} 条轨迹正在筛查，数字可能变化。",
+        n = report.pending
+    );
+    let withheld = tf!(
+        "{n} trajectories are left out below until you have graded them.",
+        "有 {n} 条轨迹在你评审之前不计入以下内容。",
+        n = report.withheld
+    );
+    view! {
+        {(report.pending > 0).then(|| view! { <p class="notice">{pending}</p> })}
+        {(report.withheld > 0).then(|| view! { <p class="notice">{withheld}</p> })}
+    }
+    .into_any()
+}
+
+#[component]
+fn RecordProblems<'a>(query: &'a ReportQuery, integrity: &'a Integrity) -> AnyView {
+    let Integrity { wholeness, counts, findings } = integrity;
+    let kinds = counts.by_kind.iter().map(|&(kind, trajectories)| {
+        let filter = Filter { run: Some(query.run.clone()), problem: Some(kind), ..Filter::default() };
+        view! {
+            <a class="button" href=list_path(&filter)>
+                {name_of(kind)}
+                <span class="muted">{tf!("trajectories: {n}", "{n} 条轨迹", n = count(trajectories))}</span>
+            </a>
+        }
+    });
+    let address = |page| ReportQuery { page: Some(page), ..query.clone() }.path();
     view! {
         <h2 id="whole">{t!("Is the record whole?", "记录是否完整？")}</h2>
-        {problems::wholeness(wholeness)}
-        <div class="row">{counts.by_kind.iter().map(kind).collect_view()}</div>
-        {problems::list(findings)}
-        {pager(query.page.unwrap_or(1).into(), pages, |page| ReportQuery { page: Some(page), ..query.clone() }.path())}
+        <WholenessStatement wholeness />
+        <div class="row">{kinds.collect_view()}</div>
+        <ProblemTable findings />
+        <Pager page=query.page.unwrap_or(1).into() pages=page_count(counts.total) address />
     }
     .into_any()
 }

@@ -1,63 +1,69 @@
-//! What a run spends: calls, tokens, money and time.
+//! What a run spends: tokens, money and time.
 
 use leptos::prelude::*;
-use stepmark_analysis::report::{Report, Spread, ToolErrors};
+use stepmark_analysis::report::{Report, Spread};
 use stepmark_model::numbers::measure;
 
-use super::links::FigureLinks;
-use crate::runs::tiles::panel;
+use super::links::{FigureLinks, RatePanel};
+use crate::runs::tiles::Panel;
 use crate::ui::language::say;
-use crate::ui::numbers::{count, duration, fraction};
-use crate::ui::widgets::bar;
+use crate::ui::numbers::{count, duration};
+use crate::ui::tables::Column;
 
-pub(super) fn tools(links: &FigureLinks, tools: &[ToolErrors]) -> Option<AnyView> {
-    let row = |tool: &ToolErrors| {
-        view! {
-            <tr>
-                <td class="name mono">{tool.tool.clone()}</td>
-                <td class="nowrap">{bar(tool.errors as f64 / tool.calls as f64)}{fraction(tool.errors, tool.calls)}</td>
-                <td class="number">{links.link(&tool.count)}</td>
-            </tr>
-        }
-        .into_any()
-    };
-    let headings =
-        [t!("Tool", "工具"), t!("Calls that failed", "失败的调用"), t!("#In trajectories", "#涉及轨迹")];
-    panel(
-        t!("Errors by tool, from the record", "各工具的错误（来自记录）").to_owned(),
-        &headings,
-        tools.iter().map(row).collect(),
-    )
-}
-
-pub(super) fn view(links: &FigureLinks, report: &Report) -> Option<AnyView> {
-    let row = |(key, spread): (&str, Option<Spread>)| {
-        let ((name, show), Spread { trajectories, total, median, p95 }) = (measure(key), spread?);
-        let cells = [show(median), show(p95), show(total), count(trajectories)]
-            .map(|cell| view! { <td class="number">{cell}</td> });
-        Some(view! { <tr><td>{say(&name)}</td>{cells.collect_view()}</tr> }.into_any())
-    };
-    let rows =
-        [("tokens", report.tokens), ("cost_usd", report.cost_usd), ("duration_ms", report.duration_ms)]
-            .into_iter()
-            .filter_map(row)
-            .collect();
-    let headings = [
-        "",
-        t!("#Median", "#中位数"),
-        t!("#95th percentile", "#第 95 百分位"),
-        t!("#Total", "#合计"),
-        t!("#Trajectories", "#轨迹"),
-    ];
+/// Nothing if the records tell none of it.
+#[component]
+pub fn Spending<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
     let spreads =
-        panel(t!("Per trajectory, from the record", "每条轨迹（来自记录）").to_owned(), &headings, rows)?;
+        [("tokens", report.tokens), ("cost_usd", report.cost_usd), ("duration_ms", report.duration_ms)];
+    let rows: Vec<_> = spreads
+        .into_iter()
+        .filter_map(|(key, spread)| spread.map(|spread| view! { <SpreadRow key spread /> }))
+        .collect();
+    if rows.is_empty() {
+        return ().into_any();
+    }
+    let columns = [
+        Column::Blank,
+        Column::Number(t!("Median", "中位数")),
+        Column::Number(t!("95th percentile", "第 95 百分位")),
+        Column::Number(t!("Total", "合计")),
+        Column::Number(t!("Trajectories", "轨迹")),
+    ];
     let bands = if report.cost_usd.is_some() {
         t!("Pass rate by cost", "按成本分档的通过率")
     } else {
         t!("Pass rate by tokens", "按 token 数分档的通过率")
     };
     let timeout = report.suggested_timeout_ms.map(|ms| {
-        view! { <p>{tf!("Suggested timeout: {time}, which is 1.5 times the 95th percentile.", "建议的超时时间：{time}，即第 95 百分位的 1.5 倍。", time = duration(ms.ceil() as i64))}</p> }
+        tf!(
+            "Suggested timeout: {time}, which is 1.5 times the 95th percentile.",
+            "建议的超时时间：{time}，即第 95 百分位的 1.5 倍。",
+            time = duration(ms.ceil() as i64)
+        )
     });
-    Some(view! { <h2>{t!("What it spends", "开销")}</h2> <div class="charts">{spreads}{links.rates(bands, &report.by_cost)}</div> {timeout} }.into_any())
+    view! {
+        <h2>{t!("What it spends", "开销")}</h2>
+        <div class="charts">
+            <Panel title=t!("Per trajectory, from the record", "每条轨迹（来自记录）") columns rows />
+            <RatePanel links title=bands groups=&report.by_cost />
+        </div>
+        {timeout.map(|text| view! { <p>{text}</p> })}
+    }
+    .into_any()
+}
+
+/// `key` is that of a [`measure`].
+#[component]
+fn SpreadRow(key: &'static str, spread: Spread) -> AnyView {
+    let (name, format) = measure(key);
+    view! {
+        <tr>
+            <td>{say(&name)}</td>
+            <td class="number">{format(spread.median)}</td>
+            <td class="number">{format(spread.p95)}</td>
+            <td class="number">{format(spread.total)}</td>
+            <td class="number">{count(spread.trajectories)}</td>
+        </tr>
+    }
+    .into_any()
 }

@@ -1,0 +1,77 @@
+//! Why a run fails.
+
+use leptos::prelude::*;
+use stepmark_analysis::report::{Group, Report, ToolErrors};
+use stepmark_model::{CheckKind, Keyed};
+
+use super::links::{CountLink, FigureLinks, SharePanel};
+use crate::runs::tiles::Panel;
+use crate::ui::charts::ShareBar;
+use crate::ui::language::name_of;
+use crate::ui::numbers::fraction;
+use crate::ui::tables::Column;
+
+#[component]
+pub fn Failing<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
+    let advice = t!(
+        "Causes appear here once reviewers have marked the first wrong step of some failures.",
+        "评审员标出部分失败轨迹的首个错误步骤后，原因会显示在这里。"
+    );
+    view! {
+        <h2>{t!("Where it fails", "失败在哪里")}</h2>
+        {report.blame.is_empty().then(|| view! { <p class="muted">{advice}</p> })}
+        <div class="charts">
+            <SharePanel links title=t!("Causes, by people", "原因（人工）") groups=&report.causes />
+            <SharePanel links title=t!("Completion, by people", "完成度（人工）") groups=&report.completion />
+            <SharePanel links title=t!("Whose fault, by people", "责任归属（人工）") groups=&report.blame />
+            <SharePanel
+                links
+                title=t!("Ability or strategy, by people", "能力还是策略（人工）")
+                groups=&report.shortfalls
+            />
+            <SharePanel
+                links
+                title=t!("How far in the first wrong step falls, by people", "首个错误步骤的位置（人工）")
+                groups=&report.first_wrong_step
+            />
+            <SharePanel
+                links
+                title=t!("Failed checks, by code", "未通过的检查（代码）")
+                groups=&report.failed_checks
+                name=check_name
+            />
+            <SharePanel
+                links
+                title=t!("Stop reasons, from the record", "停止原因（来自记录）")
+                groups=&report.stop_reasons
+            />
+        </div>
+        <ErrorsByTool links tools=&report.tools />
+    }
+    .into_any()
+}
+
+fn check_name(group: &Group) -> String {
+    CheckKind::from_key(&group.name).map_or("", name_of).to_owned()
+}
+
+#[component]
+fn ErrorsByTool<'a>(links: &'a FigureLinks, tools: &'a [ToolErrors]) -> AnyView {
+    let title = t!("Errors by tool, from the record", "各工具的错误（来自记录）");
+    let columns = [
+        Column::Text(t!("Tool", "工具")),
+        Column::Text(t!("Calls that failed", "失败的调用")),
+        Column::Number(t!("In trajectories", "涉及轨迹")),
+    ];
+    let rows = tools.iter().map(|tool| {
+        let share = tool.errors as f64 / tool.calls as f64;
+        view! {
+            <tr>
+                <td class="name mono">{tool.tool.clone()}</td>
+                <td class="nowrap"><ShareBar share /> {fraction(tool.errors, tool.calls)}</td>
+                <td class="number"><CountLink links counted=&tool.count /></td>
+            </tr>
+        }
+    });
+    view! { <Panel title columns rows=rows.collect() /> }.into_any()
+}
