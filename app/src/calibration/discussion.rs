@@ -7,14 +7,17 @@ use serde::Deserialize;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Discussion, Question, Role, Topic, paths, phrase};
+use stepmark_model::{Discussion, Question, Topic, Worklist, paths, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use super::{items, repair};
+use super::items::QuestionLine;
+use super::navigator::{Following, Navigator};
+use super::repair::{Levels, NextRubric, RubricDraft};
 use crate::review::{panels, transcript, verdict};
 use crate::ui::names::trajectory_name;
+use crate::ui::notices::EmptyState;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{empty, hidden_field, outcome};
+use crate::ui::trajectory::OutcomeMark;
 
 /// How many spans are shown before the step at hand, and from it on.
 const AROUND: usize = 60;
@@ -22,23 +25,21 @@ const AROUND: usize = 60;
 /// A topic in an address or a form. With none, the page follows the lead.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct At {
+pub struct TopicFields {
     trajectory: Option<i64>,
     span: Option<String>,
     criterion: Option<String>,
 }
 
-impl At {
+impl TopicFields {
     fn topic(self) -> Option<Topic> {
-        Some(Topic {
-            trajectory: self.trajectory?,
-            question: Question { span: self.span.unwrap_or_default(), criterion: self.criterion? },
-        })
+        let question = Question { span: self.span.unwrap_or_default(), criterion: self.criterion? };
+        Some(Topic { trajectory: self.trajectory?, question })
     }
 }
 
-pub async fn lead(visit: Visit, Id(id): Id, Fields(at): Fields<At>) -> Reply {
-    let topic = at.topic();
+pub async fn lead(visit: Visit, Id(id): Id, Fields(form): Fields<TopicFields>) -> Reply {
+    let topic = form.topic();
     let ends = topic.is_none();
     visit.service.lead_discussion(&visit.actor, id, topic).await?;
     let list = visit.service.worklist(&visit.actor, id).await?.worklist;
@@ -47,113 +48,108 @@ pub async fn lead(visit: Visit, Id(id): Id, Fields(at): Fields<At>) -> Reply {
 
 /// What followers ask every second. It is 0 while nobody presents.
 pub async fn position(visit: Visit, Id(id): Id) -> Reply {
-    Ok(Json(visit.service.discussion(&visit.actor, id).await?.map_or(0, |live| live.changed_at))
-        .into_response())
+    let live = visit.service.discussion(&visit.actor, id).await?;
+    Ok(Json(live.map_or(0, |live| live.changed_at)).into_response())
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(at): Params<At>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<TopicFields>) -> Reply {
     let Visit { service, actor, .. } = &visit;
     // First, so that a move made while the rest loads is noticed.
     let live = service.discussion(actor, id).await?;
     let results = service.round_results(actor, id).await?;
-    let (all, own) = (&results.disagreements, at.topic());
-    let wanted = own.clone().or(live.clone().map(|live| live.topic));
-    let place = results.place_to_discuss(wanted.as_ref());
-    let each = service.discussed(actor, &results, all.get(place..=place).unwrap_or_default()).await?.pop();
-    let next_rubric = service.next_rubric(actor, id).await?;
+    let own_topic = query.topic();
+    let place = results.place_to_discuss(own_topic.as_ref().or(live.as_ref().map(|live| &live.topic)));
+    let item = results.disagreements.get(place..=place).unwrap_or_default();
+    let discussed = service.discussed(actor, &results, item).await?.pop();
+    let next_rubric = NextRubric::load(&visit, id).await?;
     let title = phrase!("Discussion: {name}", "讨论：{name}", name = &results.worklist.name);
-    let Some(each) = each else {
-        let back = || view! { <a class="button" href=results.worklist.results_path()>{t!("Back to the result", "返回结果")}</a> };
-        return Ok(visit.page(title, || view! { <h1>{results.worklist.name.clone()}</h1> {empty(t!("There is nothing to discuss", "没有需要讨论的分歧"), back())} }));
+    let Some(discussed) = discussed else {
+        return Ok(visit.page(title, || view! { <NothingToDiscuss worklist=results.worklist /> }));
     };
-    Ok(visit.screen(title, || {
-        let changed_at = live.as_ref().map_or(0, |live| live.changed_at);
-        view! {
-            <main class="discussion" data-position=paths::calibration::POSITION.with(id) data-changed=changed_at data-following=own.is_none()>
-                {bar(&visit, &results, place, live.as_ref(), own.is_none())}
-                {record(id, &each)}
-                <aside class="stack" aria-label=t!("Answers", "答案")>
-                    {items::question(id, &each)} {verdict::answers(&each)} {verdict::view(&visit, results.worklist.rubric_version, Some(id), &each)}
-                    {repair::levels(&visit, id, &next_rubric.0, &each)}
-                    {repair::draft(&visit, &next_rubric)}
-                </aside>
-                {panels::sheet()}
-            </main>
-        }
-    }))
+    let follows = own_topic.is_none();
+    Ok(visit
+        .screen(title, || view! { <DiscussionScreen results place discussed next_rubric live follows /> }))
 }
 
-fn bar(
-    visit: &Visit,
-    results: &RoundResults,
-    place: usize,
-    live: Option<&Discussion>,
-    follows: bool,
-) -> AnyView {
-    let (id, all, is_lead) = (results.worklist.id, &results.disagreements, visit.actor.has(Role::Lead));
-    let presents =
-        follows && live.is_some_and(|live| visit.actor.person().is_ok_and(|user| user.name == live.led_by));
-    let bring = |to: Option<Topic>, label: &'static str| {
-        let fields = to.map(|Topic { trajectory, question }| {
-            view! { {hidden_field("trajectory", trajectory)} {hidden_field("span", question.span)} {hidden_field("criterion", question.criterion)} }
-        });
-        view! { <form method="post" action=discussion_path(id, None) data-inline>{fields}<button>{label}</button></form> }.into_any()
-    };
-    let go = |to: Option<usize>, label: &'static str| match to
-        .and_then(|to| all.get(to))
-        .map(|&item| results.topic(item))
-    {
-        Some(topic) if presents => bring(Some(topic), label),
-        topic => {
-            view! { <a class="button" href=topic.map(|topic| discussion_path(id, Some(&topic)))>{label}</a> }
-                .into_any()
-        }
-    };
-    let here = results.topic(all[place]);
-    let state = match live {
-        Some(_) if presents => view! { <span class="badge good">{t!("Live: everyone follows you", "实时：所有人正跟随你")}</span> {bring(None, t!("End", "结束"))} }.into_any(),
-        Some(live) if follows => view! {
-            <span class="badge good">{tf!("Live: following {name}", "实时：正跟随 {name}", name = &live.led_by)}</span>
-            <a class="button" href=discussion_path(id, Some(&here))>{t!("Stop following", "停止跟随")}</a>
-        }
-        .into_any(),
-        _ => view! { <a class="button primary" data-rejoin hidden=live.is_none() href=discussion_path(id, None)>{t!("Rejoin the live discussion", "回到实时讨论")}</a> }.into_any(),
-    };
+#[component]
+fn NothingToDiscuss(worklist: Worklist) -> AnyView {
+    let back = worklist.results_path();
     view! {
-        <header class="row">
-            <h1 class="clip"><a href=results.worklist.results_path()>{results.worklist.name.clone()}</a></h1>
-            <div data-go="previous" title="K">{go(place.checked_sub(1), t!("Previous", "上一处"))}</div>
-            <span id="place">{tf!("Disagreement {n} of {total}", "第 {n} 处分歧，共 {total} 处", n = place + 1, total = all.len())}</span>
-            <div data-go="next" title="J">{go(Some(place + 1), t!("Next", "下一处"))}</div>
-            <span class="muted grow">{tf!("Without a verdict: {n}", "尚未裁定：{n} 处", n = results.undecided().count())}</span>
-            <span class="error" data-offline role="status" hidden>{t!("Reconnecting…", "正在重新连接…")}</span>
-            {state}
-            {(is_lead && !presents).then(|| bring(Some(here.clone()), t!("Present from here", "从此处开始主持")))}
-        </header>
+        <h1>{worklist.name}</h1>
+        <EmptyState title=t!("There is nothing to discuss", "没有需要讨论的分歧")>
+            <a class="button" href=back>{t!("Back to the result", "返回结果")}</a>
+        </EmptyState>
     }
     .into_any()
 }
 
-fn record(worklist: i64, each: &Discussed) -> AnyView {
-    let Discussed { item, record, trajectory, .. } = each;
-    let nodes = &record.story.nodes;
-    let step = each.step_at_hand();
-    let all: Vec<usize> = (0..nodes.len()).filter(|&index| !nodes[index].folded).collect();
-    let at = all.iter().position(|&index| nodes[index].step == Some(step)).unwrap_or(0);
-    let (from, to) = (at.saturating_sub(AROUND), (at + AROUND).min(all.len()));
-    let beyond = |place: Option<usize>, label: &'static str| {
-        place.and_then(|place| all.get(place)).map(|&index| view! { <a class="button" href=review_path(trajectory.id, Some(worklist), &nodes[index].span.id)>{label}</a> })
+#[component]
+fn DiscussionScreen(
+    results: RoundResults,
+    /// Of `discussed`, among the disagreements.
+    place: usize,
+    discussed: Discussed,
+    next_rubric: NextRubric,
+    live: Option<Discussion>,
+    /// Whether the address leaves the topic to whoever presents.
+    follows: bool,
+) -> AnyView {
+    let visit = expect_context::<Visit>();
+    let worklist = results.worklist.id;
+    let discussed = &discussed;
+    let position = paths::calibration::POSITION.with(worklist);
+    let changed_at = live.as_ref().map_or(0, |live| live.changed_at);
+    let following = match live {
+        None => Following::NobodyPresents,
+        Some(_) if !follows => Following::Strayed,
+        Some(live) if visit.actor.person().is_ok_and(|user| user.name == live.led_by) => {
+            Following::Presenting
+        }
+        Some(live) => Following::LedBy(live.led_by),
     };
+    view! {
+        <main class="discussion" data-position=position data-changed=changed_at data-following=follows>
+            <Navigator results=&results place following />
+            <Excerpt worklist discussed />
+            <aside class="stack" aria-label=t!("Answers", "答案")>
+                <QuestionLine worklist discussed />
+                {verdict::answers(discussed)}
+                {verdict::view(&visit, results.worklist.rubric_version, Some(worklist), discussed)}
+                <Levels worklist next=&next_rubric.version discussed />
+                <RubricDraft next=&next_rubric />
+            </aside>
+            {panels::sheet()}
+        </main>
+    }
+    .into_any()
+}
+
+/// The transcript around the step at hand.
+#[component]
+fn Excerpt<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
+    let Discussed { item, record, trajectory, .. } = discussed;
+    let nodes = &record.story.nodes;
+    let step = discussed.step_at_hand();
+    let unfolded: Vec<usize> = (0..nodes.len()).filter(|&index| !nodes[index].folded).collect();
+    let middle = unfolded.iter().position(|&index| nodes[index].step == Some(step)).unwrap_or(0);
+    let start = middle.saturating_sub(AROUND);
+    let end = (middle + AROUND).min(unfolded.len());
+    let path_to = |span: &str| review_path(trajectory.id, Some(worklist), span);
+    let earlier = unfolded[..start].last().map(|&index| path_to(&nodes[index].span.id));
+    let later = unfolded.get(end).map(|&index| path_to(&nodes[index].span.id));
     view! {
         <section class="turn points-fixed" tabindex="0" data-current=step aria-label=t!("Transcript", "对话记录")>
             <div class="row">
-                <b>{trajectory_name(trajectory)}</b> {outcome(trajectory)}
-                <span class="muted clip grow" title=record.story.summary.task_text.clone()>{trajectory.summary.task_text.clone()}</span>
-                <a href=review_path(trajectory.id, Some(worklist), &item.question.span)>{t!("Open the whole record", "打开完整记录")}</a>
+                <b>{trajectory_name(trajectory)}</b>
+                <OutcomeMark row=trajectory />
+                <span class="muted clip grow" title=record.story.summary.task_text.clone()>
+                    {trajectory.summary.task_text.clone()}
+                </span>
+                <a href=path_to(&item.question.span)>{t!("Open the whole record", "打开完整记录")}</a>
             </div>
-            {beyond(from.checked_sub(1), t!("Earlier steps", "更早的步骤"))}
-            {transcript::excerpt(record, &all[from..to])}
-            {beyond(Some(to), t!("Later steps", "之后的步骤"))}
+            {earlier.map(|path| view! { <a class="button" href=path>{t!("Earlier steps", "更早的步骤")}</a> })}
+            {transcript::excerpt(record, &unfolded[start..end])}
+            {later.map(|path| view! { <a class="button" href=path>{t!("Later steps", "之后的步骤")}</a> })}
         </section>
     }
     .into_any()

@@ -9,11 +9,11 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Topic, Worklist, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use crate::review::verdict::{self, answers};
+use crate::review::verdict;
 use crate::ui::language::say;
 use crate::ui::names::trajectory_name;
+use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
-use crate::ui::widgets::pager;
 
 const PER_PAGE: usize = 25;
 
@@ -39,54 +39,79 @@ pub async fn show(visit: Visit, Id(id): Id, Params(filter): Params<ItemFilter>) 
     let results = visit.service.round_results(&visit.actor, id).await?;
     let all = results.items_behind(filter.measure.as_deref(), &filter.level, &filter.rater);
     let page = filter.page.unwrap_or(1).max(1);
-    let shown = visit
-        .service
-        .discussed(&visit.actor, &results, all.chunks(PER_PAGE).nth(page as usize - 1).unwrap_or_default())
-        .await?;
-    let list = &results.worklist;
-    Ok(visit.page(phrase!("{name}", "{name}", name = &list.name), || {
-        let measure = filter.measure.as_deref().and_then(|key| results.measure(key));
-        let levels = filter.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
-        let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
-        view! {
-            <h1><a href=list.results_path()>{list.name.clone()}</a> " · " {title}</h1>
-            <h2 class="row">
-                {tf!("Items: {n}", "条目：{n} 个", n = all.len())}
-                {levels.chain(filter.rater.clone()).map(|name| view! { <span class="badge">{name}</span> }).collect_view()}
-            </h2>
-            {shown.iter().map(|each| card(&visit, list, each)).collect_view()}
-            {pager(page.into(), all.len().div_ceil(PER_PAGE) as i64, |page| ItemFilter { page: Some(page), ..filter.clone() }.path(&results))}
-        }
-    }))
+    let on_page = all.chunks(PER_PAGE).nth(page as usize - 1).unwrap_or_default();
+    let shown = visit.service.discussed(&visit.actor, &results, on_page).await?;
+    let title = phrase!("{name}", "{name}", name = &results.worklist.name);
+    Ok(visit.page(title, || view! { <ItemsPage results filter shown page total=all.len() /> }))
+}
+
+#[component]
+fn ItemsPage(
+    results: RoundResults,
+    filter: ItemFilter,
+    shown: Vec<Discussed>,
+    page: u32,
+    total: usize,
+) -> AnyView {
+    let worklist = &results.worklist;
+    let measure = filter.measure.as_deref().and_then(|key| results.measure(key));
+    let title = measure.map_or(t!("Disagreements", "分歧").to_owned(), |measure| say(&measure.name()));
+    let levels = filter.level.iter().filter_map(|&level| measure?.levels.get(level)).map(say);
+    let badges = levels.chain(filter.rater.clone()).map(|name| view! { <span class="badge">{name}</span> });
+    let address = |page| ItemFilter { page: Some(page), ..filter.clone() }.path(&results);
+    view! {
+        <h1><a href=worklist.results_path()>{worklist.name.clone()}</a> " · " {title}</h1>
+        <h2 class="row">
+            {tf!("Items: {n}", "条目：{n} 个", n = total)}
+            {badges.collect_view()}
+        </h2>
+        {shown.iter().map(|discussed| view! { <ItemCard worklist discussed /> }).collect_view()}
+        <Pager page=page.into() pages={total.div_ceil(PER_PAGE) as i64} address />
+    }
+    .into_any()
 }
 
 /// The step, as a link, and the question.
-pub fn question(worklist: i64, each: &Discussed) -> AnyView {
-    let span = &each.item.question.span;
-    let place =
-        each.record.story.step_of(span).map_or(t!("Whole trajectory", "整条轨迹").to_owned(), |step| {
-            tf!("Step {step}", "第 {step} 步")
-        });
-    view! { <p><a href=review_path(each.trajectory.id, Some(worklist), span)>{place}</a> " · " <b>{say(&each.criterion.question)}</b></p> }.into_any()
+#[component]
+pub fn QuestionLine<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
+    let span = &discussed.item.question.span;
+    let place = match discussed.record.story.step_of(span) {
+        Some(step) => tf!("Step {step}", "第 {step} 步"),
+        None => t!("Whole trajectory", "整条轨迹").to_owned(),
+    };
+    view! {
+        <p>
+            <a href=review_path(discussed.trajectory.id, Some(worklist), span)>{place}</a> " · "
+            <b>{say(&discussed.criterion.question)}</b>
+        </p>
+    }
+    .into_any()
 }
 
-pub fn card(visit: &Visit, list: &Worklist, each: &Discussed) -> AnyView {
-    let worklist = list.id;
-    let Discussed { trajectory, item, record, criterion, .. } = each;
-    let gist = record
-        .story
-        .step_of(&item.question.span)
-        .map(|step| view! { <p class="gist">{record.story.gist(step)}</p> });
-    let topic = Topic { trajectory: trajectory.id, question: item.question.clone() };
+#[component]
+pub fn ItemCard<'a>(worklist: &'a Worklist, discussed: &'a Discussed) -> AnyView {
+    let visit = expect_context::<Visit>();
+    let Discussed { trajectory, item, record, criterion, .. } = discussed;
+    let gist = record.story.step_of(&item.question.span).map(|step| record.story.gist(step));
     let is_split = item.severity(criterion).is_some();
+    let open = is_split.then(|| {
+        let topic = Topic { trajectory: trajectory.id, question: item.question.clone() };
+        let path = discussion_path(worklist.id, Some(&topic));
+        view! { <a class="button controls" href=path>{t!("Open", "打开")}</a> }
+    });
     view! {
         <section class="card disagreement">
             <div class="heading">
-                <h3 class="clip">{trajectory_name(trajectory)} " " <span class="muted">{trajectory.summary.task_text.clone()}</span></h3>
-                {is_split.then(|| view! { <a class="button controls" href=discussion_path(worklist, Some(&topic))>{t!("Open", "打开")}</a> })}
+                <h3 class="clip">
+                    {trajectory_name(trajectory)} " "
+                    <span class="muted">{trajectory.summary.task_text.clone()}</span>
+                </h3>
+                {open}
             </div>
-            {question(worklist, each)} {gist} {answers(each)}
-            {is_split.then(|| verdict::view(visit, list.rubric_version, Some(worklist), each))}
+            <QuestionLine worklist=worklist.id discussed />
+            {gist.map(|gist| view! { <p class="gist">{gist}</p> })}
+            {verdict::answers(discussed)}
+            {is_split.then(|| verdict::view(&visit, worklist.rubric_version, Some(worklist.id), discussed))}
         </section>
     }
     .into_any()

@@ -1,10 +1,12 @@
 //! Calibration: rounds with their results, discussion and repairs, and accuracy against gold.
 
 pub mod accuracy;
+mod agreement;
 pub mod agreement_csv;
 pub mod discussion;
 pub mod items;
 mod measure;
+mod navigator;
 pub mod repair;
 mod rounds;
 mod sentences;

@@ -3,41 +3,16 @@
 use leptos::prelude::*;
 use stepmark_analysis::agreement::UNITS_FOR_INTERVAL;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
-use stepmark_model::{Filter, WorklistKind, paths, phrase};
-use stepmark_service::WorklistStatus;
+use stepmark_model::{Filter, Progress, WorklistKind, paths, phrase};
 
-use super::summary::Summary;
+use super::summary::{ResultSummary, Summary};
+use crate::queues::fields::WorklistFields;
 use crate::queues::list::show_all;
-use crate::queues::new::{Form, show_form};
-use crate::queues::page::show_worklist;
+use crate::queues::new::show_form;
+use crate::queues::page::{WorklistDetail, WorklistPage};
 use crate::trajectories::selection::Selection;
 use crate::ui::pager::Page;
-
-fn reveal_button(status: &WorklistStatus) -> AnyView {
-    let question = match status.progress.total - status.progress.done {
-        0 => t!("Show everyone's answers? This cannot be undone.", "要公开所有人的答案吗？此操作无法撤销。")
-            .to_owned(),
-        left => tf!(
-            "Reviews not yet submitted: {left}. They will stay out of this round. Reveal anyway?",
-            "还有 {left} 份评审未提交，它们将不计入本轮。仍要揭晓吗？"
-        ),
-    };
-    view! {
-        <form method="post" action=paths::calibration::REVEAL.with(status.worklist.id) data-inline data-confirm=question>
-            <button class:primary={status.progress.done == status.progress.total}>{t!("Reveal", "揭晓")}</button>
-        </form>
-    }
-    .into_any()
-}
-
-pub async fn reveal(visit: Visit, Id(id): Id) -> Reply {
-    visit.service.reveal(&visit.actor, id).await?;
-    redirect(&paths::calibration::ROUND.with(id))
-}
-
-pub async fn next_round(visit: Visit, Id(id): Id) -> Reply {
-    redirect(&paths::calibration::ROUND.with(visit.service.next_round(&visit.actor, id).await?))
-}
+use crate::ui::shell::Render;
 
 pub async fn show_rounds(visit: Visit) -> Reply {
     let purpose = phrase!(
@@ -50,13 +25,11 @@ pub async fn show_rounds(visit: Visit) -> Reply {
 pub async fn show_for_round(
     visit: Visit,
     Params(mut selection): Params<Selection>,
-    Params(mut form): Params<Form>,
+    Params(mut form): Params<WorklistFields>,
 ) -> Reply {
     if selection.is_empty() {
-        let (filter, size) = (
-            Filter { run: form.run.clone(), ..Filter::default() },
-            *form.size.get_or_insert(UNITS_FOR_INTERVAL),
-        );
+        let filter = Filter { run: form.run.clone(), ..Filter::default() };
+        let size = *form.size.get_or_insert(UNITS_FOR_INTERVAL);
         selection = Selection::of(visit.service.suggest_round(&visit.actor, &filter, size).await?);
     }
     form.draw = false;
@@ -69,6 +42,40 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
         Some(_) => Some(Summary::load(&visit, id).await?),
         None => None,
     };
-    let results = || summary.as_ref().map(|summary| summary.view(&visit));
-    show_worklist(&visit, &status, page, || Some(reveal_button(&status)), results).await
+    let title = phrase!("{name}", "{name}", name = &status.worklist.name);
+    let progress = status.progress;
+    let detail = WorklistDetail::load(&visit, status, page.number()).await?;
+    Ok(visit.page(title, || {
+        let reveal_button = view! { <RevealButton round=id progress /> }.into_any();
+        let results = summary.map(|summary| view! { <ResultSummary summary /> }).into_any();
+        view! { <WorklistPage detail reveal_button results /> }
+    }))
+}
+
+pub async fn reveal(visit: Visit, Id(id): Id) -> Reply {
+    visit.service.reveal(&visit.actor, id).await?;
+    redirect(&paths::calibration::ROUND.with(id))
+}
+
+pub async fn next_round(visit: Visit, Id(id): Id) -> Reply {
+    redirect(&paths::calibration::ROUND.with(visit.service.next_round(&visit.actor, id).await?))
+}
+
+#[component]
+fn RevealButton(round: i64, progress: Progress) -> AnyView {
+    let left = progress.total - progress.done;
+    let question = if left == 0 {
+        tf!("Show everyone's answers? This cannot be undone.", "要公开所有人的答案吗？此操作无法撤销。")
+    } else {
+        tf!(
+            "Reviews not yet submitted: {left}. They will stay out of this round. Reveal anyway?",
+            "还有 {left} 份评审未提交，它们将不计入本轮。仍要揭晓吗？"
+        )
+    };
+    view! {
+        <form method="post" action=paths::calibration::REVEAL.with(round) data-inline data-confirm=question>
+            <button class:primary={left == 0}>{t!("Reveal", "揭晓")}</button>
+        </form>
+    }
+    .into_any()
 }

@@ -5,12 +5,15 @@ use stepmark_http::{Reply, Visit};
 use stepmark_model::{Error, Phrase, Role, ThingKind, WorklistKind, paths, phrase};
 use stepmark_service::WorklistStatus;
 
-use super::new::how_to_start;
-use super::next::next_button;
+use super::advice::HowToStart;
+use super::next::NextButton;
+use crate::ui::figures::{ProgressBar, Time};
 use crate::ui::language::say;
+use crate::ui::links::ArchiveLink;
 use crate::ui::names::rubric_title;
+use crate::ui::notices::EmptyState;
 use crate::ui::shell::Render;
-use crate::ui::widgets::{archive_link, empty, progress, table, time};
+use crate::ui::tables::{Column, Table};
 
 pub async fn show_queues(visit: Visit) -> Reply {
     let purpose = phrase!(
@@ -38,50 +41,94 @@ pub async fn show_all(visit: Visit, kind: WorklistKind, title: Phrase, purpose: 
     let mut all = unarchived(&visit).await?;
     all.retain(|status| status.worklist.kind == kind);
     let is_lead = visit.actor.has(Role::Lead);
-    Ok(visit.page(title.clone(), || {
-        let body = match (all.is_empty(), is_lead) {
-            (false, _) => overview(&all),
-            (true, true) => empty(t!("None yet", "暂无"), how_to_start()),
-            (true, false) => empty(t!("None yet", "暂无"), view! { <p>{t!("A lead can start one.", "负责人可以发起。")}</p> }),
-        };
-        let form = if kind == WorklistKind::Round { paths::calibration::NEW_ROUND } else { paths::queues::NEW };
-        let new = (is_lead && (kind == WorklistKind::Round || !all.is_empty())).then(|| view! { <a class="button" href=form>{t!("New", "新建")}</a> });
-        view! { <div class="heading"><h1>{say(&title)}</h1><div class="row">{is_lead.then(|| archive_link(archived))} {new}</div></div> <p class="muted">{say(&purpose)}</p> {body} }
-    }))
+    Ok(visit.page(title.clone(), || view! { <ListPage kind title purpose all archived is_lead /> }))
 }
 
 pub fn stage(status: &WorklistStatus) -> &'static str {
-    match (status.worklist.kind, status.worklist.revealed_at, status.progress.done == status.progress.total) {
-        (WorklistKind::Round, Some(_), _) => t!("Revealed", "已揭晓"),
-        _ if status.worklist.closed_at.is_some() => t!("Closed", "已关闭"),
-        _ if status.stalled > 0 => t!("Stalled", "已停滞"),
-        (WorklistKind::Round, None, true) => t!("Ready to reveal", "可以揭晓"),
-        (WorklistKind::Round, None, false) => t!("Grading blind", "盲评中"),
-        (_, _, true) => t!("Finished", "已完成"),
-        (_, _, false) => t!("Open", "进行中"),
+    let is_round = status.worklist.kind == WorklistKind::Round;
+    let is_done = status.progress.done == status.progress.total;
+    if is_round && status.worklist.revealed_at.is_some() {
+        t!("Revealed", "已揭晓")
+    } else if status.worklist.closed_at.is_some() {
+        t!("Closed", "已关闭")
+    } else if status.stalled > 0 {
+        t!("Stalled", "已停滞")
+    } else if is_round && is_done {
+        t!("Ready to reveal", "可以揭晓")
+    } else if is_round {
+        t!("Grading blind", "盲评中")
+    } else if is_done {
+        t!("Finished", "已完成")
+    } else {
+        t!("Open", "进行中")
     }
 }
 
-pub fn overview(all: &[WorklistStatus]) -> AnyView {
-    let row = |status: &WorklistStatus| {
-        view! {
-            <tr>
-                <td><a href=status.worklist.path()>{status.worklist.name.clone()}</a></td>
-                <td><span class="badge">{stage(status)}</span></td>
-                <td>{rubric_title(&status.rubric)}</td>
-                <td>{progress(status.progress)}</td>
-                <td>{time(status.worklist.created_at)}</td>
-                <td class="actions">{next_button(status)}</td>
-            </tr>
-        }
+#[component]
+fn ListPage(
+    kind: WorklistKind,
+    title: Phrase,
+    purpose: Phrase,
+    all: Vec<WorklistStatus>,
+    archived: usize,
+    is_lead: bool,
+) -> AnyView {
+    let is_of_rounds = kind == WorklistKind::Round;
+    let new = (is_lead && (is_of_rounds || !all.is_empty())).then(|| {
+        let path = if is_of_rounds { paths::calibration::NEW_ROUND } else { paths::queues::NEW };
+        view! { <a class="button" href=path>{t!("New", "新建")}</a> }
+    });
+    let body = if !all.is_empty() {
+        view! { <WorklistTable all=&all /> }.into_any()
+    } else if is_lead {
+        view! { <HowToStart title=t!("None yet", "暂无") /> }.into_any()
+    } else {
+        let advice = t!("A lead can start one.", "负责人可以发起。");
+        view! { <EmptyState title=t!("None yet", "暂无")><p>{advice}</p></EmptyState> }.into_any()
     };
-    let headings = [
-        t!("Name", "名称"),
-        t!("State", "状态"),
-        t!("Rubric", "评分标准"),
-        t!("Reviews", "评审"),
-        t!("Created", "创建时间"),
-        "",
+    view! {
+        <div class="heading">
+            <h1>{say(&title)}</h1>
+            <div class="row">
+                {is_lead.then(|| view! { <ArchiveLink archived /> })}
+                {new}
+            </div>
+        </div>
+        <p class="muted">{say(&purpose)}</p>
+        {body}
+    }
+    .into_any()
+}
+
+pub fn overview(all: &[WorklistStatus]) -> AnyView {
+    view! { <WorklistTable all /> }.into_any()
+}
+
+#[component]
+pub fn WorklistTable<'a>(all: &'a [WorklistStatus]) -> AnyView {
+    let columns = [
+        Column::Text(t!("Name", "名称")),
+        Column::Text(t!("State", "状态")),
+        Column::Text(t!("Rubric", "评分标准")),
+        Column::Text(t!("Reviews", "评审")),
+        Column::Text(t!("Created", "创建时间")),
+        Column::Blank,
     ];
-    table(&headings, all.iter().map(row).collect_view())
+    let rows = all.iter().map(|status| view! { <WorklistRow status /> }).collect_view();
+    view! { <Table columns>{rows}</Table> }.into_any()
+}
+
+#[component]
+fn WorklistRow<'a>(status: &'a WorklistStatus) -> AnyView {
+    view! {
+        <tr>
+            <td><a href=status.worklist.path()>{status.worklist.name.clone()}</a></td>
+            <td><span class="badge">{stage(status)}</span></td>
+            <td>{rubric_title(&status.rubric)}</td>
+            <td><ProgressBar progress=status.progress /></td>
+            <td><Time ms=status.worklist.created_at /></td>
+            <td class="actions"><NextButton status /></td>
+        </tr>
+    }
+    .into_any()
 }

@@ -1,6 +1,9 @@
 //! Queues: handing out trajectories to review. Calibration rounds build on them.
 
 mod add;
+mod advice;
+mod estimate;
+pub mod fields;
 mod items;
 pub mod list;
 pub mod new;

@@ -6,16 +6,6 @@ use stepmark_model::paths;
 use stepmark_model::paths::review::review_path;
 use stepmark_service::WorklistStatus;
 
-pub fn next_button(status: &WorklistStatus) -> Option<AnyView> {
-    let begun = status.own.is_some_and(|own| own.done > 0);
-    let label =
-        if begun { t!("Continue reviewing", "继续评审") } else { t!("Start reviewing", "开始评审") };
-    let action = paths::queues::NEXT.with(status.worklist.id);
-    status.awaits_actor().then(|| {
-        view! { <form method="post" action=action data-inline><button class="primary">{label}</button></form> }.into_any()
-    })
-}
-
 pub async fn next(visit: Visit, Id(id): Id) -> Reply {
     match visit.service.next_trajectory(&visit.actor, id).await? {
         Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
@@ -36,4 +26,28 @@ pub async fn skip(
 ) -> Reply {
     visit.service.skip(&visit.actor, id, trajectory, &reason).await?;
     next(visit, Id(id)).await
+}
+
+pub fn next_button(status: &WorklistStatus) -> AnyView {
+    view! { <NextButton status /> }.into_any()
+}
+
+/// Nothing unless the reader has something to review there.
+#[component]
+pub fn NextButton<'a>(status: &'a WorklistStatus) -> AnyView {
+    if !status.awaits_actor() {
+        return ().into_any();
+    }
+    let has_begun = status.own.is_some_and(|own| own.done > 0);
+    let label = if has_begun {
+        t!("Continue reviewing", "继续评审")
+    } else {
+        t!("Start reviewing", "开始评审")
+    };
+    view! {
+        <form method="post" action=paths::queues::NEXT.with(status.worklist.id) data-inline>
+            <button class="primary">{label}</button>
+        </form>
+    }
+    .into_any()
 }

@@ -8,41 +8,6 @@ use stepmark_service::{Remedy, WorklistStatus};
 
 use crate::ui::numbers::count;
 
-/// What keeps a queue from finishing, or from telling what it was drawn for.
-pub fn obstacles(status: &WorklistStatus, has_skips: bool) -> AnyView {
-    let (queue, stalled) = (&status.worklist, count(status.stalled));
-    let action = paths::queues::UNSTALL.with(queue.id);
-    let offer_again = has_skips.then(|| view! { <button name="remedy" value="offer_again">{t!("Offer them again to those who skipped", "重新分给跳过的人")}</button> });
-    let question = t!(
-        "The reviews that are in will count as they are, and the gate will no longer wait for more, so it may rule otherwise. Go on?",
-        "已提交的评审将直接计入，门禁不再等待其余评审，判定可能因此改变。是否继续？"
-    );
-    let stall = (status.stalled > 0).then(|| {
-        let text = tf!(
-            "This queue has stalled. Trajectories that need a review which nobody may give: {stalled}. Each of its reviewers has reviewed them, skipped them or practised on them, or is deactivated.",
-            "此队列已停滞：有 {stalled} 条轨迹所需的评审无人可做。队列中的每位评审员都已评审、跳过或练习过它们，或已停用。"
-        );
-        view! {
-            <form class="notice caution stack" id="stalled" method="post" action=action data-inline>
-                <p>{text}</p>
-                <div class="row">
-                    <a class="button" href="#settings">{t!("Add a reviewer", "添加评审员")}</a>
-                    {offer_again}
-                    <button name="remedy" value="do_without" data-confirm=question>{t!("Do without those reviews", "放弃这些评审")}</button>
-                </div>
-            </form>
-        }
-    });
-    let no_outcome = (queue.draw.is_some() && status.rubric.rubric.outcome.is_none()).then(|| {
-        let text = t!(
-            "This queue's rubric does not decide passed or failed, so its reviews give no failure rate. For that, draw a queue with a rubric that does.",
-            "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
-        );
-        view! { <p class="notice caution">{text}</p> }
-    });
-    view! { {stall} {no_outcome} }.into_any()
-}
-
 #[derive(Deserialize)]
 pub struct Unstalling {
     remedy: Remedy,
@@ -51,4 +16,55 @@ pub struct Unstalling {
 pub async fn unstall(visit: Visit, Id(id): Id, Fields(form): Fields<Unstalling>) -> Reply {
     visit.service.unstall(&visit.actor, id, form.remedy).await?;
     redirect(&paths::queues::QUEUE.with(id))
+}
+
+/// What keeps a queue from finishing, or from telling what it was drawn for.
+#[component]
+pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool) -> AnyView {
+    let queue = status.worklist.id;
+    let stalled = status.stalled;
+    let gives_no_rate = status.worklist.draw.is_some() && status.rubric.rubric.outcome.is_none();
+    let no_rate = t!(
+        "This queue's rubric does not decide passed or failed, so its reviews give no failure rate. For that, draw a queue with a rubric that does.",
+        "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
+    );
+    view! {
+        {(stalled > 0).then(|| view! { <StallForm queue stalled has_skips /> })}
+        {gives_no_rate.then(|| view! { <p class="notice caution">{no_rate}</p> })}
+    }
+    .into_any()
+}
+
+#[component]
+fn StallForm(queue: i64, stalled: usize, has_skips: bool) -> AnyView {
+    let text = tf!(
+        "This queue has stalled. Trajectories that need a review which nobody may give: {stalled}. Each of its reviewers has reviewed them, skipped them or practised on them, or is deactivated.",
+        "此队列已停滞：有 {stalled} 条轨迹所需的评审无人可做。队列中的每位评审员都已评审、跳过或练习过它们，或已停用。",
+        stalled = count(stalled)
+    );
+    let offer_again = has_skips.then(|| {
+        view! {
+            <button name="remedy" value="offer_again">
+                {t!("Offer them again to those who skipped", "重新分给跳过的人")}
+            </button>
+        }
+    });
+    let question = t!(
+        "The reviews that are in will count as they are, and the gate will no longer wait for more, so it may rule otherwise. Go on?",
+        "已提交的评审将直接计入，门禁不再等待其余评审，判定可能因此改变。是否继续？"
+    );
+    let action = paths::queues::UNSTALL.with(queue);
+    view! {
+        <form class="notice caution stack" id="stalled" method="post" action=action data-inline>
+            <p>{text}</p>
+            <div class="row">
+                <a class="button" href="#settings">{t!("Add a reviewer", "添加评审员")}</a>
+                {offer_again}
+                <button name="remedy" value="do_without" data-confirm=question>
+                    {t!("Do without those reviews", "放弃这些评审")}
+                </button>
+            </div>
+        </form>
+    }
+    .into_any()
 }

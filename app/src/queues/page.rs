@@ -3,33 +3,24 @@
 use leptos::prelude::*;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Progress, Role, Skip, Thing, User, WorklistKind, paths, phrase};
-use stepmark_service::{WorklistItem, WorklistStatus, page_count};
+use stepmark_model::{Progress, Result, Role, Skip, Thing, User, WorklistKind, paths, phrase};
+use stepmark_service::{QueueReport, WorklistItem, WorklistStatus, page_count};
 
-use super::items::item_table;
+use super::items::ItemTable;
 use super::list::{stage, thing_kind};
-use super::next::next_button;
-use super::obstacles::obstacles;
-use super::{report, settings};
-use crate::exports;
+use super::next::NextButton;
+use super::obstacles::Obstacles;
+use super::report::QueueFigures;
+use super::settings::SettingsForm;
+use crate::exports::menu::ExportMenu;
+use crate::ui::figures::ProgressBar;
 use crate::ui::language::name_of;
+use crate::ui::links::ManageLink;
 use crate::ui::names::{rubric_title, trajectory_name};
 use crate::ui::numbers::count;
-use crate::ui::pager::Page;
+use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
-use crate::ui::widgets::{manage_link, pager, progress, table};
-
-fn skip_table(skips: &[Skip], items: &[WorklistItem]) -> Option<AnyView> {
-    let row = |skip: &Skip| {
-        let name = items
-            .iter()
-            .find(|item| item.trajectory.id == skip.trajectory)
-            .map_or_else(|| format!("#{}", skip.trajectory), |item| trajectory_name(&item.trajectory));
-        view! { <tr><td><a href=review_path(skip.trajectory, None, "")>{name}</a></td><td>{skip.reviewer.clone()}</td><td class="lines">{skip.reason.clone()}</td></tr> }
-    };
-    let headings = [t!("Trajectory", "轨迹"), t!("Skipped by", "跳过者"), t!("Why", "原因")];
-    (!skips.is_empty()).then(|| view! { <h2>{t!("Skipped", "已跳过")}</h2> {table(&headings, skips.iter().map(row).collect_view())} }.into_any())
-}
+use crate::ui::tables::{Column, Table};
 
 pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
     let status = visit.service.worklist(&visit.actor, id).await?;
@@ -37,75 +28,195 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
     if status.worklist.kind == WorklistKind::Round {
         return redirect(&status.worklist.path());
     }
-    show_worklist(&visit, &status, page, || None, || None).await
+    let title = phrase!("{name}", "{name}", name = &status.worklist.name);
+    let detail = WorklistDetail::load(&visit, status, page.number()).await?;
+    Ok(visit.page(title, || view! { <WorklistPage detail /> }))
+}
+
+/// All that the page shows.
+pub struct WorklistDetail {
+    status: WorklistStatus,
+    /// One `page` of the `total`.
+    items: Vec<WorklistItem>,
+    page: u32,
+    total: i64,
+    skips: Vec<Skip>,
+    /// For a lead, of a queue.
+    report: Option<QueueReport>,
+    /// Whom a lead can make a reviewer, until a round is revealed.
+    users: Option<Vec<User>>,
+    is_archived: bool,
+}
+
+impl WorklistDetail {
+    pub async fn load(visit: &Visit, status: WorklistStatus, page: u32) -> Result<WorklistDetail> {
+        let Visit { service, actor, .. } = visit;
+        let id = status.worklist.id;
+        let (items, total) = service.items(actor, id, page).await?;
+        let has_report = actor.has(Role::Lead) && status.worklist.kind == WorklistKind::Queue;
+        let report = if has_report { Some(service.queue_report(actor, id).await?) } else { None };
+        let can_change = actor.has(Role::Lead) && status.worklist.revealed_at.is_none();
+        let users = if can_change { Some(service.users(actor).await?) } else { None };
+        let is_archived = service.is_archived(actor, &thing_of(&status)).await?;
+        let skips = service.skips(actor, id).await?;
+        Ok(WorklistDetail { status, items, page, total, skips, report, users, is_archived })
+    }
+}
+
+fn thing_of(status: &WorklistStatus) -> Thing {
+    Thing::new(thing_kind(status.worklist.kind), status.worklist.id)
+}
+
+fn is_blind_round(status: &WorklistStatus) -> bool {
+    status.worklist.kind == WorklistKind::Round && status.worklist.revealed_at.is_none()
 }
 
 /// Only a round has a `reveal_button` and `results`.
-pub async fn show_worklist(
-    visit: &Visit,
-    status: &WorklistStatus,
-    page: Page,
-    reveal_button: impl FnOnce() -> Option<AnyView>,
-    results: impl FnOnce() -> Option<AnyView>,
-) -> Reply {
-    let id = status.worklist.id;
-    let (items, total) = visit.service.items(&visit.actor, id, page.number()).await?;
-    let is_lead = visit.actor.has(Role::Lead);
-    let report = match status.worklist.kind == WorklistKind::Queue && is_lead {
-        true => Some(visit.service.queue_report(&visit.actor, id).await?),
-        false => None,
-    };
-    let users = match is_lead && status.worklist.revealed_at.is_none() {
-        true => Some(visit.service.users(&visit.actor).await?),
-        false => None,
-    };
-    let thing = Thing::new(thing_kind(status.worklist.kind), id);
-    let is_archived = visit.service.is_archived(&visit.actor, &thing).await?;
-    let skips = visit.service.skips(&visit.actor, id).await?;
-    let worklist = &status.worklist;
-    let is_revealed = worklist.revealed_at.is_some();
-    let is_blind_round = worklist.kind == WorklistKind::Round && !is_revealed;
-    Ok(visit.page(phrase!("{name}", "{name}", name = &worklist.name), || {
-        let reviewer_row = |(user, own): &(User, Progress)| {
-            let done = if worklist.kind == WorklistKind::Round { progress(*own) } else { count(own.done).into_any() };
-            let state = match (user.active, is_blind_round) {
-                (true, _) => None,
-                (false, true) => Some(t!("Deactivated. Saving the round's settings takes them out", "已停用。保存轮次设置即可将其移出")),
-                (false, false) => Some(t!("Deactivated", "已停用")),
-            };
-            view! { <tr><td>{user.name.clone()} {state.map(|state| view! { " " <span class="badge warning">{state}</span> })}</td><td>{done}</td></tr> }
-        };
-        let finished = status.own.is_some_and(|own| own.done > 0) && !status.awaits_actor() && !is_revealed;
+#[component]
+pub fn WorklistPage(
+    detail: WorklistDetail,
+    #[prop(optional)] reveal_button: Option<AnyView>,
+    #[prop(optional)] results: Option<AnyView>,
+) -> AnyView {
+    let WorklistDetail { status, items, page, total, skips, report, users, is_archived } = detail;
+    let status = &status;
+    let can_take_out = report.is_some();
+    let report = report.map(|report| {
         view! {
-            <div class="heading">
-                <h1>{worklist.name.clone()} " " <span class="badge">{stage(status)}</span></h1>
-                <div class="row">
-                    {is_lead.then(|| manage_link(&thing, is_archived))}
-                    {(is_lead && is_blind_round && !is_archived).then(reveal_button).flatten()}
-                    {(is_lead && !is_blind_round).then(|| exports::menu(&[("worklist", id)]))}
-                    {next_button(status)}
-                </div>
-            </div>
-            <p class="muted row">
-                <span>{name_of(worklist.kind)}</span>
-                <a href=paths::rubrics::VERSION.with(status.rubric.id)>{rubric_title(&status.rubric)}</a>
-                {progress(status.progress)}
-                {worklist.hides.outcome.then(|| view! { <span class="badge">{t!("Outcome hidden", "隐藏结果")}</span> })}
-                {worklist.hides.models.then(|| view! { <span class="badge">{t!("Model hidden", "隐藏模型")}</span> })}
-                {worklist.hides.future.then(|| view! { <span class="badge">{t!("No hindsight", "不看后续")}</span> })}
-            </p>
-            {(!worklist.instructions.is_empty()).then(|| view! { <p class="lines">{worklist.instructions.clone()}</p> })}
-            {finished.then(|| view! { <p class="notice" role="status">{t!("You have finished your part.", "你的部分已全部完成。")}</p> })}
-            {is_blind_round.then(|| view! { <p class="muted">{t!("Nobody sees another's answers until a lead reveals the round.", "负责人揭晓之前，任何人都看不到他人的答案。")}</p> })}
-            {report.as_ref().map(|report| view! { {obstacles(status, !skips.is_empty())} {report::report(status, report)} })}
-            {users.as_ref().map(|users| settings::settings(status, users))}
-            {results()}
-            <h2>{t!("Reviewers", "评审员")}</h2>
-            {table(&[t!("Name", "用户名"), t!("Submitted", "已提交")], status.reviewers.iter().map(reviewer_row).collect_view())}
-            {skip_table(&skips, &items)}
-            <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
-            {item_table(&items, Some(id), report.is_some().then_some(id))}
-            {pager(page.number().into(), page_count(total), |page| format!("{}?page={page}#trajectories", worklist.path()))}
+            <Obstacles status has_skips=!skips.is_empty() />
+            <QueueFigures status report=&report />
         }
-    }))
+    });
+    let address = |page| format!("{}?page={page}#trajectories", status.worklist.path());
+    view! {
+        <Heading status is_archived reveal_button />
+        <Introduction status />
+        {report}
+        {users.map(|users| view! { <SettingsForm status users /> })}
+        {results}
+        <h2>{t!("Reviewers", "评审员")}</h2>
+        <ReviewerTable status />
+        <Skips skips=&skips items=&items />
+        <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
+        <ItemTable items worklist=status.worklist.id can_take_out />
+        <Pager page=page.into() pages=page_count(total) address />
+    }
+    .into_any()
+}
+
+#[component]
+fn Heading<'a>(status: &'a WorklistStatus, is_archived: bool, reveal_button: Option<AnyView>) -> AnyView {
+    let is_blind = is_blind_round(status);
+    let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
+        let query = [("worklist", status.worklist.id)];
+        view! {
+            <ManageLink thing=thing_of(status) is_archived />
+            {reveal_button.filter(|_| is_blind && !is_archived)}
+            {(!is_blind).then(|| view! { <ExportMenu query /> })}
+        }
+    });
+    view! {
+        <div class="heading">
+            <h1>{status.worklist.name.clone()} " " <span class="badge">{stage(status)}</span></h1>
+            <div class="row">
+                {actions}
+                <NextButton status />
+            </div>
+        </div>
+    }
+    .into_any()
+}
+
+#[component]
+fn Introduction<'a>(status: &'a WorklistStatus) -> AnyView {
+    let worklist = &status.worklist;
+    let hides = worklist.hides;
+    let instructions = worklist.instructions.clone();
+    let has_begun = status.own.is_some_and(|own| own.done > 0);
+    let has_finished = has_begun && !status.awaits_actor() && worklist.revealed_at.is_none();
+    let finished = t!("You have finished your part.", "你的部分已全部完成。");
+    let blind = t!(
+        "Nobody sees another's answers until a lead reveals the round.",
+        "负责人揭晓之前，任何人都看不到他人的答案。"
+    );
+    view! {
+        <p class="muted row">
+            <span>{name_of(worklist.kind)}</span>
+            <a href=paths::rubrics::VERSION.with(status.rubric.id)>{rubric_title(&status.rubric)}</a>
+            <ProgressBar progress=status.progress />
+            {hides.outcome.then(|| view! { <span class="badge">{t!("Outcome hidden", "隐藏结果")}</span> })}
+            {hides.models.then(|| view! { <span class="badge">{t!("Model hidden", "隐藏模型")}</span> })}
+            {hides.future.then(|| view! { <span class="badge">{t!("No hindsight", "不看后续")}</span> })}
+        </p>
+        {(!instructions.is_empty()).then(|| view! { <p class="lines">{instructions}</p> })}
+        {has_finished.then(|| view! { <p class="notice" role="status">{finished}</p> })}
+        {is_blind_round(status).then(|| view! { <p class="muted">{blind}</p> })}
+    }
+    .into_any()
+}
+
+#[component]
+fn ReviewerTable<'a>(status: &'a WorklistStatus) -> AnyView {
+    let columns = [Column::Text(t!("Name", "用户名")), Column::Text(t!("Submitted", "已提交"))];
+    let rows = status.reviewers.iter().map(|(user, progress)| {
+        view! { <ReviewerRow status user progress=*progress /> }
+    });
+    let rows = rows.collect_view();
+    view! { <Table columns>{rows}</Table> }.into_any()
+}
+
+#[component]
+fn ReviewerRow<'a>(status: &'a WorklistStatus, user: &'a User, progress: Progress) -> AnyView {
+    let submitted = if status.worklist.kind == WorklistKind::Round {
+        view! { <ProgressBar progress /> }.into_any()
+    } else {
+        count(progress.done).into_any()
+    };
+    let warning = (!user.active).then(|| {
+        let text = if is_blind_round(status) {
+            t!("Deactivated. Saving the round's settings takes them out", "已停用。保存轮次设置即可将其移出")
+        } else {
+            t!("Deactivated", "已停用")
+        };
+        view! { " " <span class="badge warning">{text}</span> }
+    });
+    view! {
+        <tr>
+            <td>{user.name.clone()} {warning}</td>
+            <td>{submitted}</td>
+        </tr>
+    }
+    .into_any()
+}
+
+/// A trajectory that is not among the `items` is called by its id.
+#[component]
+fn Skips<'a>(skips: &'a [Skip], items: &'a [WorklistItem]) -> AnyView {
+    if skips.is_empty() {
+        return ().into_any();
+    }
+    let columns = [
+        Column::Text(t!("Trajectory", "轨迹")),
+        Column::Text(t!("Skipped by", "跳过者")),
+        Column::Text(t!("Why", "原因")),
+    ];
+    let rows = skips.iter().map(|skip| {
+        let name = match items.iter().find(|item| item.trajectory.id == skip.trajectory) {
+            Some(item) => trajectory_name(&item.trajectory),
+            None => format!("#{}", skip.trajectory),
+        };
+        view! {
+            <tr>
+                <td><a href=review_path(skip.trajectory, None, "")>{name}</a></td>
+                <td>{skip.reviewer.clone()}</td>
+                <td class="lines">{skip.reason.clone()}</td>
+            </tr>
+        }
+    });
+    let rows = rows.collect_view();
+    view! {
+        <h2>{t!("Skipped", "已跳过")}</h2>
+        <Table columns>{rows}</Table>
+    }
+    .into_any()
 }
