@@ -27,12 +27,17 @@ pub fn lang() -> Lang {
 #[cfg(not(feature = "ssr"))]
 pub fn lang() -> Lang {
     thread_local! {
-        static LANG: Lang = match leptos::prelude::document().document_element().and_then(|html| html.get_attribute("lang")) {
-            Some(tag) if tag.starts_with("zh") => Lang::Zh,
-            _ => Lang::En,
-        };
+        static LANG: Lang = document_lang();
     }
     LANG.with(|lang| *lang)
+}
+
+#[cfg(not(feature = "ssr"))]
+fn document_lang() -> Lang {
+    match leptos::prelude::document().document_element().and_then(|html| html.get_attribute("lang")) {
+        Some(tag) if tag.starts_with("zh") => Lang::Zh,
+        _ => Lang::En,
+    }
 }
 
 pub fn say(phrase: &Phrase) -> String {
