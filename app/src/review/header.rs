@@ -42,6 +42,7 @@ pub fn Header<'a>(
         let label = tf!("Reviews ({reviews})", "评审（{reviews}）");
         view! { <button class="quiet" data-open="#reviews">{label}</button> }
     });
+    let is_hidden_for_other_trial = record.hidden.outcome && !listed.hidden.outcome;
     view! {
         <header class="about">
             <details class="task-text">
@@ -65,9 +66,19 @@ pub fn Header<'a>(
                     {t!("Details", "详情")}
                 </a>
             </div>
+            {is_hidden_for_other_trial.then(|| view! { <OtherTrialNote /> })}
         </header>
     }
     .into_any()
+}
+
+#[component]
+fn OtherTrialNote() -> AnyView {
+    let text = t!(
+        "The reference answer and scores are hidden while you review another trial of this task without hindsight.",
+        "你正以“不看后续”的方式评审此任务的另一试次，因此参考答案和评分暂时隐藏。"
+    );
+    view! { <p class="muted">{text}</p> }.into_any()
 }
 
 /// Leads to the run's trials of this task.

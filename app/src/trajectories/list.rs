@@ -78,7 +78,7 @@ fn TrajectoryList(
     unindexed: i64,
     is_lead: bool,
 ) -> AnyView {
-    if facets.runs.is_empty() && listing.total == 0 {
+    if facets.runs.is_empty() && listing.total == 0 && listing.untested == 0 {
         return view! { <NoTrajectories is_lead /> }.into_any();
     }
     let unpaged = Filter { page: None, ..filter.clone() };
@@ -104,6 +104,7 @@ fn TrajectoryList(
         <FilterForm filter=&filter facets=&facets />
         <SavedFilters saved shown=&unpaged />
         {(unindexed > 0).then(|| view! { <UnindexedNotice unindexed /> })}
+        {(listing.untested > 0).then(|| view! { <UntestedNotice untested=listing.untested /> })}
         {results}
     }
     .into_any()
@@ -133,6 +134,16 @@ fn UnindexedNotice(unindexed: i64) -> AnyView {
         "Trajectories still being indexed: {n}. The search may miss them; reload in a moment.",
         "仍有 {n} 条轨迹正在建立索引，搜索可能遗漏它们。请稍后刷新。",
         n = count(unindexed)
+    );
+    view! { <p class="notice" role="status">{text}</p> }.into_any()
+}
+
+#[component]
+fn UntestedNotice(untested: i64) -> AnyView {
+    let text = tf!(
+        "Trajectories left out: {n}. What this search or filter asks about is hidden from you until you have reviewed them.",
+        "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容，要在你评审这些轨迹之后才会显示。",
+        n = count(untested)
     );
     view! { <p class="notice" role="status">{text}</p> }.into_any()
 }

@@ -9,7 +9,7 @@ use stepmark_model::{Filter, Keyed, Listed, Snippet, SortKey, Summary};
 
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, duration};
-use crate::ui::trajectory::{OutcomeMark, StepCount};
+use crate::ui::trajectory::{HiddenValue, OutcomeMark, StepCount};
 
 #[component]
 pub fn TrajectoryTable<'a>(
@@ -68,7 +68,7 @@ fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
             <NumberCell value=row.trial.map(|trial| trial.to_string()) />
             <td><OutcomeMark row /></td>
             <td class="number"><StepCount row /></td>
-            <NumberCell value=row.suspicion.map(|suspicion| format!("{suspicion:.2}")) />
+            <SuspicionCell row />
             <td class="number" class:error={summary.errors > 0}>
                 {(!row.hidden.future).then(|| view! { <ErrorCount summary /> })}
             </td>
@@ -83,6 +83,14 @@ fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
 #[component]
 fn NumberCell(value: Option<String>) -> AnyView {
     view! { <td class="number">{value.unwrap_or("–".to_owned())}</td> }.into_any()
+}
+
+#[component]
+fn SuspicionCell<'a>(row: &'a Listed) -> AnyView {
+    if row.suspicion_is_hidden {
+        return view! { <td class="number"><HiddenValue /></td> }.into_any();
+    }
+    view! { <NumberCell value=row.suspicion.map(|suspicion| format!("{suspicion:.2}")) /> }.into_any()
 }
 
 #[component]

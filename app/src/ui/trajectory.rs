@@ -9,7 +9,7 @@ use super::numbers::count;
 
 /// Stands for what the reader may not see yet.
 #[component]
-fn HiddenValue() -> AnyView {
+pub fn HiddenValue() -> AnyView {
     let why = t!("Hidden until you have submitted your review", "提交评审后才会显示");
     view! { <span class="muted nowrap" title=why>{t!("Hidden", "已隐藏")}</span> }.into_any()
 }

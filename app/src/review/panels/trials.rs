@@ -7,17 +7,23 @@ use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, Listed, Outcome, Result};
 
 use crate::ui::names::trajectory_name;
-use crate::ui::numbers::count;
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
-use crate::ui::trajectory::OutcomeMark;
+use crate::ui::trajectory::{HiddenValue, OutcomeMark, StepCount};
 
 fn of_task(own: &Listed) -> Filter {
     Filter { task: own.task.clone(), ..Filter::default() }
 }
 
 fn is_other_trial(own: &Listed, row: &Listed) -> bool {
-    row.id != own.id && own.tried_task().zip(row.tried_task()).is_some_and(|(own, other)| own.is_same(&other))
+    let (Some(own_task), Some(other_task)) = (own.tried_task(), row.tried_task()) else { return false };
+    // The suite is hidden with the model, which leaves the task's id and statement to go by.
+    let is_same_task = if own.hidden.models || row.hidden.models {
+        own.task == row.task && !own_task.is_stated_unlike(&other_task)
+    } else {
+        own_task.is_same(&other_task)
+    };
+    row.id != own.id && is_same_task
 }
 
 pub async fn has_other_trials(visit: &Visit, own: &Listed) -> Result<bool> {
@@ -76,12 +82,17 @@ fn TrialsPanel(own: Listed, trials: Vec<Listed>, has_more: bool) -> AnyView {
 
 #[component]
 fn TrialRow<'a>(own: i64, row: &'a Listed, is_first: bool) -> AnyView {
+    let model = if row.hidden.models {
+        view! { <HiddenValue /> }.into_any()
+    } else {
+        row.summary.model.clone().into_any()
+    };
     view! {
         <tr>
             <td><a href=side_by_side_path([own, row.id], None) autofocus=is_first>{trajectory_name(row)}</a></td>
-            <td>{row.summary.model.clone()}</td>
+            <td>{model}</td>
             <td><OutcomeMark row /></td>
-            <td class="number">{count(row.summary.steps)}</td>
+            <td class="number"><StepCount row /></td>
         </tr>
     }
     .into_any()

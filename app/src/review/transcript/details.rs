@@ -31,9 +31,9 @@ pub async fn show_span(visit: Visit, Id(id): Id, Params(query): Params<SpanQuery
     Ok(visit.fragment(|| view! { <SpanDetails record=&record node /> }))
 }
 
-/// The facts that are known, under their names.
+/// The facts that are known, under their names. A name that is hidden from the reader is empty.
 fn known<const N: usize>(facts: [(&str, Value); N]) -> Value {
-    let known = facts.into_iter().filter(|(_, value)| !value.is_null());
+    let known = facts.into_iter().filter(|(_, value)| !value.is_null() && value != "");
     Value::Object(known.map(|(name, value)| (name.to_owned(), value)).collect())
 }
 
