@@ -1,24 +1,55 @@
 //! What each submission of the reviewer's own review changed.
 
 use leptos::prelude::*;
-use stepmark_model::{Answer, Revision};
+use stepmark_model::{Answer, Quote, Revision};
 
 use super::sheet::Sheet;
 use crate::ui::language::say;
 use crate::ui::numbers::moment;
 
+/// An answer that differs from the revision before, in words.
+struct Change {
+    step: Option<u32>,
+    question: String,
+    /// Absent if there was no answer, or only its note or quotes changed.
+    old: Option<String>,
+    new: String,
+    note: String,
+    quotes: Vec<Quote>,
+}
+
+fn changes(sheet: Sheet, before: &[Answer], after: &[Answer]) -> Vec<Change> {
+    let withdrawn = before.iter().filter(|old| old.question.answer_in(after).is_none());
+    let withdrawn = withdrawn.map(|old| old.question.answer_or_blank(&[]));
+    let changes = after.iter().cloned().chain(withdrawn).filter_map(|answer| {
+        let old = answer.question.answer_in(before);
+        if old == Some(&answer) {
+            return None;
+        }
+        let new = sheet.describe(&answer);
+        Some(Change {
+            step: sheet.replay.step_of(&answer.question.span),
+            question: say(&sheet.criterion(&answer.question)?.question),
+            old: old.map(|old| sheet.describe(old)).filter(|old| *old != new),
+            new,
+            note: answer.note,
+            quotes: answer.quotes,
+        })
+    });
+    changes.collect()
+}
+
 #[component]
 pub fn History(sheet: Sheet) -> AnyView {
     let history = move || {
         let revisions = sheet.history.get();
-        // Answers name steps by their numbers, which a growing record may change.
-        sheet.replay.rows.track();
         if revisions.len() <= 1 {
             return None;
         }
         let sections = revisions.iter().enumerate().map(|(index, revision)| {
             let before: &[Answer] = if index == 0 { &[] } else { &revisions[index - 1].answers };
-            view! { <RevisionSection sheet revision before /> }
+            let changes = changes(sheet, before, &revision.answers);
+            view! { <RevisionSection revision changes /> }
         });
         Some(view! {
             <details class="history">
@@ -31,43 +62,30 @@ pub fn History(sheet: Sheet) -> AnyView {
 }
 
 #[component]
-fn RevisionSection<'a>(sheet: Sheet, revision: &'a Revision, before: &'a [Answer]) -> AnyView {
-    let Revision { number, at, answers } = revision;
-    let title = match number {
+fn RevisionSection<'a>(revision: &'a Revision, changes: Vec<Change>) -> AnyView {
+    let title = match revision.number {
         0 => t!("Confirmed without hindsight", "在不知后续时确认").to_owned(),
         1 => t!("First submitted", "首次提交").to_owned(),
         number => tf!("Revision {number}", "第 {number} 版"),
     };
-    let withdrawn = before.iter().filter(|old| old.question.answer_in(answers).is_none());
-    let withdrawn: Vec<Answer> = withdrawn.map(|old| old.question.answer_or_blank(&[])).collect();
-    let changes = answers.iter().chain(&withdrawn).map(|answer| {
-        view! { <ChangedAnswer sheet answer old=answer.question.answer_in(before) /> }
-    });
     view! {
-        <h3>{title} " " <span class="muted">{at.map(moment)}</span></h3>
-        <ul>{changes.collect_view()}</ul>
+        <h3>{title} " " <span class="muted">{revision.at.map(moment)}</span></h3>
+        <ul>{changes.into_iter().map(|change| view! { <ChangeItem change /> }).collect_view()}</ul>
     }
     .into_any()
 }
 
 #[component]
-fn ChangedAnswer<'a>(sheet: Sheet, answer: &'a Answer, old: Option<&'a Answer>) -> AnyView {
-    if old == Some(answer) {
-        return ().into_any();
-    }
-    let Some(criterion) = sheet.criterion(&answer.question) else { return ().into_any() };
-    let step = sheet.replay.step_of(&answer.question.span).map(|step| tf!("Step {step}: ", "第 {step} 步："));
-    let new = sheet.describe(answer);
-    let old = old.map(|old| sheet.describe(old)).filter(|old| *old != new);
-    let quotes =
-        answer.quotes.iter().map(|quote| view! { <q class="example lines">{quote.text.clone()}</q> });
+fn ChangeItem(change: Change) -> AnyView {
+    let Change { step, question, old, new, note, quotes } = change;
     view! {
         <li>
-            {step} {say(&criterion.question)} " "
+            {step.map(|step| tf!("Step {step}: ", "第 {step} 步："))}
+            {question} " "
             {old.map(|old| view! { <del>{old}</del> " → " })}
             <b>{new}</b>
-            <span class="example lines">{answer.note.clone()}</span>
-            {quotes.collect_view()}
+            <span class="example lines">{note}</span>
+            {quotes.into_iter().map(|quote| view! { <q class="example lines">{quote.text}</q> }).collect_view()}
         </li>
     }
     .into_any()
