@@ -2,13 +2,39 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Question, Save};
+use crate::{Answer, Question, ReviewKey};
 
 /// The page that sent a save, and the save's place among that page's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Sender {
     pub page: String,
     pub sequence: i64,
+}
+
+/// One change to a review, sent by its page.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Save {
+    /// Chosen by the sender, so that a retry changes nothing.
+    pub id: String,
+    /// Whose answers these are. A save that waited in a browser must not land under another account.
+    pub reviewer: i64,
+    pub review: ReviewKey,
+    /// The version of the review that the page showed.
+    #[serde(default)]
+    pub seen: i64,
+    /// The fingerprint of the questions that it showed.
+    #[serde(default)]
+    pub wording: Option<String>,
+    #[serde(default)]
+    pub sender: Sender,
+    pub answers: Vec<Answer>,
+    pub submit: bool,
+    /// Without hindsight, the decision point whose answers are now final, so that the record may open further.
+    #[serde(default)]
+    pub confirm: Option<String>,
+    /// The reviewer's active time on this review so far, in all.
+    #[serde(default)]
+    pub active_ms: i64,
 }
 
 /// An answer as it stands on the reviewer's screen.

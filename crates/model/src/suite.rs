@@ -6,8 +6,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::TriedTask;
 
-/// The suite of every run that names none.
-pub const DEFAULT_SUITE: &str = "default";
 /// The suite that cases and mastered tasks join.
 pub const REGRESSION_SUITE: &str = "regression";
 
@@ -40,14 +38,6 @@ crate::keyed_enum! {
         Medium = "medium", "Medium", "中";
         High = "high", "High", "高";
     }
-}
-
-/// A task id is unique only within its suite.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-pub struct TaskKey {
-    pub suite: String,
-    pub task: String,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use crate::{DEFAULT_SUITE, TaskKey};
+use serde::{Deserialize, Serialize};
+
+/// The suite of every run that names none.
+pub const DEFAULT_SUITE: &str = "default";
+
+/// A task id is unique only within its suite.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+pub struct TaskKey {
+    pub suite: String,
+    pub task: String,
+}
 
 /// A task as a record tried it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Draw, Overlap, Question};
+use crate::{Draw, Hidden, Overlap, Question};
 
 crate::keyed_enum! {
     pub enum WorklistKind {
@@ -13,19 +13,6 @@ crate::keyed_enum! {
         /// Gold trajectories only, with feedback after each.
         Practice = "practice", "Practice", "练习";
     }
-}
-
-/// What a reviewer is not shown of a trajectory until they have submitted their review of it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-#[serde(default)]
-pub struct Hidden {
-    /// The outcome, machine scores, expected actions and final state.
-    pub outcome: bool,
-    /// Model names, and the run's name, which often gives them away.
-    pub models: bool,
-    /// Whatever follows the decision at hand.
-    pub future: bool,
 }
 
 /// The agreement that a team is after.
@@ -41,12 +28,6 @@ pub struct Targets {
 impl Default for Targets {
     fn default() -> Self {
         Targets { alpha: 0.8, score_gap: 0.05 }
-    }
-}
-
-impl Hidden {
-    pub fn any(self) -> bool {
-        self != Hidden::default()
     }
 }
 

@@ -1,8 +1,19 @@
 //! Rubrics: versioned lists of single questions.
 
+mod answers;
+mod check;
+mod edit;
+mod roles;
+mod versions;
+mod wording;
+
+pub use self::edit::unused_key;
+pub use self::roles::*;
+pub use self::wording::*;
+
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, CriterionRole, LevelRole, Outcome, Phrase, StaleTranslation};
+use crate::{Answer, Outcome, Phrase, Question};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -166,13 +177,6 @@ pub struct RubricVersion {
     pub rubric: Rubric,
 }
 
-/// One criterion, asked of one decision point or, with an empty `span`, of the whole trajectory.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Question {
-    pub span: String,
-    pub criterion: String,
-}
-
 impl Rubric {
     pub fn criterion(&self, key: &str) -> Option<&Criterion> {
         self.criteria.iter().find(|criterion| criterion.key == key)
@@ -223,17 +227,5 @@ impl Rubric {
                 && !question.answer_in(answers).is_some_and(Answer::is_given)
         });
         questions
-    }
-}
-
-impl Question {
-    pub fn answer_in<'a>(&self, answers: &'a [Answer]) -> Option<&'a Answer> {
-        answers.iter().find(|answer| answer.question == *self)
-    }
-
-    pub fn answer_or_blank(&self, answers: &[Answer]) -> Answer {
-        self.answer_in(answers)
-            .cloned()
-            .unwrap_or_else(|| Answer { question: self.clone(), ..Answer::default() })
     }
 }

@@ -1,0 +1,22 @@
+//! What a queue or round may hide.
+
+use serde::{Deserialize, Serialize};
+
+/// What a reviewer is not shown of a trajectory until they have submitted their review of it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
+#[serde(default)]
+pub struct Hidden {
+    /// The outcome, machine scores, expected actions and final state.
+    pub outcome: bool,
+    /// Model names, and the run's name, which often gives them away.
+    pub models: bool,
+    /// Whatever follows the decision at hand.
+    pub future: bool,
+}
+
+impl Hidden {
+    pub fn any(self) -> bool {
+        self != Hidden::default()
+    }
+}
