@@ -28,10 +28,10 @@ pub use archive::{Dependents, Removable};
 pub use db::testing;
 pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, Tx, fingerprint};
 pub use graders::{LabelsWithoutRubric, Named};
-pub use imports::{Arrival, Identity, Import, Known, LIVE, Located};
+pub use imports::{Arrival, Channel, Identity, Import, Known, Load, Located};
 pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priority};
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
-pub use review::{ReviewScope, StoredReview};
+pub use review::{ReviewOrigin, ReviewScope, StoredReview};
 pub use runs::{
     AcceptedDoubt, LossyFile, RewardScale, StoredRun, TaskResult, TrialRow, trajectory_fingerprint,
 };

@@ -2,6 +2,7 @@
 
 mod answers;
 mod edits;
+mod review_changes;
 mod rubrics;
 mod saves;
 mod wording;

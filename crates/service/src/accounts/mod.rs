@@ -6,7 +6,7 @@ mod tokens;
 
 pub use self::sign_in::SIGN_IN_DAYS;
 
-use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, phrase};
+use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, paths, phrase};
 use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};
 
 use self::sign_in::{start_sign_in, throttle_key};
@@ -78,7 +78,7 @@ impl Service {
             expires_at: now() + LINK_DAYS * DAY_MS,
         };
         tx.insert_invitation(&secret::hash(&link_secret), &invitation, by.and_then(Actor::id)).await?;
-        Ok(self.link(&format!("/join/{link_secret}")))
+        Ok(self.link(&paths::accounts::JOIN.with(link_secret)))
     }
 
     /// A one-time link that makes the first admin, while there is none.

@@ -2,7 +2,7 @@
 
 use stepmark_model::{
     Case, DEFAULT_SUITE, Error, Grader, Keyed, Phrase, REGRESSION_SUITE, Result, RubricVersion, Thing,
-    ThingKind, Worklist, WorklistKind, path_with, phrase, run_path,
+    ThingKind, Worklist, WorklistKind, paths, phrase, run_path,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
@@ -123,11 +123,11 @@ impl Found {
     pub fn path(&self) -> String {
         match self {
             Found::Worklist(list) => list.path(),
-            Found::Rubric(newest) => format!("/rubrics/{}", newest.id),
+            Found::Rubric(newest) => paths::rubrics::VERSION.with(newest.id),
             Found::Run { name, .. } => run_path(name),
-            Found::Suite(name) => path_with("/suites/tasks", &[("suite", name)]),
-            Found::Case(case) => format!("/cases/{}", case.id),
-            Found::Grader { .. } => "/graders".to_owned(),
+            Found::Suite(name) => paths::suites::suite_path(name),
+            Found::Case(case) => paths::cases::CASE.with(case.id),
+            Found::Grader { .. } => paths::graders::LIST.to_owned(),
         }
     }
 

@@ -104,7 +104,7 @@ impl Service {
             severity: task.risk.or(Some(Risk::Medium)).filter(|_| is_bad),
             ..CaseText::default()
         };
-        let Redactable(text) = self.redact(&self.redactor(true, &[]).await?, Redactable(text)).await?;
+        let Redactable(text) = self.redact(&self.redactor(&[]).await?, Redactable(text)).await?;
         let numbered = (2..).map(|number| format!("case-{trajectory}-{number}"));
         let mut ids = std::iter::once(format!("case-{trajectory}")).chain(numbered);
         let case_id = ids.find(|id| !taken.contains(id)).unwrap_or_default();

@@ -122,7 +122,7 @@ impl Service {
     }
 
     async fn conditions(&self, case: &Case) -> Result<[(CaseCondition, bool); 5]> {
-        let redactor = self.redactor(true, &[]).await?;
+        let redactor = self.redactor(&[]).await?;
         let is_redacted = [&case.text.task, &case.text.input_context]
             .into_iter()
             .all(|text| !redactor.finds_anything_in(text));

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use stepmark_analysis::calibration::rated_items;
 use stepmark_analysis::verdict::{Verdict, mean, opinion};
 use stepmark_model::{
-    AnswerState, Case, CaseState, CaseText, CriterionRole, Keyed, Review, Story, Task, TaskKey, plain_text,
-    step_path,
+    AnswerState, Case, CaseState, CaseText, CriterionRole, Keyed, Review, Story, Task, TaskKey, paths,
+    plain_text, step_path,
 };
 
 use super::rows::{Context, Reviewed, cell};
@@ -80,7 +80,7 @@ pub fn row(context: &Context, case: &Case, state: CaseState, reviewed: Option<&R
         case.points_to.suite.clone(),
         case.points_to.task.clone(),
     ]);
-    row.push(format!("{}/cases/{}", context.site, case.id));
+    row.push(format!("{}{}", context.site, paths::cases::CASE.with(case.id)));
     if let Some(reviewed @ Reviewed { listed, reviews, .. }) = reviewed {
         let quotes = reviews.iter().flat_map(|review| &review.latest).flat_map(|answer| &answer.quotes);
         let verdicts = reviewed.verdicts(context);

@@ -89,9 +89,12 @@ impl Service {
         options: ExportOptions,
     ) -> Result<Export> {
         actor.require(Role::Lead)?;
+        if matches!(actor, Actor::Operator) {
+            // No server may be running to do them.
+            self.finish_jobs_behind(filter).await?;
+        }
         let redacted = options.redact || !options.patterns.is_empty();
-        let redactor =
-            if redacted { self.redactor(true, &options.patterns).await? } else { Redactor::default() };
+        let redactor = if redacted { self.redactor(&options.patterns).await? } else { Redactor::default() };
         let (mut ids, mut cases) = (self.matching_ids(actor, filter).await?, Vec::new());
         if kind.is_of_cases() {
             let matching: HashSet<i64> = ids.drain(..).collect();
@@ -141,7 +144,7 @@ impl Service {
             redacted,
             ..ExportRecord::default()
         };
-        record.id = tx.save_export(&record).await?;
+        record.id = tx.insert_export(&record).await?;
         tx.audit(actor.name(), "export", &format!("{}, record {}", kind.key(), record.id)).await?;
         tx.commit().await?;
         Ok(Export {
@@ -198,7 +201,7 @@ impl Export {
         self.record.sha256 =
             Some(self.checksum.clone().finalize().iter().map(|byte| format!("{byte:02x}")).collect());
         let mut tx = self.service.store.write().await?;
-        tx.save_export(&self.record).await?;
+        tx.update_export(&self.record).await?;
         tx.commit().await.map(|()| None)
     }
 

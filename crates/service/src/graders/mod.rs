@@ -10,10 +10,11 @@ use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::accuracy::{Contingency, failure_intervals};
 use stepmark_analysis::agreement::{Coefficient, Weights, cohen_kappa};
 use stepmark_analysis::estimate::{CorrectedRate, Interval, corrected_rate};
+use stepmark_analysis::report::GraderCell;
 use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Error, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
-    Scale, Worklist, phrase,
+    AnswerState, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role, Scale,
+    Worklist, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -70,26 +71,18 @@ async fn judged(
     Ok((outcomes.into_iter().filter_map(pair).collect(), labels))
 }
 
-/// The trajectories of one cell of a grader's table, named as `3:passed:failed` by its word and then people's.
-/// An empty part stands for anything, and `judged` in people's place for either verdict.
-pub(crate) async fn cell(conn: &mut Conn, actor: &Actor, name: &str, run: Option<&str>) -> Result<Vec<i64>> {
-    let mut parts = name.split(':');
-    let grader = parts.next().and_then(|id| id.parse().ok()).ok_or_else(Error::not_found)?;
-    let [said, verdict] =
-        [(); 2].map(|()| parts.next().and_then(Outcome::from_key).and_then(Outcome::passed));
-    let needs_verdict = name.ends_with(":judged");
-    let fits = |(by_people, by_grader): &(Option<bool>, bool)| {
-        (by_people.is_some() || !needs_verdict)
-            && said.is_none_or(|said| said == *by_grader)
-            && (verdict.is_none() || verdict == *by_people)
-    };
-    Ok(judged(conn, actor, grader, run)
-        .await?
-        .0
-        .into_iter()
-        .filter(|(_, pair)| fits(pair))
-        .map(|(id, _)| id)
-        .collect())
+/// The trajectories of one cell of a grader's table.
+pub(crate) async fn members_of(
+    conn: &mut Conn,
+    actor: &Actor,
+    cell: GraderCell,
+    run: Option<&str>,
+) -> Result<Vec<i64>> {
+    let (mut judged, _) = judged(conn, actor, cell.grader, run).await?;
+    judged.retain(|_, (by_people, by_grader)| {
+        cell.by_grader.fits(Outcome::of(Some(*by_grader))) && cell.by_people.fits(Outcome::of(*by_people))
+    });
+    Ok(judged.into_keys().collect())
 }
 
 async fn on_criteria(

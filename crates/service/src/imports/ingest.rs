@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_formats::task_too_long;
 use stepmark_model::{Error, Marks, Problem, ProblemKind, Result, Trajectory, opening, phrase};
-use stepmark_store::{Arrival, Identity, Key, Known, LIVE, Located, Lock, Piece, Segment, fingerprint};
+use stepmark_store::{Arrival, Channel, Identity, Key, Known, Located, Lock, Piece, Segment, fingerprint};
 
 use super::redaction::Redactor;
 use crate::input::clean_name;
@@ -41,7 +41,7 @@ pub(crate) struct Destination<'a> {
     pub default_run: &'a str,
     /// Overrides the suite that the record declares.
     pub suite: Option<&'a str>,
-    pub channel: Option<&'a str>,
+    pub channel: Channel,
 }
 
 impl Batch {
@@ -61,8 +61,8 @@ impl Batch {
         let arrival = Arrival {
             suite: suite.to_owned(),
             format,
-            channel: to.channel.map(str::to_owned),
-            run_named: named.is_some() || to.channel.is_none(),
+            channel: to.channel.clone(),
+            run_named: named.is_some() || to.channel == Channel::ChosenRun,
             marks,
         };
         let mut earlier = Piece::default();
@@ -248,7 +248,7 @@ impl Service {
             }
             let repeated = received - records;
             // An import counts its own at the end, since reading a file twice is no fault of the record.
-            if repeated > 0 && arrival.channel.as_deref() == Some(LIVE) {
+            if repeated > 0 && arrival.channel == Channel::Live {
                 tx.count_duplicates(id, repeated, 0).await?;
             }
             result.stored.push(Stored { id, is_new, new_spans: spans, received, repeated });

@@ -9,7 +9,7 @@ use stepmark_formats::otlp_http::{self, Encoding};
 use stepmark_model::{
     Error, ErrorKind, Head, Phrase, Problem, ProblemKind, Result, Score, Trajectory, phrase,
 };
-use stepmark_store::LIVE;
+use stepmark_store::Channel;
 
 use super::ingest::{Batch, Destination};
 use crate::input::clean_name;
@@ -117,7 +117,7 @@ impl Service {
         }
         let is_trace = trace_id.len() == 32 && trace_id.bytes().all(|byte| byte.is_ascii_hexdigit());
         let trace_id = if is_trace { trace_id.to_lowercase() } else { trace_id };
-        let stored_id = self.redactor(false, &[]).await?.source_id(&trace_id);
+        let stored_id = self.standing_redactor().await?.source_id(&trace_id);
         let mut runs = self.store.read().await?.runs_with(&stored_id).await?;
         if run.is_none() && runs.len() > 1 {
             return Err(Error::invalid(phrase!(
@@ -155,7 +155,7 @@ impl Service {
     }
 
     async fn receive(&self, pieces: Vec<Trajectory>) -> Result<Received> {
-        let redactor = self.redactor(false, &[]).await?;
+        let redactor = self.standing_redactor().await?;
         let (mut batch, mut received) = (Batch::default(), Received::default());
         for mut piece in pieces {
             piece.source_id = redactor.source_id(&piece.source_id);
@@ -163,8 +163,8 @@ impl Service {
             let default_run =
                 service.and_then(|name| clean_name(name).ok()).unwrap_or(DEFAULT_RUN).to_owned();
             let spans = piece.spans.iter().filter(|span| span.is_record()).count() as u64;
-            if let Err(problem) =
-                batch.add(&Destination { default_run: &default_run, suite: None, channel: Some(LIVE) }, piece)
+            if let Err(problem) = batch
+                .add(&Destination { default_run: &default_run, suite: None, channel: Channel::Live }, piece)
             {
                 received.rejected_spans += spans;
                 received.problems.push(problem);

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use stepmark_analysis::story::agent_tool_calls;
 use stepmark_formats::{Found, Input};
 use stepmark_model::{Finding, ImportReport, Problem, ProblemKind, Trajectory, phrase};
-use stepmark_store::trajectory_fingerprint;
+use stepmark_store::{Channel, trajectory_fingerprint};
 use tokio::sync::mpsc;
 
 use super::ImportOptions;
@@ -124,7 +124,11 @@ impl Reader {
         let to = Destination {
             default_run: self.options.run.as_deref().unwrap_or(stem),
             suite: self.options.suite.as_deref(),
-            channel: self.options.run.is_none().then_some(stem),
+            channel: if self.options.run.is_some() {
+                Channel::ChosenRun
+            } else {
+                Channel::File(stem.to_owned())
+            },
         };
         if let Err(problem) = self.batch.add(&to, trajectory) {
             return self

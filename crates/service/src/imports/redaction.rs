@@ -120,14 +120,19 @@ impl Service {
         Ok(finder)
     }
 
-    /// It redacts if asked, if given patterns, or if the settings say always.
-    pub(crate) async fn redactor(&self, asked: bool, patterns: &[OwnPattern]) -> Result<Redactor> {
-        let redaction = self.redaction_settings(patterns).await?;
-        if !asked && patterns.is_empty() && !redaction.always {
-            return Ok(Redactor::default());
-        }
-        let finder = self.finder_for(&redaction)?;
+    /// The team's redaction, and these patterns.
+    pub(crate) async fn redactor(&self, patterns: &[OwnPattern]) -> Result<Redactor> {
+        let finder = self.finder_for(&self.redaction_settings(patterns).await?)?;
         Ok(Redactor(Some((finder, blake3::derive_key(KEY, self.redaction_key().await?.as_bytes())))))
+    }
+
+    /// For what arrives with no wish of its own. It redacts only if the settings say always.
+    pub(crate) async fn standing_redactor(&self) -> Result<Redactor> {
+        if self.redaction_settings(&[]).await?.always {
+            self.redactor(&[]).await
+        } else {
+            Ok(Redactor::default())
+        }
     }
 
     async fn redaction_key(&self) -> Result<String> {

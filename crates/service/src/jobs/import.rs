@@ -31,7 +31,11 @@ impl Service {
         options: ImportOptions,
         progress: impl Fn(u64) + Send + Sync + 'static,
     ) -> Result<(i64, ImportReport)> {
-        let redactor = self.redactor(options.redact, &options.patterns).await?;
+        let redactor = if options.redact || !options.patterns.is_empty() {
+            self.redactor(&options.patterns).await?
+        } else {
+            self.standing_redactor().await?
+        };
         let names = inputs.iter().map(|input| input.name.as_str()).collect::<Vec<_>>().join(", ");
         let lease = Lease::new()?;
         lease.set_total(inputs.iter().map(Input::size).sum::<u64>() as usize);

@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use stepmark_model::{Error, Result, phrase};
+use stepmark_model::{Error, Filter, Result, phrase};
 use stepmark_store::{JobScope, Tx};
 use tokio::sync::Notify;
 
@@ -45,6 +45,16 @@ impl Service {
             self.finish_jobs(JobScope::Trajectories(ids.to_vec())).await?;
         }
         Ok(())
+    }
+
+    /// Those on whatever the filter could match.
+    pub(crate) async fn finish_jobs_behind(&self, filter: &Filter) -> Result<()> {
+        let Some(name) = &filter.run else { return self.finish_jobs(JobScope::AllTrajectories).await };
+        let run = self.store.read().await?.run_id(name).await?;
+        match run {
+            Some(run) => self.finish_jobs(JobScope::Run(run)).await,
+            None => Ok(()),
+        }
     }
 
     /// Commits, and returns once the jobs that the transaction asked for are done.

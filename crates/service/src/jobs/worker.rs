@@ -36,8 +36,12 @@ fn input_of<T: DeserializeOwned>(job: &Job) -> Result<T> {
 
 impl Service {
     /// Does jobs as they come, for as long as the server runs.
-    pub async fn work_in_background(self) {
-        let _working = Working(self.clone());
+    pub fn work_in_background(self) -> impl Future<Output = ()> {
+        let working = Working(self);
+        async move { working.0.work_forever().await }
+    }
+
+    async fn work_forever(&self) {
         let mut drawn_at = Instant::now();
         loop {
             if drawn_at.elapsed() > DRAW_EVERY {

@@ -5,10 +5,8 @@ use super::{check_draw, check_people, check_size, distinct};
 use crate::input::check_shares;
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{
-    Draw, Error, Filter, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind,
-};
-use stepmark_store::{JobKind, JobScope, Lock, Priority, now};
+use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind};
+use stepmark_store::{JobKind, Lock, Priority, now};
 
 pub struct NewWorklist {
     pub kind: WorklistKind,
@@ -100,7 +98,10 @@ impl Service {
             None => check_size(&new.trajectories)?,
         };
         if let Some(draw) = &worklist.draw {
-            self.ready_to_draw(&draw.filter).await?;
+            // A draw from a run that is half screened would take the worst of that half.
+            self.finish_jobs_behind(&draw.filter).await?;
+            // A filter that cannot be answered is refused before there is a queue.
+            self.matching_ids(&Actor::Operator, &draw.filter).await?;
         } else if self.store.read().await?.existing_trajectories(&picked).await?.len() < picked.len() {
             return Err(Error::not_found());
         } else if worklist.uses_proposals || worklist.hides.future {
@@ -132,18 +133,5 @@ impl Service {
         tx.audit(actor.name(), &format!("create_{}", new.kind.key()), &worklist.name).await?;
         self.commit_and_finish_jobs(tx).await?;
         Ok(worklist.id)
-    }
-
-    /// A draw from a run that is half screened would take the worst of that half.
-    async fn ready_to_draw(&self, filter: &Filter) -> Result<()> {
-        let run = match &filter.run {
-            Some(run) => self.store.read().await?.run_id(run).await?,
-            None => None,
-        };
-        if run.is_some() || filter.run.is_none() {
-            self.finish_jobs(run.map_or(JobScope::AllTrajectories, JobScope::Run)).await?;
-        }
-        // A filter that cannot be answered is refused before there is a queue.
-        self.matching_ids(&Actor::Operator, filter).await.map(drop)
     }
 }

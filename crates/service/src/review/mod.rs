@@ -1,6 +1,7 @@
 //! Reviews: what their answers are checked against, and the verdict that they add up to.
 
 mod comments;
+mod drafts;
 mod flags;
 mod opening;
 mod points;

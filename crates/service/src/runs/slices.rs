@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{Error, Filter, Keyed, Result, phrase};
+use stepmark_analysis::report::Slice;
+use stepmark_model::{Error, Filter, Result, phrase};
 
 use crate::{Actor, GateQuestion, Service, graders};
 
@@ -24,25 +25,19 @@ impl Service {
                 Error::invalid(phrase!("This slice of a report needs its run.", "此报告切片需要指定运行。"))
             })
         };
-        let members: HashSet<i64> = match slice.split_once(':') {
-            Some(("grader", cell)) => {
-                graders::cell(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
+        let members: HashSet<i64> = match slice.parse().map_err(Error::invalid)? {
+            Slice::Grader(cell) => {
+                graders::members_of(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
             }
-            Some(("gate", named)) => {
-                let (rule, base) =
-                    named.split_once(':').map_or((named, None), |(rule, base)| (rule, Some(base)));
-                let question = GateQuestion {
-                    run: run()?.to_owned(),
-                    base: base.map(str::to_owned),
-                    min_pass_rate: None,
-                };
+            Slice::Gate { rule, base } => {
+                let question = GateQuestion { run: run()?.to_owned(), base, min_pass_rate: None };
                 let findings = self.gate(actor, &question).await?.findings.into_iter();
                 findings
-                    .filter(|finding| finding.rule.key() == rule)
+                    .filter(|finding| finding.rule == rule)
                     .flat_map(|finding| finding.trajectories)
                     .collect()
             }
-            _ => {
+            Slice::Figure(_) | Slice::Group { .. } | Slice::Completion { .. } => {
                 let mut report = self.report(actor, run()?, filter.damaged == Some(false)).await?.report;
                 report.slices.0.remove(slice).unwrap_or_default()
             }

@@ -11,7 +11,7 @@ use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
 use stepmark_formats::audit;
 use stepmark_model::{Hidden, Problem, ProblemKind, Repetition, Result, Story, Wholeness, phrase};
-use stepmark_store::{Hiding, Piece, Segment, TrajectoryRecord};
+use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
 
 const CACHED_SPANS: u64 = 150_000;
 
@@ -107,7 +107,7 @@ impl Service {
     async fn lay_out(&self, id: i64) -> Result<Record> {
         let mut conn = self.store.read().await?;
         let about = conn.trajectory(id).await?;
-        let segments = conn.segments(id, false).await?;
+        let segments = conn.segments(id, Load::WithoutSource).await?;
         drop(conn);
         let format = about.format.clone();
         let (mut piece, needs_sources) = compute(move || {
@@ -157,7 +157,7 @@ impl Service {
     }
 
     async fn unpack_with_sources(&self, id: i64) -> Result<Piece> {
-        let segments = self.store.read().await?.segments(id, true).await?;
+        let segments = self.store.read().await?.segments(id, Load::WithSource).await?;
         compute(move || {
             let mut piece = Segment::unpack(segments)?;
             audit::settle_heads(&mut piece.heads, &piece.sources);

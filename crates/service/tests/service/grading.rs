@@ -103,9 +103,10 @@ async fn saves_at_once_make_one_review(db: TestDatabase) {
     tokio::try_join!(
         service.save(ann, repeated.clone()),
         service.save(ann, repeated),
-        service.save(ann, save(ann, alone(trajectory), whole("partial"), true)),
+        service.save(ann, save(ann, alone(trajectory), Vec::new(), false)),
     )
     .unwrap();
+    team.submit(ann, alone(trajectory), whole("partial")).await;
     let reviews = service.reviews(lead, trajectory).await.unwrap();
     assert_eq!(reviews.iter().map(|review| review.revision).collect::<Vec<_>>(), [2]);
 }

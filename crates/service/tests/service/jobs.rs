@@ -87,7 +87,7 @@ async fn a_queue_whose_run_is_gone_holds_up_no_other(db: TestDatabase) {
     team.add_run("kept", rewarded([1.0])).await;
     let gone = team.add_run("gone", rewarded([0.0])).await;
     let older = filling(of_run("kept")).await;
-    filling(Filter { slice: Some("gate:record".to_owned()), ..of_run("gone") }).await;
+    filling(Filter { slice: Some("overruled".to_owned()), ..of_run("gone") }).await;
     team.delete_run("gone", &gone).await;
     team.add_run("kept", rewarded([1.0, 0.0, 1.0])).await;
 

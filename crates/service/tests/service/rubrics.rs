@@ -5,6 +5,7 @@ use stepmark_store::testing::TestDatabase;
 use crate::team::*;
 
 stepmark_store::on_both_databases!(
+    a_rubric_saved_as_gbk_reads_as_it_was_written,
     a_version_changes_in_place_until_it_is_used,
     two_changes_at_once_make_two_versions,
     a_file_changes_the_rubric_of_its_name_or_adds_one,
@@ -82,6 +83,12 @@ async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {
         error.message.en,
         "Criterion 1: the weight must be 0 or more.\nCriterion 4: give it 2 to 50 levels."
     );
+    assert_eq!(refusal(team.service.import_rubric(&team.lead, b"name,criteria", None).await), Some(Invalid));
+    assert_eq!(versions(&team).await, [(1, 1)]);
+}
+
+async fn a_rubric_saved_as_gbk_reads_as_it_was_written(db: TestDatabase) {
+    let team = Team::new(db).await;
     let in_gbk = [
         &br#"{"name": ""#[..],
         b"\xcd\xcb\xbf\xee\xc6\xc0\xb7\xd6\xb1\xea\xd7\xbc",
@@ -92,6 +99,4 @@ async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {
         team.service.rubric_version(&team.lead, id).await.unwrap().0.rubric.name.to_string(),
         "退款评分标准"
     );
-    assert_eq!(refusal(team.service.import_rubric(&team.lead, b"name,criteria", None).await), Some(Invalid));
-    assert_eq!(versions(&team).await, [(1, 1)]);
 }

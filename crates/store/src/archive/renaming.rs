@@ -3,13 +3,13 @@
 use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
 
 use crate::db::{params, to_json};
-use crate::{Conn, LIVE, Lock, Tx};
+use crate::{Channel, Conn, Lock, Tx};
 
 impl Conn {
     /// Whether a live trajectory of the run has grown after `time`.
     pub async fn has_live_arrivals(&mut self, run: i64, time: i64) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND channel = $2 AND updated_at > $3)";
-        self.one(sql, params![run, LIVE, time]).await
+        self.one(sql, params![run, &Channel::Live, time]).await
     }
 
     /// Whether a suite, or a run that stands in for one, has this name.

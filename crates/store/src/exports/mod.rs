@@ -19,17 +19,14 @@ impl Conn {
 }
 
 impl Tx {
-    /// Returns its id. With the id 0, it is a new one.
-    pub async fn save_export(&mut self, record: &ExportRecord) -> Result<i64> {
-        match record.id {
-            0 => {
-                self.one("INSERT INTO exports (record) VALUES ($1) RETURNING id", params![&to_json(record)?])
-                    .await
-            }
-            id => self
-                .execute("UPDATE exports SET record = $2 WHERE id = $1", params![id, &to_json(record)?])
-                .await
-                .map(|_| id),
-        }
+    /// Returns its id.
+    pub async fn insert_export(&mut self, record: &ExportRecord) -> Result<i64> {
+        self.one("INSERT INTO exports (record) VALUES ($1) RETURNING id", params![&to_json(record)?]).await
+    }
+
+    pub async fn update_export(&mut self, record: &ExportRecord) -> Result<()> {
+        self.execute("UPDATE exports SET record = $2 WHERE id = $1", params![record.id, &to_json(record)?])
+            .await
+            .map(drop)
     }
 }

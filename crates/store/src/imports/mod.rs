@@ -2,7 +2,7 @@
 
 mod segments;
 
-pub use self::segments::{Arrival, Identity, Known, LIVE, Located};
+pub use self::segments::{Arrival, Channel, Identity, Known, Load, Located};
 
 use stepmark_model::{ImportReport, Result};
 

@@ -4,12 +4,37 @@ use std::collections::HashSet;
 
 use stepmark_model::{Marks, Result};
 
-use crate::db::{CODEC, corrupt, split_keys};
+use crate::db::{CODEC, Param, corrupt, split_keys};
 use crate::db::{from_row, params};
 use crate::{Conn, Key, Segment, Tx, now, trajectory_fingerprint};
 
-/// The channel of whatever is sent live.
-pub const LIVE: &str = "";
+/// Pieces that came by one channel share the run that any of them names.
+#[derive(Clone, PartialEq)]
+pub enum Channel {
+    Live,
+    /// With its stem.
+    File(String),
+    /// The import chose the run, whatever the pieces name.
+    ChosenRun,
+}
+
+/// The column is as the first release had it: a stem, empty for live, and absent for a chosen run.
+impl From<&Channel> for Param {
+    fn from(channel: &Channel) -> Param {
+        match channel {
+            Channel::Live => "".into(),
+            Channel::File(stem) => stem.into(),
+            Channel::ChosenRun => Param::Text(None),
+        }
+    }
+}
+
+/// Which parts of a segment to load.
+#[derive(Clone, Copy)]
+pub enum Load {
+    WithSource,
+    WithoutSource,
+}
 
 /// What makes two pieces the same trajectory.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -24,8 +49,7 @@ pub struct Identity {
 pub struct Arrival {
     pub suite: String,
     pub format: String,
-    /// Pieces that came by one channel, a file or [`LIVE`], share the run that any of them names.
-    pub channel: Option<String>,
+    pub channel: Channel,
     /// False if its run is only a default.
     pub run_named: bool,
     /// They come only with a trajectory's first record, so an old export never puts back what someone has taken off.
@@ -87,8 +111,11 @@ impl Conn {
     }
 
     /// The trajectory's segments, for [`Segment::unpack`].
-    pub async fn segments(&mut self, trajectory: i64, with_source: bool) -> Result<Vec<Segment>> {
-        let source = if with_source { "source" } else { "$2" };
+    pub async fn segments(&mut self, trajectory: i64, load: Load) -> Result<Vec<Segment>> {
+        let source = match load {
+            Load::WithSource => "source",
+            Load::WithoutSource => "$2",
+        };
         let sql = format!(
             "SELECT codec, $2 AS record_keys, content_keys, structure, content, {source} AS source
              FROM segments WHERE trajectory_id = $1 ORDER BY id"

@@ -4,7 +4,7 @@ use stepmark_model::{Candidate, Outcome, Result, ReviewState};
 
 use crate::db::{from_row, params};
 use crate::jobs::unchecked_trajectories;
-use crate::{Conn, Tx, Viewing, now};
+use crate::{Channel, Conn, Tx, Viewing, now};
 
 from_row!(Candidate { trajectory = "trajectory_id", suspicion, flagged, probability });
 
@@ -42,10 +42,10 @@ impl Conn {
     /// must have been quiet since `quiet_since`, or it may be unfinished.
     pub async fn undrawn(&mut self, worklist: i64, quiet_since: i64) -> Result<Vec<(i64, f64)>> {
         let sql = format!("SELECT t.id, t.suspicion FROM trajectories t WHERE t.suspicion IS NOT NULL
-                   AND (t.channel IS NULL OR t.channel <> '' OR t.updated_at <= $2)
+                   AND (t.channel IS NULL OR t.channel <> $3 OR t.updated_at <= $2)
                    AND t.id NOT IN ({})
                    AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = t.id) ORDER BY t.id", unchecked_trajectories());
-        self.pairs(["id", "suspicion"], &sql, params![worklist, quiet_since]).await
+        self.pairs(["id", "suspicion"], &sql, params![worklist, quiet_since, &Channel::Live]).await
     }
 
     /// In the order in which they are handed out.

@@ -24,6 +24,12 @@ pub struct StoredReview {
     pub imported: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum ReviewOrigin {
+    MadeHere,
+    Imported,
+}
+
 #[derive(Clone, Copy)]
 pub enum ReviewScope<'a> {
     Trajectories(&'a [i64]),
@@ -185,8 +191,9 @@ impl Tx {
         &mut self,
         key: ReviewKey,
         reviewer: i64,
-        imported: bool,
+        origin: ReviewOrigin,
     ) -> Result<StoredReview> {
+        let imported = origin == ReviewOrigin::Imported;
         let sql = "INSERT INTO reviews (trajectory_id, reviewer_id, rubric_version_id, worklist_id, revision, imported, gold)
                    VALUES ($1, $2, $3, $4, 0, $5, EXISTS (SELECT 1 FROM items WHERE worklist_id = $4 AND trajectory_id = $1 AND gold_of IS NOT NULL)) RETURNING id";
         let id = self

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::{Filter, Keyed, Listed, Outcome, Result, RunCounts, Summary};
+use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary};
 
 use super::query::{OUTCOME, Query, RUN, order};
 use crate::access::tag_is_visible;

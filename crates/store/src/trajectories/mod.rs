@@ -15,7 +15,7 @@ use stepmark_model::{Facts, Head, Keyed, Outcome, Problem, Repetition, Result, R
 
 use crate::db::{bind_list, from_row, params};
 use crate::suites::natural_order;
-use crate::{Conn, Tx};
+use crate::{Channel, Conn, Tx};
 
 /// Where a trajectory came from.
 #[derive(Clone, Debug)]
@@ -89,11 +89,11 @@ impl Conn {
     }
 
     pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
-        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = '', FALSE) AS is_live, t.records, t.duplicates,
+        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = $2, FALSE) AS is_live, t.records, t.duplicates,
                    (SELECT MIN(o.id) FROM trajectories o
                     WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id) AS twin
                    FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
-        self.one(sql, params![id]).await
+        self.one(sql, params![id, &Channel::Live]).await
     }
 }
 

@@ -10,7 +10,7 @@ use stepmark_model::{
     OutsideLabel, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
     version_of,
 };
-use stepmark_store::{JobScope, Lock, Tx};
+use stepmark_store::{JobScope, Lock, ReviewOrigin, Tx};
 
 use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
@@ -268,7 +268,7 @@ async fn store_review(
     }
     let review = match own.into_iter().find(|own| own.key == key) {
         Some(review) => review,
-        None => tx.insert_review(key, user.id, true).await?,
+        None => tx.insert_review(key, user.id, ReviewOrigin::Imported).await?,
     };
     let before = tx.drafts(review.id).await?;
     answers.retain(|answer| !before.iter().any(|draft| draft.answer == *answer));

@@ -3,9 +3,9 @@
 mod output;
 mod standards;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stepmark_analysis::report::{Acceptance, Gate, Inquiry, WayOut};
-use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, path_with, phrase};
+use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, paths, phrase};
 use stepmark_store::{AcceptedDoubt, Lock};
 
 pub use self::output::GateReport;
@@ -15,7 +15,7 @@ use crate::{Actor, Service, compute};
 
 const POLICY: &str = "gate";
 
-#[derive(Clone, Debug, Default, Deserialize, utoipa::IntoParams)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize, utoipa::IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct GateQuestion {
     pub run: String,
@@ -27,12 +27,7 @@ pub struct GateQuestion {
 impl GateQuestion {
     /// Its page.
     pub fn path(&self) -> String {
-        let least = self.min_pass_rate.map(|least| least.to_string());
-        let parts =
-            [("run", Some(&self.run)), ("base", self.base.as_ref()), ("min_pass_rate", least.as_ref())];
-        let given: Vec<_> =
-            parts.into_iter().filter_map(|(name, value)| Some((name, value?.as_str()))).collect();
-        path_with("/gate", &given)
+        paths::with_query(paths::runs::GATE, self)
     }
 }
 
