@@ -21,6 +21,8 @@ mod graders;
 #[cfg(feature = "ssr")]
 mod imports;
 #[cfg(feature = "ssr")]
+mod jobs;
+#[cfg(feature = "ssr")]
 mod my_work;
 #[cfg(feature = "ssr")]
 mod queues;

@@ -11,8 +11,8 @@ use stepmark_http::Visit;
 
 use crate::ui::route::Route;
 use crate::{
-    accounts, archive, calibration, cases, exports, graders, imports, my_work, queues, review, rubrics, runs,
-    screening, suites, trajectories,
+    accounts, archive, calibration, cases, exports, graders, imports, jobs, my_work, queues, review, rubrics,
+    runs, screening, suites, trajectories,
 };
 
 pub fn table() -> Vec<Route> {
@@ -24,6 +24,7 @@ pub fn table() -> Vec<Route> {
         exports::routes(),
         graders::routes(),
         imports::routes(),
+        jobs::routes(),
         my_work::routes(),
         queues::routes(),
         review::routes(),

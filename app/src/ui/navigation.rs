@@ -58,6 +58,7 @@ fn sections() -> Vec<Section> {
         },
         single(paths::cases::LIST, t!("Cases", "案例"), Role::Reviewer),
         single(paths::imports::LIST, t!("Import", "导入"), Role::Lead),
+        single(paths::jobs::LIST, t!("Jobs", "后台作业"), Role::Lead),
         Section {
             name: t!("People", "成员"),
             entries: vec![

@@ -64,6 +64,7 @@ pub async fn fill(db: TestDatabase) -> Site {
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
         "INSERT INTO former_suites VALUES (1, 'archive')",
+        "INSERT INTO jobs (kind, subject, priority, batch, max_attempts, attempts) VALUES ('import', 1, 1, 0, 1, 1)",
         "INSERT INTO archived VALUES ('grader', '1', FALSE)",
         "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES (1, 'items', '\"已移出\"', 'lead', 1)",
     ] {
@@ -78,8 +79,6 @@ pub async fn fill(db: TestDatabase) -> Site {
 
 /// Each export, by its kind's key.
 pub fn exports(db: &TestDatabase) -> Vec<(&'static str, String)> {
-    // This does the work that is still owed, which the list's order rests on.
-    run(db, "report --run gold").output();
     ExportKind::ALL
         .iter()
         .map(|kind| (kind.key(), run(db, &format!("export {}", kind.key())).output()))

@@ -72,7 +72,7 @@ const NOT_EDITS: &[(&str, &str)] = &[
     ("they name the state that they want, and hold no one's text", "/users/{id}/tokens/revoke /users/invitations/{id}/withdraw /users/{id}/reset
         /trajectories/tags /calls/mark_step /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
-        /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions"),
+        /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel"),
 ];
 
 #[test]

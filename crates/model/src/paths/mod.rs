@@ -7,6 +7,7 @@ pub mod cases;
 pub mod exports;
 pub mod graders;
 pub mod imports;
+pub mod jobs;
 pub mod my_work;
 pub mod queues;
 pub mod review;
