@@ -3,7 +3,7 @@
 use stepmark_model::{Candidate, Draw, Overlap};
 
 /// A number from 0 to 1 that is the same for the same arguments, and otherwise looks random.
-pub fn lot(purpose: &str, seed: i64, trajectory: i64) -> f64 {
+pub fn seeded_fraction(purpose: &str, seed: i64, trajectory: i64) -> f64 {
     let hash = blake3::hash(format!("{purpose} {seed} {trajectory}").as_bytes());
     f64::from(u32::from_le_bytes(std::array::from_fn(|index| hash.as_bytes()[index]))) / 2f64.powi(32)
 }
@@ -16,7 +16,8 @@ fn share_of(share: f64, count: usize) -> usize {
 /// Adds `arrivals`, each an id and a suspicion, to the candidates, and draws until both shares are met.
 /// Returns the newly drawn, each with a place from 0 to 1 in the queue: the worst first, and spot checks in between.
 pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]) -> Vec<(i64, f64)> {
-    let random_for = |purpose, candidate: &Candidate| lot(purpose, how.seed.into(), candidate.trajectory);
+    let random_for =
+        |purpose, candidate: &Candidate| seeded_fraction(purpose, how.seed.into(), candidate.trajectory);
     let earlier = candidates.len();
     let arrive = |&(trajectory, suspicion): &(i64, f64)| Candidate {
         trajectory,
@@ -57,7 +58,7 @@ pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]
 
 /// How many reviews a trajectory of the queue needs. Raising the share keeps those that had a second.
 pub fn reviews_needed(overlap: Overlap, queue: i64, trajectory: i64) -> usize {
-    overlap.reviews_each + usize::from(lot("second", queue, trajectory) < overlap.second_share)
+    overlap.reviews_each + usize::from(seeded_fraction("second", queue, trajectory) < overlap.second_share)
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! A table of labels that were made elsewhere: a row per label.
 
-use stepmark_model::{GraderKind, Keyed, Outcome, OutsideLabel, Phrase, folded, phrase};
+use stepmark_model::{GraderKind, ImportedLabel, Keyed, Outcome, Phrase, folded, phrase};
 
 use crate::sheet::{Row, Sheet, number, visible};
 
 /// Each label with the line that it is on.
-pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
+pub fn read(bytes: &[u8]) -> Result<Vec<(usize, ImportedLabel)>, Phrase> {
     let sheet = Sheet::read(bytes)?;
     sheet.refuse_doubtful_summary()?;
     let value = sheet.column(&[
@@ -81,7 +81,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(usize, OutsideLabel)>, Phrase> {
                 "“{cell}”不是 person、code 或 model。"
             ))
         };
-        Ok(OutsideLabel {
+        Ok(ImportedLabel {
             trajectory: whole(trajectory)?.map(|id| id as i64),
             source_id: name(source_id),
             run: name(run),

@@ -32,7 +32,7 @@ crate::keyed_enum! {
     pub enum CaseCondition {
         Replayable = "replayable", "Its input is redacted and replayable", "输入已脱敏且可重放";
         Expected = "expected", "The expected behaviour and final state are defined", "已定义预期行为和最终状态";
-        Grader = "grader", "It has a deterministic grader", "有确定性的评分器";
+        Grader = "grader", "It has a deterministic grader", "有确定性的评分者";
         Cause = "cause", "Its cause is filled in", "已填写原因";
         Matters = "matters", "It shows a real risk or limit", "体现了真实的风险或能力边界";
     }

@@ -44,7 +44,7 @@ pub struct MachineLabel {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]
-pub struct OutsideLabel {
+pub struct ImportedLabel {
     #[serde(rename = "trajectory_id")]
     pub trajectory: Option<i64>,
     pub source_id: Option<String>,

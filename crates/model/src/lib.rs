@@ -44,7 +44,6 @@ pub use hidden::*;
 pub use keyed::*;
 pub use listing::*;
 pub use managed::*;
-pub use paths::path_with;
 pub use paths::review::{review_path, step_path};
 pub use paths::runs::run_path;
 pub use phrase::*;

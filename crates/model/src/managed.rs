@@ -15,7 +15,7 @@ crate::keyed_enum! {
         Run = "run", "Run", "运行";
         Suite = "suite", "Suite", "任务集";
         Case = "case", "Case", "案例";
-        Grader = "grader", "Grader", "评分器";
+        Grader = "grader", "Grader", "评分者";
     }
 }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Keyed, Phrase, Progress, Question, RubricVersion, ShownFlag, Worklist};
+use crate::{Answer, Phrase, Progress, Question, RubricVersion, ShownFlag, Worklist};
 
 /// Names a review. With the acting user it is unique, and the first save creates it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

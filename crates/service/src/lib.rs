@@ -47,7 +47,7 @@ pub use runs::{Compared, GateQuestion, GateReport, Integrity, RunReport};
 pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;
 pub use stepmark_analysis::estimate::{FailureRate, Strata};
-pub use stepmark_analysis::screening::{Rule, rules};
+pub use stepmark_analysis::screening::{OutcomeUse, Rule, rules};
 pub use stepmark_formats::ratings::Selection as RatingSelection;
 pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;

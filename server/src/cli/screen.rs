@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
 use stepmark_model::step_path;
-use stepmark_service::{Actor, ScreenedTrajectory, Service};
+use stepmark_service::{Actor, OutcomeUse, ScreenedTrajectory, Service};
 
 use super::Settings;
 
@@ -36,7 +36,8 @@ fn to_json(each: &ScreenedTrajectory) -> Value {
 
 impl Screen {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        let all = service.screen(&Actor::Operator, &self.run, self.ignore_outcome).await?;
+        let outcome = if self.ignore_outcome { OutcomeUse::Ignore } else { OutcomeUse::Use };
+        let all = service.screen(&Actor::Operator, &self.run, outcome).await?;
         let mut flagged: Vec<&ScreenedTrajectory> =
             all.iter().filter(|each| !each.flags.is_empty()).collect();
         flagged.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));

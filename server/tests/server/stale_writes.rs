@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use serde_json::{Value, json};
-use stepmark_model::{Role, path_with};
+use stepmark_model::{Role, paths::with_query};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
@@ -140,7 +140,7 @@ async fn the_second_of_two_changes_is_refused(db: TestDatabase) {
                     "{row} took a post that named no version"
                 );
                 let seen = seen_in_form(&send("GET", page, "").await.text, &address);
-                format!("{body}&{}", &path_with("", &[("seen", &seen)])[1..])
+                format!("{body}&{}", &with_query("", &[("seen", &seen)])[1..])
             }
             Document(address, pointer) => {
                 let document: Value = serde_json::from_str(&send("GET", address, "").await.text).unwrap();

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::Outcome;
 
-use crate::sampling::lot;
+use crate::sampling::seeded_fraction;
 
 pub struct Traits {
     pub trajectory: i64,
@@ -19,7 +19,7 @@ pub struct Traits {
 pub fn varied(all: &[Traits], used: &[usize], size: usize) -> Vec<i64> {
     let mut left: Vec<&Traits> = all.iter().collect();
     // The bits of numbers that are not negative sort as the numbers do.
-    left.sort_by_cached_key(|each| lot("round", 0, each.trajectory).to_bits());
+    left.sort_by_cached_key(|each| seeded_fraction("round", 0, each.trajectory).to_bits());
     let mut units: HashMap<usize, usize> = used.iter().map(|&unit| (unit, 1)).collect();
     let (mut outcomes, mut flags, mut chosen) = (HashMap::new(), HashMap::new(), Vec::new());
     while chosen.len() < size {

@@ -12,7 +12,7 @@ use crate::verdict::Diagnosis;
 
 /// The trajectories behind each figure, by the name that its link carries.
 #[derive(Debug, Default)]
-pub struct Slices(pub HashMap<String, Vec<i64>>);
+pub struct Slices(pub(super) HashMap<String, Vec<i64>>);
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Count {

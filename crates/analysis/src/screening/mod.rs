@@ -52,6 +52,13 @@ pub struct Screened {
     pub calls: Vec<(String, bool)>,
 }
 
+/// Whether rules may read the reward, the reference answer and whatever else the agent did not see.
+#[derive(Clone, Copy, PartialEq)]
+pub enum OutcomeUse {
+    Use,
+    Ignore,
+}
+
 pub struct Screener {
     settings: Settings,
 }
@@ -62,7 +69,7 @@ impl Screener {
         Ok(Screener { settings: Settings::new(screening)? })
     }
 
-    pub fn screen(&self, story: &Story, ignore_outcome: bool) -> Screened {
+    pub fn screen(&self, story: &Story, outcome: OutcomeUse) -> Screened {
         let record = Record::of(story, &self.settings.tools);
         if record.steps.is_empty() {
             return Screened::default();
@@ -80,7 +87,7 @@ impl Screener {
         findings.sort_by_key(|finding| (finding.step, finding.rule));
         let points = points::propose(&record, &findings);
 
-        if !ignore_outcome {
+        if outcome == OutcomeUse::Use {
             for rule in outcome_rules {
                 findings.extend(self.check(rule, story, &record));
             }

@@ -48,7 +48,3 @@ pub fn with_query(path: &str, query: &impl Serialize) -> String {
         query => format!("{path}?{query}"),
     }
 }
-
-pub fn path_with(path: &str, query: &[(&str, &str)]) -> String {
-    with_query(path, &query)
-}

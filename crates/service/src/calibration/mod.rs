@@ -15,7 +15,7 @@ pub use self::results::{Discussed, RoundResults};
 use std::collections::HashSet;
 
 use stepmark_analysis::calibration::{Change, Traits, changes, varied};
-use stepmark_analysis::sampling::lot;
+use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{
     Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, WorklistKind, phrase,
 };
@@ -88,7 +88,7 @@ impl Service {
                 self.matching_ids(actor, &fresh).await?.into_iter().filter(|id| !earlier.contains(id)),
             );
         }
-        ids.sort_by_cached_key(|&id| lot("pool", 0, id).to_bits());
+        ids.sort_by_cached_key(|&id| seeded_fraction("pool", 0, id).to_bits());
         ids.truncate(POOL);
         let mut conn = self.store.read().await?;
         let listed = conn.listed(actor.viewer()?, &[&ids, earlier].concat()).await?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use stepmark_analysis::code_graders::{self, Calls, PassMark};
-use stepmark_analysis::screening::{Screened, Screener};
+use stepmark_analysis::screening::{OutcomeUse, Screened, Screener};
 use stepmark_analysis::search::index_keys;
 use stepmark_analysis::withhold::ModelNames;
 use stepmark_model::{
@@ -104,7 +104,7 @@ impl Service {
             return Ok(Worked::OffTheScale { run: standard.run });
         }
         compute(move || {
-            let fresh = Fresh::new(&screener, &about, &story, false);
+            let fresh = Fresh::new(&screener, &about, &story, OutcomeUse::Use);
             let keys = (kind == JobKind::Index).then(|| index_keys(&story));
             let derived = derive(id, story, problems, keys, &fresh.screened, &standard);
             Ok(Worked::Done(Box::new((fresh, derived))))

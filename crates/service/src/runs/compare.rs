@@ -4,7 +4,7 @@ use super::suites_of;
 use crate::{Actor, NewWorklist, Service, compute};
 use serde::Serialize;
 use stepmark_analysis::report::{self, Comparison, Run};
-use stepmark_analysis::sampling::lot;
+use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{DEFAULT_SUITE, Error, Result, Role, WorklistKind, opening, phrase};
 use utoipa::ToSchema;
 
@@ -62,7 +62,7 @@ impl Service {
             )
             .await?;
         rest.retain(|id| !ids.contains(id));
-        rest.sort_by_cached_key(|&id| lot("reading", 0, id).to_bits());
+        rest.sort_by_cached_key(|&id| seeded_fraction("reading", 0, id).to_bits());
         ids.extend(rest.into_iter().take(TO_READ));
         let rubric = self.default_rubric(actor).await?.id;
         let name = opening(&format!("{base} → {candidate}"), 190);

@@ -37,9 +37,9 @@ impl Service {
                     .flat_map(|finding| finding.trajectories)
                     .collect()
             }
-            Slice::Figure(_) | Slice::Group { .. } | Slice::Completion { .. } => {
-                let mut report = self.report(actor, run()?, filter.damaged == Some(false)).await?.report;
-                report.slices.0.remove(slice).unwrap_or_default()
+            of_report => {
+                let report = self.report(actor, run()?, filter.damaged == Some(false)).await?.report;
+                report.slices.trajectories(&of_report).to_vec()
             }
         }
         .into_iter()

@@ -1,7 +1,9 @@
 //! Comparing a screened trajectory with the other trials of its task, and with the rest of its run.
 
 use std::collections::{BTreeMap, HashMap};
-use stepmark_analysis::screening::{Profile, RULES_VERSION, Screened, Screener, is_comparison, suspicion};
+use stepmark_analysis::screening::{
+    OutcomeUse, Profile, RULES_VERSION, Screened, Screener, is_comparison, suspicion,
+};
 use stepmark_model::{Error, Flag, Result, Story};
 use stepmark_store::{Conn, StoredScreening, TrajectoryRecord, Tx};
 
@@ -20,9 +22,9 @@ pub(crate) struct Fresh {
 }
 
 impl Fresh {
-    pub fn new(screener: &Screener, about: &TrajectoryRecord, story: &Story, ignore_outcome: bool) -> Fresh {
+    pub fn new(screener: &Screener, about: &TrajectoryRecord, story: &Story, outcome: OutcomeUse) -> Fresh {
         let task = story.head.task.clone().map(|task| (about.suite.clone(), task));
-        Fresh { id: about.id, run: about.run.clone(), task, screened: screener.screen(story, ignore_outcome) }
+        Fresh { id: about.id, run: about.run.clone(), task, screened: screener.screen(story, outcome) }
     }
 
     pub async fn save(&self, tx: &mut Tx) -> Result<()> {

@@ -6,7 +6,7 @@ pub(crate) use self::comparing::{Fresh, compare};
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stepmark_analysis::screening::{Screener, suspicion};
+use stepmark_analysis::screening::{OutcomeUse, Screener, suspicion};
 use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes, phrase};
 use stepmark_store::{JobScope, Lock, Priority};
 
@@ -120,7 +120,7 @@ impl Service {
         for &id in &ids {
             let (story, screener) = (self.read_record(actor.viewer()?, id).await?.story, screener.clone());
             let mut flags = compute(move || {
-                Ok(numbered(|span| story.step_of(span), screener.screen(&story, true).flags))
+                Ok(numbered(|span| story.step_of(span), screener.screen(&story, OutcomeUse::Ignore).flags))
             })
             .await?;
             flags.retain(|(_, flag)| flag.rule == key);
@@ -131,16 +131,16 @@ impl Service {
         Ok(Hits { read: ids.len(), found })
     }
 
-    /// Screens a run again. With `ignore_outcome` nothing is stored.
+    /// Screens a run again. If the outcome is ignored, nothing is stored.
     pub async fn screen(
         &self,
         actor: &Actor,
         run: &str,
-        ignore_outcome: bool,
+        outcome: OutcomeUse,
     ) -> Result<Vec<ScreenedTrajectory>> {
         actor.require(Role::Lead)?;
         let run_id = self.store.read().await?.require_run(run).await?;
-        if !ignore_outcome {
+        if outcome == OutcomeUse::Use {
             let mut tx = self.store.write().await?;
             tx.screen_run(run_id, Priority::Awaited).await?;
             tx.commit().await?;
@@ -159,15 +159,18 @@ impl Service {
                 )));
             }
             let crate::Record { about, story, .. } = self.read_record(actor.viewer()?, id).await?;
-            fresh.push(Fresh::new(&screener, &about, &story, ignore_outcome));
+            fresh.push(Fresh::new(&screener, &about, &story, outcome));
             let steps: HashMap<String, (u32, Option<u32>)> = story
                 .steps()
                 .filter_map(|node| Some((node.span.id.clone(), (node.step?, node.span.message_index))))
                 .collect();
             outlines.push((story.head.task, story.head.trial, steps));
         }
-        let mut results =
-            if ignore_outcome { compare(&screener, &fresh, None).await? } else { BTreeMap::new() };
+        let mut results = if outcome == OutcomeUse::Ignore {
+            compare(&screener, &fresh, None).await?
+        } else {
+            BTreeMap::new()
+        };
         let mut all = Vec::new();
         for (Fresh { id, screened, .. }, (task, trial, steps)) in fresh.into_iter().zip(outlines) {
             let (flags, suspicion) = match results.remove(&id) {

@@ -6,7 +6,7 @@ use stepmark_model::Outcome::Failed;
 use stepmark_model::{
     Difference, Draw, Drawn, Overlap, Progress, ReviewState, Role, Thing, ThingKind, Verb, WorklistKind,
 };
-use stepmark_service::{Actor, NewWorklist, QueueSettings, Strata};
+use stepmark_service::{Actor, NewWorklist, OutcomeUse, QueueSettings, Strata};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -106,7 +106,7 @@ async fn a_queue_keeps_filling_and_widens(db: TestDatabase) {
     let mut live = polling(20, 30);
     live["session_id"] = "live".into();
     team.service.receive_steps(&team.lead, live.to_string().into(), Some("base".into())).await.unwrap();
-    team.service.screen(&team.lead, "base", true).await.unwrap();
+    team.service.screen(&team.lead, "base", OutcomeUse::Ignore).await.unwrap();
     team.service.fill_queues().await.unwrap();
     assert_eq!(size().await, 11, "it may still be running");
     team.db.run_sql("UPDATE trajectories SET updated_at = updated_at - 61000").await;

@@ -6,8 +6,8 @@ use axum::http::{HeaderMap, header};
 use serde::Serialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{
-    AnswerState, CaseFilter, Error, ExportRecord, Filter, Grader, GraderKind, LabelDefaults, LabelsImported,
-    OutsideLabel, Quote, Review, Role, Rubric, RubricVersion, phrase,
+    AnswerState, CaseFilter, Error, ExportRecord, Filter, Grader, GraderKind, ImportedLabel, LabelDefaults,
+    LabelsImported, Quote, Review, Role, Rubric, RubricVersion, phrase,
 };
 use stepmark_service::{ExportKind, MAX_SHEET_BYTES, decode_text};
 use utoipa::ToSchema;
@@ -118,7 +118,7 @@ async fn list_labels(visit: Visit, Params(filter): Params<Filter>) -> Answer<Lab
 /// Import a machine grader's or people's labels. If any has a fault, none is stored
 #[utoipa::path(
     post, path = "/api/v1/labels", params(LabelDefaults),
-    request_body(content((Vec<OutsideLabel> = "application/json"), (String = "text/csv"))),
+    request_body(content((Vec<ImportedLabel> = "application/json"), (String = "text/csv"))),
     responses((status = 200, body = LabelsImported))
 )]
 async fn import_labels(
@@ -137,7 +137,7 @@ async fn import_labels(
         return Ok(Json(visit.service.import_label_file(&visit.actor, body.0.into(), &defaults).await?));
     }
     let labels = body
-        .json::<Vec<OutsideLabel>>()?
+        .json::<Vec<ImportedLabel>>()?
         .into_iter()
         .zip(1..)
         .map(|(label, n)| (phrase!("Label {n}", "第 {n} 条标注"), label));

@@ -1,6 +1,7 @@
 //! Whether anything says what is good enough for the run.
 
-use stepmark_model::{path_with, phrase, run_path};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{phrase, run_path};
 
 use super::doubt::Kind;
 use super::{Doubt, Finding, GateRule, Inquiry, WayOut};
@@ -64,7 +65,7 @@ impl Inquiry<'_> {
             "Nothing says what is good enough. Give another run as the base (--base) or a least pass rate (--min-pass-rate, or the policy), or add a high-risk task or a regression case.",
             "没有任何标准说明怎样才算合格。请指定另一个运行作为基准（--base）或最低通过率（--min-pass-rate 或策略），或添加高风险任务、回归案例。"
         );
-        let link = path_with("/gate", &[("run", &self.run.name)]) + "#policy";
+        let link = with_query(paths::runs::GATE, &[("run", &self.run.name)]) + "#policy";
         Doubt::new(Kind::NoDecidingCheck, self.run, message, link, WayOut::SetMinPassRate)
     }
 }

@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{
-    LostRecords, MissingPart, Outcome, Phrase, TaskKey, TaskSet, path_with, phrase, run_path,
-};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{LostRecords, MissingPart, Outcome, Phrase, TaskKey, TaskSet, phrase, run_path};
 
 use super::doubt::{Kind, ruling_under};
 use super::{Doubt, Finding, GateRule, Inquiry, Ruling, WayOut, trials_where};
@@ -12,14 +11,16 @@ use crate::report::rewards::reward_doubt;
 use crate::report::{Run, Trial};
 
 fn list_path(run: &Run, filter: (&str, &str)) -> String {
-    path_with("/trajectories", &[("run", &run.name), filter])
+    with_query(paths::trajectories::LIST, &[("run", run.name.as_str()), filter])
 }
 
 fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
     let (kind, link, file, subject) = match part {
-        MissingPart::Unfinished { file } => (Kind::Lost, "/imports".to_owned(), file.as_str(), None),
+        MissingPart::Unfinished { file } => {
+            (Kind::Lost, paths::imports::LIST.to_owned(), file.as_str(), None)
+        }
         MissingPart::Lost(lost) => {
-            (Kind::Lost, format!("/imports/{}", lost.import), &*lost.file, Some(lost.import))
+            (Kind::Lost, paths::imports::IMPORT.with(lost.import), &*lost.file, Some(lost.import))
         }
         MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", Some(*count)),
         MissingPart::DeletedEarlier => (Kind::Deleted, run_path(&run.name), "", None),
@@ -37,8 +38,8 @@ fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
 
 fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
     let unchecked = phrase!(
-        "Trajectories still being screened: {n}. Ask again in a moment.",
-        "还有 {n} 条轨迹正在筛查，请稍后再试。",
+        "Trajectories not screened yet: {n}. Ask again in a moment, and if they stay, retry them under Jobs.",
+        "还有 {n} 条轨迹尚未筛查。请稍后再试；若一直如此，请在“后台作业”中重试。",
         n = run.wholeness.unchecked
     );
     let withheld = phrase!(
@@ -47,9 +48,11 @@ fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
         n = run.withheld
     );
     let doubt = |kind, message, link| Doubt::new(kind, run, message, link, WayOut::MendTheCause);
-    let unchecked =
-        (run.wholeness.unchecked > 0).then(|| doubt(Kind::Unchecked, unchecked, run_path(&run.name)));
-    unchecked.into_iter().chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, "/".to_owned())))
+    let unchecked = (run.wholeness.unchecked > 0)
+        .then(|| doubt(Kind::Unchecked, unchecked, paths::jobs::LIST.to_owned()));
+    unchecked
+        .into_iter()
+        .chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, paths::my_work::HOME.to_owned())))
 }
 
 /// Rewards that are all 0 fail on any scale.
@@ -146,9 +149,7 @@ impl Inquiry<'_> {
         );
         let link = match self.base {
             Some(base) => self.comparison_path(base),
-            None if self.expected.tasks.tasks().next().is_some() => {
-                path_with("/suites/tasks", &[("suite", suite)])
-            }
+            None if self.expected.tasks.tasks().next().is_some() => paths::suites::suite_path(suite),
             None => run_path(&self.run.name),
         };
         Some(Doubt::new(Kind::MissingTasks, self.run, message, link, WayOut::Accept).about_tasks(lacking))
@@ -170,7 +171,7 @@ impl Inquiry<'_> {
     }
 
     pub(super) fn comparison_path(&self, base: &Run) -> String {
-        path_with("/compare", &[("base", &base.name), ("candidate", &self.run.name)])
+        with_query(paths::runs::COMPARE, &[("base", &base.name), ("candidate", &self.run.name)])
     }
 
     pub(super) fn evidence_checks(&self, doubts: &[Doubt]) -> Vec<Finding> {
@@ -237,7 +238,7 @@ impl Inquiry<'_> {
             n = all.len(),
             id = &first.case_id
         );
-        let link = Some(format!("/cases/{}", first.id));
+        let link = Some(paths::cases::CASE.with(first.id));
         Some(Finding { link, ..Finding::new(GateRule::Unmatched, Some(Ruling::Warn), message) })
     }
 }

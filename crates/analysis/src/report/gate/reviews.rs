@@ -1,6 +1,7 @@
 //! Which open reviews could change the ruling: a check is tried with all of them going one way, and then the other.
 
-use stepmark_model::{Outcome, ReviewState, path_with, phrase, step_path};
+use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Outcome, ReviewState, phrase, step_path};
 
 use super::doubt::Kind;
 use super::{Doubt, GateRule, Inquiry, WayOut, trials_where};
@@ -52,8 +53,8 @@ fn open_reviews(run: &Run, trials: &[&Trial]) -> Doubt {
     );
     let link = match trials {
         [only] => step_path(only.id, ""),
-        _ => path_with(
-            "/trajectories",
+        _ => with_query(
+            paths::trajectories::LIST,
             &[("run", &run.name), ("slice", &Slice::Figure(Figure::OpenReviews).to_string())],
         ),
     };

@@ -9,17 +9,17 @@ pub fn definition() -> Definition {
     Definition {
         key: "differing_actions",
         group: RuleGroup::Ending,
-        name: phrase!("Differs from other trials", "与其他试验不同"),
+        name: phrase!("Differs from other trials", "与其他试次不同"),
         explanation: phrase!(
             "What it changed differs from what other trials of the task changed.",
-            "所做的更改与同一任务的其他试验不同。"
+            "所做的更改与同一任务的其他试次不同。"
         ),
         weight: GRAVE,
         check: Check::Comparison(
             Threshold {
                 default: 30.0,
                 allowed: 1.0..=100.0,
-                label: phrase!("Trials that differ, in percent", "不同的试验所占百分比"),
+                label: phrase!("Trials that differ, in percent", "不同的试次所占百分比"),
             },
             check,
         ),
@@ -48,20 +48,20 @@ fn difference<'a>(own: &'a Profile, differing: &[&Profile], trials: usize) -> (&
         let count = differing.len() - count;
         let evidence = phrase!(
             "{count} of {trials} other trials did not call “{tool}” with these arguments.",
-            "其他 {trials} 次试验中有 {count} 次没有以这些参数调用“{tool}”。"
+            "其他 {trials} 个试次中有 {count} 个没有以这些参数调用“{tool}”。"
         );
         return (span, evidence);
     }
     let evidence = match differing.iter().flat_map(|trial| &trial.changes).find(|change| !made(own, change)) {
         Some(change) => phrase!(
             "{count} of {trials} other trials made a call to “{tool}” that this one did not.",
-            "其他 {trials} 次试验中有 {count} 次执行了本次没有的“{tool}”调用。",
+            "其他 {trials} 个试次中有 {count} 个执行了本次没有的“{tool}”调用。",
             count = making(change),
             tool = &change.tool
         ),
         None => phrase!(
             "{count} of {trials} other trials made different changes.",
-            "其他 {trials} 次试验中有 {count} 次做出了不同的更改。",
+            "其他 {trials} 个试次中有 {count} 个做出了不同的更改。",
             count = differing.len()
         ),
     };
@@ -92,7 +92,7 @@ mod tests {
 
         let flags = against("查询 | A: 好", &["支付 五元"]);
         assert_eq!(flagged(&flags, definition()), [2]);
-        assert_eq!(flags[0].evidence.zh, "其他 1 次试验中有 1 次执行了本次没有的“支付”调用。");
+        assert_eq!(flags[0].evidence.zh, "其他 1 个试次中有 1 个执行了本次没有的“支付”调用。");
     }
 
     #[test]

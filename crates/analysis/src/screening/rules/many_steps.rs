@@ -9,7 +9,7 @@ pub fn definition() -> Definition {
         key: "many_steps",
         group: RuleGroup::Waste,
         name: phrase!("Far more steps", "步骤过多"),
-        explanation: phrase!("It takes far more steps than comparable trials.", "步骤数远多于同类试验。"),
+        explanation: phrase!("It takes far more steps than comparable trials.", "步骤数远多于同类试次。"),
         weight: NOTABLE,
         check: Check::Comparison(
             Threshold {

@@ -9,7 +9,7 @@ pub fn definition() -> Definition {
         key: "many_tokens",
         group: RuleGroup::Waste,
         name: phrase!("Far more tokens", "token 过多"),
-        explanation: phrase!("It uses far more tokens than comparable trials.", "token 用量远多于同类试验。"),
+        explanation: phrase!("It uses far more tokens than comparable trials.", "token 用量远多于同类试次。"),
         weight: SLIGHT,
         check: Check::Comparison(
             Threshold {

@@ -11,7 +11,7 @@ pub fn definition() -> Definition {
         name: phrase!("Slow step", "步骤过慢"),
         explanation: phrase!(
             "A step takes far longer than the slowest step of comparable trials.",
-            "某一步的耗时远超同类试验中最慢的一步。"
+            "某一步的耗时远超同类试次中最慢的一步。"
         ),
         weight: SLIGHT,
         check: Check::Comparison(

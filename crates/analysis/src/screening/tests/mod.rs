@@ -8,6 +8,7 @@ use stepmark_model::{Flag, Head, Part, Screening, Span, SpanKind, Story};
 
 use super::rule::Definition;
 use super::{Profile, Screened, Screener};
+use crate::screening::OutcomeUse;
 
 /// Reads steps with ` | ` between them: `U: words`, `A: words`, or a call as `tool arguments => result`.
 /// A result that starts with `!` is marked as failed.
@@ -55,11 +56,11 @@ pub fn screen(script: &str) -> Screened {
 }
 
 pub fn screen_spans(head: Head, spans: Vec<Span>) -> Screened {
-    screener().screen(&crate::story::tell(head, spans), false)
+    screener().screen(&crate::story::tell(head, spans), OutcomeUse::Use)
 }
 
 pub fn flags_under(screening: &Screening, script: &str) -> Vec<Flag> {
-    Screener::new(screening).unwrap().screen(&story(Head::default(), script), false).flags
+    Screener::new(screening).unwrap().screen(&story(Head::default(), script), OutcomeUse::Use).flags
 }
 
 /// The numbers of the steps that the rule flags.

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use stepmark_model::{Call, Head, Keyed, Part, Score, Screening, Span};
 
 use super::{Size, USUAL, spans};
+use crate::screening::OutcomeUse;
 use crate::screening::{Profile, RULES_VERSION, Screened, Screener, rules, suspicion};
 use crate::story::tell;
 
@@ -75,7 +76,7 @@ fn outputs() -> BTreeMap<String, Vec<String>> {
     let usual = USUAL.profile();
     let mut outputs = BTreeMap::new();
     for Example { name, head, spans } in examples() {
-        let screened = screener.screen(&tell(head, spans), false);
+        let screened = screener.screen(&tell(head, spans), OutcomeUse::Use);
         outputs.insert(name.to_owned(), describe(screened, &screener, &usual));
     }
     outputs

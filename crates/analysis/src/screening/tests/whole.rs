@@ -7,6 +7,7 @@ use proptest::test_runner::RngSeed;
 use stepmark_model::{Call, Flag, Head, Keyed, Phrase, Score, SpanKind, Story};
 
 use super::{rules_raised_by_stop_reason, screen, screener, spans, story};
+use crate::screening::OutcomeUse;
 use crate::screening::{Profile, Screened, rules, suspicion};
 use crate::story::tell;
 
@@ -59,7 +60,7 @@ fn many_flags_of_one_rule_count_for_less_than_flags_of_several() {
 fn a_users_own_calls_are_not_the_agents() {
     let mut spans = spans("pay | A: ok");
     spans[0].kind = SpanKind::User;
-    assert_eq!(screener().screen(&tell(Head::default(), spans), false).flags, []);
+    assert_eq!(screener().screen(&tell(Head::default(), spans), OutcomeUse::Use).flags, []);
 }
 
 #[test]
@@ -76,7 +77,7 @@ fn no_two_rules_share_a_key() {
 
 #[test]
 fn an_empty_story_has_nothing_to_screen() {
-    assert_eq!(screener().screen(&Story::default(), false), Screened::default());
+    assert_eq!(screener().screen(&Story::default(), OutcomeUse::Use), Screened::default());
     assert_eq!(screener().compare(&Profile::default(), &[&screen("pay").profile], &[]), []);
 }
 
@@ -114,9 +115,9 @@ proptest! {
             ..Head::default()
         };
         let (plain, story) = (screen(&script), story(head, &script));
-        prop_assert_eq!(&screener().screen(&story, true), &plain);
+        prop_assert_eq!(&screener().screen(&story, OutcomeUse::Ignore), &plain);
 
-        let mut full = screener().screen(&story, false);
+        let mut full = screener().screen(&story, OutcomeUse::Use);
         prop_assert!((0.0..=1.0).contains(&suspicion(&full.flags, &full.profile)));
         let places: HashSet<_> = full.flags.iter().map(|flag| (&flag.rule, story.step_of(&flag.span).unwrap())).collect();
         prop_assert_eq!(places.len(), full.flags.len());

@@ -45,7 +45,7 @@ pub const TRIAL: Format = Format {
 fn result_alone() -> Problem {
     let message = phrase!(
         "This trial's result came without its agent/trajectory.json.",
-        "只有这次试验的结果，缺少它的 agent/trajectory.json。"
+        "只有该试次的结果，缺少它的 agent/trajectory.json。"
     );
     Problem::new(ProblemKind::CutShort, message)
 }

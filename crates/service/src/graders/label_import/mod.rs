@@ -6,8 +6,8 @@ mod unplaced;
 use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
-    Answer, Draft, Error, ErrorKind, Grader, GraderKind, LabelDefaults, LabelsImported, OUTCOME,
-    OutsideLabel, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
+    Answer, Draft, Error, ErrorKind, Grader, GraderKind, ImportedLabel, LabelDefaults, LabelsImported,
+    OUTCOME, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
     version_of,
 };
 use stepmark_store::{JobScope, Lock, ReviewOrigin, Tx};
@@ -29,7 +29,7 @@ const TRAJECTORIES_AT_ONCE: usize = 20;
 /// By trajectory, and by grader and whether the criterion is `outcome`: the answers.
 type Sorted = BTreeMap<i64, BTreeMap<(Grader, bool), Vec<Answer>>>;
 
-fn grader_of(label: &OutsideLabel, defaults: &LabelDefaults) -> Result<Grader> {
+fn grader_of(label: &ImportedLabel, defaults: &LabelDefaults) -> Result<Grader> {
     let name = label
         .grader
         .as_ref()
@@ -89,7 +89,7 @@ impl Service {
     pub async fn import_labels(
         &self,
         actor: &Actor,
-        labels: Vec<(Phrase, OutsideLabel)>,
+        labels: Vec<(Phrase, ImportedLabel)>,
         defaults: &LabelDefaults,
     ) -> Result<LabelsImported> {
         actor.require(Role::Lead)?;
@@ -169,7 +169,7 @@ impl Service {
     /// False if it repeats an earlier label. A rubric with a criterion named `outcome` goes before the plain one.
     async fn sort_label(
         &self,
-        label: &OutsideLabel,
+        label: &ImportedLabel,
         defaults: &LabelDefaults,
         directory: &Directory<'_>,
         rubrics: [&Rubric; 2],

@@ -6,7 +6,7 @@ use stepmark_formats::labels::outcome;
 use stepmark_formats::ratings::level_named;
 use stepmark_formats::sheet::number;
 use stepmark_model::{
-    About, Answer, AnswerState, Criterion, Keyed, NO_STEP, OUTCOME, OutsideLabel, Phrase, Question, Scale,
+    About, Answer, AnswerState, Criterion, ImportedLabel, Keyed, NO_STEP, OUTCOME, Phrase, Question, Scale,
     Story, folded, phrase,
 };
 use stepmark_store::Named;
@@ -28,7 +28,7 @@ impl<'a> Directory<'a> {
     }
 
     /// Every name that the label gives must fit. An id alone may be another database's, so the others go first.
-    pub fn find(&self, label: &OutsideLabel, run: Option<&str>) -> Result<i64, Phrase> {
+    pub fn find(&self, label: &ImportedLabel, run: Option<&str>) -> Result<i64, Phrase> {
         // A spreadsheet writes the task 7 as 7.0.
         let whole =
             |task: &str| number(task).and_then(|number| self.by_task.get(number.to_string().as_str()));
@@ -90,7 +90,7 @@ pub fn needs_story(criterion: &Criterion) -> bool {
 }
 
 /// `story` may be empty unless [`needs_story`].
-pub fn answer(label: &OutsideLabel, criterion: &Criterion, story: &Story) -> Result<Answer, Phrase> {
+pub fn answer(label: &ImportedLabel, criterion: &Criterion, story: &Story) -> Result<Answer, Phrase> {
     let span = match (criterion.about, &label.span_id, label.step) {
         (About::Trajectory, ..) => String::new(),
         (_, Some(span), _) => span.clone(),
