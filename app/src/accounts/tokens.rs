@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::{Role, Token, paths};
+use stepmark_service::TokenScope;
 
 use super::shown_once::Secret;
 use crate::ui::fields::{Checkbox, HiddenField};
@@ -19,7 +20,15 @@ pub struct NewToken {
 
 pub async fn create(visit: Visit, Fields(form): Fields<NewToken>) -> Reply {
     let owner = visit.actor.person()?.id;
-    let token = visit.service.create_token(&visit.actor, owner, &form.name, form.traces_only).await?;
+    let token = visit
+        .service
+        .create_token(
+            &visit.actor,
+            owner,
+            &form.name,
+            if form.traces_only { TokenScope::TracesOnly } else { TokenScope::Everything },
+        )
+        .await?;
     Secret::Token.show_at(&visit, paths::accounts::OWN, &token)
 }
 

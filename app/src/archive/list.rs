@@ -25,7 +25,7 @@ fn ArchiveTable(things: Vec<(Thing, Phrase)>) -> AnyView {
     if things.is_empty() {
         let advice = t!(
             "Choose “Manage…” on a queue, round, rubric, run, suite, case or grader to put it away here.",
-            "在队列、轮次、评分标准、运行、任务集、案例或评分器的页面选择“管理…”，即可将其归档到这里。"
+            "在队列、轮次、评分标准、运行、任务集、案例或评分者的页面选择“管理…”，即可将其归档到这里。"
         );
         return view! {
             <EmptyState title=t!("Nothing is archived", "没有已归档的内容")><p>{advice}</p></EmptyState>

@@ -22,9 +22,9 @@ pub async fn show(visit: Visit, Params(mut removal): Params<Removal>) -> Reply {
     }
     // A tick may be left over from another run or age.
     let ticked = std::mem::take(&mut removal.including);
-    let kept = visit.service.remove(&visit.actor, &removal, true).await?.kept;
+    let kept = visit.service.preview_removal(&visit.actor, &removal).await?.kept;
     removal.including = kept.iter().copied().filter(|id| ticked.contains(id)).collect();
-    let removed = visit.service.remove(&visit.actor, &removal, true).await?;
+    let removed = visit.service.preview_removal(&visit.actor, &removal).await?;
     let items = service.preview_items(actor, &kept).await?;
     let kept: Vec<Listed> = items.into_iter().map(|item| item.trajectory).collect();
     removal.including.retain(|id| kept.iter().any(|row| row.id == *id));
@@ -37,7 +37,7 @@ pub async fn show(visit: Visit, Params(mut removal): Params<Removal>) -> Reply {
 pub async fn remove(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let removal = Removal { seen: Some(parse_seen(&body)?), ..parse_fields(&body)? };
-    visit.service.remove(&visit.actor, &removal, false).await?;
+    visit.service.remove(&visit.actor, &removal).await?;
     redirect(paths::runs::LIST)
 }
 

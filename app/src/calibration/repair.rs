@@ -95,13 +95,13 @@ fn LevelRepair<'a>(worklist: i64, criterion: &'a str, level: &'a Level, gist: St
         <details class="repair" data-level=level.key.clone()>
             <summary><Wording level /></summary>
             <div class="stack">
-                <RepairForm worklist criterion level label=t!("Reword the anchor", "改写锚点")>
+                <RepairForm worklist criterion level label=t!("Reword the anchor", "改写判定依据")>
                     <SeenField shown=&anchor />
-                    <TextAreaField label=t!("Anchor, in English", "锚点（英文）") name="en" text=anchor.en />
+                    <TextAreaField label=t!("Anchor, in English", "判定依据（英文）") name="en" text=anchor.en />
                     <TextAreaField
                         label=t!(
                             "Anchor, in Chinese. If you change only one, everyone reads that one",
-                            "锚点（中文）。若只修改一种语言，所有人都将看到该版本"
+                            "判定依据（中文）。若只修改一种语言，所有人都将看到该版本"
                         )
                         name="zh"
                         text=anchor.zh

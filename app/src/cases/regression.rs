@@ -21,7 +21,11 @@ pub struct Membership {
 }
 
 pub async fn set_membership(visit: Visit, Id(id): Id, Fields(form): Fields<Membership>) -> Reply {
-    visit.service.set_regression(&visit.actor, id, form.regression).await?;
+    if form.regression {
+        visit.service.add_to_regression(&visit.actor, id).await?;
+    } else {
+        visit.service.remove_from_regression(&visit.actor, id).await?;
+    }
     redirect(&paths::cases::CASE.with(id))
 }
 

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use stepmark_analysis::accuracy::Contingency;
 use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
 use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
+use stepmark_analysis::report::{GraderCell, MachineGrader, Said, Slice};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, GraderKind, Keyed, Outcome, Phrase, Thing, ThingKind, Worklist};
 use stepmark_service::GraderReport;
@@ -16,19 +17,14 @@ use crate::ui::tables::{Column, HeatCell, Matrix, Table};
 
 /// Makes the addresses of the trajectories that a grader judged.
 struct Links {
-    grader: i64,
+    grader: MachineGrader,
     run: Option<String>,
 }
 
 impl Links {
-    fn slice(&self, said: &str, verdict: &str) -> String {
-        let slice = format!("grader:{}:{said}:{verdict}", self.grader);
-        list_path(&Filter { run: self.run.clone(), slice: Some(slice), ..Filter::default() })
-    }
-
-    /// By what the grader `said` and by people's `verdict`. `None` is any.
-    fn to(&self, said: Option<Outcome>, verdict: Option<Outcome>) -> String {
-        self.slice(said.map_or("", Keyed::key), verdict.map_or("", Keyed::key))
+    fn to(&self, by_grader: Said, by_people: Said) -> String {
+        let slice = Slice::Grader(GraderCell { grader: self.grader, by_grader, by_people });
+        list_path(&Filter { run: self.run.clone(), slice: Some(slice.to_string()), ..Filter::default() })
     }
 }
 
@@ -51,7 +47,9 @@ pub fn GraderCard<'a>(report: &'a GraderReport, run: Option<&'a str>) -> AnyView
         None => (t!("Rewards and built-in checks", "奖励与内置检查").to_owned(), GraderKind::Code),
     };
     let links = Links { grader: report.id, run: run.map(str::to_owned) };
-    let thing = Thing::new(ThingKind::Grader, report.id);
+    let manage = report.id.imported().map(|id| {
+        view! { <ManageLink thing=Thing::new(ThingKind::Grader, id) is_archived=false /> }
+    });
     let compared = compared(report.table);
     let corrections = report.corrected.iter().map(|&(ref queue, judged, all, rate)| {
         view! { <Correction queue judged all rate /> }
@@ -60,10 +58,10 @@ pub fn GraderCard<'a>(report: &'a GraderReport, run: Option<&'a str>) -> AnyView
         <section class="card stack grader">
             <div class="heading">
                 <h2>{name} " " <span class="badge">{name_of(kind)}</span></h2>
-                {report.grader.is_some().then(|| view! { <ManageLink thing is_archived=false /> })}
+                {manage}
             </div>
             <p>
-                <a href=links.to(None, None)>
+                <a href=links.to(Said::Anything, Said::Anything)>
                     {tf!("Passed or failed by it: {n}", "由它判定的轨迹：{n} 条", n = count(report.labelled))}
                 </a>
                 {tf!(". With a verdict from people too: {n}.", "。同时有人工结论的：{n} 条。", n = count(compared))}
@@ -79,18 +77,17 @@ pub fn GraderCard<'a>(report: &'a GraderReport, run: Option<&'a str>) -> AnyView
 #[component]
 fn AgainstPeople<'a>(report: &'a GraderReport, links: &'a Links) -> AnyView {
     let table = report.table;
-    let (passed, failed) = (Some(Outcome::Passed), Some(Outcome::Failed));
     let share = |(part, whole)| fraction(part, whole);
     let figures = view! {
         <Figure name="Cohen κ" value=kappa_text(report.kappa, compared(table)) />
         <Figure
             name=t!("Precision on failures", "失败的精确率")
             value=share(table.precision())
-            link=links.slice(Outcome::Failed.key(), "judged")
+            link=links.to(Said::Failed, Said::PassedOrFailed)
         />
-        <Figure name=t!("Recall on failures", "失败的召回率") value=share(table.recall()) link=links.to(None, failed) />
-        <Figure name=t!("False passes", "误判通过") value=count(table.false_passes) link=links.to(passed, failed) />
-        <Figure name=t!("False fails", "误判未通过") value=count(table.false_fails) link=links.to(failed, passed) />
+        <Figure name=t!("Recall on failures", "失败的召回率") value=share(table.recall()) link=links.to(Said::Anything, Said::Failed) />
+        <Figure name=t!("False passes", "误判通过") value=count(table.false_passes) link=links.to(Said::Passed, Said::Failed) />
+        <Figure name=t!("False fails", "误判未通过") value=count(table.false_fails) link=links.to(Said::Failed, Said::Passed) />
     };
     let [precision, recall] = report.intervals.map(|interval| interval.map_or("–".to_owned(), percent_range));
     let note = tf!(
@@ -108,14 +105,15 @@ fn AgainstPeople<'a>(report: &'a GraderReport, links: &'a Links) -> AnyView {
 #[component]
 fn OutcomeMatrix<'a>(table: Contingency, links: &'a Links) -> AnyView {
     const OUTCOMES: [Outcome; 2] = [Outcome::Passed, Outcome::Failed];
+    const SAID: [Said; 2] = [Said::Passed, Said::Failed];
     let headings = |who: &str| OUTCOMES.map(|outcome| format!("{who}{}", name_of(outcome))).to_vec();
-    let rows = headings(t!("Grader: ", "评分器："));
+    let rows = headings(t!("Grader: ", "评分者："));
     let columns = headings(t!("People: ", "人工："));
     let counts = [[table.true_passes, table.false_passes], [table.false_fails, table.true_fails]];
     let cell = |said: usize, verdict: usize| {
         let number = counts[said][verdict];
         let heat = if said == verdict { 0.0 } else { number as f64 / compared(table) as f64 };
-        let link = links.to(Some(OUTCOMES[said]), Some(OUTCOMES[verdict]));
+        let link = links.to(SAID[said], SAID[verdict]);
         view! { <HeatCell text=count(number) heat link /> }.into_any()
     };
     view! { <Matrix caption=t!("Trajectories", "轨迹") rows columns cell /> }.into_any()
@@ -151,12 +149,12 @@ fn Correction<'a>(queue: &'a Worklist, judged: usize, all: usize, rate: Correcte
     let text = if rate.is_corrected {
         tf!(
             "Corrected pass rate: {estimate} ({range}). The grader alone says {by_grader} of {all}, and people {by_people} of a random {judged}.",
-            "校正后的通过率：{estimate}（{range}）。评分器对 {all} 条给出 {by_grader}，人工对随机抽取的 {judged} 条给出 {by_people}。"
+            "校正后的通过率：{estimate}（{range}）。评分者对 {all} 条给出 {by_grader}，人工对随机抽取的 {judged} 条给出 {by_people}。"
         )
     } else {
         tf!(
             "Pass rate by people: {estimate} ({range}) of a random {judged}. The grader says {by_grader} of {all}. A correction needs {LABELS_FOR_CORRECTION} verdicts, some of which differ from the grader's.",
-            "人工判定的通过率：{estimate}（{range}），基于随机抽取的 {judged} 条。评分器对 {all} 条给出 {by_grader}。校正至少需要 {LABELS_FOR_CORRECTION} 个结论，且其中有与评分器不同的。"
+            "人工判定的通过率：{estimate}（{range}），基于随机抽取的 {judged} 条。评分者对 {all} 条给出 {by_grader}。校正至少需要 {LABELS_FOR_CORRECTION} 个结论，且其中有与评分者不同的。"
         )
     };
     view! { <p class="notice"><a href=queue.path()>{queue.name.clone()}</a> " · " {text}</p> }.into_any()

@@ -27,11 +27,11 @@ pub async fn show(
     let mut reports = visit.service.grader_reports(&visit.actor, run.as_deref()).await?;
     let mut unplaced = visit.service.unplaced_labels(&visit.actor).await?;
     let archived = visit.service.archived_keys(&visit.actor, ThingKind::Grader).await?;
-    reports.retain(|report| !archived.contains(&report.id.to_string()));
+    reports.retain(|report| report.id.imported().is_none_or(|id| !archived.contains(&id.to_string())));
     unplaced.retain(|labels| !archived.contains(&labels.grader_id.to_string()));
     let runs = visit.service.facets(&visit.actor).await?.runs;
     let rubrics = visit.service.offered_rubrics(&visit.actor).await?;
-    Ok(visit.page(phrase!("Graders", "评分器"), || {
+    Ok(visit.page(phrase!("Graders", "评分者"), || {
         view! { <GradersPage reports unplaced imported run runs rubrics archived=archived.len() /> }
     }))
 }
@@ -52,7 +52,7 @@ fn GradersPage(
     let cards = reports.iter().map(|report| view! { <GraderCard report run=run.as_deref() /> });
     view! {
         <div class="heading">
-            <h1>{t!("Graders", "评分器")}</h1>
+            <h1>{t!("Graders", "评分者")}</h1>
             <form class="row end" action=paths::graders::LIST>
                 <ArchiveLink archived />
                 <RunSelect
@@ -81,7 +81,7 @@ fn SampleAdvice(run: Option<String>) -> AnyView {
         [("draw", "true"), ("top_share", "0"), ("all", "true"), ("filter", filter.trim_start_matches('?'))];
     let caution = t!(
         "Each machine grader against people's verdicts. These figures hold for the trajectories that people judged, so a queue of suspicious ones biases them. For a corrected pass rate, ",
-        "各机器评分器与人工结论的对比。这些数字仅适用于人工判定过的轨迹，若来自可疑轨迹队列则会有偏。如需校正后的通过率，请"
+        "各机器评分者与人工结论的对比。这些数字仅适用于人工判定过的轨迹，若来自可疑轨迹队列则会有偏。如需校正后的通过率，请"
     );
     view! {
         <p class="muted">

@@ -34,8 +34,14 @@ pub async fn find_text(trajectory: i64, text: String) -> Result<Vec<Found>, Call
 
 #[server(prefix = "/calls", endpoint = "mark_step", input = Json)]
 pub async fn mark_step(trajectory: i64, span: String, on: bool) -> Result<(), CallError> {
-    serve(async move |visit| visit.service.mark_decision_point(&visit.actor, trajectory, &span, on).await)
-        .await
+    serve(async move |visit| {
+        if on {
+            visit.service.mark_decision_point(&visit.actor, trajectory, &span).await
+        } else {
+            visit.service.unmark_decision_point(&visit.actor, trajectory, &span).await
+        }
+    })
+    .await
 }
 
 #[server(prefix = "/calls", endpoint = "add_comment", input = Json)]

@@ -176,7 +176,7 @@ fn SendBackForm<'a>(queue: i64, review: &'a Review) -> AnyView {
 #[component]
 fn MachineLabels<'a>(story: &'a Story, labels: &'a [(Grader, MachineLabel)]) -> AnyView {
     let columns = [
-        Column::Text(t!("Machine grader", "机器评分器")),
+        Column::Text(t!("Machine grader", "机器评分者")),
         Column::Number(t!("Step", "步骤")),
         Column::Text(t!("Criterion", "评分项")),
         Column::Text(t!("Answer", "答案")),

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling};
+use stepmark_analysis::report::{Finding, Gate, GateRule, Ruling, Slice};
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
@@ -185,9 +185,8 @@ fn evidence_path(gate: &Gate, finding: &Finding) -> Option<String> {
     if finding.rule == GateRule::PassRate {
         return Some(list_path(&Filter { outcome: Some(Outcome::Failed), ..of_run }));
     }
-    let mut slice = vec!["gate", finding.rule.key()];
-    slice.extend(gate.base.as_deref());
-    Some(list_path(&Filter { slice: Some(slice.join(":")), ..of_run }))
+    let slice = Slice::Gate { rule: finding.rule, base: gate.base.clone() };
+    Some(list_path(&Filter { slice: Some(slice.to_string()), ..of_run }))
 }
 
 #[component]

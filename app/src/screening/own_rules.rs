@@ -72,7 +72,7 @@ pub fn OwnRules<'a>(rules: &'a [OwnRule], records: &'a Records, is_lead: bool) -
         Column::Text(t!("Rule", "规则")),
         Column::Text(t!("What it looks for", "检查内容")),
         Column::Number(t!("Trajectories", "轨迹")),
-        Column::Text(t!("Precision", "准确率")),
+        Column::Text(t!("Precision", "精确率")),
         Column::Blank,
     ];
     let rows = rules.iter().map(|rule| view! { <OwnRuleRow rule records is_lead /> }).collect_view();

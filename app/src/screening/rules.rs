@@ -46,7 +46,7 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let form: SettingsFields = parse_fields(&body)?;
     let defaults: Vec<(&str, f64)> =
-        rules().iter().filter_map(|rule| Some((rule.key, rule.threshold.as_ref()?.0))).collect();
+        rules().iter().filter_map(|rule| Some((rule.key, rule.threshold()?.default))).collect();
     if ![0, defaults.len()].contains(&form.threshold.len()) {
         return Err(Error::invalid(phrase!(
             "The rules have changed. Reload the page.",
@@ -72,7 +72,7 @@ pub async fn save(visit: Visit, body: Bytes) -> Reply {
 fn ScreeningPage(settings: Screening, records: Records, pending: i64, is_lead: bool) -> AnyView {
     let introduction = t!(
         "Rules read every trajectory as it arrives, and flag suspicious steps. Precision is the share of a rule's flags that reviewers confirmed. A change screens everything again, and moves no label.",
-        "每条轨迹到达时都会经过规则筛查，可疑的步骤会被标记。准确率是该规则的标记中被评审员确认的比例。修改设置后会全部重新筛查，不会改动任何标注。"
+        "每条轨迹到达时都会经过规则筛查，可疑的步骤会被标记。精确率是该规则的标记中被评审员确认的比例。修改设置后会全部重新筛查，不会改动任何标注。"
     );
     let waiting =
         tf!("Trajectories waiting to be screened: {n}.", "等待筛查的轨迹：{n} 条。", n = count(pending));
@@ -95,7 +95,7 @@ fn SettingsForm<'a>(settings: &'a Screening, records: &'a Records, is_lead: bool
         Column::Text(t!("What it looks for", "检查内容")),
         Column::Text(t!("Threshold", "阈值")),
         Column::Number(t!("Trajectories", "轨迹")),
-        Column::Text(t!("Precision", "准确率")),
+        Column::Text(t!("Precision", "精确率")),
     ];
     let rows = rules().iter().map(|rule| view! { <RuleRow rule settings records /> }).collect_view();
     view! {
@@ -130,12 +130,12 @@ fn SettingsForm<'a>(settings: &'a Screening, records: &'a Records, is_lead: bool
 fn RuleRow<'a>(rule: &'a Rule, settings: &'a Screening, records: &'a Records) -> AnyView {
     let name = say(&rule.name);
     let is_on = !settings.off.iter().any(|key| key == rule.key);
-    let threshold = rule.threshold.as_ref().map(|(default, label)| {
-        let value = *settings.thresholds.get(rule.key).unwrap_or(default);
+    let threshold = rule.threshold().map(|threshold| {
+        let value = *settings.thresholds.get(rule.key).unwrap_or(&threshold.default);
         view! {
             <label class="check">
                 <input class="short" type="number" step="any" name="threshold" value=value required />
-                <span class="muted">{say(label)}</span>
+                <span class="muted">{say(&threshold.label)}</span>
             </label>
         }
     });

@@ -83,7 +83,7 @@ pub fn SettingsForm(suite: Suite, types: BTreeSet<String>) -> AnyView {
                     value=pass_threshold
                 />
                 <TextField
-                    label=t!("Scorer that gives the reward", "提供奖励的评分器")
+                    label=t!("Scorer that gives the reward", "提供奖励的评分者")
                     name="scorer"
                     value=settings.scorer.clone()
                 />

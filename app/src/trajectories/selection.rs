@@ -47,7 +47,12 @@ impl Selection {
 }
 
 pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {
-    visit.service.set_tag(&visit.actor, &selection.ids(&visit).await?, &selection.tag, selection.on).await?;
+    let ids = selection.ids(&visit).await?;
+    if selection.on {
+        visit.service.add_tag(&visit.actor, &ids, &selection.tag).await?;
+    } else {
+        visit.service.remove_tag(&visit.actor, &ids, &selection.tag).await?;
+    }
     redirect(&selection.back)
 }
 

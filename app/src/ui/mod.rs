@@ -40,5 +40,3 @@ pub mod tables;
 #[cfg(feature = "ssr")]
 pub mod trajectory;
 pub mod unsaved;
-#[cfg(feature = "ssr")]
-pub mod widgets;

@@ -53,7 +53,7 @@ fn sections() -> Vec<Section> {
                 Entry::new(paths::calibration::ROUNDS, t!("Rounds", "轮次"), Role::Reviewer),
                 Entry::new(paths::rubrics::LIST, t!("Rubrics", "评分标准"), Role::Reviewer),
                 Entry::new(paths::calibration::ACCURACY, t!("Accuracy", "准确度"), Role::Reviewer),
-                Entry::new(paths::graders::LIST, t!("Graders", "评分器"), Role::Lead),
+                Entry::new(paths::graders::LIST, t!("Graders", "评分者"), Role::Lead),
             ],
         },
         single(paths::cases::LIST, t!("Cases", "案例"), Role::Reviewer),

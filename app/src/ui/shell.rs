@@ -67,7 +67,7 @@ fn to_html<V: IntoView>(visit: &Visit, view: impl FnOnce() -> V) -> String {
 #[component]
 fn Document(title: String, children: Children) -> AnyView {
     let visit = expect_context::<Visit>();
-    let asset = |name| format!("/assets/{}/{name}", visit.site.build);
+    let asset = |name| format!("{}/{}/{name}", paths::ASSETS, visit.site.build);
     let tag = if visit.lang == Lang::Zh { "zh-Hans" } else { "en" };
     view! {
         <html lang=tag data-theme=visit.theme.key()>

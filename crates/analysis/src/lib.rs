@@ -9,6 +9,7 @@ pub mod estimate;
 #[cfg(test)]
 mod examples;
 mod heads;
+pub mod hide;
 pub mod integrity;
 pub mod merge;
 mod patterns;
@@ -21,4 +22,3 @@ pub mod search;
 pub mod story;
 pub mod trend;
 pub mod verdict;
-pub mod withhold;

@@ -40,7 +40,7 @@ pub struct MachineLabel {
     pub created_at: i64,
 }
 
-/// A label from outside, as it was written. It names its trajectory by id, by the source's id, or by task and trial.
+/// An imported label, as it was written. It names its trajectory by id, by the source's id, or by task and trial.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 #[serde(default, deny_unknown_fields)]

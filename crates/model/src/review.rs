@@ -103,8 +103,9 @@ pub struct Saved {
     pub is_submitted: bool,
 }
 
+/// Why a review does not count in a queue or round that holds its trajectory.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Outside {
+pub struct NotInQueue {
     pub why: Phrase,
     /// The queue in which the reviewer could review it instead.
     pub open_in: Option<i64>,
@@ -118,8 +119,7 @@ pub struct Grading {
     /// What a [`Save`] names as `seen` and `wording`.
     pub version: i64,
     pub wording: String,
-    /// Why this review is outside a queue or round that holds the trajectory.
-    pub outside: Option<Outside>,
+    pub not_in_queue: Option<NotInQueue>,
     /// The queue or round, with the reviewer's own progress in it.
     pub worklist: Option<(Worklist, Progress)>,
     /// Span ids, in step order.

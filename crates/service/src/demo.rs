@@ -79,7 +79,7 @@ impl Service {
         let files = FILES
             .map(|(name, bytes)| Input { name: name.to_owned(), source: Source::Stream(Box::new(bytes)) });
         self.import(&lead, files.into(), ImportOptions::default(), |_| {}).await?;
-        self.set_tag(&lead, &self.matching_ids(&lead, &Filter::default()).await?, "generated", true).await?;
+        self.add_tag(&lead, &self.matching_ids(&lead, &Filter::default()).await?, "generated").await?;
 
         let plan: Plan = serde_json::from_str(include_str!("../demo/plan.json")).map_err(Error::internal)?;
         for (id, planned) in
@@ -87,7 +87,7 @@ impl Service {
         {
             let record = self.record(&lead, id).await?;
             for &step in &planned.steps {
-                self.mark_decision_point(&lead, id, &span_of(&record.story, step)?, true).await?;
+                self.mark_decision_point(&lead, id, &span_of(&record.story, step)?).await?;
             }
         }
 

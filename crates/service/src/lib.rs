@@ -28,7 +28,7 @@ use std::sync::Arc;
 use stepmark_model::{Error, Result};
 
 pub use access::Actor;
-pub use accounts::SIGN_IN_DAYS;
+pub use accounts::{SIGN_IN_DAYS, TokenScope};
 pub use archive::{Managed, Outlook};
 pub use calibration::{
     Disagreement, Discussed, GoldReport, GoldReview, RatedTable, Repair, ReviewerRecord, RoundResults, Stage,
@@ -38,12 +38,12 @@ pub use cases::{CaseDetail, CaseDraft};
 pub use database::Checked;
 pub use demo::DemoUsers;
 pub use exports::{Export, ExportKind, ExportOptions, TranscriptSpan, csv_file, transcript};
-pub use graders::{BY_CODE, GraderReport, UnplacedLabels};
+pub use graders::{GraderReport, UnplacedLabels};
 pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
 pub use jobs::{JobSubject, ListedJob};
 pub use paging::{PAGE_SIZE, page_count};
 pub use queues::{NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
-pub use runs::{Compared, GateQuestion, GateReport, Integrity, RunReport};
+pub use runs::{Compared, Damaged, GateQuestion, GateReport, Integrity, RunReport};
 pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;
 pub use stepmark_analysis::estimate::{FailureRate, Strata};

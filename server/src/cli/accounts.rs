@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::Subcommand;
 use serde_json::json;
 use stepmark_model::{Role, User};
-use stepmark_service::{Actor, Service};
+use stepmark_service::{Actor, Service, TokenScope};
 
 use super::{Settings, keyed};
 
@@ -78,7 +78,14 @@ impl TokenCommand {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
         let TokenCommand::Create { user, name, traces_only } = self;
         let user = service.user_named(&Actor::Operator, &user).await?;
-        let token = service.create_token(&Actor::Operator, user.id, &name, traces_only).await?;
+        let token = service
+            .create_token(
+                &Actor::Operator,
+                user.id,
+                &name,
+                if traces_only { TokenScope::TracesOnly } else { TokenScope::Everything },
+            )
+            .await?;
         settings.print(json!({"token": token}), &token);
         Ok(())
     }

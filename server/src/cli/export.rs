@@ -5,7 +5,7 @@ use std::io::{ErrorKind, Write};
 use anyhow::{Context, Result};
 use clap::Args;
 use stepmark_model::Filter;
-use stepmark_service::{Actor, ExportKind, ExportOptions, Service};
+use stepmark_service::{Actor, Damaged, ExportKind, ExportOptions, Service};
 
 use super::import::Patterns;
 use super::{keyed, remark};
@@ -33,8 +33,11 @@ pub struct Export {
 
 impl Export {
     pub async fn run(self, service: &Service) -> Result<()> {
-        let filter =
-            Filter { run: self.run, damaged: self.without_damaged.then_some(false), ..Filter::default() };
+        let filter = Filter {
+            run: self.run,
+            damaged: Damaged::left_out_if(self.without_damaged).as_filter(),
+            ..Filter::default()
+        };
         let options = ExportOptions {
             redact: self.redact,
             patterns: self.patterns.redact_pattern,

@@ -8,7 +8,7 @@ use clap::Args;
 use serde_json::json;
 use stepmark_analysis::report::{Ruling, TaskChange};
 use stepmark_model::{RunCounts, TaskKey};
-use stepmark_service::{Actor, GateQuestion, RunReport, Service, TasksImported};
+use stepmark_service::{Actor, Damaged, GateQuestion, RunReport, Service, TasksImported};
 
 use super::Settings;
 use super::agreement::read_file;
@@ -67,7 +67,8 @@ fn percent(share: f64) -> String {
 
 impl Report {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        let found = service.report(&Actor::Operator, &self.run, self.without_damaged).await?;
+        let found =
+            service.report(&Actor::Operator, &self.run, Damaged::left_out_if(self.without_damaged)).await?;
         let RunReport {
             counts: RunCounts { run, trajectories, passed, failed, unknown, by_people, damaged, .. },
             report,

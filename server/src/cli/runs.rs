@@ -62,7 +62,11 @@ impl RemovalOptions {
         service: &Service,
     ) -> Result<()> {
         let removal = Removal { run, older_than_days, including: self.including, seen: self.seen };
-        let removed = service.remove(&Actor::Operator, &removal, self.dry_run).await?;
+        let removed = if self.dry_run {
+            service.preview_removal(&Actor::Operator, &removal).await?
+        } else {
+            service.remove(&Actor::Operator, &removal).await?
+        };
         let Removed { deleted, bytes, kept, losses, fingerprint } = &removed;
         let verb = if self.dry_run { "Would delete" } else { "Deleted" };
         let mut text = format!("{verb} {deleted} trajectories, of {bytes} bytes.");

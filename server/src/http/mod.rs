@@ -17,7 +17,7 @@ use axum::{Json, Router};
 use ipnet::IpNet;
 use serde_json::json;
 use stepmark_http::{ErrorPage, Failure, Reply, Site, Visit, explain_failures, identify};
-use stepmark_model::{Error, phrase};
+use stepmark_model::{Error, paths, phrase};
 use stepmark_service::{DemoUsers, Service};
 use tower_http::CompressionLevel;
 use tower_http::compression::CompressionLayer;
@@ -41,7 +41,7 @@ pub fn router(service: Service, demo: Option<DemoUsers>, trusted_proxies: Vec<Ip
         .route("/healthz", get("ok"))
         .route("/readyz", get(ready))
         .route("/metrics", get(metrics::show))
-        .route("/assets/{build}/{name}", get(assets::serve))
+        .route(&format!("{}/{{build}}/{{name}}", paths::ASSETS), get(assets::serve))
         .fallback(async || Failure::from(Error::not_found()))
         .method_not_allowed_fallback(async || {
             let message = phrase!("This address does not take that method.", "此地址不支持该请求方法。");

@@ -118,9 +118,9 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
     site.grade(&lead, own_queue, OTHER_TRIAL, "failed").await;
     let lead = Actor::Person(lead);
     service.create_case(&lead, OTHER_TRIAL, None, None).await.unwrap();
-    service.set_tag(&lead, &[HIDDEN], "SECRET-TAG", true).await.unwrap();
+    service.add_tag(&lead, &[HIDDEN], "SECRET-TAG").await.unwrap();
     service.comment(&lead, HIDDEN, "1", "SECRET-COMMENT").await.unwrap();
-    service.mark_decision_point(&lead, HIDDEN, "1", true).await.unwrap();
+    service.mark_decision_point(&lead, HIDDEN, "1").await.unwrap();
     let new = NewWorklist {
         hides: Hidden { outcome: true, models: true, future: true },
         ..NewWorklist::plain(

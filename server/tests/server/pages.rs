@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use stepmark_model::{Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, Save};
-use stepmark_service::Actor;
+use stepmark_service::{Actor, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
 use crate::permissions::{EXPECTED, route_and_address};
@@ -59,8 +59,8 @@ async fn peoples_text_stays_text_in_titles_textareas_and_everywhere_else() {
     service.save_rubric(operator, Some(1), Edit::new(seen, rubric)).await.unwrap();
     site.fill(MARKUP).await;
     service.add_user(operator, MARKUP, Role::Reviewer, None).await.unwrap();
-    service.create_token(operator, 4, MARKUP, false).await.unwrap();
-    service.set_tag(operator, &[1], MARKUP, true).await.unwrap();
+    service.create_token(operator, 4, MARKUP, TokenScope::Everything).await.unwrap();
+    service.add_tag(operator, &[1], MARKUP).await.unwrap();
     submit(&site, Role::Admin, "complete", MARKUP).await;
     submit(&site, Role::Lead, "failed", MARKUP).await;
     service.reveal(operator, 2).await.unwrap();

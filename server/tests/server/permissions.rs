@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use axum::http::{HeaderName, StatusCode, header};
 use serde_json::json;
 use stepmark_model::{Keyed, Removal, Role, WorklistKind};
-use stepmark_service::{Actor, GateQuestion, QueueSettings};
+use stepmark_service::{Actor, GateQuestion, QueueSettings, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
 use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
@@ -268,7 +268,7 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         let removal = Removal { older_than_days: Some(9), ..Removal::default() };
         text = text.replace(
             "$NOTHING_GOES",
-            &json!(service.remove(operator, &removal, true).await.unwrap().fingerprint).to_string(),
+            &json!(service.preview_removal(operator, &removal).await.unwrap().fingerprint).to_string(),
         );
     }
     if text.contains("$SETTINGS") {
@@ -289,7 +289,7 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
     }
     for (name, owner) in [("$OWN_TOKEN", user), ("$SPARE_TOKEN", 1)] {
         if text.contains(name) {
-            service.create_token(operator, owner, "to revoke", false).await.unwrap();
+            service.create_token(operator, owner, "to revoke", TokenScope::Everything).await.unwrap();
             let newest = service.tokens(operator, owner).await.unwrap().pop().unwrap();
             text = text.replace(name, &newest.id.to_string());
         }

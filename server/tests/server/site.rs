@@ -9,7 +9,7 @@ use stepmark_model::{
     Adjudication, Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, Save, Sender, User,
     WorklistKind,
 };
-use stepmark_service::{Actor, NewWorklist, Service};
+use stepmark_service::{Actor, NewWorklist, Service, TokenScope};
 use stepmark_store::testing::TestDatabase;
 use tower::ServiceExt;
 
@@ -82,7 +82,7 @@ impl Site {
         let upload = post("/imports").header(header::COOKIE, self.cookie(Role::Lead).await);
         let reply = self.send(upload, Sent::File(&record(text).to_string())).await;
         assert_eq!(reply.header("location"), "/imports/1", "{}", reply.text);
-        self.service.mark_decision_point(&Actor::Operator, 1, "1", true).await.unwrap();
+        self.service.mark_decision_point(&Actor::Operator, 1, "1").await.unwrap();
         for kind in [WorklistKind::Queue, WorklistKind::Round] {
             self.add_worklist(kind, text, 1).await;
         }
@@ -170,7 +170,15 @@ impl Site {
         let user = self.user(role).await.id;
         format!(
             "Bearer {}",
-            self.service.create_token(&Actor::Operator, user, "test", traces_only).await.unwrap()
+            self.service
+                .create_token(
+                    &Actor::Operator,
+                    user,
+                    "test",
+                    if traces_only { TokenScope::TracesOnly } else { TokenScope::Everything }
+                )
+                .await
+                .unwrap()
         )
     }
 

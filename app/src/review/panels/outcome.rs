@@ -40,7 +40,7 @@ fn OutcomePanel<'a>(record: &'a Record, checks: Vec<CodeCheck>) -> AnyView {
     view! {
         <h2>{t!("Outcome", "结果")}</h2>
         {stop_reason}
-        <Scores record title=t!("Graders", "评分器") scores=&graders />
+        <Scores record title=t!("Graders", "评分者") scores=&graders />
         <Scores record title=t!("End users' feedback", "用户反馈") scores=&head.feedback />
         {(!head.expected_calls.is_empty()).then(|| view! { <Actions record /> })}
         <div class="answers">
@@ -154,7 +154,7 @@ fn Fit(tone: &'static str, sign: &'static str, name: &'static str) -> AnyView {
 fn Actions<'a>(record: &'a Record) -> AnyView {
     let how = t!(
         "Compared by name and arguments, in any order. A grader may be more lenient.",
-        "按名称和参数比对，不计顺序。评分器的判定可能更宽松。"
+        "按名称和参数比对，不计顺序。评分者的判定可能更宽松。"
     );
     let actions = expected::compare(&record.story).into_iter();
     view! {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{About, Outside};
+use stepmark_model::{About, NotInQueue};
 
 use super::sheet::Sheet;
 use crate::ui::language::say;
@@ -15,7 +15,7 @@ pub fn ReviewNotices(sheet: Sheet) -> AnyView {
         view! { <p class="notice lines"><b>{t!("Sent back: ", "已退回：")}</b> {note}</p> }
     });
     view! {
-        {grading.outside.clone().map(|outside| view! { <OutsideNotice trajectory outside /> })}
+        {grading.not_in_queue.clone().map(|reason| view! { <NotInQueueNotice trajectory reason /> })}
         {sent_back}
         <DecisionPointsHint sheet />
     }
@@ -23,12 +23,12 @@ pub fn ReviewNotices(sheet: Sheet) -> AnyView {
 }
 
 #[component]
-fn OutsideNotice(trajectory: i64, outside: Outside) -> AnyView {
-    let link = outside.open_in.map(|worklist| {
+fn NotInQueueNotice(trajectory: i64, reason: NotInQueue) -> AnyView {
+    let link = reason.open_in.map(|worklist| {
         let path = review_path(trajectory, Some(worklist), "");
         view! { " " <a href=path>{t!("Review it there", "前往评审")}</a> }
     });
-    view! { <p class="notice caution" id="outside">{say(&outside.why)} {link}</p> }.into_any()
+    view! { <p class="notice caution" id="not-in-queue">{say(&reason.why)} {link}</p> }.into_any()
 }
 
 /// Says the most pressing thing about the decision points, if there is one.

@@ -7,7 +7,7 @@ use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Filter, Repetition, Role, RunCounts, Thing, ThingKind, phrase};
-use stepmark_service::{Integrity, RunReport, page_count};
+use stepmark_service::{Damaged, Integrity, RunReport, page_count};
 
 use super::doubts::EvaluationDoubts;
 use super::failing::Failing;
@@ -47,7 +47,7 @@ impl ReportQuery {
 pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let Visit { service, actor, .. } = &visit;
     let run = &query.run;
-    let run_report = service.report(actor, run, query.without_damaged).await?;
+    let run_report = service.report(actor, run, Damaged::left_out_if(query.without_damaged)).await?;
     let integrity = service.integrity(actor, run, query.page.unwrap_or(1)).await?;
     let is_archived = service.is_archived(actor, &Thing::new(ThingKind::Run, run)).await?;
     Ok(visit.page(
@@ -158,8 +158,8 @@ fn DamagedSwitch<'a>(query: &'a ReportQuery) -> AnyView {
 #[component]
 fn UnsettledNotices<'a>(report: &'a Report) -> AnyView {
     let pending = tf!(
-        "{n} trajectories are still being screened, so the figures may change.",
-        "还有 {n} 条轨迹正在筛查，数字可能变化。",
+        "{n} trajectories have not been screened yet, so the figures may change. Leads see their progress under Jobs.",
+        "还有 {n} 条轨迹尚未筛查，数字可能变化。负责人可在“后台作业”中查看进度。",
         n = report.pending
     );
     let withheld = tf!(

@@ -114,11 +114,11 @@ fn RepeatedTrials<'a>(curves: &'a Curves) -> AnyView {
     ];
     let has_same_tasks = tasks_used.values().min() == tasks_used.values().max();
     let title = if has_same_tasks {
-        t!("Over repeated trials", "多次试验的表现")
+        t!("Over repeated trials", "多次试次的表现")
     } else {
         t!(
             "Over repeated trials. Tasks drop out as k grows, so the rows do not compare",
-            "多次试验的表现。k 增大时部分任务不再计入，各行不可比"
+            "多次试次的表现。k 增大时部分任务不再计入，各行不可比"
         )
     };
     let columns = [
@@ -170,7 +170,7 @@ fn Splits<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
         Column::Text(t!("Tasks", "任务")),
         pass_rate,
         interval,
-        Column::Text(t!("Repeated", "多次试验")),
+        Column::Text(t!("Repeated", "多次试次")),
         Column::Text(t!("Completion, by people", "完成度（人工）")),
     ];
     let note = t!(

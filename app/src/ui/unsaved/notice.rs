@@ -63,7 +63,7 @@ fn RetryNotice(cause: ErrorKind) -> AnyView {
 }
 
 /// The review of the same trajectory and rubric, outside any queue or round.
-fn outside_path(review: ReviewKey) -> String {
+fn standalone_review_path(review: ReviewKey) -> String {
     with_query(&review_path(review.trajectory, None, ""), &[("rubric", review.rubric_version)])
 }
 
@@ -73,7 +73,7 @@ fn RefusalNotice(outbox: Outbox, save: Save, error: Error, on_screen: Option<OnS
     let on_screen = on_screen.filter(|on_screen| on_screen.review == review);
     let path = match review.worklist {
         Some(worklist) => review_path(review.trajectory, Some(worklist), ""),
-        None => outside_path(review),
+        None => standalone_review_path(review),
     };
     let heading = if on_screen.is_some() {
         t!("Not saved.", "未保存。").to_owned()
@@ -115,17 +115,17 @@ fn RefusalChoices(outbox: Outbox, save: Save, cause: ErrorKind, on_screen: Optio
     let (review, save) = (save.review, StoredValue::new(save));
     let is_unwanted =
         review.worklist.is_some() && matches!(cause, ErrorKind::Forbidden | ErrorKind::NotFound);
-    let keep_outside = is_unwanted.then(|| {
+    let keep_as_standalone_review = is_unwanted.then(|| {
         let keep = move |_| {
             let shown = on_screen.map(|on_screen| on_screen.answers.get()).unwrap_or_default();
-            outbox.keep_outside(&save.get_value(), &shown);
-            browser::go_to(&outside_path(review));
+            outbox.keep_as_standalone_review(&save.get_value(), &shown);
+            browser::go_to(&standalone_review_path(review));
         };
         view! { <button on:click=keep>{t!("Keep them as a review outside it", "另存为独立评审")}</button> }
     });
     let discard = move |_| outbox.discard(&save.get_value());
     view! {
-        {keep_outside}
+        {keep_as_standalone_review}
         <button on:click=discard>{t!("Discard these answers", "放弃这些答案")}</button>
     }
     .into_any()

@@ -212,7 +212,7 @@ impl Outbox {
     }
 
     /// For answers that a queue or round no longer takes. `shown` are any others of that review.
-    pub fn keep_outside(self, refused: &Save, shown: &[Answer]) {
+    pub fn keep_as_standalone_review(self, refused: &Save, shown: &[Answer]) {
         self.amend(refused, |save| {
             let mut answers = shown.to_vec();
             save.answers.iter().for_each(|answer| answer.clone().put_in(&mut answers));

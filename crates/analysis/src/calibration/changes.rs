@@ -65,15 +65,15 @@ fn fields(rubric: &Rubric) -> Vec<Field> {
         );
         add(key, question, phrase!("settings", "设置"), &plain(settings));
         if let Some(range) = &criterion.range {
-            add(key, question, phrase!("anchor of the lowest", "最低分的锚点"), &range.min_anchor);
-            add(key, question, phrase!("anchor of the highest", "最高分的锚点"), &range.max_anchor);
+            add(key, question, phrase!("anchor of the lowest", "最低分的判定依据"), &range.min_anchor);
+            add(key, question, phrase!("anchor of the highest", "最高分的判定依据"), &range.max_anchor);
         }
         for level in &criterion.levels {
             let [en, zh] =
                 [Lang::En, Lang::Zh].map(|lang| format!("{} {}", question.get(lang), level.name.get(lang)));
             let (key, owner) = (&format!("{key} {}", level.key), &Phrase { en, zh });
             add(key, owner, phrase!("name", "名称"), &level.name);
-            add(key, owner, phrase!("anchor", "锚点"), &level.anchor);
+            add(key, owner, phrase!("anchor", "判定依据"), &level.anchor);
             add(key, owner, phrase!("example", "示例"), &level.example);
             let value = level.value.map(|value| value.to_string()).unwrap_or_default();
             add(

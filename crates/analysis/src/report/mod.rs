@@ -34,7 +34,7 @@ pub use self::groups::{Count, Group, Rate, Slices};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
-pub use self::slice::{Figure, GraderCell, Grouping, Said, Slice};
+pub use self::slice::{Figure, GraderCell, Grouping, MachineGrader, Said, Slice};
 pub use self::standards::{ListedTask, Standards};
 use crate::estimate::Tally;
 use crate::verdict::Diagnosis;

@@ -81,9 +81,34 @@ words! {
 /// A cell, row or column of the table that sets a grader against people.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GraderCell {
-    pub grader: i64,
+    pub grader: MachineGrader,
     pub by_grader: Said,
     pub by_people: Said,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MachineGrader {
+    /// The rewards that came with the traces, and Stepmark's own code graders.
+    Code,
+    Imported(i64),
+}
+
+impl MachineGrader {
+    pub fn imported(self) -> Option<i64> {
+        match self {
+            MachineGrader::Code => None,
+            MachineGrader::Imported(id) => Some(id),
+        }
+    }
+
+    /// In a slice's name. No imported grader has the id 0.
+    fn number(self) -> i64 {
+        self.imported().unwrap_or(0)
+    }
+
+    fn from_number(number: i64) -> MachineGrader {
+        if number == 0 { MachineGrader::Code } else { MachineGrader::Imported(number) }
+    }
 }
 
 /// What one side must have said of a trajectory.
@@ -128,7 +153,7 @@ impl fmt::Display for Slice {
             Slice::Group { by, name } => write!(f, "{}:{name}", by.word()),
             Slice::Completion { by, group, level } => write!(f, "{}:{group}:completion:{level}", by.word()),
             Slice::Grader(GraderCell { grader, by_grader, by_people }) => {
-                write!(f, "grader:{grader}:{}:{}", by_grader.word(), by_people.word())
+                write!(f, "grader:{}:{}:{}", grader.number(), by_grader.word(), by_people.word())
             }
             Slice::Gate { rule, base: None } => write!(f, "gate:{}", rule.key()),
             Slice::Gate { rule, base: Some(base) } => write!(f, "gate:{}:{base}", rule.key()),
@@ -153,7 +178,7 @@ impl FromStr for Slice {
 fn parse_grader(text: &str) -> Option<Slice> {
     let mut parts = text.splitn(3, ':');
     Some(Slice::Grader(GraderCell {
-        grader: parts.next()?.parse().ok()?,
+        grader: MachineGrader::from_number(parts.next()?.parse().ok()?),
         by_grader: Said::from_word(parts.next().unwrap_or_default())?,
         by_people: Said::from_word(parts.next().unwrap_or_default())?,
     }))
@@ -181,7 +206,9 @@ mod tests {
 
     #[test]
     fn each_kind_prints_and_parses_as_the_same_text() {
-        let cell = |by_grader, by_people| Slice::Grader(GraderCell { grader: 3, by_grader, by_people });
+        let cell = |by_grader, by_people| {
+            Slice::Grader(GraderCell { grader: MachineGrader::Imported(3), by_grader, by_people })
+        };
         for (text, slice) in [
             ("environment", Slice::Figure(Figure::EnvironmentFailures)),
             ("stop:error: 超时", Slice::Group { by: Grouping::StopReason, name: "error: 超时".into() }),

@@ -31,7 +31,7 @@ use peers::{Deviation, Peers};
 pub use profile::Profile;
 use record::Record;
 use rule::Check;
-pub use rule::Rule;
+pub use rule::{Rule, Threshold};
 pub use rules::{is_comparison, rules};
 use settings::Settings;
 pub(crate) use tools::Tools;

@@ -37,23 +37,12 @@ pub struct Threshold {
     pub label: Phrase,
 }
 
-impl Check {
-    pub fn threshold(&self) -> Option<&Threshold> {
-        match self {
-            Check::Count(threshold, _) | Check::Comparison(threshold, _) => Some(threshold),
-            Check::Steps(_) | Check::Outcome(_) => None,
-        }
-    }
-}
-
 /// A rule as other crates see it.
 pub struct Rule {
     pub key: &'static str,
     pub group: RuleGroup,
     pub name: Phrase,
     pub explanation: Phrase,
-    /// Its default and its label.
-    pub threshold: Option<(f64, Phrase)>,
     pub uses_outcome: bool,
     pub(super) weight: f64,
     pub(super) check: Check,
@@ -61,8 +50,16 @@ pub struct Rule {
 
 impl From<Definition> for Rule {
     fn from(Definition { key, group, name, explanation, weight, check }: Definition) -> Rule {
-        let threshold = check.threshold().map(|threshold| (threshold.default, threshold.label.clone()));
         let uses_outcome = matches!(check, Check::Outcome(_));
-        Rule { key, group, name, explanation, threshold, uses_outcome, weight, check }
+        Rule { key, group, name, explanation, uses_outcome, weight, check }
+    }
+}
+
+impl Rule {
+    pub fn threshold(&self) -> Option<&Threshold> {
+        match &self.check {
+            Check::Count(threshold, _) | Check::Comparison(threshold, _) => Some(threshold),
+            Check::Steps(_) | Check::Outcome(_) => None,
+        }
     }
 }

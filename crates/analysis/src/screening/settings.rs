@@ -50,8 +50,7 @@ impl Settings {
 
 fn check_threshold(key: &str, value: f64) -> Result<(), Phrase> {
     let rule = rules().iter().find(|rule| rule.key == key);
-    let (Some(rule), Some(Threshold { allowed, .. })) = (rule, rule.and_then(|rule| rule.check.threshold()))
-    else {
+    let (Some(rule), Some(Threshold { allowed, .. })) = (rule, rule.and_then(|rule| rule.threshold())) else {
         return Err(phrase!("“{key}” is not a rule with a threshold.", "“{key}”不是带阈值的规则。"));
     };
     if allowed.contains(&value) {

@@ -22,6 +22,9 @@ use std::fmt::Display;
 
 use serde::Serialize;
 
+/// Under it lie the build's name, and then a file's.
+pub const ASSETS: &str = "/assets";
+
 /// A path with one `{placeholder}`.
 #[derive(Clone, Copy)]
 pub struct Pattern(&'static str);

@@ -1,6 +1,6 @@
 //! Takes out of a record what the store says is hidden from its viewer. Every page is made from what is left.
 
-use stepmark_analysis::withhold;
+use stepmark_analysis::hide;
 use stepmark_model::{Error, Problem, Story, phrase};
 use stepmark_store::{Hiding, Horizon, TrajectoryRecord};
 
@@ -14,14 +14,14 @@ pub(crate) fn hide(
     // A problem's message may quote a reward, or anything else.
     problems.retain(|problem| !hidden.future && problem.span.is_some());
     if hidden.models {
-        withhold::models(story);
+        hide::models(story);
         // A format is often named after its agent.
         for name in [&mut about.run, &mut about.suite, &mut about.source_id, &mut about.format] {
             name.clear();
         }
     }
     if hidden.outcome {
-        withhold::outcome(story);
+        hide::outcome(story);
     }
     if !hidden.future {
         return None;
@@ -36,7 +36,7 @@ pub(crate) fn hide(
     // If late spans have taken the decision point away, stopping at the start gives nothing away.
     let at = story.nodes.iter().position(|node| stops.contains(&node.span.id)).unwrap_or(0);
     let stop = story.nodes.get(at)?.span.id.clone();
-    withhold::after(story, at);
+    hide::after(story, at);
     Some(stop)
 }
 

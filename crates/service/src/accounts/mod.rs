@@ -5,6 +5,7 @@ mod sign_in;
 mod tokens;
 
 pub use self::sign_in::SIGN_IN_DAYS;
+pub use self::tokens::TokenScope;
 
 use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, paths, phrase};
 use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};

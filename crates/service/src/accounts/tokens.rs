@@ -16,6 +16,13 @@ fn require_owner(actor: &Actor, user: i64) -> Result<()> {
     actor.require(if actor.id() == Some(user) { Role::Reviewer } else { Role::Admin })
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub enum TokenScope {
+    /// All that its owner may do.
+    Everything,
+    TracesOnly,
+}
+
 impl Service {
     /// Returns the token, which cannot be shown again.
     pub async fn create_token(
@@ -23,7 +30,7 @@ impl Service {
         actor: &Actor,
         user: i64,
         name: &str,
-        traces_only: bool,
+        scope: TokenScope,
     ) -> Result<String> {
         require_owner(actor, user)?;
         let name = clean_name(name)?;
@@ -33,6 +40,7 @@ impl Service {
         if !owner.active {
             return Err(Error::invalid(phrase!("That account is deactivated.", "该账号已停用。")));
         }
+        let traces_only = scope == TokenScope::TracesOnly;
         if traces_only {
             Actor::TraceSender(owner.clone()).require_importer()?;
         }

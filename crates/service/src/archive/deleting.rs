@@ -8,7 +8,7 @@ use super::removal;
 use super::{Outlook, refusal_for_last_rubric};
 use crate::Actor;
 use crate::access::Viewer;
-use crate::cases::{set_regression, trials_guarded_by};
+use crate::cases::{remove_from_regression, trials_guarded_by};
 use crate::queues::waiting_in;
 use crate::runs::keep_threshold;
 
@@ -120,7 +120,7 @@ pub async fn delete(tx: &mut Tx, actor: &Actor, found: &Found) -> Result<()> {
         Found::Rubric(newest) => tx.delete_rubric(newest.rubric_id).await,
         Found::Suite(name) => delete_suite(tx, actor, name).await,
         Found::Case(case) => {
-            set_regression(tx, actor, case, false).await?;
+            remove_from_regression(tx, actor, case).await?;
             tx.delete_case(case.id).await
         }
         Found::Grader { id, .. } => tx.delete_grader(*id).await,

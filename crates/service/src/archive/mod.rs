@@ -135,7 +135,8 @@ async fn apply(tx: &mut Tx, actor: &Actor, found: &Found, act: &Act) -> Result<b
                 Found::Worklist(list) => close(tx, actor, list, act.verb).await?,
                 _ => false,
             };
-            tx.archive(kind, &key, was_open).await.map(|()| true)
+            tx.archive(kind, &key, was_open).await?;
+            Ok(true)
         }
         (Verb::Restore, _) => {
             if let (Some(true), Found::Worklist(list)) = (tx.unarchive(kind, &key).await?, found) {
@@ -146,7 +147,8 @@ async fn apply(tx: &mut Tx, actor: &Actor, found: &Found, act: &Act) -> Result<b
         (Verb::Delete, _) => {
             deleting::outlook(tx, found).await?.permit(seen.as_ref())?;
             deleting::delete(tx, actor, found).await?;
-            tx.unarchive(kind, &key).await.map(|_| true)
+            tx.unarchive(kind, &key).await?;
+            Ok(true)
         }
     }
 }
@@ -191,7 +193,7 @@ impl Service {
                 seen: Some(outlook.fingerprint),
                 ..Removal::default()
             };
-            return self.remove(actor, &removal, false).await.map(|_| thing.clone());
+            return self.remove(actor, &removal).await.map(|_| thing.clone());
         }
         if act.verb == Verb::Delete && matches!(thing.kind, ThingKind::Queue | ThingKind::Round) {
             self.close_for_deleting(actor, thing, act.seen.take()).await?;

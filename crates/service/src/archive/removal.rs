@@ -45,12 +45,15 @@ pub(crate) async fn plan(conn: &mut Conn, removal: &Removal) -> Result<Plan> {
 }
 
 impl Service {
-    pub async fn remove(&self, actor: &Actor, removal: &Removal, dry_run: bool) -> Result<Removed> {
+    /// The dry run: what would go, as things stand.
+    pub async fn preview_removal(&self, actor: &Actor, removal: &Removal) -> Result<Removed> {
+        actor.require(Role::Lead)?;
+        Ok(plan(&mut self.store.read().await?, removal).await?.preview)
+    }
+
+    pub async fn remove(&self, actor: &Actor, removal: &Removal) -> Result<Removed> {
         actor.require(Role::Lead)?;
         let Plan { preview, going, cutoff } = plan(&mut self.store.read().await?, removal).await?;
-        if dry_run {
-            return Ok(preview);
-        }
         if removal.seen.as_ref().is_some_and(|seen| *seen != preview.fingerprint) {
             return Err(Error::conflict(phrase!(
                 "Nothing was deleted, because this is not what the dry run showed. Trajectories that would go now: {n}. Do the dry run again.",

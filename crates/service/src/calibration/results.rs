@@ -129,7 +129,7 @@ impl RoundResults {
 
 /// Trajectories whose reviewers here agree on passing, and differ from a review made elsewhere or revised since.
 /// They enter no figure, and a lead must still be able to decide them.
-async fn disputed_outside(
+async fn disputed_by_other_reviews(
     conn: &mut Conn,
     actor: &Actor,
     rubric: &RubricVersion,
@@ -206,7 +206,8 @@ impl Service {
                 criteria.extend(conn.checkpoints(item.trajectory).await?.iter().map(Checkpoint::criterion));
             }
         }
-        let outside = disputed_outside(&mut conn, actor, &rubric, &rubrics, &listed, &items).await?;
+        let disputed_elsewhere =
+            disputed_by_other_reviews(&mut conn, actor, &rubric, &rubrics, &listed, &items).await?;
         drop(conn);
 
         let mut steps = Vec::new();
@@ -229,7 +230,7 @@ impl Service {
             let raters =
                 Vec::from_iter(reviews.iter().map(|review| review.reviewer.clone()).collect::<BTreeSet<_>>());
             let measures = measures(&rubric.rubric, &items, &raters);
-            let items = [items, outside].concat();
+            let items = [items, disputed_elsewhere].concat();
             let severity = |(place, item): (usize, &Rated)| {
                 Some((
                     place,

@@ -12,12 +12,13 @@ use stepmark_model::{
     Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Edit, Error, Keyed, Lang, Outcome,
     Phrase, Result, Role, TaskKey, TriedTask, folded, phrase,
 };
-use stepmark_store::Lock;
+use stepmark_store::{Lock, Tx};
 
 pub use self::draft::CaseDraft;
 
+use self::pointing::add_to_regression;
 pub(crate) use self::pointing::{
-    follow_own_trajectories, move_run, set_regression, trials_guarded_by, unmatched_cases,
+    follow_own_trajectories, move_run, remove_from_regression, trials_guarded_by, unmatched_cases,
 };
 use crate::input::clean_name;
 use crate::suites::history;
@@ -72,6 +73,12 @@ fn matches(filter: &CaseFilter, case: &Case, state: CaseState) -> bool {
         && filter.state.is_none_or(|wanted| wanted == state)
         && filter.regression.is_none_or(|wanted| wanted == case.regression)
         && filter.text.as_ref().is_none_or(holds)
+}
+
+/// The case as it is under the suites' lock. It may have followed its task since it was last read.
+async fn lock_case(tx: &mut Tx, actor: &Actor, id: i64) -> Result<Case> {
+    tx.lock(Lock::Suites).await?;
+    tx.case_versions(actor.viewer()?, id).await?.into_iter().next().ok_or_else(Error::not_found)
 }
 
 impl Service {
@@ -211,19 +218,23 @@ impl Service {
         }
     }
 
-    /// Puts a case's task in the regression suite, or takes it out unless another case holds it there.
-    pub async fn set_regression(&self, actor: &Actor, id: i64, on: bool) -> Result<()> {
+    /// Puts a case's task in the regression suite.
+    pub async fn add_to_regression(&self, actor: &Actor, id: i64) -> Result<()> {
         actor.require(Role::Lead)?;
-        let case = self.newest_version(actor, id).await?;
-        if on {
-            self.require_conditions(&case, None).await?;
-        }
+        self.require_conditions(&self.newest_version(actor, id).await?, None).await?;
         let mut tx = self.store.write().await?;
-        tx.lock(Lock::Suites).await?;
-        // It may have followed its task meanwhile.
-        let case =
-            tx.case_versions(actor.viewer()?, id).await?.into_iter().next().ok_or_else(Error::not_found)?;
-        set_regression(&mut tx, actor, &case, on).await?;
+        let case = lock_case(&mut tx, actor, id).await?;
+        add_to_regression(&mut tx, actor, &case).await?;
+        tx.commit().await
+    }
+
+    /// Its task stays in the suite if another case holds it there.
+    pub async fn remove_from_regression(&self, actor: &Actor, id: i64) -> Result<()> {
+        actor.require(Role::Lead)?;
+        self.newest_version(actor, id).await?;
+        let mut tx = self.store.write().await?;
+        let case = lock_case(&mut tx, actor, id).await?;
+        remove_from_regression(&mut tx, actor, &case).await?;
         tx.commit().await
     }
 }

@@ -29,22 +29,28 @@ pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Ve
     if case.regression { conn.trials_of_task(&case.points_to).await } else { Ok(Vec::new()) }
 }
 
+fn gate_topic(case: &Case) -> String {
+    format!("case {}", case.id)
+}
+
 /// The caller holds the suites' lock.
-pub(crate) async fn set_regression(tx: &mut Tx, actor: &Actor, case: &Case, on: bool) -> Result<()> {
-    let topic = format!("case {}", case.id);
-    if on {
-        tx.forget_gate_notes(&topic).await?;
-    } else {
-        let act = phrase!(
-            "The case “{id}” left the regression suite.",
-            "案例“{id}”已移出回归任务集。",
-            id = &case.case_id
-        );
-        let trials = trials_guarded_by(tx, case).await?;
-        tx.note_on_gates(actor.name(), &topic, &act, &trials).await?;
-    }
-    tx.set_regression(case.id, on).await?;
-    if on || case.regression {
+pub(crate) async fn add_to_regression(tx: &mut Tx, actor: &Actor, case: &Case) -> Result<()> {
+    tx.forget_gate_notes(&gate_topic(case)).await?;
+    tx.add_to_regression(case.id).await?;
+    update_regression_suite(tx, actor, &case.points_to).await
+}
+
+/// The caller holds the suites' lock.
+pub(crate) async fn remove_from_regression(tx: &mut Tx, actor: &Actor, case: &Case) -> Result<()> {
+    let act = phrase!(
+        "The case “{id}” left the regression suite.",
+        "案例“{id}”已移出回归任务集。",
+        id = &case.case_id
+    );
+    let trials = trials_guarded_by(tx, case).await?;
+    tx.note_on_gates(actor.name(), &gate_topic(case), &act, &trials).await?;
+    tx.remove_from_regression(case.id).await?;
+    if case.regression {
         update_regression_suite(tx, actor, &case.points_to).await?;
     }
     Ok(())

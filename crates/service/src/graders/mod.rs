@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::accuracy::{Contingency, failure_intervals};
 use stepmark_analysis::agreement::{Coefficient, Weights, cohen_kappa};
 use stepmark_analysis::estimate::{CorrectedRate, Interval, corrected_rate};
-use stepmark_analysis::report::GraderCell;
+use stepmark_analysis::report::{GraderCell, MachineGrader};
 use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
     AnswerState, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role, Scale,
@@ -21,12 +21,9 @@ use stepmark_store::{Conn, ReviewScope};
 use crate::trajectories::units;
 use crate::{Actor, Service};
 
-/// Stands for the rewards that came with the traces, and Stepmark's own code graders.
-pub const BY_CODE: i64 = 0;
-
 pub struct GraderReport {
-    pub id: i64,
-    /// Absent for [`BY_CODE`].
+    pub id: MachineGrader,
+    /// Absent for the code graders.
     pub grader: Option<Grader>,
     /// Trajectories that it passed or failed.
     pub labelled: usize,
@@ -40,18 +37,28 @@ pub struct GraderReport {
     pub corrected: Vec<(Worklist, usize, usize, CorrectedRate)>,
 }
 
-/// By trajectory: whether people passed it, if they have said, and whether the grader did.
-type Judged = BTreeMap<i64, (Option<bool>, bool)>;
+/// Whether each side passed a trajectory.
+#[derive(Clone, Copy)]
+struct Judgement {
+    by_people: Option<bool>,
+    by_grader: bool,
+}
+
+/// By trajectory.
+type Judged = BTreeMap<i64, Judgement>;
 
 async fn judged(
     conn: &mut Conn,
     actor: &Actor,
-    grader: i64,
+    grader: MachineGrader,
     run: Option<&str>,
 ) -> Result<(Judged, Vec<MachineLabel>)> {
     let outcomes =
         conn.outcomes(actor.viewer()?, &Filter { run: run.map(str::to_owned), ..Filter::default() }).await?;
-    let mut labels = conn.machine_labels(actor.viewer()?, Some(grader), None).await?;
+    let mut labels = match grader {
+        MachineGrader::Code => Vec::new(),
+        MachineGrader::Imported(id) => conn.machine_labels(actor.viewer()?, Some(id), None).await?,
+    };
     labels.retain(|label| outcomes.contains_key(&label.trajectory));
     let rubrics = Rubrics::new(conn.rubric_versions().await?);
     // A plain pass or fail goes before one that is read from a rubric.
@@ -66,7 +73,11 @@ async fn judged(
         }
     }
     let pair = |(id, (by_code, by_people)): (i64, (Outcome, Outcome))| {
-        Some((id, (by_people.passed(), if grader == BY_CODE { by_code.passed()? } else { *said.get(&id)? })))
+        let by_grader = match grader {
+            MachineGrader::Code => by_code.passed()?,
+            MachineGrader::Imported(_) => *said.get(&id)?,
+        };
+        Some((id, Judgement { by_people: by_people.passed(), by_grader }))
     };
     Ok((outcomes.into_iter().filter_map(pair).collect(), labels))
 }
@@ -79,7 +90,7 @@ pub(crate) async fn members_of(
     run: Option<&str>,
 ) -> Result<Vec<i64>> {
     let (mut judged, _) = judged(conn, actor, cell.grader, run).await?;
-    judged.retain(|_, (by_people, by_grader)| {
+    judged.retain(|_, Judgement { by_people, by_grader }| {
         cell.by_grader.fits(Outcome::of(Some(*by_grader))) && cell.by_people.fits(Outcome::of(*by_people))
     });
     Ok(judged.into_keys().collect())
@@ -122,17 +133,17 @@ async fn on_criteria(
     let measure = |((version, key), pairs): ((i64, String), Vec<(String, String)>)| {
         let version = rubrics.version(version)?;
         let criterion = version.rubric.criterion(&key)?;
-        let (weights, by_level) = match criterion.scale {
-            Scale::YesNo | Scale::Category => (Weights::Plain, true),
-            Scale::Ordered => (Weights::Quadratic, true),
-            Scale::Number => (Weights::Quadratic, false),
+        let weights = match criterion.scale {
+            Scale::YesNo | Scale::Category => Weights::Plain,
+            Scale::Ordered | Scale::Number => Weights::Quadratic,
             _ => return None,
         };
         let name = &version.rubric.name;
         let place = |value: &str| {
             criterion.levels.iter().position(|level| level.key == value).map(|place| place as f64)
         };
-        let score = |value: &str| if by_level { place(value) } else { value.parse().ok() };
+        let score =
+            |value: &str| if criterion.scale == Scale::Number { value.parse().ok() } else { place(value) };
         let scores: Vec<(f64, f64)> =
             pairs.iter().filter_map(|(verdict, said)| score(verdict).zip(score(said))).collect();
         Some((
@@ -163,13 +174,14 @@ impl Service {
                 samples.push((queue, candidates));
             }
         }
-        let imported = conn.graders().await?.into_iter().map(|(id, grader)| (id, Some(grader)));
+        let imported =
+            conn.graders().await?.into_iter().map(|(id, grader)| (MachineGrader::Imported(id), Some(grader)));
         let mut reports = Vec::new();
-        for (id, grader) in [(BY_CODE, None)].into_iter().chain(imported) {
+        for (id, grader) in [(MachineGrader::Code, None)].into_iter().chain(imported) {
             let (judged, labels) = judged(&mut conn, actor, id, run).await?;
             let pairs: BTreeMap<i64, (bool, bool)> = judged
                 .iter()
-                .filter_map(|(&id, &(by_people, said))| Some((id, (by_people?, said))))
+                .filter_map(|(&id, each)| Some((id, (each.by_people?, each.by_grader))))
                 .collect();
             let (table, kappa) = Contingency::of(&Vec::from_iter(pairs.values().copied()));
             let task_of = units(&conn.listed(actor.viewer()?, &Vec::from_iter(pairs.keys().copied())).await?);
@@ -178,13 +190,13 @@ impl Service {
             let mut corrected = Vec::new();
             for (queue, candidates) in &samples {
                 let (mut sample, mut rest) = (Vec::new(), Vec::new());
-                for (candidate, &(by_people, said)) in
+                for (candidate, &Judgement { by_people, by_grader }) in
                     candidates.iter().filter_map(|each| Some((each, judged.get(&each.trajectory)?)))
                 {
                     // A verdict on one that was not drawn is no part of the random sample.
                     match by_people.filter(|_| candidate.probability.is_some()) {
-                        Some(by_people) => sample.push((by_people, said)),
-                        None => rest.push(said),
+                        Some(by_people) => sample.push((by_people, by_grader)),
+                        None => rest.push(by_grader),
                     }
                 }
                 corrected.extend(

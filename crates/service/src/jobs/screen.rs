@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 use stepmark_analysis::code_graders::{self, Calls, PassMark};
+use stepmark_analysis::hide::ModelNames;
 use stepmark_analysis::screening::{OutcomeUse, Screened, Screener};
 use stepmark_analysis::search::index_keys;
-use stepmark_analysis::withhold::ModelNames;
 use stepmark_model::{
     ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey, TriedTask,
 };

@@ -43,7 +43,8 @@ pub(crate) async fn close(tx: &mut Tx, actor: &Actor, list: &Worklist, verb: Ver
     tx.note_on_gates(actor.name(), &topic(list), &act, &waiting).await?;
     let closed = Worklist { closed_at: Some(now()), ..list.clone() };
     tx.update_worklist(&closed).await?;
-    rebalance(tx, &closed).await.map(|()| true)
+    rebalance(tx, &closed).await?;
+    Ok(true)
 }
 
 /// False if it was open already, or has been revealed. The caller holds its lock.
@@ -66,7 +67,8 @@ pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Resul
     tx.note_on_gates(actor.name(), &topic(list), &act, &settled).await?;
     let open = Worklist { closed_at: None, ..list.clone() };
     tx.update_worklist(&open).await?;
-    rebalance(tx, &open).await.map(|()| true)
+    rebalance(tx, &open).await?;
+    Ok(true)
 }
 
 impl Service {

@@ -52,7 +52,7 @@ pub(crate) async fn rebalance(tx: &mut Tx, list: &Worklist) -> Result<()> {
         if list.closed_at.is_none() {
             tx.fill_round_slots(list.id).await?;
         }
-        tx.set_round_blind(list.id, list.closed_at.is_none()).await?;
+        tx.update_round_blinding(list.id).await?;
     }
     if list.closed_at.is_some() {
         tx.take_back_unstarted_gold(list.id).await?;

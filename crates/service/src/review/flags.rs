@@ -1,7 +1,7 @@
 //! Flags as a reviewer meets them, and their votes on them.
 
+use stepmark_analysis::hide::ModelNames;
 use stepmark_analysis::screening::rules;
-use stepmark_analysis::withhold::ModelNames;
 use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, phrase};
 
 use crate::access::Viewer;

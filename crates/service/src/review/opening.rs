@@ -5,11 +5,16 @@ use super::{answers_of, wording_of};
 use crate::access::Viewer;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
-use stepmark_model::{Grading, Outside, Result, ReviewKey, phrase, version_of};
+use stepmark_model::{Grading, NotInQueue, Result, ReviewKey, phrase, version_of};
 use stepmark_store::Conn;
 
 /// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
-async fn outside(conn: &mut Conn, viewer: Viewer, trajectory: i64, reviewer: i64) -> Result<Option<Outside>> {
+async fn why_not_in_queue(
+    conn: &mut Conn,
+    viewer: Viewer,
+    trajectory: i64,
+    reviewer: i64,
+) -> Result<Option<NotInQueue>> {
     let mut found = None;
     for list in conn.own_worklists_with(trajectory, reviewer).await? {
         let name = &list.name;
@@ -18,7 +23,7 @@ async fn outside(conn: &mut Conn, viewer: Viewer, trajectory: i64, reviewer: i64
                 "This review is outside “{name}”, where the trajectory still waits for you.",
                 "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
             );
-            return Ok(Some(Outside { why, open_in: Some(list.id) }));
+            return Ok(Some(NotInQueue { why, open_in: Some(list.id) }));
         }
         let skips = conn.skips(viewer, list.id).await?;
         let own_name = conn.user(reviewer).await?.name;
@@ -39,14 +44,14 @@ async fn outside(conn: &mut Conn, viewer: Viewer, trajectory: i64, reviewer: i64
             "This trajectory is in “{name}”, but {en}. What you answer here is a review outside it.",
             "这条轨迹在“{name}”中，但{zh}。你在此处的作答不计入其中。"
         );
-        found.get_or_insert(Outside { why, open_in: None });
+        found.get_or_insert(NotInQueue { why, open_in: None });
     }
     Ok(found)
 }
 
 impl Service {
     /// The actor's review of a trajectory: in `worklist` or with `rubric_version` if given, else the
-    /// one that they owe or could take in a queue, else their latest, else a new one with the default rubric.
+    /// one that they hold or could take in a queue, else their latest, else a new one with the default rubric.
     pub async fn grading(
         &self,
         actor: &Actor,
@@ -70,15 +75,16 @@ impl Service {
         let mut within = worklist
             .filter(|id| held.contains(id))
             .or(held.first().copied().filter(|_| rubric_version.is_none()));
-        let mut outside = match within {
+        let mut not_in_queue = match within {
             Some(_) => None,
-            None => outside(&mut conn, viewer, trajectory, reviewer_id).await?,
+            None => why_not_in_queue(&mut conn, viewer, trajectory, reviewer_id).await?,
         };
         // What they have begun outside the queue stays in view, unless the queue keeps them from finishing it.
         let has_own = own.iter().any(|review| review.key.worklist.is_none());
         if rubric_version.is_none() && (!has_own || record.hidden.future) {
-            within = within
-                .or(outside.take_if(|outside| outside.open_in.is_some()).and_then(|outside| outside.open_in));
+            within = within.or(not_in_queue
+                .take_if(|reason| reason.open_in.is_some())
+                .and_then(|reason| reason.open_in));
         }
         let (key, worklist) = match within {
             Some(id) => {
@@ -133,7 +139,7 @@ impl Service {
             worklist,
             version: version_of(&drafts),
             wording,
-            outside,
+            not_in_queue,
             decision_points: points.asked,
             later_points: points.later,
             points_fixed: points.are_fixed,

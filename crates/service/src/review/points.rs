@@ -42,24 +42,19 @@ pub(crate) async fn decision_points(
 }
 
 impl Service {
-    /// Marks a step as a decision point, or takes the mark off. Points fixed in a round stay as they are.
-    pub async fn mark_decision_point(
-        &self,
-        actor: &Actor,
-        trajectory: i64,
-        span: &str,
-        on: bool,
-    ) -> Result<()> {
-        let record = self.record(actor, trajectory).await?;
-        if on {
-            require_step(&record.story, span)?;
-        }
+    /// Points fixed in a queue or round stay as they are.
+    pub async fn mark_decision_point(&self, actor: &Actor, trajectory: i64, span: &str) -> Result<()> {
+        require_step(&self.record(actor, trajectory).await?.story, span)?;
         let mut tx = self.store.write().await?;
-        if on {
-            tx.mark_decision_point(trajectory, span, actor.id()).await?;
-        } else {
-            tx.unmark_decision_point(trajectory, span).await?;
-        }
+        tx.mark_decision_point(trajectory, span, actor.id()).await?;
+        tx.commit().await
+    }
+
+    pub async fn unmark_decision_point(&self, actor: &Actor, trajectory: i64, span: &str) -> Result<()> {
+        // Fails unless the actor may read it.
+        self.record(actor, trajectory).await?;
+        let mut tx = self.store.write().await?;
+        tx.unmark_decision_point(trajectory, span).await?;
         tx.commit().await
     }
 }

@@ -51,6 +51,28 @@ pub(crate) async fn wholeness(conn: &mut Conn, actor: &Actor, run: &str) -> Resu
     conn.wholeness(actor.viewer()?, Some(run)).await?.remove(run).ok_or_else(Error::not_found)
 }
 
+/// Whether a run's figures take in its damaged trajectories.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Damaged {
+    Included,
+    LeftOut,
+}
+
+impl Damaged {
+    /// From the switch of that name, on a page, in the API or on the command line.
+    pub fn left_out_if(without_damaged: bool) -> Damaged {
+        if without_damaged { Damaged::LeftOut } else { Damaged::Included }
+    }
+
+    /// For [`Filter::damaged`].
+    pub fn as_filter(self) -> Option<bool> {
+        match self {
+            Damaged::Included => None,
+            Damaged::LeftOut => Some(false),
+        }
+    }
+}
+
 impl Service {
     pub async fn runs(&self, actor: &Actor) -> Result<Vec<RunCounts>> {
         actor.require(Role::Reviewer)?;
@@ -63,13 +85,13 @@ impl Service {
         Ok(runs)
     }
 
-    /// `damaged` counts the whole run's, even when they are left out of the other figures.
-    pub async fn run_counts(&self, actor: &Actor, run: &str, without_damaged: bool) -> Result<RunCounts> {
+    /// The count of damaged trajectories is the whole run's, even when they are left out of the other figures.
+    pub async fn run_counts(&self, actor: &Actor, run: &str, damaged: Damaged) -> Result<RunCounts> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         conn.require_run(run).await?;
         let only = |damaged| Filter { run: Some(run.to_owned()), damaged, ..Filter::default() };
-        let counts = conn.count_by_run(actor.viewer()?, &only(without_damaged.then_some(false))).await?.pop();
+        let counts = conn.count_by_run(actor.viewer()?, &only(damaged.as_filter())).await?.pop();
         let damaged = conn.count_trajectories(actor.viewer()?, &only(Some(true))).await?;
         let whole = wholeness(&mut conn, actor, run).await?.is_whole();
         Ok(RunCounts { run: run.to_owned(), damaged, whole, ..counts.unwrap_or_default() })

@@ -9,7 +9,7 @@ use stepmark_model::{CodeCheck, REGRESSION_SUITE, Result, Role, RunCounts, Task,
 use stepmark_store::Lock;
 use utoipa::ToSchema;
 
-use super::suites_of;
+use super::{Damaged, suites_of};
 use crate::suites::{change_tasks, history};
 use crate::{Actor, Service, compute};
 
@@ -29,10 +29,12 @@ pub struct RunReport {
 }
 
 impl Service {
-    pub async fn report(&self, actor: &Actor, name: &str, without_damaged: bool) -> Result<RunReport> {
+    pub async fn report(&self, actor: &Actor, name: &str, damaged: Damaged) -> Result<RunReport> {
         let mut run = self.load_run(actor, name).await?;
-        run.trials.retain(|trial| !(without_damaged && trial.damaged));
-        let counts = self.run_counts(actor, name, without_damaged).await?;
+        if damaged == Damaged::LeftOut {
+            run.trials.retain(|trial| !trial.damaged);
+        }
+        let counts = self.run_counts(actor, name, damaged).await?;
         let mut conn = self.store.read().await?;
         let (mut suites, mut past) = (BTreeMap::new(), Vec::new());
         for suite in suites_of(&run) {
@@ -72,7 +74,7 @@ impl Service {
     /// Adds the tasks that a run has mastered to the regression suite.
     pub async fn promote_mastered(&self, actor: &Actor, run: &str) -> Result<()> {
         actor.require(Role::Lead)?;
-        let mut mastered = self.report(actor, run, false).await?.report.doubts.mastered.tried;
+        let mut mastered = self.report(actor, run, Damaged::Included).await?.report.doubts.mastered.tried;
         mastered.retain(|task| task.key.suite != REGRESSION_SUITE);
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use stepmark_analysis::report::Slice;
 use stepmark_model::{Error, Filter, Result, phrase};
 
-use crate::{Actor, GateQuestion, Service, graders};
+use crate::{Actor, Damaged, GateQuestion, Service, graders};
 
 impl Service {
     /// The matches that have labels, in the list's order.
@@ -38,7 +38,10 @@ impl Service {
                     .collect()
             }
             of_report => {
-                let report = self.report(actor, run()?, filter.damaged == Some(false)).await?.report;
+                let report = self
+                    .report(actor, run()?, Damaged::left_out_if(filter.damaged == Some(false)))
+                    .await?
+                    .report;
                 report.slices.trajectories(&of_report).to_vec()
             }
         }

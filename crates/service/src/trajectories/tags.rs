@@ -2,22 +2,31 @@
 
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::Result;
+use stepmark_model::{Result, Role};
+
+const PER_TRANSACTION: usize = 200;
 
 impl Service {
-    /// Adds a tag to the trajectories, or takes it off.
-    pub async fn set_tag(&self, actor: &Actor, ids: &[i64], tag: &str, on: bool) -> Result<()> {
+    pub async fn add_tag(&self, actor: &Actor, ids: &[i64], tag: &str) -> Result<()> {
+        actor.require(Role::Reviewer)?;
+        let tag = clean_name(tag)?;
+        for ids in ids.chunks(PER_TRANSACTION) {
+            let mut tx = self.store.write_bulk().await?;
+            for &id in ids {
+                tx.add_tag(id, tag, actor.id()).await?;
+            }
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// Another person's tag that is kept from the actor stays.
+    pub async fn remove_tag(&self, actor: &Actor, ids: &[i64], tag: &str) -> Result<()> {
         let viewer = actor.viewer()?;
         let tag = clean_name(tag)?;
-        for ids in ids.chunks(200) {
+        for ids in ids.chunks(PER_TRANSACTION) {
             let mut tx = self.store.write_bulk().await?;
-            if on {
-                for &id in ids {
-                    tx.add_tag(id, tag, actor.id()).await?;
-                }
-            } else {
-                tx.remove_tag(viewer, ids, tag).await?;
-            }
+            tx.remove_tag(viewer, ids, tag).await?;
             tx.commit().await?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
 use stepmark_model::Role;
-use stepmark_service::{Actor, Service};
+use stepmark_service::{Actor, Service, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -103,12 +103,15 @@ async fn deactivation_ends_sign_ins_and_tokens_and_keeps_labels(db: TestDatabase
     team.submit(ann, alone(trajectory), whole("complete")).await;
     service.set_password(admin, id(ann), PASSWORD).await.unwrap();
     let cookie = service.sign_in("Ann", PASSWORD, None).await.unwrap();
-    let token = service.create_token(ann, id(ann), "script", false).await.unwrap();
+    let token = service.create_token(ann, id(ann), "script", TokenScope::Everything).await.unwrap();
 
     service.update_user(admin, id(ann), None, Some(false)).await.unwrap();
     assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Invalid));
     assert_eq!(refusal(service.reset_password(admin, id(ann)).await), Some(Invalid));
-    assert_eq!(refusal(service.create_token(admin, id(ann), "new", false).await), Some(Invalid));
+    assert_eq!(
+        refusal(service.create_token(admin, id(ann), "new", TokenScope::Everything).await),
+        Some(Invalid)
+    );
     assert_eq!(team.seen_by(admin, trajectory).await, ["Ann"]);
 
     // Restoring the account brings back its password and nothing else.
@@ -137,7 +140,7 @@ async fn the_last_admin_stays(db: TestDatabase) {
 
 async fn a_token_acts_as_its_owner_until_revoked(db: TestDatabase) {
     let Team { service, admin, lead, ann, bo, .. } = &Team::new(db).await;
-    let token = service.create_token(ann, id(ann), "notebook", false).await.unwrap();
+    let token = service.create_token(ann, id(ann), "notebook", TokenScope::Everything).await.unwrap();
     assert!(token.starts_with("smk_"));
     let listed = service.tokens(ann, id(ann)).await.unwrap().remove(0);
     assert_eq!((listed.name.as_str(), listed.last_used_at), ("notebook", None));
@@ -145,7 +148,10 @@ async fn a_token_acts_as_its_owner_until_revoked(db: TestDatabase) {
     assert!(service.tokens(admin, id(ann)).await.unwrap()[0].last_used_at.is_some());
 
     assert_eq!(refusal(service.tokens(lead, id(ann)).await), Some(Forbidden));
-    assert_eq!(refusal(service.create_token(lead, id(ann), "theirs", false).await), Some(Forbidden));
+    assert_eq!(
+        refusal(service.create_token(lead, id(ann), "theirs", TokenScope::Everything).await),
+        Some(Forbidden)
+    );
     assert_eq!(refusal(service.revoke_token(bo, id(ann), listed.id).await), Some(Forbidden));
     assert_eq!(refusal(service.revoke_token(bo, id(bo), listed.id).await), Some(NotFound));
     service.revoke_token(ann, id(ann), listed.id).await.unwrap();
@@ -155,14 +161,20 @@ async fn a_token_acts_as_its_owner_until_revoked(db: TestDatabase) {
 async fn a_traces_only_token_imports_while_its_owner_may(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, admin, lead, ann, .. } = &team;
-    assert_eq!(refusal(service.create_token(ann, id(ann), "agent", true).await), Some(Forbidden));
-    let token = service.create_token(lead, id(lead), "agent", true).await.unwrap();
+    assert_eq!(
+        refusal(service.create_token(ann, id(ann), "agent", TokenScope::TracesOnly).await),
+        Some(Forbidden)
+    );
+    let token = service.create_token(lead, id(lead), "agent", TokenScope::TracesOnly).await.unwrap();
     let file = lines([step_log("1", serde_json::json!({}))]);
 
     let sender = service.actor_for_token(&token).await.unwrap();
     assert_eq!(team.import_as(&sender, "live.jsonl", &file).await.unwrap().new_trajectories, 1);
     assert_eq!(refusal(service.facets(&sender).await), Some(Forbidden));
-    assert_eq!(refusal(service.create_token(&sender, id(lead), "wider", false).await), Some(Forbidden));
+    assert_eq!(
+        refusal(service.create_token(&sender, id(lead), "wider", TokenScope::Everything).await),
+        Some(Forbidden)
+    );
 
     service.update_user(admin, id(lead), Some(Role::Reviewer.into()), None).await.unwrap();
     let sender = service.actor_for_token(&token).await.unwrap();
@@ -175,11 +187,11 @@ async fn a_reset_ends_the_tokens_that_read_and_is_not_for_oneself(db: TestDataba
     let names = async || {
         Vec::from_iter(service.tokens(lead, id(lead)).await.unwrap().into_iter().map(|token| token.name))
     };
-    service.create_token(lead, id(lead), "sends", true).await.unwrap();
-    service.create_token(lead, id(lead), "reads", false).await.unwrap();
+    service.create_token(lead, id(lead), "sends", TokenScope::TracesOnly).await.unwrap();
+    service.create_token(lead, id(lead), "reads", TokenScope::Everything).await.unwrap();
     service.reset_password(admin, id(lead)).await.unwrap();
     assert_eq!(names().await, ["sends"]);
-    service.create_token(lead, id(lead), "reads", false).await.unwrap();
+    service.create_token(lead, id(lead), "reads", TokenScope::Everything).await.unwrap();
     service.set_password(&Actor::Operator, id(lead), PASSWORD).await.unwrap();
     assert_eq!(names().await, ["sends"]);
 }

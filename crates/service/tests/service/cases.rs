@@ -27,10 +27,10 @@ async fn a_case_joins_the_regression_suite_only_when_ready_and_then_guards_later
     let case = service.create_case(lead, id, None, None).await.unwrap();
     let text = service.case(ann, case).await.unwrap().versions.remove(0).text;
     assert_eq!((text.kind, text.task.as_str()), (CaseKind::Bad, "Refund <EMAIL_1>"));
-    assert_eq!(service.set_regression(lead, case, true).await.unwrap_err().message.en.lines().count(), 5);
+    assert_eq!(service.add_to_regression(lead, case).await.unwrap_err().message.en.lines().count(), 5);
 
     service.edit_case(lead, case, ready(&text)).await.unwrap();
-    service.set_regression(lead, case, true).await.unwrap();
+    service.add_to_regression(lead, case).await.unwrap();
     let leaky = CaseText { input_context: "li@example.com".into(), ..ready(&text) };
     assert_eq!(refusal(service.edit_case(lead, case, leaky).await), Some(Invalid));
     for (run, reward, state, ruling) in
@@ -45,7 +45,7 @@ async fn a_case_joins_the_regression_suite_only_when_ready_and_then_guards_later
     let twin = service.create_case(lead, id, None, None).await.unwrap();
     let detail = service.case(lead, case).await.unwrap();
     assert_eq!((detail.versions.len(), detail.near_duplicates[0].id), (2, twin));
-    service.set_regression(lead, case, false).await.unwrap();
+    service.remove_from_regression(lead, case).await.unwrap();
     assert_eq!(service.suite(lead, REGRESSION_SUITE, None).await.unwrap().1, []);
 
     team.round(&[ann, bo], &[id]).await;
@@ -66,18 +66,12 @@ async fn a_case_with_no_task_lends_its_id_and_needs_a_check(db: TestDatabase) {
     let draft = service.case_draft(lead, id).await.unwrap();
     let case = service.create_case(lead, id, Some("no-refunds"), Some(ready(&draft.text))).await.unwrap();
     assert!(
-        service
-            .set_regression(lead, case, true)
-            .await
-            .unwrap_err()
-            .message
-            .en
-            .ends_with("deterministic grader")
+        service.add_to_regression(lead, case).await.unwrap_err().message.en.ends_with("deterministic grader")
     );
     let key = service.case(lead, case).await.unwrap().versions.remove(0).points_to;
     let check = Task { forbidden_tools: vec!["refund".into()], ..Task::default() };
     service.save_tasks(lead, &key.suite.clone(), vec![(key, Some(check).into())]).await.unwrap();
-    service.set_regression(lead, case, true).await.unwrap();
+    service.add_to_regression(lead, case).await.unwrap();
 
     team.add_run("replay", [step_log("no-refunds", json!({}))]).await;
     assert_eq!(team.gate("replay", None, None).await.ruling, Ruling::Blocked);

@@ -18,7 +18,7 @@ async fn only_what_was_previewed_goes_and_all_of_it_is_counted(db: TestDatabase)
     let Team { service, lead, ann, .. } = &team;
     let [queued, tagged, plain] = team.trajectories().await;
     team.queue(&[ann], &[queued], 1).await;
-    service.set_tag(lead, &[tagged], "loop", true).await.unwrap();
+    service.add_tag(lead, &[tagged], "loop").await.unwrap();
     let judge = LabelDefaults {
         grader: Some("judge".into()),
         grader_kind: Some(GraderKind::Model),
@@ -29,17 +29,17 @@ async fn only_what_was_previewed_goes_and_all_of_it_is_counted(db: TestDatabase)
         .await
         .unwrap();
     let removal = Removal { run: Some("base".into()), ..Removal::default() };
-    let preview = service.remove(lead, &removal, true).await.unwrap();
+    let preview = service.preview_removal(lead, &removal).await.unwrap();
     assert_eq!((preview.deleted, &preview.kept), (2, &vec![queued]));
     assert_eq!(Vec::from_iter(preview.losses.0.clone()), [(Loss::MachineLabels, 1), (Loss::Tags, 1)]);
 
     let previewed = Removal { seen: Some(preview.fingerprint.clone()), ..removal };
     let older = Removal { older_than_days: Some(30), ..previewed.clone() };
-    assert_eq!(refusal(service.remove(lead, &older, false).await), Some(Conflict));
-    service.set_tag(lead, &[plain], "keep", true).await.unwrap();
-    assert_eq!(refusal(service.remove(lead, &previewed, false).await), Some(Conflict));
-    service.set_tag(lead, &[plain], "keep", false).await.unwrap();
-    assert_eq!(service.remove(lead, &previewed, false).await.unwrap(), preview);
+    assert_eq!(refusal(service.remove(lead, &older).await), Some(Conflict));
+    service.add_tag(lead, &[plain], "keep").await.unwrap();
+    assert_eq!(refusal(service.remove(lead, &previewed).await), Some(Conflict));
+    service.remove_tag(lead, &[plain], "keep").await.unwrap();
+    assert_eq!(service.remove(lead, &previewed).await.unwrap(), preview);
 }
 
 async fn a_case_is_edited_and_exported_without_its_trajectory(db: TestDatabase) {

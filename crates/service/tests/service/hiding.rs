@@ -3,7 +3,7 @@ use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::{
     CaseFilter, Draw, Filter, Hidden, Outcome, Overlap, Progress, Save, SortKey, WorklistKind,
 };
-use stepmark_service::{Actor, ExportKind, NewWorklist, QueueSettings};
+use stepmark_service::{Actor, Damaged, ExportKind, NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -78,7 +78,7 @@ async fn no_filter_order_or_export_gives_away_what_is_hidden(db: TestDatabase) {
         )
     };
     let ids = team.add_run("zeta-run", [record("a", 0), record("b", 1)]).await;
-    service.set_tag(&team.bo, &ids, "loop", true).await.unwrap();
+    service.add_tag(&team.bo, &ids, "loop").await.unwrap();
     team.submit(&team.bo, alone(ids[0]), whole("failed")).await;
     for &id in &ids {
         team.mark(id, "1", true).await;
@@ -107,7 +107,7 @@ async fn no_filter_order_or_export_gives_away_what_is_hidden(db: TestDatabase) {
         [(ids[0], None, 0), (ids[1], None, 0)]
     );
     assert!(!format!("{rows:?}").contains("zeta"));
-    assert_eq!(service.run_counts(lead, "zeta-run", false).await.unwrap().unknown, 2);
+    assert_eq!(service.run_counts(lead, "zeta-run", Damaged::Included).await.unwrap().unknown, 2);
     assert_eq!(team.seen_by(lead, ids[0]).await, [""; 0]);
     assert_eq!(
         refusal(service.export(lead, ExportKind::Trajectories, &any(), Default::default()).await),
@@ -138,7 +138,7 @@ async fn a_blind_reviewer_sees_only_their_own_tags(db: TestDatabase) {
     let new = NewWorklist { hides, ..worklist(WorklistKind::Round, &[ann, bo], &[id], 1) };
     let round = service.create_worklist(lead, new).await.unwrap();
     for (author, tag) in [(ann, "loop"), (ann, "lucky"), (bo, "lucky")] {
-        service.set_tag(author, &[id], tag, true).await.unwrap();
+        service.add_tag(author, &[id], tag).await.unwrap();
     }
     let tags = async |viewer| service.listed(viewer, id).await.unwrap().tags;
     let tagged = async |viewer, tag: &str| {
@@ -151,11 +151,11 @@ async fn a_blind_reviewer_sees_only_their_own_tags(db: TestDatabase) {
     assert_eq!(service.facets(bo).await.unwrap().tags, ["lucky"]);
     assert_eq!((tagged(bo, "lucky").await, tagged(bo, "loop").await), (vec![id], vec![]));
 
-    service.set_tag(bo, &[id], "lucky", false).await.unwrap();
+    service.remove_tag(bo, &[id], "lucky").await.unwrap();
     assert_eq!(tags(bo).await, [""; 0]);
     assert_eq!(tags(cy).await, ["loop", "lucky"]);
     service.reveal(lead, round).await.unwrap();
-    service.set_tag(bo, &[id], "lucky", false).await.unwrap();
+    service.remove_tag(bo, &[id], "lucky").await.unwrap();
     assert_eq!(tags(ann).await, ["loop"]);
 }
 

@@ -127,7 +127,7 @@ async fn tags_and_decision_points_survive_an_export_and_import(db: TestDatabase)
     let Team { service, lead, .. } = &team;
     let [id] = team.trajectories().await;
     for tag in ["循环", "li@example.com"] {
-        service.set_tag(lead, &[id], tag, true).await.unwrap();
+        service.add_tag(lead, &[id], tag).await.unwrap();
     }
     team.mark(id, "2", true).await;
     let exported = team.exported(ExportKind::Trajectories, ExportOptions::default()).await;
@@ -146,7 +146,7 @@ async fn tags_and_decision_points_survive_an_export_and_import(db: TestDatabase)
     team.import_with(into("clean", true), &exported).await;
     assert_eq!(marks("clean").await, json!([["<EMAIL_1>", "循环"], ["2"]]));
 
-    service.set_tag(lead, &[id], "循环", false).await.unwrap();
+    service.remove_tag(lead, &[id], "循环").await.unwrap();
     team.mark(id, "2", false).await;
     team.import_with(into("base", false), &exported).await;
     assert_eq!(marks("base").await, json!([["li@example.com"], []]));

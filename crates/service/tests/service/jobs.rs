@@ -8,8 +8,8 @@ use serde_json::json;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Unavailable};
 use stepmark_model::{Draw, Edit, Filter, Outcome, Progress, Screening, Task, TaskKey, WorklistKind};
 use stepmark_service::{
-    Actor, ImportOptions, Input, JobKind, JobSelection, JobState, ListedJob, NewWorklist, Service, Source,
-    Store,
+    Actor, Damaged, ImportOptions, Input, JobKind, JobSelection, JobState, ListedJob, NewWorklist, Service,
+    Source, Store,
 };
 use stepmark_store::JobScope;
 use stepmark_store::testing::TestDatabase;
@@ -61,7 +61,7 @@ async fn only_job(team: &Team) -> ListedJob {
 }
 
 async fn is_whole(team: &Team, run: &str) -> bool {
-    team.service.run_counts(&team.lead, run, false).await.unwrap().whole
+    team.service.run_counts(&team.lead, run, Damaged::Included).await.unwrap().whole
 }
 
 /// Claims what is due as a process would that then dies, and lets its lease run out. Returns the subjects.
@@ -113,7 +113,7 @@ async fn a_request_waits_only_for_its_own_jobs(db: TestDatabase) {
     assert_eq!(service.pending().await.unwrap(), 20);
 
     team.add_run("third", rewarded([1.0])).await;
-    assert!(service.report(&Actor::Operator, "other", false).await.unwrap().counts.whole);
+    assert!(service.report(&Actor::Operator, "other", Damaged::Included).await.unwrap().counts.whole);
     let left = only_job(&team).await;
     assert_eq!((left.subject.name().en.as_str(), left.progress), ("base", Progress { done: 1, total: 20 }));
 }
@@ -136,7 +136,7 @@ async fn a_job_that_kills_the_process_is_set_aside_and_named(db: TestDatabase) {
     assert_eq!(failed.subject.name().en, "base · task 0");
     assert!(failed.last_error.unwrap().en.contains("memory"));
     assert_eq!((service.pending().await.unwrap(), service.failed_job_count().await.unwrap()), (0, 1));
-    let counts = service.report(&Actor::Operator, "base", false).await.unwrap().counts;
+    let counts = service.report(&Actor::Operator, "base", Damaged::Included).await.unwrap().counts;
     assert_eq!((counts.whole, counts.damaged), (false, 0));
     assert!(is_whole(&team, "other").await);
 
@@ -318,6 +318,6 @@ async fn screenings_by_older_rules_are_done_again(db: TestDatabase) {
         .await;
     assert_eq!(pending_at_start().await, 1);
     assert!(!is_whole(&team, "base").await);
-    assert!(team.service.report(&Actor::Operator, "base", false).await.unwrap().counts.whole);
+    assert!(team.service.report(&Actor::Operator, "base", Damaged::Included).await.unwrap().counts.whole);
     assert_eq!(pending_at_start().await, 0);
 }

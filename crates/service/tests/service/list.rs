@@ -111,13 +111,13 @@ async fn tags_go_on_and_off(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, ann, bo, .. } = &team;
     let [one, two, _] = team.trajectories().await;
-    service.set_tag(ann, &[one, two, two, 999], " 退款 ", true).await.unwrap();
-    service.set_tag(bo, &[one], "loop", true).await.unwrap();
+    service.add_tag(ann, &[one, two, two, 999], " 退款 ").await.unwrap();
+    service.add_tag(bo, &[one], "loop").await.unwrap();
     assert_eq!(service.listed(bo, one).await.unwrap().tags, ["loop", "退款"]);
     assert_eq!(tasks(&team, &json!({"tag": "退款"})).await, "1 2");
 
-    service.set_tag(bo, &[one], "退款", false).await.unwrap();
+    service.remove_tag(bo, &[one], "退款").await.unwrap();
     assert_eq!(tasks(&team, &json!({"tag": "退款"})).await, "2");
     assert_eq!(service.facets(bo).await.unwrap().tags, ["loop", "退款"]);
-    assert_eq!(refusal(service.set_tag(ann, &[one], " ", true).await), Some(Invalid));
+    assert_eq!(refusal(service.add_tag(ann, &[one], " ").await), Some(Invalid));
 }

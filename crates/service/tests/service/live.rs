@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use stepmark_model::ErrorKind::{Invalid, NotFound};
 use stepmark_model::{Filter, Outcome, Repetition};
 use stepmark_service::otlp_http::Encoding;
-use stepmark_service::{Actor, Feedback};
+use stepmark_service::{Actor, Damaged, Feedback};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -46,7 +46,7 @@ async fn resent_steps_are_stored_once_and_counted(db: TestDatabase) {
 }
 
 async fn damaged_in(team: &Team, run: &str) -> i64 {
-    team.service.report(&Actor::Operator, run, false).await.unwrap().counts.damaged
+    team.service.report(&Actor::Operator, run, Damaged::Included).await.unwrap().counts.damaged
 }
 
 async fn children_follow_the_root_that_names_their_run(db: TestDatabase) {

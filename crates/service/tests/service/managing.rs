@@ -7,7 +7,7 @@ use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite};
 use stepmark_model::{
     Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, Thing, ThingKind, Verb,
 };
-use stepmark_service::{GateQuestion, QueueSettings};
+use stepmark_service::{Damaged, GateQuestion, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -191,7 +191,7 @@ async fn a_renamed_run_or_suite_is_ruled_on_as_before(db: TestDatabase) {
     // A suite of that name must not take the run in.
     assert_eq!(refusal(rename(&team, &Thing::new(Run, "v2"), "v1").await), Some(Invalid));
     rename(&team, &Thing::new(Run, "v2"), "other").await.unwrap();
-    assert_eq!(service.run_counts(lead, "other", false).await.unwrap().passed, 1);
+    assert_eq!(service.run_counts(lead, "other", Damaged::Included).await.unwrap().passed, 1);
     assert_eq!(team.gate("other", Some("v1"), None).await.ruling, Ruling::Blocked);
     assert_eq!(service.saved_filters(lead).await.unwrap()[0].filter.run.as_deref(), Some("other"));
 

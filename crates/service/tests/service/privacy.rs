@@ -79,7 +79,11 @@ async fn deleting_keeps_labelled_trajectories_unless_they_are_named(db: TestData
     let remove = async |including: &[i64], dry_run| {
         let removal =
             Removal { run: Some("base".into()), including: including.to_vec(), ..Removal::default() };
-        team.service.remove(&team.lead, &removal, dry_run).await
+        if dry_run {
+            team.service.preview_removal(&team.lead, &removal).await
+        } else {
+            team.service.remove(&team.lead, &removal).await
+        }
     };
     let left = async || team.service.matching_ids(&team.lead, &Filter::default()).await.unwrap();
 
@@ -98,9 +102,9 @@ async fn pruning_takes_only_what_is_old(db: TestDatabase) {
     team.db
         .run_sql(&format!("UPDATE trajectories SET updated_at = updated_at - 2678400000 WHERE id = {old}"))
         .await;
-    assert_eq!(refusal(team.service.remove(&team.lead, &Removal::default(), false).await), Some(Invalid));
+    assert_eq!(refusal(team.service.remove(&team.lead, &Removal::default()).await), Some(Invalid));
     team.service
-        .remove(&team.lead, &Removal { older_than_days: Some(30), ..Removal::default() }, false)
+        .remove(&team.lead, &Removal { older_than_days: Some(30), ..Removal::default() })
         .await
         .unwrap();
     assert_eq!(team.service.matching_ids(&team.lead, &Filter::default()).await.unwrap(), [new]);
@@ -125,7 +129,7 @@ async fn deleting_shrinks_the_file() {
     };
     assert!(size() > 2_000_000);
     team.service
-        .remove(&team.lead, &Removal { run: Some("large".into()), ..Removal::default() }, false)
+        .remove(&team.lead, &Removal { run: Some("large".into()), ..Removal::default() })
         .await
         .unwrap();
     assert!(size() < 700_000, "{}", size());

@@ -3,7 +3,7 @@ use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::{
     DEFAULT_SUITE, Filter, Hidden, REGRESSION_SUITE, RunAbout, SuiteSettings, TaskKey, WorklistKind,
 };
-use stepmark_service::NewWorklist;
+use stepmark_service::{Damaged, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -69,7 +69,7 @@ async fn a_report_counts_peoples_diagnoses_and_each_figure_leads_to_its_trajecto
     )
     .await;
     team.submit(ann, alone(unlucky), diagnosis(&[("first_wrong", "1"), ("blame", "environment")])).await;
-    let report = service.report(lead, "base", false).await.unwrap().report;
+    let report = service.report(lead, "base", Damaged::Included).await.unwrap().report;
     let rate = report.pass_rate.unwrap();
     assert_eq!(
         (rate.passed, rate.trials, report.overruled.trajectories, report.causes[0].name.as_str()),
@@ -91,7 +91,7 @@ async fn a_report_counts_peoples_diagnoses_and_each_figure_leads_to_its_trajecto
     };
     service.create_worklist(lead, new).await.unwrap();
     team.round(&[ann, bo], &[wrong]).await;
-    let blind = service.report(bo, "base", false).await.unwrap().report;
+    let blind = service.report(bo, "base", Damaged::Included).await.unwrap().report;
     assert_eq!((blind.withheld, blind.causes.len(), blind.tools[0].calls), (1, 0, 3));
 }
 
@@ -112,7 +112,7 @@ async fn runs_that_name_no_suite_pair_up_and_mastered_tasks_join_the_regression_
         .describe_run(lead, "idle", &RunAbout { control: true, ..Default::default() }, None)
         .await
         .unwrap();
-    let doubts = service.report(lead, "v3", false).await.unwrap().report.doubts;
+    let doubts = service.report(lead, "v3", Damaged::Included).await.unwrap().report.doubts;
     assert_eq!(
         (doubts.mastered.tasks[0].task.as_str(), doubts.passed_by_control.tasks[0].task.as_str()),
         ("a", "b")

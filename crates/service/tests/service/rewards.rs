@@ -2,7 +2,7 @@
 
 use stepmark_analysis::report::{Ruling, WayOut};
 use stepmark_model::{ErrorKind, SuiteSettings};
-use stepmark_service::ImportOptions;
+use stepmark_service::{Damaged, ImportOptions};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -17,7 +17,7 @@ stepmark_store::on_both_databases!(
 
 /// Passed, failed and unknown.
 async fn outcomes(team: &Team, run: &str) -> [i64; 3] {
-    let counts = team.service.run_counts(&team.lead, run, false).await.unwrap();
+    let counts = team.service.run_counts(&team.lead, run, Damaged::Included).await.unwrap();
     [counts.passed, counts.failed, counts.unknown]
 }
 
@@ -55,8 +55,9 @@ async fn an_import_sets_the_threshold_of_its_run_alone(db: TestDatabase) {
 async fn rewards_that_never_reach_one_are_doubted(db: TestDatabase) {
     let team = Team::new(db).await;
     team.add_run("partial", rewarded([0.9, 0.2])).await;
-    let doubt =
-        async || team.service.report(&team.lead, "partial", false).await.unwrap().report.doubts.rewards;
+    let doubt = async || {
+        team.service.report(&team.lead, "partial", Damaged::Included).await.unwrap().report.doubts.rewards
+    };
     assert!(doubt().await.unwrap().describe().en.contains("never reach 1"));
     team.service.set_pass_at(&team.lead, "partial", Some(0.8)).await.unwrap();
     assert!(doubt().await.is_none());

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 use stepmark_analysis::report::Ruling;
 use stepmark_model::{DEFAULT_SUITE, Outcome, Task, TaskKey};
+use stepmark_service::Damaged;
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -99,7 +100,7 @@ async fn the_list_agrees_with_the_report_on_suites_and_errors(db: TestDatabase) 
     let steps = json!([{"step_id": 1, "action": "refund", "observation": "Error: order not found"}]);
     let id = team.add_run("v1", [step_log("a", json!({"steps": steps}))]).await[0];
     let listed = team.service.listed(&team.lead, id).await.unwrap();
-    let found = team.service.report(&team.lead, "v1", false).await.unwrap();
+    let found = team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap();
     assert_eq!(Vec::from_iter(found.suites.keys()), [&listed.suite]);
     assert_eq!((listed.summary.errors, found.report.tools[0].errors), (1, 1));
 }

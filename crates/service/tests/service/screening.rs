@@ -1,6 +1,6 @@
 use stepmark_model::ErrorKind::Invalid;
 use stepmark_model::{Filter, OwnRule, OwnTest, Place, Screening, Votes, WorklistKind};
-use stepmark_service::{NewWorklist, OutcomeUse};
+use stepmark_service::{Damaged, NewWorklist, OutcomeUse};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -97,6 +97,6 @@ async fn checkpoints_are_asked_in_their_tasks_reviews_and_give_credit(db: TestDa
     service.retire_checkpoint(&team.lead, 2).await.unwrap();
     team.submit(ann, alone(first), vec![answer("", "checkpoint:1", "yes"), answer("", "checkpoint:2", "no")])
         .await;
-    let counts = service.run_counts(ann, "base", false).await.unwrap();
+    let counts = service.run_counts(ann, "base", Damaged::Included).await.unwrap();
     assert_eq!((counts.checkpoint_credit, counts.with_checkpoints), (Some(0.5), 1));
 }

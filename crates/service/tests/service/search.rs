@@ -140,7 +140,7 @@ async fn the_index_follows_late_steps_and_deletion(db: TestDatabase) {
     assert_eq!((total("early").await, total("\"late quokka\"").await, total("arrives").await), (2, 1, 1));
 
     let removal = Removal { run: Some("live".to_owned()), ..Removal::default() };
-    team.service.remove(&team.lead, &removal, false).await.unwrap();
+    team.service.remove(&team.lead, &removal).await.unwrap();
     assert_eq!((total("early").await, total("quokka").await), (1, 0));
 }
 

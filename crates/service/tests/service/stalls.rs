@@ -20,13 +20,13 @@ async fn opening_from_the_list_joins_the_queue_or_says_why_not(db: TestDatabase)
     let opened = async |actor, id| service.grading(actor, id, None, None).await.unwrap();
     assert_eq!(opened(ann, taken).await.key, within(queue, taken));
     team.submit(ann, within(queue, taken), whole("failed")).await;
-    assert!(opened(bo, taken).await.outside.unwrap().why.en.contains("others have taken"));
-    assert_eq!(opened(cy, taken).await.outside, None);
+    assert!(opened(bo, taken).await.not_in_queue.unwrap().why.en.contains("others have taken"));
+    assert_eq!(opened(cy, taken).await.not_in_queue, None);
 
     let too_long = service.skip(bo, queue, skipped, &"x".repeat(MAX_NOTE + 1)).await.unwrap_err();
     assert!(too_long.message.en.contains("20001 characters"), "{too_long}");
     service.skip(bo, queue, skipped, "Not my field").await.unwrap();
-    assert!(opened(bo, skipped).await.outside.unwrap().why.en.contains("you skipped it"));
+    assert!(opened(bo, skipped).await.not_in_queue.unwrap().why.en.contains("you skipped it"));
 }
 
 async fn a_stall_is_reported_and_can_be_mended_either_way(db: TestDatabase) {

@@ -75,7 +75,11 @@ impl Team {
     }
 
     pub async fn mark(&self, trajectory: i64, span: &str, on: bool) {
-        self.service.mark_decision_point(&self.lead, trajectory, span, on).await.unwrap();
+        if on {
+            self.service.mark_decision_point(&self.lead, trajectory, span).await.unwrap();
+        } else {
+            self.service.unmark_decision_point(&self.lead, trajectory, span).await.unwrap();
+        }
     }
 
     pub async fn round(&self, reviewers: &[&Actor], trajectories: &[i64]) -> i64 {
@@ -126,7 +130,7 @@ impl Team {
     pub async fn delete_run(&self, run: &str, including: &[i64]) {
         let removal =
             Removal { run: Some(run.to_owned()), including: including.to_vec(), ..Removal::default() };
-        self.service.remove(&self.lead, &removal, false).await.unwrap();
+        self.service.remove(&self.lead, &removal).await.unwrap();
     }
 
     /// Reviews a failed trajectory, and puts a case of it in the regression suite.
@@ -135,7 +139,7 @@ impl Team {
         let draft = self.service.case_draft(&self.lead, trajectory).await.unwrap();
         let case =
             self.service.create_case(&self.lead, trajectory, None, Some(ready(&draft.text))).await.unwrap();
-        self.service.set_regression(&self.lead, case, true).await.unwrap();
+        self.service.add_to_regression(&self.lead, case).await.unwrap();
         case
     }
 

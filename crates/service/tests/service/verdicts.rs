@@ -5,7 +5,7 @@ use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::{
     Answer, Difference, GraderKind, LabelDefaults, ReviewKey, ReviewState, Rubric, WorklistKind,
 };
-use stepmark_service::{ExportKind, ExportOptions, NewWorklist};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -134,7 +134,8 @@ async fn agreeing_reviews_keep_their_verdict_when_a_level_is_renamed(db: TestDat
             .await;
     team.submit(&team.bo, under(renamed, id), whole("done")).await;
     assert_eq!(team.standing(&team.lead, id).await, (Passed, true, ReviewState::Reviewed));
-    let completion = team.service.report(&team.lead, "v1", false).await.unwrap().report.completion;
+    let completion =
+        team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap().report.completion;
     assert_eq!(
         Vec::from_iter(completion.iter().map(|group| (group.name.as_str(), group.count.trajectories))),
         [("done", 1)]
@@ -168,6 +169,6 @@ async fn renaming_keys_changes_no_report(db: TestDatabase) {
     )
     .await;
     team.submit(&team.ann, under(renamed, unlucky), failed(&[("whose", "sandbox")])).await;
-    let report = team.service.report(&team.lead, "base", false).await.unwrap().report;
+    let report = team.service.report(&team.lead, "base", Damaged::Included).await.unwrap().report;
     assert_eq!((report.causes[0].count.trajectories, report.environment_failures.trajectories), (2, 1));
 }

@@ -4,7 +4,7 @@ use serde_json::json;
 use stepmark_analysis::report::Ruling::{Blocked, Ship, Undecided};
 use stepmark_analysis::report::{GateRule, WayOut};
 use stepmark_model::{Hidden, WorklistKind};
-use stepmark_service::{Feedback, ImportOptions, NewWorklist, Service};
+use stepmark_service::{Damaged, Feedback, ImportOptions, NewWorklist, Service};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -25,9 +25,9 @@ stepmark_store::on_both_databases!(
 /// As every place that says so has it.
 async fn is_whole(team: &Team, run: &str) -> bool {
     let Team { service, lead, .. } = team;
-    let whole = service.report(lead, run, false).await.unwrap().counts.whole;
+    let whole = service.report(lead, run, Damaged::Included).await.unwrap().counts.whole;
     let others = [
-        service.report(lead, run, true).await.unwrap().counts.whole,
+        service.report(lead, run, Damaged::LeftOut).await.unwrap().counts.whole,
         service.integrity(lead, run, 1).await.unwrap().wholeness.is_whole(),
         service.runs(lead).await.unwrap().iter().any(|counts| counts.run == run && counts.whole),
         team.gate(run, None, Some(0.0))
@@ -122,7 +122,7 @@ async fn late_feedback_restores_no_deleted_trajectory(db: TestDatabase) {
     let feedback =
         Feedback { trace_id: "b".into(), run: Some("v1".into()), value: json!(1), ..Feedback::default() };
     service.receive_feedback(lead, feedback).await.unwrap();
-    let is_remnant = async || service.report(lead, "v1", false).await.unwrap().remnant;
+    let is_remnant = async || service.report(lead, "v1", Damaged::Included).await.unwrap().remnant;
     assert!(is_remnant().await);
     team.add_run("v1", [session("b")]).await;
     assert!(!is_remnant().await);
@@ -134,7 +134,7 @@ async fn a_gap_may_have_held_a_forbidden_call(db: TestDatabase) {
     team.service.import_tasks(&team.lead, "default", tasks.into(), None).await.unwrap();
     let steps = [1, 2, 5].map(|step| json!({"step_id": step, "action": "look", "observation": "Seen"}));
     import(&team, &[("a.json", &step_log("a", json!({"reward": 1, "steps": steps})).to_string())]).await;
-    assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
+    assert_eq!(team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap().counts.unknown, 1);
 }
 
 async fn what_is_left_of_a_deleted_run_is_not_taken_for_it(db: TestDatabase) {
@@ -149,7 +149,10 @@ async fn what_is_left_of_a_deleted_run_is_not_taken_for_it(db: TestDatabase) {
     let gate = team.gate("new", Some("base"), None).await;
     assert_eq!((gate.ruling, gate.doubts[0].run.as_str()), (Undecided, "base"));
     assert_eq!(team.gate("base", None, Some(0.5)).await.ruling, Undecided);
-    assert!(!is_whole(&team, "base").await && service.report(lead, "base", false).await.unwrap().remnant);
+    assert!(
+        !is_whole(&team, "base").await
+            && service.report(lead, "base", Damaged::Included).await.unwrap().remnant
+    );
     assert_eq!(service.compare(lead, "base", "new").await.unwrap().comparison.remnants, ["base"]);
     assert!(service.trends(lead).await.unwrap().is_empty());
 
@@ -170,7 +173,7 @@ async fn calls_in_an_unknown_shape_are_not_taken_for_no_calls(db: TestDatabase) 
         .unwrap();
     import(&team, &[("a.json", &record.to_string())]).await;
     assert!(!is_whole(&team, "v1").await);
-    assert_eq!(team.service.report(&team.lead, "v1", false).await.unwrap().counts.unknown, 1);
+    assert_eq!(team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap().counts.unknown, 1);
     let gate = team.gate("v1", None, Some(0.5)).await;
     let forbidden = gate.findings.iter().find(|finding| finding.rule == GateRule::Forbidden).unwrap();
     assert_eq!((gate.ruling, forbidden.ruling), (Undecided, Some(Undecided)));
@@ -217,7 +220,8 @@ async fn an_upgrade_finds_a_cancelled_log_and_a_case_left_behind(db: TestDatabas
     for _ in 0..2 {
         team.db.run_sql("INSERT INTO settings VALUES ('unfinished_upgrade', 'true')").await;
         Service::open(&team.db.location, SITE).await.unwrap();
-        let reasons = team.service.report(&team.lead, "v1", false).await.unwrap().not_whole_because;
+        let reasons =
+            team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap().not_whole_because;
         assert!(reasons.len() == 1 && reasons[0].contains("1 of 20"), "{reasons:?}");
         assert_eq!(team.gate("moved", None, Some(0.5)).await.ruling, Blocked);
     }

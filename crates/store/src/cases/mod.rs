@@ -86,7 +86,11 @@ impl Tx {
         self.execute(sql, params![id, &key.suite, &key.task, statement]).await.map(drop)
     }
 
-    pub async fn set_regression(&mut self, id: i64, on: bool) -> Result<()> {
-        self.execute("UPDATE cases SET regression = $2 WHERE id = $1", params![id, on]).await.map(drop)
+    pub async fn add_to_regression(&mut self, id: i64) -> Result<()> {
+        self.execute("UPDATE cases SET regression = TRUE WHERE id = $1", params![id]).await.map(drop)
+    }
+
+    pub async fn remove_from_regression(&mut self, id: i64) -> Result<()> {
+        self.execute("UPDATE cases SET regression = FALSE WHERE id = $1", params![id]).await.map(drop)
     }
 }

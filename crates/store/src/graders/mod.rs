@@ -1,4 +1,4 @@
-//! Machine graders and their labels, and finding the trajectory that an outside label names.
+//! Machine graders and their labels, and finding the trajectory that an imported label names.
 
 use std::collections::{HashMap, HashSet};
 

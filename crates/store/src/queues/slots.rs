@@ -209,7 +209,8 @@ impl Tx {
         };
         self.execute(sql, params![slot]).await?;
         let sql = "INSERT INTO skips (item_id, reviewer_id, reason, created_at) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![item, reviewer, reason, now()]).await.map(|_| true)
+        self.execute(sql, params![item, reviewer, reason, now()]).await?;
+        Ok(true)
     }
 
     pub async fn finish_slot(&mut self, slot: i64) -> Result<()> {
@@ -230,10 +231,10 @@ impl Tx {
     }
 
     /// A round's items are blind from its start to its reveal, except while it is closed.
-    pub async fn set_round_blind(&mut self, worklist: i64, blind: bool) -> Result<()> {
-        self.execute("UPDATE items SET blind = $2 WHERE worklist_id = $1", params![worklist, blind])
-            .await
-            .map(drop)
+    pub async fn update_round_blinding(&mut self, worklist: i64) -> Result<()> {
+        let sql = "UPDATE items SET blind = (SELECT closed_at IS NULL AND revealed_at IS NULL FROM worklists WHERE id = $1)
+            WHERE worklist_id = $1";
+        self.execute(sql, params![worklist]).await.map(drop)
     }
 
     /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
@@ -247,7 +248,7 @@ impl Tx {
     pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
         let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
         self.execute(sql, params![worklist, now()]).await?;
-        self.set_round_blind(worklist, false).await
+        self.update_round_blinding(worklist).await
     }
 }
 

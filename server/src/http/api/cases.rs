@@ -128,7 +128,11 @@ struct Membership {
 #[utoipa::path(put, path = "/api/v1/cases/{id}/regression", params(("id" = i64, Path)), request_body = Membership, responses((status = 200, body = WholeCase)))]
 async fn set_regression(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
-    visit.service.set_regression(&visit.actor, id, body.json::<Membership>()?.regression).await?;
+    if body.json::<Membership>()?.regression {
+        visit.service.add_to_regression(&visit.actor, id).await?;
+    } else {
+        visit.service.remove_from_regression(&visit.actor, id).await?;
+    }
     get_case(visit, Id(id)).await
 }
 

@@ -6,8 +6,10 @@ use axum::http::header;
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
 use stepmark_http::{Params, Reply, Visit};
-use stepmark_model::{Role, RunAbout, RunCounts, Suite, Task, TaskKey};
-use stepmark_service::{Compared, GateQuestion, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported};
+use stepmark_model::{Role, RunAbout, RunCounts, Suite, Task, TaskKey, paths};
+use stepmark_service::{
+    Compared, Damaged, GateQuestion, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported,
+};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -71,8 +73,13 @@ struct Reported {
 
 /// Read a run's report
 #[utoipa::path(get, path = "/api/v1/report", params(Reported), responses((status = 200, body = RunReport)))]
-async fn get_report(visit: Visit, Params(wanted): Params<Reported>) -> Answer<RunReport> {
-    Ok(Json(visit.service.report(&visit.actor, &wanted.run, wanted.without_damaged.unwrap_or(false)).await?))
+async fn get_report(visit: Visit, Params(query): Params<Reported>) -> Answer<RunReport> {
+    Ok(Json(
+        visit
+            .service
+            .report(&visit.actor, &query.run, Damaged::left_out_if(query.without_damaged.unwrap_or(false)))
+            .await?,
+    ))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -105,16 +112,16 @@ struct AsFormat {
 
 /// Decide whether a run may ship
 #[utoipa::path(
-    get, path = "/api/v1/gate", params(GateQuestion, AsFormat),
+    get, path = paths::runs::GATE_API, params(GateQuestion, AsFormat),
     responses((status = 200, content((GateReport = "application/json"), (String = "text/markdown"), (String = "application/xml"))))
 )]
 async fn get_gate(
     visit: Visit,
     Params(question): Params<GateQuestion>,
-    Params(wanted): Params<AsFormat>,
+    Params(query): Params<AsFormat>,
 ) -> Reply {
     let report = visit.service.gate_report(&visit.actor, &question).await?;
-    Ok(match wanted.format.unwrap_or(Format::Json) {
+    Ok(match query.format.unwrap_or(Format::Json) {
         Format::Json => Json(report).into_response(),
         Format::Markdown => {
             ([(header::CONTENT_TYPE, "text/markdown; charset=utf-8")], report.markdown()).into_response()

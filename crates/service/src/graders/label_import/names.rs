@@ -1,4 +1,4 @@
-//! Works out which trajectory, question and answer an outside label means.
+//! Works out which trajectory, question and answer an imported label means.
 
 use std::collections::HashMap;
 
