@@ -13,7 +13,9 @@ use stepmark_service::{Discussed, RoundResults};
 use super::items::QuestionLine;
 use super::navigator::{Following, Navigator};
 use super::repair::{Levels, NextRubric, RubricDraft};
-use crate::review::{panels, transcript, verdict};
+use crate::review::panels::SideSheet;
+use crate::review::transcript::Excerpt;
+use crate::review::verdict::{ComparedAnswers, Verdict};
 use crate::ui::names::trajectory_name;
 use crate::ui::notices::EmptyState;
 use crate::ui::shell::Render;
@@ -110,15 +112,15 @@ fn DiscussionScreen(
     view! {
         <main class="discussion" data-position=position data-changed=changed_at data-following=follows>
             <Navigator results=&results place following />
-            <Excerpt worklist discussed />
+            <StepsAround worklist discussed />
             <aside class="stack" aria-label=t!("Answers", "答案")>
                 <QuestionLine worklist discussed />
-                {verdict::answers(discussed)}
-                {verdict::view(&visit, results.worklist.rubric_version, Some(worklist), discussed)}
+                <ComparedAnswers discussed />
+                <Verdict discussed rubric_version=results.worklist.rubric_version worklist=Some(worklist) />
                 <Levels worklist next=&next_rubric.version discussed />
                 <RubricDraft next=&next_rubric />
             </aside>
-            {panels::sheet()}
+            <SideSheet />
         </main>
     }
     .into_any()
@@ -126,7 +128,7 @@ fn DiscussionScreen(
 
 /// The transcript around the step at hand.
 #[component]
-fn Excerpt<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
+fn StepsAround<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
     let Discussed { item, record, trajectory, .. } = discussed;
     let nodes = &record.story.nodes;
     let step = discussed.step_at_hand();
@@ -148,7 +150,7 @@ fn Excerpt<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
                 <a href=path_to(&item.question.span)>{t!("Open the whole record", "打开完整记录")}</a>
             </div>
             {earlier.map(|path| view! { <a class="button" href=path>{t!("Earlier steps", "更早的步骤")}</a> })}
-            {transcript::excerpt(record, &unfolded[start..end])}
+            <Excerpt record nodes=&unfolded[start..end] />
             {later.map(|path| view! { <a class="button" href=path>{t!("Later steps", "之后的步骤")}</a> })}
         </section>
     }

@@ -9,7 +9,7 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Topic, Worklist, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
-use crate::review::verdict;
+use crate::review::verdict::{ComparedAnswers, Verdict};
 use crate::ui::language::say;
 use crate::ui::names::trajectory_name;
 use crate::ui::pager::Pager;
@@ -90,7 +90,6 @@ pub fn QuestionLine<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
 
 #[component]
 pub fn ItemCard<'a>(worklist: &'a Worklist, discussed: &'a Discussed) -> AnyView {
-    let visit = expect_context::<Visit>();
     let Discussed { trajectory, item, record, criterion, .. } = discussed;
     let gist = record.story.step_of(&item.question.span).map(|step| record.story.gist(step));
     let is_split = item.severity(criterion).is_some();
@@ -110,8 +109,8 @@ pub fn ItemCard<'a>(worklist: &'a Worklist, discussed: &'a Discussed) -> AnyView
             </div>
             <QuestionLine worklist=worklist.id discussed />
             {gist.map(|gist| view! { <p class="gist">{gist}</p> })}
-            {verdict::answers(discussed)}
-            {is_split.then(|| verdict::view(&visit, worklist.rubric_version, Some(worklist.id), discussed))}
+            <ComparedAnswers discussed />
+            {is_split.then(|| view! { <Verdict discussed rubric_version=worklist.rubric_version worklist=Some(worklist.id) /> })}
         </section>
     }
     .into_any()

@@ -25,10 +25,6 @@ impl Exported {
     }
 }
 
-pub fn menu(query: &impl Serialize) -> AnyView {
-    view! { <ExportMenu query /> }.into_any()
-}
-
 /// Links to each export of what `query` selects.
 #[component]
 pub fn ExportMenu<Q: Serialize>(query: Q, #[prop(optional)] of: Exported) -> AnyView {

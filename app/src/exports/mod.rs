@@ -6,7 +6,6 @@ pub mod records;
 use stepmark_http::download_export;
 use stepmark_model::paths;
 
-pub use self::menu::menu;
 use crate::ui::route::Route;
 
 pub fn routes() -> Vec<Route> {

@@ -8,14 +8,6 @@ use crate::ui::figures::Figure;
 use crate::ui::language::{name_of, say};
 use crate::ui::tables::{Column, Table};
 
-pub fn list(findings: &[Finding]) -> AnyView {
-    view! { <ProblemTable findings /> }.into_any()
-}
-
-pub fn wholeness(wholeness: &Wholeness) -> AnyView {
-    view! { <WholenessStatement wholeness /> }.into_any()
-}
-
 /// Nothing unless something was sent twice.
 #[component]
 pub fn InflationFigure(repetition: Repetition) -> AnyView {

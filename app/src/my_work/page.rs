@@ -8,8 +8,8 @@ use stepmark_model::{Discussion, Filter, ReviewState, Role, Worklist, phrase};
 use stepmark_service::WorklistStatus;
 
 use super::nothing_waiting::NothingWaiting;
-use crate::queues::list::{overview, unarchived};
-use crate::queues::next::next_button;
+use crate::queues::list::{WorklistTable, unarchived};
+use crate::queues::next::NextButton;
 use crate::ui::figures::ProgressBar;
 use crate::ui::language::name_of;
 use crate::ui::names::rubric_title;
@@ -95,7 +95,7 @@ fn WorklistCard<'a>(status: &'a WorklistStatus) -> AnyView {
             <h2><a href=worklist.path()>{worklist.name.clone()}</a></h2>
             <div class="heading">
                 {own.map(|progress| view! { <ProgressBar progress /> })}
-                {next_button(status)}
+                <NextButton status />
             </div>
         </section>
     }
@@ -106,7 +106,7 @@ fn WorklistCard<'a>(status: &'a WorklistStatus) -> AnyView {
 fn OtherWorklists<'a>(others: &'a [WorklistStatus]) -> AnyView {
     view! {
         <h2>{t!("Other queues and rounds", "其他队列与轮次")}</h2>
-        {overview(others)}
+        <WorklistTable all=others />
     }
     .into_any()
 }

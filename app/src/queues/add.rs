@@ -9,6 +9,7 @@ use stepmark_service::WorklistStatus;
 
 use super::advice::HowToStart;
 use crate::trajectories::selection::Selection;
+use crate::trajectories::selection::SelectionFields;
 use crate::ui::numbers::count;
 use crate::ui::selects::{Choice, Options};
 use crate::ui::shell::Render;
@@ -59,7 +60,7 @@ fn AddForm(selection: Selection, queues: Vec<WorklistStatus>, users: Vec<User>) 
     );
     view! {
         <form class="card stack" method="post" action=paths::queues::ADD data-inline>
-            {selection.fields()}
+            <SelectionFields selection=&selection />
             <div class="row">
                 <label>
                     {t!("Queue", "队列")}

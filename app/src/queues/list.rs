@@ -100,10 +100,6 @@ fn ListPage(
     .into_any()
 }
 
-pub fn overview(all: &[WorklistStatus]) -> AnyView {
-    view! { <WorklistTable all /> }.into_any()
-}
-
 #[component]
 pub fn WorklistTable<'a>(all: &'a [WorklistStatus]) -> AnyView {
     let columns = [

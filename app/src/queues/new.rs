@@ -12,6 +12,7 @@ use super::fields::{
 };
 use super::items::ItemTable;
 use crate::trajectories::selection::Selection;
+use crate::trajectories::selection::SelectionFields;
 use crate::ui::fields::{HiddenField, ReviewerChoices};
 use crate::ui::language::say;
 use crate::ui::numbers::count;
@@ -92,7 +93,7 @@ fn NewWorklistForm(
     view! {
         <form class="card stack" method="post" action=paths::queues::CREATE data-inline>
             <HiddenField name="kind" value=kind.key() />
-            {selection.fields()}
+            <SelectionFields selection=&selection />
             <div class="row">
                 <label class="grow">
                     {t!("Name", "名称")} <input name="name" required maxlength="200" autofocus />

@@ -28,10 +28,6 @@ pub async fn skip(
     next(visit, Id(id)).await
 }
 
-pub fn next_button(status: &WorklistStatus) -> AnyView {
-    view! { <NextButton status /> }.into_any()
-}
-
 /// Nothing unless the reader has something to review there.
 #[component]
 pub fn NextButton<'a>(status: &'a WorklistStatus) -> AnyView {

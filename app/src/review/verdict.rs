@@ -149,11 +149,3 @@ pub fn ComparedAnswers<'a>(discussed: &'a Discussed) -> AnyView {
     });
     view! { <dl class="side-by-side">{answers.collect_view()}</dl> }.into_any()
 }
-
-pub fn view(_: &Visit, rubric_version: i64, worklist: Option<i64>, discussed: &Discussed) -> AnyView {
-    view! { <Verdict discussed rubric_version worklist /> }.into_any()
-}
-
-pub fn answers(discussed: &Discussed) -> AnyView {
-    view! { <ComparedAnswers discussed /> }.into_any()
-}

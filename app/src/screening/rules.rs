@@ -5,6 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Error, Role, Screening, paths, phrase};
+use stepmark_service::tool_names;
 use stepmark_service::{Rule, rules};
 
 use super::own_rules::OwnRules;
@@ -32,14 +33,6 @@ struct SettingsFields {
     irreversible: String,
     harmless: String,
     forbidden: String,
-}
-
-fn tool_names(text: &str) -> Vec<String> {
-    text.split(['\n', '\r', ',', '，', '、', ';', '；'])
-        .map(str::trim)
-        .filter(|name| !name.is_empty())
-        .map(str::to_owned)
-        .collect()
 }
 
 pub async fn save(visit: Visit, body: Bytes) -> Reply {

@@ -15,7 +15,3 @@ pub fn DrawLink<'a>(filter: &'a Filter) -> AnyView {
     view! { <a class="button" href=address>{t!("Queue the suspicious ones", "将可疑轨迹排入队列")}</a> }
         .into_any()
 }
-
-pub fn draw_link(filter: &Filter) -> AnyView {
-    view! { <DrawLink filter /> }.into_any()
-}

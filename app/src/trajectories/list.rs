@@ -15,7 +15,7 @@ use super::filters::FilterForm;
 use super::saved_filters::SavedFilters;
 use super::selection::SelectionBar;
 use super::table::TrajectoryTable;
-use crate::exports;
+use crate::exports::menu::ExportMenu;
 use crate::ui::fields::HiddenField;
 use crate::ui::notices::{EmptyState, ErrorNotice};
 use crate::ui::numbers::count;
@@ -85,7 +85,7 @@ fn TrajectoryList(
     let actions = is_lead.then(|| {
         view! {
             <DrawLink filter=&filter />
-            {exports::menu(&unpaged)}
+            <ExportMenu query=&unpaged />
         }
     });
     let results = if listing.rows.is_empty() {

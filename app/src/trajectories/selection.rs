@@ -30,10 +30,6 @@ impl Selection {
         self.id.is_empty() && !self.all
     }
 
-    pub fn fields(&self) -> AnyView {
-        view! { <SelectionFields selection=self /> }.into_any()
-    }
-
     pub fn filter(&self) -> Result<Filter, Error> {
         parse_fields(self.filter.as_bytes())
     }

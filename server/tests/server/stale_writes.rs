@@ -125,8 +125,8 @@ async fn the_second_of_two_changes_is_refused(db: TestDatabase) {
         r#"[{"trajectory_id": 1, "value": "failed"}]"#,
     )
     .await;
-    let thresholds = stepmark_service::rules().iter().filter_map(|rule| rule.threshold.as_ref()).skip(1);
-    let other_thresholds: String = thresholds.map(|(default, _)| format!("&threshold={default}")).collect();
+    let thresholds = stepmark_service::rules().iter().filter_map(|rule| rule.threshold()).skip(1);
+    let other_thresholds: String = thresholds.map(|each| format!("&threshold={}", each.default)).collect();
 
     for (row, start, body, values) in EDITS {
         let (method, address) = (row.split(' ').next().unwrap(), route_and_address(row).1);

@@ -102,7 +102,3 @@ pub fn SideSheet() -> AnyView {
     }
     .into_any()
 }
-
-pub fn sheet() -> AnyView {
-    view! { <SideSheet /> }.into_any()
-}

@@ -10,7 +10,7 @@ use stepmark_service::Record;
 use super::content::{Content, Field};
 use super::json;
 use super::source::SourceLink;
-use crate::imports::problems;
+use crate::imports::problems::{ProblemTable, WholenessStatement};
 use crate::review::icons::KindIcon;
 use crate::review::spans::find_node;
 use crate::ui::language::name_of;
@@ -60,8 +60,8 @@ fn TrajectoryDetails<'a>(record: &'a Record, suite: String) -> AnyView {
         <h2>{t!("Trajectory", "轨迹")}</h2>
         {json::tree(&facts)}
         <h3>{t!("Is the record whole?", "记录是否完整？")}</h3>
-        {problems::wholeness(&record.wholeness)}
-        {problems::list(&findings)}
+        <WholenessStatement wholeness=&record.wholeness />
+        <ProblemTable findings=&findings />
         <SourceLink trajectory=about.id />
         <OtherFields title=t!("Metadata", "元数据") fields=head.metadata.clone() />
     }

@@ -70,10 +70,6 @@ pub fn Excerpt<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
     view! { <Steps record nodes setting=Setting::Excerpt /> }.into_any()
 }
 
-pub fn excerpt(record: &Record, nodes: &[usize]) -> AnyView {
-    view! { <Excerpt record nodes /> }.into_any()
-}
-
 #[derive(Deserialize)]
 pub struct ChunkQuery {
     chunk: u32,

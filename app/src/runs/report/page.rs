@@ -21,7 +21,7 @@ use crate::runs::about::AboutRun;
 use crate::runs::counts::{LinkedCount, linked_counts};
 use crate::runs::rewards::RewardsNotice;
 use crate::runs::wholeness::MissingNotice;
-use crate::trajectories::draw_link::draw_link;
+use crate::trajectories::draw_link::DrawLink;
 use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::name_of;
 use crate::ui::links::ManageLink;
@@ -92,8 +92,9 @@ fn Heading<'a>(run: &'a str, filter: &'a Filter, is_archived: bool) -> AnyView {
     let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         let gate = with_query(paths::runs::GATE, &[("run", run)]);
         let removal = with_query(paths::archive::REMOVAL, &[("run", run)]);
+        let whole_run = Filter { run: Some(run.to_owned()), ..Filter::default() };
         view! {
-            {draw_link(&Filter { run: Some(run.to_owned()), ..Filter::default() })}
+            <DrawLink filter=&whole_run />
             <a class="button" href=gate>{t!("May it ship?", "可以发布吗？")}</a>
             <ExportMenu query=filter />
             <a class="button" href=removal>{t!("Delete…", "删除…")}</a>

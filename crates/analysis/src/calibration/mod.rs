@@ -14,7 +14,7 @@ use stepmark_model::{Answer, AnswerState, Criterion, NO_STEP, Question, Review, 
 
 pub use self::changes::{Change, Edit, changes};
 pub use self::leaning::{Leaning, ScoreGap, score_gap};
-pub use self::measures::{Aspect, Measure, measures};
+pub use self::measures::{Aspect, Measure, PairAgreement, measures};
 pub use self::sample::{Traits, varied};
 pub use self::steps::{StepAgreement, step_agreement};
 use crate::verdict::{Verdict, mean, opinion, value_of};

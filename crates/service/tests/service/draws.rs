@@ -112,6 +112,13 @@ async fn a_queue_keeps_filling_and_widens(db: TestDatabase) {
     team.db.run_sql("UPDATE trajectories SET updated_at = updated_at - 61000").await;
     team.service.fill_queues().await.unwrap();
     assert_eq!(size().await, 12);
+
+    // Two leads may follow the same advice at once, and the narrower of them takes nothing back.
+    let (wide, narrow) = tokio::join!(
+        team.service.widen_sample(&team.lead, queue, 1.0),
+        team.service.widen_sample(&team.lead, queue, 0.6)
+    );
+    assert_eq!((wide, narrow, size().await), (Ok(()), Ok(()), 21));
 }
 
 async fn twenty_reviewers_at_once_give_each_item_exactly_its_reviews(db: TestDatabase) {

@@ -1,0 +1,37 @@
+import { writeFile } from "node:fs/promises";
+import { expect, test } from "./fixtures";
+import { button, enter, follow, open } from "./support/pages";
+import { jsonLines, stepLog } from "./support/samples";
+import { markSteps } from "./support/worklists";
+
+test("pages say what is hidden, and offer other trials all the same", async ({ stepmark, page }) => {
+  const file = test.info().outputPath("run.jsonl");
+  await writeFile(file, jsonLines([0, 1].map((trial) => ({ ...stepLog(1), trial, reference_answer: "forty-two" }))));
+  await stepmark.run(["import", file, "--suite", "refunds"]);
+  await enter(page, stepmark, "lena", "lead");
+  await markSteps(page, 1, [2]);
+  await open(page, "/queues/new?id=1");
+  await page.getByLabel("Name", { exact: true }).fill("Sample");
+  for (const name of ["lena", "No hindsight", "Hide the names"]) await page.getByRole("checkbox", { name }).check();
+  await follow(button(page, "Create"));
+
+  await open(page, "/trajectories?q=absent");
+  await expect(page.getByText("Trajectories left out: 1.")).toBeVisible();
+  await expect(page.getByText("Nothing matches")).toBeVisible();
+  await open(page, "/trajectories");
+  await expect(page.getByText("left out")).toHaveCount(0);
+  await expect(page.locator("tbody tr:has([value='1']) td:nth-child(7)")).toHaveText("Hidden");
+
+  await open(page, "/trajectories/2");
+  await expect(page.locator(".about")).toContainText("another trial of this task without hindsight");
+  await page.keyboard.press("s");
+  await expect(page.locator("#sheet tbody td")).toHaveText(["task refund-1", "Hidden", "Hidden", "Hidden"]);
+
+  await open(page, "/trajectories/1");
+  await expect(page.locator(".about")).not.toContainText("without hindsight");
+  await page.keyboard.press("s");
+  await expect(page.locator("#sheet tbody tr")).toHaveCount(1);
+  await page.keyboard.press("Escape");
+  await page.locator(".about").getByRole("link", { name: "Details" }).click();
+  await expect(page.locator("#sheet dt")).toHaveText(["Task", "Trial"]);
+});
