@@ -7,6 +7,7 @@ wasm_target=wasm32-unknown-unknown
 oldest_rust=1.95
 conda_rust=1.96
 oldest_node=20.19
+leptosfmt_version=0.1.33
 
 have() { command -v "$1" >/dev/null; }
 
@@ -96,6 +97,16 @@ need_rust_linters() {
   try_rustup component add rustfmt clippy ||
     fail "rustfmt or clippy is missing. Install both for your Rust toolchain." \
       "缺少 rustfmt 或 clippy。请为当前的 Rust 工具链安装这两个组件。"
+}
+
+# Pinned, since another version would lay the markup out differently.
+need_leptosfmt() {
+  local folder=$tools/leptosfmt-$leptosfmt_version
+  [[ -x $folder/bin/leptosfmt ]] ||
+    cargo install -q --locked --debug --root "$folder" --version "$leptosfmt_version" leptosfmt >&2 ||
+    fail "leptosfmt could not be installed. Check the network and run this again." \
+      "无法安装 leptosfmt。请检查网络后重试。"
+  PATH=$folder/bin:$PATH
 }
 
 # Debian and Homebrew keep the server's programs off PATH.

@@ -27,7 +27,11 @@ pub async fn show(visit: Visit, Params(AuditQuery { action, from }): Params<Audi
 fn AuditLog(entries: Vec<AuditEntry>, actions: Vec<String>, action: Option<String>) -> AnyView {
     let older = entries.get(PAGE_SIZE as usize - 1).map(|last| {
         let query = AuditQuery { action: action.clone(), from: Some(last.id - 1) };
-        view! { <p><a href=with_query(paths::accounts::AUDIT, &query)>{t!("Older", "更早")}</a></p> }
+        view! {
+            <p>
+                <a href=with_query(paths::accounts::AUDIT, &query)>{t!("Older", "更早")}</a>
+            </p>
+        }
     });
     let columns = [
         Column::Text(t!("When", "时间")),
@@ -53,8 +57,7 @@ fn ActionFilter(actions: Vec<String>, chosen: Option<String>) -> AnyView {
     view! {
         <form action=paths::accounts::AUDIT>
             <label>
-                {t!("Action", "操作")}
-                <select name="action" data-autosubmit>
+                {t!("Action", "操作")} <select name="action" data-autosubmit>
                     <option value="">{t!("Any", "全部")}</option>
                     <Options choices chosen />
                 </select>
@@ -68,7 +71,9 @@ fn ActionFilter(actions: Vec<String>, chosen: Option<String>) -> AnyView {
 fn EntryRow(entry: AuditEntry) -> AnyView {
     view! {
         <tr>
-            <td><Time ms=entry.at /></td>
+            <td>
+                <Time ms=entry.at />
+            </td>
             <td>{entry.actor}</td>
             <td class="mono">{entry.action}</td>
             <td class="lines">{entry.detail}</td>

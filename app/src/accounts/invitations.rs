@@ -89,7 +89,9 @@ fn InvitationRow(invitation: Invitation, user: Option<User>) -> AnyView {
     view! {
         <tr>
             <td>{purpose}</td>
-            <td><Time ms=invitation.expires_at /></td>
+            <td>
+                <Time ms=invitation.expires_at />
+            </td>
             <td class="actions">
                 <form method="post" action=paths::accounts::WITHDRAW_INVITATION.with(invitation.id) data-inline>
                     <button>{t!("Withdraw", "撤回")}</button>

@@ -55,11 +55,19 @@ fn AccountPage(
     let explanation = t!("Copy this token now. It is not shown again.", "请立即复制此令牌，之后将不再显示。");
     view! {
         <h1>{name}</h1>
-        {is_password_changed.then(|| view! { <p class="notice" role="status">{changed}</p> })}
+        {is_password_changed
+            .then(|| {
+                view! {
+                    <p class="notice" role="status">
+                        {changed}
+                    </p>
+                }
+            })}
         <h2>{t!("API tokens", "API 令牌")}</h2>
         <p class="muted">
-            {t!("A token acts as you. Send it in this header: ", "令牌代表你的身份。请通过此请求头发送：")}
-            <code>"Authorization: Bearer TOKEN"</code>
+            {t!(
+                "A token acts as you. Send it in this header: ", "令牌代表你的身份。请通过此请求头发送："
+            )} <code>"Authorization: Bearer TOKEN"</code>
         </p>
         {new_token.map(|secret| view! { <SecretNotice explanation secret /> })}
         <TokenTable tokens back=paths::accounts::OWN />

@@ -87,12 +87,13 @@ fn UserRow<'a>(user: &'a User, own_id: i64) -> AnyView {
     view! {
         <tr>
             <td>{user.name.clone()} " " {badge}</td>
-            <td><RoleForm user /></td>
-            <td><Time ms=user.created_at /></td>
-            <td class="actions">
-                {can_reset.then(|| view! { <ResetButton user /> })}
-                <ActivationButton user />
+            <td>
+                <RoleForm user />
             </td>
+            <td>
+                <Time ms=user.created_at />
+            </td>
+            <td class="actions">{can_reset.then(|| view! { <ResetButton user /> })} <ActivationButton user /></td>
         </tr>
     }
     .into_any()
@@ -140,7 +141,9 @@ fn ActivationButton<'a>(user: &'a User) -> AnyView {
     });
     view! {
         <form method="post" action=paths::accounts::USER.with(user.id) data-inline data-confirm=question>
-            <button name="active" value=(!user.active).to_string()>{label}</button>
+            <button name="active" value=(!user.active).to_string()>
+                {label}
+            </button>
         </form>
     }
     .into_any()

@@ -59,10 +59,7 @@ fn SignInForm(back: String) -> AnyView {
         <form class="card narrow stack" method="post" action=paths::accounts::SIGN_IN data-inline>
             <h1>{t!("Sign in", "登录")}</h1>
             <HiddenField name="back" value=back />
-            <label>
-                {t!("Name", "用户名")}
-                <input name="name" required autofocus autocomplete="username" />
-            </label>
+            <label>{t!("Name", "用户名")} <input name="name" required autofocus autocomplete="username" /></label>
             <label>
                 {t!("Password", "密码")}
                 <input name="password" type="password" required autocomplete="current-password" />

@@ -46,7 +46,11 @@ pub async fn revoke(visit: Visit, Id(user): Id, Fields(form): Fields<Revocation>
 #[component]
 pub fn NewTokenForm() -> AnyView {
     let traces_only = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
-        view! { <Checkbox name="traces_only" checked=false>{t!("Can only send traces", "只能发送轨迹")}</Checkbox> }
+        view! {
+            <Checkbox name="traces_only" checked=false>
+                {t!("Can only send traces", "只能发送轨迹")}
+            </Checkbox>
+        }
     });
     view! {
         <form class="row end" method="post" action=paths::accounts::TOKENS data-inline>
@@ -90,12 +94,16 @@ fn TokenRow(token: Token, back: &'static str) -> AnyView {
         <tr>
             <td>{token.name}</td>
             <td>{scope}</td>
-            <td><Time ms=token.created_at /></td>
+            <td>
+                <Time ms=token.created_at />
+            </td>
             <td>{last_used}</td>
             <td class="actions">
                 <form method="post" action=paths::accounts::REVOKE_TOKEN.with(token.user_id) data-inline>
                     <HiddenField name="back" value=back />
-                    <button name="token" value=token.id>{t!("Revoke", "吊销")}</button>
+                    <button name="token" value=token.id>
+                        {t!("Revoke", "吊销")}
+                    </button>
                 </form>
             </td>
         </tr>

@@ -28,7 +28,9 @@ fn ArchiveTable(things: Vec<(Thing, Phrase)>) -> AnyView {
             "在队列、轮次、评分标准、运行、任务集、案例或评分者的页面选择“管理…”，即可将其归档到这里。"
         );
         return view! {
-            <EmptyState title=t!("Nothing is archived", "没有已归档的内容")><p>{advice}</p></EmptyState>
+            <EmptyState title=t!("Nothing is archived", "没有已归档的内容")>
+                <p>{advice}</p>
+            </EmptyState>
         }
         .into_any();
     }
@@ -36,9 +38,13 @@ fn ArchiveTable(things: Vec<(Thing, Phrase)>) -> AnyView {
     let rows = things.into_iter().map(|(thing, name)| {
         view! {
             <tr>
-                <td><a href=thing.path()>{say(&name)}</a></td>
+                <td>
+                    <a href=thing.path()>{say(&name)}</a>
+                </td>
                 <td>{name_of(thing.kind)}</td>
-                <td class="actions"><ActForm thing=&thing verb=Verb::Restore /></td>
+                <td class="actions">
+                    <ActForm thing=&thing verb=Verb::Restore />
+                </td>
             </tr>
         }
     });

@@ -28,8 +28,10 @@ fn ManagePage<'a>(managed: &'a Managed) -> AnyView {
     view! {
         <div class="stack manage">
             <h1>
-                <a href=managed.path.clone()>{say(&managed.name)}</a> " "
-                <span class="badge">{name_of(managed.thing.kind)}</span> " "
+                <a href=managed.path.clone()>{say(&managed.name)}</a>
+                " "
+                <span class="badge">{name_of(managed.thing.kind)}</span>
+                " "
                 {state.map(|state| view! { <span class="badge warning">{state}</span> })}
             </h1>
             {(!managed.is_built_in).then(|| view! { <Renaming thing=managed.thing.clone() name=say(&managed.name) /> })}
@@ -66,8 +68,7 @@ fn Renaming(thing: Thing, name: String) -> AnyView {
         <Section title=t!("Rename", "重命名") explanation>
             <ActForm thing=&thing verb=Verb::Rename seen=name.clone()>
                 <label class="grow">
-                    {t!("Name", "名称")}
-                    <input name="name" value=name required maxlength="200" />
+                    {t!("Name", "名称")} <input name="name" value=name required maxlength="200" />
                 </label>
             </ActForm>
         </Section>
@@ -87,7 +88,12 @@ fn Closing<'a>(managed: &'a Managed) -> AnyView {
     } else {
         view! { <Offer thing verb=Verb::Close outlook=&managed.archiving /> }.into_any()
     };
-    view! { <Section title=t!("Close", "关闭") explanation>{action}</Section> }.into_any()
+    view! {
+        <Section title=t!("Close", "关闭") explanation>
+            {action}
+        </Section>
+    }
+    .into_any()
 }
 
 #[component]
@@ -108,7 +114,12 @@ fn Archiving<'a>(managed: &'a Managed) -> AnyView {
     } else {
         view! { <Offer thing verb=Verb::Archive outlook=&managed.archiving /> }.into_any()
     };
-    view! { <Section title=t!("Archive", "归档") explanation>{action}</Section> }.into_any()
+    view! {
+        <Section title=t!("Archive", "归档") explanation>
+            {action}
+        </Section>
+    }
+    .into_any()
 }
 
 #[component]
@@ -127,7 +138,17 @@ fn Deleting<'a>(managed: &'a Managed) -> AnyView {
     let offer = view! { <Offer thing verb=Verb::Delete outlook=&managed.deleting /> };
     let only_some = (thing.kind == ThingKind::Run).then(|| {
         let path = with_query(paths::archive::REMOVAL, &[("run", &thing.id)]);
-        view! { <p><a href=path>{t!("Delete only some of its trajectories…", "只删除其中部分轨迹…")}</a></p> }
+        view! {
+            <p>
+                <a href=path>{t!("Delete only some of its trajectories…", "只删除其中部分轨迹…")}</a>
+            </p>
+        }
     });
-    view! { <Section title=t!("Delete", "删除") explanation>{offer} {only_some}</Section> }.into_any()
+    view! {
+        <Section title=t!("Delete", "删除") explanation>
+            {offer}
+            {only_some}
+        </Section>
+    }
+    .into_any()
 }

@@ -87,7 +87,9 @@ fn DryRun(removed: Removed) -> AnyView {
     );
     view! {
         <SeenField shown=fingerprint />
-        <p><b>{summary}</b></p>
+        <p>
+            <b>{summary}</b>
+        </p>
         {(!losses.0.is_empty()).then(|| view! { <p>{t!("These go with them:", "以下内容将一并删除：")}</p> })}
         <LossList losses />
         <div>

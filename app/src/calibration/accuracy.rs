@@ -62,7 +62,9 @@ fn Introduction(gold: i64, unseen: usize) -> AnyView {
         let label = tf!("Practise ({n} left)", "练习（还剩 {n} 条）", n = count(unseen));
         view! {
             <form method="post" action=paths::calibration::START_PRACTICE data-inline>
-                <button class="primary" autofocus>{label}</button>
+                <button class="primary" autofocus>
+                    {label}
+                </button>
             </form>
         }
     });
@@ -98,7 +100,12 @@ fn ReviewerTable<'a>(report: &'a GoldReport) -> AnyView {
         } else {
             t!("Choose “Practise” to begin.", "选择“练习”即可开始。")
         };
-        return view! { <EmptyState title><p>{advice}</p></EmptyState> }.into_any();
+        return view! {
+            <EmptyState title>
+                <p>{advice}</p>
+            </EmptyState>
+        }
+        .into_any();
     }
     let columns = [
         Column::Text(t!("Reviewer", "评审员")),
@@ -126,7 +133,9 @@ fn ReviewerRow<'a>(reviewer: &'a ReviewerRecord) -> AnyView {
     let path = with_query(paths::calibration::ACCURACY, &[("reviewer", reviewer.id)]);
     view! {
         <tr>
-            <td><a href=path>{reviewer.name.clone()}</a></td>
+            <td>
+                <a href=path>{reviewer.name.clone()}</a>
+            </td>
             <td class="number">{reviewer.reviews.len()}</td>
             <td class="number">{fraction(matched, answers)}</td>
             <td class="number">{offset.map(points)}</td>
@@ -171,8 +180,11 @@ fn Feedback<'a>(review: &'a GoldReview, story: &'a Story) -> AnyView {
     view! {
         <section class="stack feedback">
             <h3>
-                <a href=step_path(review.trajectory.id, "")>{trajectory_name(&review.trajectory)}</a> " "
-                <span class="muted"><Time ms=review.submitted_at /></span>
+                <a href=step_path(review.trajectory.id, "")>{trajectory_name(&review.trajectory)}</a>
+                " "
+                <span class="muted">
+                    <Time ms=review.submitted_at />
+                </span>
             </h3>
             <Table columns>{rows}</Table>
         </section>
@@ -204,7 +216,8 @@ fn FeedbackRow<'a>(review: &'a GoldReview, story: &'a Story, pair: &'a (Answer, 
             <td>{say(&criterion.question)}</td>
             <td>{describe(given)}</td>
             <td>
-                <b>{describe(verdict)}</b> " "
+                <b>{describe(verdict)}</b>
+                " "
                 <span class="muted">{missed_level.map(|level| say(&level.anchor))}</span>
                 <p class="lines">{verdict.note.clone()}</p>
             </td>

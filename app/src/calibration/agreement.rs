@@ -25,7 +25,13 @@ pub fn Agreement<'a>(results: &'a RoundResults) -> AnyView {
     ];
     let rows = results.measures.iter().map(|measure| view! { <MeasureRow results measure /> }).collect_view();
     let steps = results.steps.iter().map(|(criterion, agreement)| {
-        view! { <p><b>{say(&criterion.question)}</b> " " {sentences::of_steps(agreement)}</p> }
+        view! {
+            <p>
+                <b>{say(&criterion.question)}</b>
+                " "
+                {sentences::of_steps(agreement)}
+            </p>
+        }
     });
     let method = tf!(
         "From first answers, on items that two or more people answered. Alpha is 1 for perfect agreement and 0 for chance, and depends on the mix of cases. The target is {target}, and counts as met only if the whole interval is above it. Intervals resample whole tasks, and speak for these reviewers only.",
@@ -34,7 +40,9 @@ pub fn Agreement<'a>(results: &'a RoundResults) -> AnyView {
     );
     view! {
         <h2>{t!("Agreement", "一致性")}</h2>
-        <div id="agreement"><Table columns>{rows}</Table></div>
+        <div id="agreement">
+            <Table columns>{rows}</Table>
+        </div>
         {results.gap.as_ref().map(|gap| view! { <GapLine gap target=targets.score_gap /> })}
         {steps.collect_view()}
         <p class="muted">{method}</p>
@@ -58,7 +66,9 @@ fn MeasureRow<'a>(results: &'a RoundResults, measure: &'a Measure) -> AnyView {
                 <p class="muted">{sentences::caveat(&reliability)}</p>
             </td>
             <td class="number percent">{measure.table.percent_agreement().map_or("–".to_owned(), percent)}</td>
-            <td class="number"><a href=items>{measure.table.paired().count()}</a></td>
+            <td class="number">
+                <a href=items>{measure.table.paired().count()}</a>
+            </td>
             <td class="number">{measure.cannot_judge}</td>
             <td class="number">{measure.not_applicable}</td>
         </tr>
@@ -76,7 +86,10 @@ fn Alpha(reliability: Reliability, target: f64) -> AnyView {
     let point = Point { value: alpha, interval };
     view! {
         <div class="row">
-            <span><strong>{format!("{alpha:.3}")}</strong> {range}</span>
+            <span>
+                <strong>{format!("{alpha:.3}")}</strong>
+                {range}
+            </span>
             {interval.is_some().then(|| view! { <Gauge point target /> })}
             {reliability.against(target).map(|standing| view! { <StandingBadge standing /> })}
         </div>
@@ -90,7 +103,8 @@ fn GapLine<'a>(gap: &'a ScoreGap, target: f64) -> AnyView {
     view! {
         <p id="gap">
             <b>{t!("Score gap. ", "评分差距。")}</b>
-            {sentences::of_gap(gap, target)} " "
+            {sentences::of_gap(gap, target)}
+            " "
             {standing.map(|standing| view! { <StandingBadge standing /> })}
         </p>
     }
@@ -101,6 +115,10 @@ fn GapLine<'a>(gap: &'a ScoreGap, target: f64) -> AnyView {
 fn StandingBadge(standing: Standing) -> AnyView {
     let meets = standing == Standing::Meets;
     let misses = standing == Standing::Misses;
-    view! { <span class="badge standing" class:good=meets class:warning=misses>{name_of(standing)}</span> }
-        .into_any()
+    view! {
+        <span class="badge standing" class:good=meets class:warning=misses>
+            {name_of(standing)}
+        </span>
+    }
+    .into_any()
 }

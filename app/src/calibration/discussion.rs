@@ -79,7 +79,9 @@ fn NothingToDiscuss(worklist: Worklist) -> AnyView {
     view! {
         <h1>{worklist.name}</h1>
         <EmptyState title=t!("There is nothing to discuss", "没有需要讨论的分歧")>
-            <a class="button" href=back>{t!("Back to the result", "返回结果")}</a>
+            <a class="button" href=back>
+                {t!("Back to the result", "返回结果")}
+            </a>
         </EmptyState>
     }
     .into_any()
@@ -149,9 +151,23 @@ fn StepsAround<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
                 </span>
                 <a href=path_to(&item.question.span)>{t!("Open the whole record", "打开完整记录")}</a>
             </div>
-            {earlier.map(|path| view! { <a class="button" href=path>{t!("Earlier steps", "更早的步骤")}</a> })}
+            {earlier
+                .map(|path| {
+                    view! {
+                        <a class="button" href=path>
+                            {t!("Earlier steps", "更早的步骤")}
+                        </a>
+                    }
+                })}
             <Excerpt record nodes=&unfolded[start..end] />
-            {later.map(|path| view! { <a class="button" href=path>{t!("Later steps", "之后的步骤")}</a> })}
+            {later
+                .map(|path| {
+                    view! {
+                        <a class="button" href=path>
+                            {t!("Later steps", "之后的步骤")}
+                        </a>
+                    }
+                })}
         </section>
     }
     .into_any()

@@ -60,11 +60,12 @@ fn ItemsPage(
     let badges = levels.chain(filter.rater.clone()).map(|name| view! { <span class="badge">{name}</span> });
     let address = |page| ItemFilter { page: Some(page), ..filter.clone() }.path(&results);
     view! {
-        <h1><a href=worklist.results_path()>{worklist.name.clone()}</a> " · " {title}</h1>
-        <h2 class="row">
-            {tf!("Items: {n}", "条目：{n} 个", n = total)}
-            {badges.collect_view()}
-        </h2>
+        <h1>
+            <a href=worklist.results_path()>{worklist.name.clone()}</a>
+            " · "
+            {title}
+        </h1>
+        <h2 class="row">{tf!("Items: {n}", "条目：{n} 个", n = total)} {badges.collect_view()}</h2>
         {shown.iter().map(|discussed| view! { <ItemCard worklist discussed /> }).collect_view()}
         <Pager page=page.into() pages={total.div_ceil(PER_PAGE) as i64} address />
     }
@@ -81,7 +82,8 @@ pub fn QuestionLine<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
     };
     view! {
         <p>
-            <a href=review_path(discussed.trajectory.id, Some(worklist), span)>{place}</a> " · "
+            <a href=review_path(discussed.trajectory.id, Some(worklist), span)>{place}</a>
+            " · "
             <b>{say(&discussed.criterion.question)}</b>
         </p>
     }
@@ -96,21 +98,27 @@ pub fn ItemCard<'a>(worklist: &'a Worklist, discussed: &'a Discussed) -> AnyView
     let open = is_split.then(|| {
         let topic = Topic { trajectory: trajectory.id, question: item.question.clone() };
         let path = discussion_path(worklist.id, Some(&topic));
-        view! { <a class="button controls" href=path>{t!("Open", "打开")}</a> }
+        view! {
+            <a class="button controls" href=path>
+                {t!("Open", "打开")}
+            </a>
+        }
     });
     view! {
         <section class="card disagreement">
             <div class="heading">
                 <h3 class="clip">
-                    {trajectory_name(trajectory)} " "
-                    <span class="muted">{trajectory.summary.task_text.clone()}</span>
+                    {trajectory_name(trajectory)} " " <span class="muted">{trajectory.summary.task_text.clone()}</span>
                 </h3>
                 {open}
             </div>
             <QuestionLine worklist=worklist.id discussed />
             {gist.map(|gist| view! { <p class="gist">{gist}</p> })}
             <ComparedAnswers discussed />
-            {is_split.then(|| view! { <Verdict discussed rubric_version=worklist.rubric_version worklist=Some(worklist.id) /> })}
+            {is_split
+                .then(|| {
+                    view! { <Verdict discussed rubric_version=worklist.rubric_version worklist=Some(worklist.id) /> }
+                })}
         </section>
     }
     .into_any()

@@ -80,7 +80,13 @@ fn BetweenReviewers<'a>(results: &'a RoundResults, measure: &'a Measure) -> AnyV
 #[component]
 fn Leanings<'a>(results: &'a RoundResults, measure: &'a Measure) -> AnyView {
     let items = measure.leanings.iter().map(|leaning| {
-        view! { <li><b>{results.raters[leaning.rater].clone()}</b> " " {sentences::of_leaning(leaning)}</li> }
+        view! {
+            <li>
+                <b>{results.raters[leaning.rater].clone()}</b>
+                " "
+                {sentences::of_leaning(leaning)}
+            </li>
+        }
     });
     view! { <ul class="plain">{items.collect_view()}</ul> }.into_any()
 }

@@ -37,7 +37,9 @@ pub fn Navigator<'a>(results: &'a RoundResults, place: usize, following: Followi
     let undecided = tf!("Without a verdict: {n}", "尚未裁定：{n} 处", n = results.undecided().count());
     view! {
         <header class="row">
-            <h1 class="clip"><a href=results.worklist.results_path()>{results.worklist.name.clone()}</a></h1>
+            <h1 class="clip">
+                <a href=results.worklist.results_path()>{results.worklist.name.clone()}</a>
+            </h1>
             <div data-go="previous" title="K">
                 <MoveButton worklist topic=previous presents label=t!("Previous", "上一处") />
             </div>
@@ -46,7 +48,9 @@ pub fn Navigator<'a>(results: &'a RoundResults, place: usize, following: Followi
                 <MoveButton worklist topic=next presents label=t!("Next", "下一处") />
             </div>
             <span class="muted grow">{undecided}</span>
-            <span class="error" data-offline role="status" hidden>{t!("Reconnecting…", "正在重新连接…")}</span>
+            <span class="error" data-offline role="status" hidden>
+                {t!("Reconnecting…", "正在重新连接…")}
+            </span>
             <LiveState worklist here following />
             {present}
         </header>
@@ -61,7 +65,12 @@ fn MoveButton(worklist: i64, topic: Option<Topic>, presents: bool, label: &'stat
         return view! { <LeadButton worklist topic label /> }.into_any();
     }
     let path = topic.map(|topic| discussion_path(worklist, Some(&topic)));
-    view! { <a class="button" href=path>{label}</a> }.into_any()
+    view! {
+        <a class="button" href=path>
+            {label}
+        </a>
+    }
+    .into_any()
 }
 
 /// Brings everyone to a `topic`. With none, it ends the discussion.
@@ -93,7 +102,9 @@ fn LiveState(worklist: i64, here: Topic, following: Following) -> AnyView {
         .into_any(),
         Following::LedBy(name) => view! {
             <span class="badge good">{tf!("Live: following {name}", "实时：正跟随 {name}")}</span>
-            <a class="button" href=discussion_path(worklist, Some(&here))>{t!("Stop following", "停止跟随")}</a>
+            <a class="button" href=discussion_path(worklist, Some(&here))>
+                {t!("Stop following", "停止跟随")}
+            </a>
         }
         .into_any(),
         Following::Strayed | Following::NobodyPresents => {

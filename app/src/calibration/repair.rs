@@ -59,7 +59,16 @@ pub fn Levels<'a>(worklist: i64, next: &'a RubricVersion, discussed: &'a Discuss
     if !expect_context::<Visit>().actor.has(Role::Lead) {
         return view! {
             <h2>{t!("The levels", "各等级")}</h2>
-            {levels.iter().map(|level| view! { <p><Wording level /></p> }).collect_view()}
+            {levels
+                .iter()
+                .map(|level| {
+                    view! {
+                        <p>
+                            <Wording level />
+                        </p>
+                    }
+                })
+                .collect_view()}
         }
         .into_any();
     }
@@ -80,7 +89,8 @@ fn Wording<'a>(level: &'a Level) -> AnyView {
         view! { <span class="example">{text}</span> }
     });
     view! {
-        <b>{say(&level.name)}</b> " "
+        <b>{say(&level.name)}</b>
+        " "
         <span class="anchor">{say(&level.anchor)}</span>
         {example}
     }
@@ -93,11 +103,17 @@ fn LevelRepair<'a>(worklist: i64, criterion: &'a str, level: &'a Level, gist: St
     let Level { anchor, example, .. } = level.clone();
     view! {
         <details class="repair" data-level=level.key.clone()>
-            <summary><Wording level /></summary>
+            <summary>
+                <Wording level />
+            </summary>
             <div class="stack">
                 <RepairForm worklist criterion level label=t!("Reword the anchor", "改写判定依据")>
                     <SeenField shown=&anchor />
-                    <TextAreaField label=t!("Anchor, in English", "判定依据（英文）") name="en" text=anchor.en />
+                    <TextAreaField
+                        label=t!("Anchor, in English", "判定依据（英文）")
+                        name="en"
+                        text=anchor.en
+                    />
                     <TextAreaField
                         label=t!(
                             "Anchor, in Chinese. If you change only one, everyone reads that one",
@@ -107,7 +123,12 @@ fn LevelRepair<'a>(worklist: i64, criterion: &'a str, level: &'a Level, gist: St
                         text=anchor.zh
                     />
                 </RepairForm>
-                <RepairForm worklist criterion level label=t!("Pin as this level's example", "设为该等级的示例")>
+                <RepairForm
+                    worklist
+                    criterion
+                    level
+                    label=t!("Pin as this level's example", "设为该等级的示例")
+                >
                     <SeenField shown=example />
                     <TextAreaField
                         label=t!("This step, as reviewers will read it", "此步骤（评审员将看到的文字）")
@@ -135,7 +156,9 @@ fn RepairForm<'a>(
             <HiddenField name="level" value=&level.key />
             <HiddenField name="back" value={expect_context::<Visit>().here} />
             {children()}
-            <div><button>{label}</button></div>
+            <div>
+                <button>{label}</button>
+            </div>
         </form>
     }
     .into_any()
@@ -153,8 +176,12 @@ pub fn RubricDraft<'a>(next: &'a NextRubric) -> AnyView {
     view! {
         <section id="draft" class="stack">
             <div class="heading">
-                <h2>{tf!("What changes in {rubric}", "{rubric} 中的改动", rubric = rubric_title(&next.version))}</h2>
-                <a class="controls nowrap" href=paths::rubrics::VERSION.with(next.version.id)>{action}</a>
+                <h2>
+                    {tf!("What changes in {rubric}", "{rubric} 中的改动", rubric = rubric_title(&next.version))}
+                </h2>
+                <a class="controls nowrap" href=paths::rubrics::VERSION.with(next.version.id)>
+                    {action}
+                </a>
             </div>
             <RubricDiff changes=&next.changes />
         </section>

@@ -105,7 +105,9 @@ fn StageRow<'a>(stage: &'a Stage) -> AnyView {
                 <a href=results.worklist.path()>{results.worklist.name.clone()}</a>
                 <p class="muted">{rubric_title(&results.rubric)}</p>
             </td>
-            <td><ul class="plain">{alphas.collect_view()}</ul></td>
+            <td>
+                <ul class="plain">{alphas.collect_view()}</ul>
+            </td>
             <td class="number">{results.gap.as_ref().map(|gap| percent(gap.gap))}</td>
             <td>{(!changes.is_empty()).then(|| view! { <RubricDiff changes /> })}</td>
         </tr>

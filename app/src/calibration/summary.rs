@@ -54,7 +54,9 @@ pub async fn show_for_queue(visit: Visit, Id(id): Id) -> Reply {
     let queue = summary.results.worklist.clone();
     Ok(visit.page(phrase!("{name}", "{name}", name = &queue.name), || {
         view! {
-            <h1><a href=queue.path()>{queue.name.clone()}</a></h1>
+            <h1>
+                <a href=queue.path()>{queue.name.clone()}</a>
+            </h1>
             <ResultSummary summary />
         }
     }))
@@ -92,14 +94,17 @@ fn Actions<'a>(summary: &'a Summary) -> AnyView {
         } else {
             t!("Discuss the disagreements", "讨论分歧")
         };
-        view! { <a class="button primary" href=discussion_path(id, None)>{label}</a> }
+        view! {
+            <a class="button primary" href=discussion_path(id, None)>
+                {label}
+            </a>
+        }
     });
     view! {
         <div class="row controls">
-            {discuss}
-            <NextRoundButton summary />
-            <button type="button" data-print>{t!("Print", "打印")}</button>
-            <a class="button" href=paths::calibration::AGREEMENT_CSV.with(id)>
+            {discuss} <NextRoundButton summary /> <button type="button" data-print>
+                {t!("Print", "打印")}
+            </button> <a class="button" href=paths::calibration::AGREEMENT_CSV.with(id)>
                 {t!("Download the figures", "下载统计结果")}
             </a>
         </div>
@@ -111,7 +116,12 @@ fn Actions<'a>(summary: &'a Summary) -> AnyView {
 fn NextRoundButton<'a>(summary: &'a Summary) -> AnyView {
     if let Some(next) = summary.next_round {
         let label = t!("Go to the next round", "前往下一轮");
-        return view! { <a class="button" href=paths::calibration::ROUND.with(next)>{label}</a> }.into_any();
+        return view! {
+            <a class="button" href=paths::calibration::ROUND.with(next)>
+                {label}
+            </a>
+        }
+        .into_any();
     }
     let worklist = &summary.results.worklist;
     if worklist.kind != WorklistKind::Round || !expect_context::<Visit>().actor.has(Role::Lead) {
@@ -146,7 +156,9 @@ fn ReviewerRow<'a>(results: &'a RoundResults, rater: usize) -> AnyView {
     let (abstained, answers) = results.abstentions(rater);
     view! {
         <tr>
-            <td><a href=items>{name}</a></td>
+            <td>
+                <a href=items>{name}</a>
+            </td>
             <td>{leaning.map_or("–".to_owned(), sentences::of_leaning)}</td>
             <td class="number">{fraction(abstained, answers)}</td>
         </tr>
@@ -172,7 +184,11 @@ fn Disagreements<'a>(results: &'a RoundResults, worst: &'a [Discussed]) -> AnyVi
             "These are the worst {WORST}. See all {total}.",
             "以上是最严重的 {WORST} 处。查看全部 {total} 处。"
         );
-        view! { <p><a href=ItemFilter::default().path(results)>{label}</a></p> }
+        view! {
+            <p>
+                <a href=ItemFilter::default().path(results)>{label}</a>
+            </p>
+        }
     });
     view! {
         <h2 id="disagreements">{tf!("Disagreements: {total}", "分歧：{total} 处")}</h2>

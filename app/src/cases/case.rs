@@ -55,14 +55,10 @@ fn CasePage(
     view! {
         <div class="heading">
             <h1>
-                {newest.case_id.clone()} " "
-                <span class="muted">{format!("v{}", shown.version)}</span> " "
+                {newest.case_id.clone()} " " <span class="muted">{format!("v{}", shown.version)}</span> " "
                 <StateBadge state />
             </h1>
-            <div class="row">
-                {source}
-                {is_lead.then(|| view! { <ManageLink thing is_archived /> })}
-            </div>
+            <div class="row">{source} {is_lead.then(|| view! { <ManageLink thing is_archived /> })}</div>
         </div>
         <Duplicates alike=near_duplicates />
         {is_unmatched.then(|| view! { <UnmatchedNotice /> })}
@@ -99,7 +95,14 @@ fn EditForm(newest: Case, text: CaseText, is_lead: bool) -> AnyView {
             <SeenField shown=newest.text />
             <fieldset class="stack" disabled=!is_lead>
                 <CaseTextFields text />
-                {is_lead.then(|| view! { <div><button class="primary">{label}</button></div> })}
+                {is_lead
+                    .then(|| {
+                        view! {
+                            <div>
+                                <button class="primary">{label}</button>
+                            </div>
+                        }
+                    })}
             </fieldset>
         </form>
     }
@@ -112,9 +115,13 @@ fn Versions(versions: Vec<Case>) -> AnyView {
         let path = with_query(&paths::cases::CASE.with(case.id), &[("version", case.version)]);
         view! {
             <li>
-                <a href=path>{format!("v{}", case.version)}</a> " "
-                {case.author} " "
-                <span class="muted"><Time ms=case.changed_at /></span>
+                <a href=path>{format!("v{}", case.version)}</a>
+                " "
+                {case.author}
+                " "
+                <span class="muted">
+                    <Time ms=case.changed_at />
+                </span>
             </li>
         }
     });

@@ -75,10 +75,7 @@ fn FilterForm(filter: CaseFilter) -> AnyView {
     let any = t!("Any", "全部");
     view! {
         <form class="row end" action=paths::cases::LIST role="search" aria-label=t!("Filter", "筛选")>
-            <label class="grow">
-                {t!("Search", "搜索")}
-                <input type="search" name="text" value=text />
-            </label>
+            <label class="grow">{t!("Search", "搜索")} <input type="search" name="text" value=text /></label>
             <OptionalSelect label=t!("Kind", "类别") name="case_kind" chosen=case_kind none=any />
             <TextField label=t!("Failure category", "失败类别") name="category" value=category />
             <OptionalSelect label=t!("Severity", "严重程度") name="severity" chosen=severity none=any />
@@ -119,14 +116,18 @@ fn CaseRow(case: Case, state: CaseState, is_unmatched: bool) -> AnyView {
             <td class="task">
                 <div>
                     <a href=paths::cases::CASE.with(case.id)>
-                        <b>{case.case_id}</b> " " {opening(&case.text.task, 200)}
+                        <b>{case.case_id}</b>
+                        " "
+                        {opening(&case.text.task, 200)}
                     </a>
                 </div>
             </td>
             <td class="nowrap">{name_of(case.text.kind)}</td>
             <td class="nowrap">{opening(&case.text.failure_category, 40)}</td>
             <td class="nowrap">{case.text.severity.map(name_of)}</td>
-            <td><StateBadge state /></td>
+            <td>
+                <StateBadge state />
+            </td>
             <td class="nowrap">{case.regression.then_some(t!("✓ Yes", "✓ 是"))} " " {warning}</td>
         </tr>
     }
@@ -137,7 +138,9 @@ fn CaseRow(case: Case, state: CaseState, is_unmatched: bool) -> AnyView {
 fn NoMatches() -> AnyView {
     view! {
         <EmptyState title=t!("Nothing matches", "没有匹配的案例")>
-            <a class="button" href=paths::cases::LIST>{t!("Clear the filter", "清除筛选")}</a>
+            <a class="button" href=paths::cases::LIST>
+                {t!("Clear the filter", "清除筛选")}
+            </a>
         </EmptyState>
     }
     .into_any()
@@ -153,7 +156,9 @@ fn NoCases() -> AnyView {
     view! {
         <EmptyState title=t!("No cases yet", "还没有案例")>
             <p>{advice}</p>
-            <a class="button" href=reviewed>{t!("Reviewed trajectories", "已评审的轨迹")}</a>
+            <a class="button" href=reviewed>
+                {t!("Reviewed trajectories", "已评审的轨迹")}
+            </a>
         </EmptyState>
     }
     .into_any()

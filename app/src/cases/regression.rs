@@ -66,7 +66,10 @@ fn Condition(condition: CaseCondition, holds: bool, task_link: Option<String>) -
         if holds { ("✓", t!("Met", "已满足")) } else { ("○", t!("Not met", "未满足")) };
     view! {
         <li>
-            <span class="outcome" class:passed=holds role="img" aria-label=state>{sign}</span> " "
+            <span class="outcome" class:passed=holds role="img" aria-label=state>
+                {sign}
+            </span>
+            " "
             {name_of(condition)}
             <span class="muted">{(!holds).then(|| view! { <Advice condition task_link /> })}</span>
         </li>
@@ -148,9 +151,13 @@ pub fn LaterRuns(task: String, runs: Vec<(TaskHistory, CaseState)>) -> AnyView {
         let trials = Filter { run: Some(run.clone()), task: Some(task.clone()), ..Filter::default() };
         view! {
             <tr>
-                <td><a href=list_path(&trials)>{run}</a></td>
+                <td>
+                    <a href=list_path(&trials)>{run}</a>
+                </td>
                 <td class="number">{format!("{}/{}", tally.passed, tally.trials)}</td>
-                <td><StateBadge state /></td>
+                <td>
+                    <StateBadge state />
+                </td>
             </tr>
         }
     });

@@ -9,6 +9,10 @@ use crate::ui::language::name_of;
 pub fn StateBadge(state: CaseState) -> AnyView {
     let is_good = matches!(state, CaseState::Fixed | CaseState::Passing);
     let is_broken = state == CaseState::BrokenAgain;
-    view! { <span class="badge" class:good=is_good class:warning=is_broken>{name_of(state)}</span> }
-        .into_any()
+    view! {
+        <span class="badge" class:good=is_good class:warning=is_broken>
+            {name_of(state)}
+        </span>
+    }
+    .into_any()
 }

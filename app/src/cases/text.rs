@@ -14,8 +14,7 @@ pub fn CaseTextFields(text: CaseText) -> AnyView {
     view! {
         <div class="row end">
             <label>
-                {t!("Kind", "类别")}
-                <select name="kind">
+                {t!("Kind", "类别")} <select name="kind">
                     <KeyedOptions chosen=Some(text.kind) />
                 </select>
             </label>
@@ -29,11 +28,7 @@ pub fn CaseTextFields(text: CaseText) -> AnyView {
         </div>
         <div class="fields">
             <TextAreaField label=t!("Task", "任务") name="task" text=text.task />
-            <TextAreaField
-                label=t!("Input context", "输入上下文")
-                name="input_context"
-                text=text.input_context
-            />
+            <TextAreaField label=t!("Input context", "输入上下文") name="input_context" text=text.input_context />
         </div>
         <Checkbox name="replayable" checked=text.replayable>
             {t!("These two are enough to run it again", "凭以上两项即可重新运行")}
@@ -75,7 +70,10 @@ pub fn Duplicates(alike: Vec<Case>) -> AnyView {
         return ().into_any();
     }
     let links = alike.into_iter().map(|case| {
-        view! { " " <a href=paths::cases::CASE.with(case.id)>{case.case_id}</a> }
+        view! {
+            " "
+            <a href=paths::cases::CASE.with(case.id)>{case.case_id}</a>
+        }
     });
     view! {
         <p class="notice" role="status">

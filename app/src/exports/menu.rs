@@ -36,8 +36,7 @@ pub fn ExportMenu<Q: Serialize>(query: Q, #[prop(optional)] of: Exported) -> Any
         <details class="menu">
             <summary class="button">{t!("Export", "导出")}</summary>
             <div>
-                {links.collect_view()}
-                <hr />
+                {links.collect_view()} <hr />
                 <a href=paths::exports::RECORDS>
                     {t!("Records of past exports, with checksums", "历次导出的记录与校验和")}
                 </a>
@@ -53,7 +52,9 @@ fn ExportLinks(kind: ExportKind, path: String) -> AnyView {
     view! {
         <div class="choice">
             <a href=path>{name_of(kind)}</a>
-            <a class="muted" href=redacted>{t!("Redacted", "脱敏版")}</a>
+            <a class="muted" href=redacted>
+                {t!("Redacted", "脱敏版")}
+            </a>
         </div>
     }
     .into_any()

@@ -34,7 +34,11 @@ pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
 fn RecordsPage(records: Vec<ExportRecord>) -> AnyView {
     let older = records.get(PAGE_SIZE as usize - 1).map(|last| {
         let path = with_query(paths::exports::RECORDS, &[("from", last.id - 1)]);
-        view! { <p><a href=path>{t!("Older", "更早")}</a></p> }
+        view! {
+            <p>
+                <a href=path>{t!("Older", "更早")}</a>
+            </p>
+        }
     });
     view! {
         <h1>{t!("Exports", "导出记录")}</h1>
@@ -51,8 +55,12 @@ fn RecordTable(records: Vec<ExportRecord>) -> AnyView {
             "Choose “Export” on a list, a run, a round or the cases.",
             "在列表、运行、轮次或案例页面选择“导出”。"
         );
-        return view! { <EmptyState title=t!("No exports yet", "还没有导出")><p>{advice}</p></EmptyState> }
-            .into_any();
+        return view! {
+            <EmptyState title=t!("No exports yet", "还没有导出")>
+                <p>{advice}</p>
+            </EmptyState>
+        }
+        .into_any();
     }
     let columns = [
         Column::Text(t!("Record", "记录")),
@@ -74,7 +82,9 @@ fn RecordRow(record: ExportRecord) -> AnyView {
     let checksum = record.sha256.unwrap_or_else(|| t!("Unfinished", "未完成").to_owned());
     view! {
         <tr>
-            <td class="nowrap"><a href=paths::exports::RECORD.with(record.id)>{name}</a></td>
+            <td class="nowrap">
+                <a href=paths::exports::RECORD.with(record.id)>{name}</a>
+            </td>
             <td>{record.by} " " <Time ms=record.started_at /></td>
             <td class="lines">{filter.join(" ")}</td>
             <td>{record.rubric_versions.join(", ")}</td>

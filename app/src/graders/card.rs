@@ -61,10 +61,16 @@ pub fn GraderCard<'a>(report: &'a GraderReport, run: Option<&'a str>) -> AnyView
                 {manage}
             </div>
             <p>
-                <a href=links.to(Said::Anything, Said::Anything)>
+                <a href=links
+                    .to(
+                        Said::Anything,
+                        Said::Anything,
+                    )>
                     {tf!("Passed or failed by it: {n}", "由它判定的轨迹：{n} 条", n = count(report.labelled))}
                 </a>
-                {tf!(". With a verdict from people too: {n}.", "。同时有人工结论的：{n} 条。", n = count(compared))}
+                {tf!(
+                    ". With a verdict from people too: {n}.", "。同时有人工结论的：{n} 条。", n = count(compared)
+                )}
             </p>
             {(compared > 0).then(|| view! { <AgainstPeople report links=&links /> })}
             <CriterionTable criteria=report.criteria.clone() />
@@ -85,9 +91,21 @@ fn AgainstPeople<'a>(report: &'a GraderReport, links: &'a Links) -> AnyView {
             value=share(table.precision())
             link=links.to(Said::Failed, Said::PassedOrFailed)
         />
-        <Figure name=t!("Recall on failures", "失败的召回率") value=share(table.recall()) link=links.to(Said::Anything, Said::Failed) />
-        <Figure name=t!("False passes", "误判通过") value=count(table.false_passes) link=links.to(Said::Passed, Said::Failed) />
-        <Figure name=t!("False fails", "误判未通过") value=count(table.false_fails) link=links.to(Said::Failed, Said::Passed) />
+        <Figure
+            name=t!("Recall on failures", "失败的召回率")
+            value=share(table.recall())
+            link=links.to(Said::Anything, Said::Failed)
+        />
+        <Figure
+            name=t!("False passes", "误判通过")
+            value=count(table.false_passes)
+            link=links.to(Said::Passed, Said::Failed)
+        />
+        <Figure
+            name=t!("False fails", "误判未通过")
+            value=count(table.false_fails)
+            link=links.to(Said::Failed, Said::Passed)
+        />
     };
     let [precision, recall] = report.intervals.map(|interval| interval.map_or("–".to_owned(), percent_range));
     let note = tf!(
@@ -96,7 +114,9 @@ fn AgainstPeople<'a>(report: &'a GraderReport, links: &'a Links) -> AnyView {
     );
     view! {
         <Figures>{figures}</Figures>
-        <div class="row"><OutcomeMatrix table links /></div>
+        <div class="row">
+            <OutcomeMatrix table links />
+        </div>
         <p class="muted">{note}</p>
     }
     .into_any()
@@ -157,5 +177,12 @@ fn Correction<'a>(queue: &'a Worklist, judged: usize, all: usize, rate: Correcte
             "人工判定的通过率：{estimate}（{range}），基于随机抽取的 {judged} 条。评分者对 {all} 条给出 {by_grader}。校正至少需要 {LABELS_FOR_CORRECTION} 个结论，且其中有与评分者不同的。"
         )
     };
-    view! { <p class="notice"><a href=queue.path()>{queue.name.clone()}</a> " · " {text}</p> }.into_any()
+    view! {
+        <p class="notice">
+            <a href=queue.path()>{queue.name.clone()}</a>
+            " · "
+            {text}
+        </p>
+    }
+    .into_any()
 }

@@ -42,8 +42,9 @@ pub fn ImportLabels(runs: Vec<String>, rubrics: Vec<RubricVersion>) -> AnyView {
             <p>{explanation}</p>
             <div class="row end">
                 <label>
-                    {t!("Given by", "来源")}
-                    <select name="grader_kind"><KeyedOptions chosen={None::<GraderKind>} /></select>
+                    {t!("Given by", "来源")} <select name="grader_kind">
+                        <KeyedOptions chosen={None::<GraderKind>} />
+                    </select>
                 </label>
                 <label>{t!("Name", "名称")} <input name="grader" /></label>
                 <label>{t!("Version", "版本")} <input class="medium" name="grader_version" /></label>
@@ -55,8 +56,9 @@ pub fn ImportLabels(runs: Vec<String>, rubrics: Vec<RubricVersion>) -> AnyView {
                     none=Some(t!("Any", "任意"))
                 />
                 <label>
-                    {t!("Rubric", "评分标准")}
-                    <select name="rubric_version_id"><RubricOptions versions=rubrics /></select>
+                    {t!("Rubric", "评分标准")} <select name="rubric_version_id">
+                        <RubricOptions versions=rubrics />
+                    </select>
                 </label>
                 <label>{t!("File", "文件")} <input type="file" name="files" required /></label>
                 <button class="primary">{t!("Import", "导入")}</button>
@@ -77,8 +79,7 @@ pub fn PlacingForm(labels: UnplacedLabels) -> AnyView {
     let choice = (!versions.is_empty()).then(|| {
         view! {
             <label>
-                {t!("Their rubric", "所属评分标准")}
-                <select name="version" required>
+                {t!("Their rubric", "所属评分标准")} <select name="version" required>
                     <option value="">"–"</option>
                     <RubricOptions versions />
                 </select>

@@ -47,7 +47,11 @@ fn GradersPage(
     archived: usize,
 ) -> AnyView {
     let imported = (imported != LabelsImported::default()).then(|| {
-        view! { <p class="notice" role="status">{say(&imported.sentence())}</p> }
+        view! {
+            <p class="notice" role="status">
+                {say(&imported.sentence())}
+            </p>
+        }
     });
     let cards = reports.iter().map(|report| view! { <GraderCard report run=run.as_deref() /> });
     view! {
@@ -86,9 +90,10 @@ fn SampleAdvice(run: Option<String>) -> AnyView {
     view! {
         <p class="muted">
             {caution}
-            <a href=with_query(paths::queues::NEW, &query)>
-                {t!("have people review a random sample.", "让评审员评审一份随机样本。")}
-            </a>
+            <a href=with_query(
+                paths::queues::NEW,
+                &query,
+            )>{t!("have people review a random sample.", "让评审员评审一份随机样本。")}</a>
         </p>
     }
     .into_any()

@@ -59,8 +59,12 @@ fn UploadForm(always_redacts: bool) -> AnyView {
     let redaction = if always_redacts {
         view! { <span class="badge">{t!("Everything is redacted", "所有内容均会脱敏")}</span> }.into_any()
     } else {
-        view! { <Checkbox name="redact" checked=false>{t!("Redact before storing", "保存前脱敏")}</Checkbox> }
-            .into_any()
+        view! {
+            <Checkbox name="redact" checked=false>
+                {t!("Redact before storing", "保存前脱敏")}
+            </Checkbox>
+        }
+        .into_any()
     };
     let explanation = t!(
         "Step logs, chat messages, benchmark results, coding agents' sessions and OpenTelemetry traces, plain or as .gz or .zip. The format is found from the content, and importing again adds nothing.",
@@ -147,8 +151,12 @@ fn ImportRow(import: Import) -> AnyView {
     };
     view! {
         <tr>
-            <td class="clip"><a href=paths::imports::IMPORT.with(import.id)>{import.name}</a></td>
-            <td><Time ms=import.started_at /></td>
+            <td class="clip">
+                <a href=paths::imports::IMPORT.with(import.id)>{import.name}</a>
+            </td>
+            <td>
+                <Time ms=import.started_at />
+            </td>
             <td>{import.actor}</td>
             <td class="number">{trajectories}</td>
             <td class="number">{new}</td>

@@ -39,7 +39,9 @@ fn ProblemRow<'a>(finding: &'a Finding) -> AnyView {
     let link = trajectory.map(|id| view! { <a href=step_path(id, span)>{t!("Show", "查看")}</a> });
     view! {
         <tr>
-            <td class="nowrap" class:error=problem.kind.damages()>{name_of(problem.kind)}</td>
+            <td class="nowrap" class:error=problem.kind.damages()>
+                {name_of(problem.kind)}
+            </td>
             <td class="lines">{say(&problem.message)}</td>
             <td class="actions">{link}</td>
         </tr>
@@ -57,5 +59,12 @@ pub fn WholenessStatement<'a>(wholeness: &'a Wholeness) -> AnyView {
     } else {
         t!("Not known yet.", "尚不可知。")
     };
-    view! { <p><b>{answer}</b> " " {say(&Phrase::sentences(&wholeness.reasons()))}</p> }.into_any()
+    view! {
+        <p>
+            <b>{answer}</b>
+            " "
+            {say(&Phrase::sentences(&wholeness.reasons()))}
+        </p>
+    }
+    .into_any()
 }

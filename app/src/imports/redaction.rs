@@ -68,7 +68,11 @@ fn RedactionPage(redaction: Redaction, is_saved: bool) -> AnyView {
 fn RedactionForm(redaction: Redaction, is_saved: bool) -> AnyView {
     let kinds = Sensitive::ALL.iter().map(|&kind| {
         let checked = redaction.kinds.contains(&kind);
-        view! { <Checkbox name="kind" value=kind.key() checked>{name_of(kind)}</Checkbox> }
+        view! {
+            <Checkbox name="kind" value=kind.key() checked>
+                {name_of(kind)}
+            </Checkbox>
+        }
     });
     let patterns = redaction.patterns.iter().cloned().map(|OwnPattern { name, pattern }| {
         view! { <PatternFields name pattern /> }
@@ -91,11 +95,20 @@ fn RedactionForm(redaction: Redaction, is_saved: bool) -> AnyView {
                 <PatternFields />
             </fieldset>
             <Checkbox name="always" checked=redaction.always>
-                {t!("Redact everything that arrives, live traces too", "对所有新到的内容脱敏，包括实时轨迹")}
+                {t!(
+                    "Redact everything that arrives, live traces too", "对所有新到的内容脱敏，包括实时轨迹"
+                )}
             </Checkbox>
             <div class="row">
                 <button class="primary">{t!("Save", "保存")}</button>
-                {is_saved.then(|| view! { <span class="saved" role="status">{t!("Saved", "已保存")}</span> })}
+                {is_saved
+                    .then(|| {
+                        view! {
+                            <span class="saved" role="status">
+                                {t!("Saved", "已保存")}
+                            </span>
+                        }
+                    })}
             </div>
         </form>
     }

@@ -33,7 +33,9 @@ fn PreviewPage(replaced: Vec<Replaced>, unread: Vec<Finding>) -> AnyView {
     view! {
         <div class="heading">
             <h1>{t!("Redaction preview", "脱敏预览")}</h1>
-            <a class="button" href=paths::imports::REDACTION>{t!("Back to the settings", "返回设置")}</a>
+            <a class="button" href=paths::imports::REDACTION>
+                {t!("Back to the settings", "返回设置")}
+            </a>
         </div>
         <p class="notice">{summary}</p>
         <ProblemTable findings=&unread />

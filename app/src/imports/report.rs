@@ -40,9 +40,15 @@ fn ReportPage(import: Import, has_list: bool, page: u32) -> AnyView {
     view! {
         <div class="heading">
             <h1 class="clip">{import.name}</h1>
-            <a class="button" href=paths::imports::LIST>{t!("Import more", "继续导入")}</a>
+            <a class="button" href=paths::imports::LIST>
+                {t!("Import more", "继续导入")}
+            </a>
         </div>
-        <p class="muted"><Time ms=import.started_at /> " · " {import.actor}</p>
+        <p class="muted">
+            <Time ms=import.started_at />
+            " · "
+            {import.actor}
+        </p>
         {body}
     }
     .into_any()
@@ -70,8 +76,12 @@ fn RunLinks<'a>(runs: &'a [String]) -> AnyView {
     let links = runs.iter().map(|run| {
         let trajectories = list_path(&Filter { run: Some(run.clone()), ..Filter::default() });
         view! {
-            <a class="button primary" href=trajectories>{tf!("Open {run}", "打开 {run}")}</a>
-            <a class="button" href=run_path(run)>{t!("Its report", "运行报告")}</a>
+            <a class="button primary" href=trajectories>
+                {tf!("Open {run}", "打开 {run}")}
+            </a>
+            <a class="button" href=run_path(run)>
+                {t!("Its report", "运行报告")}
+            </a>
         }
     });
     view! { <div class="row">{links.collect_view()}</div> }.into_any()

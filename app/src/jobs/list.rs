@@ -105,7 +105,11 @@ fn JobRow(job: ListedJob) -> AnyView {
     view! {
         <tr>
             <td class="nowrap">
-                <span class="badge" class:damaged={state == JobState::Failed} class:warning={state == JobState::Cancelled}>
+                <span
+                    class="badge"
+                    class:damaged={state == JobState::Failed}
+                    class:warning={state == JobState::Cancelled}
+                >
                     {name_of(state)}
                 </span>
             </td>

@@ -26,8 +26,12 @@ fn ReviewerAdvice() -> AnyView {
     view! {
         <p>{advice}</p>
         <div class="row">
-            <a class="button" href=paths::trajectories::LIST>{t!("Browse trajectories", "浏览轨迹")}</a>
-            <a class="button" href=paths::calibration::ACCURACY>{t!("Practise on gold", "用金标准练习")}</a>
+            <a class="button" href=paths::trajectories::LIST>
+                {t!("Browse trajectories", "浏览轨迹")}
+            </a>
+            <a class="button" href=paths::calibration::ACCURACY>
+                {t!("Practise on gold", "用金标准练习")}
+            </a>
         </div>
     }
     .into_any()
@@ -42,10 +46,24 @@ fn FirstSteps(has_trajectories: bool, is_admin: bool) -> AnyView {
         t!("Run a calibration round to see how well you agree.", "发起校准轮次，看看大家的判断是否一致。");
     view! {
         <ol>
-            <li><a href=paths::imports::LIST>{import}</a> {has_trajectories.then_some(" ✓")}</li>
-            {is_admin.then(|| view! { <li><a href=paths::accounts::USERS>{invite}</a></li> })}
-            <li><a href=paths::trajectories::LIST>{mark}</a></li>
-            <li><a href=paths::calibration::ROUNDS>{calibrate}</a></li>
+            <li>
+                <a href=paths::imports::LIST>{import}</a>
+                {has_trajectories.then_some(" ✓")}
+            </li>
+            {is_admin
+                .then(|| {
+                    view! {
+                        <li>
+                            <a href=paths::accounts::USERS>{invite}</a>
+                        </li>
+                    }
+                })}
+            <li>
+                <a href=paths::trajectories::LIST>{mark}</a>
+            </li>
+            <li>
+                <a href=paths::calibration::ROUNDS>{calibrate}</a>
+            </li>
         </ol>
     }
     .into_any()

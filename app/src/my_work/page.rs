@@ -66,7 +66,12 @@ fn MyWork(
 fn DiscussionNotice<'a>(worklist: &'a Worklist, lead: String) -> AnyView {
     let name = &worklist.name;
     let text = tf!("Join {lead} in the live discussion of {name}", "加入 {lead} 主持的“{name}”实时讨论");
-    view! { <p class="notice"><a href=discussion_path(worklist.id, None)>{text}</a></p> }.into_any()
+    view! {
+        <p class="notice">
+            <a href=discussion_path(worklist.id, None)>{text}</a>
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
@@ -75,7 +80,12 @@ fn DisputesNotice(disputes: i64) -> AnyView {
         "Reviewers differ on whether these passed, and you decide: {disputes}",
         "评审员对是否通过有分歧、待你裁定的轨迹：{disputes} 条"
     );
-    view! { <p class="notice"><a href=list_path(&disputed())>{text}</a></p> }.into_any()
+    view! {
+        <p class="notice">
+            <a href=list_path(&disputed())>{text}</a>
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
@@ -83,7 +93,12 @@ fn StalledNotice<'a>(worklist: &'a Worklist) -> AnyView {
     let name = &worklist.name;
     let text =
         tf!("“{name}” has stalled: nobody may take what is left", "“{name}”已停滞：剩余的轨迹无人可领取");
-    view! { <p class="notice caution"><a href=worklist.path()>{text}</a></p> }.into_any()
+    view! {
+        <p class="notice caution">
+            <a href=worklist.path()>{text}</a>
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
@@ -92,11 +107,10 @@ fn WorklistCard<'a>(status: &'a WorklistStatus) -> AnyView {
     view! {
         <section class="card stack">
             <p class="muted">{format!("{} · {}", name_of(worklist.kind), rubric_title(rubric))}</p>
-            <h2><a href=worklist.path()>{worklist.name.clone()}</a></h2>
-            <div class="heading">
-                {own.map(|progress| view! { <ProgressBar progress /> })}
-                <NextButton status />
-            </div>
+            <h2>
+                <a href=worklist.path()>{worklist.name.clone()}</a>
+            </h2>
+            <div class="heading">{own.map(|progress| view! { <ProgressBar progress /> })} <NextButton status /></div>
         </section>
     }
     .into_any()

@@ -63,19 +63,21 @@ fn AddForm(selection: Selection, queues: Vec<WorklistStatus>, users: Vec<User>) 
             <SelectionFields selection=&selection />
             <div class="row">
                 <label>
-                    {t!("Queue", "队列")}
-                    <select name="queue"><Options choices=queues.collect() /></select>
+                    {t!("Queue", "队列")} <select name="queue">
+                        <Options choices=queues.collect() />
+                    </select>
                 </label>
                 <label>
-                    {t!("Assign to", "指派给")}
-                    <select name="assignee">
+                    {t!("Assign to", "指派给")} <select name="assignee">
                         <option value="">{t!("Whoever asks next", "下一位领取者")}</option>
                         <Options choices=people.collect() />
                     </select>
                 </label>
             </div>
             <p class="muted">{explanation}</p>
-            <div><button class="primary">{t!("Add", "加入")}</button></div>
+            <div>
+                <button class="primary">{t!("Add", "加入")}</button>
+            </div>
         </form>
     }
     .into_any()

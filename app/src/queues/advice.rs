@@ -17,7 +17,9 @@ pub fn HowToStart(title: &'static str) -> AnyView {
     view! {
         <EmptyState title>
             <p>{advice}</p>
-            <a class="button primary" href=paths::trajectories::LIST>{t!("Choose trajectories", "选择轨迹")}</a>
+            <a class="button primary" href=paths::trajectories::LIST>
+                {t!("Choose trajectories", "选择轨迹")}
+            </a>
         </EmptyState>
     }
     .into_any()
@@ -44,8 +46,7 @@ pub fn SuggestionForm(size: usize, run: Option<String>, runs: Vec<String>) -> An
                 {t!(
                     "Unreviewed trajectories, varied by task, outcome and flag. ",
                     "未评审的轨迹，任务、结果和可疑标记尽量多样。"
-                )}
-                <a href=paths::trajectories::LIST>{t!("Or pick them yourself.", "也可以自行挑选。")}</a>
+                )} <a href=paths::trajectories::LIST>{t!("Or pick them yourself.", "也可以自行挑选。")}</a>
             </p>
         </form>
     }
@@ -74,5 +75,11 @@ pub fn RoundSizeNotice(tasks: usize) -> AnyView {
         ),
     };
     let size = tf!("Different tasks: {tasks}. ", "不同的任务：{tasks} 个。");
-    view! { <p class="notice" id="size">{size} {advice}</p> }.into_any()
+    view! {
+        <p class="notice" id="size">
+            {size}
+            {advice}
+        </p>
+    }
+    .into_any()
 }

@@ -137,7 +137,9 @@ fn WidenForm<'a>(queue: i64, share: f64, failure: &'a Phrase, times: usize) -> A
         <form class="notice row" method="post" action=paths::queues::WIDEN.with(queue) data-inline>
             {text}
             <HiddenField name="share" value=wider.to_string() />
-            <button>{tf!("Widen the sample to {share}", "将抽查比例扩大到 {share}", share = percent(wider))}</button>
+            <button>
+                {tf!("Widen the sample to {share}", "将抽查比例扩大到 {share}", share = percent(wider))}
+            </button>
             <a href=format!("{}#own", paths::screening::RULES)>{t!("Write a rule for it", "为它写一条规则")}</a>
         </form>
     }

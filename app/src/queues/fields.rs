@@ -107,8 +107,9 @@ pub fn RubricField(rubrics: Vec<RubricVersion>, draws: bool) -> AnyView {
     let choices = rubrics.iter().map(choice).collect();
     view! {
         <label>
-            {t!("Rubric", "评分标准")}
-            <select name="rubric_version"><Options choices /></select>
+            {t!("Rubric", "评分标准")} <select name="rubric_version">
+                <Options choices />
+            </select>
         </label>
     }
     .into_any()
@@ -157,7 +158,9 @@ pub fn DrawFields(filter: Filter, total: usize, top_percent: Option<f64>) -> Any
     );
     view! {
         <fieldset>
-            <legend><a href=list_path(&filter)>{legend}</a></legend>
+            <legend>
+                <a href=list_path(&filter)>{legend}</a>
+            </legend>
             <HiddenField name="draw" value="true" />
             <div class="row end">
                 <PercentField label=t!("Most suspicious %", "最可疑的（%）") name="top_share" share=top_share />

@@ -61,18 +61,21 @@ fn ItemRow(item: WorklistItem, worklist: Option<i64>, can_take_out: bool) -> Any
             <td class="task">
                 <div>
                     <a href=review_path(row.id, worklist, "")>
-                        <b>{trajectory_name(row)}</b> " " {row.summary.task_text.clone()}
+                        <b>{trajectory_name(row)}</b>
+                        " "
+                        {row.summary.task_text.clone()}
                     </a>
                 </div>
             </td>
-            <td class="number"><StepCount row /></td>
-            <td class="number">{item.decision_points}</td>
-            <td><span class=format!("state {}", row.review.key())>{name_of(row.review)}</span></td>
-            <td class="nowrap muted">{drawn}</td>
-            <td class="actions">
-                {item.done.then_some(t!("✓ You submitted", "✓ 你已提交"))}
-                {take_out}
+            <td class="number">
+                <StepCount row />
             </td>
+            <td class="number">{item.decision_points}</td>
+            <td>
+                <span class=format!("state {}", row.review.key())>{name_of(row.review)}</span>
+            </td>
+            <td class="nowrap muted">{drawn}</td>
+            <td class="actions">{item.done.then_some(t!("✓ You submitted", "✓ 你已提交"))} {take_out}</td>
         </tr>
     }
     .into_any()
@@ -86,7 +89,9 @@ fn TakeOutButton(queue: i64, trajectory: i64) -> AnyView {
     );
     view! {
         <form method="post" action=paths::queues::TAKE_OUT.with(queue) data-inline data-confirm=question>
-            <button class="quiet" name="id" value=trajectory>{t!("Take out", "移出")}</button>
+            <button class="quiet" name="id" value=trajectory>
+                {t!("Take out", "移出")}
+            </button>
         </form>
     }
     .into_any()

@@ -76,7 +76,11 @@ fn ListPage(
     let is_of_rounds = kind == WorklistKind::Round;
     let new = (is_lead && (is_of_rounds || !all.is_empty())).then(|| {
         let path = if is_of_rounds { paths::calibration::NEW_ROUND } else { paths::queues::NEW };
-        view! { <a class="button" href=path>{t!("New", "新建")}</a> }
+        view! {
+            <a class="button" href=path>
+                {t!("New", "新建")}
+            </a>
+        }
     });
     let body = if !all.is_empty() {
         view! { <WorklistTable all=&all /> }.into_any()
@@ -84,15 +88,17 @@ fn ListPage(
         view! { <HowToStart title=t!("None yet", "暂无") /> }.into_any()
     } else {
         let advice = t!("A lead can start one.", "负责人可以发起。");
-        view! { <EmptyState title=t!("None yet", "暂无")><p>{advice}</p></EmptyState> }.into_any()
+        view! {
+            <EmptyState title=t!("None yet", "暂无")>
+                <p>{advice}</p>
+            </EmptyState>
+        }
+        .into_any()
     };
     view! {
         <div class="heading">
             <h1>{say(&title)}</h1>
-            <div class="row">
-                {is_lead.then(|| view! { <ArchiveLink archived /> })}
-                {new}
-            </div>
+            <div class="row">{is_lead.then(|| view! { <ArchiveLink archived /> })} {new}</div>
         </div>
         <p class="muted">{say(&purpose)}</p>
         {body}
@@ -118,12 +124,22 @@ pub fn WorklistTable<'a>(all: &'a [WorklistStatus]) -> AnyView {
 fn WorklistRow<'a>(status: &'a WorklistStatus) -> AnyView {
     view! {
         <tr>
-            <td><a href=status.worklist.path()>{status.worklist.name.clone()}</a></td>
-            <td><span class="badge">{stage(status)}</span></td>
+            <td>
+                <a href=status.worklist.path()>{status.worklist.name.clone()}</a>
+            </td>
+            <td>
+                <span class="badge">{stage(status)}</span>
+            </td>
             <td>{rubric_title(&status.rubric)}</td>
-            <td><ProgressBar progress=status.progress /></td>
-            <td><Time ms=status.worklist.created_at /></td>
-            <td class="actions"><NextButton status /></td>
+            <td>
+                <ProgressBar progress=status.progress />
+            </td>
+            <td>
+                <Time ms=status.worklist.created_at />
+            </td>
+            <td class="actions">
+                <NextButton status />
+            </td>
         </tr>
     }
     .into_any()

@@ -110,7 +110,9 @@ fn NewWorklistForm(
             <ReviewerChoices users />
             <DecisionPointFields />
             <HidingFields kind />
-            <div><button class="primary">{t!("Create", "创建")}</button></div>
+            <div>
+                <button class="primary">{t!("Create", "创建")}</button>
+            </div>
         </form>
     }
     .into_any()

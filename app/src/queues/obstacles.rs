@@ -58,7 +58,9 @@ fn StallForm(queue: i64, stalled: usize, has_skips: bool) -> AnyView {
         <form class="notice caution stack" id="stalled" method="post" action=action data-inline>
             <p>{text}</p>
             <div class="row">
-                <a class="button" href="#settings">{t!("Add a reviewer", "添加评审员")}</a>
+                <a class="button" href="#settings">
+                    {t!("Add a reviewer", "添加评审员")}
+                </a>
                 {offer_again}
                 <button name="remedy" value="do_without" data-confirm=question>
                     {t!("Do without those reviews", "放弃这些评审")}

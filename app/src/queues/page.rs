@@ -118,10 +118,7 @@ fn Heading<'a>(status: &'a WorklistStatus, is_archived: bool, reveal_button: Opt
     view! {
         <div class="heading">
             <h1>{status.worklist.name.clone()} " " <span class="badge">{stage(status)}</span></h1>
-            <div class="row">
-                {actions}
-                <NextButton status />
-            </div>
+            <div class="row">{actions} <NextButton status /></div>
         </div>
     }
     .into_any()
@@ -149,7 +146,14 @@ fn Introduction<'a>(status: &'a WorklistStatus) -> AnyView {
             {hides.future.then(|| view! { <span class="badge">{t!("No hindsight", "不看后续")}</span> })}
         </p>
         {(!instructions.is_empty()).then(|| view! { <p class="lines">{instructions}</p> })}
-        {has_finished.then(|| view! { <p class="notice" role="status">{finished}</p> })}
+        {has_finished
+            .then(|| {
+                view! {
+                    <p class="notice" role="status">
+                        {finished}
+                    </p>
+                }
+            })}
         {is_blind_round(status).then(|| view! { <p class="muted">{blind}</p> })}
     }
     .into_any()
@@ -178,7 +182,10 @@ fn ReviewerRow<'a>(status: &'a WorklistStatus, user: &'a User, progress: Progres
         } else {
             t!("Deactivated", "已停用")
         };
-        view! { " " <span class="badge warning">{text}</span> }
+        view! {
+            " "
+            <span class="badge warning">{text}</span>
+        }
     });
     view! {
         <tr>
@@ -207,7 +214,9 @@ fn Skips<'a>(skips: &'a [Skip], items: &'a [WorklistItem]) -> AnyView {
         };
         view! {
             <tr>
-                <td><a href=review_path(skip.trajectory, None, "")>{name}</a></td>
+                <td>
+                    <a href=review_path(skip.trajectory, None, "")>{name}</a>
+                </td>
                 <td>{skip.reviewer.clone()}</td>
                 <td class="lines">{skip.reason.clone()}</td>
             </tr>

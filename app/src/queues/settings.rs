@@ -62,7 +62,9 @@ pub fn SettingsForm<'a>(status: &'a WorklistStatus, users: Vec<User>) -> AnyView
                     text=settings.instructions
                 />
                 <p class="muted">{explanation}</p>
-                <div><button class="primary">{t!("Save", "保存")}</button></div>
+                <div>
+                    <button class="primary">{t!("Save", "保存")}</button>
+                </div>
             </form>
         </details>
     }

@@ -33,21 +33,33 @@ pub fn Header<'a>(
         view! { <a href=conversation_path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> }
     });
     let decide = (is_lead && listed.review == ReviewState::Disputed).then(|| {
-        view! { <button class="primary" data-open="#reviews">{t!("Disputed: decide…", "有分歧：裁定…")}</button> }
+        view! {
+            <button class="primary" data-open="#reviews">
+                {t!("Disputed: decide…", "有分歧：裁定…")}
+            </button>
+        }
     });
     let choose_rubric = (grading.worklist.is_none() && rubrics.len() > 1).then(|| {
         view! { <RubricSelect trajectory versions=rubrics chosen=grading.rubric.id /> }
     });
     let open_reviews = (reviews > 0).then(|| {
         let label = tf!("Reviews ({reviews})", "评审（{reviews}）");
-        view! { <button class="quiet" data-open="#reviews">{label}</button> }
+        view! {
+            <button class="quiet" data-open="#reviews">
+                {label}
+            </button>
+        }
     });
     let is_hidden_for_other_trial = record.hidden.outcome && !listed.hidden.outcome;
     view! {
         <header class="about">
             <details class="task-text">
-                <summary><h1 class="clip">{opening(&task, 300)}</h1></summary>
-                <p class="lines" tabindex="0">{task}</p>
+                <summary>
+                    <h1 class="clip">{opening(&task, 300)}</h1>
+                </summary>
+                <p class="lines" tabindex="0">
+                    {task}
+                </p>
             </details>
             <div class="row facts">
                 <TrialsLink listed />
@@ -112,7 +124,9 @@ fn ProblemsBadge<'a>(record: &'a Record) -> AnyView {
     let details = paths::review::SPAN.with(record.about.id);
     view! {
         <a class="badge" class:damaged=is_damaged data-load="sheet" href=details>
-            {label} " " {record.problems.len()}
+            {label}
+            " "
+            {record.problems.len()}
         </a>
     }
     .into_any()
@@ -128,7 +142,9 @@ fn LeadLinks<'a>(listed: &'a Listed) -> AnyView {
     view! {
         {checkpoints}
         // The island shows it once a review is submitted.
-        <a id="make-case" hidden=!is_reviewed href=new_case>{t!("Make a case", "创建案例")}</a>
+        <a id="make-case" hidden=!is_reviewed href=new_case>
+            {t!("Make a case", "创建案例")}
+        </a>
     }
     .into_any()
 }
@@ -150,15 +166,29 @@ fn Tags(trajectory: i64, tags: Vec<String>) -> AnyView {
     let removal = (!tags.is_empty()).then(|| {
         let buttons = tags.into_iter().map(|tag| {
             let hint = t!("Remove tag", "移除标签");
-            view! { <button class="badge" name="tag" value=tag.clone() title=hint>{tag.clone()} " ×"</button> }
+            view! {
+                <button class="badge" name="tag" value=tag.clone() title=hint>
+                    {tag.clone()}
+                    " ×"
+                </button>
+            }
         });
-        view! { <TagForm trajectory adds=false>{buttons.collect_view()}</TagForm> }
+        view! {
+            <TagForm trajectory adds=false>
+                {buttons.collect_view()}
+            </TagForm>
+        }
     });
     view! {
         {removal}
         <TagForm trajectory adds=true>
-            <input class="new-tag" name="tag" required
-                placeholder=t!("+ tag", "+ 标签") aria-label=t!("Add a tag", "添加标签") />
+            <input
+                class="new-tag"
+                name="tag"
+                required
+                placeholder=t!("+ tag", "+ 标签")
+                aria-label=t!("Add a tag", "添加标签")
+            />
         </TagForm>
     }
     .into_any()

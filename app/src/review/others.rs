@@ -74,12 +74,13 @@ pub fn ReviewsDialog<'a>(story: &'a Story, others: &'a OtherReviews) -> AnyView 
     });
     view! {
         <dialog id="reviews" class="sheet" aria-label=t!("Reviews", "评审")>
-            <form method="dialog"><button>{t!("Close", "关闭")}</button></form>
+            <form method="dialog">
+                <button>{t!("Close", "关闭")}</button>
+            </form>
             <div class="stack">
-                {(!disagreements.is_empty()).then(|| view! { <h2>{t!("For a lead to decide", "由负责人裁定")}</h2> })}
-                {cards.collect_view()}
-                <h2>{t!("Reviews", "评审")}</h2>
-                {sections.collect_view()}
+                {(!disagreements.is_empty())
+                    .then(|| view! { <h2>{t!("For a lead to decide", "由负责人裁定")}</h2> })}
+                {cards.collect_view()} <h2>{t!("Reviews", "评审")}</h2> {sections.collect_view()}
                 {(!by_machines.is_empty()).then(|| view! { <MachineLabels story labels=by_machines /> })}
             </div>
         </dialog>
@@ -95,8 +96,7 @@ fn DisagreementCard<'a>(disagreement: &'a Disagreement) -> AnyView {
     view! {
         <section class="card disagreement">
             <h3>
-                {step.map(|step| tf!("Step {step}: ", "第 {step} 步："))}
-                {say(&discussed.criterion.question)} " "
+                {step.map(|step| tf!("Step {step}: ", "第 {step} 步："))} {say(&discussed.criterion.question)} " "
                 <span class="muted">{rubric_title(rubric)}</span>
             </h3>
             <ComparedAnswers discussed />
@@ -150,7 +150,8 @@ fn AnswerRow<'a>(
             <td class="number">{step}</td>
             <td>{say(&criterion.question)}</td>
             <td>
-                <b>{describe(answer)}</b> " "
+                <b>{describe(answer)}</b>
+                " "
                 <span class="muted">{first}</span>
                 <Reasons trajectory answer step_of />
             </td>

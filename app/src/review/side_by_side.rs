@@ -151,7 +151,14 @@ fn LikenessMark<'a>(row: &'a Row) -> AnyView {
         Likeness::Alone if row.sides[1].is_empty() => ("◂", t!("Only left", "仅左侧")),
         Likeness::Alone => ("▸", t!("Only right", "仅右侧")),
     };
-    view! { <span class="likeness"><span aria-hidden="true">{sign}</span> " " {meaning}</span> }.into_any()
+    view! {
+        <span class="likeness">
+            <span aria-hidden="true">{sign}</span>
+            " "
+            {meaning}
+        </span>
+    }
+    .into_any()
 }
 
 #[component]
@@ -167,7 +174,9 @@ fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
             <span class="step-number">{step}</span>
             <KindIcon kind />
             {spans().any(|span| span.failed).then(|| view! { <FailedIcon /> })}
-            <span class="clip" class:mono=has_calls>{opening(&record.story.gist(step), 160)}</span>
+            <span class="clip" class:mono=has_calls>
+                {opening(&record.story.gist(step), 160)}
+            </span>
         }
     });
     view! { <span class="pair-line">{line}</span> }.into_any()
@@ -179,7 +188,11 @@ fn StepInFull<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
         let n = count(nodes.len() - CHUNK);
         let label = tf!("This step goes on for {n} more spans", "此步骤还有 {n} 个 span");
         let path = step_path(record.about.id, &record.story.nodes[next].span.id);
-        view! { <a class="button" href=path>{label}</a> }
+        view! {
+            <a class="button" href=path>
+                {label}
+            </a>
+        }
     });
     view! {
         <div>

@@ -54,9 +54,12 @@ pub fn Verdict<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Opti
         let verdict = describe(discussed, answer);
         view! {
             <p class="verdict">
-                <b>{tf!("Verdict: {verdict}", "结论：{verdict}")}</b> " · "
-                {name_of(*why)} " · "
-                {by.clone()} " "
+                <b>{tf!("Verdict: {verdict}", "结论：{verdict}")}</b>
+                " · "
+                {name_of(*why)}
+                " · "
+                {by.clone()}
+                " "
                 <span class="lines">{answer.note.clone()}</span>
             </p>
         }
@@ -83,22 +86,19 @@ fn VerdictForm<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Opti
             <HiddenField name="criterion" value=discussed.criterion.key.clone() />
             <HiddenField name="back" value=here />
             <label>
-                {t!("Verdict", "结论")}
-                <select name="value" required>
+                {t!("Verdict", "结论")} <select name="value" required>
                     <option value=""></option>
                     <Options choices=verdict_choices(discussed) chosen />
                 </select>
             </label>
             <label>
-                {t!("Why they differed", "分歧原因")}
-                <select name="why" required>
+                {t!("Why they differed", "分歧原因")} <select name="why" required>
                     <option value=""></option>
                     <KeyedOptions chosen=decision.map(|decision| decision.why) />
                 </select>
             </label>
             <label class="grow">
-                {t!("Note", "备注")}
-                <input name="note" value=decision.map(|decision| decision.answer.note.clone()) />
+                {t!("Note", "备注")} <input name="note" value=decision.map(|decision| decision.answer.note.clone()) />
             </label>
             <button>{t!("Decide", "裁定")}</button>
         </form>

@@ -27,7 +27,9 @@ fn CheckpointsPage(trajectory: Listed, checkpoints: Vec<Checkpoint>) -> AnyView 
     view! {
         <div class="heading">
             <h1>{title} " " <span class="muted">{suite}</span></h1>
-            <a class="button" href=step_path(id, "")>{t!("Back to the trajectory", "返回轨迹")}</a>
+            <a class="button" href=step_path(id, "")>
+                {t!("Back to the trajectory", "返回轨迹")}
+            </a>
         </div>
         <p>{summary.task_text}</p>
         <p class="muted">{explanation}</p>

@@ -16,7 +16,11 @@ pub fn CriterionForm(draft: Draft, index: usize) -> AnyView {
         .map(|position| view! { <LevelForm draft criterion index position is_outcome /> });
     let add_level = (criterion.scale.has_levels() && criterion.scale != Scale::YesNo).then(|| {
         let add = move |_| draft.reshape(|rubric| rubric.criteria[index].add_level());
-        view! { <div><button on:click=add>{t!("Add a level", "添加等级")}</button></div> }
+        view! {
+            <div>
+                <button on:click=add>{t!("Add a level", "添加等级")}</button>
+            </div>
+        }
     });
     // It follows the earlier criteria's wording as that is typed.
     let condition = move || {
@@ -31,15 +35,21 @@ pub fn CriterionForm(draft: Draft, index: usize) -> AnyView {
                 <ArrangeButtons draft index count=rubric.criteria.len() list=|rubric| &mut rubric.criteria />
             </div>
             <div class="row">
-                <WordingInput draft label=t!("Question", "问题")
-                    place=move |rubric| &mut rubric.criteria[index].question />
+                <WordingInput
+                    draft
+                    label=t!("Question", "问题")
+                    place=move |rubric| &mut rubric.criteria[index].question
+                />
                 <KeyInput value=criterion.key.clone() on_change=move |key| draft.rename_criterion(index, key) />
             </div>
             <CriterionSettings draft criterion index is_outcome />
             {condition}
             <div class="row">
-                <WordingInput draft label=t!("Example (optional)", "示例（可选）")
-                    place=move |rubric| &mut rubric.criteria[index].example />
+                <WordingInput
+                    draft
+                    label=t!("Example (optional)", "示例（可选）")
+                    place=move |rubric| &mut rubric.criteria[index].example
+                />
             </div>
             {criterion.range.as_ref().map(|range| view! { <RangeForm draft range index /> })}
             {levels.collect_view()}
@@ -116,15 +126,22 @@ fn LevelForm<'a>(
     });
     let arrange = (criterion.scale != Scale::YesNo).then(|| {
         view! {
-            <ArrangeButtons draft index=position count=criterion.levels.len()
-                list=move |rubric| &mut rubric.criteria[index].levels />
+            <ArrangeButtons
+                draft
+                index=position
+                count=criterion.levels.len()
+                list=move |rubric| &mut rubric.criteria[index].levels
+            />
         }
     });
     view! {
         <div class="level-form stack" role="group" aria-label=tf!("Level {n}", "等级 {n}", n = position + 1)>
             <div class="row end">
-                <WordingInput draft label=t!("Level", "等级")
-                    place=move |rubric| &mut level_at(rubric, index, position).name />
+                <WordingInput
+                    draft
+                    label=t!("Level", "等级")
+                    place=move |rubric| &mut level_at(rubric, index, position).name
+                />
                 <KeyInput value=level.key.clone() on_change=rename />
                 <NumberInput label=t!("Value, 0 to 1", "分值（0–1）") value=level.value on_change=set_value />
                 {passes}
@@ -132,12 +149,18 @@ fn LevelForm<'a>(
                 {arrange}
             </div>
             <div class="row">
-                <WordingInput draft label=t!("Anchor: when to choose it", "判定依据：何时选它")
-                    place=move |rubric| &mut level_at(rubric, index, position).anchor />
+                <WordingInput
+                    draft
+                    label=t!("Anchor: when to choose it", "判定依据：何时选它")
+                    place=move |rubric| &mut level_at(rubric, index, position).anchor
+                />
             </div>
             <div class="row">
-                <WordingInput draft label=t!("Example (optional)", "示例（可选）")
-                    place=move |rubric| &mut level_at(rubric, index, position).example />
+                <WordingInput
+                    draft
+                    label=t!("Example (optional)", "示例（可选）")
+                    place=move |rubric| &mut level_at(rubric, index, position).example
+                />
             </div>
         </div>
     }
@@ -155,13 +178,19 @@ fn RangeForm<'a>(draft: Draft, range: &'a Range, index: usize) -> AnyView {
     view! {
         <div class="row">
             <NumberInput label=t!("Lowest", "下限") value=Some(range.min) on_change=set_min />
-            <WordingInput draft label=t!("What the lowest means", "下限的含义")
-                place=move |rubric| &mut range_at(rubric, index).min_anchor />
+            <WordingInput
+                draft
+                label=t!("What the lowest means", "下限的含义")
+                place=move |rubric| &mut range_at(rubric, index).min_anchor
+            />
         </div>
         <div class="row">
             <NumberInput label=t!("Highest", "上限") value=Some(range.max) on_change=set_max />
-            <WordingInput draft label=t!("What the highest means", "上限的含义")
-                place=move |rubric| &mut range_at(rubric, index).max_anchor />
+            <WordingInput
+                draft
+                label=t!("What the highest means", "上限的含义")
+                place=move |rubric| &mut range_at(rubric, index).max_anchor
+            />
         </div>
     }
     .into_any()
@@ -186,7 +215,11 @@ fn ConditionForm<'a>(draft: Draft, rubric: &'a Rubric, index: usize) -> AnyView 
     let options = earlier.iter().map(|other| {
         let label = tf!("Only after: {question}", "仅当：{question}", question = say(&other.question));
         let selected = other.key == condition.criterion;
-        view! { <option value=other.key.clone() selected=selected>{label}</option> }
+        view! {
+            <option value=other.key.clone() selected=selected>
+                {label}
+            </option>
+        }
     });
     let levels = rubric.criterion(&condition.criterion).into_iter().flat_map(|source| &source.levels);
     let levels = levels.map(|level| {

@@ -62,12 +62,16 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
             </div>
             <div class="stack beside">
                 <div class="heading">
-                    <span class="muted">{t!("Live preview. Try answering it.", "实时预览，可以试着作答。")}</span>
+                    <span class="muted">
+                        {t!("Live preview. Try answering it.", "实时预览，可以试着作答。")}
+                    </span>
                     <button class="primary" disabled=cannot_save on:click=move |_| save.run(opened.get_value())>
                         {t!("Save", "保存")}
                     </button>
                 </div>
-                <ul class="faults" role="list" aria-live="polite">{fault_items}</ul>
+                <ul class="faults" role="list" aria-live="polite">
+                    {fault_items}
+                </ul>
                 {move || refusal.get().map(|error| view! { <RefusalNotice error busy save /> })}
                 <Preview written=Signal::derive(move || draft.to_save()) />
             </div>
@@ -81,7 +85,11 @@ pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
 fn SideSwitch(side: RwSignal<Lang>) -> AnyView {
     let buttons = Lang::ALL.iter().map(|&lang| {
         let is_pressed = move || (side.get() == lang).to_string();
-        view! { <button aria-pressed=is_pressed on:click=move |_| side.set(lang)>{name_of(lang)}</button> }
+        view! {
+            <button aria-pressed=is_pressed on:click=move |_| side.set(lang)>
+                {name_of(lang)}
+            </button>
+        }
     });
     let advice = t!(
         "One language is enough; readers of the other then see it too.",
@@ -127,7 +135,9 @@ fn RefusalNotice(error: Error, busy: RwSignal<bool>, save: Callback<Rubric>) -> 
     });
     view! {
         <div class="notice trouble" role="alert">
-            <p class="lines refusal" tabindex="0">{say(&error.message)}</p>
+            <p class="lines refusal" tabindex="0">
+                {say(&error.message)}
+            </p>
             {overrule}
         </div>
     }

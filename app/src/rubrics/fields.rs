@@ -15,7 +15,11 @@ pub fn SelectInput<T: Keyed, F: Fn(T) + 'static>(
 ) -> AnyView {
     let options = choices.into_iter().map(|value| {
         let selected = value == chosen;
-        view! { <option value=value.key() selected=selected>{name_of(value)}</option> }
+        view! {
+            <option value=value.key() selected=selected>
+                {name_of(value)}
+            </option>
+        }
     });
     let choose = move |key: String| {
         if let Some(value) = T::from_key(&key) {
@@ -25,9 +29,7 @@ pub fn SelectInput<T: Keyed, F: Fn(T) + 'static>(
     view! {
         <label>
             {label}
-            <select on:change:target=move |event| choose(event.target().value())>
-                {options.collect_view()}
-            </select>
+            <select on:change:target=move |event| choose(event.target().value())>{options.collect_view()}</select>
         </label>
     }
     .into_any()
@@ -42,8 +44,13 @@ pub fn NumberInput<F: Fn(Option<f64>) + 'static>(
     view! {
         <label>
             {label}
-            <input class="short" type="number" step="any" value=value
-                on:input:target=move |event| on_change(event.target().value().parse().ok()) />
+            <input
+                class="short"
+                type="number"
+                step="any"
+                value=value
+                on:input:target=move |event| on_change(event.target().value().parse().ok())
+            />
         </label>
     }
     .into_any()
@@ -53,8 +60,7 @@ pub fn NumberInput<F: Fn(Option<f64>) + 'static>(
 pub fn TickInput<F: Fn(bool) + 'static>(#[prop(into)] label: String, checked: bool, on_change: F) -> AnyView {
     view! {
         <label class="check">
-            <input type="checkbox" checked=checked
-                on:change:target=move |event| on_change(event.target().checked()) />
+            <input type="checkbox" checked=checked on:change:target=move |event| on_change(event.target().checked()) />
             {label}
         </label>
     }
@@ -66,8 +72,7 @@ pub fn KeyInput<F: Fn(String) + 'static>(value: String, on_change: F) -> AnyView
     view! {
         <label>
             {t!("Key", "键")}
-            <input class="medium mono" value=value
-                on:input:target=move |event| on_change(event.target().value()) />
+            <input class="medium mono" value=value on:input:target=move |event| on_change(event.target().value()) />
         </label>
     }
     .into_any()
@@ -86,9 +91,15 @@ where
     let remove = move |_| draft.reshape(|rubric| rubric.remove_from(list, index));
     view! {
         <span class="row arrange">
-            <button class="quiet" aria-label=t!("Move up", "上移") disabled=is_first on:click=up>"↑"</button>
-            <button class="quiet" aria-label=t!("Move down", "下移") disabled=is_last on:click=down>"↓"</button>
-            <button class="quiet" aria-label=t!("Remove", "删除") on:click=remove>"✕"</button>
+            <button class="quiet" aria-label=t!("Move up", "上移") disabled=is_first on:click=up>
+                "↑"
+            </button>
+            <button class="quiet" aria-label=t!("Move down", "下移") disabled=is_last on:click=down>
+                "↓"
+            </button>
+            <button class="quiet" aria-label=t!("Remove", "删除") on:click=remove>
+                "✕"
+            </button>
         </span>
     }
     .into_any()
@@ -120,8 +131,7 @@ where
     view! {
         <div class="grow wording-field">
             <label>
-                {label}
-                <input value=value placeholder=hint on:input:target=move |event| edit(event.target().value()) />
+                {label} <input value=value placeholder=hint on:input:target=move |event| edit(event.target().value()) />
             </label>
             {move || stale().map(|stale| view! { <StaleNotice draft stale place /> })}
         </div>
@@ -145,9 +155,11 @@ where
     let keep = move |_| draft.still_hold.write().push(stale.wording.clone());
     view! {
         <p class="notice caution stale">
-            {text}
-            <button class="link" on:click=remove>{t!("Remove it", "删除它")}</button> " "
-            <button class="link" on:click=keep>{t!("It still holds", "仍然适用")}</button>
+            {text} <button class="link" on:click=remove>
+                {t!("Remove it", "删除它")}
+            </button> " " <button class="link" on:click=keep>
+                {t!("It still holds", "仍然适用")}
+            </button>
         </p>
     }
     .into_any()

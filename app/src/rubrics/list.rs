@@ -46,10 +46,11 @@ fn ListActions(archived: usize) -> AnyView {
         <form class="row" method="post" action=paths::rubrics::LIST enctype="multipart/form-data" data-inline>
             <ArchiveLink archived />
             <label class="button file">
-                {t!("Import a file", "导入文件")}
-                <input type="file" name="file" data-autosubmit />
+                {t!("Import a file", "导入文件")} <input type="file" name="file" data-autosubmit />
             </label>
-            <a class="button primary" href=paths::rubrics::NEW>{t!("New rubric", "新建评分标准")}</a>
+            <a class="button primary" href=paths::rubrics::NEW>
+                {t!("New rubric", "新建评分标准")}
+            </a>
         </form>
     }
     .into_any()
@@ -67,10 +68,20 @@ fn RubricRow<'a>(versions: &'a [RubricVersion], shares_name: bool) -> AnyView {
     if shares_name {
         warnings.push(t!("Shares its name", "与其他评分标准同名").to_owned());
     }
-    let warnings = warnings.into_iter().map(|text| view! { " " <span class="badge warning">{text}</span> });
+    let warnings = warnings.into_iter().map(|text| {
+        view! {
+            " "
+            <span class="badge warning">{text}</span>
+        }
+    });
     let links = versions.iter().map(|version| {
         let label = format!("v{}", version.version);
-        view! { <a class="badge" href=paths::rubrics::VERSION.with(version.id)>{label}</a> " " }
+        view! {
+            <a class="badge" href=paths::rubrics::VERSION.with(version.id)>
+                {label}
+            </a>
+            " "
+        }
     });
     view! {
         <tr>

@@ -24,8 +24,12 @@ pub fn Preview(written: Signal<Rubric>) -> AnyView {
             .map(|questions| view! { <QuestionGroup rubric=&rubric questions answers on_answer /> })
             .collect_view()
     };
-    view! { <section class="preview card stack" aria-label=t!("Preview", "预览")>{groups}</section> }
-        .into_any()
+    view! {
+        <section class="preview card stack" aria-label=t!("Preview", "预览")>
+            {groups}
+        </section>
+    }
+    .into_any()
 }
 
 /// The questions about the whole trajectory, or those about a decision point.

@@ -54,8 +54,7 @@ pub fn QuestionForm(
     view! {
         <div class="ask" role="group" aria-label=say(&criterion.question)>
             <p class="wording">
-                {say(&criterion.question)} " "
-                {remark.map(|remark| view! { <span class="muted">{remark}</span> })}
+                {say(&criterion.question)} " " {remark.map(|remark| view! { <span class="muted">{remark}</span> })}
                 <Example example=&criterion.example />
             </p>
             {input}
@@ -105,7 +104,8 @@ fn LevelButton<'a>(
         <button type="button" class="level" data-level=level.key.clone() aria-pressed=is_pressed on:click=pick>
             {(index < 9).then(|| view! { <kbd>{index + 1}</kbd> })}
             <span>
-                <b>{say(&level.name)}</b> " "
+                <b>{say(&level.name)}</b>
+                " "
                 <span class="anchor">{say(&level.anchor)}</span>
                 <Example example=&level.example />
             </span>
@@ -170,7 +170,8 @@ fn StepChoice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>)
         >
             <kbd>"1"</kbd>
             <span>
-                <b>{move || tf!("Step {step}", "第 {step} 步", step = number().unwrap_or_default())}</b> " "
+                <b>{move || tf!("Step {step}", "第 {step} 步", step = number().unwrap_or_default())}</b>
+                " "
                 <span class="anchor">{how}</span>
             </span>
         </button>
@@ -181,7 +182,9 @@ fn StepChoice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>)
             on:click=move |click| pick(click, Some(NO_STEP.to_owned()))
         >
             <kbd>"2"</kbd>
-            <span><b>{t!("None", "没有")}</b></span>
+            <span>
+                <b>{t!("None", "没有")}</b>
+            </span>
         </button>
         {chosen_elsewhere}
     }
@@ -236,14 +239,32 @@ fn TypedValue<'a>(criterion: &'a Criterion, answer: Signal<Answer>, on_answer: O
                 on:input:target=move |event| edit(event.target().value())
                 on:blur=leave
             />
-            <p class="anchor"><b>{range.min}</b> " " {say(&range.min_anchor)}</p>
-            <p class="anchor"><b>{range.max}</b> " " {say(&range.max_anchor)}</p>
+            <p class="anchor">
+                <b>{range.min}</b>
+                " "
+                {say(&range.min_anchor)}
+            </p>
+            <p class="anchor">
+                <b>{range.max}</b>
+                " "
+                {say(&range.max_anchor)}
+            </p>
         }
         .into_any(),
     };
     view! {
         {field}
-        {move || fault.get().map(|fault| view! { <p class="error" role="alert">{fault}</p> })}
+        {move || {
+            fault
+                .get()
+                .map(|fault| {
+                    view! {
+                        <p class="error" role="alert">
+                            {fault}
+                        </p>
+                    }
+                })
+        }}
     }
     .into_any()
 }
@@ -287,10 +308,14 @@ fn QuoteFigure(
     };
     view! {
         <figure class="quote">
-            <blockquote class="lines" tabindex="0">{quote.text}</blockquote>
+            <blockquote class="lines" tabindex="0">
+                {quote.text}
+            </blockquote>
             <figcaption class="heading">
                 <StepButton span=quote.span steps />
-                <button type="button" class="link" on:click=remove>{t!("Remove", "移除")}</button>
+                <button type="button" class="link" on:click=remove>
+                    {t!("Remove", "移除")}
+                </button>
             </figcaption>
         </figure>
     }
@@ -305,5 +330,10 @@ fn StepButton(span: String, steps: Steps) -> AnyView {
         None => t!("Show", "查看").to_owned(),
     };
     let show = move |_| steps.show.run(span.get_value());
-    view! { <button type="button" class="link" on:click=show>{label}</button> }.into_any()
+    view! {
+        <button type="button" class="link" on:click=show>
+            {label}
+        </button>
+    }
+    .into_any()
 }

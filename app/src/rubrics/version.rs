@@ -62,7 +62,11 @@ fn VersionPage(
     let thing = Thing::new(ThingKind::Rubric, version.rubric_id);
     let copy = is_lead.then(|| {
         let path = with_query(paths::rubrics::NEW, &[("copy", id)]);
-        view! { <a class="button" href=path>{t!("Copy as a new rubric", "复制为新评分标准")}</a> }
+        view! {
+            <a class="button" href=path>
+                {t!("Copy as a new rubric", "复制为新评分标准")}
+            </a>
+        }
     });
     let body = if is_lead {
         view! {
@@ -72,18 +76,30 @@ fn VersionPage(
         }
         .into_any()
     } else {
-        view! { <div class="narrow"><RubricPreview rubric=version.rubric /></div> }.into_any()
+        view! {
+            <div class="narrow">
+                <RubricPreview rubric=version.rubric />
+            </div>
+        }
+        .into_any()
     };
     view! {
         <div class="heading">
             <h1>{title}</h1>
             <div class="row">
-                {copy}
-                <a class="button" href=paths::rubrics::FILE.with(id)>{t!("Download as a file", "下载为文件")}</a>
-                {is_lead.then(|| view! { <ManageLink thing is_archived /> })}
+                {copy} <a class="button" href=paths::rubrics::FILE.with(id)>
+                    {t!("Download as a file", "下载为文件")}
+                </a> {is_lead.then(|| view! { <ManageLink thing is_archived /> })}
             </div>
         </div>
-        {is_just_saved.then(|| view! { <p class="notice" role="status">{t!("Saved.", "已保存。")}</p> })}
+        {is_just_saved
+            .then(|| {
+                view! {
+                    <p class="notice" role="status">
+                        {t!("Saved.", "已保存。")}
+                    </p>
+                }
+            })}
         {body}
     }
     .into_any()
@@ -97,7 +113,9 @@ fn NewerVersionNotice(newest: RubricVersion) -> AnyView {
     );
     view! {
         <p class="notice caution">
-            <a href=paths::rubrics::VERSION.with(newest.id)>{rubric_title(&newest)}</a> " " {text}
+            <a href=paths::rubrics::VERSION.with(newest.id)>{rubric_title(&newest)}</a>
+            " "
+            {text}
         </p>
     }
     .into_any()

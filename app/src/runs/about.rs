@@ -51,8 +51,7 @@ pub fn AboutRun<'a>(run_report: &'a RunReport) -> AnyView {
     let pass_at = report.pass_at.map(|least| tf!("Passes at a reward of {least}", "奖励达到 {least} 即通过"));
     view! {
         <div class="row">
-            {suites.collect_view()}
-            <VersionBadge of="agent" version=about.agent_version.clone() />
+            {suites.collect_view()} <VersionBadge of="agent" version=about.agent_version.clone() />
             <VersionBadge of="prompt" version=about.prompt_version.clone() />
             <VersionBadge of="environment" version=about.environment_version.clone() />
             {pass_at.map(|text| view! { <span class="badge">{text}</span> })}
@@ -74,7 +73,11 @@ fn AboutForms<'a>(run: &'a str, report: &'a Report) -> AnyView {
     let RunAbout { agent_version, prompt_version, environment_version, control } = report.about.clone();
     // While the rewards are in doubt, their notice has this form.
     let pass_at = report.doubts.rewards.is_none().then(|| {
-        view! { <div class="card"><PassAtForm run least=report.pass_at stored=report.pass_at /></div> }
+        view! {
+            <div class="card">
+                <PassAtForm run least=report.pass_at stored=report.pass_at />
+            </div>
+        }
     });
     view! {
         <details class="controls">

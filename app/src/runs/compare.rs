@@ -61,8 +61,12 @@ fn ComparePage(
                 "They are paired by task, so both must have tried the same tasks.",
                 "按任务配对，因此两者须尝试过相同的任务。"
             );
-            view! { <EmptyState title=t!("Choose two runs", "请选择两个运行")><p>{advice}</p></EmptyState> }
-                .into_any()
+            view! {
+                <EmptyState title=t!("Choose two runs", "请选择两个运行")>
+                    <p>{advice}</p>
+                </EmptyState>
+            }
+            .into_any()
         }
     };
     view! {
@@ -106,7 +110,9 @@ fn Differences<'a>(comparison: &'a Comparison) -> AnyView {
     let passing =
         tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = newly_passing.len());
     view! {
-        <p class="notice" class:caution=is_partial id="sentence">{say(&comparison.sentence())}</p>
+        <p class="notice" class:caution=is_partial id="sentence">
+            {say(&comparison.sentence())}
+        </p>
         <PassRates comparison />
         <p class="muted">{method}</p>
         <Versions comparison />
@@ -198,7 +204,9 @@ fn ChangedTasks<'a>(title: String, changes: &'a [TaskChange]) -> AnyView {
             <tr>
                 <td class="name">{change.task.task.clone()}</td>
                 <td class="number">{rates}</td>
-                <td class="actions"><a href=path>{t!("Side by side", "并排对比")}</a></td>
+                <td class="actions">
+                    <a href=path>{t!("Side by side", "并排对比")}</a>
+                </td>
             </tr>
         }
     });

@@ -64,8 +64,12 @@ fn GatePage(query: GateQuery, runs: Vec<String>, answered: Option<Answered>, pol
                 "Add a base run to check for a drop and for a rise in cost.",
                 "再选择基准运行，即可检查通过率下降和成本上涨。"
             );
-            view! { <EmptyState title=t!("Choose a run", "请选择运行")><p>{advice}</p></EmptyState> }
-                .into_any()
+            view! {
+                <EmptyState title=t!("Choose a run", "请选择运行")>
+                    <p>{advice}</p>
+                </EmptyState>
+            }
+            .into_any()
         }
     };
     view! {
@@ -80,7 +84,14 @@ fn GatePage(query: GateQuery, runs: Vec<String>, answered: Option<Answered>, pol
                     none=Some("–")
                     submits=true
                 />
-                <RunSelect label=t!("Base", "基准运行") name="base" runs chosen=base none=Some("–") submits=true />
+                <RunSelect
+                    label=t!("Base", "基准运行")
+                    name="base"
+                    runs
+                    chosen=base
+                    none=Some("–")
+                    submits=true
+                />
             </form>
         </div>
         {body}
@@ -113,11 +124,17 @@ fn RulingCard<'a>(question: &'a GateQuestion, gate: &'a Gate) -> AnyView {
     };
     view! {
         <div class="card heading">
-            <p class=format!("ruling {class}") role="status">{name_of(gate.ruling)}</p>
+            <p class=format!("ruling {class}") role="status">
+                {name_of(gate.ruling)}
+            </p>
             <div class="grow">{reasons.collect_view()}</div>
             <div class="row controls">
-                <a class="button" href=file("markdown") download="stepmark-gate.md">"Markdown"</a>
-                <a class="button" href=file("junit") download="stepmark-gate.xml">"JUnit"</a>
+                <a class="button" href=file("markdown") download="stepmark-gate.md">
+                    "Markdown"
+                </a>
+                <a class="button" href=file("junit") download="stepmark-gate.xml">
+                    "JUnit"
+                </a>
             </div>
         </div>
     }
@@ -133,7 +150,10 @@ fn Notes<'a>(notes: &'a [(String, GateNote)]) -> AnyView {
     let items = notes.iter().map(|(run, note)| {
         view! {
             <li>
-                <b>{run.clone()}</b> " · " {say(&note.message)} " "
+                <b>{run.clone()}</b>
+                " · "
+                {say(&note.message)}
+                " "
                 <span class="muted">{note.by.clone()} " · " <Time ms=note.at /></span>
             </li>
         }
@@ -169,7 +189,9 @@ fn CheckRow<'a>(gate: &'a Gate, finding: &'a Finding) -> AnyView {
     view! {
         <tr data-rule=finding.rule.key()>
             <td class="nowrap">{name_of(finding.rule)}</td>
-            <td><RulingMark ruling=finding.ruling /></td>
+            <td>
+                <RulingMark ruling=finding.ruling />
+            </td>
             <td>{message} <TaskLinks run tasks=&finding.tasks /></td>
         </tr>
     }
@@ -199,7 +221,9 @@ fn RulingMark(ruling: Option<Ruling>) -> AnyView {
     };
     view! {
         <span class=format!("nowrap {class}")>
-            <span aria-hidden="true">{sign}</span> " " {name}
+            <span aria-hidden="true">{sign}</span>
+            " "
+            {name}
         </span>
     }
     .into_any()

@@ -54,7 +54,10 @@ pub fn GateDoubts<'a>(question: &'a GateQuestion, doubts: &'a [Doubt]) -> AnyVie
 #[component]
 fn DoubtCard<'a>(question: &'a GateQuestion, doubt: &'a Doubt) -> AnyView {
     let cause = (doubt.way_out != WayOut::SetMinPassRate).then(|| {
-        view! { " " <a href=doubt.link.clone()>{t!("See the cause", "查看原因")}</a> }
+        view! {
+            " "
+            <a href=doubt.link.clone()>{t!("See the cause", "查看原因")}</a>
+        }
     });
     view! {
         <section class="notice stack" class:caution=doubt.accepted.is_none() data-doubt=doubt.rule.key()>
@@ -78,7 +81,9 @@ fn DoubtAction<'a>(question: &'a GateQuestion, doubt: &'a Doubt) -> AnyView {
         WayOut::SetPassAt(least) => view! { <PassAtForm run least=*least stored=None /> }.into_any(),
         WayOut::SetMinPassRate => view! {
             <div class="controls">
-                <a class="button" href="#policy">{t!("Set a least pass rate", "设置最低通过率")}</a>
+                <a class="button" href="#policy">
+                    {t!("Set a least pass rate", "设置最低通过率")}
+                </a>
             </div>
         }
         .into_any(),
@@ -93,8 +98,9 @@ fn AcceptForm<'a>(question: &'a GateQuestion, doubt: &'a Doubt) -> AnyView {
             <QuestionFields question />
             <HiddenField name="doubt" value=doubt.fingerprint() />
             <label class="grow">
-                {t!("Why it need not hold up the ruling, for the audit log", "无需因此暂缓判定的理由（记入审计日志）")}
-                <input name="reason" required />
+                {t!(
+                    "Why it need not hold up the ruling, for the audit log", "无需因此暂缓判定的理由（记入审计日志）"
+                )} <input name="reason" required />
             </label>
             <button>{t!("Decide on what is known", "按已知情况判定")}</button>
         </form>
@@ -107,7 +113,9 @@ fn WithdrawButton<'a>(question: &'a GateQuestion, doubt: &'a Doubt) -> AnyView {
     view! {
         <form class="controls" method="post" action=paths::runs::WITHDRAW_ACCEPTANCE data-inline>
             <QuestionFields question />
-            <button name="topic" value=doubt.topic.clone()>{t!("Withdraw the acceptance", "撤回接受")}</button>
+            <button name="topic" value=doubt.topic.clone()>
+                {t!("Withdraw the acceptance", "撤回接受")}
+            </button>
         </form>
     }
     .into_any()

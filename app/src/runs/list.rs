@@ -28,15 +28,16 @@ pub async fn show_all(visit: Visit) -> Reply {
 fn RunsPage(runs: Vec<RunCounts>, trends: Vec<Trend>, archived: usize, is_lead: bool) -> AnyView {
     let delete_old = (is_lead && !runs.is_empty()).then(|| {
         let path = with_query(paths::archive::REMOVAL, &[("older_than_days", 90)]);
-        view! { <a class="button" href=path>{t!("Delete old trajectories…", "清理旧轨迹…")}</a> }
+        view! {
+            <a class="button" href=path>
+                {t!("Delete old trajectories…", "清理旧轨迹…")}
+            </a>
+        }
     });
     view! {
         <div class="heading">
             <h1>{t!("Runs", "运行")}</h1>
-            <div class="row">
-                {is_lead.then(|| view! { <ArchiveLink archived /> })}
-                {delete_old}
-            </div>
+            <div class="row">{is_lead.then(|| view! { <ArchiveLink archived /> })} {delete_old}</div>
         </div>
         <RunTable runs=&runs />
         {trends.iter().map(|trend| view! { <SuiteTrend trend all=&runs /> }).collect_view()}
@@ -51,8 +52,12 @@ fn RunTable<'a>(runs: &'a [RunCounts]) -> AnyView {
             "A run appears here once a lead imports traces, or an agent sends them.",
             "负责人导入轨迹或智能体发送轨迹后，运行会显示在这里。"
         );
-        return view! { <EmptyState title=t!("No runs yet", "还没有运行")><p>{advice}</p></EmptyState> }
-            .into_any();
+        return view! {
+            <EmptyState title=t!("No runs yet", "还没有运行")>
+                <p>{advice}</p>
+            </EmptyState>
+        }
+        .into_any();
     }
     let columns = [
         Column::Text(t!("Run", "运行")),
@@ -71,7 +76,11 @@ fn RunTable<'a>(runs: &'a [RunCounts]) -> AnyView {
 fn RunRow<'a>(counts: &'a RunCounts) -> AnyView {
     let all = Filter { run: Some(counts.run.clone()), ..Filter::default() };
     let cells = linked_counts(counts, &all).map(|counted| {
-        view! { <td class="number"><a href=counted.link>{counted.value}</a></td> }
+        view! {
+            <td class="number">
+                <a href=counted.link>{counted.value}</a>
+            </td>
+        }
     });
     let wholeness = if counts.whole {
         view! { <span class="muted">{t!("Whole", "完整")}</span> }.into_any()
@@ -80,7 +89,11 @@ fn RunRow<'a>(counts: &'a RunCounts) -> AnyView {
     };
     view! {
         <tr>
-            <td class="clip"><a href=run_path(&counts.run)><b>{counts.run.clone()}</b></a></td>
+            <td class="clip">
+                <a href=run_path(&counts.run)>
+                    <b>{counts.run.clone()}</b>
+                </a>
+            </td>
             {cells.collect_view()}
             <td class="nowrap">{wholeness}</td>
         </tr>
@@ -91,7 +104,12 @@ fn RunRow<'a>(counts: &'a RunCounts) -> AnyView {
 #[component]
 fn NotWholeBadge<'a>(run: &'a str) -> AnyView {
     let label = t!("Not known to be whole", "未能确认完整");
-    view! { <a class="badge warning" href=format!("{}#whole", run_path(run))>{label}</a> }.into_any()
+    view! {
+        <a class="badge warning" href=format!("{}#whole", run_path(run))>
+            {label}
+        </a>
+    }
+    .into_any()
 }
 
 /// `all` tells which of its runs are whole.
@@ -115,7 +133,8 @@ fn SuiteTrend<'a>(trend: &'a Trend, all: &'a [RunCounts]) -> AnyView {
         view! {
             <tr>
                 <td class="name">
-                    <a href=run_path(run)>{run.clone()}</a> " "
+                    <a href=run_path(run)>{run.clone()}</a>
+                    " "
                     {is_in_doubt.then(|| view! { <NotWholeBadge run /> })}
                 </td>
                 <RateCells rate=Some(rate) />
@@ -127,7 +146,9 @@ fn SuiteTrend<'a>(trend: &'a Trend, all: &'a [RunCounts]) -> AnyView {
         <h2>{heading}</h2>
         <div class="charts">
             <RateChart title labels rates />
-            <div class="tile"><Table columns>{rows}</Table></div>
+            <div class="tile">
+                <Table columns>{rows}</Table>
+            </div>
         </div>
     }
     .into_any()

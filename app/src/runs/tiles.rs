@@ -88,7 +88,12 @@ pub fn TaskLinks<'a>(run: Option<&'a str>, tasks: &'a [TaskKey]) -> AnyView {
         let trials = run.map(|run| {
             list_path(&Filter { run: Some(run.to_owned()), task: Some(id.clone()), ..Filter::default() })
         });
-        view! { <a class="badge" href=trials>{opening(id, 40)}</a> " " }
+        view! {
+            <a class="badge" href=trials>
+                {opening(id, 40)}
+            </a>
+            " "
+        }
     });
     if tasks.len() <= UNFOLDED_TASKS {
         return view! { <div>{links.collect_view()}</div> }.into_any();

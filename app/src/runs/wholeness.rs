@@ -42,14 +42,18 @@ pub fn MissingNotice<'a>(run: &'a str, part: &'a MissingPart) -> AnyView {
     let import = match part {
         MissingPart::Lost(lost) if is_lead => {
             let path = paths::imports::IMPORT.with(lost.import);
-            Some(view! { " " <a href=path>{t!("See the import", "查看导入记录")}</a> })
+            Some(view! {
+                " "
+                <a href=path>{t!("See the import", "查看导入记录")}</a>
+            })
         }
         _ => None,
     };
     view! {
         <div class="notice caution stack">
             <p>
-                <b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b> " "
+                <b>{t!("The figures are not of the whole run.", "以下数字不代表整个运行。")}</b>
+                " "
                 {say(&part.describe())}
                 {import}
             </p>
@@ -81,7 +85,9 @@ pub fn DismissFileButton<'a>(run: &'a str, file: &'a str) -> AnyView {
             <HiddenField name="run" value=run />
             <HiddenField name="file" value=file />
             <HiddenField name="back" value={expect_context::<Visit>().here} />
-            <button>{tf!("The run lacks nothing from “{file}”", "此运行不缺少“{file}”中的内容")}</button>
+            <button>
+                {tf!("The run lacks nothing from “{file}”", "此运行不缺少“{file}”中的内容")}
+            </button>
         </form>
     }
     .into_any()

@@ -92,7 +92,9 @@ fn OwnRuleRow<'a>(rule: &'a OwnRule, records: &'a Records, is_lead: bool) -> Any
             <form method="post" action=paths::screening::OWN_RULES data-inline>
                 <HiddenField name="name" value=&rule.name />
                 <SeenField shown=Some(rule) />
-                <button name="remove" value="true">{t!("Remove", "删除")}</button>
+                <button name="remove" value="true">
+                    {t!("Remove", "删除")}
+                </button>
             </form>
         }
     });
@@ -131,8 +133,9 @@ fn TestFields(test: OwnTest) -> AnyView {
                 value=pattern
             />
             <label>
-                {t!("Where", "位置")}
-                <select name="place"><KeyedOptions chosen=Some(place) /></select>
+                {t!("Where", "位置")} <select name="place">
+                    <KeyedOptions chosen=Some(place) />
+                </select>
             </label>
         }
         .into_any(),

@@ -108,7 +108,8 @@ fn HitRow(trajectory: Listed, flags: Vec<(u32, Flag)>) -> AnyView {
     let evidence = flags.into_iter().map(|(step, flag)| {
         view! {
             <p>
-                <a href=step_path(trajectory.id, &flag.span)>{tf!("Step {step}", "第 {step} 步")}</a> " "
+                <a href=step_path(trajectory.id, &flag.span)>{tf!("Step {step}", "第 {step} 步")}</a>
+                " "
                 {say(&flag.evidence)}
             </p>
         }

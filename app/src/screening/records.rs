@@ -22,7 +22,9 @@ pub fn RecordCells<'a>(rule: &'a str, records: &'a Records) -> AnyView {
         ..Filter::default()
     };
     view! {
-        <td class="number"><a href=list_path(&flagged)>{count(trajectories)}</a></td>
+        <td class="number">
+            <a href=list_path(&flagged)>{count(trajectories)}</a>
+        </td>
         <td class="nowrap">{precision(votes)}</td>
     }
     .into_any()

@@ -72,7 +72,14 @@ fn ScreeningPage(settings: Screening, records: Records, pending: i64, is_lead: b
     view! {
         <h1>{t!("Screening", "筛查")}</h1>
         <p class="muted">{introduction}</p>
-        {(pending > 0).then(|| view! { <p class="notice" role="status">{waiting}</p> })}
+        {(pending > 0)
+            .then(|| {
+                view! {
+                    <p class="notice" role="status">
+                        {waiting}
+                    </p>
+                }
+            })}
         <SettingsForm settings=&settings records=&records is_lead />
         <OwnRules rules=&settings.own records=&records is_lead />
     }
@@ -97,7 +104,9 @@ fn SettingsForm<'a>(settings: &'a Screening, records: &'a Records, is_lead: bool
             <fieldset class="stack" disabled=!is_lead>
                 <Table columns>{rows}</Table>
                 <p>
-                    {t!("Tool names, one a line. * stands for any characters.", "工具名，每行一个。* 代表任意字符。")}
+                    {t!(
+                        "Tool names, one a line. * stands for any characters.", "工具名，每行一个。* 代表任意字符。"
+                    )}
                 </p>
                 <div class="row top">
                     <ToolsField
@@ -110,9 +119,20 @@ fn SettingsForm<'a>(settings: &'a Screening, records: &'a Records, is_lead: bool
                         name="harmless"
                         tools=&settings.harmless
                     />
-                    <ToolsField label=t!("Forbidden", "禁止使用的工具") name="forbidden" tools=&settings.forbidden />
+                    <ToolsField
+                        label=t!("Forbidden", "禁止使用的工具")
+                        name="forbidden"
+                        tools=&settings.forbidden
+                    />
                 </div>
-                {is_lead.then(|| view! { <div><button class="primary">{t!("Save", "保存")}</button></div> })}
+                {is_lead
+                    .then(|| {
+                        view! {
+                            <div>
+                                <button class="primary">{t!("Save", "保存")}</button>
+                            </div>
+                        }
+                    })}
             </fieldset>
         </form>
     }
@@ -135,7 +155,11 @@ fn RuleRow<'a>(rule: &'a Rule, settings: &'a Screening, records: &'a Records) ->
     view! {
         <tr>
             <td class="muted nowrap">{name_of(rule.group)}</td>
-            <td class="nowrap"><Checkbox name="on" value=rule.key checked=is_on>{name}</Checkbox></td>
+            <td class="nowrap">
+                <Checkbox name="on" value=rule.key checked=is_on>
+                    {name}
+                </Checkbox>
+            </td>
             <td>{say(&rule.explanation)}</td>
             <td>{threshold}</td>
             <RecordCells rule=rule.key records />

@@ -42,8 +42,7 @@ pub fn ImportTasks(#[prop(optional)] suite: Option<Suite>) -> AnyView {
         <form class="card stack" method="post" action=paths::suites::LIST enctype="multipart/form-data" data-inline>
             <p>{explanation}</p>
             <div class="row end">
-                {target}
-                <label>{t!("File", "文件")} <input type="file" name="files" required /></label>
+                {target} <label>{t!("File", "文件")} <input type="file" name="files" required /></label>
                 <button class="primary">{t!("Import", "导入")}</button>
             </div>
         </form>

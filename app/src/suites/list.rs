@@ -52,7 +52,11 @@ fn SuitesPage(suites: Vec<(Suite, usize, i64)>, archived: usize) -> AnyView {
 fn SuiteRow(suite: Suite, tasks: usize, trajectories: i64) -> AnyView {
     view! {
         <tr>
-            <td><a href=suite_path(&suite.name)><b>{suite.name.clone()}</b></a></td>
+            <td>
+                <a href=suite_path(&suite.name)>
+                    <b>{suite.name.clone()}</b>
+                </a>
+            </td>
             <td>{name_of(suite.settings.purpose)}</td>
             <td class="number">{(suite.version > 0).then_some(suite.version)}</td>
             <td class="number">{count(tasks)}</td>

@@ -74,8 +74,9 @@ pub fn SettingsForm(suite: Suite, types: BTreeSet<String>) -> AnyView {
             <HiddenField name="suite" value=name />
             <div class="row end">
                 <label>
-                    {t!("For", "用途")}
-                    <select name="purpose"><KeyedOptions chosen=Some(settings.purpose) /></select>
+                    {t!("For", "用途")} <select name="purpose">
+                        <KeyedOptions chosen=Some(settings.purpose) />
+                    </select>
                 </label>
                 <NumberField
                     label=t!("Least reward that passes", "通过所需的最低奖励")
@@ -100,7 +101,9 @@ pub fn SettingsForm(suite: Suite, types: BTreeSet<String>) -> AnyView {
             </div>
             {weights.collect_view()}
             <p class="muted">{explanation}</p>
-            <div><button>{t!("Save", "保存")}</button></div>
+            <div>
+                <button>{t!("Save", "保存")}</button>
+            </div>
         </form>
     }
     .into_any()

@@ -52,14 +52,14 @@ fn SuitePage(
     view! {
         <div class="heading">
             <h1>
-                {suite.name.clone()} " "
-                <span class="badge">{name_of(suite.settings.purpose)}</span> " "
+                {suite.name.clone()} " " <span class="badge">{name_of(suite.settings.purpose)}</span> " "
                 <span class="muted">{size}</span>
             </h1>
             <div class="row end">
                 {(suite.version > 1).then(|| view! { <VersionPicker suite=&suite version /> })}
-                <a class="button" href=new_task>{t!("Add a task", "添加任务")}</a>
-                <ManageLink thing=Thing::new(ThingKind::Suite, &suite.name) is_archived />
+                <a class="button" href=new_task>
+                    {t!("Add a task", "添加任务")}
+                </a> <ManageLink thing=Thing::new(ThingKind::Suite, &suite.name) is_archived />
             </div>
         </div>
         <TaskTable suite=&suite version tasks=&tasks page />
@@ -97,7 +97,9 @@ fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, Task)], p
     if tasks.is_empty() {
         let advice = t!("Import a file below, or add one task.", "可在下方导入文件，或添加单个任务。");
         return view! {
-            <EmptyState title=t!("No tasks are defined", "尚未定义任务")><p>{advice}</p></EmptyState>
+            <EmptyState title=t!("No tasks are defined", "尚未定义任务")>
+                <p>{advice}</p>
+            </EmptyState>
         }
         .into_any();
     }
@@ -118,14 +120,22 @@ fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, Task)], p
 #[component]
 fn TaskRow<'a>(suite: &'a Suite, key: &'a TaskKey, task: &'a Task, is_newest: bool) -> AnyView {
     let home_suite = (key.suite != suite.name).then(|| {
-        view! { <a class="badge" href=suite_path(&key.suite)>{key.suite.clone()}</a> }
+        view! {
+            <a class="badge" href=suite_path(&key.suite)>
+                {key.suite.clone()}
+            </a>
+        }
     });
     let trials = list_path(&Filter { task: Some(key.task.clone()), ..Filter::default() });
     view! {
         <tr>
             <td class="task">
                 <div>
-                    <a href=task_path(key)><b>{key.task.clone()}</b> " " {opening(&task.instruction, 200)}</a>
+                    <a href=task_path(key)>
+                        <b>{key.task.clone()}</b>
+                        " "
+                        {opening(&task.instruction, 200)}
+                    </a>
                     {home_suite}
                 </div>
             </td>

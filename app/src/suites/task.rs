@@ -76,7 +76,11 @@ fn TaskPage(key: TaskKey, stored: Option<Task>, back: Option<String>) -> AnyView
         "任一检查未通过，该试次即为未通过，与奖励无关。保存会生成任务集的新版本，并重新为该任务的试次评分。"
     );
     view! {
-        <h1><a href=suite_path(&key.suite)>{key.suite.clone()}</a> " · " {title}</h1>
+        <h1>
+            <a href=suite_path(&key.suite)>{key.suite.clone()}</a>
+            " · "
+            {title}
+        </h1>
         <form class="card stack" method="post" action=paths::suites::TASK data-inline>
             <SeenField shown=stored />
             <HiddenField name="suite" value=&key.suite />
@@ -98,7 +102,9 @@ fn TaskPage(key: TaskKey, stored: Option<Task>, back: Option<String>) -> AnyView
             <h2>{t!("Checks by code", "代码检查")}</h2>
             <CheckFields task />
             <p class="muted">{explanation}</p>
-            <div><button class="primary">{t!("Save", "保存")}</button></div>
+            <div>
+                <button class="primary">{t!("Save", "保存")}</button>
+            </div>
         </form>
     }
     .into_any()

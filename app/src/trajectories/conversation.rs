@@ -48,7 +48,11 @@ fn Trace<'a>(row: &'a Listed, turn: &'a Turn) -> AnyView {
     let rest = shown.get(CHUNK).map(|&next| {
         let n = count(shown.len() - CHUNK);
         let label = tf!("This trace goes on for {n} more spans", "此追踪还有 {n} 个 span");
-        view! { <a class="button" href=step_path(row.id, &record.story.nodes[next].span.id)>{label}</a> }
+        view! {
+            <a class="button" href=step_path(row.id, &record.story.nodes[next].span.id)>
+                {label}
+            </a>
+        }
     });
     view! {
         <section class="turn points-fixed">

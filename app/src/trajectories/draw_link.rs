@@ -12,6 +12,10 @@ pub fn DrawLink<'a>(filter: &'a Filter) -> AnyView {
         paths::queues::NEW,
         &[("draw", "true"), ("all", "true"), ("filter", filter.trim_start_matches('?'))],
     );
-    view! { <a class="button" href=address>{t!("Queue the suspicious ones", "将可疑轨迹排入队列")}</a> }
-        .into_any()
+    view! {
+        <a class="button" href=address>
+            {t!("Queue the suspicious ones", "将可疑轨迹排入队列")}
+        </a>
+    }
+    .into_any()
 }

@@ -11,7 +11,11 @@ use crate::ui::selects::{Choice, KeyedOptions, Options};
 #[component]
 pub fn FilterForm<'a>(filter: &'a Filter, facets: &'a Facets) -> AnyView {
     let clear = (*filter != unfiltered(filter)).then(|| {
-        view! { <a class="button quiet" href=paths::trajectories::LIST>{t!("Clear", "清除")}</a> }
+        view! {
+            <a class="button quiet" href=paths::trajectories::LIST>
+                {t!("Clear", "清除")}
+            </a>
+        }
     });
     let Filter { q, run, task, outcome, review, tag, model, .. } = filter.clone();
     let hint = t!("Words, or a \"phrase\"", "关键词，或“短语”");
@@ -69,7 +73,14 @@ fn LinkedFilters<'a>(filter: &'a Filter) -> AnyView {
 #[component]
 fn LinkedFilter(label: &'static str, name: &'static str, value: Option<String>) -> AnyView {
     let Some(value) = value else { return ().into_any() };
-    view! { <p><Checkbox name value checked=true>{label}</Checkbox></p> }.into_any()
+    view! {
+        <p>
+            <Checkbox name value checked=true>
+                {label}
+            </Checkbox>
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
@@ -81,10 +92,7 @@ fn MoreFilters<'a>(filter: &'a Filter) -> AnyView {
         <details open=uses_more_filters(filter)>
             <summary>{t!("More filters", "更多筛选")}</summary>
             <div class="row end">
-                <label>
-                    {t!("Trial", "试次")}
-                    <input class="short" type="number" name="trial" value=trial />
-                </label>
+                <label>{t!("Trial", "试次")} <input class="short" type="number" name="trial" value=trial /></label>
                 <Bounds label=t!("Steps", "步数") name="steps" step="1" min=min_steps max=max_steps />
                 <Bounds label=t!("Errors", "错误") name="errors" step="1" min=min_errors max=max_errors />
                 <Bounds label=t!("Tokens", "Token 数") name="tokens" step="1" min=min_tokens max=max_tokens />
@@ -93,21 +101,26 @@ fn MoreFilters<'a>(filter: &'a Filter) -> AnyView {
                 <FlagSelect chosen=flag />
                 <label>
                     {t!("Least suspicion", "最低可疑度")}
-                    <input class="short" type="number" min="0" max="1" step="any"
-                        name="min_suspicion" value=min_suspicion />
+                    <input
+                        class="short"
+                        type="number"
+                        min="0"
+                        max="1"
+                        step="any"
+                        name="min_suspicion"
+                        value=min_suspicion
+                    />
                 </label>
                 <KeyedSelect label=t!("Problem", "问题") name="problem" chosen=problem />
                 <label>
-                    {t!("Conversation id", "会话 ID")}
-                    <input class="medium" name="conversation" value=conversation />
+                    {t!("Conversation id", "会话 ID")} <input class="medium" name="conversation" value=conversation />
                 </label>
                 <label>
                     {t!("Metadata key", "元数据键")}
                     <input class="medium" name="meta_key" value=meta_key placeholder="info.source" />
                 </label>
                 <label>
-                    {t!("Its value", "对应的值")}
-                    <input class="medium" name="meta_value" value=meta_value />
+                    {t!("Its value", "对应的值")} <input class="medium" name="meta_value" value=meta_value />
                 </label>
             </div>
         </details>
@@ -120,8 +133,7 @@ fn MoreFilters<'a>(filter: &'a Filter) -> AnyView {
 fn FilterSelect(label: &'static str, name: &'static str, children: Children) -> AnyView {
     view! {
         <label>
-            {label}
-            <select name=name data-autosubmit>
+            {label} <select name=name data-autosubmit>
                 <option value="">{t!("Any", "全部")}</option>
                 {children()}
             </select>
@@ -132,7 +144,12 @@ fn FilterSelect(label: &'static str, name: &'static str, children: Children) -> 
 
 #[component]
 fn KeyedSelect<T: Keyed>(label: &'static str, name: &'static str, chosen: Option<T>) -> AnyView {
-    view! { <FilterSelect label name><KeyedOptions chosen /></FilterSelect> }.into_any()
+    view! {
+        <FilterSelect label name>
+            <KeyedOptions chosen />
+        </FilterSelect>
+    }
+    .into_any()
 }
 
 #[component]
@@ -146,7 +163,12 @@ fn FacetSelect<'a>(
     let unlisted = chosen.iter().filter(|chosen| !values.contains(chosen));
     let choice = |value: &String| Choice { value: value.clone(), label: value.clone() };
     let choices = values.iter().chain(unlisted).map(choice).collect();
-    view! { <FilterSelect label name><Options choices chosen /></FilterSelect> }.into_any()
+    view! {
+        <FilterSelect label name>
+            <Options choices chosen />
+        </FilterSelect>
+    }
+    .into_any()
 }
 
 #[component]
@@ -210,8 +232,16 @@ fn Bound<T: ToString>(
 ) -> AnyView {
     let value = value.map(|value| value.to_string());
     view! {
-        <input class="short" type="number" min="0" step=step name=name value=value
-            placeholder=hint aria-label=format!("{label}: {hint}") />
+        <input
+            class="short"
+            type="number"
+            min="0"
+            step=step
+            name=name
+            value=value
+            placeholder=hint
+            aria-label=format!("{label}: {hint}")
+        />
     }
     .into_any()
 }

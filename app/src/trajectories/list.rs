@@ -96,8 +96,9 @@ fn TrajectoryList(
     view! {
         <div class="heading">
             <h1>
-                {t!("Trajectories", "轨迹")} " "
-                <span class="muted" id="total">{count(listing.total)}</span>
+                {t!("Trajectories", "轨迹")} " " <span class="muted" id="total">
+                    {count(listing.total)}
+                </span>
             </h1>
             <div class="row">{actions}</div>
         </div>
@@ -135,7 +136,12 @@ fn UnindexedNotice(unindexed: i64) -> AnyView {
         "仍有 {n} 条轨迹正在建立索引，搜索可能遗漏它们。请稍后刷新。",
         n = count(unindexed)
     );
-    view! { <p class="notice" role="status">{text}</p> }.into_any()
+    view! {
+        <p class="notice" role="status">
+            {text}
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
@@ -145,14 +151,21 @@ fn UntestedNotice(untested: i64) -> AnyView {
         "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容，要在你评审这些轨迹之后才会显示。",
         n = count(untested)
     );
-    view! { <p class="notice" role="status">{text}</p> }.into_any()
+    view! {
+        <p class="notice" role="status">
+            {text}
+        </p>
+    }
+    .into_any()
 }
 
 #[component]
 fn NoMatches() -> AnyView {
     view! {
         <EmptyState title=t!("Nothing matches", "没有匹配的轨迹")>
-            <a class="button" href=paths::trajectories::LIST>{t!("Clear the filter", "清除筛选")}</a>
+            <a class="button" href=paths::trajectories::LIST>
+                {t!("Clear the filter", "清除筛选")}
+            </a>
         </EmptyState>
     }
     .into_any()
@@ -162,7 +175,12 @@ fn NoMatches() -> AnyView {
 fn NoTrajectories(is_lead: bool) -> AnyView {
     let advice = if is_lead {
         let label = t!("Import traces", "导入轨迹");
-        view! { <a class="button primary" href=paths::imports::LIST>{label}</a> }.into_any()
+        view! {
+            <a class="button primary" href=paths::imports::LIST>
+                {label}
+            </a>
+        }
+        .into_any()
     } else {
         view! { <p>{t!("Ask a lead to import some.", "请负责人导入一些轨迹。")}</p> }.into_any()
     };

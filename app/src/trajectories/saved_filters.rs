@@ -33,8 +33,12 @@ fn SavedFilterBadge<'a>(saved: SavedFilter, shown: &'a Filter) -> AnyView {
     view! {
         <form class="badge" method="post" action=paths::trajectories::FORGET_FILTER data-inline>
             <FilterField shown />
-            <a href=list_path(&filter) aria-current=(filter == *shown).then_some("true")>{name.clone()}</a>
-            <button class="quiet" name="name" value=name.clone() aria-label=remove>"×"</button>
+            <a href=list_path(&filter) aria-current=(filter == *shown).then_some("true")>
+                {name.clone()}
+            </a>
+            <button class="quiet" name="name" value=name.clone() aria-label=remove>
+                "×"
+            </button>
         </form>
     }
     .into_any()

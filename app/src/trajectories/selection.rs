@@ -80,11 +80,19 @@ pub fn SelectionBar<'a>(listing: &'a Listing, is_lead: bool) -> AnyView {
     let pair_hint = t!("Tick exactly two", "请恰好勾选两条");
     view! {
         <div class="selected row">
-            <strong><span data-selected-count data-total=total></span> " " {t!("selected", "条已选")}</strong>
+            <strong>
+                <span data-selected-count data-total=total></span>
+                " "
+                {t!("selected", "条已选")}
+            </strong>
             {all_pages}
             <input class="medium" name="tag" placeholder=t!("Tag", "标签") aria-label=tag_label />
-            <button name="on" value="true">{t!("Add tag", "添加标签")}</button>
-            <button name="on" value="false">{t!("Remove tag", "移除标签")}</button>
+            <button name="on" value="true">
+                {t!("Add tag", "添加标签")}
+            </button>
+            <button name="on" value="false">
+                {t!("Remove tag", "移除标签")}
+            </button>
             <button formaction=paths::review::SIDE_BY_SIDE formmethod="get" data-ticks="2" title=pair_hint>
                 {t!("Side by side", "并排对比")}
             </button>
@@ -97,8 +105,12 @@ pub fn SelectionBar<'a>(listing: &'a Listing, is_lead: bool) -> AnyView {
 #[component]
 fn WorklistButtons() -> AnyView {
     view! {
-        <button formaction=paths::queues::NEW formmethod="get">{t!("New queue", "新建队列")}</button>
-        <button formaction=paths::queues::ADD formmethod="get">{t!("Add to a queue", "加入队列")}</button>
+        <button formaction=paths::queues::NEW formmethod="get">
+            {t!("New queue", "新建队列")}
+        </button>
+        <button formaction=paths::queues::ADD formmethod="get">
+            {t!("Add to a queue", "加入队列")}
+        </button>
         <button formaction=paths::calibration::NEW_ROUND formmethod="get">
             {t!("New calibration round", "新建校准轮次")}
         </button>

@@ -63,18 +63,26 @@ fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
             <td>
                 <input type="checkbox" name="id" value=row.id aria-label=tf!("Select {task}", "选择 {task}") />
             </td>
-            <td class="run" title=row.run.clone()>{row.run.clone()}</td>
+            <td class="run" title=row.run.clone()>
+                {row.run.clone()}
+            </td>
             <TaskCell row task=&task snippet />
             <NumberCell value=row.trial.map(|trial| trial.to_string()) />
-            <td><OutcomeMark row /></td>
-            <td class="number"><StepCount row /></td>
+            <td>
+                <OutcomeMark row />
+            </td>
+            <td class="number">
+                <StepCount row />
+            </td>
             <SuspicionCell row />
             <td class="number" class:error={summary.errors > 0}>
                 {(!row.hidden.future).then(|| view! { <ErrorCount summary /> })}
             </td>
             <NumberCell value=summary.tokens.map(count) />
             <NumberCell value=summary.duration_ms.map(duration) />
-            <td><span class=format!("state {}", row.review.key())>{name_of(row.review)}</span></td>
+            <td>
+                <span class=format!("state {}", row.review.key())>{name_of(row.review)}</span>
+            </td>
         </tr>
     }
     .into_any()
@@ -88,7 +96,12 @@ fn NumberCell(value: Option<String>) -> AnyView {
 #[component]
 fn SuspicionCell<'a>(row: &'a Listed) -> AnyView {
     if row.suspicion_is_hidden {
-        return view! { <td class="number"><HiddenValue /></td> }.into_any();
+        return view! {
+            <td class="number">
+                <HiddenValue />
+            </td>
+        }
+        .into_any();
     }
     view! { <NumberCell value=row.suspicion.map(|suspicion| format!("{suspicion:.2}")) /> }.into_any()
 }
@@ -98,13 +111,19 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
     let text = &row.summary.task_text;
     let tags = row.tags.iter().map(|tag| {
         let path = with_query(paths::trajectories::LIST, &[("tag", tag)]);
-        view! { <a class="badge" href=path>{tag.clone()}</a> }
+        view! {
+            <a class="badge" href=path>
+                {tag.clone()}
+            </a>
+        }
     });
     view! {
         <td class="task">
             <div>
                 <a href=step_path(row.id, "") title=text.clone()>
-                    <b>{task.to_owned()}</b> " " {text.clone()}
+                    <b>{task.to_owned()}</b>
+                    " "
+                    {text.clone()}
                 </a>
                 {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
                 {(!row.tags.is_empty()).then(|| view! { <span class="tags">{tags.collect_view()}</span> })}
@@ -123,8 +142,16 @@ fn SearchHit(trajectory: i64, snippet: Snippet) -> AnyView {
     let path = with_query(&step_path(trajectory, ""), &[("span", span.as_ref()), ("find", find)]);
     view! {
         <a class="snippet" href=path>
-            {step.map(|step| view! { <b>{tf!("Step {step}", "第 {step} 步")}</b> " " })}
-            {before} <mark>{matched}</mark> {after}
+            {step
+                .map(|step| {
+                    view! {
+                        <b>{tf!("Step {step}", "第 {step} 步")}</b>
+                        " "
+                    }
+                })}
+            {before}
+            <mark>{matched}</mark>
+            {after}
         </a>
     }
     .into_any()
@@ -135,7 +162,17 @@ fn SearchHit(trajectory: i64, snippet: Snippet) -> AnyView {
 fn ErrorCount<'a>(summary: &'a Summary) -> AnyView {
     let title = t!("Other failures, such as a model call's", "其他错误，例如模型调用失败");
     let others = (summary.other_errors > 0).then(|| {
-        view! { " " <span class="error" title=title>"+" {count(summary.other_errors)}</span> }
+        view! {
+            " "
+            <span class="error" title=title>
+                "+"
+                {count(summary.other_errors)}
+            </span>
+        }
     });
-    view! { {count(summary.errors)} {others} }.into_any()
+    view! {
+        {count(summary.errors)}
+        {others}
+    }
+    .into_any()
 }

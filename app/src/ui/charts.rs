@@ -92,13 +92,19 @@ fn Grid(axis: Axis) -> AnyView {
         let y = axis.y(value);
         view! {
             <line class="grid" x1=MARGIN x2=WIDTH y1=y y2=y />
-            <text x={MARGIN - 6.0} y={y + 4.0} text-anchor="end">{(axis.format)(value)}</text>
+            <text x={MARGIN - 6.0} y={y + 4.0} text-anchor="end">
+                {(axis.format)(value)}
+            </text>
         }
     });
     let target = axis.target.map(|target| {
         view! { <line class="target" x1=MARGIN x2=WIDTH y1=axis.y(target) y2=axis.y(target) /> }
     });
-    view! { {ticks.collect_view()} {target} }.into_any()
+    view! {
+        {ticks.collect_view()}
+        {target}
+    }
+    .into_any()
 }
 
 #[component]
@@ -108,7 +114,11 @@ fn Labels(labels: Vec<String>) -> AnyView {
     let shown =
         labels.iter().enumerate().step_by(places.div_ceil(MAX_LABELS).max(1)).map(|(place, label)| {
             let label = opening(label, room);
-            view! { <text x=x_of(place, places) y={HEIGHT - 6.0} text-anchor="middle">{label}</text> }
+            view! {
+                <text x=x_of(place, places) y={HEIGHT - 6.0} text-anchor="middle">
+                    {label}
+                </text>
+            }
         });
     shown.collect_view().into_any()
 }
@@ -126,7 +136,10 @@ fn SeriesLine(number: usize, points: Vec<Option<Point>>, places: usize, shift: f
         let interval = point.interval.map(|(low, high)| {
             view! { <line class="interval" x1=x x2=x y1=axis.y(low) y2=axis.y(high) /> }
         });
-        view! { {interval} <circle cx=x cy=axis.y(point.value) r="3.5" /> }
+        view! {
+            {interval}
+            <circle cx=x cy=axis.y(point.value) r="3.5" />
+        }
     });
     view! {
         <g class=series_class(number)>

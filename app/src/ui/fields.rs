@@ -14,13 +14,8 @@ pub fn TextField(label: &'static str, name: &'static str, #[prop(into)] value: O
 
 #[component]
 pub fn NumberField(label: &'static str, name: &'static str, #[prop(into)] value: Option<String>) -> AnyView {
-    view! {
-        <label>
-            {label}
-            <input class="medium" type="number" step="any" name=name value=value />
-        </label>
-    }
-    .into_any()
+    view! { <label>{label} <input class="medium" type="number" step="any" name=name value=value /></label> }
+        .into_any()
 }
 
 /// A field for a share, which people type as a percentage.
@@ -28,10 +23,7 @@ pub fn NumberField(label: &'static str, name: &'static str, #[prop(into)] value:
 pub fn PercentField(label: &'static str, name: &'static str, #[prop(into)] share: Option<f64>) -> AnyView {
     let value = share.map(|share| (share * 1e6).round() / 1e4);
     view! {
-        <label>
-            {label}
-            <input class="short" type="number" name=name min="0" max="100" step="any" value=value />
-        </label>
+        <label>{label} <input class="short" type="number" name=name min="0" max="100" step="any" value=value /></label>
     }
     .into_any()
 }
@@ -71,7 +63,9 @@ pub fn ReviewerChoices(users: Vec<User>, #[prop(optional)] chosen: Vec<i64>) -> 
     let choices = users.into_iter().filter(|user| user.active).map(|User { id, name, role, .. }| {
         view! {
             <Checkbox name="reviewer" value=id.to_string() checked=chosen.contains(&id)>
-                {name} " " <span class="muted">{name_of(role)}</span>
+                {name}
+                " "
+                <span class="muted">{name_of(role)}</span>
             </Checkbox>
         }
     });

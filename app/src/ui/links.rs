@@ -8,7 +8,9 @@ use stepmark_model::{Thing, paths};
 pub fn ManageLink(thing: Thing, is_archived: bool) -> AnyView {
     view! {
         {is_archived.then(|| view! { <span class="badge warning">{t!("Archived", "已归档")}</span> })}
-        <a class="button" href=thing.path()>{t!("Manage…", "管理…")}</a>
+        <a class="button" href=thing.path()>
+            {t!("Manage…", "管理…")}
+        </a>
     }
     .into_any()
 }
@@ -20,5 +22,10 @@ pub fn ArchiveLink(archived: usize) -> AnyView {
         return ().into_any();
     }
     let label = tf!("Archived: {archived}", "已归档：{archived}");
-    view! { <a class="button" href=paths::archive::LIST>{label}</a> }.into_any()
+    view! {
+        <a class="button" href=paths::archive::LIST>
+            {label}
+        </a>
+    }
+    .into_any()
 }

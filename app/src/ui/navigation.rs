@@ -75,7 +75,11 @@ pub fn Navigation() -> AnyView {
     let offered = sections().into_iter().filter(|section| visit.actor.has(section.entries[0].least_role));
     let links = offered.map(|section| {
         let current = section.is_here(&visit).then_some("page");
-        view! { <a href=section.entries[0].path aria-current=current>{section.name}</a> }
+        view! {
+            <a href=section.entries[0].path aria-current=current>
+                {section.name}
+            </a>
+        }
     });
     view! { <nav aria-label=t!("Main", "主导航")>{links.collect_view()}</nav> }.into_any()
 }
@@ -94,7 +98,16 @@ pub fn Tabs() -> AnyView {
     }
     let links = entries.iter().map(|entry| {
         let current = entry.is_here(&visit).then_some("page");
-        view! { <a href=entry.path aria-current=current>{entry.name}</a> }
+        view! {
+            <a href=entry.path aria-current=current>
+                {entry.name}
+            </a>
+        }
     });
-    view! { <nav class="tabs controls" aria-label=name>{links.collect_view()}</nav> }.into_any()
+    view! {
+        <nav class="tabs controls" aria-label=name>
+            {links.collect_view()}
+        </nav>
+    }
+    .into_any()
 }

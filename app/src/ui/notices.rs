@@ -20,7 +20,12 @@ pub fn EmptyState(title: &'static str, children: Children) -> AnyView {
 /// Why a page cannot show what was asked for.
 #[component]
 pub fn ErrorNotice(error: Error) -> AnyView {
-    view! { <p class="notice trouble lines" role="alert">{say(&error.message)}</p> }.into_any()
+    view! {
+        <p class="notice trouble lines" role="alert">
+            {say(&error.message)}
+        </p>
+    }
+    .into_any()
 }
 
 /// A link or token that is shown only once.

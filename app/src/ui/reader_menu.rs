@@ -20,7 +20,9 @@ pub fn DemoSwitch() -> AnyView {
                 {t!("Demo: generated data", "演示：生成的数据")}
                 <span class="wide-only">{t!(", not kept", "，不会保留")}</span>
             </span>
-            <button name="demo_role" value=other.key()>{label}</button>
+            <button name="demo_role" value=other.key()>
+                {label}
+            </button>
         </form>
     }
     .into_any()
@@ -33,7 +35,9 @@ pub fn LanguageSwitch() -> AnyView {
     view! {
         <form method="post" action=paths::accounts::PREFERENCES>
             <HiddenField name="back" value=visit.here />
-            <button class="quiet" name="lang" value=other.key() lang=other.key()>{name_of(other)}</button>
+            <button class="quiet" name="lang" value=other.key() lang=other.key()>
+                {name_of(other)}
+            </button>
         </form>
     }
     .into_any()
@@ -62,9 +66,7 @@ pub fn ReaderMenu() -> AnyView {
         <details class="menu">
             <summary>{user.map_or(t!("Theme", "主题").to_owned(), |user| user.name.clone())}</summary>
             <div>
-                {user.map(|user| view! { <p class="muted">{name_of(user.role)}</p> })}
-                <ThemeSwitch />
-                {archive}
+                {user.map(|user| view! { <p class="muted">{name_of(user.role)}</p> })} <ThemeSwitch /> {archive}
                 {account}
             </div>
         </details>
@@ -77,7 +79,11 @@ fn ThemeSwitch() -> AnyView {
     let visit = expect_context::<Visit>();
     let buttons = Theme::ALL.iter().map(|&theme| {
         let pressed = (theme == visit.theme).to_string();
-        view! { <button name="theme" value=theme.key() aria-pressed=pressed>{name_of(theme)}</button> }
+        view! {
+            <button name="theme" value=theme.key() aria-pressed=pressed>
+                {name_of(theme)}
+            </button>
+        }
     });
     view! {
         <form method="post" action=paths::accounts::PREFERENCES>

@@ -15,7 +15,11 @@ pub struct Choice {
 pub fn Options(choices: Vec<Choice>, #[prop(optional_no_strip)] chosen: Option<String>) -> AnyView {
     let options = choices.into_iter().map(|Choice { value, label }| {
         let selected = chosen.as_ref() == Some(&value);
-        view! { <option value=value selected=selected>{label}</option> }
+        view! {
+            <option value=value selected=selected>
+                {label}
+            </option>
+        }
     });
     options.collect_view().into_any()
 }
@@ -51,8 +55,7 @@ pub fn OptionalSelect<T: Keyed>(
 ) -> AnyView {
     view! {
         <label>
-            {label}
-            <select name=name>
+            {label} <select name=name>
                 <option value="">{none}</option>
                 <KeyedOptions chosen />
             </select>
@@ -81,8 +84,7 @@ pub fn RunSelect(
     let choices = none.into_iter().chain(runs).collect();
     view! {
         <label>
-            {label}
-            <select name=name data-autosubmit=submits>
+            {label} <select name=name data-autosubmit=submits>
                 <Options choices chosen />
             </select>
         </label>

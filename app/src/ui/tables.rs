@@ -32,7 +32,12 @@ pub fn Table(#[prop(into)] columns: Vec<Column>, children: Children) -> AnyView 
 fn ColumnHeading(column: Column) -> AnyView {
     match column {
         Column::Text(name) => view! { <th scope="col">{name}</th> }.into_any(),
-        Column::Number(name) => view! { <th scope="col" class="number">{name}</th> }.into_any(),
+        Column::Number(name) => view! {
+            <th scope="col" class="number">
+                {name}
+            </th>
+        }
+        .into_any(),
         Column::Blank => view! { <td></td> }.into_any(),
     }
 }
@@ -79,5 +84,10 @@ pub fn HeatCell(text: String, heat: f64, #[prop(into, default = None)] link: Opt
         Some(link) => view! { <a href=link>{text}</a> }.into_any(),
         None => text.into_any(),
     };
-    view! { <td class="heat" style=format!("--heat:{:.0}%", 36.0 * heat)>{content}</td> }.into_any()
+    view! {
+        <td class="heat" style=format!("--heat:{:.0}%", 36.0 * heat)>
+            {content}
+        </td>
+    }
+    .into_any()
 }

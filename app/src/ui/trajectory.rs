@@ -11,7 +11,12 @@ use super::numbers::count;
 #[component]
 pub fn HiddenValue() -> AnyView {
     let why = t!("Hidden until you have submitted your review", "提交评审后才会显示");
-    view! { <span class="muted nowrap" title=why>{t!("Hidden", "已隐藏")}</span> }.into_any()
+    view! {
+        <span class="muted nowrap" title=why>
+            {t!("Hidden", "已隐藏")}
+        </span>
+    }
+    .into_any()
 }
 
 #[component]
@@ -72,7 +77,9 @@ pub fn Reasons<'a, F: Fn(&str) -> Option<u32>>(trajectory: i64, answer: &'a Answ
         });
         view! {
             <figure class="quote">
-                <blockquote class="lines" tabindex="0">{text.clone()}</blockquote>
+                <blockquote class="lines" tabindex="0">
+                    {text.clone()}
+                </blockquote>
                 {link}
             </figure>
         }

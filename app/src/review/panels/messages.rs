@@ -36,7 +36,16 @@ pub fn FoldingMessage<'a>(record: &'a Record, place: Place, shown: Shown) -> Any
         None => view! {
             {content.field(Field::Input)}
             {(node.span.kind != SpanKind::Agent).then(|| content.field(Field::Body))}
-            {node.step.is_some().then(|| view! { <div class="more"><StepLink record node=place.node /></div> })}
+            {node
+                .step
+                .is_some()
+                .then(|| {
+                    view! {
+                        <div class="more">
+                            <StepLink record node=place.node />
+                        </div>
+                    }
+                })}
         }
         .into_any(),
     };
@@ -58,5 +67,9 @@ pub fn FoldingMessage<'a>(record: &'a Record, place: Place, shown: Shown) -> Any
 pub fn Speaker<'a>(record: &'a Record, place: Place) -> AnyView {
     let (kind, span) = (place.kind(&record.story), &record.story.nodes[place.node].span);
     let name = if kind == SpanKind::Tool { span.name.clone() } else { name_of(kind).to_owned() };
-    view! { <KindIcon kind /> <b>{name}</b> }.into_any()
+    view! {
+        <KindIcon kind />
+        <b>{name}</b>
+    }
+    .into_any()
 }

@@ -94,9 +94,13 @@ pub fn PanelLinks<'a>(record: &'a Record, has_other_trials: bool, has_checks: bo
 #[component]
 pub fn SideSheet() -> AnyView {
     view! {
-        <button id="trace-selection" hidden>{t!("Where did this first appear?", "它最早出现在哪里？")}</button>
+        <button id="trace-selection" hidden>
+            {t!("Where did this first appear?", "它最早出现在哪里？")}
+        </button>
         <dialog id="sheet" class="sheet" aria-label=t!("Details", "详情")>
-            <form method="dialog"><button>{t!("Close", "关闭")}</button></form>
+            <form method="dialog">
+                <button>{t!("Close", "关闭")}</button>
+            </form>
             <div></div>
         </dialog>
     }

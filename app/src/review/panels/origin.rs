@@ -58,7 +58,9 @@ fn OriginPanel<'a>(record: &'a Record, value: String, origin: Origin<'a>) -> Any
     view! {
         <h2>{t!("Where did this first appear?", "它最早出现在哪里？")}</h2>
         <div class="stack">
-            <pre><mark>{value}</mark></pre>
+            <pre>
+                <mark>{value}</mark>
+            </pre>
             {doubt.map(|doubt| view! { <p class="notice doubt">{doubt}</p> })}
             {(doubt.is_some() && is_in_task).then(|| view! { <p>{in_task}</p> })}
             {first}

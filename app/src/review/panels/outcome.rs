@@ -144,7 +144,9 @@ fn CheckEntry(check: Check) -> AnyView {
 fn Fit(tone: &'static str, sign: &'static str, name: &'static str) -> AnyView {
     view! {
         <span class=format!("fit {tone}")>
-            <span aria-hidden="true">{sign}</span> " " {name}
+            <span aria-hidden="true">{sign}</span>
+            " "
+            {name}
         </span>
     }
     .into_any()
@@ -160,9 +162,7 @@ fn Actions<'a>(record: &'a Record) -> AnyView {
     view! {
         <h3>{t!("Expected and actual actions", "预期操作与实际操作")}</h3>
         <p class="muted">{how}</p>
-        <dl class="checks expected">
-            {actions.map(|action| view! { <ActionEntry record action /> }).collect_view()}
-        </dl>
+        <dl class="checks expected">{actions.map(|action| view! { <ActionEntry record action /> }).collect_view()}</dl>
     }
     .into_any()
 }
@@ -218,7 +218,9 @@ pub fn Differences(differences: Vec<Difference>, left: &'static str, right: &'st
     let rows = differences.into_iter().map(|difference| {
         view! {
             <tr>
-                <td><pre>{difference.path}</pre></td>
+                <td>
+                    <pre>{difference.path}</pre>
+                </td>
                 <ArgumentCell value=difference.left />
                 <ArgumentCell value=difference.right />
             </tr>
@@ -235,7 +237,12 @@ pub fn Differences(differences: Vec<Difference>, left: &'static str, right: &'st
 #[component]
 fn ArgumentCell(value: Option<String>) -> AnyView {
     match value {
-        Some(value) => view! { <td><pre>{value}</pre></td> }.into_any(),
+        Some(value) => view! {
+            <td>
+                <pre>{value}</pre>
+            </td>
+        }
+        .into_any(),
         None => view! { <td class="muted">{t!("(absent)", "（无）")}</td> }.into_any(),
     }
 }

@@ -43,7 +43,11 @@ pub fn PageLinks(path: String, query: PanelQuery, page: usize, pages: usize) -> 
     }
     let links = (1..=pages).map(|number| {
         let href = with_query(&path, &PanelQuery { page: Some(number), ..query.clone() });
-        view! { <a data-load="sheet" href=href aria-current=(number == page).then_some("page")>{number}</a> }
+        view! {
+            <a data-load="sheet" href=href aria-current=(number == page).then_some("page")>
+                {number}
+            </a>
+        }
     });
     view! {
         <nav class="pages" aria-label=t!("Pages", "分页")>

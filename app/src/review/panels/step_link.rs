@@ -12,5 +12,10 @@ pub fn StepLink<'a>(record: &'a Record, node: usize) -> AnyView {
         None => t!("Show", "查看").to_owned(),
     };
     let path = step_path(record.about.id, &node.span.id);
-    view! { <a class="nowrap" data-goes-to=node.span.id.clone() href=path>{label}</a> }.into_any()
+    view! {
+        <a class="nowrap" data-goes-to=node.span.id.clone() href=path>
+            {label}
+        </a>
+    }
+    .into_any()
 }

@@ -83,7 +83,9 @@ fn Waterfall<'a>(record: &'a Record, bars: &'a [Bar], scale: &'a Range<i64>, sel
     let ticks = (0..=4).map(|tick| view! { <span>{time(scale.start + quarter * tick)}</span> });
     view! {
         <div class="waterfall">
-            <div class="axis"><div>{ticks.collect_view()}</div></div>
+            <div class="axis">
+                <div>{ticks.collect_view()}</div>
+            </div>
             {lanes.collect_view()}
         </div>
     }

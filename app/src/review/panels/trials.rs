@@ -74,7 +74,9 @@ fn TrialsPanel(own: Listed, trials: Vec<Listed>, has_more: bool) -> AnyView {
         <h2>{t!("Side by side with another trial", "与其他试次并排对比")}</h2>
         <div class="stack">
             <Table columns>{rows.collect_view()}</Table>
-            <p><a href=list_path(&of_task(&own))>{advice}</a></p>
+            <p>
+                <a href=list_path(&of_task(&own))>{advice}</a>
+            </p>
         </div>
     }
     .into_any()
@@ -89,10 +91,18 @@ fn TrialRow<'a>(own: i64, row: &'a Listed, is_first: bool) -> AnyView {
     };
     view! {
         <tr>
-            <td><a href=side_by_side_path([own, row.id], None) autofocus=is_first>{trajectory_name(row)}</a></td>
+            <td>
+                <a href=side_by_side_path([own, row.id], None) autofocus=is_first>
+                    {trajectory_name(row)}
+                </a>
+            </td>
             <td>{model}</td>
-            <td><OutcomeMark row /></td>
-            <td class="number"><StepCount row /></td>
+            <td>
+                <OutcomeMark row />
+            </td>
+            <td class="number">
+                <StepCount row />
+            </td>
         </tr>
     }
     .into_any()

@@ -84,11 +84,18 @@ fn CommentItem(sheet: Sheet, comment: Comment, reader: i64) -> AnyView {
         })
     };
     let delete = (author_id == reader).then(|| {
-        view! { <button class="link" on:click=remove>{t!("Delete", "删除")}</button> }
+        view! {
+            <button class="link" on:click=remove>
+                {t!("Delete", "删除")}
+            </button>
+        }
     });
     view! {
         <li>
-            <p class="heading"><b class="clip">{author}</b> {delete}</p>
+            <p class="heading">
+                <b class="clip">{author}</b>
+                {delete}
+            </p>
             <p class="lines">{text}</p>
         </li>
     }
@@ -180,5 +187,10 @@ fn CommentedSteps(replay: Replay, sheet: Sheet, drafts: Drafts, here: Memo<Optio
 #[component]
 fn GoToStep(replay: Replay, step: u32, label: String) -> AnyView {
     let go = move |_| replay.go_to_step(step as usize);
-    view! { <button class="link" on:click=go>{label}</button> }.into_any()
+    view! {
+        <button class="link" on:click=go>
+            {label}
+        </button>
+    }
+    .into_any()
 }

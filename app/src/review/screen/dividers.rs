@@ -21,7 +21,9 @@ fn Divider(resizes: &'static str, label: &'static str) -> AnyView {
             aria-orientation="vertical"
             tabindex="0"
             aria-label=label
-            title=t!("Drag, or use the arrow keys. Double-click to reset.", "拖动或使用方向键调整；双击恢复默认。")
+            title=t!(
+                "Drag, or use the arrow keys. Double-click to reset.", "拖动或使用方向键调整；双击恢复默认。"
+            )
         ></div>
     }
     .into_any()

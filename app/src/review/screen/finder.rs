@@ -188,7 +188,11 @@ pub fn FindBar(replay: Replay) -> AnyView {
     let in_plumbing = move || {
         let row = replay.rows.read().get(hit.get()?.row).filter(|row| row.folded)?.clone();
         let details = span_path(replay.key.trajectory, &row.id);
-        Some(view! { <a data-load="sheet" href=details>{t!("In plumbing: show", "在框架内部：查看")}</a> })
+        Some(view! {
+            <a data-load="sheet" href=details>
+                {t!("In plumbing: show", "在框架内部：查看")}
+            </a>
+        })
     };
     let previous = move |_| finder.step(Direction::Backwards);
     let next = move |_| finder.step(Direction::Forwards);
@@ -212,11 +216,19 @@ pub fn FindBar(replay: Replay) -> AnyView {
                 prop:value=move || finder.typed.get()
                 on:input:target=move |event| on_input(event.target().value())
             />
-            <span class="muted" role="status">{move || finder.status()}</span>
+            <span class="muted" role="status">
+                {move || finder.status()}
+            </span>
             {in_plumbing}
-            <button class="quiet" aria-label=t!("Previous match", "上一处") on:click=previous>"↑"</button>
-            <button class="quiet" aria-label=t!("Next match", "下一处") on:click=next>"↓"</button>
-            <button class="quiet" aria-label=t!("Close the find bar", "关闭查找栏") on:click=|_| close()>"×"</button>
+            <button class="quiet" aria-label=t!("Previous match", "上一处") on:click=previous>
+                "↑"
+            </button>
+            <button class="quiet" aria-label=t!("Next match", "下一处") on:click=next>
+                "↓"
+            </button>
+            <button class="quiet" aria-label=t!("Close the find bar", "关闭查找栏") on:click=|_| close()>
+                "×"
+            </button>
         </div>
     }
     .into_any()

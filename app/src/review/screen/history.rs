@@ -80,11 +80,14 @@ fn ChangeItem(change: Change) -> AnyView {
     let Change { step, question, old, new, note, quotes } = change;
     view! {
         <li>
-            {step.map(|step| tf!("Step {step}: ", "第 {step} 步："))}
-            {question} " "
-            {old.map(|old| view! { <del>{old}</del> " → " })}
-            <b>{new}</b>
-            <span class="example lines">{note}</span>
+            {step.map(|step| tf!("Step {step}: ", "第 {step} 步："))} {question} " "
+            {old
+                .map(|old| {
+                    view! {
+                        <del>{old}</del>
+                        " → "
+                    }
+                })} <b>{new}</b> <span class="example lines">{note}</span>
             {quotes.into_iter().map(|quote| view! { <q class="example lines">{quote.text}</q> }).collect_view()}
         </li>
     }

@@ -12,7 +12,12 @@ pub fn ReviewNotices(sheet: Sheet) -> AnyView {
     let grading = sheet.grading.read_value();
     let trajectory = sheet.replay.key.trajectory;
     let sent_back = grading.sent_back.clone().map(|note| {
-        view! { <p class="notice lines"><b>{t!("Sent back: ", "已退回：")}</b> {note}</p> }
+        view! {
+            <p class="notice lines">
+                <b>{t!("Sent back: ", "已退回：")}</b>
+                {note}
+            </p>
+        }
     });
     view! {
         {grading.not_in_queue.clone().map(|reason| view! { <NotInQueueNotice trajectory reason /> })}
@@ -26,9 +31,18 @@ pub fn ReviewNotices(sheet: Sheet) -> AnyView {
 fn NotInQueueNotice(trajectory: i64, reason: NotInQueue) -> AnyView {
     let link = reason.open_in.map(|worklist| {
         let path = review_path(trajectory, Some(worklist), "");
-        view! { " " <a href=path>{t!("Review it there", "前往评审")}</a> }
+        view! {
+            " "
+            <a href=path>{t!("Review it there", "前往评审")}</a>
+        }
     });
-    view! { <p class="notice caution" id="not-in-queue">{say(&reason.why)} {link}</p> }.into_any()
+    view! {
+        <p class="notice caution" id="not-in-queue">
+            {say(&reason.why)}
+            {link}
+        </p>
+    }
+    .into_any()
 }
 
 /// Says the most pressing thing about the decision points, if there is one.
@@ -70,8 +84,9 @@ fn DecisionPointsHint(sheet: Sheet) -> AnyView {
 fn LaterPointsNotice(sheet: Sheet, later: usize) -> AnyView {
     view! {
         <p class="notice">
-            {tf!("Decision points marked since you submitted: {later}. ", "你提交之后新增了 {later} 个决策点。")}
-            <button class="link" on:click=move |_| sheet.adopt_later_points()>
+            {tf!(
+                "Decision points marked since you submitted: {later}. ", "你提交之后新增了 {later} 个决策点。"
+            )} <button class="link" on:click=move |_| sheet.adopt_later_points()>
                 {t!("Grade them too", "一并评分")}
             </button>
         </p>
@@ -87,8 +102,14 @@ fn NoPointsNotice(sheet: Sheet) -> AnyView {
     );
     let proposed = sheet.grading.read_value().proposals.len();
     let offer = (proposed > 0).then(|| {
-        let label = tf!("Use the {proposed} that screening proposes (A)", "采用筛查建议的 {proposed} 个（A）");
-        view! { " " <button class="link" data-key="a" on:click=move |_| sheet.take_proposals()>{label}</button> }
+        let label =
+            tf!("Use the {proposed} that screening proposes (A)", "采用筛查建议的 {proposed} 个（A）");
+        view! {
+            " "
+            <button class="link" data-key="a" on:click=move |_| sheet.take_proposals()>
+                {label}
+            </button>
+        }
     });
     view! { <p class="notice">{text} {offer}</p> }.into_any()
 }

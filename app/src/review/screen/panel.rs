@@ -26,7 +26,9 @@ pub fn RubricPanel(replay: Replay, sheet: Sheet, user: User) -> AnyView {
             <header class="stack">
                 {worklist.map(|(worklist, progress)| view! { <WorklistHeading worklist progress /> })}
                 <p class="heading">
-                    <a class="clip muted" href=paths::rubrics::VERSION.with(rubric.id)>{rubric_title}</a>
+                    <a class="clip muted" href=paths::rubrics::VERSION.with(rubric.id)>
+                        {rubric_title}
+                    </a>
                     <SaveStatus sheet />
                 </p>
             </header>
@@ -38,13 +40,20 @@ pub fn RubricPanel(replay: Replay, sheet: Sheet, user: User) -> AnyView {
             </div>
             <footer class="stack">
                 <UnsavedNotices outbox=sheet.outbox on_screen />
-                {move || sheet.complaint.get().map(|text| view! { <p class="notice" role="alert">{text}</p> })}
+                {move || {
+                    sheet
+                        .complaint
+                        .get()
+                        .map(|text| {
+                            view! {
+                                <p class="notice" role="alert">
+                                    {text}
+                                </p>
+                            }
+                        })
+                }}
                 <SubmitButton sheet />
-                <div class="row moves">
-                    {moves}
-                    <span class="grow"></span>
-                    <ActiveTime sheet />
-                </div>
+                <div class="row moves">{moves} <span class="grow"></span> <ActiveTime sheet /></div>
             </footer>
         </aside>
     }
@@ -64,7 +73,9 @@ fn WorklistHeading(worklist: Worklist, progress: Progress) -> AnyView {
     });
     view! {
         <p class="heading">
-            <a class="clip" href=worklist.path()>{worklist.name.clone()}</a>
+            <a class="clip" href=worklist.path()>
+                {worklist.name.clone()}
+            </a>
             <span class="nowrap muted">{tf!("{done} of {total} done", "已完成 {done} / {total}")}</span>
         </p>
         {instructions}
@@ -77,7 +88,11 @@ fn WorklistHeading(worklist: Worklist, progress: Progress) -> AnyView {
 fn Moves(sheet: Sheet, worklist: i64, previous: Option<i64>) -> AnyView {
     let back = previous.map(|trajectory| {
         let path = review_path(trajectory, Some(worklist), "");
-        view! { <a data-key="b" href=path>{t!("← Previous", "← 上一条")}</a> }
+        view! {
+            <a data-key="b" href=path>
+                {t!("← Previous", "← 上一条")}
+            </a>
+        }
     });
     let trajectory = sheet.replay.key.trajectory;
     let can_skip = untrack(|| sheet.submitted()).is_none();
@@ -91,15 +106,20 @@ fn Moves(sheet: Sheet, worklist: i64, previous: Option<i64>) -> AnyView {
 #[component]
 fn Skip(worklist: i64, trajectory: i64) -> AnyView {
     view! {
-        <button class="link" data-key="l" data-open="#skip">{t!("Skip…", "跳过…")}</button>
+        <button class="link" data-key="l" data-open="#skip">
+            {t!("Skip…", "跳过…")}
+        </button>
         <dialog id="skip" aria-label=t!("Skip", "跳过")>
             <form class="stack narrow" method="post" action=paths::queues::SKIP.with(worklist) data-inline>
                 <input type="hidden" name="trajectory" value=trajectory />
                 <label>
-                    {t!("Why are you skipping it? The lead will see this.", "为什么跳过？负责人会看到原因。")}
-                    <input name="reason" required maxlength=MAX_NOTE />
+                    {t!(
+                        "Why are you skipping it? The lead will see this.", "为什么跳过？负责人会看到原因。"
+                    )} <input name="reason" required maxlength=MAX_NOTE />
                 </label>
-                <div><button class="primary">{t!("Skip and open the next", "跳过并打开下一条")}</button></div>
+                <div>
+                    <button class="primary">{t!("Skip and open the next", "跳过并打开下一条")}</button>
+                </div>
             </form>
         </dialog>
     }
@@ -119,7 +139,12 @@ fn ActiveTime(sheet: Sheet) -> AnyView {
         "Leads can export it. A pause counts for a minute at most, and time in other windows does not count.",
         "负责人可以导出该时间。每次停顿最多计一分钟，切换到其他窗口的时间不计入。"
     );
-    view! { <span class="muted" title=how>{text}</span> }.into_any()
+    view! {
+        <span class="muted" title=how>
+            {text}
+        </span>
+    }
+    .into_any()
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -160,7 +185,12 @@ fn SaveStatus(sheet: Sheet) -> AnyView {
         SaveState::Saved => t!("Saved ✓", "已保存 ✓"),
         SaveState::Submitted => t!("Submitted ✓", "已提交 ✓"),
     };
-    view! { <span id="save-state" role="status" class=class>{text}</span> }.into_any()
+    view! {
+        <span id="save-state" role="status" class=class>
+            {text}
+        </span>
+    }
+    .into_any()
 }
 
 #[component]
@@ -182,7 +212,8 @@ fn SubmitButton(sheet: Sheet) -> AnyView {
             disabled=move || sheet.is_held_up() || (sheet.is_submitted() && !in_worklist)
             on:click=move |_| sheet.submit()
         >
-            {label} <kbd>"⏎"</kbd>
+            {label}
+            <kbd>"⏎"</kbd>
         </button>
     }
     .into_any()

@@ -51,7 +51,9 @@ pub fn Strip(replay: Replay, sheet: Sheet) -> AnyView {
     view! {
         <div class="strip" role="group" aria-label=t!("Replay", "回放")>
             <Scrubber replay sheet />
-            <span id="position" class="muted nowrap">{position}</span>
+            <span id="position" class="muted nowrap">
+                {position}
+            </span>
             <button class="quiet" aria-label=t!("Previous step", "上一步") on:click=move |_| replay.back()>
                 <i class="icon back"></i>
             </button>
@@ -62,7 +64,9 @@ pub fn Strip(replay: Replay, sheet: Sheet) -> AnyView {
                 {move || if replay.playing.get() { t!("Pause", "暂停") } else { t!("Play", "播放") }}
             </button>
             <SpeedSelect speed=replay.speed />
-            <button class="quiet" title="/" on:click=|_| finder::open()>{t!("Find", "查找")}</button>
+            <button class="quiet" title="/" on:click=|_| finder::open()>
+                {t!("Find", "查找")}
+            </button>
             <button class="quiet" aria-label=t!("Keyboard shortcuts", "键盘快捷键") on:click=|_| help::open()>
                 "?"
             </button>
@@ -81,7 +85,9 @@ fn Scrubber(replay: Replay, sheet: Sheet) -> AnyView {
     );
     view! {
         <div class="scrubber" style=cursor title=legend>
-            <div class="bars" aria-hidden="true">{move || view! { <Bars bars=bars(replay, sheet) /> }}</div>
+            <div class="bars" aria-hidden="true">
+                {move || view! { <Bars bars=bars(replay, sheet) /> }}
+            </div>
             <input
                 type="range"
                 min="1"
@@ -113,7 +119,11 @@ fn Bars(bars: Vec<Bar>) -> AnyView {
 #[component]
 fn SpeedSelect(speed: RwSignal<f64>) -> AnyView {
     let options = [0.5, 1.0, 2.0, 4.0].map(|speed: f64| {
-        view! { <option value=speed selected={speed == 1.0}>{format!("{speed}×")}</option> }
+        view! {
+            <option value=speed selected={speed == 1.0}>
+                {format!("{speed}×")}
+            </option>
+        }
     });
     view! {
         <select

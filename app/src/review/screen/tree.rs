@@ -131,8 +131,12 @@ fn DepthField(replay: Replay) -> AnyView {
     view! {
         <label class="depth">
             {t!("Depth", "层级")}
-            <input type="number" min="1" placeholder=t!("All", "全部")
-                on:input:target=move |event| fold(event.target().value().parse().ok()) />
+            <input
+                type="number"
+                min="1"
+                placeholder=t!("All", "全部")
+                on:input:target=move |event| fold(event.target().value().parse().ok())
+            />
         </label>
     }
     .into_any()

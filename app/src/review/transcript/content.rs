@@ -180,7 +180,11 @@ fn ContentPart<'a>(content: Content<'a>, address: Address, part: &'a Part) -> An
     };
     let more = excerpt.is_some().then(|| {
         let label = tf!("Show all {n} characters", "显示全部 {n} 个字符", n = count(text.chars().count()));
-        view! { <a class="more" data-load="here" href=address.path(trajectory)>{label}</a> }
+        view! {
+            <a class="more" data-load="here" href=address.path(trajectory)>
+                {label}
+            </a>
+        }
     });
     view! {
         <div class="part" class:error={field == Field::Error}>
@@ -199,7 +203,12 @@ fn ContentPart<'a>(content: Content<'a>, address: Address, part: &'a Part) -> An
 fn Picture<'a>(media_type: &'a str, source: String) -> AnyView {
     if !SAFE_IMAGES.contains(&media_type) {
         let label = tf!("Download an image of type {media_type}", "下载 {media_type} 类型的图片");
-        return view! { <p class="part"><a href=source>{label}</a></p> }.into_any();
+        return view! {
+            <p class="part">
+                <a href=source>{label}</a>
+            </p>
+        }
+        .into_any();
     }
     view! {
         <a class="part picture" href=source.clone() target="_blank">

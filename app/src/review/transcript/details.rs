@@ -84,14 +84,20 @@ fn SpanDetails<'a>(record: &'a Record, node: usize) -> AnyView {
     let prompt = span.prompt.iter().enumerate().map(|(index, message)| {
         view! {
             <div class="node">
-                <div class="title"><KindIcon kind=message.kind /> <b>{name_of(message.kind)}</b></div>
+                <div class="title">
+                    <KindIcon kind=message.kind />
+                    <b>{name_of(message.kind)}</b>
+                </div>
                 {content.message(index)}
             </div>
         }
     });
     view! {
         <h2>
-            <KindIcon kind=span.kind /> " " {name_of(span.kind)} " "
+            <KindIcon kind=span.kind />
+            " "
+            {name_of(span.kind)}
+            " "
             <span class="mono">{span.name.clone()}</span>
         </h2>
         {json::tree(&facts)}

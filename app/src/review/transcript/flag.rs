@@ -13,10 +13,22 @@ pub fn FlagCard<'a>(flag: &'a ShownFlag) -> AnyView {
         .then(|| tf!("This rule so far: {share}", "该规则目前：{share}", share = precision(flag.votes)));
     view! {
         <div class="flag" data-rule=flag.rule.clone() data-flagged=flag.span.clone()>
-            <p><i class="icon flagged"></i> " " <b>{say(&flag.name)}</b> " " {say(&flag.evidence)}</p>
+            <p>
+                <i class="icon flagged"></i>
+                " "
+                <b>{say(&flag.name)}</b>
+                " "
+                {say(&flag.evidence)}
+            </p>
             <div class="row">
-                <button data-vote="true" aria-pressed="false">{t!("Confirm", "确认")} <kbd>"Y"</kbd></button>
-                <button data-vote="false" aria-pressed="false">{t!("Dismiss", "驳回")} <kbd>"Z"</kbd></button>
+                <button data-vote="true" aria-pressed="false">
+                    {t!("Confirm", "确认")}
+                    <kbd>"Y"</kbd>
+                </button>
+                <button data-vote="false" aria-pressed="false">
+                    {t!("Dismiss", "驳回")}
+                    <kbd>"Z"</kbd>
+                </button>
                 <span class="muted">{votes}</span>
             </div>
         </div>

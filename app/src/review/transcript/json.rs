@@ -109,7 +109,10 @@ impl Json<'_> {
                     (key, self.nested(value, language, depth + 1))
                 }
             };
-            Some(view! { <dt>{key}</dt><dd>{shown}</dd> })
+            Some(view! {
+                <dt>{key}</dt>
+                <dd>{shown}</dd>
+            })
         };
         let all = entries(value);
         let kept = match depth {
@@ -117,7 +120,12 @@ impl Json<'_> {
             0 => ABRIDGED_OUTER_ENTRIES,
             _ => ABRIDGED_NESTED_ENTRIES,
         };
-        let rest = (all.len() > kept).then(|| view! { <dt>"…"</dt><dd></dd> });
+        let rest = (all.len() > kept).then(|| {
+            view! {
+                <dt>"…"</dt>
+                <dd></dd>
+            }
+        });
         view! { <dl class="json">{all.into_iter().take(kept).filter_map(entry).collect_view()} {rest}</dl> }
             .into_any()
     }
@@ -131,7 +139,12 @@ impl Json<'_> {
             && language.is_none()
             && !holds_edit
         {
-            return view! { <pre><Traceable call value text /></pre> }.into_any();
+            return view! {
+                <pre>
+                    <Traceable call value text />
+                </pre>
+            }
+            .into_any();
         }
         if inside.is_empty() || depth > MAX_DEPTH || !holds_edit && (text.len() <= INLINE || self.abridged) {
             return self.text(&text, language);
@@ -165,8 +178,12 @@ fn Traceable<'a>(call: CallSite<'a>, value: &'a Value, text: String) -> AnyView 
         _ => {
             let href = origin_path(call.trajectory, call.span, &plain(value));
             let title = t!("Where did this first appear?", "它最早出现在哪里？");
-            return view! { <a class="traceable" draggable="false" href=href title=title>{text}</a> }
-                .into_any();
+            return view! {
+                <a class="traceable" draggable="false" href=href title=title>
+                    {text}
+                </a>
+            }
+            .into_any();
         }
     };
     let items = entries(value).into_iter().enumerate().map(|(index, (key, item))| {
@@ -177,5 +194,10 @@ fn Traceable<'a>(call: CallSite<'a>, value: &'a Value, text: String) -> AnyView 
             <Traceable call value=item text=item.to_string() />
         }
     });
-    view! { {open} {items.collect_view()} {close} }.into_any()
+    view! {
+        {open}
+        {items.collect_view()}
+        {close}
+    }
+    .into_any()
 }

@@ -35,7 +35,12 @@ pub fn Transcript<'a>(record: &'a Record, flags: &'a [ShownFlag], selected: usiz
     let nodes = &record.story.nodes;
     let chunks = nodes.chunks(CHUNK).enumerate().map(|(number, nodes)| {
         if number == selected / CHUNK {
-            view! { <div class="chunk" data-chunk=number><Chunk record flags number /></div> }.into_any()
+            view! {
+                <div class="chunk" data-chunk=number>
+                    <Chunk record flags number />
+                </div>
+            }
+            .into_any()
         } else {
             view! { <WaitingChunk trajectory=record.about.id number nodes /> }.into_any()
         }

@@ -99,7 +99,12 @@ fn NodeHeading<'a>(record: &'a Record, index: usize, setting: Setting) -> AnyVie
     let shows_name =
         !is_call && !span.name.is_empty() && !matches!(span.kind, SpanKind::Model | SpanKind::Result);
     let failure = span.failed.then(|| {
-        view! { <span class="error nowrap"><i class="icon failed"></i> {t!("Error", "错误")}</span> }
+        view! {
+            <span class="error nowrap">
+                <i class="icon failed"></i>
+                {t!("Error", "错误")}
+            </span>
+        }
     });
     let details = has_controls.then(|| {
         let label = if span.prompt.is_empty() {
@@ -107,7 +112,11 @@ fn NodeHeading<'a>(record: &'a Record, index: usize, setting: Setting) -> AnyVie
         } else {
             t!("Full prompt", "完整提示词")
         };
-        view! { <a class="on-hover" data-load="sheet" href=span_path(record.about.id, &span.id)>{label}</a> }
+        view! {
+            <a class="on-hover" data-load="sheet" href=span_path(record.about.id, &span.id)>
+                {label}
+            </a>
+        }
     });
     view! {
         <div class="title">

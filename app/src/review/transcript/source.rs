@@ -17,8 +17,14 @@ pub struct SourceQuery {
 #[component]
 pub fn SourceLink(trajectory: i64, #[prop(optional)] span: Option<String>) -> AnyView {
     let address = with_query(&paths::review::SOURCE.with(trajectory), &[("span", span)]);
-    view! { <p><a href=address target="_blank">{t!("View the source record", "查看原始记录")}</a></p> }
-        .into_any()
+    view! {
+        <p>
+            <a href=address target="_blank">
+                {t!("View the source record", "查看原始记录")}
+            </a>
+        </p>
+    }
+    .into_any()
 }
 
 pub async fn show_source(visit: Visit, Id(id): Id, Params(query): Params<SourceQuery>) -> Reply {

@@ -50,7 +50,11 @@ fn Step<'a>(record: &'a Record, flags: &'a [ShownFlag], nodes: &'a [usize], sett
     let opened_step = if first.opens_step { first.step } else { None };
     let link = opened_step.map(|step| {
         let label = tf!("Link to step {step}", "第 {step} 步的链接");
-        view! { <a class="step-link" href=step_path(trajectory, &first.span.id) aria-label=label>{step}</a> }
+        view! {
+            <a class="step-link" href=step_path(trajectory, &first.span.id) aria-label=label>
+                {step}
+            </a>
+        }
     });
     let blocks = nodes
         .iter()
@@ -65,7 +69,16 @@ fn Step<'a>(record: &'a Record, flags: &'a [ShownFlag], nodes: &'a [usize], sett
         .partition(|problem| problem.kind == ProblemKind::Gap);
     let flags = flags.iter().filter(|flag| first.opens_step && flag.span == first.span.id);
     view! {
-        {gaps.into_iter().map(|problem| view! { <div class="gap"><Defect problem /></div> }).collect_view()}
+        {gaps
+            .into_iter()
+            .map(|problem| {
+                view! {
+                    <div class="gap">
+                        <Defect problem />
+                    </div>
+                }
+            })
+            .collect_view()}
         <section
             class=class
             data-node=(!is_plumbing).then_some(nodes[0])
@@ -74,8 +87,7 @@ fn Step<'a>(record: &'a Record, flags: &'a [ShownFlag], nodes: &'a [usize], sett
         >
             <div class="gutter">{link}</div>
             <div class="nodes">
-                {blocks.collect_view()}
-                {defects.into_iter().map(|problem| view! { <Defect problem /> }).collect_view()}
+                {blocks.collect_view()} {defects.into_iter().map(|problem| view! { <Defect problem /> }).collect_view()}
                 {flags.map(|flag| view! { <FlagCard flag /> }).collect_view()}
             </div>
         </section>
@@ -87,7 +99,9 @@ fn Step<'a>(record: &'a Record, flags: &'a [ShownFlag], nodes: &'a [usize], sett
 fn Defect<'a>(problem: &'a Problem) -> AnyView {
     view! {
         <p class="defect" class:damages=problem.kind.damages()>
-            <b>{name_of(problem.kind)}</b> " " {say(&problem.message)}
+            <b>{name_of(problem.kind)}</b>
+            " "
+            {say(&problem.message)}
         </p>
     }
     .into_any()

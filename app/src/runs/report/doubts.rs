@@ -47,7 +47,9 @@ fn DoubtCards<'a>(links: &'a FigureLinks, doubts: &'a Doubts) -> AnyView {
     let rewards = doubts.rewards.is_some().then(|| {
         view! {
             <section class="card">
-                <h3><a href="#rewards">{t!("Which rewards pass", "多少奖励算通过")}</a></h3>
+                <h3>
+                    <a href="#rewards">{t!("Which rewards pass", "多少奖励算通过")}</a>
+                </h3>
             </section>
         }
     });
@@ -66,19 +68,25 @@ fn DoubtCards<'a>(links: &'a FigureLinks, doubts: &'a Doubts) -> AnyView {
                 links
                 doubted=&doubts.cannot_judge
                 title=t!("Tasks that reviewers cannot judge:", "评审员无法判断的任务：")
-                advice=t!("Their instructions or their records may lack something.", "任务指令或记录可能缺少信息。")
+                advice=t!(
+                    "Their instructions or their records may lack something.", "任务指令或记录可能缺少信息。"
+                )
             />
             <TaskCard
                 links
                 doubted=&doubts.blamed
                 title=t!("Tasks whose evaluation was blamed:", "被判定为评测有误的任务：")
-                advice=t!("Reviewers found the fault in the evaluation itself.", "评审员认为问题出在评测本身。")
+                advice=t!(
+                    "Reviewers found the fault in the evaluation itself.", "评审员认为问题出在评测本身。"
+                )
             />
             <TaskCard
                 links
                 doubted=&doubts.passed_by_control
                 title=t!("Tasks that a control run passes:", "对照运行也能通过的任务：")
-                advice=t!("State may have leaked, or the check is too weak.", "可能存在状态泄漏，或检查过于宽松。")
+                advice=t!(
+                    "State may have leaked, or the check is too weak.", "可能存在状态泄漏，或检查过于宽松。"
+                )
             />
             <TaskCard
                 links
@@ -112,7 +120,9 @@ fn TaskCard<'a>(
     }
     view! {
         <section class="card stack">
-            <h3><a href=links.path(&doubted.count)>{title} " " {doubted.tasks.len()}</a></h3>
+            <h3>
+                <a href=links.path(&doubted.count)>{title} " " {doubted.tasks.len()}</a>
+            </h3>
             <p class="muted">{advice}</p>
             <TaskLinks run=links.filter.run.as_deref() tasks=&doubted.tasks />
             {children.map(|action| action())}

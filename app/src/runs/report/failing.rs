@@ -68,8 +68,13 @@ fn ErrorsByTool<'a>(links: &'a FigureLinks, tools: &'a [ToolErrors]) -> AnyView 
         view! {
             <tr>
                 <td class="name mono">{tool.tool.clone()}</td>
-                <td class="nowrap"><ShareBar share /> {fraction(tool.errors, tool.calls)}</td>
-                <td class="number"><CountLink links counted=&tool.count /></td>
+                <td class="nowrap">
+                    <ShareBar share />
+                    {fraction(tool.errors, tool.calls)}
+                </td>
+                <td class="number">
+                    <CountLink links counted=&tool.count />
+                </td>
             </tr>
         }
     });

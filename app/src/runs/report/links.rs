@@ -52,8 +52,13 @@ pub fn SharePanel<'a>(
         view! {
             <tr>
                 <td class="name">{name(group)}</td>
-                <td class="number"><CountLink links counted=&group.count /></td>
-                <td class="nowrap"><ShareBar share /> {percent(share)}</td>
+                <td class="number">
+                    <CountLink links counted=&group.count />
+                </td>
+                <td class="nowrap">
+                    <ShareBar share />
+                    {percent(share)}
+                </td>
             </tr>
         }
     });
@@ -68,7 +73,9 @@ pub fn RatePanel<'a>(links: &'a FigureLinks, title: &'static str, groups: &'a [G
     let rows = groups.iter().map(|group| {
         view! {
             <tr>
-                <td class="name"><a href=links.path(&group.count)>{group.name.clone()}</a></td>
+                <td class="name">
+                    <a href=links.path(&group.count)>{group.name.clone()}</a>
+                </td>
                 <RateCells rate=group.pass_rate.as_ref() />
             </tr>
         }

@@ -95,9 +95,13 @@ fn Heading<'a>(run: &'a str, filter: &'a Filter, is_archived: bool) -> AnyView {
         let whole_run = Filter { run: Some(run.to_owned()), ..Filter::default() };
         view! {
             <DrawLink filter=&whole_run />
-            <a class="button" href=gate>{t!("May it ship?", "可以发布吗？")}</a>
+            <a class="button" href=gate>
+                {t!("May it ship?", "可以发布吗？")}
+            </a>
             <ExportMenu query=filter />
-            <a class="button" href=removal>{t!("Delete…", "删除…")}</a>
+            <a class="button" href=removal>
+                {t!("Delete…", "删除…")}
+            </a>
             <ManageLink thing=Thing::new(ThingKind::Run, run) is_archived />
         }
     });
@@ -106,7 +110,9 @@ fn Heading<'a>(run: &'a str, filter: &'a Filter, is_archived: bool) -> AnyView {
         <div class="heading">
             <h1 class="clip">{run.to_owned()}</h1>
             <div class="row controls">
-                <a class="button" href=compare>{t!("Compare…", "对比…")}</a>
+                <a class="button" href=compare>
+                    {t!("Compare…", "对比…")}
+                </a>
                 {actions}
             </div>
         </div>
@@ -129,14 +135,7 @@ fn CountFigures<'a>(counts: &'a RunCounts, filter: &'a Filter, repetition: Repet
         );
         view! { <Figure name value /> }
     });
-    view! {
-        <Figures>
-            {figures.collect_view()}
-            {credit}
-            <InflationFigure repetition />
-        </Figures>
-    }
-    .into_any()
+    view! { <Figures>{figures.collect_view()} {credit} <InflationFigure repetition /></Figures> }.into_any()
 }
 
 #[component]

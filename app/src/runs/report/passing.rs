@@ -87,7 +87,11 @@ fn ByTaskFigures<'a>(rate: &'a Rate) -> AnyView {
         let name = t!("With tasks weighted equally", "各任务等权");
         view! { <Figure name value=percent(rate.task_mean) /> }
     });
-    view! { {interval} {task_mean} }.into_any()
+    view! {
+        {interval}
+        {task_mean}
+    }
+    .into_any()
 }
 
 /// Nothing if it counts none.
@@ -194,12 +198,19 @@ fn SplitRow<'a>(links: &'a FigureLinks, split: &'a Split, name: String) -> AnyVi
         .map(|k| format!("pass@{k} {:.3} · pass^{k} {:.3}", curves.pass_at_k[k], curves.pass_hat_k[k]));
     let levels = completion.iter().map(|level| {
         view! {
-            <a class="badge" href=links.path(&level.count)>{title_of(level)} " " {level.count.trajectories}</a> " "
+            <a class="badge" href=links.path(&level.count)>
+                {title_of(level)}
+                " "
+                {level.count.trajectories}
+            </a>
+            " "
         }
     });
     view! {
         <tr>
-            <td><a href=links.path(&group.count)>{name}</a></td>
+            <td>
+                <a href=links.path(&group.count)>{name}</a>
+            </td>
             <RateCells rate=group.pass_rate.as_ref() />
             <td class="nowrap">{repeated}</td>
             <td>{levels.collect_view()}</td>

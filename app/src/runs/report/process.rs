@@ -26,7 +26,11 @@ pub fn ProcessScores<'a>(links: &'a FigureLinks, process: &'a Process) -> AnyVie
             "侥幸成功应低于 {limit}。请先查看这些轨迹，再采信通过率。",
             limit = percent(LUCKY_LIMIT)
         );
-        view! { <p class="notice"><a href=links.path(&process.lucky)>{text}</a></p> }
+        view! {
+            <p class="notice">
+                <a href=links.path(&process.lucky)>{text}</a>
+            </p>
+        }
     });
     view! {
         <h2>{t!("Process, by code", "过程（代码判定）")}</h2>
@@ -54,7 +58,10 @@ fn ScoreFigures<'a>(links: &'a FigureLinks, process: &'a Process) -> AnyView {
     let health = if health_of_passes.is_some() || health_of_failures.is_some() {
         view! {
             <MeanFigure name=t!("Process health of passes", "通过试次的过程健康度") mean=health_of_passes />
-            <MeanFigure name=t!("Process health of failures", "未通过试次的过程健康度") mean=health_of_failures />
+            <MeanFigure
+                name=t!("Process health of failures", "未通过试次的过程健康度")
+                mean=health_of_failures
+            />
         }
         .into_any()
     } else {
@@ -71,12 +78,10 @@ fn ScoreFigures<'a>(links: &'a FigureLinks, process: &'a Process) -> AnyView {
     });
     view! {
         <Figures>
-            {health}
-            <MeanFigure name=t!("Composite", "综合得分") mean=composite />
+            {health} <MeanFigure name=t!("Composite", "综合得分") mean=composite />
             <MeanFigure name=t!("Step efficiency", "步骤效率") mean=efficiency />
             <MeanFigure name=t!("Sensible tool use", "工具使用合理性") mean=tool_use />
-            <MeanFigure name=t!("Recovery from errors", "错误恢复") mean=recovery />
-            {lucky}
+            <MeanFigure name=t!("Recovery from errors", "错误恢复") mean=recovery /> {lucky}
         </Figures>
     }
     .into_any()

@@ -21,7 +21,12 @@ pub struct OnScreen {
 pub fn UnsavedAnswers(user: User) -> impl IntoView {
     let outbox = Outbox::new(&user);
     Effect::new(move || untrack(|| outbox.resume()));
-    view! { <div class="unsaved stack"><UnsavedNotices outbox /></div> }.into_any()
+    view! {
+        <div class="unsaved stack">
+            <UnsavedNotices outbox />
+        </div>
+    }
+    .into_any()
 }
 
 /// It is empty while all is well.
@@ -34,7 +39,11 @@ pub fn UnsavedNotices(outbox: Outbox, #[prop(optional)] on_screen: Option<OnScre
         });
         notices.collect_view()
     };
-    view! { {retrying} {refusals} }.into_any()
+    view! {
+        {retrying}
+        {refusals}
+    }
+    .into_any()
 }
 
 #[component]
@@ -45,7 +54,13 @@ fn RetryNotice(cause: ErrorKind) -> AnyView {
             "你的登录已失效。答案已保留在此浏览器中。"
         );
         let sign_in = t!("Sign in again to save them.", "重新登录即可保存。");
-        view! { {why} <a href=paths::accounts::SIGN_IN target="_blank">{sign_in}</a> }.into_any()
+        view! {
+            {why}
+            <a href=paths::accounts::SIGN_IN target="_blank">
+                {sign_in}
+            </a>
+        }
+        .into_any()
     } else {
         let why = t!(
             "The server cannot save just now. The answers are kept in this browser, and are being retried.",
@@ -89,7 +104,11 @@ fn RefusalNotice(outbox: Outbox, save: Save, error: Error, on_screen: Option<OnS
     view! {
         <div class="notice trouble" role="alert">
             <p class="lines refusal" tabindex="0">
-                <a href=path><b>{heading}</b></a> " " {say(&error.message)}
+                <a href=path>
+                    <b>{heading}</b>
+                </a>
+                " "
+                {say(&error.message)}
             </p>
             <div class="row">{choices}</div>
         </div>
