@@ -116,11 +116,7 @@ async fn cases_export_by_their_filter_with_a_record_and_outlive_their_trajectory
     service.export(lead, ExportKind::Cases, &Filter::default(), ExportOptions::default()).await.unwrap();
     assert_eq!(service.export_records(lead, None).await.unwrap()[0].sha256, None);
     service
-        .remove(
-            lead,
-            &Removal { run: Some("base".into()), including: vec![bad], ..Removal::default() },
-            false,
-        )
+        .remove(lead, &Removal { run: Some("base".into()), including: vec![bad], ..Removal::default() })
         .await
         .unwrap();
     assert_eq!(

@@ -55,8 +55,10 @@ async fn a_judge_is_checked_against_people_and_is_never_one_of_them(db: TestData
     assert_eq!((judge.criteria[0].1, judge.criteria[0].2), (2, Ok(1.0)));
     let (_, judged, all, rate) = &judge.corrected[0];
     assert_eq!((*judged, *all, rate.by_grader, rate.is_corrected), (3, 4, 0.5, false));
-    let false_passes =
-        Filter { slice: Some(format!("grader:{}:passed:failed", judge.id)), ..Filter::default() };
+    let false_passes = Filter {
+        slice: Some(format!("grader:{}:passed:failed", judge.id.imported().unwrap())),
+        ..Filter::default()
+    };
     assert_eq!(service.matching_ids(lead, &false_passes).await.unwrap(), [ids[1]]);
     assert!(
         team.exported(ExportKind::Labels, ExportOptions::default())

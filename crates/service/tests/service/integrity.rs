@@ -1,7 +1,7 @@
 use serde_json::{Value, json};
 use stepmark_model::ProblemKind::{self, Conflict, Duplicate, Gap};
 use stepmark_model::{Filter, ImportReport, Repetition, plain_text};
-use stepmark_service::{ExportKind, ExportOptions, Feedback, ImportOptions};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, Feedback, ImportOptions};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -46,15 +46,18 @@ async fn a_gap_damages_until_its_step_arrives(db: TestDatabase) {
     let report = team.import_as(&team.lead, "base.jsonl", &file).await.unwrap();
     assert_eq!((kinds(&report), report.damaged), (vec![Gap], 1));
     assert_eq!(report.problems[0].problem.span.as_deref(), Some("3"));
-    let counts = async |without| team.service.run_counts(&team.ann, "base", without).await.unwrap();
-    assert_eq!((counts(false).await.trajectories, counts(true).await.trajectories), (2, 1));
-    assert_eq!((counts(true).await.passed, counts(true).await.damaged), (1, 1));
+    let counts = async |damaged| team.service.run_counts(&team.ann, "base", damaged).await.unwrap();
+    assert_eq!(
+        (counts(Damaged::Included).await.trajectories, counts(Damaged::LeftOut).await.trajectories),
+        (2, 1)
+    );
+    assert_eq!((counts(Damaged::LeftOut).await.passed, counts(Damaged::LeftOut).await.damaged), (1, 1));
     let with_gap = Filter { problem: Some(Gap), ..Filter::default() };
     let ids = team.service.matching_ids(&team.ann, &with_gap).await.unwrap();
     assert_eq!(ids, [report.problems[0].trajectory.unwrap()]);
 
     team.add_run("base", [step_line(2)]).await;
-    assert_eq!(counts(false).await.damaged, 0);
+    assert_eq!(counts(Damaged::Included).await.damaged, 0);
 }
 
 async fn one_id_with_two_contents_keeps_both(db: TestDatabase) {
