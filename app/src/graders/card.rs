@@ -6,7 +6,7 @@ use stepmark_analysis::agreement::{Coefficient, MIN_UNITS};
 use stepmark_analysis::estimate::{CorrectedRate, LABELS_FOR_CORRECTION};
 use stepmark_analysis::report::{GraderCell, MachineGrader, Said, Slice};
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Filter, GraderKind, Keyed, Outcome, Phrase, Thing, ThingKind, Worklist};
+use stepmark_model::{Filter, GraderKind, Outcome, Phrase, Thing, ThingKind, Worklist};
 use stepmark_service::GraderReport;
 
 use crate::ui::figures::{Figure, Figures};

@@ -91,6 +91,7 @@ pub fn WorklistPage(
     view! {
         <Heading status is_archived reveal_button />
         <Introduction status />
+        {status.has_unfinished_job.then(|| view! { <UnfinishedJobNotice /> })}
         {report}
         {users.map(|users| view! { <SettingsForm status users /> })}
         {results}
@@ -100,6 +101,25 @@ pub fn WorklistPage(
         <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
         <ItemTable items worklist=status.worklist.id can_take_out />
         <Pager page=page.into() pages=page_count(total) address />
+    }
+    .into_any()
+}
+
+#[component]
+fn UnfinishedJobNotice() -> AnyView {
+    let text = t!(
+        "It has not been filled or updated to the end, so these counts are not final.",
+        "填充或更新尚未完成，以下数字并非最终结果。"
+    );
+    let link = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
+        view! { <a href=paths::jobs::LIST>{t!("See Jobs", "查看后台作业")}</a> }
+    });
+    view! {
+        <p class="notice caution" role="status">
+            {text}
+            " "
+            {link}
+        </p>
     }
     .into_any()
 }

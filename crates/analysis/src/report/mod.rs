@@ -77,6 +77,8 @@ pub struct Run {
     /// Left out, because the reader is to grade them with something hidden.
     pub withheld: usize,
     pub wholeness: Wholeness,
+    /// The name of a queue or round with trajectories of it, if a job has yet to fill or update that.
+    pub unfinished_worklist: Option<String>,
     /// The least reward that passes, if the run sets one.
     pub pass_at: Option<f64>,
     pub rewards_above_one: bool,

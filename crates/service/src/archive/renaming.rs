@@ -55,6 +55,12 @@ pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bo
                     "仍有轨迹正在发送到“{old}”，此时改名会把它们拆到两个运行中。请在最后一条到达一分钟后再试。"
                 )));
             }
+            if tx.is_being_imported_into(*id).await? {
+                return Err(Error::invalid(phrase!(
+                    "A file is being imported into “{old}”, and renaming it would split that between two runs. Try again when it is done.",
+                    "正在向“{old}”导入文件，此时改名会把它拆到两个运行中。请在导入完成后再试。"
+                )));
+            }
             let is_free = tx.run_id(&name).await?.is_none();
             if is_free {
                 tx.rename_run(*id, &old, &name).await?;

@@ -19,10 +19,10 @@ use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{
     Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, WorklistKind, phrase,
 };
-use stepmark_store::Lock;
+use stepmark_store::{JobKind, Lock, Priority};
 
 use crate::access::Viewer;
-use crate::review::refresh_verdict;
+use crate::queues::entering;
 use crate::rubrics::{newest_version, store_rubric};
 use crate::trajectories::units;
 use crate::{Actor, NewWorklist, Service};
@@ -121,15 +121,17 @@ impl Service {
         if worklist.kind != WorklistKind::Round {
             return Err(Error::not_found());
         }
-        tx.reveal(round).await?;
-        let mut trajectories: Vec<i64> = tx.items(round).await?.iter().map(|item| item.trajectory).collect();
-        trajectories.sort_unstable();
-        for trajectory in trajectories {
-            tx.lock(Lock::Trajectory(trajectory)).await?;
-            refresh_verdict(&mut tx, trajectory).await?;
+        if !entering(&mut tx, round).await?.is_empty() {
+            return Err(Error::invalid(phrase!(
+                "Not all of its trajectories have been added yet. Wait for that, or retry it under Jobs.",
+                "本轮的轨迹尚未全部加入。请稍候，或在“后台作业”中重试。"
+            )));
         }
+        tx.reveal(round).await?;
+        // Its reviews now count in their trajectories' verdicts.
+        tx.enqueue(JobKind::Balance, round, Priority::Awaited, &()).await?;
         tx.audit(actor.name(), "reveal", &worklist.name).await?;
-        tx.commit().await
+        self.commit_and_finish_jobs(tx).await
     }
 
     /// Changes a level in the next version of the rubric that a queue or round uses, which it starts if need be.

@@ -189,6 +189,12 @@ impl Service {
         let ids: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
         let listed = conn.listed(actor.viewer()?, &ids).await?;
         let blind = conn.blind_to(actor.viewer()?).await?;
+        // Only where there is an answer to keep back. A count that rose with each item handed out would give gold away.
+        let mut withheld = conn.slots(round, None).await?;
+        withheld.retain(|slot| {
+            slot.done && !slot.is_gold && slot.reviewer != actor.id() && blind.contains(&slot.trajectory)
+        });
+        withheld.dedup_by_key(|slot| slot.trajectory);
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let decisions = verdict::decisions_under(
             &conn.visible_decisions(actor.viewer()?, &ids).await?,
@@ -245,7 +251,7 @@ impl Service {
                 measures,
                 gap: score_gap(&rubric.rubric, &reviews, &raters, unit_of),
                 disagreements: disagreements.into_iter().map(|(place, _)| place).collect(),
-                withheld: ids.iter().filter(|id| blind.contains(id)).count(),
+                withheld: withheld.len(),
                 listed: listed.into_iter().map(|row| (row.id, row)).collect(),
                 worklist,
                 rubric,

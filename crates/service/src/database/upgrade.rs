@@ -6,7 +6,7 @@ use stepmark_store::{JobScope, Lock};
 
 use crate::cases::follow_own_trajectories;
 use crate::graders::place_labels_that_fit_one_rubric;
-use crate::queues::fix_points;
+use crate::review::fix_points;
 use crate::review::refresh_verdict;
 use crate::rubrics::mend_translations;
 use crate::{Actor, Service};

@@ -5,7 +5,8 @@ use stepmark_store::{Lock, Tx};
 
 use super::lease::Lease;
 use crate::Service;
-use crate::queues::{NewItem, NewItems, balance_item, fix_points};
+use crate::queues::{NewItem, NewItems};
+use crate::review::{balance_item, fix_points};
 
 const ITEMS_AT_ONCE: usize = 20;
 

@@ -5,7 +5,7 @@ use stepmark_store::Lock;
 
 use super::lease::Lease;
 use crate::Service;
-use crate::queues::balance_item;
+use crate::review::balance_item;
 
 const ITEMS_AT_ONCE: usize = 30;
 

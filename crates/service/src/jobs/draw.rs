@@ -18,14 +18,18 @@ impl Service {
         drop(conn);
         queues.retain(|queue| {
             let keeps_filling = queue.draw.as_ref().is_some_and(|draw| draw.keeps_filling);
-            keeps_filling && queue.closed_at.is_none() && !being_drawn.contains(&queue.id)
+            keeps_filling && queue.closed_at.is_none()
         });
         if queues.is_empty() {
             return Ok(None);
         }
         let mut tx = self.store.write_bulk().await?;
         for queue in queues {
-            tx.enqueue(JobKind::Draw, queue.id, Priority::Arrival, &DrawFrom::Arrivals).await?;
+            if being_drawn.contains(&queue.id) {
+                tx.retry_failed_draw(queue.id).await?;
+            } else {
+                tx.enqueue(JobKind::Draw, queue.id, Priority::Arrival, &DrawFrom::Arrivals).await?;
+            }
         }
         let batch = tx.batch();
         tx.commit().await.map(|()| Some(batch))

@@ -114,6 +114,12 @@ impl Service {
         tx.commit().await
     }
 
+    pub(super) async fn postpone(&self, lease: &Lease, error: &Error) -> Result<()> {
+        let mut tx = self.store.write().await?;
+        tx.postpone_jobs(&lease.token, &error.message).await?;
+        tx.commit().await
+    }
+
     pub(super) async fn release(&self, lease: &Lease) -> Result<()> {
         let mut tx = self.store.write().await?;
         tx.release_jobs(&lease.token).await?;

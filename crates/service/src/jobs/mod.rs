@@ -9,6 +9,7 @@ mod overview;
 mod screen;
 mod worker;
 
+use std::collections::HashSet;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -40,9 +41,23 @@ impl Service {
         self.finish_jobs_up_to(&scope, newest).await
     }
 
-    pub(crate) async fn finish_jobs_on(&self, trajectories: &[i64]) -> Result<()> {
+    /// For what rests on their screening. It fails if a lead has cancelled that.
+    pub(crate) async fn require_screened(&self, trajectories: &[i64]) -> Result<()> {
         for ids in trajectories.chunks(200) {
             self.finish_jobs(JobScope::Trajectories(ids.to_vec())).await?;
+        }
+        self.refuse_cancelled(trajectories).await
+    }
+
+    pub(crate) async fn refuse_cancelled(&self, trajectories: &[i64]) -> Result<()> {
+        let cancelled: HashSet<i64> =
+            self.store.read().await?.cancelled_trajectories().await?.into_iter().collect();
+        let count = trajectories.iter().filter(|id| cancelled.contains(id)).count();
+        if count > 0 {
+            return Err(Error::invalid(phrase!(
+                "This needs the trajectories to be screened, and that was cancelled for {count} of them. Retry it under Jobs first.",
+                "此操作需要先筛查这些轨迹，但其中 {count} 条的筛查已被取消。请先在“后台作业”中重试。"
+            )));
         }
         Ok(())
     }
@@ -73,13 +88,20 @@ impl Service {
         Ok(())
     }
 
-    /// Those jobs may show that outcomes stored earlier are wrong, so corrections are waited for too.
+    /// Those jobs may show that outcomes stored earlier for their runs are wrong, so such corrections are waited for too.
     async fn finish_jobs_up_to(&self, scope: &JobScope, newest: i64) -> Result<()> {
-        for (scope, newest) in [(scope, newest), (&JobScope::Corrections, i64::MAX)] {
-            while self.store.read().await?.has_open_jobs(scope, newest).await? {
-                if !self.work_once(scope).await? {
-                    tokio::time::sleep(WAIT).await;
-                }
+        let runs = self.store.read().await?.runs_with_jobs(scope).await?;
+        self.work_through(scope, newest).await?;
+        for run in runs {
+            self.work_through(&JobScope::Corrections(run), i64::MAX).await?;
+        }
+        Ok(())
+    }
+
+    async fn work_through(&self, scope: &JobScope, newest: i64) -> Result<()> {
+        while self.store.read().await?.has_open_jobs(scope, newest).await? {
+            if !self.work_once(scope).await? {
+                tokio::time::sleep(WAIT).await;
             }
         }
         Ok(())

@@ -64,8 +64,7 @@ impl Service {
                     tx.release_jobs(&lease.token).await?;
                     return tx.commit().await;
                 }
-                // It has been deleted since.
-                Err(error) if error.kind == ErrorKind::NotFound => finished.push(id),
+                Err(_) if self.is_deleted(id).await? => finished.push(id),
                 Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
                 Err(error) => self.note_failure(lease, id, &error).await?,
             }
@@ -87,6 +86,10 @@ impl Service {
         // Another process has taken one over, and what it stores may be newer.
         drop(tx);
         self.release(lease).await
+    }
+
+    async fn is_deleted(&self, id: i64) -> Result<bool> {
+        Ok(self.store.read().await?.existing_trajectories(&[id]).await?.is_empty())
     }
 
     async fn work_on(&self, id: i64, kind: JobKind, screener: Arc<Screener>) -> Result<Worked> {
@@ -122,7 +125,7 @@ impl Service {
             let tried = TriedTask { key, statement: code_graders::statement(&story.head) };
             task = conn.task(&tried.key).await?.filter(|task| task.is_for(&tried));
         }
-        let scale = conn.reward_scale(&about.run).await?;
+        let scale = conn.reward_scale_of(about.id).await?;
         Ok(Standard {
             run: scale.run,
             task: task.unwrap_or_default(),

@@ -93,9 +93,8 @@ impl Service {
         let Some(first) = jobs.first() else { return Ok(false) };
         match self.under_lease(&lease, first, self.clone().run(lease.clone(), jobs.clone())).await {
             Ok(()) => {}
-            // Not the jobs' fault, so it uses up no attempt.
             Err(error) if error.kind == ErrorKind::Unavailable => {
-                self.release(&lease).await?;
+                self.postpone(&lease, &error).await?;
                 return Err(error);
             }
             Err(error) => {

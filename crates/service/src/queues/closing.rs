@@ -6,8 +6,8 @@ use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::check_size;
 use super::locked_queue;
-use super::slots::{is_unstarted, rebalance};
-use crate::review::refresh_verdict;
+use super::slots::rebalance;
+use crate::review::{is_unstarted, refresh_verdict};
 use crate::{Actor, Service};
 
 /// The trajectories that wait in it for a review that nobody has begun.

@@ -101,11 +101,12 @@ impl Service {
             // A draw from a run that is half screened would take the worst of that half.
             self.finish_jobs_behind(&draw.filter).await?;
             // A filter that cannot be answered is refused before there is a queue.
-            self.matching_ids(&Actor::Operator, &draw.filter).await?;
+            let matching = self.matching_ids(&Actor::Operator, &draw.filter).await?;
+            self.refuse_cancelled(&matching).await?;
         } else if self.store.read().await?.existing_trajectories(&picked).await?.len() < picked.len() {
             return Err(Error::not_found());
         } else if worklist.uses_proposals || worklist.hides.future {
-            self.finish_jobs_on(&picked).await?;
+            self.require_screened(&picked).await?;
         }
 
         let mut tx = self.store.write().await?;

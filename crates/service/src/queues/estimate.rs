@@ -67,6 +67,7 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let queue = conn.worklist(id).await?;
+        let entering = super::entering(&mut conn, id).await?;
         let standings: HashMap<i64, Standing> = conn
             .standings(actor.viewer()?, id)
             .await?
@@ -79,14 +80,14 @@ impl Service {
         let mut deleted = 0;
         for candidate in &candidates {
             let standing = standings.get(&candidate.trajectory);
-            let waits = standing.is_some_and(|each| !each.complete || each.review != ReviewState::Reviewed);
+            let waits = standing.is_none_or(|each| !each.complete || each.review != ReviewState::Reviewed);
             let failed =
                 standing.and_then(|each| each.verdict).map(|verdict| usize::from(verdict == Outcome::Failed));
             strata.unflagged += usize::from(!candidate.flagged);
             match (candidate.flagged, waits, failed) {
                 _ if candidate.probability.is_none() => {}
                 // Deleting spares what was reviewed, so what is left of a draw is no random part of it.
-                _ if standing.is_none() => {
+                _ if standing.is_none() && !entering.contains(&candidate.trajectory) => {
                     deleted += 1;
                     strata.unflagged -= usize::from(!candidate.flagged);
                     strata.flagged += 1;

@@ -54,7 +54,7 @@ impl Service {
         let trajectories = check_size(trajectories)?;
         // What screening proposes is fixed as a trajectory enters.
         if self.store.read().await?.worklist(id).await?.hides.future {
-            self.finish_jobs_on(&trajectories).await?;
+            self.require_screened(&trajectories).await?;
         }
         let mut tx = self.store.write_bulk().await?;
         let queue = locked_queue(&mut tx, id).await?;

@@ -1,8 +1,9 @@
 //! Handing out a queue's or round's trajectories, and passing over one.
 
 use super::gold::take_gold;
-use super::slots::{balance_item, fix_points, note_fewer_reviews};
+use super::slots::note_fewer_reviews;
 use crate::input::clean_note;
+use crate::review::{balance_item, fix_points};
 use crate::{Actor, Service};
 use stepmark_model::{Error, Result, Role, Skip, WorklistKind, phrase};
 use stepmark_store::Lock;
@@ -22,6 +23,13 @@ impl Service {
                 "You are not one of its reviewers.",
                 "你不是其中的评审员。"
             )));
+        }
+        if list.closed_at.is_some() {
+            // The job that closes it may not have taken back those that they have not begun.
+            let slots = tx.slots(worklist, None).await?.into_iter();
+            let mut begun =
+                slots.filter(|slot| slot.reviewer == Some(reviewer) && slot.is_begun && !slot.done);
+            return Ok(begun.next().map(|slot| slot.trajectory));
         }
         let held = tx.held_slots(worklist, reviewer).await?;
         if let Some((trajectory, _)) = held.iter().find(|(_, done)| !done) {

@@ -10,15 +10,17 @@ mod settings;
 mod slots;
 mod stalls;
 mod status;
+mod unfinished;
 
 pub(crate) use self::closing::{close, reopen, waiting_in};
 pub use self::creating::NewWorklist;
 pub use self::estimate::QueueReport;
 pub(crate) use self::filling::{DrawFrom, NewItem, NewItems};
 pub use self::settings::QueueSettings;
-pub(crate) use self::slots::{balance_item, fix_points, rebalance, rebalance_and_note};
+pub(crate) use self::slots::{rebalance, rebalance_and_note};
 pub use self::stalls::Remedy;
 pub use self::status::{WorklistItem, WorklistStatus};
+pub(crate) use self::unfinished::{entering, unfinished_worklist};
 
 use std::collections::HashSet;
 

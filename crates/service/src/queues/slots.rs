@@ -2,48 +2,10 @@
 
 use super::locked_queue;
 use crate::input::clean_note;
-use crate::review::refresh_verdict;
+use crate::review::spare_slots;
 use crate::{Actor, Service};
-use stepmark_analysis::sampling::reviews_needed;
-use stepmark_model::{Error, Keyed, Result, Role, Worklist, WorklistKind, phrase};
-use stepmark_store::{JobKind, Lock, Priority, Slot, Tx};
-
-/// Answers can be compared only if everyone was asked about the same steps.
-pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
-    let mut points = tx.decision_points(trajectory).await?;
-    // Without hindsight the record must stop somewhere.
-    if points.is_empty() && list.hides.future {
-        points = tx.proposals(trajectory).await?;
-    }
-    tx.fix_points(list.id, trajectory, &points).await
-}
-
-pub(crate) fn is_unstarted(slot: &Slot) -> bool {
-    !slot.done && !slot.is_begun
-}
-
-/// How many slots an item should have, going by its queue's or round's settings. A begun review keeps its slot.
-fn slots_asked_for(list: &Worklist, trajectory: i64, slots: &[Slot]) -> usize {
-    if list.closed_at.is_some() {
-        slots.iter().filter(|slot| !is_unstarted(slot)).count()
-    } else if list.kind == WorklistKind::Round {
-        slots.len()
-    } else {
-        reviews_needed(list.overlap, list.id, trajectory)
-    }
-}
-
-fn was_submitted(slot: &Slot) -> bool {
-    slot.done || slot.sent_back.is_some()
-}
-
-/// The slots that an item can do without. A submitted review keeps its slot.
-fn spare_slots<'a>(list: &Worklist, trajectory: i64, slots: &'a [Slot]) -> Vec<&'a Slot> {
-    let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !was_submitted(slot)).collect();
-    spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
-    spare.truncate(slots.len().saturating_sub(slots_asked_for(list, trajectory, slots)));
-    spare
-}
+use stepmark_model::{Error, Result, Role, Worklist, WorklistKind, phrase};
+use stepmark_store::{JobKind, Priority, Slot, Tx};
 
 /// Asks for a job that brings every item in line with the reviewers, the overlap and whether it is closed.
 /// The caller holds its lock.
@@ -84,31 +46,6 @@ pub(super) async fn note_fewer_reviews(
     let act =
         phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。", name = &list.name);
     tx.note_on_gates(actor.name(), "fewer reviews", &act, &relieved).await
-}
-
-/// Gives an item as many slots as it needs, and brings its trajectory's state up to date.
-/// The caller holds the queue's or round's lock, and comes to trajectories in id order.
-pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
-    let slots = tx.slots(list.id, Some(trajectory)).await?;
-    for slot in spare_slots(list, trajectory, &slots) {
-        tx.delete_slot(slot.id).await?;
-    }
-    if list.kind == WorklistKind::Queue {
-        let asked_for = slots_asked_for(list, trajectory, &slots);
-        // Once an answer has been shown, a further review would count as blind, and not be.
-        let is_shown = slots.iter().any(was_submitted) && !tx.is_blind_item(list.id, trajectory).await?;
-        if asked_for > slots.len() && !is_shown {
-            for _ in slots.len()..asked_for {
-                tx.insert_slot(list.id, trajectory, None).await?;
-            }
-            if asked_for > 1 || list.hides.future {
-                fix_points(tx, list, trajectory).await?;
-            }
-        }
-        tx.refresh_blind(list.id, trajectory).await?;
-    }
-    tx.lock(Lock::Trajectory(trajectory)).await?;
-    refresh_verdict(tx, trajectory).await
 }
 
 impl Service {

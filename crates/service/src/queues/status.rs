@@ -6,7 +6,7 @@ use stepmark_model::{Drawn, Listed, Progress, Result, Role, RubricVersion, User,
 use stepmark_store::Conn;
 
 use super::distinct;
-use super::slots::is_unstarted;
+use crate::review::is_unstarted;
 use crate::{Actor, PAGE_SIZE, Service};
 
 /// How far a queue or round has got. It says who has finished, never what they answered.
@@ -19,6 +19,8 @@ pub struct WorklistStatus {
     pub own: Option<Progress>,
     /// How many of its trajectories wait for a review that nobody may give.
     pub stalled: usize,
+    /// Whether a job has yet to fill or update it, so that its counts may change.
+    pub has_unfinished_job: bool,
 }
 
 impl WorklistStatus {
@@ -50,7 +52,8 @@ async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<Wo
     let progress = conn.worklist_progress(worklist.id).await?;
     let is_waiting = worklist.kind == WorklistKind::Queue && progress.done < progress.total;
     let stalled = if is_waiting { conn.stalled_items(worklist.id).await?.len() } else { 0 };
-    Ok(WorklistStatus { progress, stalled, worklist, rubric, reviewers, own })
+    let has_unfinished_job = conn.has_jobs_on_items(worklist.id).await?;
+    Ok(WorklistStatus { progress, stalled, has_unfinished_job, worklist, rubric, reviewers, own })
 }
 
 impl Service {

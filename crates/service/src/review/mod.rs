@@ -6,6 +6,9 @@ mod flags;
 mod opening;
 mod points;
 mod saving;
+mod slots;
+
+pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, spare_slots};
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{

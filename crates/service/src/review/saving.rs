@@ -8,12 +8,14 @@ use stepmark_store::{Lock, ReviewOrigin, Slot, StoredReview, Tx};
 
 use super::drafts::write_drafts;
 use super::points::decision_points;
+use super::slots::balance_item_early;
 use super::{answers_of, refresh_verdict};
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 
 /// A page reports its own active time, so a day bounds what a wrong clock can do.
 const MAX_ACTIVE_MS: i64 = 24 * 60 * 60 * 1000;
+
 /// The reviewer's place in the queue or round that a review is in.
 struct Held {
     worklist: Worklist,
@@ -155,6 +157,7 @@ async fn require_slot(tx: &mut Tx, id: i64, key: ReviewKey, reviewer: i64) -> Re
         ),
         _ => error,
     })?;
+    balance_item_early(tx, &worklist, key.trajectory).await?;
     if let Some((slot, _)) = tx.open_slot(id, reviewer, Some(key.trajectory)).await? {
         tx.take_slot(slot, reviewer).await?;
     }

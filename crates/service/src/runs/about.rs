@@ -6,7 +6,6 @@ use crate::input::clean_name;
 use crate::{Actor, Service};
 use stepmark_model::{Edit, Result, Role, RunAbout};
 use stepmark_store::{Lock, Tx};
-use utoipa::ToSchema;
 
 /// Puts a run in a suite, and remembers where it was.
 async fn change_suite(tx: &mut Tx, actor: &Actor, id: i64, run: &str, suite: &str) -> Result<()> {

@@ -107,7 +107,7 @@ impl Service {
             .await?;
         Ok(Integrity {
             wholeness: wholeness(&mut conn, actor, name).await?,
-            counts: conn.count_problems(run).await?,
+            counts: conn.count_problems(actor.viewer()?, run).await?,
             findings: name_trajectories(&mut conn, findings).await?,
         })
     }

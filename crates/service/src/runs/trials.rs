@@ -12,6 +12,7 @@ use stepmark_store::{Conn, JobScope, ReviewScope, TrialRow};
 
 use super::rewards::peer_above_one;
 use super::wholeness;
+use crate::queues::unfinished_worklist;
 use crate::{Actor, Service};
 
 /// What a run's suites lay down.
@@ -97,6 +98,9 @@ impl Service {
             conn.trials(actor.viewer()?, id).await?.into_iter().partition(|row| row.is_hidden);
         let definitions = Definitions::load(&mut conn, &rows).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
+        // Before the slots, so that a job which ends meanwhile is in one or the other.
+        let unfinished_worklist =
+            unfinished_worklist(&mut conn, &rows.iter().map(|row| row.id).collect()).await?;
         let awaiting = awaiting_review(&mut conn, id, &rubrics).await?;
         let blind = conn.blind_to(actor.viewer()?).await?;
         let trial = |row: TrialRow| {
@@ -134,6 +138,7 @@ impl Service {
             trials,
             withheld: withheld.len(),
             wholeness,
+            unfinished_worklist,
             pass_at: scale.pass_at,
             rewards_above_one: scale.goes_above_one,
             peer_above_one: peer_above_one(&mut conn, id).await?,

@@ -73,7 +73,7 @@ impl Service {
         let settings = self.screening_settings().await?;
         let mut conn = self.store.read().await?;
         let mut records: HashMap<String, RuleRecord> = HashMap::new();
-        for (rule, trajectories) in conn.flagged_by_rule().await? {
+        for (rule, trajectories) in conn.flagged_by_rule(actor.viewer()?).await? {
             records.entry(rule).or_default().trajectories = trajectories;
         }
         for (rule, votes) in conn.votes_by_rule().await? {

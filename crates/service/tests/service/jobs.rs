@@ -6,7 +6,10 @@ use std::time::Duration;
 
 use serde_json::json;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Unavailable};
-use stepmark_model::{Draw, Edit, Filter, Outcome, Progress, Screening, Task, TaskKey, WorklistKind};
+use stepmark_model::{
+    Act, Draw, Edit, Filter, Outcome, Progress, Screening, Task, TaskKey, Thing, ThingKind, Verb,
+    WorklistKind, phrase,
+};
 use stepmark_service::{
     Actor, Damaged, ImportOptions, Input, JobKind, JobSelection, JobState, ListedJob, NewWorklist, Service,
     Source, Store,
@@ -24,6 +27,10 @@ stepmark_store::on_both_databases!(
     cancelled_screening_leaves_the_run_unchecked_until_it_is_retried,
     an_import_goes_on_when_its_caller_hangs_up,
     an_import_can_be_cancelled,
+    a_run_is_not_renamed_during_its_import,
+    a_correction_holds_up_no_request_on_another_run,
+    a_job_that_the_database_keeps_refusing_lets_others_pass,
+    a_task_saved_during_an_import_reaches_what_is_arriving,
     an_import_that_was_killed_is_listed_until_it_is_dismissed,
     a_large_queue_is_made_in_many_transactions,
     runs_move_while_rules_change,
@@ -96,6 +103,10 @@ async fn a_queue_whose_run_is_gone_holds_up_no_other(db: TestDatabase) {
     let failed = only_job(&team).await;
     assert_eq!((failed.kind, failed.state), (JobKind::Draw, JobState::Failed));
     assert_eq!(failed.last_error.unwrap().en, "There is no run named “gone”.");
+
+    team.add_run("gone", rewarded([0.0])).await;
+    service.fill_queues().await.unwrap();
+    assert!(jobs(&team).await.is_empty(), "it goes on once the run is back");
 }
 
 async fn a_request_waits_only_for_its_own_jobs(db: TestDatabase) {
@@ -229,6 +240,70 @@ async fn an_import_goes_on_when_its_caller_hangs_up(db: TestDatabase) {
     until(async || import_job(&team).await.is_none()).await;
     assert_eq!(stored(&team).await, 120);
     assert!(is_whole(&team, "base").await);
+}
+
+async fn a_run_is_not_renamed_during_its_import(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (importing, resume) = paused_import(&team).await;
+    let run = Thing::new(ThingKind::Run, "base");
+    let rename = async || {
+        team.service.manage(&team.lead, &run, Act { name: "v1".to_owned(), ..Verb::Rename.into() }).await
+    };
+    assert!(rename().await.unwrap_err().message.en.contains("being imported"));
+    drop(resume);
+    importing.await.unwrap().unwrap();
+    rename().await.unwrap();
+    assert!(is_whole(&team, "v1").await);
+}
+
+async fn a_correction_holds_up_no_request_on_another_run(db: TestDatabase) {
+    let team = Team::new(db).await;
+    team.add_run("base", rewarded([1.0; 20])).await;
+    change_rules(&team, 0).await;
+    team.db.run_sql("UPDATE jobs SET priority = 0").await;
+    team.add_run("other", [step_log("x", json!({"reward": 1}))]).await;
+    let key = TaskKey { suite: "default".to_owned(), task: "x".to_owned() };
+    team.service.save_task(&team.lead, key, Some(Task::default()).into()).await.unwrap();
+    assert_eq!(team.service.pending().await.unwrap(), 20);
+}
+
+async fn a_job_that_the_database_keeps_refusing_lets_others_pass(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let refused = team.add_run("base", rewarded([1.0])).await[0];
+    let store = Store::open(&team.db.location).await.unwrap();
+    change_rules(&team, 0).await;
+    for _ in 0..5 {
+        team.db.run_sql("UPDATE jobs SET due_at = 0").await;
+        let mut tx = store.write().await.unwrap();
+        assert_eq!(tx.claim_jobs(&JobScope::All, "lease").await.unwrap()[0].subject, refused);
+        tx.postpone_jobs("lease", &phrase!("Timed out.", "超时。")).await.unwrap();
+        assert!(!tx.has_due_jobs(&JobScope::All).await.unwrap());
+        tx.commit().await.unwrap();
+    }
+    store.close().await;
+    let waiting = only_job(&team).await;
+    assert_eq!((waiting.state, waiting.last_error.unwrap().en.as_str()), (JobState::Waiting, "Timed out."));
+}
+
+async fn a_task_saved_during_an_import_reaches_what_is_arriving(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let arriving = step_log("3", json!({"reward": 1})).to_string();
+    team.service.receive_steps(&team.lead, arriving.into(), Some("base".into())).await.unwrap();
+    let store = Store::open(&team.db.location).await.unwrap();
+    let mut tx = store.write().await.unwrap();
+    let id = tx.claim_jobs(&JobScope::All, "early").await.unwrap()[0].subject;
+    tx.commit().await.unwrap();
+
+    let key = TaskKey { suite: "default".to_owned(), task: "3".to_owned() };
+    let task = Task { required_tools: vec!["never_called".to_owned()], ..Task::default() };
+    team.service.save_task(&team.lead, key, Some(task).into()).await.unwrap();
+    // The job under way ends, with the task as it was.
+    let mut tx = store.write().await.unwrap();
+    tx.finish_jobs("early", &[id]).await.unwrap();
+    tx.commit().await.unwrap();
+    store.close().await;
+    team.service.finish_all_jobs(&team.lead).await.unwrap();
+    assert_eq!(team.service.listed(&team.lead, id).await.unwrap().outcome, Outcome::Failed);
 }
 
 async fn an_import_can_be_cancelled(db: TestDatabase) {

@@ -31,6 +31,7 @@ mod search;
 mod sign_in;
 mod stale;
 mod stalls;
+mod stopped_jobs;
 mod team;
 mod verdicts;
 mod wholeness;

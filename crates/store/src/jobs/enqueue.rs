@@ -101,6 +101,9 @@ impl Tx {
         if let Some(task) = task {
             condition += " AND t.task = $3";
             values.push(task.into());
+            // Their task is not known yet, and a job under way may have read it as it was.
+            let is_arriving = "t.task IS NULL AND t.id IN (SELECT subject FROM jobs WHERE kind = 'index')";
+            self.enqueue_for_each(JobKind::Screen, Priority::Background, is_arriving, params![]).await?;
         }
         self.enqueue_for_each(JobKind::Screen, Priority::Awaited, &condition, values).await
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use stepmark_model::{Phrase, Progress, Result};
 
-use super::{IS_RUNNING, JobKind, JobScope, ON_TRAJECTORY, Priority};
+use super::{IS_RUNNING, JobKind, JobScope, ON_ITEMS, ON_TRAJECTORY, Priority};
 use crate::db::{bind, bind_list, from_row, params, to_json};
 use crate::{Conn, Lock, Tx};
 
@@ -13,6 +13,7 @@ const LEASE_MS: i64 = 3000;
 const TRAJECTORIES_AT_ONCE: i64 = 16;
 /// The wait after a first failure. It grows with the square of the attempts.
 const BACKOFF_MS: i64 = 1000;
+const POSTPONE_MS: i64 = 5000;
 
 #[derive(Clone)]
 pub struct Job {
@@ -39,6 +40,14 @@ impl Conn {
             scope.condition(&mut values)
         );
         self.all(&sql, values).await
+    }
+
+    /// Those that fill or update a queue or round, whatever has become of them. Of one queue or round, or of all.
+    pub async fn jobs_on_items(&mut self, worklist: Option<i64>) -> Result<Vec<Job>> {
+        let sql = format!(
+            "SELECT {JOB} FROM jobs WHERE {ON_ITEMS} AND subject = COALESCE($1, subject) ORDER BY id"
+        );
+        self.all(&sql, params![worklist]).await
     }
 
     pub async fn has_due_jobs(&mut self, scope: &JobScope) -> Result<bool> {
@@ -111,6 +120,16 @@ impl Tx {
         );
         let time = self.job_clock().await?;
         self.execute(&sql, params![lease, subject, &to_json(why)?, time]).await.map(drop)
+    }
+
+    /// For when the database could not do its part. That never sets a job aside, since the database may recover.
+    /// But the job itself may be the cause, so it lets the others go first, and is next tried alone.
+    pub async fn postpone_jobs(&mut self, lease: &str, why: &Phrase) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        let sql = "UPDATE jobs SET lease = NULL, last_error = $2, due_at = $3,
+                   attempts = CASE WHEN attempts > 1 THEN attempts - 1 ELSE attempts END WHERE lease = $1";
+        let due_at = self.job_clock().await? + POSTPONE_MS;
+        self.execute(sql, params![lease, &to_json(why)?, due_at]).await.map(drop)
     }
 
     /// For when trying again cannot help.

@@ -45,9 +45,10 @@ pub enum Priority {
 #[derive(Clone)]
 pub enum JobScope {
     All,
-    /// Those that one transaction asked for, and that those ask for in turn.
+    /// Those that one transaction asked for, and that those ask for in turn, but for background work.
     Batch(i64),
-    Corrections,
+    /// Those that put right what is stored for this run.
+    Corrections(i64),
     /// Those on any trajectory.
     AllTrajectories,
     /// Those on trajectories whose task and trial may not be known yet.
@@ -60,6 +61,7 @@ pub enum JobScope {
 }
 
 const ON_TRAJECTORY: &str = "kind IN ('index', 'screen')";
+const ON_ITEMS: &str = "kind IN ('add_items', 'balance')";
 const ON_WORKLIST: &str = "kind IN ('draw', 'add_items', 'balance')";
 
 /// The trajectories whose derived data is out of date, whatever has become of their jobs.
@@ -76,8 +78,14 @@ impl JobScope {
     fn condition(&self, values: &mut Vec<Param>) -> String {
         let subjects = match self {
             JobScope::All => return "TRUE".to_owned(),
-            JobScope::Batch(batch) => return format!("j.batch = {}", bind(values, *batch)),
-            JobScope::Corrections => return format!("j.priority = {}", Priority::Correction as i64),
+            JobScope::Batch(batch) => {
+                let batch = bind(values, *batch);
+                return format!("j.batch = {batch} AND j.priority < {}", Priority::Background as i64);
+            }
+            JobScope::Corrections(run) => {
+                let of_run = JobScope::Run(*run).condition(values);
+                return format!("{of_run} AND j.priority = {}", Priority::Correction as i64);
+            }
             JobScope::AllTrajectories => return format!("j.{ON_TRAJECTORY}"),
             JobScope::Arrivals => return "j.kind = 'index'".to_owned(),
             JobScope::Run(run) => {
@@ -117,14 +125,47 @@ impl Conn {
         self.one(&sql, values).await
     }
 
+    /// Whether its items may not all be there yet, or in line with its settings.
+    pub async fn has_jobs_on_items(&mut self, worklist: i64) -> Result<bool> {
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1 AND {ON_ITEMS})");
+        self.one(&sql, params![worklist]).await
+    }
+
+    /// Whether a file is being imported into the run at this moment.
+    pub async fn is_being_imported_into(&mut self, run: i64) -> Result<bool> {
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM jobs j WHERE kind = 'import' AND {IS_RUNNING} AND (
+                 EXISTS (SELECT 1 FROM partial_imports p JOIN runs r ON r.name = p.run WHERE r.id = $2)
+                 OR EXISTS (SELECT 1 FROM imported_trajectories m JOIN trajectories t ON t.id = m.trajectory_id
+                            WHERE m.import_id = j.subject AND t.run_id = $2)))"
+        );
+        let time = self.job_clock().await?;
+        self.one(&sql, params![time, run]).await
+    }
+
     pub async fn has_jobs_on_worklists(&mut self, batch: i64) -> Result<bool> {
         let sql = format!("SELECT EXISTS (SELECT 1 FROM jobs WHERE batch = $1 AND {ON_WORKLIST})");
         self.one(&sql, params![batch]).await
     }
 
+    /// The runs of the trajectories that have a job in the scope.
+    pub async fn runs_with_jobs(&mut self, scope: &JobScope) -> Result<Vec<i64>> {
+        let mut values = Vec::new();
+        let sql = format!(
+            "SELECT DISTINCT t.run_id FROM jobs j JOIN trajectories t ON t.id = j.subject WHERE j.{ON_TRAJECTORY} AND {}",
+            scope.condition(&mut values)
+        );
+        self.all(&sql, values).await
+    }
+
     /// The queues that have a draw waiting, running or set aside.
     pub async fn queues_being_drawn(&mut self) -> Result<Vec<i64>> {
         self.all("SELECT subject FROM jobs WHERE kind = 'draw'", params![]).await
+    }
+
+    /// The trajectories whose screening a lead has cancelled.
+    pub async fn cancelled_trajectories(&mut self) -> Result<Vec<i64>> {
+        self.all(&format!("{} AND cancelled", unchecked_trajectories()), params![]).await
     }
 
     /// How many trajectories are waiting to be screened or indexed, or are being.

@@ -116,6 +116,18 @@ impl Tx {
         self.execute(&sql, values).await
     }
 
+    /// For a queue that keeps filling, since what made its draw fail may have passed. One that left no error
+    /// may have killed the process, and waits for a lead.
+    pub async fn retry_failed_draw(&mut self, queue: i64) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        let sql = format!(
+            "UPDATE jobs AS j SET attempts = 0, max_attempts = {MAX_ATTEMPTS}, due_at = 0, batch = $3
+             WHERE kind = 'draw' AND subject = $2 AND {HAS_FAILED} AND last_error IS NOT NULL AND NOT cancelled"
+        );
+        let time = self.job_clock().await?;
+        self.execute(&sql, params![time, queue, self.batch]).await.map(drop)
+    }
+
     /// They stay listed, since their work is still undone. Only an import that has ended goes, as nothing can resume it.
     /// Returns how many changed.
     pub async fn cancel_jobs(&mut self, selection: JobSelection) -> Result<u64> {

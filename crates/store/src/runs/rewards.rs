@@ -20,6 +20,12 @@ impl Conn {
         self.one("SELECT id, pass_at, rewards_above_one FROM runs WHERE name = $1", params![run]).await
     }
 
+    /// Not by the run's name, which may have changed since the trajectory was read.
+    pub async fn reward_scale_of(&mut self, trajectory: i64) -> Result<RewardScale> {
+        let sql = "SELECT r.id, r.pass_at, r.rewards_above_one FROM runs r JOIN trajectories t ON t.run_id = r.id WHERE t.id = $1";
+        self.one(sql, params![trajectory]).await
+    }
+
     /// The newest other run of the suite whose rewards go above 1.
     pub async fn peer_above_one(&mut self, run: i64, suite: &str) -> Result<Option<String>> {
         let sql = "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one)

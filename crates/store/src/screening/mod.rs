@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Flag, Result, Votes};
 
+use crate::access::partly_hidden;
 use crate::db::{bind_list, from_row, params, to_json};
-use crate::{Conn, Tx};
+use crate::{Conn, Tx, Viewing};
 
 from_row!(Flag { rule, span, evidence: json, weight });
 from_row!(Votes { confirmed, total });
@@ -81,10 +82,12 @@ impl Conn {
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
     }
 
-    /// How many trajectories each rule has flagged.
-    pub async fn flagged_by_rule(&mut self) -> Result<HashMap<String, i64>> {
-        let sql = "SELECT rule, COUNT(DISTINCT trajectory_id) AS flagged FROM flags GROUP BY rule";
-        Ok(self.pairs(["rule", "flagged"], sql, params![]).await?.into_iter().collect())
+    pub async fn flagged_by_rule(&mut self, viewer: impl Viewing) -> Result<HashMap<String, i64>> {
+        let sql = format!(
+            "SELECT rule, COUNT(DISTINCT trajectory_id) AS flagged FROM flags WHERE trajectory_id NOT IN ({}) GROUP BY rule",
+            partly_hidden()
+        );
+        Ok(self.pairs(["rule", "flagged"], &sql, params![viewer]).await?.into_iter().collect())
     }
 
     pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {

@@ -9,7 +9,13 @@ use crate::{Conn, Tx, Viewing};
 from_row!(Problem { kind: keyed, message: json, span });
 from_row!(Finding { trajectory = "trajectory_id", problem: nested });
 
-const OF_RUN: &str = "FROM problems p JOIN trajectories t ON t.id = p.trajectory_id WHERE t.run_id = $1";
+/// The problems of the run `$2`. One may tell or quote anything, so they go wherever anything is hidden.
+fn visible_in_run() -> String {
+    format!(
+        "FROM problems p JOIN trajectories t ON t.id = p.trajectory_id WHERE t.run_id = $2 AND t.id NOT IN ({})",
+        partly_hidden()
+    )
+}
 
 /// What is stored of a trajectory, for an import to compare with what it read.
 pub struct Holding {
@@ -51,12 +57,13 @@ impl Conn {
         self.all(&sql, values).await
     }
 
-    pub async fn count_problems(&mut self, run: i64) -> Result<Problems> {
+    pub async fn count_problems(&mut self, viewer: impl Viewing, run: i64) -> Result<Problems> {
         let sql = format!(
-            "SELECT p.kind, COUNT(DISTINCT t.id) AS trajectories, COUNT(*) AS problems {OF_RUN} GROUP BY p.kind"
+            "SELECT p.kind, COUNT(DISTINCT t.id) AS trajectories, COUNT(*) AS problems {} GROUP BY p.kind",
+            visible_in_run()
         );
         let (mut by_kind, mut total) = (Vec::new(), 0);
-        for row in self.rows(&sql, params![run]).await? {
+        for row in self.rows(&sql, params![viewer, run]).await? {
             by_kind.push((row.keyed("kind")?, row.get("trajectories")?));
             total += row.get::<i64>("problems")?;
         }
@@ -67,7 +74,7 @@ impl Conn {
         Ok(Problems { by_kind, total, repetition: self.one(sql, params![run]).await? })
     }
 
-    /// Those of damaged trajectories come first. A message may quote anything, so it goes wherever anything is hidden.
+    /// Those of damaged trajectories come first.
     pub async fn problems_of_run(
         &mut self,
         viewer: impl Viewing,
@@ -76,10 +83,8 @@ impl Conn {
         limit: i64,
     ) -> Result<Vec<Finding>> {
         let sql = format!(
-            "SELECT p.trajectory_id, p.kind, p.message, p.span {} AND t.id NOT IN ({})
-             ORDER BY t.damaged DESC, t.id, p.id LIMIT $3 OFFSET $4",
-            OF_RUN.replace("$1", "$2"),
-            partly_hidden()
+            "SELECT p.trajectory_id, p.kind, p.message, p.span {} ORDER BY t.damaged DESC, t.id, p.id LIMIT $3 OFFSET $4",
+            visible_in_run()
         );
         self.all(&sql, params![viewer, run, limit, offset]).await
     }

@@ -141,14 +141,22 @@ impl Trajectory {
     }
 }
 
+#[derive(Serialize, ToSchema)]
+struct TrajectoryPage {
+    #[serde(flatten)]
+    page: Page<Trajectory>,
+    /// How many the filter could not be tested on, since facts of theirs are hidden from you.
+    left_out: i64,
+}
+
 /// List trajectories
-#[utoipa::path(get, path = "/api/v1/trajectories", params(Filter), responses((status = 200, body = Page<Trajectory>)))]
-async fn list_trajectories(visit: Visit, Params(filter): Params<Filter>) -> Answer<Page<Trajectory>> {
-    let Listing { rows, total, pages, .. } = visit.service.list(&visit.actor, &filter).await?;
+#[utoipa::path(get, path = "/api/v1/trajectories", params(Filter), responses((status = 200, body = TrajectoryPage)))]
+async fn list_trajectories(visit: Visit, Params(filter): Params<Filter>) -> Answer<TrajectoryPage> {
+    let Listing { rows, total, pages, untested, .. } = visit.service.list(&visit.actor, &filter).await?;
     let page = i64::from(filter.page.unwrap_or(1).max(1));
     // The screens show the last page for one past it. A program that pages until it gets nothing must get nothing.
     let items = rows.into_iter().filter(|_| page <= pages).map(|row| Trajectory::new(&visit, row)).collect();
-    Ok(Json(Page { items, page, pages, total }))
+    Ok(Json(TrajectoryPage { page: Page { items, page, pages, total }, left_out: untested }))
 }
 
 #[derive(Serialize, ToSchema)]

@@ -16,6 +16,8 @@ pub(super) enum Kind {
     Unchecked,
     Withheld,
     Reviews,
+    /// A job has yet to say which reviews are asked for.
+    UnfinishedWorklist,
     UnknownOutcomes,
     Rewards,
     MissingTasks,
@@ -38,6 +40,7 @@ impl Kind {
             Kind::Unchecked => ("unchecked", GateRule::Pending),
             Kind::Withheld => ("withheld", GateRule::Pending),
             Kind::Reviews => ("reviews", GateRule::Pending),
+            Kind::UnfinishedWorklist => ("unfinished_worklist", GateRule::Pending),
             Kind::UnknownOutcomes => ("unknown", GateRule::Unknown),
             Kind::Rewards => ("rewards", GateRule::Unknown),
             Kind::MissingTasks => ("missing", GateRule::Missing),

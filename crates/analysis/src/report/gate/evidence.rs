@@ -55,6 +55,21 @@ fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
         .chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, paths::my_work::HOME.to_owned())))
 }
 
+fn unfinished_worklist(run: &Run) -> Option<Doubt> {
+    let name = run.unfinished_worklist.as_ref()?;
+    let message = phrase!(
+        "“{name}” has not been filled or updated yet, so its reviews cannot be waited for. Ask again in a moment, and if this stays, retry it under Jobs.",
+        "“{name}”尚未完成填充或更新，因此无法等待其中的评审。请稍后再试；若一直如此，请在“后台作业”中重试。"
+    );
+    Some(Doubt::new(
+        Kind::UnfinishedWorklist,
+        run,
+        message,
+        paths::jobs::LIST.to_owned(),
+        WayOut::MendTheCause,
+    ))
+}
+
 /// Rewards that are all 0 fail on any scale.
 fn rewards(run: &Run, compared: Option<&Run>) -> Option<Doubt> {
     let (found, mut trials) =
@@ -72,6 +87,7 @@ impl Inquiry<'_> {
             doubts.extend(run.wholeness.missing.iter().map(|part| missing_part(run, part)));
             let other = self.runs().find(|other| other.name != run.name);
             doubts.extend(not_seen_yet(run).chain(rewards(run, other)).chain(self.unknown_outcomes(run)));
+            doubts.extend(unfinished_worklist(run));
         }
         doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
         // A run may be its own base.
