@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stepmark_model::{Finding, ImportReport, Problem, ProblemKind, step_path};
+use stepmark_model::{Finding, ImportReport, Problem, ProblemKind, TrajectoryId, step_path};
 use stepmark_service::Service;
 use utoipa::ToSchema;
 
@@ -29,14 +29,15 @@ pub struct FoundProblem {
     /// Whether content is lost or in conflict.
     damages: bool,
     span_id: Option<String>,
-    trajectory_id: Option<i64>,
+    #[schema(value_type = Option<i64>)]
+    trajectory_id: Option<TrajectoryId>,
     link: Option<String>,
 }
 
 impl FoundProblem {
     pub fn new(
         service: &Service,
-        trajectory_id: Option<i64>,
+        trajectory_id: Option<TrajectoryId>,
         Problem { kind, message, span }: &Problem,
     ) -> FoundProblem {
         let link = trajectory_id.map(|id| service.link(&step_path(id, span.as_deref().unwrap_or_default())));

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
-use stepmark_model::{Invitation, Role, User, paths};
+use stepmark_model::{Invitation, InvitationId, Role, User, UserId, paths};
 
 use super::shown_once::Secret;
 use crate::ui::figures::Time;
@@ -22,12 +22,12 @@ pub async fn invite(visit: Visit, Fields(form): Fields<NewInvitation>) -> Reply 
     Secret::Invitation.show_at(&visit, paths::accounts::USERS, &link)
 }
 
-pub async fn withdraw(visit: Visit, Id(id): Id) -> Reply {
+pub async fn withdraw(visit: Visit, Id(id): Id<InvitationId>) -> Reply {
     visit.service.withdraw_invitation(&visit.actor, id).await?;
     redirect(paths::accounts::USERS)
 }
 
-pub async fn reset(visit: Visit, Id(id): Id) -> Reply {
+pub async fn reset(visit: Visit, Id(id): Id<UserId>) -> Reply {
     let link = visit.service.reset_password(&visit.actor, id).await?;
     Secret::PasswordReset.show_at(&visit, paths::accounts::USERS, &link)
 }

@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Invitation, Role, Token, User, paths, phrase};
+use stepmark_model::{Invitation, Role, Token, User, UserId, paths, phrase};
 
 use super::invitations::{InvitationForm, NewLink, UnusedLinks};
 use super::shown_once::Secret;
@@ -41,7 +41,7 @@ pub struct Change {
     active: Option<bool>,
 }
 
-pub async fn update(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+pub async fn update(visit: Visit, Id(id): Id<UserId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Admin)?;
     let form: Change = parse_fields(&body)?;
     let role = form.role.map(|role| parse_edit(&body, role)).transpose()?;
@@ -52,7 +52,7 @@ pub async fn update(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
 #[component]
 fn PeoplePage(
     users: Vec<User>,
-    own_id: i64,
+    own_id: UserId,
     invitations: Vec<Invitation>,
     tokens: Vec<Token>,
     /// A link that has just been made, as is `reset`.
@@ -81,7 +81,7 @@ fn PeoplePage(
 }
 
 #[component]
-fn UserRow<'a>(user: &'a User, own_id: i64) -> AnyView {
+fn UserRow<'a>(user: &'a User, own_id: UserId) -> AnyView {
     let badge = (!user.active).then(|| view! { <span class="badge">{t!("Deactivated", "已停用")}</span> });
     let can_reset = user.active && user.id != own_id;
     view! {

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
-use stepmark_model::{Role, Token, paths};
+use stepmark_model::{Role, Token, TokenId, UserId, paths};
 use stepmark_service::TokenScope;
 
 use super::shown_once::Secret;
@@ -34,11 +34,11 @@ pub async fn create(visit: Visit, Fields(form): Fields<NewToken>) -> Reply {
 
 #[derive(Deserialize)]
 pub struct Revocation {
-    token: i64,
+    token: TokenId,
     back: Option<String>,
 }
 
-pub async fn revoke(visit: Visit, Id(user): Id, Fields(form): Fields<Revocation>) -> Reply {
+pub async fn revoke(visit: Visit, Id(user): Id<UserId>, Fields(form): Fields<Revocation>) -> Reply {
     visit.service.revoke_token(&visit.actor, user, form.token).await?;
     redirect(&form.back.unwrap_or_default())
 }
@@ -101,7 +101,7 @@ fn TokenRow(token: Token, back: &'static str) -> AnyView {
             <td class="actions">
                 <form method="post" action=paths::accounts::REVOKE_TOKEN.with(token.user_id) data-inline>
                     <HiddenField name="back" value=back />
-                    <button name="token" value=token.id>
+                    <button name="token" value=token.id.to_string()>
                         {t!("Revoke", "吊销")}
                     </button>
                 </form>

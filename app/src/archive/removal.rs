@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
 use stepmark_model::paths::review::step_path;
-use stepmark_model::{Listed, Removal, Removed, Role, paths, phrase};
+use stepmark_model::{Listed, Removal, Removed, Role, TrajectoryId, paths, phrase};
 
 use super::acts::LossList;
 use crate::ui::fields::SeenField;
@@ -102,7 +102,7 @@ fn DryRun(removed: Removed) -> AnyView {
 }
 
 #[component]
-fn KeptTrajectories(kept: Vec<Listed>, including: Vec<i64>) -> AnyView {
+fn KeptTrajectories(kept: Vec<Listed>, including: Vec<TrajectoryId>) -> AnyView {
     if kept.is_empty() {
         return ().into_any();
     }
@@ -115,7 +115,7 @@ fn KeptTrajectories(kept: Vec<Listed>, including: Vec<i64>) -> AnyView {
         let is_ticked = including.contains(&row.id);
         view! {
             <label class="check">
-                <input type="checkbox" name="including" value=row.id checked=is_ticked data-autosubmit />
+                <input type="checkbox" name="including" value=row.id.to_string() checked=is_ticked data-autosubmit />
                 <a href=step_path(row.id, "")>{trajectory_name(row)}</a>
             </label>
         }

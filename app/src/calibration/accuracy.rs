@@ -8,7 +8,7 @@ use stepmark_analysis::accuracy::{Accuracy, RECENT, is_match};
 use stepmark_http::{Params, Reply, Visit, redirect};
 use stepmark_model::paths::review::{review_path, step_path};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Answer, Story, phrase};
+use stepmark_model::{Answer, Story, UserId, phrase};
 use stepmark_service::{GoldReport, GoldReview, Record, ReviewerRecord};
 
 use crate::ui::figures::Time;
@@ -24,7 +24,7 @@ const PER_PAGE: usize = 10;
 
 #[derive(Deserialize)]
 pub struct AccuracyQuery {
-    reviewer: Option<i64>,
+    reviewer: Option<UserId>,
 }
 
 pub async fn practise(visit: Visit) -> Reply {
@@ -156,7 +156,7 @@ fn GoldReviews<'a>(
         reviews.into_iter().map(|(review, record)| view! { <Feedback review story=&record.story /> });
     let pages = reviewer.reviews.len().div_ceil(PER_PAGE) as i64;
     let address = |page: u32| {
-        with_query(paths::calibration::ACCURACY, &[("reviewer", reviewer.id), ("page", page.into())])
+        with_query(paths::calibration::ACCURACY, &[("reviewer", reviewer.id.0), ("page", page.into())])
     };
     view! {
         <h2>{tf!("{name}: the latest first", "{name}：最近的在前", name = &reviewer.name)}</h2>

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Discussion, Question, Topic, Worklist, paths, phrase};
+use stepmark_model::{Discussion, Question, Topic, TrajectoryId, Worklist, WorklistId, paths, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
 use super::items::QuestionLine;
@@ -28,7 +28,7 @@ const AROUND: usize = 60;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct TopicFields {
-    trajectory: Option<i64>,
+    trajectory: Option<TrajectoryId>,
     span: Option<String>,
     criterion: Option<String>,
 }
@@ -40,7 +40,7 @@ impl TopicFields {
     }
 }
 
-pub async fn lead(visit: Visit, Id(id): Id, Fields(form): Fields<TopicFields>) -> Reply {
+pub async fn lead(visit: Visit, Id(id): Id<WorklistId>, Fields(form): Fields<TopicFields>) -> Reply {
     let topic = form.topic();
     let ends = topic.is_none();
     visit.service.lead_discussion(&visit.actor, id, topic).await?;
@@ -49,12 +49,12 @@ pub async fn lead(visit: Visit, Id(id): Id, Fields(form): Fields<TopicFields>) -
 }
 
 /// What followers ask every second. It is 0 while nobody presents.
-pub async fn position(visit: Visit, Id(id): Id) -> Reply {
+pub async fn position(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     let live = visit.service.discussion(&visit.actor, id).await?;
     Ok(Json(live.map_or(0, |live| live.changed_at)).into_response())
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<TopicFields>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(query): Params<TopicFields>) -> Reply {
     let Visit { service, actor, .. } = &visit;
     // First, so that a move made while the rest loads is noticed.
     let live = service.discussion(actor, id).await?;
@@ -130,7 +130,7 @@ fn DiscussionScreen(
 
 /// The transcript around the step at hand.
 #[component]
-fn StepsAround<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
+fn StepsAround<'a>(worklist: WorklistId, discussed: &'a Discussed) -> AnyView {
     let Discussed { item, record, trajectory, .. } = discussed;
     let nodes = &record.story.nodes;
     let step = discussed.step_at_hand();

@@ -6,7 +6,7 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::paths::review::review_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Topic, Worklist, phrase};
+use stepmark_model::{Topic, Worklist, WorklistId, phrase};
 use stepmark_service::{Discussed, RoundResults};
 
 use crate::review::verdict::{ComparedAnswers, Verdict};
@@ -35,7 +35,7 @@ impl ItemFilter {
     }
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(filter): Params<ItemFilter>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(filter): Params<ItemFilter>) -> Reply {
     let results = visit.service.round_results(&visit.actor, id).await?;
     let all = results.items_behind(filter.measure.as_deref(), &filter.level, &filter.rater);
     let page = filter.page.unwrap_or(1).max(1);
@@ -74,7 +74,7 @@ fn ItemsPage(
 
 /// The step, as a link, and the question.
 #[component]
-pub fn QuestionLine<'a>(worklist: i64, discussed: &'a Discussed) -> AnyView {
+pub fn QuestionLine<'a>(worklist: WorklistId, discussed: &'a Discussed) -> AnyView {
     let span = &discussed.item.question.span;
     let place = match discussed.record.story.step_of(span) {
         Some(step) => tf!("Step {step}", "第 {step} 步"),

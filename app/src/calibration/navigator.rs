@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::Visit;
 use stepmark_model::paths::calibration::discussion_path;
-use stepmark_model::{Role, Topic};
+use stepmark_model::{Role, Topic, WorklistId};
 use stepmark_service::RoundResults;
 
 use crate::ui::fields::HiddenField;
@@ -60,7 +60,7 @@ pub fn Navigator<'a>(results: &'a RoundResults, place: usize, following: Followi
 
 /// Whoever `presents` takes everyone along. With no `topic`, it leads nowhere.
 #[component]
-fn MoveButton(worklist: i64, topic: Option<Topic>, presents: bool, label: &'static str) -> AnyView {
+fn MoveButton(worklist: WorklistId, topic: Option<Topic>, presents: bool, label: &'static str) -> AnyView {
     if presents && topic.is_some() {
         return view! { <LeadButton worklist topic label /> }.into_any();
     }
@@ -75,7 +75,7 @@ fn MoveButton(worklist: i64, topic: Option<Topic>, presents: bool, label: &'stat
 
 /// Brings everyone to a `topic`. With none, it ends the discussion.
 #[component]
-fn LeadButton(worklist: i64, topic: Option<Topic>, label: &'static str) -> AnyView {
+fn LeadButton(worklist: WorklistId, topic: Option<Topic>, label: &'static str) -> AnyView {
     let fields = topic.map(|Topic { trajectory, question }| {
         view! {
             <HiddenField name="trajectory" value=trajectory.to_string() />
@@ -93,7 +93,7 @@ fn LeadButton(worklist: i64, topic: Option<Topic>, label: &'static str) -> AnyVi
 }
 
 #[component]
-fn LiveState(worklist: i64, here: Topic, following: Following) -> AnyView {
+fn LiveState(worklist: WorklistId, here: Topic, following: Following) -> AnyView {
     match following {
         Following::Presenting => view! {
             <span class="badge good">{t!("Live: everyone follows you", "实时：所有人正跟随你")}</span>

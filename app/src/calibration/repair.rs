@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_analysis::calibration::{Change, Edit};
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Level, Phrase, Result, Role, RubricVersion, paths};
+use stepmark_model::{Level, Phrase, Result, Role, RubricVersion, WorklistId, paths};
 use stepmark_service::{Discussed, Repair};
 
 use crate::ui::fields::{HiddenField, SeenField, TextAreaField};
@@ -23,7 +23,7 @@ struct RepairFields {
     back: String,
 }
 
-pub async fn save(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+pub async fn save(visit: Visit, Id(id): Id<WorklistId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let form: RepairFields = parse_fields(&body)?;
     let tidy = |text: &str| text.trim().replace("\r\n", "\n");
@@ -42,7 +42,7 @@ pub struct NextRubric {
 }
 
 impl NextRubric {
-    pub async fn load(visit: &Visit, worklist: i64) -> Result<NextRubric> {
+    pub async fn load(visit: &Visit, worklist: WorklistId) -> Result<NextRubric> {
         let (version, changes) = visit.service.next_rubric(&visit.actor, worklist).await?;
         Ok(NextRubric { version, changes })
     }
@@ -50,7 +50,7 @@ impl NextRubric {
 
 /// The criterion's levels as the `next` version has them. A lead can open each to change it.
 #[component]
-pub fn Levels<'a>(worklist: i64, next: &'a RubricVersion, discussed: &'a Discussed) -> AnyView {
+pub fn Levels<'a>(worklist: WorklistId, next: &'a RubricVersion, discussed: &'a Discussed) -> AnyView {
     let criterion = &discussed.criterion.key;
     let levels = match next.rubric.criterion(criterion) {
         Some(criterion) if !criterion.levels.is_empty() => &criterion.levels,
@@ -99,7 +99,7 @@ fn Wording<'a>(level: &'a Level) -> AnyView {
 
 /// `gist` is of the step at hand, which may become the level's example.
 #[component]
-fn LevelRepair<'a>(worklist: i64, criterion: &'a str, level: &'a Level, gist: String) -> AnyView {
+fn LevelRepair<'a>(worklist: WorklistId, criterion: &'a str, level: &'a Level, gist: String) -> AnyView {
     let Level { anchor, example, .. } = level.clone();
     view! {
         <details class="repair" data-level=level.key.clone()>
@@ -144,7 +144,7 @@ fn LevelRepair<'a>(worklist: i64, criterion: &'a str, level: &'a Level, gist: St
 
 #[component]
 fn RepairForm<'a>(
-    worklist: i64,
+    worklist: WorklistId,
     criterion: &'a str,
     level: &'a Level,
     label: &'static str,

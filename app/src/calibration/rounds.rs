@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::agreement::UNITS_FOR_INTERVAL;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
-use stepmark_model::{Filter, Progress, WorklistKind, paths, phrase};
+use stepmark_model::{Filter, Progress, WorklistId, WorklistKind, paths, phrase};
 
 use super::summary::{ResultSummary, Summary};
 use crate::queues::fields::WorklistFields;
@@ -36,7 +36,7 @@ pub async fn show_for_round(
     show_form(visit, WorklistKind::Round, selection, form).await
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Page>) -> Reply {
     let status = visit.service.worklist(&visit.actor, id).await?;
     let summary = match status.worklist.revealed_at {
         Some(_) => Some(Summary::load(&visit, id).await?),
@@ -52,17 +52,17 @@ pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply
     }))
 }
 
-pub async fn reveal(visit: Visit, Id(id): Id) -> Reply {
+pub async fn reveal(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     visit.service.reveal(&visit.actor, id).await?;
     redirect(&paths::calibration::ROUND.with(id))
 }
 
-pub async fn next_round(visit: Visit, Id(id): Id) -> Reply {
+pub async fn next_round(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     redirect(&paths::calibration::ROUND.with(visit.service.next_round(&visit.actor, id).await?))
 }
 
 #[component]
-fn RevealButton(round: i64, progress: Progress) -> AnyView {
+fn RevealButton(round: WorklistId, progress: Progress) -> AnyView {
     let left = progress.total - progress.done;
     let question = if left == 0 {
         tf!("Show everyone's answers? This cannot be undone.", "要公开所有人的答案吗？此操作无法撤销。")

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
-use stepmark_model::{Result, Role, WorklistKind, paths, phrase};
+use stepmark_model::{Result, Role, WorklistId, WorklistKind, paths, phrase};
 use stepmark_service::{Discussed, RoundResults, Stage};
 
 use super::agreement::Agreement;
@@ -26,11 +26,11 @@ pub struct Summary {
     next_rubric: NextRubric,
     series: Vec<Stage>,
     /// The round that verifies this one, if it has begun.
-    next_round: Option<i64>,
+    next_round: Option<WorklistId>,
 }
 
 impl Summary {
-    pub async fn load(visit: &Visit, id: i64) -> Result<Summary> {
+    pub async fn load(visit: &Visit, id: WorklistId) -> Result<Summary> {
         let Visit { service, actor, .. } = visit;
         let results = service.round_results(actor, id).await?;
         let worklists = service.worklists(actor).await?;
@@ -49,7 +49,7 @@ impl Summary {
     }
 }
 
-pub async fn show_for_queue(visit: Visit, Id(id): Id) -> Reply {
+pub async fn show_for_queue(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     let summary = Summary::load(&visit, id).await?;
     let queue = summary.results.worklist.clone();
     Ok(visit.page(phrase!("{name}", "{name}", name = &queue.name), || {

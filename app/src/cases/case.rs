@@ -6,7 +6,7 @@ use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Case, CaseText, Role, Thing, ThingKind, phrase};
+use stepmark_model::{Case, CaseId, CaseText, Role, Thing, ThingKind, phrase};
 use stepmark_service::CaseDetail;
 
 use super::regression::{Checklist, LaterRuns, PointAtTask};
@@ -22,7 +22,11 @@ pub struct CaseQuery {
     version: Option<i64>,
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(CaseQuery { version }): Params<CaseQuery>) -> Reply {
+pub async fn show(
+    visit: Visit,
+    Id(id): Id<CaseId>,
+    Params(CaseQuery { version }): Params<CaseQuery>,
+) -> Reply {
     let detail = visit.service.case(&visit.actor, id).await?;
     let is_lead = visit.actor.has(Role::Lead);
     let is_archived = visit.service.is_archived(&visit.actor, &Thing::new(ThingKind::Case, id)).await?;
@@ -31,7 +35,7 @@ pub async fn show(visit: Visit, Id(id): Id, Params(CaseQuery { version }): Param
     Ok(visit.page(title, || view! { <CasePage detail version is_lead is_archived is_unmatched /> }))
 }
 
-pub async fn edit(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+pub async fn edit(visit: Visit, Id(id): Id<CaseId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     visit.service.edit_case(&visit.actor, id, parse_edit::<CaseText>(&body, parse_fields(&body)?)?).await?;
     redirect(&paths::cases::CASE.with(id))

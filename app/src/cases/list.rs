@@ -4,7 +4,9 @@ use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Case, CaseFilter, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase};
+use stepmark_model::{
+    Case, CaseFilter, CaseId, CaseState, Filter, ReviewState, Role, ThingKind, opening, phrase,
+};
 use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::state::StateBadge;
@@ -37,7 +39,7 @@ fn CaseLibrary(
     filter: CaseFilter,
     page: u32,
     /// The ids of the cases whose task no run has.
-    unmatched: Vec<i64>,
+    unmatched: Vec<CaseId>,
     archived: usize,
     is_lead: bool,
 ) -> AnyView {
@@ -90,7 +92,7 @@ fn FilterForm(filter: CaseFilter) -> AnyView {
 }
 
 #[component]
-fn CaseTable(cases: Vec<(Case, CaseState)>, unmatched: Vec<i64>) -> AnyView {
+fn CaseTable(cases: Vec<(Case, CaseState)>, unmatched: Vec<CaseId>) -> AnyView {
     let columns = [
         Column::Text(t!("Case", "案例")),
         Column::Text(t!("Kind", "类别")),

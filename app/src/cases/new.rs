@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
 use stepmark_model::paths::review::step_path;
-use stepmark_model::{Case, CaseText, paths, phrase};
+use stepmark_model::{Case, CaseText, TrajectoryId, paths, phrase};
 
 use super::text::{CaseTextFields, Duplicates};
 use crate::ui::fields::{HiddenField, TextField};
@@ -14,7 +14,7 @@ use crate::ui::shell::Render;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct NewCase {
-    trajectory: i64,
+    trajectory: TrajectoryId,
     case_id: Option<String>,
 }
 
@@ -34,7 +34,7 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
 }
 
 #[component]
-fn NewCasePage(trajectory: i64, case_id: String, text: CaseText, alike: Vec<Case>) -> AnyView {
+fn NewCasePage(trajectory: TrajectoryId, case_id: String, text: CaseText, alike: Vec<Case>) -> AnyView {
     let explanation = t!(
         "Filled in from the record and its reviews, and redacted. Save it as it is, or edit it first.",
         "已根据记录和评审预填并脱敏。可直接保存，也可先行修改。"

@@ -7,7 +7,7 @@ use stepmark_analysis::report::TaskHistory;
 use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::paths::suites::task_path;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Case, CaseCondition, CaseState, Filter, Role, TaskKey, paths};
+use stepmark_model::{Case, CaseCondition, CaseId, CaseState, Filter, Role, TaskKey, paths};
 
 use super::state::StateBadge;
 use crate::ui::fields::{SeenField, TextField};
@@ -20,7 +20,7 @@ pub struct Membership {
     regression: bool,
 }
 
-pub async fn set_membership(visit: Visit, Id(id): Id, Fields(form): Fields<Membership>) -> Reply {
+pub async fn set_membership(visit: Visit, Id(id): Id<CaseId>, Fields(form): Fields<Membership>) -> Reply {
     if form.regression {
         visit.service.add_to_regression(&visit.actor, id).await?;
     } else {
@@ -29,7 +29,7 @@ pub async fn set_membership(visit: Visit, Id(id): Id, Fields(form): Fields<Membe
     redirect(&paths::cases::CASE.with(id))
 }
 
-pub async fn point_at_task(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+pub async fn point_at_task(visit: Visit, Id(id): Id<CaseId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     visit.service.point_case(&visit.actor, id, parse_edit::<TaskKey>(&body, parse_fields(&body)?)?).await?;
     redirect(&paths::cases::CASE.with(id))
@@ -100,7 +100,7 @@ fn Advice(condition: CaseCondition, task_link: Option<String>) -> AnyView {
 }
 
 #[component]
-fn MembershipForm(id: i64, is_member: bool, is_ready: bool) -> AnyView {
+fn MembershipForm(id: CaseId, is_member: bool, is_ready: bool) -> AnyView {
     let label = if is_member {
         t!("Take it out of the regression suite", "移出回归任务集")
     } else {

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit, download};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, ExportRecord, phrase};
+use stepmark_model::{Error, ExportId, ExportRecord, phrase};
 use stepmark_service::PAGE_SIZE;
 
 use crate::ui::figures::Time;
@@ -16,7 +16,7 @@ use crate::ui::tables::{Column, Table};
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct RecordsQuery {
-    from: Option<i64>,
+    from: Option<ExportId>,
 }
 
 pub async fn show_records(visit: Visit, Params(query): Params<RecordsQuery>) -> Reply {
@@ -24,7 +24,7 @@ pub async fn show_records(visit: Visit, Params(query): Params<RecordsQuery>) -> 
     Ok(visit.page(phrase!("Exports", "导出记录"), || view! { <RecordsPage records /> }))
 }
 
-pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
+pub async fn record_file(visit: Visit, Id(id): Id<ExportId>) -> Reply {
     let json = serde_json::to_string_pretty(&visit.service.export_record(&visit.actor, id).await?)
         .map_err(Error::internal)?;
     Ok(download(&format!("stepmark-export-{id}.json"), "application/json", json + "\n"))
@@ -33,7 +33,7 @@ pub async fn record_file(visit: Visit, Id(id): Id) -> Reply {
 #[component]
 fn RecordsPage(records: Vec<ExportRecord>) -> AnyView {
     let older = records.get(PAGE_SIZE as usize - 1).map(|last| {
-        let path = with_query(paths::exports::RECORDS, &[("from", last.id - 1)]);
+        let path = with_query(paths::exports::RECORDS, &[("from", last.id.0 - 1)]);
         view! {
             <p>
                 <a href=path>{t!("Older", "更早")}</a>

@@ -5,7 +5,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, redirect, upload};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{GraderKind, LabelDefaults, Role, RubricVersion};
+use stepmark_model::{GraderId, GraderKind, LabelDefaults, Role, RubricVersion, RubricVersionId};
 use stepmark_service::UnplacedLabels;
 
 use crate::ui::fields::HiddenField;
@@ -20,9 +20,9 @@ pub async fn import(visit: Visit, form: Multipart) -> Reply {
 
 #[derive(Deserialize)]
 pub struct Placing {
-    grader: i64,
+    grader: GraderId,
     criterion: String,
-    version: i64,
+    version: RubricVersionId,
 }
 
 pub async fn place_labels(visit: Visit, Fields(form): Fields<Placing>) -> Reply {

@@ -5,7 +5,7 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::runs::run_path;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Filter, ImportReport, phrase};
+use stepmark_model::{Filter, ImportId, ImportReport, phrase};
 use stepmark_service::{Import, PAGE_SIZE, page_count};
 
 use super::problems::{InflationFigure, ProblemTable};
@@ -14,7 +14,7 @@ use crate::ui::numbers::count;
 use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
 
-pub async fn show_report(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+pub async fn show_report(visit: Visit, Id(id): Id<ImportId>, Params(page): Params<Page>) -> Reply {
     let import = visit.service.past_import(&visit.actor, id).await?;
     // Its trajectories may all be gone, or have been imported before imports kept track of them.
     let filter = Filter { import: Some(id), ..Filter::default() };
@@ -55,7 +55,7 @@ fn ReportPage(import: Import, has_list: bool, page: u32) -> AnyView {
 }
 
 #[component]
-fn ImportFigures<'a>(id: i64, report: &'a ImportReport, has_list: bool) -> AnyView {
+fn ImportFigures<'a>(id: ImportId, report: &'a ImportReport, has_list: bool) -> AnyView {
     let filter = Filter { import: Some(id), ..Filter::default() };
     let all = has_list.then(|| list_path(&filter));
     let damaged = has_list.then(|| list_path(&Filter { damaged: Some(true), ..filter }));
@@ -88,7 +88,7 @@ fn RunLinks<'a>(runs: &'a [String]) -> AnyView {
 }
 
 #[component]
-fn Problems<'a>(id: i64, report: &'a ImportReport, page: u32) -> AnyView {
+fn Problems<'a>(id: ImportId, report: &'a ImportReport, page: u32) -> AnyView {
     if report.problems.is_empty() {
         let text = t!("No problems were found in these files.", "这些文件中未发现问题。");
         return view! { <p class="saved">"✓ " {text}</p> }.into_any();

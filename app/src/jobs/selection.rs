@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, redirect};
 use stepmark_model::paths;
+use stepmark_model::{JobId, RunId};
 use stepmark_service::JobSelection;
 
 use crate::ui::fields::HiddenField;
@@ -11,8 +12,8 @@ use crate::ui::fields::HiddenField;
 /// With neither, it is all that have failed.
 #[derive(Deserialize)]
 pub struct Selected {
-    job: Option<i64>,
-    run: Option<i64>,
+    job: Option<JobId>,
+    run: Option<RunId>,
 }
 
 impl From<Selected> for JobSelection {

@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{Role, User, WorklistKind, paths, phrase};
+use stepmark_model::{Role, User, UserId, WorklistId, WorklistKind, paths, phrase};
 use stepmark_service::WorklistStatus;
 
 use super::advice::HowToStart;
@@ -31,8 +31,8 @@ pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Rep
 
 #[derive(Deserialize)]
 struct Target {
-    queue: i64,
-    assignee: Option<i64>,
+    queue: WorklistId,
+    assignee: Option<UserId>,
 }
 
 pub async fn add(visit: Visit, body: Bytes) -> Reply {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Draw, Phrase, paths};
+use stepmark_model::{Draw, Phrase, WorklistId, paths};
 use stepmark_service::{FailureRate, QueueReport, Strata};
 
 use crate::ui::fields::HiddenField;
@@ -11,7 +11,7 @@ use crate::ui::language::say;
 use crate::ui::numbers::{count, percent, percent_range};
 
 #[component]
-pub fn Estimate<'a>(queue: i64, draw: &'a Draw, report: &'a QueueReport) -> AnyView {
+pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) -> AnyView {
     let Some(strata) = report.strata else {
         let text = t!(
             "Nothing has been drawn yet. A live trajectory is drawn a minute after its last span.",
@@ -126,7 +126,7 @@ fn cautions(strata: Strata, report: &QueueReport) -> Vec<String> {
 
 /// Offers to double the sample's `share`, since spot checks keep finding a `failure` that screening misses.
 #[component]
-fn WidenForm<'a>(queue: i64, share: f64, failure: &'a Phrase, times: usize) -> AnyView {
+fn WidenForm<'a>(queue: WorklistId, share: f64, failure: &'a Phrase, times: usize) -> AnyView {
     let wider = (share * 2.0).min(1.0);
     let text = tf!(
         "Spot checks have found “{kind}” {times} times, and screening missed it.",

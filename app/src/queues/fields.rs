@@ -3,7 +3,10 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Draw, Filter, Hidden, Overlap, RubricVersion, Targets, WorklistKind};
+use stepmark_model::{
+    Draw, Filter, Hidden, Overlap, RubricVersion, RubricVersionId, Targets, TrajectoryId, UserId,
+    WorklistKind,
+};
 use stepmark_service::{NewWorklist, QueueSettings};
 
 use crate::ui::fields::{Checkbox, HiddenField, PercentField};
@@ -18,8 +21,8 @@ pub struct WorklistFields {
     kind: Option<WorklistKind>,
     name: String,
     instructions: String,
-    rubric_version: i64,
-    reviewer: Vec<i64>,
+    rubric_version: RubricVersionId,
+    reviewer: Vec<UserId>,
     reviews_each: Option<usize>,
     second_share: Option<f64>,
     /// Whether to draw from the selection's filter, and not take all of it.
@@ -62,7 +65,7 @@ impl WorklistFields {
     }
 
     /// `filter` and `trajectories` are those of the selection.
-    pub fn into_worklist(self, filter: Filter, trajectories: Vec<i64>) -> NewWorklist {
+    pub fn into_worklist(self, filter: Filter, trajectories: Vec<TrajectoryId>) -> NewWorklist {
         let draw = Draw {
             filter,
             top_share: share_of(self.top_share),

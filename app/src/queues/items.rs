@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Keyed, paths};
+use stepmark_model::{Keyed, TrajectoryId, WorklistId, paths};
 use stepmark_service::WorklistItem;
 
 use crate::trajectories::selection::Selection;
@@ -13,7 +13,7 @@ use crate::ui::numbers::percent;
 use crate::ui::tables::{Column, Table};
 use crate::ui::trajectory::StepCount;
 
-pub async fn take_out(visit: Visit, Id(id): Id, Fields(selection): Fields<Selection>) -> Reply {
+pub async fn take_out(visit: Visit, Id(id): Id<WorklistId>, Fields(selection): Fields<Selection>) -> Reply {
     visit.service.take_out_items(&visit.actor, id, &selection.ids(&visit).await?).await?;
     redirect(&paths::queues::QUEUE.with(id))
 }
@@ -23,7 +23,7 @@ pub fn ItemTable(
     items: Vec<WorklistItem>,
     /// The queue or round that they are in, once it is made.
     #[prop(optional)]
-    worklist: Option<i64>,
+    worklist: Option<WorklistId>,
     #[prop(optional)] can_take_out: bool,
 ) -> AnyView {
     let columns = [
@@ -39,7 +39,7 @@ pub fn ItemTable(
 }
 
 #[component]
-fn ItemRow(item: WorklistItem, worklist: Option<i64>, can_take_out: bool) -> AnyView {
+fn ItemRow(item: WorklistItem, worklist: Option<WorklistId>, can_take_out: bool) -> AnyView {
     let row = &item.trajectory;
     let drawn = item.drawn.map(|(why, chance)| match chance {
         Some(chance) => tf!(
@@ -82,14 +82,14 @@ fn ItemRow(item: WorklistItem, worklist: Option<i64>, can_take_out: bool) -> Any
 }
 
 #[component]
-fn TakeOutButton(queue: i64, trajectory: i64) -> AnyView {
+fn TakeOutButton(queue: WorklistId, trajectory: TrajectoryId) -> AnyView {
     let question = t!(
         "Take it out of the queue? The gate will no longer wait for its review, and a drawn one leaves only a range for the estimate.",
         "确定移出队列？门禁将不再等待它的评审；若它是抽中的轨迹，估计将只剩一个范围。"
     );
     view! {
         <form method="post" action=paths::queues::TAKE_OUT.with(queue) data-inline data-confirm=question>
-            <button class="quiet" name="id" value=trajectory>
+            <button class="quiet" name="id" value=trajectory.to_string()>
                 {t!("Take out", "移出")}
             </button>
         </form>

@@ -4,9 +4,10 @@ use leptos::prelude::*;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::paths;
 use stepmark_model::paths::review::review_path;
+use stepmark_model::{TrajectoryId, WorklistId};
 use stepmark_service::WorklistStatus;
 
-pub async fn next(visit: Visit, Id(id): Id) -> Reply {
+pub async fn next(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     match visit.service.next_trajectory(&visit.actor, id).await? {
         Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
         None => redirect(paths::my_work::HOME),
@@ -15,13 +16,13 @@ pub async fn next(visit: Visit, Id(id): Id) -> Reply {
 
 #[derive(serde::Deserialize)]
 pub struct Skipped {
-    trajectory: i64,
+    trajectory: TrajectoryId,
     reason: String,
 }
 
 pub async fn skip(
     visit: Visit,
-    Id(id): Id,
+    Id(id): Id<WorklistId>,
     Fields(Skipped { trajectory, reason }): Fields<Skipped>,
 ) -> Reply {
     visit.service.skip(&visit.actor, id, trajectory, &reason).await?;

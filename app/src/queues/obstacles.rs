@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
+use stepmark_model::WorklistId;
 use stepmark_model::paths;
 use stepmark_service::{Remedy, WorklistStatus};
 
@@ -13,7 +14,7 @@ pub struct Unstalling {
     remedy: Remedy,
 }
 
-pub async fn unstall(visit: Visit, Id(id): Id, Fields(form): Fields<Unstalling>) -> Reply {
+pub async fn unstall(visit: Visit, Id(id): Id<WorklistId>, Fields(form): Fields<Unstalling>) -> Reply {
     visit.service.unstall(&visit.actor, id, form.remedy).await?;
     redirect(&paths::queues::QUEUE.with(id))
 }
@@ -36,7 +37,7 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool) -> AnyView {
 }
 
 #[component]
-fn StallForm(queue: i64, stalled: usize, has_skips: bool) -> AnyView {
+fn StallForm(queue: WorklistId, stalled: usize, has_skips: bool) -> AnyView {
     let text = tf!(
         "This queue has stalled. Trajectories that need a review which nobody may give: {stalled}. Each of its reviewers has reviewed them, skipped them or practised on them, or is deactivated.",
         "此队列已停滞：有 {stalled} 条轨迹所需的评审无人可做。队列中的每位评审员都已评审、跳过或练习过它们，或已停用。",

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Progress, Result, Role, Skip, Thing, User, WorklistKind, paths, phrase};
+use stepmark_model::{Progress, Result, Role, Skip, Thing, User, WorklistId, WorklistKind, paths, phrase};
 use stepmark_service::{QueueReport, WorklistItem, WorklistStatus, page_count};
 
 use super::items::ItemTable;
@@ -22,7 +22,7 @@ use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
-pub async fn show(visit: Visit, Id(id): Id, Params(page): Params<Page>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Page>) -> Reply {
     let status = visit.service.worklist(&visit.actor, id).await?;
     // Queues and rounds are numbered together.
     if status.worklist.kind == WorklistKind::Round {

@@ -3,17 +3,18 @@
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::paths;
+use stepmark_model::{TrajectoryId, UserId, WorklistId};
 
 #[derive(Deserialize)]
 pub struct Returned {
-    trajectory: i64,
-    reviewer: i64,
+    trajectory: TrajectoryId,
+    reviewer: UserId,
     note: String,
 }
 
 pub async fn send_back(
     visit: Visit,
-    Id(id): Id,
+    Id(id): Id<WorklistId>,
     Fields(Returned { trajectory, reviewer, note }): Fields<Returned>,
 ) -> Reply {
     visit.service.send_back(&visit.actor, id, trajectory, reviewer, &note).await?;

@@ -4,13 +4,13 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Role, User, WorklistKind, paths};
+use stepmark_model::{Role, User, WorklistId, WorklistKind, paths};
 use stepmark_service::{QueueSettings, WorklistStatus};
 
 use super::fields::{SampleFields, WorklistFields, WorkloadFields};
 use crate::ui::fields::{ReviewerChoices, SeenField, TextAreaField};
 
-pub async fn change(visit: Visit, Id(id): Id, body: Bytes) -> Reply {
+pub async fn change(visit: Visit, Id(id): Id<WorklistId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let form: WorklistFields = parse_fields(&body)?;
     visit.service.change_queue(&visit.actor, id, parse_edit(&body, form.into_settings())?).await?;
@@ -22,7 +22,7 @@ pub struct Wider {
     share: f64,
 }
 
-pub async fn widen(visit: Visit, Id(id): Id, Fields(Wider { share }): Fields<Wider>) -> Reply {
+pub async fn widen(visit: Visit, Id(id): Id<WorklistId>, Fields(Wider { share }): Fields<Wider>) -> Reply {
     visit.service.widen_sample(&visit.actor, id, share).await?;
     redirect(&paths::queues::QUEUE.with(id))
 }

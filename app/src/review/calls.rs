@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
-use stepmark_model::{Comment, Found, Grading, ReviewKey};
+use stepmark_model::{Comment, CommentId, Found, Grading, ReviewKey, TrajectoryId, WorklistId};
 
 use super::outline::Outline;
 use crate::ui::calls::CallError;
@@ -19,7 +19,10 @@ pub async fn load_grading(key: ReviewKey) -> Result<Grading, CallError> {
 
 /// Nothing, if the trajectory is still at the revision `known`.
 #[server(prefix = "/calls", endpoint = "load_outline", input = Json)]
-pub async fn load_outline(trajectory: i64, known: Option<i64>) -> Result<Option<Outline>, CallError> {
+pub async fn load_outline(
+    trajectory: TrajectoryId,
+    known: Option<i64>,
+) -> Result<Option<Outline>, CallError> {
     serve(async move |visit| {
         let record = visit.service.record(&visit.actor, trajectory).await?;
         Ok((Some(record.about.revision) != known).then(|| super::outline::of(&record)))
@@ -28,12 +31,12 @@ pub async fn load_outline(trajectory: i64, known: Option<i64>) -> Result<Option<
 }
 
 #[server(prefix = "/calls", endpoint = "find_text", input = Json)]
-pub async fn find_text(trajectory: i64, text: String) -> Result<Vec<Found>, CallError> {
+pub async fn find_text(trajectory: TrajectoryId, text: String) -> Result<Vec<Found>, CallError> {
     serve(async move |visit| visit.service.find(&visit.actor, trajectory, text).await).await
 }
 
 #[server(prefix = "/calls", endpoint = "mark_step", input = Json)]
-pub async fn mark_step(trajectory: i64, span: String, on: bool) -> Result<(), CallError> {
+pub async fn mark_step(trajectory: TrajectoryId, span: String, on: bool) -> Result<(), CallError> {
     serve(async move |visit| {
         if on {
             visit.service.mark_decision_point(&visit.actor, trajectory, &span).await
@@ -45,18 +48,22 @@ pub async fn mark_step(trajectory: i64, span: String, on: bool) -> Result<(), Ca
 }
 
 #[server(prefix = "/calls", endpoint = "add_comment", input = Json)]
-pub async fn add_comment(trajectory: i64, span: String, text: String) -> Result<Vec<Comment>, CallError> {
+pub async fn add_comment(
+    trajectory: TrajectoryId,
+    span: String,
+    text: String,
+) -> Result<Vec<Comment>, CallError> {
     serve(async move |visit| visit.service.comment(&visit.actor, trajectory, &span, &text).await).await
 }
 
 #[server(prefix = "/calls", endpoint = "delete_comment", input = Json)]
-pub async fn delete_comment(comment: i64) -> Result<(), CallError> {
+pub async fn delete_comment(comment: CommentId) -> Result<(), CallError> {
     serve(async move |visit| visit.service.delete_comment(&visit.actor, comment).await).await
 }
 
 #[server(prefix = "/calls", endpoint = "vote_on_flag", input = Json)]
 pub async fn vote_on_flag(
-    trajectory: i64,
+    trajectory: TrajectoryId,
     rule: String,
     span: String,
     vote: Option<bool>,
@@ -65,6 +72,6 @@ pub async fn vote_on_flag(
 }
 
 #[server(prefix = "/calls", endpoint = "take_next", input = Json)]
-pub async fn take_next(worklist: i64) -> Result<Option<i64>, CallError> {
+pub async fn take_next(worklist: WorklistId) -> Result<Option<TrajectoryId>, CallError> {
     serve(async move |visit| visit.service.next_trajectory(&visit.actor, worklist).await).await
 }

@@ -5,7 +5,9 @@ use stepmark_http::Visit;
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::trajectories::conversation_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Grading, Listed, ReviewState, Role, RubricVersion, Summary, opening};
+use stepmark_model::{
+    Grading, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId, opening,
+};
 use stepmark_service::Record;
 
 use crate::ui::fields::HiddenField;
@@ -150,7 +152,7 @@ fn LeadLinks<'a>(listed: &'a Listed) -> AnyView {
 }
 
 #[component]
-fn RubricSelect(trajectory: i64, versions: Vec<RubricVersion>, chosen: i64) -> AnyView {
+fn RubricSelect(trajectory: TrajectoryId, versions: Vec<RubricVersion>, chosen: RubricVersionId) -> AnyView {
     view! {
         <form action=step_path(trajectory, "")>
             <select name="rubric" data-autosubmit aria-label=t!("Rubric", "评分标准")>
@@ -162,7 +164,7 @@ fn RubricSelect(trajectory: i64, versions: Vec<RubricVersion>, chosen: i64) -> A
 }
 
 #[component]
-fn Tags(trajectory: i64, tags: Vec<String>) -> AnyView {
+fn Tags(trajectory: TrajectoryId, tags: Vec<String>) -> AnyView {
     let removal = (!tags.is_empty()).then(|| {
         let buttons = tags.into_iter().map(|tag| {
             let hint = t!("Remove tag", "移除标签");
@@ -196,7 +198,7 @@ fn Tags(trajectory: i64, tags: Vec<String>) -> AnyView {
 
 /// Its children name the tag.
 #[component]
-fn TagForm(trajectory: i64, adds: bool, children: Children) -> AnyView {
+fn TagForm(trajectory: TrajectoryId, adds: bool, children: Children) -> AnyView {
     let Visit { here, .. } = expect_context();
     view! {
         <form class="row" method="post" action=paths::trajectories::TAGS data-inline>

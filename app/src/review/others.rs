@@ -5,7 +5,7 @@ use stepmark_http::Visit;
 use stepmark_model::paths::review::step_path;
 use stepmark_model::{
     Answer, Checkpoint, Criterion, Grader, MachineLabel, Result, Review, Role, RubricVersion, Story,
-    WorklistKind, paths,
+    TrajectoryId, WorklistId, WorklistKind, paths,
 };
 use stepmark_service::Disagreement;
 
@@ -24,12 +24,16 @@ pub struct OtherReviews {
     /// Each with the task's checkpoints, which its reviews answer too.
     rubrics: Vec<RubricVersion>,
     /// The reader can send back a review that is in one of these.
-    queues: Vec<i64>,
+    queues: Vec<WorklistId>,
 }
 
 impl OtherReviews {
     /// The task's checkpoints are taken from `own_rubric`.
-    pub async fn load(visit: &Visit, trajectory: i64, own_rubric: &RubricVersion) -> Result<OtherReviews> {
+    pub async fn load(
+        visit: &Visit,
+        trajectory: TrajectoryId,
+        own_rubric: &RubricVersion,
+    ) -> Result<OtherReviews> {
         let (service, actor) = (&visit.service, &visit.actor);
         let reviews = service.reviews(actor, trajectory).await?;
         let by_machines = service.machine_labels(actor, trajectory).await?;
@@ -161,7 +165,7 @@ fn AnswerRow<'a>(
 }
 
 #[component]
-fn SendBackForm<'a>(queue: i64, review: &'a Review) -> AnyView {
+fn SendBackForm<'a>(queue: WorklistId, review: &'a Review) -> AnyView {
     let hint = t!("What should they look at again?", "需要对方重新检查什么？");
     view! {
         <form class="row" method="post" action=paths::queues::SEND_BACK.with(queue) data-inline>

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Result, RubricVersion, phrase};
+use stepmark_model::{Result, RubricVersion, RubricVersionId, TrajectoryId, WorklistId, phrase};
 
 use super::header::Header;
 use super::others::{OtherReviews, ReviewsDialog};
@@ -18,11 +18,11 @@ use crate::ui::shell::Render;
 pub struct ReviewQuery {
     span: Option<String>,
     #[serde(rename = "in")]
-    worklist: Option<i64>,
-    rubric: Option<i64>,
+    worklist: Option<WorklistId>,
+    rubric: Option<RubricVersionId>,
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<ReviewQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<ReviewQuery>) -> Reply {
     let (service, actor) = (&visit.service, &visit.actor);
     let user = actor.person()?.clone();
     let record = service.record(actor, id).await?;

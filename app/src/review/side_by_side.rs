@@ -6,7 +6,7 @@ use stepmark_analysis::reading::alignment::{Alignment, Likeness, MAX_STEP_PAIRS,
 use stepmark_analysis::reading::arguments::Arguments;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::review::{side_by_side_path, step_path};
-use stepmark_model::{Error, Listed, SpanKind, opening, phrase};
+use stepmark_model::{Error, Listed, SpanKind, TrajectoryId, opening, phrase};
 use stepmark_service::Record;
 
 use super::icons::{FailedIcon, KindIcon};
@@ -24,13 +24,13 @@ const PAGE: usize = 80;
 #[derive(Deserialize)]
 pub struct PairQuery {
     #[serde(default)]
-    id: Vec<i64>,
+    id: Vec<TrajectoryId>,
     page: Option<u32>,
 }
 
 pub async fn show(visit: Visit, Params(query): Params<PairQuery>) -> Reply {
     let (service, actor) = (&visit.service, &visit.actor);
-    let ids: [i64; 2] = query.id[..].try_into().map_err(|_| {
+    let ids: [TrajectoryId; 2] = query.id[..].try_into().map_err(|_| {
         let n = query.id.len();
         Error::invalid(phrase!(
             "Tick exactly two trajectories to read them side by side, not {n}.",

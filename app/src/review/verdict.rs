@@ -6,7 +6,8 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role, Scale, paths,
+    Adjudication, Answer, AnswerState, Decision, Difference, Keyed, Question, ReviewKey, Role,
+    RubricVersionId, Scale, TrajectoryId, WorklistId, paths,
 };
 use stepmark_service::Discussed;
 
@@ -17,8 +18,8 @@ use crate::ui::trajectory::Reasons;
 
 #[derive(serde::Deserialize)]
 pub struct VerdictFields {
-    rubric_version: i64,
-    worklist: Option<i64>,
+    rubric_version: RubricVersionId,
+    worklist: Option<WorklistId>,
     #[serde(default)]
     span: String,
     criterion: String,
@@ -31,7 +32,7 @@ pub struct VerdictFields {
     back: String,
 }
 
-pub async fn decide(visit: Visit, Id(trajectory): Id, body: Bytes) -> Reply {
+pub async fn decide(visit: Visit, Id(trajectory): Id<TrajectoryId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let VerdictFields { rubric_version, worklist, span, criterion, value, why, note, back } =
         parse_fields(&body)?;
@@ -48,7 +49,11 @@ pub async fn decide(visit: Visit, Id(trajectory): Id, body: Bytes) -> Reply {
 
 /// The verdict so far and, for a lead, the form that gives one.
 #[component]
-pub fn Verdict<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Option<i64>) -> AnyView {
+pub fn Verdict<'a>(
+    discussed: &'a Discussed,
+    rubric_version: RubricVersionId,
+    worklist: Option<WorklistId>,
+) -> AnyView {
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
     let given = discussed.decision.as_ref().map(|Decision { answer, why, by, .. }| {
         let verdict = describe(discussed, answer);
@@ -72,7 +77,11 @@ pub fn Verdict<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Opti
 }
 
 #[component]
-fn VerdictForm<'a>(discussed: &'a Discussed, rubric_version: i64, worklist: Option<i64>) -> AnyView {
+fn VerdictForm<'a>(
+    discussed: &'a Discussed,
+    rubric_version: RubricVersionId,
+    worklist: Option<WorklistId>,
+) -> AnyView {
     let Visit { here, .. } = expect_context();
     let decision = discussed.decision.as_ref();
     let chosen = decision.and_then(|decision| decision.answer.answered()).map(str::to_owned);

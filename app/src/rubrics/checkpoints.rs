@@ -4,13 +4,13 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::paths::review::step_path;
-use stepmark_model::{Checkpoint, Listed, paths, phrase};
+use stepmark_model::{Checkpoint, CheckpointId, Listed, TrajectoryId, paths, phrase};
 
 use crate::ui::fields::HiddenField;
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
-pub async fn show(visit: Visit, Id(id): Id) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>) -> Reply {
     let checkpoints = visit.service.checkpoints(&visit.actor, id).await?;
     let trajectory = visit.service.listed(&visit.actor, id).await?;
     Ok(visit.page(phrase!("Checkpoints", "检查点"), || view! { <CheckpointsPage trajectory checkpoints /> }))
@@ -44,7 +44,7 @@ fn CheckpointsPage(trajectory: Listed, checkpoints: Vec<Checkpoint>) -> AnyView 
 }
 
 #[component]
-fn CheckpointTable(trajectory: i64, checkpoints: Vec<Checkpoint>) -> AnyView {
+fn CheckpointTable(trajectory: TrajectoryId, checkpoints: Vec<Checkpoint>) -> AnyView {
     let columns = [
         Column::Text(t!("Checkpoint", "检查点")),
         Column::Text(t!("Passes when", "通过条件")),
@@ -72,10 +72,10 @@ fn CheckpointTable(trajectory: i64, checkpoints: Vec<Checkpoint>) -> AnyView {
 pub struct Change {
     name: String,
     condition: String,
-    retire: Option<i64>,
+    retire: Option<CheckpointId>,
 }
 
-pub async fn change(visit: Visit, Id(id): Id, Fields(change): Fields<Change>) -> Reply {
+pub async fn change(visit: Visit, Id(id): Id<TrajectoryId>, Fields(change): Fields<Change>) -> Reply {
     match change.retire {
         Some(checkpoint) => visit.service.retire_checkpoint(&visit.actor, checkpoint).await?,
         None => visit.service.add_checkpoint(&visit.actor, id, &change.name, &change.condition).await?,

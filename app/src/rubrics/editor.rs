@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, Keyed, Lang, Rubric};
+use stepmark_model::{Error, Keyed, Lang, Rubric, RubricVersionId};
 
 use super::calls::save_rubric;
 use super::criterion_form::CriterionForm;
@@ -14,7 +14,7 @@ use crate::ui::browser;
 use crate::ui::language::{name_of, say};
 
 #[island]
-pub fn RubricEditor(start: Rubric, based_on: Option<i64>) -> impl IntoView {
+pub fn RubricEditor(start: Rubric, based_on: Option<RubricVersionId>) -> impl IntoView {
     let opened = StoredValue::new(start);
     let draft = Draft::new(opened);
     let saved = RwSignal::new(untrack(|| draft.to_save()));

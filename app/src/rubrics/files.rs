@@ -3,10 +3,10 @@
 use axum::extract::Multipart;
 use stepmark_http::upload::upload_failed;
 use stepmark_http::{Id, Reply, Visit, download, redirect};
-use stepmark_model::Error;
 use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, RubricVersionId};
 
-pub async fn export(visit: Visit, Id(id): Id) -> Reply {
+pub async fn export(visit: Visit, Id(id): Id<RubricVersionId>) -> Reply {
     let (version, _) = visit.service.rubric_version(&visit.actor, id).await?;
     let json = serde_json::to_string_pretty(&version.rubric).map_err(Error::internal)?;
     Ok(download(

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Role, Rubric, RubricVersion, Thing, ThingKind, phrase};
+use stepmark_model::{Role, Rubric, RubricVersion, RubricVersionId, Thing, ThingKind, phrase};
 
 use super::editor::RubricEditor;
 use super::preview::RubricPreview;
@@ -15,7 +15,7 @@ use crate::ui::shell::Render;
 #[derive(Deserialize)]
 pub struct EditorQuery {
     /// The version to start a new rubric from.
-    copy: Option<i64>,
+    copy: Option<RubricVersionId>,
     #[serde(default)]
     saved: bool,
 }
@@ -37,7 +37,7 @@ pub async fn show_new(visit: Visit, Params(query): Params<EditorQuery>) -> Reply
     }))
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<EditorQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<RubricVersionId>, Params(query): Params<EditorQuery>) -> Reply {
     let (version, is_in_use) = visit.service.rubric_version(&visit.actor, id).await?;
     let is_lead = visit.actor.has(Role::Lead);
     let thing = Thing::new(ThingKind::Rubric, version.rubric_id);

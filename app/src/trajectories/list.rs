@@ -7,7 +7,7 @@ use axum::response::{IntoResponse, Response};
 use leptos::prelude::*;
 use stepmark_http::{Reply, Visit, parse_fields, status_for};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, Filter, Role, Snippet, phrase};
+use stepmark_model::{Error, Filter, Role, Snippet, TrajectoryId, phrase};
 use stepmark_service::{Facets, Listing, SavedFilter};
 
 use super::draw_link::DrawLink;
@@ -73,7 +73,7 @@ fn TrajectoryList(
     facets: Facets,
     listing: Listing,
     saved: Vec<SavedFilter>,
-    snippets: HashMap<i64, Snippet>,
+    snippets: HashMap<TrajectoryId, Snippet>,
     /// How many trajectories a search cannot find yet.
     unindexed: i64,
     is_lead: bool,
@@ -112,7 +112,11 @@ fn TrajectoryList(
 }
 
 #[component]
-fn Results<'a>(filter: &'a Filter, listing: &'a Listing, snippets: HashMap<i64, Snippet>) -> AnyView {
+fn Results<'a>(
+    filter: &'a Filter,
+    listing: &'a Listing,
+    snippets: HashMap<TrajectoryId, Snippet>,
+) -> AnyView {
     let Visit { actor, here, .. } = expect_context();
     let query = with_query("", filter).trim_start_matches('?').to_owned();
     let address =

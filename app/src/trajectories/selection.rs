@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{Error, Filter, paths};
+use stepmark_model::{Error, Filter, TrajectoryId, paths};
 use stepmark_service::Listing;
 
 use crate::ui::fields::HiddenField;
@@ -13,7 +13,7 @@ use crate::ui::numbers::count;
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Selection {
-    id: Vec<i64>,
+    id: Vec<TrajectoryId>,
     all: bool,
     filter: String,
     tag: String,
@@ -22,7 +22,7 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn of(id: Vec<i64>) -> Selection {
+    pub fn of(id: Vec<TrajectoryId>) -> Selection {
         Selection { id, ..Selection::default() }
     }
 
@@ -34,7 +34,7 @@ impl Selection {
         parse_fields(self.filter.as_bytes())
     }
 
-    pub async fn ids(&self, visit: &Visit) -> Result<Vec<i64>, Error> {
+    pub async fn ids(&self, visit: &Visit) -> Result<Vec<TrajectoryId>, Error> {
         if !self.all {
             return Ok(self.id.clone());
         }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use leptos::prelude::*;
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Filter, Keyed, Listed, Snippet, SortKey, Summary};
+use stepmark_model::{Filter, Keyed, Listed, Snippet, SortKey, Summary, TrajectoryId};
 
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, duration};
@@ -15,7 +15,7 @@ use crate::ui::trajectory::{HiddenValue, OutcomeMark, StepCount};
 pub fn TrajectoryTable<'a>(
     filter: &'a Filter,
     rows: &'a [Listed],
-    snippets: HashMap<i64, Snippet>,
+    snippets: HashMap<TrajectoryId, Snippet>,
 ) -> AnyView {
     let headings = SortKey::ALL.iter().map(|&column| view! { <SortHeading filter column /> });
     let rows = rows.iter().map(|row| view! { <TrajectoryRow row snippet=snippets.get(&row.id) /> });
@@ -61,7 +61,12 @@ fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
     view! {
         <tr>
             <td>
-                <input type="checkbox" name="id" value=row.id aria-label=tf!("Select {task}", "选择 {task}") />
+                <input
+                    type="checkbox"
+                    name="id"
+                    value=row.id.to_string()
+                    aria-label=tf!("Select {task}", "选择 {task}")
+                />
             </td>
             <td class="run" title=row.run.clone()>
                 {row.run.clone()}
@@ -136,7 +141,7 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
 
 /// Opens the trajectory at the match, with the find bar on it.
 #[component]
-fn SearchHit(trajectory: i64, snippet: Snippet) -> AnyView {
+fn SearchHit(trajectory: TrajectoryId, snippet: Snippet) -> AnyView {
     let Snippet { span, step, before, matched, after } = snippet;
     let find = if span.is_some() { Some(&matched) } else { None };
     let path = with_query(&step_path(trajectory, ""), &[("span", span.as_ref()), ("find", find)]);

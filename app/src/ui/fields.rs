@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use serde::Serialize;
-use stepmark_model::User;
+use stepmark_model::{User, UserId};
 
 use super::escape::escaped;
 use super::language::name_of;
@@ -59,7 +59,7 @@ pub fn Checkbox(
 
 /// A box to tick for each active person.
 #[component]
-pub fn ReviewerChoices(users: Vec<User>, #[prop(optional)] chosen: Vec<i64>) -> AnyView {
+pub fn ReviewerChoices(users: Vec<User>, #[prop(optional)] chosen: Vec<UserId>) -> AnyView {
     let choices = users.into_iter().filter(|user| user.active).map(|User { id, name, role, .. }| {
         view! {
             <Checkbox name="reviewer" value=id.to_string() checked=chosen.contains(&id)>

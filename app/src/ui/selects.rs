@@ -1,7 +1,7 @@
 //! Fields that offer a list to choose from.
 
 use leptos::prelude::*;
-use stepmark_model::{Keyed, RubricVersion};
+use stepmark_model::{Keyed, RubricVersion, RubricVersionId};
 
 use super::language::name_of;
 use super::names::rubric_title;
@@ -36,7 +36,7 @@ pub fn KeyedOptions<T: Keyed>(chosen: Option<T>) -> AnyView {
 #[component]
 pub fn RubricOptions(
     versions: Vec<RubricVersion>,
-    #[prop(optional_no_strip)] chosen: Option<i64>,
+    #[prop(optional_no_strip)] chosen: Option<RubricVersionId>,
 ) -> AnyView {
     let choice =
         |version: &RubricVersion| Choice { value: version.id.to_string(), label: rubric_title(version) };

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::step_path;
-use stepmark_model::{Answer, Keyed, Listed, Outcome, Quote};
+use stepmark_model::{Answer, Keyed, Listed, Outcome, Quote, TrajectoryId};
 
 use super::language::name_of;
 use super::numbers::count;
@@ -66,7 +66,11 @@ pub fn OutcomeMark<'a>(row: &'a Listed) -> AnyView {
 
 /// An answer's note and quotes.
 #[component]
-pub fn Reasons<'a, F: Fn(&str) -> Option<u32>>(trajectory: i64, answer: &'a Answer, step_of: F) -> AnyView {
+pub fn Reasons<'a, F: Fn(&str) -> Option<u32>>(
+    trajectory: TrajectoryId,
+    answer: &'a Answer,
+    step_of: F,
+) -> AnyView {
     let quotes = answer.quotes.iter().map(|Quote { span, text }| {
         let link = step_of(span).map(|step| {
             view! {

@@ -147,6 +147,8 @@ pub fn failure_intervals(pairs: &[(usize, (bool, bool))]) -> [Option<Interval>; 
 mod tests {
     use stepmark_model::RubricVersion;
 
+    use stepmark_model::{RubricId, RubricVersionId, TrajectoryId};
+
     use super::*;
     use crate::examples::{answers, reviews, rubric};
 
@@ -160,11 +162,16 @@ mod tests {
     }
 
     fn checked(attempt: &str, why: Difference) -> Check {
-        let rubrics = Rubrics::new(vec![RubricVersion { id: 1, rubric_id: 1, version: 1, rubric: rubric() }]);
+        let rubrics = Rubrics::new(vec![RubricVersion {
+            id: RubricVersionId(1),
+            rubric_id: RubricId(1),
+            version: 1,
+            rubric: rubric(),
+        }]);
         let key = reviews(1, &["done=all sound@a=yes tone=1 why=x", "done=none sound@a=yes tone=2 why=x"]);
         let decision = Decision {
-            trajectory: 1,
-            rubric_version: 1,
+            trajectory: TrajectoryId(1),
+            rubric_version: RubricVersionId(1),
             answer: answers("done=none").remove(0),
             why,
             by: String::new(),

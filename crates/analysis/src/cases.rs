@@ -70,6 +70,8 @@ pub fn conditions(text: &CaseText, is_redacted: bool, has_grader: bool) -> [(Cas
 mod tests {
     use stepmark_model::TaskKey;
 
+    use stepmark_model::{CaseId, RunId};
+
     use super::*;
     use crate::estimate::Tally;
 
@@ -79,10 +81,10 @@ mod tests {
             CaseText { task: words.into(), ..CaseText::default() },
         );
         Case {
-            id: 1,
+            id: CaseId(1),
             case_id: String::new(),
             trajectory_id: None,
-            run_id: 1,
+            run_id: RunId(1),
             points_to,
             statement: None,
             regression: false,
@@ -97,7 +99,7 @@ mod tests {
     fn a_case_is_open_then_fixed_then_broken_again() {
         let case = case("a", "");
         let result = |(passed, run_id)| TaskHistory {
-            run_id,
+            run_id: RunId(run_id),
             run: String::new(),
             is_control: false,
             task: case.task(),

@@ -1,7 +1,10 @@
 //! What tests start from: a rubric, reviews, and reference files.
 
 use serde_json::json;
-use stepmark_model::{Answer, AnswerState, Keyed, Question, Review, ReviewKey, Rubric};
+use stepmark_model::{
+    Answer, AnswerState, Keyed, Question, Review, ReviewId, ReviewKey, Rubric, RubricVersionId, TrajectoryId,
+    UserId,
+};
 
 pub fn rubric() -> Rubric {
     let criteria = json!([
@@ -34,9 +37,13 @@ pub fn answers(text: &str) -> Vec<Answer> {
 /// One review of the trajectory per text, each by another person.
 pub fn reviews(trajectory: i64, texts: &[&str]) -> Vec<Review> {
     let review = |(text, id): (&&str, i64)| Review {
-        id,
-        key: ReviewKey { trajectory, rubric_version: 1, worklist: None },
-        reviewer_id: id,
+        id: ReviewId(id),
+        key: ReviewKey {
+            trajectory: TrajectoryId(trajectory),
+            rubric_version: RubricVersionId(1),
+            worklist: None,
+        },
+        reviewer_id: UserId(id),
         reviewer: id.to_string(),
         first: answers(text),
         latest: answers(text),

@@ -1,6 +1,6 @@
 //! Draws a queue: the most suspicious trajectories, and a seeded random sample of the rest.
 
-use stepmark_model::{Candidate, Draw, Overlap};
+use stepmark_model::{Candidate, Draw, Overlap, TrajectoryId, WorklistId};
 
 /// A number from 0 to 1 that is the same for the same arguments, and otherwise looks random.
 pub fn seeded_fraction(purpose: &str, seed: i64, trajectory: i64) -> f64 {
@@ -15,11 +15,15 @@ fn share_of(share: f64, count: usize) -> usize {
 
 /// Adds `arrivals`, each an id and a suspicion, to the candidates, and draws until both shares are met.
 /// Returns the newly drawn, each with a place from 0 to 1 in the queue: the worst first, and spot checks in between.
-pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]) -> Vec<(i64, f64)> {
+pub fn draw(
+    how: &Draw,
+    candidates: &mut Vec<Candidate>,
+    arrivals: &[(TrajectoryId, f64)],
+) -> Vec<(TrajectoryId, f64)> {
     let random_for =
-        |purpose, candidate: &Candidate| seeded_fraction(purpose, how.seed.into(), candidate.trajectory);
+        |purpose, candidate: &Candidate| seeded_fraction(purpose, how.seed.into(), candidate.trajectory.0);
     let earlier = candidates.len();
-    let arrive = |&(trajectory, suspicion): &(i64, f64)| Candidate {
+    let arrive = |&(trajectory, suspicion): &(TrajectoryId, f64)| Candidate {
         trajectory,
         suspicion,
         flagged: false,
@@ -57,8 +61,9 @@ pub fn draw(how: &Draw, candidates: &mut Vec<Candidate>, arrivals: &[(i64, f64)]
 }
 
 /// How many reviews a trajectory of the queue needs. Raising the share keeps those that had a second.
-pub fn reviews_needed(overlap: Overlap, queue: i64, trajectory: i64) -> usize {
-    overlap.reviews_each + usize::from(seeded_fraction("second", queue, trajectory) < overlap.second_share)
+pub fn reviews_needed(overlap: Overlap, queue: WorklistId, trajectory: TrajectoryId) -> usize {
+    overlap.reviews_each
+        + usize::from(seeded_fraction("second", queue.0, trajectory.0) < overlap.second_share)
 }
 
 #[cfg(test)]
@@ -66,11 +71,11 @@ mod tests {
     use super::*;
 
     /// The higher the id, the more suspicious. The first half has no flag.
-    fn run(ids: std::ops::Range<i64>) -> Vec<(i64, f64)> {
-        ids.map(|id| (id, (id % 100 - 49).max(0) as f64 / 100.0)).collect()
+    fn run(ids: std::ops::Range<i64>) -> Vec<(TrajectoryId, f64)> {
+        ids.map(|id| (TrajectoryId(id), (id % 100 - 49).max(0) as f64 / 100.0)).collect()
     }
 
-    fn sample(candidates: &[Candidate]) -> Vec<i64> {
+    fn sample(candidates: &[Candidate]) -> Vec<TrajectoryId> {
         candidates
             .iter()
             .filter(|each| !each.flagged && each.probability.is_some())
@@ -82,10 +87,12 @@ mod tests {
     fn the_top_tenth_comes_worst_first_with_a_tenth_of_the_rest() {
         let mut candidates = Vec::new();
         let drawn = draw(&Draw::default(), &mut candidates, &run(0..100));
-        assert_eq!(drawn[..3], [(99, 0.0), (98, 0.1), (97, 0.2)]);
+        assert_eq!(drawn[..3], [(TrajectoryId(99), 0.0), (TrajectoryId(98), 0.1), (TrajectoryId(97), 0.2)]);
         assert_eq!((drawn.len(), sample(&candidates).len()), (19, 9));
         assert!(
-            sample(&candidates).iter().all(|&id| id < 90 && candidates[id as usize].probability == Some(0.1))
+            sample(&candidates)
+                .iter()
+                .all(|&id| id.0 < 90 && candidates[id.0 as usize].probability == Some(0.1))
         );
         assert_eq!(draw(&Draw::default(), &mut candidates, &[]), []);
     }
@@ -119,7 +126,7 @@ mod tests {
             let mut candidates = Vec::new();
             draw(&Draw { seed, sample_share: 0.25, ..Draw::default() }, &mut candidates, &run(0..20));
             for id in sample(&candidates) {
-                counts[id as usize] += 1;
+                counts[id.0 as usize] += 1;
             }
         }
         assert!(counts.iter().all(|count| (200..300).contains(count)), "{counts:?}");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stepmark_model::TaskSet;
+use stepmark_model::{RunId, TaskSet};
 
 use crate::report::{Rate, TaskHistory};
 
@@ -14,7 +14,7 @@ pub struct Trend {
 
 /// Those of two runs or more. A run continues the first trend whose latest run it overlaps. Control runs are left out.
 pub fn trends(history: &[TaskHistory]) -> Vec<Trend> {
-    let mut runs: BTreeMap<(&str, i64), Vec<&TaskHistory>> = BTreeMap::new();
+    let mut runs: BTreeMap<(&str, RunId), Vec<&TaskHistory>> = BTreeMap::new();
     for each in history.iter().filter(|each| !each.is_control) {
         runs.entry((&each.task.key.suite, each.run_id)).or_default().push(each);
     }

@@ -1,6 +1,6 @@
 //! A table of labels that were made elsewhere: a row per label.
 
-use stepmark_model::{GraderKind, ImportedLabel, Keyed, Outcome, Phrase, folded, phrase};
+use stepmark_model::{GraderKind, ImportedLabel, Keyed, Outcome, Phrase, TrajectoryId, folded, phrase};
 
 use crate::sheet::{Row, Sheet, number, visible};
 
@@ -82,7 +82,7 @@ pub fn read(bytes: &[u8]) -> Result<Vec<(usize, ImportedLabel)>, Phrase> {
             ))
         };
         Ok(ImportedLabel {
-            trajectory: whole(trajectory)?.map(|id| id as i64),
+            trajectory: whole(trajectory)?.map(|id| TrajectoryId(id as i64)),
             source_id: name(source_id),
             run: name(run),
             task: name(task),

@@ -63,9 +63,9 @@ pub fn parse_edit<T: DeserializeOwned>(encoded: &[u8], wanted: T) -> Result<Edit
 }
 
 /// A route's `{id}`. One that is not a number names nothing.
-pub struct Id(pub i64);
+pub struct Id<T>(pub T);
 
-impl<S: Send + Sync> FromRequestParts<S> for Id {
+impl<T: DeserializeOwned + Send, S: Send + Sync> FromRequestParts<S> for Id<T> {
     type Rejection = Failure;
 
     async fn from_request_parts(parts: &mut Parts, state: &S) -> Result<Self, Failure> {

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{InvitationId, TokenId, UserId};
+
 crate::keyed_enum! {
     /// Each role may do all that the ones before it may.
     pub enum Role {
@@ -16,7 +18,7 @@ crate::keyed_enum! {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct User {
-    pub id: i64,
+    pub id: UserId,
     pub name: String,
     pub role: Role,
     pub active: bool,
@@ -26,8 +28,8 @@ pub struct User {
 /// An API token, without its secret.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Token {
-    pub id: i64,
-    pub user_id: i64,
+    pub id: TokenId,
+    pub user_id: UserId,
     pub name: String,
     /// It can send traces and do nothing else.
     pub traces_only: bool,
@@ -38,10 +40,10 @@ pub struct Token {
 /// A one-time link that makes an account or sets a new password.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Invitation {
-    pub id: i64,
+    pub id: InvitationId,
     pub role: Role,
     /// Whose password it resets; absent when it makes an account.
-    pub user_id: Option<i64>,
+    pub user_id: Option<UserId>,
     /// Printed at first start, and good only while there is no admin.
     pub first_admin: bool,
     pub expires_at: i64,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Risk, TaskKey, TriedTask};
+use crate::{CaseId, Risk, RunId, TaskKey, TrajectoryId, TriedTask};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -80,12 +80,14 @@ impl CaseText {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct Case {
-    pub id: i64,
+    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
+    pub id: CaseId,
     pub case_id: String,
     /// Absent once the trajectory has been deleted.
-    pub trajectory_id: Option<i64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>))]
+    pub trajectory_id: Option<TrajectoryId>,
     #[serde(skip)]
-    pub run_id: i64,
+    pub run_id: RunId,
     pub points_to: TaskKey,
     /// That of its task, as in [`TriedTask`].
     #[serde(skip)]

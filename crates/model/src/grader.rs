@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Phrase, Review, ReviewKey, phrase};
+use crate::{Answer, GraderId, Phrase, Review, ReviewKey, RubricVersionId, TrajectoryId, phrase};
 
 /// The criterion of a label that says only whether a trajectory passed.
 pub const OUTCOME: &str = "outcome";
@@ -32,10 +32,10 @@ impl Grader {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct MachineLabel {
-    pub grader: i64,
-    pub trajectory: i64,
+    pub grader: GraderId,
+    pub trajectory: TrajectoryId,
     /// Absent if it says only whether the trajectory passed, or if its rubric is not known.
-    pub rubric_version: Option<i64>,
+    pub rubric_version: Option<RubricVersionId>,
     pub answer: Answer,
     pub created_at: i64,
 }
@@ -46,7 +46,8 @@ pub struct MachineLabel {
 #[serde(default, deny_unknown_fields)]
 pub struct ImportedLabel {
     #[serde(rename = "trajectory_id")]
-    pub trajectory: Option<i64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>))]
+    pub trajectory: Option<TrajectoryId>,
     pub source_id: Option<String>,
     pub run: Option<String>,
     pub task: Option<String>,
@@ -75,7 +76,8 @@ pub struct LabelDefaults {
     pub grader_kind: Option<GraderKind>,
     pub run: Option<String>,
     /// The id of the rubric version that criteria belong to. The default is the first rubric's newest.
-    pub rubric_version_id: Option<i64>,
+    #[cfg_attr(feature = "openapi", param(value_type = Option<i64>))]
+    pub rubric_version_id: Option<RubricVersionId>,
 }
 
 /// These keys are the CLI's and the API's JSON.

@@ -2,7 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Hidden, Phrase, ProblemKind, Repetition, Summary, TaskKey, TriedTask, phrase};
+use crate::{
+    Finding, Hidden, ImportId, Phrase, ProblemKind, Repetition, Summary, TaskKey, TrajectoryId, TriedTask,
+    WorklistId, phrase,
+};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -77,9 +80,11 @@ pub struct Filter {
     pub flag: Option<String>,
     pub min_suspicion: Option<f64>,
     /// The id of a queue or round that holds it.
-    pub worklist: Option<i64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>), param(value_type = Option<i64>))]
+    pub worklist: Option<WorklistId>,
     /// The id of an import that read it.
-    pub import: Option<i64>,
+    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>), param(value_type = Option<i64>))]
+    pub import: Option<ImportId>,
     /// The trajectories behind one figure of a report, as its link names them.
     pub slice: Option<String>,
     pub min_steps: Option<i64>,
@@ -107,7 +112,7 @@ impl Filter {
 /// A row of the list, as one viewer may see it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Listed {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub run: String,
     /// The suite that its task belongs to.
     pub suite: String,

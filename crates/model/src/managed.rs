@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Keyed, Phrase};
+use crate::{Keyed, Phrase, RunId};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -80,7 +80,7 @@ impl Losses {
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Stake {
     #[serde(skip)]
-    pub run_id: i64,
+    pub run_id: RunId,
     pub run: String,
     pub trajectories: i64,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Phrase;
+use crate::{Phrase, TrajectoryId};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -67,7 +67,7 @@ impl Problem {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Finding {
     /// Absent where the record could not be read at all.
-    pub trajectory: Option<i64>,
+    pub trajectory: Option<TrajectoryId>,
     #[serde(flatten)]
     pub problem: Problem,
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Filter;
+use crate::{Filter, TrajectoryId};
 
 /// The most suspicious of what a filter matches, and a random sample of the rest.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -59,7 +59,7 @@ crate::keyed_enum! {
 /// A trajectory that a queue's draw has looked at.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Candidate {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// As it was then. Screening again moves nothing between the two groups.
     pub suspicion: f64,
     pub flagged: bool,

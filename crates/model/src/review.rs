@@ -2,23 +2,26 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Phrase, Progress, Question, RubricVersion, ShownFlag, Worklist};
+use crate::{
+    Answer, CommentId, Phrase, Progress, Question, ReviewId, RubricVersion, RubricVersionId, ShownFlag,
+    TrajectoryId, UserId, Worklist, WorklistId,
+};
 
 /// Names a review. With the acting user it is unique, and the first save creates it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ReviewKey {
-    pub trajectory: i64,
-    pub rubric_version: i64,
+    pub trajectory: TrajectoryId,
+    pub rubric_version: RubricVersionId,
     /// The queue or round, if any.
-    pub worklist: Option<i64>,
+    pub worklist: Option<WorklistId>,
 }
 
 /// A submitted review, as agreement, verdicts and exports read it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Review {
-    pub id: i64,
+    pub id: ReviewId,
     pub key: ReviewKey,
-    pub reviewer_id: i64,
+    pub reviewer_id: UserId,
     pub reviewer: String,
     /// The answers at first submission or, without hindsight, at confirmation. Agreement uses these.
     pub first: Vec<Answer>,
@@ -55,9 +58,9 @@ crate::keyed_enum! {
 /// A lead's verdict on one question. It overrides the reviewers', and changes none of their answers.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Decision {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// The answer is in its keys.
-    pub rubric_version: i64,
+    pub rubric_version: RubricVersionId,
     pub answer: Answer,
     pub why: Difference,
     pub by: String,
@@ -79,9 +82,9 @@ impl Decision {
 /// A remark on a step. A step's comments are its thread.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Comment {
-    pub id: i64,
+    pub id: CommentId,
     pub span: String,
-    pub author_id: i64,
+    pub author_id: UserId,
     pub author: String,
     pub text: String,
     pub created_at: i64,
@@ -108,7 +111,7 @@ pub struct Saved {
 pub struct NotInQueue {
     pub why: Phrase,
     /// The queue in which the reviewer could review it instead.
-    pub open_in: Option<i64>,
+    pub open_in: Option<WorklistId>,
 }
 
 /// One person's review of a trajectory, as the review screen needs it.
@@ -135,7 +138,7 @@ pub struct Grading {
     pub horizon: Option<String>,
     pub active_ms: i64,
     /// The trajectory that the reviewer submitted before this one, in the same queue or round.
-    pub previous: Option<i64>,
+    pub previous: Option<TrajectoryId>,
     pub comments: Vec<Comment>,
     /// Whether others' comments are hidden, since the review is blind.
     pub is_blind: bool,

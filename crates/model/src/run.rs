@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::Losses;
+use crate::{Losses, TrajectoryId};
 
 /// A run's trajectories, counted. These keys are the CLI's JSON.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -49,7 +49,7 @@ pub struct Removal {
     /// Only those to which nothing has been added for this many days.
     pub older_than_days: Option<u32>,
     /// Labelled trajectories to delete all the same, with their labels.
-    pub including: Vec<i64>,
+    pub including: Vec<TrajectoryId>,
     /// The fingerprint of a dry run. If anything else would go now, nothing does.
     pub seen: Option<String>,
 }
@@ -61,7 +61,7 @@ pub struct Removed {
     /// The compressed size of their records.
     pub bytes: i64,
     /// The ids of those that matched and stay, because people have worked on them or are waiting to.
-    pub kept: Vec<i64>,
+    pub kept: Vec<TrajectoryId>,
     /// What goes with the deleted ones.
     pub losses: Losses,
     /// Of exactly what goes.

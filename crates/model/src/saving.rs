@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Question, ReviewKey};
+use crate::{Answer, Question, ReviewKey, UserId};
 
 /// The page that sent a save, and the save's place among that page's.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,7 +17,7 @@ pub struct Save {
     /// Chosen by the sender, so that a retry changes nothing.
     pub id: String,
     /// Whose answers these are. A save that waited in a browser must not land under another account.
-    pub reviewer: i64,
+    pub reviewer: UserId,
     pub review: ReviewKey,
     /// The version of the review that the page showed.
     #[serde(default)]

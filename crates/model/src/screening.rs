@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Criterion, Level, Phrase, phrase};
+use crate::{CheckpointId, Criterion, Level, Phrase, phrase};
 
 crate::keyed_enum! {
     pub enum RuleGroup {
@@ -111,7 +111,7 @@ pub struct Votes {
 /// Something that must happen in one task. Its reviews ask about it, and reports give partial credit for it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Checkpoint {
-    pub id: i64,
+    pub id: CheckpointId,
     pub name: String,
     /// When it counts as passed.
     pub condition: String,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::TriedTask;
+use crate::{ExportId, TriedTask};
 
 /// The suite that cases and mastered tasks join.
 pub const REGRESSION_SUITE: &str = "regression";
@@ -155,7 +155,8 @@ impl Default for Policy {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct ExportRecord {
-    pub id: i64,
+    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
+    pub id: ExportId,
     pub kind: String,
     pub by: String,
     /// Milliseconds since 1970.

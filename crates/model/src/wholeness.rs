@@ -1,6 +1,6 @@
 //! Is the run whole?
 
-use crate::{Phrase, phrase};
+use crate::{ImportId, Phrase, phrase};
 
 /// What is known of a run's record. Every page, report and ruling that says *whole* asks this.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -31,7 +31,7 @@ pub enum MissingPart {
 #[derive(Clone, Debug, PartialEq)]
 pub struct LostRecords {
     pub file: String,
-    pub import: i64,
+    pub import: ImportId,
     pub reason: Phrase,
     /// Whether the run has any trajectory from it.
     pub gave_any: bool,

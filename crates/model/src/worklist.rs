@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Draw, Hidden, Overlap, Question};
+use crate::{Draw, Hidden, Overlap, Question, RubricVersionId, TrajectoryId, WorklistId};
 
 crate::keyed_enum! {
     pub enum WorklistKind {
@@ -33,11 +33,11 @@ impl Default for Targets {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Worklist {
-    pub id: i64,
+    pub id: WorklistId,
     pub kind: WorklistKind,
     pub name: String,
     pub instructions: String,
-    pub rubric_version: i64,
+    pub rubric_version: RubricVersionId,
     pub created_at: i64,
     /// When a round's answers were opened to everyone.
     pub revealed_at: Option<i64>,
@@ -52,7 +52,7 @@ pub struct Worklist {
     pub uses_proposals: bool,
     pub targets: Targets,
     /// The round that this one verifies.
-    pub follows: Option<i64>,
+    pub follows: Option<WorklistId>,
     /// How often "Next" gives a gold trajectory, unannounced, if there is one that the reviewer has not seen.
     pub gold_share: f64,
 }
@@ -60,7 +60,7 @@ pub struct Worklist {
 /// A trajectory in a queue or round.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// Fixed on entry where several people review it; absent where its one reviewer may mark more.
     pub decision_points: Option<Vec<String>>,
 }
@@ -76,7 +76,7 @@ pub struct Progress {
 /// A reviewer's reason for passing over a trajectory.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Skip {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     pub reviewer: String,
     pub reason: String,
 }
@@ -84,14 +84,14 @@ pub struct Skip {
 /// One question about one trajectory: what a disagreement is about.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Topic {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     pub question: Question,
 }
 
 /// Where a live discussion stands.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Discussion {
-    pub worklist: i64,
+    pub worklist: WorklistId,
     pub led_by: String,
     pub topic: Topic,
     /// Rises with every move, verdict or repair.

@@ -2,8 +2,8 @@
 
 use serde::Deserialize;
 use stepmark_model::{
-    Answer, AnswerState, Error, Filter, Outcome, Question, Result, ReviewKey, Role, Save, Story, User,
-    WorklistKind,
+    Answer, AnswerState, Error, Filter, Outcome, Question, Result, ReviewKey, Role, Save, Story,
+    TrajectoryId, User, WorklistKind,
 };
 
 use crate::{Actor, ImportOptions, Input, NewWorklist, Service, Source};
@@ -143,7 +143,7 @@ impl Service {
         Ok(demo)
     }
 
-    async fn find_planned(&self, all: &[Planned]) -> Result<Vec<i64>> {
+    async fn find_planned(&self, all: &[Planned]) -> Result<Vec<TrajectoryId>> {
         let mut ids = Vec::new();
         for Planned { run, task, trial, .. } in all {
             let filter = Filter {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use stepmark_model::{GraderKind, LabelDefaults};
+use stepmark_model::{GraderKind, LabelDefaults, RubricVersionId};
 use stepmark_service::{Actor, Service};
 
 use super::agreement::read_file;
@@ -28,7 +28,7 @@ pub struct ImportLabels {
     run: Option<String>,
     /// The number in the address of the rubric's page [default: the first rubric's newest version]
     #[arg(long, value_name = "ID")]
-    rubric_version_id: Option<i64>,
+    rubric_version_id: Option<RubricVersionId>,
 }
 
 impl ImportLabels {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use serde_json::json;
-use stepmark_model::{Removal, Removed};
+use stepmark_model::{Removal, Removed, TrajectoryId};
 use stepmark_service::{Actor, Service};
 
 use super::Settings;
@@ -35,7 +35,7 @@ struct RemovalOptions {
     dry_run: bool,
     /// Labelled trajectories to delete all the same, with their labels
     #[arg(long, value_name = "ID,…", value_delimiter = ',')]
-    including: Vec<i64>,
+    including: Vec<TrajectoryId>,
     /// The fingerprint that a dry run gave; if anything else would go now, nothing does
     #[arg(long, value_name = "FINGERPRINT")]
     seen: Option<String>,
@@ -77,7 +77,7 @@ impl RemovalOptions {
             text += &format!("\nFingerprint, for --seen: {fingerprint}");
         }
         if !kept.is_empty() {
-            let ids = kept.iter().map(i64::to_string).collect::<Vec<_>>().join(",");
+            let ids = kept.iter().map(TrajectoryId::to_string).collect::<Vec<_>>().join(",");
             text += &format!(
                 "\nPeople have worked on or are waiting for {}, which stay unless named with --including: {ids}",
                 kept.len()

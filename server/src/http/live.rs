@@ -12,7 +12,7 @@ use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use serde::{Deserialize, Serialize};
 use stepmark_http::{Failure, Params, Reply, Visit, status_for};
-use stepmark_model::{Error, ErrorKind, Result, phrase, step_path};
+use stepmark_model::{Error, ErrorKind, Result, TrajectoryId, phrase, step_path};
 use stepmark_service::otlp_http::{self, Encoding};
 use stepmark_service::{Feedback, Received};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -163,7 +163,8 @@ struct Run {
 
 #[derive(Serialize, ToSchema)]
 struct StepsReceived {
-    trajectory_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    trajectory_ids: Vec<TrajectoryId>,
     new_spans: u64,
     duplicates: i64,
     problems: Vec<FoundProblem>,
@@ -171,7 +172,8 @@ struct StepsReceived {
 
 #[derive(Serialize, ToSchema)]
 struct FeedbackReceived {
-    trajectory_id: i64,
+    #[schema(value_type = i64)]
+    trajectory_id: TrajectoryId,
     link: String,
 }
 

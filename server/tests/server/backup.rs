@@ -1,6 +1,6 @@
 //! `backup`, `restore` and `check`.
 
-use stepmark_model::Filter;
+use stepmark_model::{Filter, TrajectoryId};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -41,7 +41,7 @@ async fn a_backup_restores_whole_into_either_engine(db: TestDatabase) {
                 .await
                 .unwrap();
             found.sort_unstable();
-            assert_eq!(found, ids, "{word}");
+            assert_eq!(found, Vec::from_iter(ids.into_iter().map(TrajectoryId)), "{word}");
         }
     }
     assert!(std::fs::read(&file).unwrap() == bytes, "the backup changed");

@@ -1,7 +1,7 @@
 //! The `stepmark` program.
 
 use serde_json::{Value, json};
-use stepmark_model::{ReviewKey, Role, Save};
+use stepmark_model::{ReviewKey, Role, RubricVersionId, Save, TrajectoryId};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -50,7 +50,8 @@ async fn export_writes_csv_to_stdout(db: TestDatabase) {
     let service = Service::open(&db.location, "").await.unwrap();
     let ann = service.add_user(&Actor::Operator, "Ann", Role::Reviewer, None).await.unwrap();
     let answers = vec![answer("completion", "partial"), answer("process", "poor")];
-    let review = ReviewKey { trajectory: 1, rubric_version: 1, worklist: None };
+    let review =
+        ReviewKey { trajectory: TrajectoryId(1), rubric_version: RubricVersionId(1), worklist: None };
     let save =
         Save { id: "1".to_owned(), reviewer: ann.id, review, answers, submit: true, ..Save::default() };
     service.save(&Actor::Person(ann), save).await.unwrap();

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use stepmark_model::{Keyed, Outcome};
+use stepmark_model::{Keyed, Outcome, TrajectoryId};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -106,7 +106,7 @@ async fn a_used_database_of_0_1_0_keeps_its_labels_and_is_worked_out_again(db: T
 
     // A decision on “Tone” had passed it, though both reviewers said that it failed.
     let service = Service::open(&db.location, "").await.unwrap();
-    let crossed = service.listed(&Actor::Operator, 260).await.unwrap();
+    let crossed = service.listed(&Actor::Operator, TrajectoryId(260)).await.unwrap();
     assert_eq!((crossed.outcome, crossed.by_people), (Outcome::Failed, true));
     // Every stored verdict is what its reviews add up to now.
     for row in records(&run(&db, "export verdicts").output()) {

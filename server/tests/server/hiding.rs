@@ -3,7 +3,7 @@
 use axum::http::header;
 use regex::Regex;
 use serde_json::{Value, json};
-use stepmark_model::{Hidden, Role, WorklistKind};
+use stepmark_model::{Hidden, Role, RubricVersionId, TrajectoryId, WorklistId, WorklistKind};
 use stepmark_service::{Actor, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
@@ -33,8 +33,8 @@ fn reads() -> Vec<(String, Option<&'static str>)> {
 
 /// What a request is about, in place of the table's trajectory, queue and runs.
 struct Aim {
-    trajectory: i64,
-    queue: i64,
+    trajectory: TrajectoryId,
+    queue: WorklistId,
     run: &'static str,
 }
 
@@ -100,8 +100,8 @@ fn trial(run: &str, fields: Value) -> String {
 }
 
 async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
-    const HIDDEN: i64 = 5;
-    const OTHER_TRIAL: i64 = 6;
+    const HIDDEN: TrajectoryId = TrajectoryId(5);
+    const OTHER_TRIAL: TrajectoryId = TrajectoryId(6);
     let site = Site::new(db, "http").await;
     let service = &site.service;
     site.fill("plain").await;
@@ -126,7 +126,7 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
         ..NewWorklist::plain(
             WorklistKind::Queue,
             "hiding",
-            1,
+            RubricVersionId(1),
             vec![site.user(Role::Admin).await.id],
             vec![HIDDEN],
         )
@@ -169,14 +169,14 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
 }
 
 /// See [`Site::fill`].
-const GOLD: i64 = 3;
+const GOLD: TrajectoryId = TrajectoryId(3);
 
 /// Every reply about the gold trajectory, once a queue of `item` alone has handed it to a reviewer.
-async fn replies_about_gold_trajectory(site: &Site, item: i64) -> Vec<(String, String)> {
+async fn replies_about_gold_trajectory(site: &Site, item: TrajectoryId) -> Vec<(String, String)> {
     let reviewer = site.user(Role::Reviewer).await;
     let new = NewWorklist {
         gold_share: 1.0,
-        ..NewWorklist::plain(WorklistKind::Queue, "mixed", 1, vec![reviewer.id], vec![item])
+        ..NewWorklist::plain(WorklistKind::Queue, "mixed", RubricVersionId(1), vec![reviewer.id], vec![item])
     };
     let queue = site.service.create_worklist(&Actor::Operator, new).await.unwrap();
     assert_eq!(site.service.next_trajectory(&Actor::Person(reviewer), queue).await.unwrap(), Some(GOLD));
@@ -192,7 +192,7 @@ async fn gold_has_the_shape_of_any_other_item(db: TestDatabase) {
     for site in &sites {
         site.fill("plain").await;
     }
-    let for_gold = replies_about_gold_trajectory(&sites[0], 4).await;
+    let for_gold = replies_about_gold_trajectory(&sites[0], TrajectoryId(4)).await;
     let for_other = replies_about_gold_trajectory(&sites[1], GOLD).await;
     assert!(for_gold.len() > 15);
     for ((route, gold), (_, other)) in for_gold.iter().zip(&for_other) {

@@ -8,7 +8,7 @@ use flate2::Compression;
 use flate2::write::GzEncoder;
 use futures_util::{future, stream};
 use serde_json::{Value, json};
-use stepmark_model::Role;
+use stepmark_model::{Role, TrajectoryId};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
@@ -49,7 +49,10 @@ async fn good_spans_are_committed_and_bad_ones_are_a_partial_success() {
         sender.send("application/json; charset=utf-8", "gzip", gzip(body.to_string().as_bytes())).await;
     assert_eq!((reply.status, reply.header("content-type")), (StatusCode::OK, "application/json"));
     assert_eq!(serde_json::from_str::<Value>(&reply.text).unwrap()["partialSuccess"]["rejectedSpans"], "1");
-    assert_eq!(sender.site.service.record(&Actor::Operator, 1).await.unwrap().story.nodes.len(), 1);
+    assert_eq!(
+        sender.site.service.record(&Actor::Operator, TrajectoryId(1)).await.unwrap().story.nodes.len(),
+        1
+    );
 }
 
 #[tokio::test]

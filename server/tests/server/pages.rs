@@ -1,7 +1,10 @@
 //! What pages may and may not hold.
 
 use axum::http::{StatusCode, header};
-use stepmark_model::{Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, Save};
+use stepmark_model::{
+    Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, RubricVersionId, Save, TrajectoryId, UserId,
+    WorklistId,
+};
 use stepmark_service::{Actor, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
@@ -21,7 +24,11 @@ async fn submit(site: &Site, role: Role, completion: &str, note: &str) {
     };
     let answers =
         [("1", "sound", "yes"), ("", "completion", completion), ("", "process", "good")].map(answer);
-    let review = ReviewKey { trajectory: 1, rubric_version: 1, worklist: Some(2) };
+    let review = ReviewKey {
+        trajectory: TrajectoryId(1),
+        rubric_version: RubricVersionId(1),
+        worklist: Some(WorklistId(2)),
+    };
     let save = Save {
         id: "1".to_owned(),
         reviewer: user.id,
@@ -51,19 +58,19 @@ async fn peoples_text_stays_text_in_titles_textareas_and_everywhere_else() {
     const MARKUP: &str = "\"></title></textarea></script><marquee>";
     let site = Site::new(TestDatabase::sqlite(), "http").await;
     let (service, operator) = (&site.service, &Actor::Operator);
-    let seen = service.rubric_version(operator, 1).await.unwrap().0.rubric;
+    let seen = service.rubric_version(operator, RubricVersionId(1)).await.unwrap().0.rubric;
     let mut rubric = seen.clone();
     rubric.name.en = MARKUP.to_owned();
     rubric.criteria[0].question.en = MARKUP.to_owned();
     rubric.criteria[0].levels[0].anchor.en = MARKUP.to_owned();
-    service.save_rubric(operator, Some(1), Edit::new(seen, rubric)).await.unwrap();
+    service.save_rubric(operator, Some(RubricVersionId(1)), Edit::new(seen, rubric)).await.unwrap();
     site.fill(MARKUP).await;
     service.add_user(operator, MARKUP, Role::Reviewer, None).await.unwrap();
-    service.create_token(operator, 4, MARKUP, TokenScope::Everything).await.unwrap();
-    service.add_tag(operator, &[1], MARKUP).await.unwrap();
+    service.create_token(operator, UserId(4), MARKUP, TokenScope::Everything).await.unwrap();
+    service.add_tag(operator, &[TrajectoryId(1)], MARKUP).await.unwrap();
     submit(&site, Role::Admin, "complete", MARKUP).await;
     submit(&site, Role::Lead, "failed", MARKUP).await;
-    service.reveal(operator, 2).await.unwrap();
+    service.reveal(operator, WorklistId(2)).await.unwrap();
 
     for (address, reply) in every_page(&site).await {
         if reply.header("content-type").starts_with("text/html") {
@@ -94,7 +101,7 @@ async fn a_blind_answer_is_in_nothing_that_the_server_sends() {
         site.send(call, Json(r#"{"key": {"trajectory": 1, "rubric_version": 1, "worklist": 2}}"#)).await;
     assert!(reply.status.is_success() && !reply.text.contains(NOTE));
 
-    site.service.reveal(&Actor::Operator, 2).await.unwrap();
+    site.service.reveal(&Actor::Operator, WorklistId(2)).await.unwrap();
     let shown = showing().await;
     for address in ["/trajectories/1", "/export/labels", "/rounds/2"] {
         assert!(shown.iter().any(|own| own == address), "{address}");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use axum::http::{HeaderName, StatusCode, header};
 use serde_json::json;
-use stepmark_model::{Keyed, Removal, Role, WorklistKind};
+use stepmark_model::{Keyed, Removal, Role, TrajectoryId, UserId, WorklistId, WorklistKind};
 use stepmark_service::{Actor, GateQuestion, QueueSettings, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
@@ -240,7 +240,7 @@ pub fn route_and_address(row: &str) -> (String, String) {
 }
 
 /// Replaces each `$NAME`. What a request uses up is made anew.
-async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> String {
+async fn fill_in(site: &Site, text: &str, user: UserId, request_number: usize) -> String {
     let (service, operator) = (&site.service, &Actor::Operator);
     let mut text = text
         .replace("$PASSWORD", PASSWORD)
@@ -251,12 +251,12 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         .replace("$NEW_RUBRIC", &RUBRIC.replace("Short", &format!("Short {request_number}")))
         .replace("$REVIEW", r#"{"trajectory": 1, "rubric_version": 1, "worklist": null}"#);
     if text.contains("$HELD") {
-        let round = site.add_worklist(WorklistKind::Round, "to skip in", 1).await;
+        let round = site.add_worklist(WorklistKind::Round, "to skip in", TrajectoryId(1)).await;
         text = text.replace("$HELD", &round.to_string());
     }
     if text.contains("$GRADED") {
-        let queue = site.add_worklist(WorklistKind::Queue, "reviewed", 2).await;
-        site.grade(&site.user(Role::Reviewer).await, queue, 2, "complete").await;
+        let queue = site.add_worklist(WorklistKind::Queue, "reviewed", TrajectoryId(2)).await;
+        site.grade(&site.user(Role::Reviewer).await, queue, TrajectoryId(2), "complete").await;
         text = text.replace("$GRADED", &queue.to_string());
     }
     if text.contains("$DOUBT") {
@@ -272,22 +272,22 @@ async fn fill_in(site: &Site, text: &str, user: i64, request_number: usize) -> S
         );
     }
     if text.contains("$SETTINGS") {
-        let status = service.worklist(operator, 1).await.unwrap();
+        let status = service.worklist(operator, WorklistId(1)).await.unwrap();
         text = text
             .replace("$SETTINGS", &json!(QueueSettings::of(&status.worklist, &status.reviewers)).to_string());
     }
     if text.contains("$ANCHOR") {
-        let rubric = service.next_rubric(operator, 3).await.unwrap().0.rubric;
+        let rubric = service.next_rubric(operator, WorklistId(3)).await.unwrap().0.rubric;
         text = text.replace("$ANCHOR", &json!(rubric.criteria[0].level("no").unwrap().anchor).to_string());
     }
     if text.contains("$TASK") {
-        text = text.replace("$TASK", &service.listed(operator, 3).await.unwrap().task.unwrap());
+        text = text.replace("$TASK", &service.listed(operator, TrajectoryId(3)).await.unwrap().task.unwrap());
     }
     if text.contains("$LINK") {
         let link = service.invite(operator, Role::Reviewer).await.unwrap();
         text = text.replace("$LINK", link.rsplit('/').next().unwrap());
     }
-    for (name, owner) in [("$OWN_TOKEN", user), ("$SPARE_TOKEN", 1)] {
+    for (name, owner) in [("$OWN_TOKEN", user), ("$SPARE_TOKEN", UserId(1))] {
         if text.contains(name) {
             service.create_token(operator, owner, "to revoke", TokenScope::Everything).await.unwrap();
             let newest = service.tokens(operator, owner).await.unwrap().pop().unwrap();

@@ -6,8 +6,8 @@ use axum::http::request::Builder;
 use axum::http::{HeaderMap, Request, StatusCode, header};
 use serde_json::{Value, json};
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, Save, Sender, User,
-    WorklistKind,
+    Adjudication, Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, RubricVersionId, Save,
+    Sender, TrajectoryId, User, UserId, WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist, Service, TokenScope};
 use stepmark_store::testing::TestDatabase;
@@ -82,9 +82,9 @@ impl Site {
         let upload = post("/imports").header(header::COOKIE, self.cookie(Role::Lead).await);
         let reply = self.send(upload, Sent::File(&record(text).to_string())).await;
         assert_eq!(reply.header("location"), "/imports/1", "{}", reply.text);
-        self.service.mark_decision_point(&Actor::Operator, 1, "1").await.unwrap();
+        self.service.mark_decision_point(&Actor::Operator, TrajectoryId(1), "1").await.unwrap();
         for kind in [WorklistKind::Queue, WorklistKind::Round] {
-            self.add_worklist(kind, text, 1).await;
+            self.add_worklist(kind, text, TrajectoryId(1)).await;
         }
         let mut other = record(text);
         (other["run"], other["conversation_id"], other["reward"]) = ("other".into(), "c".into(), 1.into());
@@ -110,22 +110,29 @@ impl Site {
         let new = NewWorklist::plain(
             WorklistKind::Round,
             text,
-            1,
+            RubricVersionId(1),
             people.iter().map(|user| user.id).collect(),
-            vec![3],
+            vec![TrajectoryId(3)],
         );
         let round = service.create_worklist(operator, new).await.unwrap();
-        self.grade(&people[0], round, 3, "complete").await;
-        self.grade(&people[1], round, 3, "failed").await;
+        self.grade(&people[0], round, TrajectoryId(3), "complete").await;
+        self.grade(&people[1], round, TrajectoryId(3), "failed").await;
         service.reveal(operator, round).await.unwrap();
         let verdict = Answer { note: text.to_owned(), ..answer("completion", "failed") };
-        let key = ReviewKey { trajectory: 3, rubric_version: 1, worklist: Some(round) };
+        let key = ReviewKey {
+            trajectory: TrajectoryId(3),
+            rubric_version: RubricVersionId(1),
+            worklist: Some(round),
+        };
         let verdict = Some(Adjudication { answer: verdict, why: Difference::Slip });
         service.decide(&Actor::Person(people[1].clone()), key, verdict.into()).await.unwrap();
-        service.create_case(&Actor::Person(people[1].clone()), 3, Some(text), None).await.unwrap();
+        service
+            .create_case(&Actor::Person(people[1].clone()), TrajectoryId(3), Some(text), None)
+            .await
+            .unwrap();
     }
 
-    pub async fn grade(&self, user: &User, worklist: i64, trajectory: i64, completion: &str) {
+    pub async fn grade(&self, user: &User, worklist: WorklistId, trajectory: TrajectoryId, completion: &str) {
         let answers = vec![answer("completion", completion), answer("process", "good")];
         let status = self.service.worklist(&Actor::Operator, worklist).await.unwrap();
         let rubric_version = status.worklist.rubric_version;
@@ -148,10 +155,16 @@ impl Site {
         assert_eq!(submit("2", rest.collect()).await, []);
     }
 
-    pub async fn add_worklist(&self, kind: WorklistKind, text: &str, trajectory: i64) -> i64 {
+    pub async fn add_worklist(&self, kind: WorklistKind, text: &str, trajectory: TrajectoryId) -> WorklistId {
         let new = NewWorklist {
             instructions: text.to_owned(),
-            ..NewWorklist::plain(kind, text, 1, vec![2, 3, 4], vec![trajectory])
+            ..NewWorklist::plain(
+                kind,
+                text,
+                RubricVersionId(1),
+                vec![UserId(2), UserId(3), UserId(4)],
+                vec![trajectory],
+            )
         };
         self.service.create_worklist(&Actor::Operator, new).await.unwrap()
     }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::TrajectoryId;
 use stepmark_model::paths;
 use stepmark_service::Record;
 
@@ -14,7 +15,7 @@ const PAGE: usize = 20;
 /// So many are shown open and whole. An agent whose instructions change at each step has a great many.
 const OPEN: usize = 4;
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let instructions = Contexts::of(&record.story).instructions(query.node(&record)?);
     Ok(visit.fragment(|| view! { <InstructionsPanel record=&record query instructions /> }))

@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_analysis::reading::context::{Contexts, Knowledge, Place};
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Error, SpanKind, paths};
+use stepmark_model::{Error, SpanKind, TrajectoryId, paths};
 use stepmark_service::Record;
 
 use super::messages::{FoldingMessage, Shown};
@@ -13,7 +13,7 @@ use crate::ui::shell::Render;
 
 const PAGE: usize = 100;
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let knowledge =
         Contexts::of(&record.story).knowledge(query.node(&record)?).ok_or_else(Error::not_found)?;

@@ -5,6 +5,7 @@ use serde::Deserialize;
 use stepmark_analysis::reading::context::Contexts;
 use stepmark_analysis::reading::origin::{self, Appearance, Origin};
 use stepmark_http::{Id, Params, Reply, Visit};
+use stepmark_model::TrajectoryId;
 use stepmark_service::Record;
 
 use super::messages::Speaker;
@@ -21,7 +22,7 @@ pub struct OriginQuery {
     value: String,
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<OriginQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<OriginQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let at = find_node(&record, &query.span)?;
     let origin = origin::find(&Contexts::of(&record.story), at, &query.value);

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use stepmark_analysis::reading::arguments::Difference;
 use stepmark_analysis::reading::expected::{self, Action};
 use stepmark_http::{Id, Reply, Visit};
-use stepmark_model::{Check, CodeCheck, Head, Score, opening, plain_text};
+use stepmark_model::{Check, CodeCheck, Head, Score, TrajectoryId, opening, plain_text};
 use stepmark_service::Record;
 
 use super::step_link::StepLink;
@@ -21,7 +21,7 @@ pub fn exists(head: &Head) -> bool {
         || head.final_state.is_some()
 }
 
-pub async fn show(visit: Visit, Id(id): Id) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let checks = visit.service.code_checks(&visit.actor, id).await?;
     Ok(visit.fragment(|| view! { <OutcomePanel record=&record checks /> }))

@@ -7,7 +7,7 @@ use leptos::prelude::*;
 use stepmark_analysis::reading::timeline::{Bar, bars, window};
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::review::step_path;
-use stepmark_model::{Keyed, opening, paths};
+use stepmark_model::{Keyed, TrajectoryId, opening, paths};
 use stepmark_service::Record;
 
 use super::paging::{PageLinks, PanelQuery};
@@ -24,7 +24,7 @@ fn time(nanoseconds: i64) -> String {
     duration(nanoseconds / 1_000_000)
 }
 
-pub async fn show(visit: Visit, Id(id): Id, Params(query): Params<PanelQuery>) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<PanelQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let selected = query.node(&record)?;
     Ok(visit.fragment(|| view! { <TimelinePanel record=&record query selected /> }))

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit};
 use stepmark_model::paths::review::side_by_side_path;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Filter, Listed, Outcome, Result};
+use stepmark_model::{Filter, Listed, Outcome, Result, TrajectoryId};
 
 use crate::ui::names::trajectory_name;
 use crate::ui::shell::Render;
@@ -34,7 +34,7 @@ pub async fn has_other_trials(visit: &Visit, own: &Listed) -> Result<bool> {
     Ok(listing.pages > 1 || listing.rows.iter().any(|row| is_other_trial(own, row)))
 }
 
-pub async fn show(visit: Visit, Id(id): Id) -> Reply {
+pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>) -> Reply {
     let own = visit.service.listed(&visit.actor, id).await?;
     let (mut rows, mut has_more) = (Vec::new(), false);
     // Each list gives only its first page, so the likeliest choices are asked for by themselves.
@@ -83,7 +83,7 @@ fn TrialsPanel(own: Listed, trials: Vec<Listed>, has_more: bool) -> AnyView {
 }
 
 #[component]
-fn TrialRow<'a>(own: i64, row: &'a Listed, is_first: bool) -> AnyView {
+fn TrialRow<'a>(own: TrajectoryId, row: &'a Listed, is_first: bool) -> AnyView {
     let model = if row.hidden.models {
         view! { <HiddenValue /> }.into_any()
     } else {

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Comment, MAX_NOTE, User};
+use stepmark_model::{Comment, MAX_NOTE, TrajectoryId, User, UserId};
 
 use super::replay::Replay;
 use super::sheet::Sheet;
@@ -21,7 +21,7 @@ struct Drafts {
 }
 
 impl Drafts {
-    fn new(user: &User, trajectory: i64) -> Drafts {
+    fn new(user: &User, trajectory: TrajectoryId) -> Drafts {
         let prefix = StoredValue::new(format!("{}{trajectory}.", browser::key_prefix("comment", user)));
         let texts = RwSignal::default();
         Effect::new(move || {
@@ -73,7 +73,7 @@ pub fn Comments(replay: Replay, sheet: Sheet, user: User) -> AnyView {
 }
 
 #[component]
-fn CommentItem(sheet: Sheet, comment: Comment, reader: i64) -> AnyView {
+fn CommentItem(sheet: Sheet, comment: Comment, reader: UserId) -> AnyView {
     let Comment { id, author_id, author, text, .. } = comment;
     let remove = move |_| {
         spawn_local(async move {

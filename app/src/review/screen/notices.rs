@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{About, NotInQueue};
+use stepmark_model::{About, NotInQueue, TrajectoryId};
 
 use super::sheet::Sheet;
 use crate::ui::language::say;
@@ -28,7 +28,7 @@ pub fn ReviewNotices(sheet: Sheet) -> AnyView {
 }
 
 #[component]
-fn NotInQueueNotice(trajectory: i64, reason: NotInQueue) -> AnyView {
+fn NotInQueueNotice(trajectory: TrajectoryId, reason: NotInQueue) -> AnyView {
     let link = reason.open_in.map(|worklist| {
         let path = review_path(trajectory, Some(worklist), "");
         view! {

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Grading, MAX_NOTE, Progress, User, Worklist, paths};
+use stepmark_model::{Grading, MAX_NOTE, Progress, TrajectoryId, User, Worklist, WorklistId, paths};
 
 use super::comments::Comments;
 use super::history::History;
@@ -85,7 +85,7 @@ fn WorklistHeading(worklist: Worklist, progress: Progress) -> AnyView {
 
 /// Going back, and skipping.
 #[component]
-fn Moves(sheet: Sheet, worklist: i64, previous: Option<i64>) -> AnyView {
+fn Moves(sheet: Sheet, worklist: WorklistId, previous: Option<TrajectoryId>) -> AnyView {
     let back = previous.map(|trajectory| {
         let path = review_path(trajectory, Some(worklist), "");
         view! {
@@ -104,14 +104,14 @@ fn Moves(sheet: Sheet, worklist: i64, previous: Option<i64>) -> AnyView {
 }
 
 #[component]
-fn Skip(worklist: i64, trajectory: i64) -> AnyView {
+fn Skip(worklist: WorklistId, trajectory: TrajectoryId) -> AnyView {
     view! {
         <button class="link" data-key="l" data-open="#skip">
             {t!("Skip…", "跳过…")}
         </button>
         <dialog id="skip" aria-label=t!("Skip", "跳过")>
             <form class="stack narrow" method="post" action=paths::queues::SKIP.with(worklist) data-inline>
-                <input type="hidden" name="trajectory" value=trajectory />
+                <input type="hidden" name="trajectory" value=trajectory.to_string() />
                 <label>
                     {t!(
                         "Why are you skipping it? The lead will see this.", "为什么跳过？负责人会看到原因。"

@@ -10,7 +10,7 @@ use stepmark_analysis::reading::colours::Language;
 use stepmark_analysis::reading::edits;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, Message, Node, Part, SpanKind};
+use stepmark_model::{Error, Message, Node, Part, SpanKind, TrajectoryId};
 use stepmark_service::Record;
 
 use super::cut::{Limit, excerpt};
@@ -50,11 +50,11 @@ pub struct Address {
 }
 
 impl Address {
-    fn path(&self, trajectory: i64) -> String {
+    fn path(&self, trajectory: TrajectoryId) -> String {
         with_query(&paths::review::CONTENT.with(trajectory), self)
     }
 
-    fn raw_path(&self, trajectory: i64) -> String {
+    fn raw_path(&self, trajectory: TrajectoryId) -> String {
         Address { raw: true, ..self.clone() }.path(trajectory)
     }
 }
@@ -218,7 +218,7 @@ fn Picture<'a>(media_type: &'a str, source: String) -> AnyView {
     .into_any()
 }
 
-pub async fn show_content(visit: Visit, Id(id): Id, Params(address): Params<Address>) -> Reply {
+pub async fn show_content(visit: Visit, Id(id): Id<TrajectoryId>, Params(address): Params<Address>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let content = match &address.span {
         Some(span) => Content::of(&record, find_node(&record, span)?),

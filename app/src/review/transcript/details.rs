@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::Finding;
+use stepmark_model::{Finding, TrajectoryId};
 use stepmark_service::Record;
 
 use super::content::{Content, Field};
@@ -21,7 +21,7 @@ pub struct SpanQuery {
     span: Option<String>,
 }
 
-pub async fn show_span(visit: Visit, Id(id): Id, Params(query): Params<SpanQuery>) -> Reply {
+pub async fn show_span(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<SpanQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let Some(span) = query.span else {
         let suite = visit.service.listed(&visit.actor, id).await?.suite;

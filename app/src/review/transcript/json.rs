@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use serde_json::Value;
 use stepmark_analysis::reading::colours::{Language, Run};
 use stepmark_analysis::reading::edits::{self, KEPT, Replacement};
+use stepmark_model::TrajectoryId;
 use stepmark_model::opening;
 use stepmark_model::paths::review::origin_path;
 
@@ -22,7 +23,7 @@ const ABRIDGED_TEXT: Limit = Limit { bytes: 900, lines: 14 };
 /// The tool call that a value is an argument of.
 #[derive(Clone, Copy)]
 pub struct CallSite<'a> {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     pub span: &'a str,
 }
 

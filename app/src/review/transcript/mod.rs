@@ -15,7 +15,7 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::review::chunk_path;
-use stepmark_model::{Node, ShownFlag};
+use stepmark_model::{Node, ShownFlag, TrajectoryId};
 use stepmark_service::Record;
 
 pub use self::content::{Content, Field, show_content};
@@ -63,7 +63,7 @@ fn Chunk<'a>(record: &'a Record, flags: &'a [ShownFlag], number: usize) -> AnyVi
 }
 
 #[component]
-fn WaitingChunk<'a>(trajectory: i64, number: usize, nodes: &'a [Node]) -> AnyView {
+fn WaitingChunk<'a>(trajectory: TrajectoryId, number: usize, nodes: &'a [Node]) -> AnyView {
     let source = chunk_path(trajectory, number);
     let height = format!("--height:{}px", nodes.iter().filter(|node| !node.folded).count() * NODE_HEIGHT);
     view! { <div class="chunk waiting" data-chunk=number data-source=source style=height></div> }.into_any()
@@ -80,7 +80,7 @@ pub struct ChunkQuery {
     chunk: u32,
 }
 
-pub async fn show_chunk(visit: Visit, Id(id): Id, Params(query): Params<ChunkQuery>) -> Reply {
+pub async fn show_chunk(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<ChunkQuery>) -> Reply {
     let record = visit.service.record(&visit.actor, id).await?;
     let flags = visit.service.flags(&visit.actor, &record).await?;
     Ok(visit.fragment(|| view! { <Chunk record=&record flags=&flags number={query.chunk as usize} /> }))

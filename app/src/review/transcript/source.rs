@@ -5,8 +5,8 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::Error;
 use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Error, TrajectoryId};
 
 #[derive(Deserialize)]
 pub struct SourceQuery {
@@ -15,7 +15,7 @@ pub struct SourceQuery {
 
 /// Opens in a tab of its own, since it may be many megabytes.
 #[component]
-pub fn SourceLink(trajectory: i64, #[prop(optional)] span: Option<String>) -> AnyView {
+pub fn SourceLink(trajectory: TrajectoryId, #[prop(optional)] span: Option<String>) -> AnyView {
     let address = with_query(&paths::review::SOURCE.with(trajectory), &[("span", span)]);
     view! {
         <p>
@@ -27,7 +27,11 @@ pub fn SourceLink(trajectory: i64, #[prop(optional)] span: Option<String>) -> An
     .into_any()
 }
 
-pub async fn show_source(visit: Visit, Id(id): Id, Params(query): Params<SourceQuery>) -> Reply {
+pub async fn show_source(
+    visit: Visit,
+    Id(id): Id<TrajectoryId>,
+    Params(query): Params<SourceQuery>,
+) -> Reply {
     let records = visit.service.source(&visit.actor, id, query.span.as_deref()).await?;
     let texts: Result<Vec<String>, _> = records.iter().map(serde_json::to_string_pretty).collect();
     Ok(([(header::CONTENT_TYPE, "text/plain; charset=utf-8")], texts.map_err(Error::internal)?.join("\n"))

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
-use stepmark_model::{Answer, AnswerConflict, Error, ErrorKind, ReviewKey, Save, Saved, Sender, User};
+use stepmark_model::{
+    Answer, AnswerConflict, Error, ErrorKind, ReviewKey, Save, Saved, Sender, User, UserId,
+};
 
 use super::calls::save_answers;
 use crate::ui::browser;
@@ -30,7 +32,7 @@ impl Unsaved {
 
 #[derive(Clone, Copy)]
 pub struct Outbox {
-    reviewer: i64,
+    reviewer: UserId,
     prefix: StoredValue<String>,
     /// This page, and its latest save.
     sender: StoredValue<Sender>,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{Review, Rubric};
+use stepmark_model::{Review, Rubric, TrajectoryId};
 
 use super::pairs;
 use crate::agreement::{Metric, Rating, Table, mean_interval};
@@ -45,12 +45,12 @@ pub fn score_gap(
     rubric: &Rubric,
     reviews: &[Review],
     raters: &[String],
-    unit_of: impl Fn(i64) -> usize,
+    unit_of: impl Fn(TrajectoryId) -> usize,
 ) -> Option<ScoreGap> {
     let rating = |review: &Review| {
         Some(Rating {
             unit: unit_of(review.key.trajectory),
-            item: review.key.trajectory as usize,
+            item: review.key.trajectory.0 as usize,
             rater: raters.iter().position(|rater| *rater == review.reviewer)?,
             score: score(rubric, &review.first)?,
         })

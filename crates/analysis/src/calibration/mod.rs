@@ -10,7 +10,9 @@ mod tests;
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{Answer, AnswerState, Criterion, NO_STEP, Question, Review, Rubric, Scale};
+use stepmark_model::{
+    Answer, AnswerState, Criterion, NO_STEP, Question, Review, Rubric, Scale, TrajectoryId,
+};
 
 pub use self::changes::{Change, Edit, changes};
 pub use self::leaning::{Leaning, ScoreGap, score_gap};
@@ -22,22 +24,22 @@ use crate::verdict::{Verdict, mean, opinion, value_of};
 /// One question about one trajectory, and what each reviewer first said.
 #[derive(Clone, Debug)]
 pub struct Rated {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// The same for trajectories of one task. Steps and trials of a task are not independent evidence.
     pub unit: usize,
     pub question: Question,
     pub answers: Vec<(String, Answer)>,
 }
 
-pub fn rated_items(reviews: &[Review], unit_of: impl Fn(i64) -> usize) -> Vec<Rated> {
-    let mut items: BTreeMap<(i64, &Question), Vec<(String, Answer)>> = BTreeMap::new();
+pub fn rated_items(reviews: &[Review], unit_of: impl Fn(TrajectoryId) -> usize) -> Vec<Rated> {
+    let mut items: BTreeMap<(TrajectoryId, &Question), Vec<(String, Answer)>> = BTreeMap::new();
     for review in reviews {
         for answer in review.first.iter().filter(|answer| answer.is_given()) {
             let item = items.entry((review.key.trajectory, &answer.question)).or_default();
             item.push((review.reviewer.clone(), answer.clone()));
         }
     }
-    let rated = |((trajectory, question), answers): ((i64, &Question), _)| Rated {
+    let rated = |((trajectory, question), answers): ((TrajectoryId, &Question), _)| Rated {
         trajectory,
         unit: unit_of(trajectory),
         question: question.clone(),

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::Outcome;
+use stepmark_model::{Outcome, TrajectoryId};
 
 use crate::sampling::seeded_fraction;
 
 pub struct Traits {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// The same for trajectories of one task.
     pub unit: usize,
     pub outcome: Outcome,
@@ -16,10 +16,10 @@ pub struct Traits {
 }
 
 /// Takes a new task first, then the outcome and the flag that it has least of. `used` are earlier rounds' units.
-pub fn varied(all: &[Traits], used: &[usize], size: usize) -> Vec<i64> {
+pub fn varied(all: &[Traits], used: &[usize], size: usize) -> Vec<TrajectoryId> {
     let mut left: Vec<&Traits> = all.iter().collect();
     // The bits of numbers that are not negative sort as the numbers do.
-    left.sort_by_cached_key(|each| seeded_fraction("round", 0, each.trajectory).to_bits());
+    left.sort_by_cached_key(|each| seeded_fraction("round", 0, each.trajectory.0).to_bits());
     let mut units: HashMap<usize, usize> = used.iter().map(|&unit| (unit, 1)).collect();
     let (mut outcomes, mut flags, mut chosen) = (HashMap::new(), HashMap::new(), Vec::new());
     while chosen.len() < size {

@@ -1,4 +1,4 @@
-use stepmark_model::{Outcome, phrase};
+use stepmark_model::{Outcome, TrajectoryId, phrase};
 
 use super::*;
 use crate::agreement::{Metric, Undefined};
@@ -8,7 +8,7 @@ fn raters() -> Vec<String> {
     ["1", "2", "3"].map(String::from).into()
 }
 
-fn measured(all: &[Vec<Review>], unit_of: fn(i64) -> usize) -> Vec<Measure> {
+fn measured(all: &[Vec<Review>], unit_of: fn(TrajectoryId) -> usize) -> Vec<Measure> {
     measures(&rubric(), &rated_items(&all.concat(), unit_of), &raters())
 }
 
@@ -18,7 +18,7 @@ fn each_scale_has_its_metric_and_each_of_several_categories_its_row() {
         reviews(1, &["faults=slow;rude why=a", "faults=slow why=b"]),
         reviews(2, &["faults=rude", "faults=rude"]),
     ];
-    let rows = measured(&all, |id| id as usize);
+    let rows = measured(&all, |id| id.0 as usize);
     let kinds = Vec::from_iter(rows.iter().map(|row| (row.key(), row.table.metric)));
     let expected = [
         ("sound", Metric::Nominal),
@@ -40,7 +40,7 @@ fn abstentions_are_counted_apart_and_trials_of_a_task_are_one_unit() {
         reviews(2, &["sound@a=no", "sound@a=no", "sound@a=cannot_judge"]),
         reviews(3, &["sound@a=no", "sound@a=not_applicable"]),
     ];
-    let rows = measured(&all, |id| id.max(2) as usize);
+    let rows = measured(&all, |id| id.0.max(2) as usize);
     let (row, applies) = (&rows[0], &rows[1]);
     assert_eq!((row.table.paired().count(), row.table.unanimous(), row.reliability.units), (3, 2, 1));
     assert_eq!((row.cannot_judge, row.not_applicable), (1, 1));
@@ -53,7 +53,7 @@ fn abstentions_are_counted_apart_and_trials_of_a_task_are_one_unit() {
 #[test]
 fn the_confusion_table_counts_pairs_and_names_the_levels_confused_most() {
     let all = [reviews(1, &["done=all", "done=most", "done=most"]), reviews(2, &["done=none", "done=most"])];
-    let done = measured(&all, |id| id as usize).remove(1);
+    let done = measured(&all, |id| id.0 as usize).remove(1);
     assert_eq!(done.confusion(), [[0, 2, 0], [0, 1, 1], [0, 0, 0]]);
     assert_eq!((done.most_confused(), done.distribution()), (Some((0, 1, 2)), vec![1, 3, 1]));
     assert_eq!(Vec::from_iter(done.leanings.iter().map(|each| each.offset)), [0.0, 0.125, -0.25]);
@@ -77,7 +77,7 @@ fn the_score_gap_weighs_trajectories_equally_and_uses_first_answers() {
     let mut all =
         [reviews(1, &["done=all", "done=most", "done=none"]), reviews(2, &["done=all", "done=all"])].concat();
     all[2].latest = answers("done=all");
-    let found = score_gap(&rubric(), &all, &raters(), |id| id as usize).unwrap();
+    let found = score_gap(&rubric(), &all, &raters(), |id| id.0 as usize).unwrap();
     assert!((found.gap - 1.0 / 3.0).abs() < 1e-12);
     assert_eq!((found.trajectories, found.interval, found.leanings[2].offset), (2, None, -0.75));
     assert_eq!(score_gap(&rubric(), &all[..1], &raters(), |_| 0), None);
@@ -96,16 +96,16 @@ fn steps_are_compared_within_each_trajectory_first() {
 #[test]
 fn a_suggestion_takes_new_tasks_and_balances_rare_outcomes_and_flags() {
     let traits = |id: i64| Traits {
-        trajectory: id,
+        trajectory: TrajectoryId(id),
         unit: id as usize / 2,
         outcome: if id % 10 == 0 { Outcome::Failed } else { Outcome::Passed },
         flag: (id == 33).then(|| "rare".to_owned()),
     };
     let all: Vec<Traits> = (0..100).map(traits).collect();
     let chosen = varied(&all, &[0, 1], 10);
-    assert_eq!(std::collections::HashSet::<i64>::from_iter(chosen.iter().map(|id| id / 2)).len(), 10);
-    assert_eq!(chosen.iter().filter(|id| *id % 10 == 0).count(), 5);
-    assert!(chosen.contains(&33) && chosen.iter().all(|id| *id > 3));
+    assert_eq!(std::collections::HashSet::<i64>::from_iter(chosen.iter().map(|id| id.0 / 2)).len(), 10);
+    assert_eq!(chosen.iter().filter(|id| id.0 % 10 == 0).count(), 5);
+    assert!(chosen.contains(&TrajectoryId(33)) && chosen.iter().all(|id| *id > TrajectoryId(3)));
     assert_eq!(varied(&all, &[], 500).len(), 100);
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use stepmark_model::{ByTask, Phrase, TaskKey, TriedTask, phrase};
+use stepmark_model::{ByTask, Phrase, TaskKey, TrajectoryId, TriedTask, phrase};
 use utoipa::ToSchema;
 
 use super::{Mean, Run, Trial, by_task, tally};
@@ -20,8 +20,10 @@ pub struct TaskChange {
     pub base_rate: f64,
     pub candidate_rate: f64,
     /// A trial of each run that shows the change: a failing one on the worse side, a passing one on the better.
-    pub base_trajectory_id: i64,
-    pub candidate_trajectory_id: i64,
+    #[schema(value_type = i64)]
+    pub base_trajectory_id: TrajectoryId,
+    #[schema(value_type = i64)]
+    pub candidate_trajectory_id: TrajectoryId,
 }
 
 /// A mean per trajectory, over the tasks that both runs have.

@@ -1,7 +1,7 @@
 //! Signs that the evaluation, and not the agent, is at fault.
 
 use serde::Serialize;
-use stepmark_model::{ByTask, CriterionRole, Keyed, LevelRole, TaskKey, Tier, TriedTask};
+use stepmark_model::{ByTask, CriterionRole, Keyed, LevelRole, RunId, TaskKey, Tier, TriedTask};
 use utoipa::ToSchema;
 
 use super::rewards::reward_doubt;
@@ -16,7 +16,7 @@ const MASTERY_RUNS: usize = 3;
 /// One task's result in one run.
 #[derive(Clone, Debug)]
 pub struct TaskHistory {
-    pub run_id: i64,
+    pub run_id: RunId,
     pub run: String,
     pub is_control: bool,
     pub task: TriedTask,

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{ByTask, Case, Purpose, TaskKey, TaskSet, TriedTask};
+use stepmark_model::{ByTask, Case, Purpose, RunId, TaskKey, TaskSet, TriedTask};
 
 use super::namesakes::Namesakes;
 use super::{ListedTask, Run, Standards};
@@ -25,8 +25,8 @@ pub struct Expected {
 pub fn expected(run: &Run, declared: &[String], standards: &Standards) -> Expected {
     let Standards { listed, cases, tried, .. } = standards;
     let own: TaskSet = run.trials.iter().filter_map(|trial| trial.task.as_ref()).collect();
-    let runs_of: ByTask<Vec<i64>> = tried.iter().map(|(run, task)| (task, *run)).collect();
-    let mut tasks_of: BTreeMap<i64, TaskSet> = BTreeMap::new();
+    let runs_of: ByTask<Vec<RunId>> = tried.iter().map(|(run, task)| (task, *run)).collect();
+    let mut tasks_of: BTreeMap<RunId, TaskSet> = BTreeMap::new();
     for (run, task) in tried {
         tasks_of.entry(*run).or_default().entry(task);
     }

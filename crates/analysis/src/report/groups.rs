@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Serialize;
-use stepmark_model::{CriterionRole, Phrase};
+use stepmark_model::{CriterionRole, Phrase, TrajectoryId};
 use utoipa::ToSchema;
 
 use super::{Grouping, Slice, Trial, tallies};
@@ -12,7 +12,7 @@ use crate::verdict::Diagnosis;
 
 /// The trajectories behind each figure, by the name that its link carries.
 #[derive(Debug, Default)]
-pub struct Slices(pub(super) HashMap<String, Vec<i64>>);
+pub struct Slices(pub(super) HashMap<String, Vec<TrajectoryId>>);
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Count {
@@ -70,12 +70,12 @@ impl Rate {
 
 impl Slices {
     /// Empty if the report has no such figure.
-    pub fn trajectories(&self, slice: &Slice) -> &[i64] {
+    pub fn trajectories(&self, slice: &Slice) -> &[TrajectoryId] {
         self.0.get(&slice.to_string()).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn count<'a>(&mut self, slice: Slice, trials: impl IntoIterator<Item = &'a Trial>) -> Count {
-        let ids: Vec<i64> = trials.into_iter().map(|trial| trial.id).collect();
+        let ids: Vec<TrajectoryId> = trials.into_iter().map(|trial| trial.id).collect();
         let (trajectories, slice) = (ids.len(), slice.to_string());
         self.0.insert(slice.clone(), ids);
         Count { trajectories, slice }

@@ -21,8 +21,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stepmark_model::{
-    ByTask, CriterionRole, Facts, LevelRole, Outcome, ReviewState, RunAbout, SuiteSettings, Task, TriedTask,
-    Wholeness,
+    ByTask, CriterionRole, Facts, LevelRole, Outcome, ReviewState, RunAbout, RunId, SuiteSettings, Task,
+    TrajectoryId, TriedTask, Wholeness,
 };
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
@@ -42,7 +42,7 @@ use crate::verdict::Diagnosis;
 /// One trajectory, as reports see it.
 #[derive(Clone, Debug)]
 pub struct Trial {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub task: Option<TriedTask>,
     pub reward: Option<f64>,
     pub by_code: Outcome,
@@ -70,7 +70,7 @@ pub struct Trial {
 
 #[derive(Clone, Debug, Default)]
 pub struct Run {
-    pub id: i64,
+    pub id: RunId,
     pub name: String,
     pub about: RunAbout,
     pub trials: Vec<Trial>,

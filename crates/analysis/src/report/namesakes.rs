@@ -2,12 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use stepmark_model::{Case, Purpose, Risk, TaskKey, TaskSet, TriedTask};
+use stepmark_model::{Case, Purpose, Risk, RunId, TaskKey, TaskSet, TriedTask};
 
 use super::{ListedTask, Run, Standards, Trial};
 
 pub(super) struct Namesakes<'a> {
-    run: i64,
+    run: RunId,
     standards: &'a Standards,
     by_id: HashMap<&'a str, Vec<(&'a TriedTask, &'a Trial)>>,
     statements: HashMap<&'a TaskKey, Vec<&'a TriedTask>>,
@@ -33,7 +33,7 @@ impl<'a> Namesakes<'a> {
         self.by_id.get(task.key.task.as_str()).into_iter().flatten().copied()
     }
 
-    fn has_left(&self, run: i64, suite: &str) -> bool {
+    fn has_left(&self, run: RunId, suite: &str) -> bool {
         self.standards.former_suites.contains(&(run, suite.to_owned()))
     }
 

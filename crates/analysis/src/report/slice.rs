@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use stepmark_model::{Keyed, Outcome, Phrase, phrase};
+use stepmark_model::{GraderId, Keyed, Outcome, Phrase, phrase};
 
 use super::GateRule;
 
@@ -90,11 +90,11 @@ pub struct GraderCell {
 pub enum MachineGrader {
     /// The rewards that came with the traces, and Stepmark's own code graders.
     Code,
-    Imported(i64),
+    Imported(GraderId),
 }
 
 impl MachineGrader {
-    pub fn imported(self) -> Option<i64> {
+    pub fn imported(self) -> Option<GraderId> {
         match self {
             MachineGrader::Code => None,
             MachineGrader::Imported(id) => Some(id),
@@ -103,11 +103,11 @@ impl MachineGrader {
 
     /// In a slice's name. No imported grader has the id 0.
     fn number(self) -> i64 {
-        self.imported().unwrap_or(0)
+        self.imported().map_or(0, |id| id.0)
     }
 
     fn from_number(number: i64) -> MachineGrader {
-        if number == 0 { MachineGrader::Code } else { MachineGrader::Imported(number) }
+        if number == 0 { MachineGrader::Code } else { MachineGrader::Imported(GraderId(number)) }
     }
 }
 
@@ -207,7 +207,7 @@ mod tests {
     #[test]
     fn each_kind_prints_and_parses_as_the_same_text() {
         let cell = |by_grader, by_people| {
-            Slice::Grader(GraderCell { grader: MachineGrader::Imported(3), by_grader, by_people })
+            Slice::Grader(GraderCell { grader: MachineGrader::Imported(GraderId(3)), by_grader, by_people })
         };
         for (text, slice) in [
             ("environment", Slice::Figure(Figure::EnvironmentFailures)),

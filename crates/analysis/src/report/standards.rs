@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stepmark_model::{Case, Purpose, Risk, TriedTask};
+use stepmark_model::{Case, Purpose, Risk, RunId, TriedTask};
 
 /// A task as a suite lists it.
 pub struct ListedTask {
@@ -21,7 +21,7 @@ pub struct Standards {
     /// Those in the regression suite.
     pub cases: Vec<Case>,
     /// Each with its run's id.
-    pub tried: Vec<(i64, TriedTask)>,
+    pub tried: Vec<(RunId, TriedTask)>,
     /// The suites that runs were moved out of, each after its run's id.
-    pub former_suites: BTreeSet<(i64, String)>,
+    pub former_suites: BTreeSet<(RunId, String)>,
 }

@@ -1,4 +1,4 @@
-use stepmark_model::{TaskKey, Tier, ToolUse};
+use stepmark_model::{RunId, TaskKey, Tier, ToolUse, TrajectoryId};
 
 use super::*;
 
@@ -11,7 +11,7 @@ pub(super) fn run(text: &str) -> Run {
     let letters =
         text.split(' ').enumerate().flat_map(|(task, word)| word.chars().map(move |letter| (task, letter)));
     let trial = |((task, letter), id)| Trial {
-        id,
+        id: TrajectoryId(id),
         task: Some(key(task).into()),
         reward: None,
         by_code: Outcome::of((letter != '?').then_some(letter == 'p')),
@@ -32,7 +32,12 @@ pub(super) fn run(text: &str) -> Run {
         definition: Arc::default(),
         settings: Arc::default(),
     };
-    Run { id: 9, name: "run".to_owned(), trials: letters.zip(0..).map(trial).collect(), ..Run::default() }
+    Run {
+        id: RunId(9),
+        name: "run".to_owned(),
+        trials: letters.zip(0..).map(trial).collect(),
+        ..Run::default()
+    }
 }
 
 pub(super) fn with(mut run: Run, change: impl Fn(&mut Trial)) -> Run {
@@ -56,9 +61,9 @@ fn unknown_outcomes_and_environment_failures_leave_the_rate_and_people_overrule_
     );
     assert_eq!(
         (&found.slices.0[&found.overruled.slice], &found.slices.0[&found.environment_failures.slice]),
-        (&vec![0], &vec![4])
+        (&vec![TrajectoryId(0)], &vec![TrajectoryId(4)])
     );
-    assert_eq!(found.slices.trajectories(&Slice::Figure(Figure::Overruled)), [0]);
+    assert_eq!(found.slices.trajectories(&Slice::Figure(Figure::Overruled)), [TrajectoryId(0)]);
     for (text, ids) in &found.slices.0 {
         assert_eq!(found.slices.trajectories(&text.parse().unwrap()), ids, "{text}");
     }
@@ -77,18 +82,18 @@ fn passes(groups: &[Group]) -> Vec<String> {
 #[test]
 fn days_end_at_midnight_in_utc() {
     let midnight = 1_767_225_600_000;
-    let run = with(run("pp pf f"), |trial| trial.at = midnight + 1 - trial.id);
+    let run = with(run("pp pf f"), |trial| trial.at = midnight + 1 - trial.id.0);
     assert_eq!(passes(&report(&run, &[]).by_day), ["2025-12-31: 1/3", "2026-01-01: 2/2"]);
 }
 
 #[test]
 fn bands_are_quarters_by_cost_or_else_by_tokens() {
-    let run = with(run("pp pf ff pp"), |trial| trial.tokens = Some(100 * (trial.id + 1)));
+    let run = with(run("pp pf ff pp"), |trial| trial.tokens = Some(100 * (trial.id.0 + 1)));
     assert_eq!(
         passes(&report(&run, &[]).by_cost),
         ["100 – 275: 2/2", "275 – 450: 1/2", "450 – 625: 0/2", "625 – 800: 2/2"]
     );
-    let priced = with(run, |trial| trial.cost_usd = Some(8.0 - trial.id as f64));
+    let priced = with(run, |trial| trial.cost_usd = Some(8.0 - trial.id.0 as f64));
     assert_eq!(
         passes(&report(&priced, &[]).by_cost),
         [
@@ -130,7 +135,7 @@ fn a_pass_with_a_poor_process_is_lucky_and_weights_follow_the_task_type() {
 #[test]
 fn doubts_come_from_a_tasks_history() {
     let past = |run_id, is_control, task, passed| TaskHistory {
-        run_id,
+        run_id: RunId(run_id),
         run: String::new(),
         is_control,
         task: key(task).into(),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use stepmark_model::{
     Answer, AnswerState, Criterion, CriterionRole, Decision, Keyed, Lang, LevelRole, Outcome, Phrase,
-    Question, Review, ReviewState, Rubric, RubricVersion, Scale,
+    Question, Review, ReviewState, Rubric, RubricId, RubricVersion, RubricVersionId, Scale,
 };
 
 pub use self::rubrics::Rubrics;
@@ -82,7 +82,7 @@ pub struct Verdicts<'a> {
     /// Each person's current one, with the leads' decisions under its rubric in place of their answers.
     pub reviews: Vec<Review>,
     /// By rubric, a lead's latest word on whether it passed.
-    decided: BTreeMap<i64, Outcome>,
+    decided: BTreeMap<RubricId, Outcome>,
 }
 
 impl<'a> Verdicts<'a> {
@@ -140,7 +140,7 @@ impl<'a> Verdicts<'a> {
 
     /// The verdicts under that version's rubric, in its keys, and on the task's checkpoints.
     /// *Cannot judge* is an abstention, and stands only if everyone abstained.
-    pub fn under(&self, version: i64) -> Settled {
+    pub fn under(&self, version: RubricVersionId) -> Settled {
         let mut answers: BTreeMap<Question, Vec<Answer>> = BTreeMap::new();
         for review in &self.reviews {
             let given = review.latest.iter().filter(|answer| answer.is_given());
@@ -240,7 +240,7 @@ fn with_decisions(review: &Review, decisions: &[&Decision], rubrics: &Rubrics) -
 }
 
 /// Those made under that version's rubric, in its keys.
-pub fn decisions_under(decisions: &[Decision], version: i64, rubrics: &Rubrics) -> Vec<Decision> {
+pub fn decisions_under(decisions: &[Decision], version: RubricVersionId, rubrics: &Rubrics) -> Vec<Decision> {
     let restated = |decision: &Decision| {
         let answer = rubrics.restate(&decision.answer, decision.rubric_version, version)?;
         Some(Decision { rubric_version: version, answer, ..decision.clone() })

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::{Answer, Checkpoint, Outcome, RubricVersion};
+use stepmark_model::{Answer, Checkpoint, Outcome, RubricId, RubricVersion, RubricVersionId};
 
 pub struct Rubrics {
     /// By rubric id, the oldest version first.
-    versions: HashMap<i64, Vec<RubricVersion>>,
+    versions: HashMap<RubricId, Vec<RubricVersion>>,
     /// By version id, its rubric's id and its place there.
-    places: HashMap<i64, (i64, usize)>,
+    places: HashMap<RubricVersionId, (RubricId, usize)>,
 }
 
 pub(super) fn is_checkpoint(answer: &Answer) -> bool {
@@ -27,19 +27,19 @@ impl Rubrics {
         rubrics
     }
 
-    pub fn version(&self, id: i64) -> Option<&RubricVersion> {
+    pub fn version(&self, id: RubricVersionId) -> Option<&RubricVersion> {
         let (rubric, place) = self.places.get(&id)?;
         self.versions[rubric].get(*place)
     }
 
     /// The oldest first.
-    pub fn versions_of(&self, rubric_id: i64) -> &[RubricVersion] {
+    pub fn versions_of(&self, rubric_id: RubricId) -> &[RubricVersion] {
         self.versions.get(&rubric_id).map_or(&[], Vec::as_slice)
     }
 
     /// An answer given under the version `from`, in the keys of the version `to`. Nothing if that is of
     /// another rubric. A checkpoint is its task's, and the same under any rubric.
-    pub fn restate(&self, answer: &Answer, from: i64, to: i64) -> Option<Answer> {
+    pub fn restate(&self, answer: &Answer, from: RubricVersionId, to: RubricVersionId) -> Option<Answer> {
         if is_checkpoint(answer) {
             return Some(answer.clone());
         }
@@ -58,7 +58,7 @@ impl Rubrics {
     }
 
     /// Passed or failed, if the answer says so under that version.
-    pub fn outcome_of(&self, answer: &Answer, version: i64) -> Option<Outcome> {
+    pub fn outcome_of(&self, answer: &Answer, version: RubricVersionId) -> Option<Outcome> {
         self.version(version)?.rubric.outcome_of(answer)
     }
 }

@@ -1,9 +1,16 @@
+use stepmark_model::{ReviewId, RubricId, RubricVersionId, UserId};
+
 use super::*;
 use crate::examples::{answers, reviews, rubric};
 
 /// Versions 1 and 2 are of one rubric, and 3 is of another.
 fn rubrics() -> Rubrics {
-    let version = |(id, rubric_id)| RubricVersion { id, rubric_id, version: id, rubric: rubric() };
+    let version = |(id, rubric_id)| RubricVersion {
+        id: RubricVersionId(id),
+        rubric_id: RubricId(rubric_id),
+        version: id,
+        rubric: rubric(),
+    };
     Rubrics::new([(1, 1), (2, 1), (3, 2)].map(version).into())
 }
 
@@ -32,7 +39,7 @@ fn cannot_judge_abstains_and_not_applicable_is_an_opinion() {
     ] {
         let reviews = reviews(1, &texts);
         assert_eq!(
-            Vec::from_iter(Verdicts::new(&reviews, &[], &rubrics()).under(1).into_values()),
+            Vec::from_iter(Verdicts::new(&reviews, &[], &rubrics()).under(RubricVersionId(1)).into_values()),
             [expected]
         );
     }
@@ -42,9 +49,13 @@ fn cannot_judge_abstains_and_not_applicable_is_an_opinion() {
 fn a_person_counts_once_per_rubric() {
     let mut own = reviews(1, &["", "", ""]);
     for (review, submitted_at) in own.iter_mut().zip([30, 20, 10]) {
-        (review.reviewer_id, review.key.rubric_version, review.submitted_at) = (7, review.id, submitted_at);
+        (review.reviewer_id, review.key.rubric_version, review.submitted_at) =
+            (UserId(7), RubricVersionId(review.id.0), submitted_at);
     }
-    assert_eq!(Vec::from_iter(current(&own, &rubrics()).iter().map(|review| review.id)), [1, 3]);
+    assert_eq!(
+        Vec::from_iter(current(&own, &rubrics()).iter().map(|review| review.id)),
+        [ReviewId(1), ReviewId(3)]
+    );
 }
 
 #[test]

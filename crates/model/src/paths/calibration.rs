@@ -1,7 +1,7 @@
 //! Rounds, agreement, accuracy and practice.
 
 use super::{Pattern, with_query};
-use crate::Topic;
+use crate::{Topic, WorklistId};
 
 pub const ROUNDS: &str = "/rounds";
 pub const NEW_ROUND: &str = "/rounds/new";
@@ -19,7 +19,7 @@ pub const START_PRACTICE: &str = "/practice";
 pub const PRACTICE: Pattern = Pattern("/practice/{id}");
 
 /// With no topic, the page follows the lead.
-pub fn discussion_path(worklist: i64, topic: Option<&Topic>) -> String {
+pub fn discussion_path(worklist: WorklistId, topic: Option<&Topic>) -> String {
     let path = DISCUSSION.with(worklist);
     let Some(Topic { trajectory, question }) = topic else { return path };
     let trajectory = trajectory.to_string();

@@ -1,7 +1,7 @@
 //! The pages of things that come in several kinds.
 
 use super::{archive, calibration, cases, graders, queues, rubrics, runs, suites, with_query};
-use crate::{Keyed, Thing, ThingKind, Worklist, WorklistKind};
+use crate::{Keyed, Thing, ThingKind, Worklist, WorklistId, WorklistKind};
 
 impl Thing {
     /// The page on which it is renamed, archived or deleted.
@@ -26,7 +26,7 @@ impl ThingKind {
 }
 
 impl WorklistKind {
-    pub fn path_of(self, id: i64) -> String {
+    pub fn path_of(self, id: WorklistId) -> String {
         match self {
             WorklistKind::Queue => queues::QUEUE.with(id),
             WorklistKind::Round => calibration::ROUND.with(id),

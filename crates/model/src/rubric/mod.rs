@@ -13,7 +13,7 @@ pub use self::wording::*;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Outcome, Phrase, Question};
+use crate::{Answer, Outcome, Phrase, Question, RubricId, RubricVersionId};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -171,8 +171,10 @@ pub struct Rubric {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
 pub struct RubricVersion {
-    pub id: i64,
-    pub rubric_id: i64,
+    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
+    pub id: RubricVersionId,
+    #[cfg_attr(feature = "openapi", schema(value_type = i64))]
+    pub rubric_id: RubricId,
     pub version: i64,
     pub rubric: Rubric,
 }

@@ -1,6 +1,6 @@
 //! Who is acting, and what that allows.
 
-use stepmark_model::{Error, Keyed, Lang, Result, Role, User, phrase};
+use stepmark_model::{Error, Keyed, Lang, Result, Role, User, UserId, phrase};
 
 #[derive(Clone, Debug)]
 pub enum Actor {
@@ -45,7 +45,7 @@ impl Actor {
         }
     }
 
-    pub(crate) fn id(&self) -> Option<i64> {
+    pub(crate) fn id(&self) -> Option<UserId> {
         match self {
             Actor::Person(user) | Actor::TraceSender(user) => Some(user.id),
             Actor::SignedOut | Actor::Operator => None,

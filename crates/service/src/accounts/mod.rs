@@ -7,7 +7,9 @@ mod tokens;
 pub use self::sign_in::SIGN_IN_DAYS;
 pub use self::tokens::TokenScope;
 
-use stepmark_model::{Edit, Error, ErrorKind, Invitation, Keyed, Result, Role, User, paths, phrase};
+use stepmark_model::{
+    Edit, Error, ErrorKind, Invitation, InvitationId, Keyed, Result, Role, User, UserId, paths, phrase,
+};
 use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};
 
 use self::sign_in::{start_sign_in, throttle_key};
@@ -67,12 +69,12 @@ impl Service {
         &self,
         tx: &mut Tx,
         role: Role,
-        user_id: Option<i64>,
+        user_id: Option<UserId>,
         by: Option<&Actor>,
     ) -> Result<String> {
         let link_secret = secret::random()?;
         let invitation = Invitation {
-            id: 0,
+            id: InvitationId(0),
             role,
             user_id,
             first_admin: by.is_none(),
@@ -107,7 +109,7 @@ impl Service {
         self.store.read().await?.open_invitations().await
     }
 
-    pub async fn withdraw_invitation(&self, actor: &Actor, id: i64) -> Result<()> {
+    pub async fn withdraw_invitation(&self, actor: &Actor, id: InvitationId) -> Result<()> {
         actor.require(Role::Admin)?;
         let mut tx = self.write_accounts().await?;
         tx.delete_invitation(id).await?;
@@ -182,7 +184,7 @@ impl Service {
     }
 
     /// Ends the user's password, sign-ins and tokens, and returns a link with which they choose a new one.
-    pub async fn reset_password(&self, actor: &Actor, user: i64) -> Result<String> {
+    pub async fn reset_password(&self, actor: &Actor, user: UserId) -> Result<String> {
         actor.require(Role::Admin)?;
         let mut tx = self.write_accounts().await?;
         let user = tx.user(user).await?;
@@ -204,7 +206,7 @@ impl Service {
     }
 
     /// Sets anyone's password and ends their sign-ins and tokens.
-    pub async fn set_password(&self, actor: &Actor, user: i64, password: &str) -> Result<()> {
+    pub async fn set_password(&self, actor: &Actor, user: UserId, password: &str) -> Result<()> {
         actor.require(Role::Admin)?;
         let hash = secret::hash_password(password).await?;
         let mut tx = self.write_accounts().await?;
@@ -232,7 +234,7 @@ impl Service {
     pub async fn update_user(
         &self,
         actor: &Actor,
-        id: i64,
+        id: UserId,
         role: Option<Edit<Role>>,
         active: Option<bool>,
     ) -> Result<()> {

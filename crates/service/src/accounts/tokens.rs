@@ -1,6 +1,6 @@
 //! API tokens.
 
-use stepmark_model::{Error, Result, Role, Token, phrase};
+use stepmark_model::{Error, Result, Role, Token, TokenId, UserId, phrase};
 use stepmark_store::now;
 
 use crate::input::clean_name;
@@ -12,7 +12,7 @@ const PREFIX: &str = "smk_";
 const LAST_USE_PRECISION_MS: i64 = 60_000;
 
 /// People manage their own tokens, and admins anyone's.
-fn require_owner(actor: &Actor, user: i64) -> Result<()> {
+fn require_owner(actor: &Actor, user: UserId) -> Result<()> {
     actor.require(if actor.id() == Some(user) { Role::Reviewer } else { Role::Admin })
 }
 
@@ -28,7 +28,7 @@ impl Service {
     pub async fn create_token(
         &self,
         actor: &Actor,
-        user: i64,
+        user: UserId,
         name: &str,
         scope: TokenScope,
     ) -> Result<String> {
@@ -50,12 +50,12 @@ impl Service {
         Ok(token)
     }
 
-    pub async fn tokens(&self, actor: &Actor, user: i64) -> Result<Vec<Token>> {
+    pub async fn tokens(&self, actor: &Actor, user: UserId) -> Result<Vec<Token>> {
         require_owner(actor, user)?;
         self.store.read().await?.tokens(user).await
     }
 
-    pub async fn revoke_token(&self, actor: &Actor, user: i64, token: i64) -> Result<()> {
+    pub async fn revoke_token(&self, actor: &Actor, user: UserId, token: TokenId) -> Result<()> {
         require_owner(actor, user)?;
         let mut tx = self.store.write().await?;
         if tx.delete_tokens(user, Some(token)).await? == 0 {

@@ -1,6 +1,8 @@
 //! Deleting something on which no person's label rests.
 
-use stepmark_model::{DEFAULT_SUITE, Loss, Phrase, Removal, Result, Worklist, WorklistKind, phrase};
+use stepmark_model::{
+    DEFAULT_SUITE, Loss, Phrase, Removal, Result, RubricId, Worklist, WorklistKind, phrase,
+};
 use stepmark_store::{Conn, Tx};
 
 use super::found::Found;
@@ -26,7 +28,7 @@ async fn outlook_of_run(conn: &mut Conn, run: &str) -> Result<Outlook> {
     Ok(Outlook { losses: preview.losses, fingerprint: preview.fingerprint, ..Outlook::default() })
 }
 
-async fn what_holds_rubric(conn: &mut Conn, rubric: i64) -> Result<Option<Phrase>> {
+async fn what_holds_rubric(conn: &mut Conn, rubric: RubricId) -> Result<Option<Phrase>> {
     let versions = conn.rubric_versions().await?;
     let uses_it = |list: &&Worklist| {
         list.kind != WorklistKind::Practice

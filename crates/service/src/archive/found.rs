@@ -1,8 +1,8 @@
 //! Finding what a [`Thing`] names.
 
 use stepmark_model::{
-    Case, DEFAULT_SUITE, Error, Grader, Keyed, Phrase, REGRESSION_SUITE, Result, RubricVersion, Thing,
-    ThingKind, Worklist, WorklistKind, paths, phrase, run_path,
+    Case, CaseId, DEFAULT_SUITE, Error, Grader, GraderId, Keyed, Phrase, REGRESSION_SUITE, Result, RubricId,
+    RubricVersion, RunId, Thing, ThingKind, Worklist, WorklistId, WorklistKind, paths, phrase, run_path,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
@@ -13,13 +13,13 @@ pub enum Found {
     /// Its newest version.
     Rubric(RubricVersion),
     Run {
-        id: i64,
+        id: RunId,
         name: String,
     },
     Suite(String),
     Case(Box<Case>),
     Grader {
-        id: i64,
+        id: GraderId,
         grader: Grader,
     },
 }
@@ -31,7 +31,7 @@ impl Found {
         Ok(match thing.kind {
             ThingKind::Queue | ThingKind::Round => {
                 let mut all = conn.worklists().await?.into_iter();
-                all.find(|list| list.id == id && list.kind.key() == thing.kind.key())
+                all.find(|list| list.id == WorklistId(id) && list.kind.key() == thing.kind.key())
                     .map(Box::new)
                     .map(Found::Worklist)
             }
@@ -39,7 +39,7 @@ impl Found {
                 .rubric_versions()
                 .await?
                 .into_iter()
-                .find(|version| version.rubric_id == id)
+                .find(|version| version.rubric_id == RubricId(id))
                 .map(Found::Rubric),
             ThingKind::Run => conn.run_id(&name).await?.map(|id| Found::Run { id, name }),
             ThingKind::Suite => {
@@ -49,7 +49,7 @@ impl Found {
                 exists.then_some(Found::Suite(name))
             }
             ThingKind::Case => conn
-                .case_versions(actor.viewer()?, id)
+                .case_versions(actor.viewer()?, CaseId(id))
                 .await?
                 .into_iter()
                 .next()
@@ -59,7 +59,7 @@ impl Found {
                 .graders()
                 .await?
                 .into_iter()
-                .find(|(other, _)| *other == id)
+                .find(|(other, _)| *other == GraderId(id))
                 .map(|(id, grader)| Found::Grader { id, grader }),
         })
     }
@@ -72,7 +72,7 @@ impl Found {
     pub async fn locked(tx: &mut Tx, actor: &Actor, thing: &Thing) -> Result<Found> {
         match thing.kind {
             ThingKind::Queue | ThingKind::Round => {
-                tx.lock(Lock::Worklist(thing.id.parse().unwrap_or(0))).await?
+                tx.lock(Lock::Worklist(WorklistId(thing.id.parse().unwrap_or(0)))).await?
             }
             ThingKind::Rubric => tx.lock(Lock::Rubrics).await?,
             ThingKind::Run | ThingKind::Suite => {
@@ -103,7 +103,8 @@ impl Found {
         match self {
             Found::Worklist(list) => list.id.to_string(),
             Found::Rubric(newest) => newest.rubric_id.to_string(),
-            Found::Run { id, .. } | Found::Grader { id, .. } => id.to_string(),
+            Found::Run { id, .. } => id.to_string(),
+            Found::Grader { id, .. } => id.to_string(),
             Found::Suite(name) => name.clone(),
             Found::Case(case) => case.id.to_string(),
         }

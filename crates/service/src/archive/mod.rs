@@ -8,8 +8,8 @@ mod renaming;
 use std::collections::HashSet;
 
 use stepmark_model::{
-    Act, Edit, Error, Keyed, Losses, Phrase, Removal, Result, Role, Stake, Thing, ThingKind, Verb,
-    WorklistKind, phrase,
+    Act, Edit, Error, Keyed, Losses, Phrase, Removal, Result, Role, RubricId, RunId, Stake, Thing, ThingKind,
+    TrajectoryId, Verb, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, Tx};
 
@@ -48,10 +48,10 @@ impl Outlook {
         Outlook { refusal: Some(why), ..Outlook::default() }
     }
 
-    async fn new(conn: &mut Conn, losses: Losses, at_stake: &[i64]) -> Result<Outlook> {
+    async fn new(conn: &mut Conn, losses: Losses, at_stake: &[TrajectoryId]) -> Result<Outlook> {
         let stakes = conn.stakes(at_stake).await?;
         // Not how many of each run, which changes for as long as people are reviewing.
-        let runs: Vec<i64> = stakes.iter().map(|stake| stake.run_id).collect();
+        let runs: Vec<RunId> = stakes.iter().map(|stake| stake.run_id).collect();
         Ok(Outlook { refusal: None, fingerprint: fingerprint(&(&losses, runs))?, losses, stakes })
     }
 
@@ -70,7 +70,7 @@ impl Outlook {
 }
 
 /// A review needs a rubric to start from.
-async fn refusal_for_last_rubric(conn: &mut Conn, rubric: i64) -> Result<Option<Outlook>> {
+async fn refusal_for_last_rubric(conn: &mut Conn, rubric: RubricId) -> Result<Option<Outlook>> {
     let archived = conn.archived_keys(ThingKind::Rubric).await?;
     let versions = conn.rubric_versions().await?;
     let has_other = versions

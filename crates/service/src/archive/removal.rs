@@ -1,6 +1,6 @@
 //! Deleting a run, or what has grown old. People's work is never deleted unless it is named.
 
-use stepmark_model::{Error, Removal, Removed, Result, Role, phrase};
+use stepmark_model::{Error, Removal, Removed, Result, Role, TrajectoryId, phrase};
 use stepmark_store::{Conn, Lock, Removable, now};
 
 use crate::{Actor, Service, fingerprint};
@@ -32,7 +32,7 @@ pub(crate) async fn plan(conn: &mut Conn, removal: &Removal) -> Result<Plan> {
     }
     let (going, kept): (Vec<_>, Vec<_>) =
         matching.into_iter().partition(|each| !each.worked_on || including.contains(&each.id));
-    let ids: Vec<i64> = going.iter().map(|each| each.id).collect();
+    let ids: Vec<TrajectoryId> = going.iter().map(|each| each.id).collect();
     let losses = conn.lost_with(&ids).await?;
     let preview = Removed {
         deleted: going.len() as i64,

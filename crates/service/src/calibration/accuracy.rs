@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use stepmark_analysis::accuracy::{Accuracy, Check, check};
 use stepmark_analysis::verdict::Rubrics;
-use stepmark_model::{Error, Hidden, Listed, Result, Review, Role, RubricVersion, WorklistKind, phrase};
+use stepmark_model::{
+    Error, Hidden, Listed, Result, Review, Role, RubricVersion, TrajectoryId, UserId, WorklistId,
+    WorklistKind, phrase,
+};
 use stepmark_store::{Lock, ReviewScope};
 
 use crate::{Actor, NewWorklist, Service};
@@ -18,7 +21,7 @@ pub struct GoldReview {
 
 pub struct ReviewerRecord {
     pub name: String,
-    pub id: i64,
+    pub id: UserId,
     pub accuracy: Accuracy,
     /// The oldest first.
     pub reviews: Vec<GoldReview>,
@@ -34,7 +37,7 @@ pub struct GoldReport {
 
 impl Service {
     /// The practice that the actor has open or could begin, on the newest version of a rubric that has gold for them.
-    pub async fn practice(&self, actor: &Actor) -> Result<i64> {
+    pub async fn practice(&self, actor: &Actor) -> Result<WorklistId> {
         let user = actor.person()?.id;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
@@ -85,7 +88,7 @@ impl Service {
         attempts.sort_by_key(|review| review.id);
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let mut keys = BTreeMap::new();
-        let mut reviewers: BTreeMap<(String, i64), Vec<GoldReview>> = BTreeMap::new();
+        let mut reviewers: BTreeMap<(String, UserId), Vec<GoldReview>> = BTreeMap::new();
         for attempt in attempts {
             let Review { key, reviewer, reviewer_id, submitted_at, .. } = &attempt;
             let ids = [key.trajectory];
@@ -112,13 +115,13 @@ impl Service {
                 reviewers.entry((reviewer.clone(), *reviewer_id)).or_default().push(review);
             }
         }
-        let record = |((name, id), reviews): ((String, i64), Vec<GoldReview>)| ReviewerRecord {
+        let record = |((name, id), reviews): ((String, UserId), Vec<GoldReview>)| ReviewerRecord {
             accuracy: Accuracy::of(&reviews.iter().map(|review| &review.check).collect::<Vec<_>>()),
             name,
             id,
             reviews,
         };
-        let unseen: std::collections::HashSet<i64> =
+        let unseen: std::collections::HashSet<TrajectoryId> =
             conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.trajectory).collect();
         Ok(GoldReport {
             gold: conn.gold_count().await?,

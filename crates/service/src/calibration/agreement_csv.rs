@@ -2,7 +2,7 @@
 
 use stepmark_analysis::calibration::{Measure, StepAgreement};
 use stepmark_analysis::estimate::Interval;
-use stepmark_model::{Keyed, Result};
+use stepmark_model::{Keyed, Result, WorklistId};
 
 use super::results::RoundResults;
 use crate::exports::csv_file;
@@ -33,7 +33,7 @@ struct Figure {
 
 impl Service {
     /// The figures of a round, or of a queue's overlapping reviews, as a CSV file.
-    pub async fn agreement_csv(&self, actor: &Actor, worklist: i64) -> Result<Vec<u8>> {
+    pub async fn agreement_csv(&self, actor: &Actor, worklist: WorklistId) -> Result<Vec<u8>> {
         let results = self.round_results(actor, worklist).await?;
         let mut rows = vec![COLUMNS.map(String::from).to_vec()];
         rows.extend(figures(&results).into_iter().map(|figure| row(&results, figure)));

@@ -3,7 +3,8 @@
 use stepmark_analysis::calibration::Rated;
 use stepmark_analysis::verdict::{self, Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    Adjudication, Edit, Error, Result, ReviewKey, ReviewState, Role, RubricVersion, phrase,
+    Adjudication, Edit, Error, Result, ReviewKey, ReviewState, Role, RubricVersion, TrajectoryId, WorklistId,
+    phrase,
 };
 use stepmark_store::{Lock, ReviewScope};
 
@@ -16,13 +17,13 @@ use crate::{Actor, Discussed, Service};
 pub struct Disagreement {
     pub rubric: RubricVersion,
     /// The queue or round that it arose in, if any.
-    pub worklist: Option<i64>,
+    pub worklist: Option<WorklistId>,
     pub discussed: Discussed,
 }
 
 impl Service {
     /// Whether it passed comes first. Empty for anyone but a lead to whom its reviews are open.
-    pub async fn disagreements(&self, actor: &Actor, trajectory: i64) -> Result<Vec<Disagreement>> {
+    pub async fn disagreements(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<Disagreement>> {
         let (record, listed) = (self.record(actor, trajectory).await?, self.listed(actor, trajectory).await?);
         let mut conn = self.store.read().await?;
         if !actor.has(Role::Lead) || conn.is_blind_to(actor.viewer()?, trajectory).await? {

@@ -1,6 +1,6 @@
 //! A lead walks through disagreements, and everyone's browser follows.
 
-use stepmark_model::{Discussion, Error, Result, Role, Topic};
+use stepmark_model::{Discussion, Error, Result, Role, Topic, WorklistId};
 
 use crate::{Actor, Service};
 
@@ -17,12 +17,17 @@ impl Service {
         Ok(all)
     }
 
-    pub async fn discussion(&self, actor: &Actor, worklist: i64) -> Result<Option<Discussion>> {
+    pub async fn discussion(&self, actor: &Actor, worklist: WorklistId) -> Result<Option<Discussion>> {
         Ok(self.discussions(actor).await?.into_iter().find(|each| each.worklist == worklist))
     }
 
     /// Starts or moves the discussion, or with no topic ends it.
-    pub async fn lead_discussion(&self, actor: &Actor, worklist: i64, to: Option<Topic>) -> Result<()> {
+    pub async fn lead_discussion(
+        &self,
+        actor: &Actor,
+        worklist: WorklistId,
+        to: Option<Topic>,
+    ) -> Result<()> {
         actor.require(Role::Lead)?;
         let results = self.round_results(actor, worklist).await?;
         let mut tx = self.store.write().await?;

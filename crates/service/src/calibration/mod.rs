@@ -17,7 +17,8 @@ use std::collections::HashSet;
 use stepmark_analysis::calibration::{Change, Traits, changes, varied};
 use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{
-    Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, WorklistKind, phrase,
+    Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, TrajectoryId,
+    WorklistId, WorklistKind, phrase,
 };
 use stepmark_store::{JobKind, Lock, Priority};
 
@@ -54,12 +55,17 @@ fn next_name(name: &str) -> String {
 
 impl Service {
     /// A varied sample of the unreviewed trajectories that match.
-    pub async fn suggest_round(&self, actor: &Actor, filter: &Filter, size: usize) -> Result<Vec<i64>> {
+    pub async fn suggest_round(
+        &self,
+        actor: &Actor,
+        filter: &Filter,
+        size: usize,
+    ) -> Result<Vec<TrajectoryId>> {
         self.suggest(actor, std::slice::from_ref(filter), &[], size).await
     }
 
     /// How many different tasks these trajectories are of.
-    pub async fn count_tasks(&self, actor: &Actor, trajectories: &[i64]) -> Result<usize> {
+    pub async fn count_tasks(&self, actor: &Actor, trajectories: &[TrajectoryId]) -> Result<usize> {
         actor.require(Role::Lead)?;
         let unit_of = units(&self.store.read().await?.listed(actor.viewer()?, trajectories).await?);
         Ok(trajectories.iter().map(|&id| unit_of(id)).collect::<HashSet<_>>().len())
@@ -70,9 +76,9 @@ impl Service {
         &self,
         actor: &Actor,
         filters: &[Filter],
-        earlier: &[i64],
+        earlier: &[TrajectoryId],
         size: usize,
-    ) -> Result<Vec<i64>> {
+    ) -> Result<Vec<TrajectoryId>> {
         actor.require(Role::Lead)?;
         if !(1..=MAX_SUGGESTED).contains(&size) {
             return Err(Error::invalid(phrase!(
@@ -88,7 +94,7 @@ impl Service {
                 self.matching_ids(actor, &fresh).await?.into_iter().filter(|id| !earlier.contains(id)),
             );
         }
-        ids.sort_by_cached_key(|&id| seeded_fraction("pool", 0, id).to_bits());
+        ids.sort_by_cached_key(|&id| seeded_fraction("pool", 0, id.0).to_bits());
         ids.truncate(POOL);
         let mut conn = self.store.read().await?;
         let listed = conn.listed(actor.viewer()?, &[&ids, earlier].concat()).await?;
@@ -113,7 +119,7 @@ impl Service {
     }
 
     /// Opens everyone's answers. Reviews not submitted by now stay out of the round.
-    pub async fn reveal(&self, actor: &Actor, round: i64) -> Result<()> {
+    pub async fn reveal(&self, actor: &Actor, round: WorklistId) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(round)).await?;
@@ -129,7 +135,7 @@ impl Service {
         }
         tx.reveal(round).await?;
         // Its reviews now count in their trajectories' verdicts.
-        tx.enqueue(JobKind::Balance, round, Priority::Awaited, &()).await?;
+        tx.enqueue(JobKind::Balance, round.0, Priority::Awaited, &()).await?;
         tx.audit(actor.name(), "reveal", &worklist.name).await?;
         self.commit_and_finish_jobs(tx).await
     }
@@ -138,7 +144,7 @@ impl Service {
     pub async fn repair(
         &self,
         actor: &Actor,
-        worklist: i64,
+        worklist: WorklistId,
         criterion: &str,
         level: &str,
         repair: Repair,
@@ -178,7 +184,11 @@ impl Service {
     }
 
     /// The newest version of a queue's or round's rubric, and how it differs from the one used there.
-    pub async fn next_rubric(&self, actor: &Actor, worklist: i64) -> Result<(RubricVersion, Vec<Change>)> {
+    pub async fn next_rubric(
+        &self,
+        actor: &Actor,
+        worklist: WorklistId,
+    ) -> Result<(RubricVersion, Vec<Change>)> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let used = conn.worklist(worklist).await?.rubric_version;
@@ -189,7 +199,7 @@ impl Service {
 
     /// Starts the round that verifies this one: the same people and size, fresh trajectories and the newest rubric.
     /// If there is one already, gives that.
-    pub async fn next_round(&self, actor: &Actor, round: i64) -> Result<i64> {
+    pub async fn next_round(&self, actor: &Actor, round: WorklistId) -> Result<WorklistId> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let all = conn.worklists().await?;
@@ -204,7 +214,7 @@ impl Service {
         for list in all.iter().filter(|list| list.kind == WorklistKind::Round) {
             earlier.extend(conn.items(list.id).await?.iter().map(|item| item.trajectory));
         }
-        let own: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
+        let own: Vec<TrajectoryId> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
         let runs: HashSet<String> =
             conn.listed(Viewer::SYSTEM, &own).await?.into_iter().map(|row| row.run).collect();
         let people = conn
@@ -245,14 +255,15 @@ impl Service {
     }
 
     /// The revealed rounds that lead up to this one and follow from it, in order.
-    pub async fn series(&self, actor: &Actor, round: i64) -> Result<Vec<Stage>> {
+    pub async fn series(&self, actor: &Actor, round: WorklistId) -> Result<Vec<Stage>> {
         actor.require(Role::Reviewer)?;
         let all = self.store.read().await?.worklists().await?;
-        let find = |id: i64| all.iter().find(|list| list.id == id);
+        let find = |id: WorklistId| all.iter().find(|list| list.id == id);
         let first = std::iter::successors(find(round), |list| find(list.follows?)).last();
         let rounds =
             std::iter::successors(first, |last| all.iter().rfind(|list| list.follows == Some(last.id)));
-        let ids: Vec<i64> = rounds.filter(|list| list.revealed_at.is_some()).map(|list| list.id).collect();
+        let ids: Vec<WorklistId> =
+            rounds.filter(|list| list.revealed_at.is_some()).map(|list| list.id).collect();
         let mut stages: Vec<Stage> = Vec::new();
         for id in ids {
             let results = self.round_results(actor, id).await?;

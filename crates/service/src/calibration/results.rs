@@ -11,7 +11,7 @@ use stepmark_analysis::calibration::{
 use stepmark_analysis::verdict::{self, Rubrics};
 use stepmark_model::{
     Answer, AnswerState, Checkpoint, Criterion, Decision, Error, Listed, Result, Review, ReviewState, Role,
-    RubricVersion, Scale, SpanKind, Topic, Worklist, WorklistKind, phrase,
+    RubricVersion, Scale, SpanKind, Topic, TrajectoryId, Worklist, WorklistId, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -34,7 +34,7 @@ pub struct RoundResults {
     pub withheld: usize,
     /// The rubric's, and the tasks' checkpoints.
     criteria: Vec<Criterion>,
-    listed: HashMap<i64, Listed>,
+    listed: HashMap<TrajectoryId, Listed>,
     decisions: Vec<Decision>,
 }
 
@@ -141,7 +141,7 @@ async fn disputed_by_other_reviews(
         return Ok(Vec::new());
     };
     let mut all = Vec::new();
-    let disputed: BTreeSet<i64> =
+    let disputed: BTreeSet<TrajectoryId> =
         listed.iter().filter(|row| row.review == ReviewState::Disputed).map(|row| row.id).collect();
     for item in items
         .iter()
@@ -173,7 +173,7 @@ async fn disputed_by_other_reviews(
 }
 
 impl Service {
-    pub async fn round_results(&self, actor: &Actor, round: i64) -> Result<RoundResults> {
+    pub async fn round_results(&self, actor: &Actor, round: WorklistId) -> Result<RoundResults> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let worklist = conn.worklist(round).await?;
@@ -186,7 +186,7 @@ impl Service {
         let rubric = conn.rubric_version(worklist.rubric_version).await?;
         let mut reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Worklist(round)).await?;
         reviews.iter_mut().for_each(|review| add_implied_answers(&rubric.rubric, review));
-        let ids: Vec<i64> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
+        let ids: Vec<TrajectoryId> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
         let listed = conn.listed(actor.viewer()?, &ids).await?;
         let blind = conn.blind_to(actor.viewer()?).await?;
         // Only where there is an answer to keep back. A count that rose with each item handed out would give gold away.

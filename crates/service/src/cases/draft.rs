@@ -6,7 +6,7 @@ use stepmark_analysis::code_graders::final_answer;
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
     CaseKind, CaseText, CriterionRole, Error, Lang, LevelRole, Outcome, Result, Risk, Role, SpanKind, Story,
-    TaskKey, TriedTask, folded, opening, phrase, plain_text,
+    TaskKey, TrajectoryId, TriedTask, folded, opening, phrase, plain_text,
 };
 use stepmark_store::ReviewScope;
 
@@ -33,7 +33,7 @@ fn user_messages(story: &Story) -> String {
 
 impl Service {
     /// Its text is redacted.
-    pub async fn case_draft(&self, actor: &Actor, trajectory: i64) -> Result<CaseDraft> {
+    pub async fn case_draft(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<CaseDraft> {
         actor.require(Role::Lead)?;
         let (record, listed) = (self.record(actor, trajectory).await?, self.listed(actor, trajectory).await?);
         let mut conn = self.store.read().await?;

@@ -9,8 +9,8 @@ use stepmark_analysis::cases::{conditions, first_state, near_duplicates, states}
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_analysis::report::TaskHistory;
 use stepmark_model::{
-    Case, CaseCondition, CaseFilter, CaseKind, CaseState, CaseText, Edit, Error, Keyed, Lang, Outcome,
-    Phrase, Result, Role, TaskKey, TriedTask, folded, phrase,
+    Case, CaseCondition, CaseFilter, CaseId, CaseKind, CaseState, CaseText, Edit, Error, Keyed, Lang,
+    Outcome, Phrase, Result, Role, TaskKey, TrajectoryId, TriedTask, folded, phrase,
 };
 use stepmark_store::{Lock, Tx};
 
@@ -76,7 +76,7 @@ fn matches(filter: &CaseFilter, case: &Case, state: CaseState) -> bool {
 }
 
 /// The case as it is under the suites' lock. It may have followed its task since it was last read.
-async fn lock_case(tx: &mut Tx, actor: &Actor, id: i64) -> Result<Case> {
+async fn lock_case(tx: &mut Tx, actor: &Actor, id: CaseId) -> Result<Case> {
     tx.lock(Lock::Suites).await?;
     tx.case_versions(actor.viewer()?, id).await?.into_iter().next().ok_or_else(Error::not_found)
 }
@@ -107,7 +107,7 @@ impl Service {
         Ok(near_duplicates(task, text, all.iter()).into_iter().cloned().collect())
     }
 
-    pub async fn case(&self, actor: &Actor, id: i64) -> Result<CaseDetail> {
+    pub async fn case(&self, actor: &Actor, id: CaseId) -> Result<CaseDetail> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let versions = conn.case_versions(actor.viewer()?, id).await?;
@@ -123,7 +123,7 @@ impl Service {
         Ok(CaseDetail { versions, state, runs, conditions, near_duplicates })
     }
 
-    async fn newest_version(&self, actor: &Actor, id: i64) -> Result<Case> {
+    async fn newest_version(&self, actor: &Actor, id: CaseId) -> Result<Case> {
         let versions = self.store.read().await?.case_versions(actor.viewer()?, id).await?;
         versions.into_iter().next().ok_or_else(Error::not_found)
     }
@@ -174,10 +174,10 @@ impl Service {
     pub async fn create_case(
         &self,
         actor: &Actor,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         case_id: Option<&str>,
         text: Option<CaseText>,
-    ) -> Result<i64> {
+    ) -> Result<CaseId> {
         let mut draft = self.case_draft(actor, trajectory).await?;
         let (case_id, text) =
             (clean_name(case_id.unwrap_or(&draft.case_id))?, tidy(text.unwrap_or(draft.text))?);
@@ -195,7 +195,7 @@ impl Service {
     }
 
     /// Makes a new version, if anything differs.
-    pub async fn edit_case(&self, actor: &Actor, id: i64, edit: impl Into<Edit<CaseText>>) -> Result<()> {
+    pub async fn edit_case(&self, actor: &Actor, id: CaseId, edit: impl Into<Edit<CaseText>>) -> Result<()> {
         actor.require(Role::Lead)?;
         let Edit { seen, wanted } = edit.into();
         let edit = Edit { seen, wanted: tidy(wanted)? };
@@ -219,7 +219,7 @@ impl Service {
     }
 
     /// Puts a case's task in the regression suite.
-    pub async fn add_to_regression(&self, actor: &Actor, id: i64) -> Result<()> {
+    pub async fn add_to_regression(&self, actor: &Actor, id: CaseId) -> Result<()> {
         actor.require(Role::Lead)?;
         self.require_conditions(&self.newest_version(actor, id).await?, None).await?;
         let mut tx = self.store.write().await?;
@@ -229,7 +229,7 @@ impl Service {
     }
 
     /// Its task stays in the suite if another case holds it there.
-    pub async fn remove_from_regression(&self, actor: &Actor, id: i64) -> Result<()> {
+    pub async fn remove_from_regression(&self, actor: &Actor, id: CaseId) -> Result<()> {
         actor.require(Role::Lead)?;
         self.newest_version(actor, id).await?;
         let mut tx = self.store.write().await?;

@@ -1,7 +1,8 @@
 //! The task that a case points to. It follows that task from suite to suite, and a lead can change it.
 
 use stepmark_model::{
-    Case, Edit, Error, REGRESSION_SUITE, Result, Role, Task, TaskKey, TaskSet, TriedTask, phrase,
+    Case, CaseId, Edit, Error, REGRESSION_SUITE, Result, Role, RunId, Task, TaskKey, TaskSet, TrajectoryId,
+    TriedTask, phrase,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
@@ -25,7 +26,7 @@ async fn update_regression_suite(tx: &mut Tx, actor: &Actor, key: &TaskKey) -> R
 }
 
 /// The trials that this case may be keeping from a release.
-pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Vec<i64>> {
+pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Vec<TrajectoryId>> {
     if case.regression { conn.trials_of_task(&case.points_to).await } else { Ok(Vec::new()) }
 }
 
@@ -87,13 +88,13 @@ async fn follow(tx: &mut Tx, actor: &Actor, case: &Case, task: &TriedTask) -> Re
     point(tx, actor, case, task).await
 }
 
-async fn tried(conn: &mut Conn, run: Option<i64>) -> Result<TaskSet> {
+async fn tried(conn: &mut Conn, run: Option<RunId>) -> Result<TaskSet> {
     Ok(conn.tried_tasks(run).await?.iter().map(|(_, task)| task).collect())
 }
 
 /// A case goes with the run that it was made of, or with the last run of its task. So does a mastered task.
 /// The caller holds the suites' lock.
-pub(crate) async fn move_run(tx: &mut Tx, actor: &Actor, run: i64, suite: &str) -> Result<()> {
+pub(crate) async fn move_run(tx: &mut Tx, actor: &Actor, run: RunId, suite: &str) -> Result<()> {
     let before = tried(tx, Some(run)).await?;
     tx.move_run_to_suite(run, suite).await?;
     let (after, of_all_runs) = (tried(tx, Some(run)).await?, tried(tx, None).await?);
@@ -162,7 +163,7 @@ pub(crate) async fn unmatched_cases(conn: &mut Conn, actor: &Actor) -> Result<Ve
 
 impl Service {
     /// The task must be one that a run has tried or a suite lists.
-    pub async fn point_case(&self, actor: &Actor, id: i64, edit: impl Into<Edit<TaskKey>>) -> Result<()> {
+    pub async fn point_case(&self, actor: &Actor, id: CaseId, edit: impl Into<Edit<TaskKey>>) -> Result<()> {
         actor.require(Role::Lead)?;
         let Edit { seen, wanted } = edit.into();
         let wanted = TaskKey {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use stepmark_analysis::calibration::rated_items;
 use stepmark_analysis::verdict::{Verdict, mean, opinion};
 use stepmark_model::{
-    AnswerState, Case, CaseState, CaseText, CriterionRole, Keyed, Review, Story, Task, TaskKey, paths,
-    plain_text, step_path,
+    AnswerState, Case, CaseState, CaseText, CriterionRole, Keyed, Review, RubricVersionId, Story, Task,
+    TaskKey, paths, plain_text, step_path,
 };
 
 use super::rows::{Context, Reviewed, cell};
@@ -47,7 +47,7 @@ pub const CASE_COLUMNS: &[&str] = &[
 
 /// The share of the questions that two or more people answered on which all first agreed.
 fn agreement(reviewed: &Reviewed) -> Option<f64> {
-    let mut by_version: BTreeMap<i64, Vec<Review>> = BTreeMap::new();
+    let mut by_version: BTreeMap<RubricVersionId, Vec<Review>> = BTreeMap::new();
     for review in reviewed.reviews {
         by_version.entry(review.key.rubric_version).or_default().push(review.clone());
     }

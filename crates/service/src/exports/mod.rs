@@ -12,7 +12,8 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use stepmark_analysis::verdict::Rubrics;
 use stepmark_model::{
-    Case, CaseFilter, CaseState, Error, ExportRecord, Filter, Keyed, OwnPattern, Result, Role,
+    Case, CaseFilter, CaseState, Error, ExportId, ExportRecord, Filter, Keyed, OwnPattern, Result, Role,
+    RubricVersionId, TrajectoryId, WorklistId,
 };
 use stepmark_store::{ReviewScope, now};
 
@@ -68,14 +69,14 @@ pub struct Export {
     service: Service,
     viewer: Viewer,
     kind: ExportKind,
-    worklist: Option<i64>,
+    worklist: Option<WorklistId>,
     redactor: Redactor,
     context: Context,
-    trajectories: std::vec::IntoIter<i64>,
+    trajectories: std::vec::IntoIter<TrajectoryId>,
     cases: std::vec::IntoIter<(Case, CaseState)>,
     started: bool,
     record: ExportRecord,
-    rubric_versions: BTreeSet<i64>,
+    rubric_versions: BTreeSet<RubricVersionId>,
     checksum: Sha256,
 }
 
@@ -97,7 +98,7 @@ impl Service {
         let redactor = if redacted { self.redactor(&options.patterns).await? } else { Redactor::default() };
         let (mut ids, mut cases) = (self.matching_ids(actor, filter).await?, Vec::new());
         if kind.is_of_cases() {
-            let matching: HashSet<i64> = ids.drain(..).collect();
+            let matching: HashSet<TrajectoryId> = ids.drain(..).collect();
             cases = self.cases(actor, &options.cases).await?;
             // Of a trajectory that is gone, a case still knows the run and the task.
             let run = match &filter.run {
@@ -170,12 +171,12 @@ impl Service {
     }
 
     /// A page of records, the newest first, from the one with the id `from` back.
-    pub async fn export_records(&self, actor: &Actor, from: Option<i64>) -> Result<Vec<ExportRecord>> {
+    pub async fn export_records(&self, actor: &Actor, from: Option<ExportId>) -> Result<Vec<ExportRecord>> {
         actor.require(Role::Lead)?;
-        self.store.read().await?.exports(from.unwrap_or(i64::MAX), PAGE_SIZE).await
+        self.store.read().await?.exports(from.unwrap_or(ExportId(i64::MAX)), PAGE_SIZE).await
     }
 
-    pub async fn export_record(&self, actor: &Actor, id: i64) -> Result<ExportRecord> {
+    pub async fn export_record(&self, actor: &Actor, id: ExportId) -> Result<ExportRecord> {
         self.export_records(actor, Some(id))
             .await?
             .into_iter()
@@ -216,7 +217,7 @@ impl Export {
             return Ok(Some(line));
         }
         let case = self.cases.next();
-        let ids: Vec<i64> = match &case {
+        let ids: Vec<TrajectoryId> = match &case {
             Some((case, _)) => case.trajectory_id.into_iter().collect(),
             None => self.trajectories.by_ref().take(TRAJECTORIES_PER_CHUNK).collect(),
         };

@@ -6,8 +6,8 @@ use chrono::{DateTime, SecondsFormat};
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_analysis::verdict::{self, Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Decision, Grader, Keyed, Listed, MachineLabel, Question, Review, Scale, Story, Worklist,
-    WorklistKind, step_path,
+    AnswerState, Decision, Grader, GraderId, Keyed, Listed, MachineLabel, Question, Review, RubricVersionId,
+    Scale, Story, Worklist, WorklistId, WorklistKind, step_path,
 };
 
 use super::verdict_columns::VerdictColumn;
@@ -97,14 +97,14 @@ impl Redact for Table {
 /// What every row of an export may need.
 pub struct Context {
     pub rubrics: Rubrics,
-    pub worklists: HashMap<i64, Worklist>,
-    pub graders: HashMap<i64, Grader>,
+    pub worklists: HashMap<WorklistId, Worklist>,
+    pub graders: HashMap<GraderId, Grader>,
     pub criteria: Vec<VerdictColumn>,
     pub site: String,
 }
 
 impl Context {
-    fn is_step(&self, version: i64, criterion: &str) -> bool {
+    fn is_step(&self, version: RubricVersionId, criterion: &str) -> bool {
         self.rubrics
             .version(version)
             .and_then(|version| version.rubric.criterion(criterion))

@@ -1,7 +1,7 @@
 //! A trajectory's whole record as one line of JSON.
 
 use stepmark_analysis::merge::merge;
-use stepmark_model::{Error, ErrorKind, Exported, Listed, Result};
+use stepmark_model::{Error, ErrorKind, Exported, Listed, Result, TrajectoryId};
 use stepmark_store::{Piece, TrajectoryRecord};
 
 use crate::access::{Viewer, still_hidden};
@@ -10,7 +10,7 @@ use crate::{Service, compute};
 
 impl Service {
     /// So that an export is refused at once, and not halfway.
-    pub(super) async fn require_nothing_hidden(&self, viewer: Viewer, ids: &[i64]) -> Result<()> {
+    pub(super) async fn require_nothing_hidden(&self, viewer: Viewer, ids: &[TrajectoryId]) -> Result<()> {
         let mut conn = self.store.read().await?;
         if conn.partly_hidden(viewer).await?.is_empty() {
             return Ok(());
@@ -28,7 +28,7 @@ impl Service {
     pub(super) async fn exported_line(
         &self,
         viewer: Viewer,
-        id: i64,
+        id: TrajectoryId,
         redactor: &Redactor,
     ) -> Result<Vec<u8>> {
         let about = self.store.read().await?.trajectory(id).await;

@@ -1,18 +1,18 @@
 //! The `verdict_…` columns: one for each criterion of each rubric.
 
-use stepmark_model::RubricVersion;
+use stepmark_model::{RubricId, RubricVersion, RubricVersionId};
 
 pub struct VerdictColumn {
     pub name: String,
-    pub rubric_id: i64,
+    pub rubric_id: RubricId,
     /// The newest version that has the key. Verdicts are given in its terms.
-    pub version: i64,
+    pub version: RubricVersionId,
     pub key: String,
 }
 
 /// `versions` come the oldest first. Of rubrics that share a key, the first to be used has the plain
 /// name, and the others add theirs.
-pub fn verdict_columns(versions: &[RubricVersion], by_first_use: &[i64]) -> Vec<VerdictColumn> {
+pub fn verdict_columns(versions: &[RubricVersion], by_first_use: &[RubricId]) -> Vec<VerdictColumn> {
     let mut columns: Vec<VerdictColumn> = Vec::new();
     for RubricVersion { id, rubric_id, rubric, .. } in versions {
         for key in rubric.criteria.iter().map(|criterion| &criterion.key) {

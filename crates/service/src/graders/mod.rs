@@ -13,8 +13,8 @@ use stepmark_analysis::estimate::{CorrectedRate, Interval, corrected_rate};
 use stepmark_analysis::report::{GraderCell, MachineGrader};
 use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Filter, Grader, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role, Scale,
-    Worklist, phrase,
+    AnswerState, Filter, Grader, GraderId, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
+    RubricVersionId, Scale, TrajectoryId, Worklist, phrase,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -45,7 +45,7 @@ struct Judgement {
 }
 
 /// By trajectory.
-type Judged = BTreeMap<i64, Judgement>;
+type Judged = BTreeMap<TrajectoryId, Judgement>;
 
 async fn judged(
     conn: &mut Conn,
@@ -62,7 +62,7 @@ async fn judged(
     labels.retain(|label| outcomes.contains_key(&label.trajectory));
     let rubrics = Rubrics::new(conn.rubric_versions().await?);
     // A plain pass or fail goes before one that is read from a rubric.
-    let mut said: HashMap<i64, bool> = HashMap::new();
+    let mut said: HashMap<TrajectoryId, bool> = HashMap::new();
     for MachineLabel { trajectory, rubric_version, answer, .. } in &labels {
         if let Some(value) =
             answer.answered().filter(|_| answer.question.criterion == OUTCOME && rubric_version.is_none())
@@ -72,7 +72,7 @@ async fn judged(
             said.entry(*trajectory).or_insert(outcome == Outcome::Passed);
         }
     }
-    let pair = |(id, (by_code, by_people)): (i64, (Outcome, Outcome))| {
+    let pair = |(id, (by_code, by_people)): (TrajectoryId, (Outcome, Outcome))| {
         let by_grader = match grader {
             MachineGrader::Code => by_code.passed()?,
             MachineGrader::Imported(_) => *said.get(&id)?,
@@ -88,7 +88,7 @@ pub(crate) async fn members_of(
     actor: &Actor,
     cell: GraderCell,
     run: Option<&str>,
-) -> Result<Vec<i64>> {
+) -> Result<Vec<TrajectoryId>> {
     let (mut judged, _) = judged(conn, actor, cell.grader, run).await?;
     judged.retain(|_, Judgement { by_people, by_grader }| {
         cell.by_grader.fits(Outcome::of(Some(*by_grader))) && cell.by_people.fits(Outcome::of(*by_people))
@@ -101,13 +101,13 @@ async fn on_criteria(
     actor: &Actor,
     labels: &[MachineLabel],
 ) -> Result<Vec<(Phrase, usize, Coefficient)>> {
-    let mut by_trajectory: BTreeMap<i64, Vec<&MachineLabel>> = BTreeMap::new();
+    let mut by_trajectory: BTreeMap<TrajectoryId, Vec<&MachineLabel>> = BTreeMap::new();
     for label in labels.iter().filter(|label| label.rubric_version.is_some()) {
         by_trajectory.entry(label.trajectory).or_default().push(label);
     }
     let (rubrics, mut pairs) = (
         Rubrics::new(conn.rubric_versions().await?),
-        BTreeMap::<(i64, String), Vec<(String, String)>>::new(),
+        BTreeMap::<(RubricVersionId, String), Vec<(String, String)>>::new(),
     );
     for ids in Vec::from_iter(by_trajectory.keys().copied()).chunks(200) {
         let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(ids)).await?;
@@ -130,7 +130,7 @@ async fn on_criteria(
             }
         }
     }
-    let measure = |((version, key), pairs): ((i64, String), Vec<(String, String)>)| {
+    let measure = |((version, key), pairs): ((RubricVersionId, String), Vec<(String, String)>)| {
         let version = rubrics.version(version)?;
         let criterion = version.rubric.criterion(&key)?;
         let weights = match criterion.scale {
@@ -179,7 +179,7 @@ impl Service {
         let mut reports = Vec::new();
         for (id, grader) in [(MachineGrader::Code, None)].into_iter().chain(imported) {
             let (judged, labels) = judged(&mut conn, actor, id, run).await?;
-            let pairs: BTreeMap<i64, (bool, bool)> = judged
+            let pairs: BTreeMap<TrajectoryId, (bool, bool)> = judged
                 .iter()
                 .filter_map(|(&id, each)| Some((id, (each.by_people?, each.by_grader))))
                 .collect();
@@ -223,11 +223,11 @@ impl Service {
     pub async fn machine_labels(
         &self,
         actor: &Actor,
-        trajectory: i64,
+        trajectory: TrajectoryId,
     ) -> Result<Vec<(Grader, MachineLabel)>> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let graders: HashMap<i64, Grader> = conn.graders().await?.into_iter().collect();
+        let graders: HashMap<GraderId, Grader> = conn.graders().await?.into_iter().collect();
         let labels = conn.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
         Ok(labels
             .into_iter()

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_formats::task_too_long;
-use stepmark_model::{Error, Marks, Problem, ProblemKind, Result, Trajectory, opening, phrase};
+use stepmark_model::{Error, Marks, Problem, ProblemKind, Result, Trajectory, TrajectoryId, opening, phrase};
 use stepmark_store::{Arrival, Channel, Identity, Key, Known, Located, Lock, Piece, Segment, fingerprint};
 
 use super::redaction::Redactor;
@@ -20,7 +20,7 @@ pub(crate) struct Batch(BTreeMap<Identity, (Arrival, Piece)>);
 
 /// What a batch did to one trajectory.
 pub(crate) struct Stored {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub is_new: bool,
     pub new_spans: usize,
     /// Records in the batch, and how many of them were stored already.
@@ -220,7 +220,7 @@ impl Service {
         });
         let mut packed: Vec<Packed> = compute(move || fresh.into_iter().map(Fresh::pack).collect()).await?;
         // Everyone else locks trajectories in id order. New ones get the highest ids.
-        packed.sort_by_key(|each| each.found.map_or(i64::MAX, |found| found.id));
+        packed.sort_by_key(|each| each.found.map_or(TrajectoryId(i64::MAX), |found| found.id));
 
         let mut tx = self.store.write_bulk().await?;
         if packed.iter().any(|each| each.found.is_none_or(|found| found.must_move)) {

@@ -7,7 +7,7 @@ use serde_json::Value;
 use stepmark_formats::Found;
 use stepmark_formats::otlp_http::{self, Encoding};
 use stepmark_model::{
-    Error, ErrorKind, Head, Phrase, Problem, ProblemKind, Result, Score, Trajectory, phrase,
+    Error, ErrorKind, Head, Phrase, Problem, ProblemKind, Result, Score, Trajectory, TrajectoryId, phrase,
 };
 use stepmark_store::Channel;
 
@@ -21,7 +21,7 @@ const DEFAULT_RUN: &str = "live";
 /// What a request did. By the time that it is returned, it is committed.
 #[derive(Debug, Default)]
 pub struct Received {
-    pub trajectories: Vec<i64>,
+    pub trajectories: Vec<TrajectoryId>,
     pub new_spans: u64,
     /// Records that were stored already.
     pub duplicates: i64,
@@ -102,7 +102,7 @@ impl Service {
     }
 
     /// Returns the trajectory's id.
-    pub async fn receive_feedback(&self, actor: &Actor, feedback: Feedback) -> Result<i64> {
+    pub async fn receive_feedback(&self, actor: &Actor, feedback: Feedback) -> Result<TrajectoryId> {
         actor.require_importer()?;
         let Feedback { trace_id, run, span_id, name, value, comment } = feedback;
         if trace_id.is_empty()

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepmark_model::{LostRecords, Problem, ProblemKind, Result, Role};
+use stepmark_model::{ImportId, LostRecords, Problem, ProblemKind, Result, Role};
 use stepmark_store::LossyFile;
 
 use crate::{Actor, Service};
@@ -55,7 +55,7 @@ impl Service {
 
     pub(super) async fn end_files(
         &self,
-        import: i64,
+        import: ImportId,
         files: &[FileRead],
         problems: &[Problem],
     ) -> Result<()> {

@@ -16,7 +16,8 @@ use std::sync::Arc;
 
 use stepmark_formats::Input;
 use stepmark_model::{
-    Error, Finding, ImportReport, OwnPattern, Problem, ProblemKind, Repetition, Result, Role, phrase,
+    Error, Finding, ImportId, ImportReport, OwnPattern, Problem, ProblemKind, Repetition, Result, Role,
+    TrajectoryId, phrase,
 };
 use stepmark_store::{Holding, Import, JobScope};
 use tokio::sync::mpsc;
@@ -65,7 +66,7 @@ impl Service {
     pub(crate) async fn read_and_store(
         &self,
         actor: &Actor,
-        id: i64,
+        id: ImportId,
         inputs: Vec<Input>,
         options: ImportOptions,
         redactor: Redactor,
@@ -77,7 +78,7 @@ impl Service {
         let progress = watch.clone();
         let reading =
             tokio::task::spawn_blocking(move || reader.read(inputs, &|bytes| progress.note_read(bytes)));
-        let mut received: BTreeMap<i64, i64> = BTreeMap::new();
+        let mut received: BTreeMap<TrajectoryId, i64> = BTreeMap::new();
         let (mut new_trajectories, mut new_spans, mut problems) = (0, 0, Vec::new());
         while let Some((batch, feeds)) = incoming.recv().await {
             watch.may_go_on()?;
@@ -131,10 +132,10 @@ impl Service {
     async fn count_received(
         &self,
         report: &mut ImportReport,
-        received: &BTreeMap<i64, i64>,
+        received: &BTreeMap<TrajectoryId, i64>,
         redacts: bool,
     ) -> Result<Vec<Finding>> {
-        let ids: Vec<i64> = received.keys().copied().collect();
+        let ids: Vec<TrajectoryId> = received.keys().copied().collect();
         let (mut found, mut runs, mut in_clear) = (Vec::new(), BTreeSet::new(), 0);
         for ids in ids.chunks(200) {
             let mut tx = self.store.write_bulk().await?;
@@ -167,7 +168,7 @@ impl Service {
     async fn add_stored_problems(
         &self,
         report: &mut ImportReport,
-        ids: &[i64],
+        ids: &[TrajectoryId],
         mut found: Vec<Finding>,
     ) -> Result<()> {
         let mut conn = self.store.read().await?;
@@ -182,7 +183,7 @@ impl Service {
         Ok(())
     }
 
-    pub async fn past_import(&self, actor: &Actor, id: i64) -> Result<Import> {
+    pub async fn past_import(&self, actor: &Actor, id: ImportId) -> Result<Import> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let (mut import, hidden) = (conn.import(id).await?, conn.partly_hidden(actor.viewer()?).await?);

@@ -1,6 +1,6 @@
 //! The job that puts trajectories in a queue or round, a few at a time so that people's saves get their turn.
 
-use stepmark_model::{Result, Worklist, WorklistKind};
+use stepmark_model::{Result, Worklist, WorklistId, WorklistKind};
 use stepmark_store::{Lock, Tx};
 
 use super::lease::Lease;
@@ -43,7 +43,7 @@ impl Service {
     pub(super) async fn add_items(
         &self,
         lease: &Lease,
-        id: i64,
+        id: WorklistId,
         NewItems { items, assignee }: NewItems,
     ) -> Result<()> {
         lease.set_total(items.len());

@@ -1,6 +1,6 @@
 //! The job that brings each item of a queue or round in line with its settings, a few at a time.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, WorklistId};
 use stepmark_store::Lock;
 
 use super::lease::Lease;
@@ -10,7 +10,7 @@ use crate::review::balance_item;
 const ITEMS_AT_ONCE: usize = 30;
 
 impl Service {
-    pub(super) async fn balance(&self, lease: &Lease, id: i64) -> Result<()> {
+    pub(super) async fn balance(&self, lease: &Lease, id: WorklistId) -> Result<()> {
         let trajectories = self.store.read().await?.item_trajectories(id).await?;
         lease.set_total(trajectories.len());
         for trajectories in trajectories.chunks(ITEMS_AT_ONCE) {

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use futures_util::future::BoxFuture;
 use stepmark_analysis::sampling::draw;
-use stepmark_model::{Result, Worklist};
+use stepmark_model::{JobId, Result, TrajectoryId, Worklist, WorklistId};
 use stepmark_store::{Job, JobKind, JobScope, Priority, now};
 
 use crate::queues::{DrawFrom, NewItem, NewItems, QUIET_MS, locked_queue};
@@ -28,7 +28,7 @@ impl Service {
             if being_drawn.contains(&queue.id) {
                 tx.retry_failed_draw(queue.id).await?;
             } else {
-                tx.enqueue(JobKind::Draw, queue.id, Priority::Arrival, &DrawFrom::Arrivals).await?;
+                tx.enqueue(JobKind::Draw, queue.id.0, Priority::Arrival, &DrawFrom::Arrivals).await?;
             }
         }
         let batch = tx.batch();
@@ -38,7 +38,7 @@ impl Service {
     /// Fills every queue that keeps filling, now.
     pub async fn fill_queues(&self) -> Result<()> {
         match self.ask_for_draws().await? {
-            Some(batch) => self.finish_jobs_up_to(&JobScope::Batch(batch), i64::MAX).await,
+            Some(batch) => self.finish_jobs_up_to(&JobScope::Batch(batch), JobId(i64::MAX)).await,
             None => Ok(()),
         }
     }
@@ -49,7 +49,7 @@ impl Service {
     }
 
     async fn draw_and_enqueue(&self, job: &Job, from: DrawFrom) -> Result<()> {
-        let id = job.subject;
+        let id = WorklistId(job.subject);
         let Worklist { draw: Some(how), closed_at: None, .. } = self.store.read().await?.worklist(id).await?
         else {
             return Ok(());
@@ -58,7 +58,7 @@ impl Service {
         if from == DrawFrom::Arrivals {
             arrivals = self.store.read().await?.undrawn(id, now() - QUIET_MS).await?;
             if !arrivals.is_empty() {
-                let matching: HashSet<i64> =
+                let matching: HashSet<TrajectoryId> =
                     self.matching_ids(&Actor::Operator, &how.filter).await?.into_iter().collect();
                 arrivals.retain(|(id, _)| matching.contains(id));
             }
@@ -83,7 +83,7 @@ impl Service {
         // Reviewers may start before the last has entered.
         items.sort_by(|a, b| a.place.total_cmp(&b.place));
         tx.join_batch(job.batch);
-        tx.enqueue(JobKind::AddItems, id, Priority::Awaited, &NewItems { items, assignee: None }).await?;
+        tx.enqueue(JobKind::AddItems, id.0, Priority::Awaited, &NewItems { items, assignee: None }).await?;
         tx.commit().await
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use stepmark_formats::Input;
-use stepmark_model::{Error, ImportReport, Result};
+use stepmark_model::{Error, ImportId, ImportReport, Result};
 
 use super::lease::Lease;
 use crate::imports::{ImportOptions, ImportWatch};
@@ -18,7 +18,7 @@ impl Service {
         inputs: Vec<Input>,
         options: ImportOptions,
         progress: impl Fn(u64) + Send + Sync + 'static,
-    ) -> Result<(i64, ImportReport)> {
+    ) -> Result<(ImportId, ImportReport)> {
         options.check(actor)?;
         let job = self.clone().import_as_job(actor.clone(), inputs, options, progress);
         tokio::spawn(job).await.map_err(Error::internal)?
@@ -30,7 +30,7 @@ impl Service {
         inputs: Vec<Input>,
         options: ImportOptions,
         progress: impl Fn(u64) + Send + Sync + 'static,
-    ) -> Result<(i64, ImportReport)> {
+    ) -> Result<(ImportId, ImportReport)> {
         let redactor = if options.redact || !options.patterns.is_empty() {
             self.redactor(&options.patterns).await?
         } else {
@@ -47,8 +47,8 @@ impl Service {
         let (service, watch) = (self.clone(), Arc::new(Watch { lease: lease.clone(), progress }));
         let work = async move { service.read_and_store(&actor, id, inputs, options, redactor, watch).await };
         match self.under_lease(&lease, &job, work).await {
-            Ok(report) => self.note_finished(&lease, id).await.map(|()| (id, report)),
-            Err(error) => self.note_failure(&lease, id, &error).await.and(Err(error)),
+            Ok(report) => self.note_finished(&lease, id.0).await.map(|()| (id, report)),
+            Err(error) => self.note_failure(&lease, id.0, &error).await.and(Err(error)),
         }
     }
 }

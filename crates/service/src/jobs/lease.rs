@@ -75,7 +75,7 @@ impl Service {
         first: &Job,
         work: impl Future<Output = Result<T>> + Send + 'static,
     ) -> Result<T> {
-        let span = tracing::info_span!("job", id = first.id, kind = ?first.kind, attempt = first.attempts);
+        let span = tracing::info_span!("job", id = first.id.0, kind = ?first.kind, attempt = first.attempts);
         self.leases().push(lease.clone());
         let mut task = tokio::spawn(work.instrument(span));
         let ended = loop {
@@ -83,7 +83,7 @@ impl Service {
                 Ok(ended) => break ended,
                 Err(_) => {
                     if let Err(error) = self.renew(lease).await {
-                        tracing::warn!(%error, job = first.id, "a job's lease was not renewed");
+                        tracing::warn!(%error, job = first.id.0, "a job's lease was not renewed");
                     }
                 }
             }

@@ -14,7 +14,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use stepmark_model::{Error, Filter, Result, phrase};
+use stepmark_model::{Error, Filter, JobId, Result, TrajectoryId, phrase};
 use stepmark_store::{JobScope, Tx};
 use tokio::sync::Notify;
 
@@ -42,15 +42,15 @@ impl Service {
     }
 
     /// For what rests on their screening. It fails if a lead has cancelled that.
-    pub(crate) async fn require_screened(&self, trajectories: &[i64]) -> Result<()> {
+    pub(crate) async fn require_screened(&self, trajectories: &[TrajectoryId]) -> Result<()> {
         for ids in trajectories.chunks(200) {
             self.finish_jobs(JobScope::Trajectories(ids.to_vec())).await?;
         }
         self.refuse_cancelled(trajectories).await
     }
 
-    pub(crate) async fn refuse_cancelled(&self, trajectories: &[i64]) -> Result<()> {
-        let cancelled: HashSet<i64> =
+    pub(crate) async fn refuse_cancelled(&self, trajectories: &[TrajectoryId]) -> Result<()> {
+        let cancelled: HashSet<TrajectoryId> =
             self.store.read().await?.cancelled_trajectories().await?.into_iter().collect();
         let count = trajectories.iter().filter(|id| cancelled.contains(id)).count();
         if count > 0 {
@@ -78,7 +78,7 @@ impl Service {
         tx.commit().await?;
         // So that they are done even if the request is dropped.
         self.jobs.arrived.notify_one();
-        self.finish_jobs_up_to(&JobScope::Batch(batch), i64::MAX).await?;
+        self.finish_jobs_up_to(&JobScope::Batch(batch), JobId(i64::MAX)).await?;
         if self.store.read().await?.has_jobs_on_worklists(batch).await? {
             return Err(Error::invalid(phrase!(
                 "That was saved, but updating the queue or round failed or was cancelled. Retry it under Jobs.",
@@ -89,16 +89,16 @@ impl Service {
     }
 
     /// Those jobs may show that outcomes stored earlier for their runs are wrong, so such corrections are waited for too.
-    async fn finish_jobs_up_to(&self, scope: &JobScope, newest: i64) -> Result<()> {
+    async fn finish_jobs_up_to(&self, scope: &JobScope, newest: JobId) -> Result<()> {
         let runs = self.store.read().await?.runs_with_jobs(scope).await?;
         self.work_through(scope, newest).await?;
         for run in runs {
-            self.work_through(&JobScope::Corrections(run), i64::MAX).await?;
+            self.work_through(&JobScope::Corrections(run), JobId(i64::MAX)).await?;
         }
         Ok(())
     }
 
-    async fn work_through(&self, scope: &JobScope, newest: i64) -> Result<()> {
+    async fn work_through(&self, scope: &JobScope, newest: JobId) -> Result<()> {
         while self.store.read().await?.has_open_jobs(scope, newest).await? {
             if !self.work_once(scope).await? {
                 tokio::time::sleep(WAIT).await;

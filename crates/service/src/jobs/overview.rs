@@ -1,6 +1,8 @@
 //! What leads see of jobs, and retrying or cancelling them.
 
-use stepmark_model::{Listed, Phrase, Progress, Result, Role, Worklist, phrase};
+use stepmark_model::{
+    ImportId, Listed, Phrase, Progress, Result, Role, TrajectoryId, Worklist, WorklistId, phrase,
+};
 use stepmark_store::{Conn, JobGroup, JobKind, JobScope, JobSelection, JobState};
 
 use crate::access::Viewer;
@@ -14,7 +16,7 @@ pub enum JobSubject {
     Trajectory(Box<Listed>),
     Worklist(Box<Worklist>),
     Import {
-        id: i64,
+        id: ImportId,
         name: String,
     },
 }
@@ -52,19 +54,24 @@ async fn subject_of(conn: &mut Conn, viewer: Viewer, group: &JobGroup) -> Result
             .find(|run| run.id == id)
             .map(|run| JobSubject::Run(run.name)));
     }
-    let id = group.subject;
     Ok(match group.kind {
-        JobKind::Index | JobKind::Screen => {
-            conn.listed(viewer, &[id]).await?.pop().map(Box::new).map(JobSubject::Trajectory)
-        }
+        JobKind::Index | JobKind::Screen => conn
+            .listed(viewer, &[TrajectoryId(group.subject)])
+            .await?
+            .pop()
+            .map(Box::new)
+            .map(JobSubject::Trajectory),
         JobKind::Draw | JobKind::AddItems | JobKind::Balance => conn
             .worklists()
             .await?
             .into_iter()
-            .find(|list| list.id == id)
+            .find(|list| list.id == WorklistId(group.subject))
             .map(Box::new)
             .map(JobSubject::Worklist),
-        JobKind::Import => Some(JobSubject::Import { id, name: conn.import(id).await?.name }),
+        JobKind::Import => {
+            let id = ImportId(group.subject);
+            Some(JobSubject::Import { id, name: conn.import(id).await?.name })
+        }
     })
 }
 

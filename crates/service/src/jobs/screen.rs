@@ -9,7 +9,8 @@ use stepmark_analysis::hide::ModelNames;
 use stepmark_analysis::screening::{OutcomeUse, Screened, Screener};
 use stepmark_analysis::search::index_keys;
 use stepmark_model::{
-    ErrorKind, Problem, ProblemKind, Result, Story, SuiteSettings, Task, TaskKey, TriedTask,
+    ErrorKind, Problem, ProblemKind, Result, RunId, Story, SuiteSettings, Task, TaskKey, TrajectoryId,
+    TriedTask,
 };
 use stepmark_store::{Derived, Job, JobKind, TrajectoryRecord};
 
@@ -24,7 +25,7 @@ const MAX_FILTER_VALUE: usize = 200;
 
 /// What a trajectory's outcome by code is worked out by.
 struct Standard {
-    run: i64,
+    run: RunId,
     task: Task,
     settings: SuiteSettings,
     pass_mark: PassMark,
@@ -34,16 +35,16 @@ enum Worked {
     Done(Box<(Fresh, Derived)>),
     /// Its reward shows that this run is not scored from 0 to 1, so what was worked out for the run so far is void.
     OffTheScale {
-        run: i64,
+        run: RunId,
     },
 }
 
 impl Service {
     /// One trajectory's failure is its own: the others are stored all the same.
     pub(super) async fn screen_trajectories(&self, lease: &Lease, jobs: &[Job]) -> Result<()> {
-        let mut kinds: BTreeMap<i64, JobKind> = BTreeMap::new();
+        let mut kinds: BTreeMap<TrajectoryId, JobKind> = BTreeMap::new();
         for job in jobs {
-            let kind = kinds.entry(job.subject).or_insert(job.kind);
+            let kind = kinds.entry(TrajectoryId(job.subject)).or_insert(job.kind);
             if job.kind == JobKind::Index {
                 *kind = JobKind::Index;
             }
@@ -54,7 +55,7 @@ impl Service {
             match self.work_on(id, kind, screener.clone()).await {
                 Ok(Worked::Done(done)) => {
                     let (fresh, derived) = *done;
-                    finished.push(id);
+                    finished.push(id.0);
                     screened.push(fresh);
                     results.push(derived);
                 }
@@ -64,9 +65,9 @@ impl Service {
                     tx.release_jobs(&lease.token).await?;
                     return tx.commit().await;
                 }
-                Err(_) if self.is_deleted(id).await? => finished.push(id),
+                Err(_) if self.is_deleted(id).await? => finished.push(id.0),
                 Err(error) if error.kind == ErrorKind::Unavailable => return Err(error),
-                Err(error) => self.note_failure(lease, id, &error).await?,
+                Err(error) => self.note_failure(lease, id.0, &error).await?,
             }
         }
         let flagged = compare(&screener, &screened, Some(&mut self.store.read().await?)).await?;
@@ -80,7 +81,7 @@ impl Service {
         }
         tx.save_derived(&results).await?;
         let held = tx.finish_jobs(&lease.token, &finished).await?;
-        if results.iter().all(|derived| held.contains(&derived.id)) {
+        if results.iter().all(|derived| held.contains(&derived.id.0)) {
             return tx.commit().await;
         }
         // Another process has taken one over, and what it stores may be newer.
@@ -88,11 +89,11 @@ impl Service {
         self.release(lease).await
     }
 
-    async fn is_deleted(&self, id: i64) -> Result<bool> {
+    async fn is_deleted(&self, id: TrajectoryId) -> Result<bool> {
         Ok(self.store.read().await?.existing_trajectories(&[id]).await?.is_empty())
     }
 
-    async fn work_on(&self, id: i64, kind: JobKind, screener: Arc<Screener>) -> Result<Worked> {
+    async fn work_on(&self, id: TrajectoryId, kind: JobKind, screener: Arc<Screener>) -> Result<Worked> {
         let (about, story, problems) = match self.read_record(Viewer::SYSTEM, id).await {
             Ok(record) => (record.about, record.story, record.problems),
             Err(error) if error.kind == ErrorKind::Invalid => {
@@ -136,7 +137,7 @@ impl Service {
 }
 
 fn derive(
-    id: i64,
+    id: TrajectoryId,
     story: Story,
     problems: Vec<Problem>,
     keys: Option<Vec<String>>,

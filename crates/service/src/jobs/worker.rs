@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use serde::de::DeserializeOwned;
-use stepmark_model::{Error, ErrorKind, Result, phrase};
+use stepmark_model::{Error, ErrorKind, Result, WorklistId, phrase};
 use stepmark_store::{Job, JobKind, JobScope};
 use tokio::time::timeout;
 
@@ -111,15 +111,21 @@ impl Service {
         let worked = match job.kind {
             JobKind::Index | JobKind::Screen => return self.screen_trajectories(&lease, &jobs).await,
             JobKind::Draw => self.draw(job, input_of(job)?).await,
-            JobKind::AddItems => self.add_items(&lease, job.subject, input_of(job)?).await,
-            JobKind::Balance => self.balance(&lease, job.subject).await,
+            JobKind::AddItems => self.add_items(&lease, WorklistId(job.subject), input_of(job)?).await,
+            JobKind::Balance => self.balance(&lease, WorklistId(job.subject)).await,
             JobKind::Import => {
                 return Err(Error::internal("an import was claimed by a process without its files"));
             }
         };
         if let Err(error) = worked {
-            let is_gone =
-                self.store.read().await?.worklists().await?.iter().all(|list| list.id != job.subject);
+            let is_gone = self
+                .store
+                .read()
+                .await?
+                .worklists()
+                .await?
+                .iter()
+                .all(|list| list.id != WorklistId(job.subject));
             if !is_gone {
                 return Err(error);
             }

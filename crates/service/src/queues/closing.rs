@@ -1,7 +1,7 @@
 //! Closing a queue or round and opening it again, and taking items out of a queue.
 
 use stepmark_analysis::sampling::reviews_needed;
-use stepmark_model::{Error, Result, Role, Verb, Worklist, phrase};
+use stepmark_model::{Error, Result, Role, TrajectoryId, Verb, Worklist, WorklistId, phrase};
 use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::check_size;
@@ -11,12 +11,12 @@ use crate::review::{is_unstarted, refresh_verdict};
 use crate::{Actor, Service};
 
 /// The trajectories that wait in it for a review that nobody has begun.
-pub(crate) async fn waiting_in(conn: &mut Conn, list: &Worklist) -> Result<Vec<i64>> {
+pub(crate) async fn waiting_in(conn: &mut Conn, list: &Worklist) -> Result<Vec<TrajectoryId>> {
     if list.revealed_at.is_some() {
         return Ok(Vec::new());
     }
     let slots = conn.slots(list.id, None).await?;
-    let mut waiting: Vec<i64> =
+    let mut waiting: Vec<TrajectoryId> =
         slots.iter().filter(|slot| !slot.is_gold && is_unstarted(slot)).map(|slot| slot.trajectory).collect();
     waiting.dedup();
     Ok(waiting)
@@ -73,13 +73,18 @@ pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Resul
 
 impl Service {
     /// Takes trajectories out of a queue. If anyone has begun to review one there, all stay.
-    pub async fn take_out_items(&self, actor: &Actor, id: i64, trajectories: &[i64]) -> Result<()> {
+    pub async fn take_out_items(
+        &self,
+        actor: &Actor,
+        id: WorklistId,
+        trajectories: &[TrajectoryId],
+    ) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut trajectories = check_size(trajectories)?;
         trajectories.sort_unstable();
         let mut tx = self.store.write_bulk().await?;
         let queue = locked_queue(&mut tx, id).await?;
-        let mut items: Vec<i64> = tx.items(id).await?.iter().map(|item| item.trajectory).collect();
+        let mut items: Vec<TrajectoryId> = tx.items(id).await?.iter().map(|item| item.trajectory).collect();
         items.sort_unstable();
         trajectories.retain(|trajectory| items.binary_search(trajectory).is_ok());
         for &trajectory in &trajectories {

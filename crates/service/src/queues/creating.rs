@@ -5,16 +5,19 @@ use super::{check_draw, check_people, check_size, distinct};
 use crate::input::check_shares;
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Draw, Error, Hidden, Keyed, Overlap, Result, Role, Targets, Worklist, WorklistKind};
+use stepmark_model::{
+    Draw, Error, Hidden, Keyed, Overlap, Result, Role, RubricVersionId, Targets, TrajectoryId, UserId,
+    Worklist, WorklistId, WorklistKind,
+};
 use stepmark_store::{JobKind, Lock, Priority, now};
 
 pub struct NewWorklist {
     pub kind: WorklistKind,
     pub name: String,
     pub instructions: String,
-    pub rubric_version: i64,
-    pub reviewers: Vec<i64>,
-    pub trajectories: Vec<i64>,
+    pub rubric_version: RubricVersionId,
+    pub reviewers: Vec<UserId>,
+    pub trajectories: Vec<TrajectoryId>,
     /// For a queue. In a round everyone reviews everything.
     pub overlap: Overlap,
     /// For a queue, in place of `trajectories`.
@@ -22,7 +25,7 @@ pub struct NewWorklist {
     pub hides: Hidden,
     pub uses_proposals: bool,
     pub targets: Targets,
-    pub follows: Option<i64>,
+    pub follows: Option<WorklistId>,
     /// For a queue.
     pub gold_share: f64,
 }
@@ -32,9 +35,9 @@ impl NewWorklist {
     pub fn plain(
         kind: WorklistKind,
         name: &str,
-        rubric_version: i64,
-        reviewers: Vec<i64>,
-        trajectories: Vec<i64>,
+        rubric_version: RubricVersionId,
+        reviewers: Vec<UserId>,
+        trajectories: Vec<TrajectoryId>,
     ) -> NewWorklist {
         NewWorklist {
             kind,
@@ -57,7 +60,7 @@ impl NewWorklist {
         let is_round = self.kind == WorklistKind::Round;
         check_shares(&[self.targets.alpha, self.targets.score_gap, self.gold_share])?;
         Ok(Worklist {
-            id: 0,
+            id: WorklistId(0),
             kind: self.kind,
             name: clean_name(&self.name)?.to_owned(),
             instructions: self.instructions.trim().to_owned(),
@@ -77,7 +80,7 @@ impl NewWorklist {
 }
 
 impl Service {
-    pub async fn create_worklist(&self, actor: &Actor, new: NewWorklist) -> Result<i64> {
+    pub async fn create_worklist(&self, actor: &Actor, new: NewWorklist) -> Result<WorklistId> {
         self.create_worklist_once(actor, new, None).await
     }
 
@@ -87,7 +90,7 @@ impl Service {
         actor: &Actor,
         new: NewWorklist,
         compares: Option<&str>,
-    ) -> Result<i64> {
+    ) -> Result<WorklistId> {
         actor.require(Role::Lead)?;
         if new.kind == WorklistKind::Practice {
             return Err(Error::not_found());
@@ -124,9 +127,9 @@ impl Service {
         }
         tx.set_reviewers(worklist.id, &reviewers).await?;
         if worklist.draw.is_some() {
-            tx.enqueue(JobKind::Draw, worklist.id, Priority::Awaited, &DrawFrom::Arrivals).await?;
+            tx.enqueue(JobKind::Draw, worklist.id.0, Priority::Awaited, &DrawFrom::Arrivals).await?;
         } else {
-            tx.enqueue(JobKind::AddItems, worklist.id, Priority::Awaited, &NewItems::picked(&picked, None))
+            tx.enqueue(JobKind::AddItems, worklist.id.0, Priority::Awaited, &NewItems::picked(&picked, None))
                 .await?;
         }
         // From here on the version is in use, so it must not be changing under us.

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use stepmark_analysis::estimate::Strata;
-use stepmark_model::{Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale};
+use stepmark_model::{
+    Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale, TrajectoryId, WorklistId,
+};
 use stepmark_store::{Pace, ReviewScope, Standing};
 
 use crate::{Actor, Service};
@@ -35,7 +37,7 @@ pub struct QueueReport {
 
 /// The commonest answer to a question that is asked only after a fault. The finer its categories, the more it says.
 fn recurring(rubric: &Rubric, reviews: &[Review]) -> Option<(Phrase, usize)> {
-    let mut found: BTreeMap<(usize, &Phrase), HashSet<i64>> = BTreeMap::new();
+    let mut found: BTreeMap<(usize, &Phrase), HashSet<TrajectoryId>> = BTreeMap::new();
     for (review, answer) in
         reviews.iter().flat_map(|review| review.latest.iter().map(move |answer| (review, answer)))
     {
@@ -63,12 +65,12 @@ fn recurring(rubric: &Rubric, reviews: &[Review]) -> Option<(Phrase, usize)> {
 }
 
 impl Service {
-    pub async fn queue_report(&self, actor: &Actor, id: i64) -> Result<QueueReport> {
+    pub async fn queue_report(&self, actor: &Actor, id: WorklistId) -> Result<QueueReport> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let queue = conn.worklist(id).await?;
         let entering = super::entering(&mut conn, id).await?;
-        let standings: HashMap<i64, Standing> = conn
+        let standings: HashMap<TrajectoryId, Standing> = conn
             .standings(actor.viewer()?, id)
             .await?
             .into_iter()

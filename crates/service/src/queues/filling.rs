@@ -3,7 +3,7 @@
 use super::{check_people, check_size, locked_queue};
 use crate::{Actor, Service};
 use serde::{Deserialize, Serialize};
-use stepmark_model::{Error, Overlap, Result, Role, WorklistKind, phrase};
+use stepmark_model::{Error, Overlap, Result, Role, TrajectoryId, UserId, WorklistId, WorklistKind, phrase};
 use stepmark_store::{JobKind, Priority};
 
 /// The input of the job that adds them.
@@ -11,19 +11,19 @@ use stepmark_store::{JobKind, Priority};
 pub(crate) struct NewItems {
     pub items: Vec<NewItem>,
     /// Gets one review of each.
-    pub assignee: Option<i64>,
+    pub assignee: Option<UserId>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct NewItem {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// The lowest is handed out first.
     pub place: f64,
 }
 
 impl NewItems {
     /// They come after those that are drawn, whose places are below 1.
-    pub(super) fn picked(trajectories: &[i64], assignee: Option<i64>) -> NewItems {
+    pub(super) fn picked(trajectories: &[TrajectoryId], assignee: Option<UserId>) -> NewItems {
         NewItems {
             items: trajectories.iter().map(|&trajectory| NewItem { trajectory, place: 1.0 }).collect(),
             assignee,
@@ -46,9 +46,9 @@ impl Service {
     pub async fn add_to_queue(
         &self,
         actor: &Actor,
-        id: i64,
-        trajectories: &[i64],
-        assignee: Option<i64>,
+        id: WorklistId,
+        trajectories: &[TrajectoryId],
+        assignee: Option<UserId>,
     ) -> Result<usize> {
         actor.require(Role::Lead)?;
         let trajectories = check_size(trajectories)?;
@@ -71,7 +71,7 @@ impl Service {
         let before = tx.item_trajectories(id).await?;
         let mut added = tx.existing_trajectories(&trajectories).await?;
         added.retain(|trajectory| before.binary_search(trajectory).is_err());
-        tx.enqueue(JobKind::AddItems, id, Priority::Awaited, &NewItems::picked(&trajectories, assignee))
+        tx.enqueue(JobKind::AddItems, id.0, Priority::Awaited, &NewItems::picked(&trajectories, assignee))
             .await?;
         self.commit_and_finish_jobs(tx).await.map(|()| added.len())
     }

@@ -5,12 +5,12 @@ use super::slots::note_fewer_reviews;
 use crate::input::clean_note;
 use crate::review::{balance_item, fix_points};
 use crate::{Actor, Service};
-use stepmark_model::{Error, Result, Role, Skip, WorklistKind, phrase};
+use stepmark_model::{Error, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
 use stepmark_store::Lock;
 
 impl Service {
     /// The actor's next trajectory in a queue or round: one that they hold unfinished, else a newly taken one.
-    pub async fn next_trajectory(&self, actor: &Actor, worklist: i64) -> Result<Option<i64>> {
+    pub async fn next_trajectory(&self, actor: &Actor, worklist: WorklistId) -> Result<Option<TrajectoryId>> {
         let reviewer = actor.person()?.id;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
@@ -52,7 +52,13 @@ impl Service {
     }
 
     /// Passes over a trajectory that the actor holds or could take. They are not offered it again.
-    pub async fn skip(&self, actor: &Actor, worklist: i64, trajectory: i64, reason: &str) -> Result<()> {
+    pub async fn skip(
+        &self,
+        actor: &Actor,
+        worklist: WorklistId,
+        trajectory: TrajectoryId,
+        reason: &str,
+    ) -> Result<()> {
         let reviewer = actor.person()?.id;
         let reason = clean_note(reason, phrase!("Say why you are skipping it.", "请说明跳过的原因。"))?;
         let mut tx = self.store.write().await?;
@@ -78,7 +84,7 @@ impl Service {
     }
 
     /// Empty for anyone but a lead.
-    pub async fn skips(&self, actor: &Actor, worklist: i64) -> Result<Vec<Skip>> {
+    pub async fn skips(&self, actor: &Actor, worklist: WorklistId) -> Result<Vec<Skip>> {
         actor.require(Role::Reviewer)?;
         if !actor.has(Role::Lead) {
             return Ok(Vec::new());

@@ -23,8 +23,11 @@ pub use self::status::{WorklistItem, WorklistStatus};
 pub(crate) use self::unfinished::{entering, unfinished_worklist};
 
 use std::collections::HashSet;
+use std::hash::Hash;
 
-use stepmark_model::{Draw, Error, Overlap, Result, User, Worklist, WorklistKind, phrase};
+use stepmark_model::{
+    Draw, Error, Overlap, Result, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind, phrase,
+};
 use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_shares;
@@ -34,13 +37,13 @@ pub(crate) const QUIET_MS: i64 = 60_000;
 const MAX_ITEMS: usize = 10_000;
 
 /// The values in their order, each once.
-pub(crate) fn distinct(ids: &[i64]) -> Vec<i64> {
+pub(crate) fn distinct<T: Copy + Eq + Hash>(ids: &[T]) -> Vec<T> {
     let mut seen = HashSet::new();
     ids.iter().copied().filter(|id| seen.insert(*id)).collect()
 }
 
 /// Hand-picked trajectories, each once.
-pub(crate) fn check_size(trajectories: &[i64]) -> Result<Vec<i64>> {
+pub(crate) fn check_size(trajectories: &[TrajectoryId]) -> Result<Vec<TrajectoryId>> {
     Some(distinct(trajectories)).filter(|ids| (1..=MAX_ITEMS).contains(&ids.len())).ok_or_else(|| {
         Error::invalid(phrase!("Choose 1 to {MAX_ITEMS} trajectories.", "请选择 1 至 {MAX_ITEMS} 条轨迹。"))
     })
@@ -50,7 +53,7 @@ pub(crate) fn check_size(trajectories: &[i64]) -> Result<Vec<i64>> {
 pub(crate) async fn check_people(
     conn: &mut Conn,
     kind: WorklistKind,
-    reviewers: &[i64],
+    reviewers: &[UserId],
     overlap: Overlap,
 ) -> Result<()> {
     let (count, most) =
@@ -80,7 +83,7 @@ pub(crate) fn check_draw(draw: &Draw) -> Result<()> {
     check_shares(&[draw.top_share, draw.sample_share, draw.min_suspicion.unwrap_or_default()])
 }
 
-pub(crate) async fn locked_queue(tx: &mut Tx, id: i64) -> Result<Worklist> {
+pub(crate) async fn locked_queue(tx: &mut Tx, id: WorklistId) -> Result<Worklist> {
     tx.lock(Lock::Worklist(id)).await?;
     Some(tx.worklist(id).await?).filter(|list| list.kind == WorklistKind::Queue).ok_or_else(Error::not_found)
 }

@@ -7,7 +7,8 @@ use crate::input::check_shares;
 use crate::{Actor, Service};
 use serde::{Deserialize, Serialize};
 use stepmark_model::{
-    Edit, Error, Keyed, Overlap, Progress, Result, Role, User, Worklist, WorklistKind, phrase,
+    Edit, Error, Keyed, Overlap, Progress, Result, Role, User, UserId, Worklist, WorklistId, WorklistKind,
+    phrase,
 };
 use stepmark_store::{JobKind, Lock, Priority, Slot};
 
@@ -15,7 +16,7 @@ use stepmark_store::{JobKind, Lock, Priority, Slot};
 #[derive(Clone, Serialize, Deserialize)]
 pub struct QueueSettings {
     pub instructions: String,
-    pub reviewers: Vec<i64>,
+    pub reviewers: Vec<UserId>,
     pub overlap: Overlap,
     pub gold_share: f64,
     /// These two apply to a queue that draws. Its sample can only grow.
@@ -53,7 +54,7 @@ impl Service {
     pub async fn change_queue(
         &self,
         actor: &Actor,
-        id: i64,
+        id: WorklistId,
         edit: impl Into<Edit<QueueSettings>>,
     ) -> Result<()> {
         let edit = edit.into();
@@ -61,7 +62,7 @@ impl Service {
     }
 
     /// Raises a queue's random sample to `share`. One that is as wide already stays as it is.
-    pub async fn widen_sample(&self, actor: &Actor, id: i64, share: f64) -> Result<()> {
+    pub async fn widen_sample(&self, actor: &Actor, id: WorklistId, share: f64) -> Result<()> {
         let widen = |current: &QueueSettings| {
             let wider = QueueSettings { sample_share: share.max(current.sample_share), ..current.clone() };
             Edit::new(current.clone(), wider)
@@ -73,7 +74,7 @@ impl Service {
     async fn edit_queue(
         &self,
         actor: &Actor,
-        id: i64,
+        id: WorklistId,
         edit_of: impl FnOnce(&QueueSettings) -> Edit<QueueSettings>,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
@@ -127,7 +128,7 @@ impl Service {
         rebalance_and_note(&mut tx, actor, &list).await?;
         tx.audit(actor.name(), &format!("change_{}", list.kind.key()), &list.name).await?;
         if list.draw.is_some() {
-            tx.enqueue(JobKind::Draw, id, Priority::Awaited, &DrawFrom::Candidates).await?;
+            tx.enqueue(JobKind::Draw, id.0, Priority::Awaited, &DrawFrom::Candidates).await?;
         }
         self.commit_and_finish_jobs(tx).await
     }

@@ -4,7 +4,7 @@ use super::locked_queue;
 use crate::input::clean_note;
 use crate::review::spare_slots;
 use crate::{Actor, Service};
-use stepmark_model::{Error, Result, Role, Worklist, WorklistKind, phrase};
+use stepmark_model::{Error, Result, Role, TrajectoryId, UserId, Worklist, WorklistId, WorklistKind, phrase};
 use stepmark_store::{JobKind, Priority, Slot, Tx};
 
 /// Asks for a job that brings every item in line with the reviewers, the overlap and whether it is closed.
@@ -19,7 +19,7 @@ pub(crate) async fn rebalance(tx: &mut Tx, list: &Worklist) -> Result<()> {
     if list.closed_at.is_some() {
         tx.take_back_unstarted_gold(list.id).await?;
     }
-    tx.enqueue(JobKind::Balance, list.id, Priority::Awaited, &()).await
+    tx.enqueue(JobKind::Balance, list.id.0, Priority::Awaited, &()).await
 }
 
 /// Like [`rebalance`], and says on the gates if reviews are no longer waited for.
@@ -53,9 +53,9 @@ impl Service {
     pub async fn send_back(
         &self,
         actor: &Actor,
-        queue: i64,
-        trajectory: i64,
-        reviewer: i64,
+        queue: WorklistId,
+        trajectory: TrajectoryId,
+        reviewer: UserId,
         note: &str,
     ) -> Result<()> {
         actor.require(Role::Lead)?;

@@ -1,7 +1,7 @@
 //! Getting a queue going again when nobody may take what is left in it.
 
 use serde::Deserialize;
-use stepmark_model::{Result, Role, phrase};
+use stepmark_model::{Result, Role, TrajectoryId, WorklistId, phrase};
 use stepmark_store::Lock;
 
 use super::locked_queue;
@@ -18,7 +18,7 @@ pub enum Remedy {
 }
 
 impl Service {
-    pub async fn unstall(&self, actor: &Actor, id: i64, remedy: Remedy) -> Result<()> {
+    pub async fn unstall(&self, actor: &Actor, id: WorklistId, remedy: Remedy) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write_bulk().await?;
         let name = locked_queue(&mut tx, id).await?.name;
@@ -47,7 +47,8 @@ impl Service {
                     "“{name}” does without reviews that nobody could give.",
                     "“{name}”已放弃无人可做的评审。"
                 );
-                let trajectories: Vec<i64> = stalled.iter().map(|(trajectory, _)| *trajectory).collect();
+                let trajectories: Vec<TrajectoryId> =
+                    stalled.iter().map(|(trajectory, _)| *trajectory).collect();
                 tx.note_on_gates(actor.name(), "stall", &act, &trajectories).await?;
                 "do_without_reviews"
             }

@@ -2,7 +2,10 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{Drawn, Listed, Progress, Result, Role, RubricVersion, User, Worklist, WorklistKind};
+use stepmark_model::{
+    Drawn, Listed, Progress, Result, Role, RubricVersion, TrajectoryId, User, Worklist, WorklistId,
+    WorklistKind,
+};
 use stepmark_store::Conn;
 
 use super::distinct;
@@ -58,7 +61,11 @@ async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<Wo
 
 impl Service {
     /// The trajectories as they would enter a queue or round now.
-    pub async fn preview_items(&self, actor: &Actor, trajectories: &[i64]) -> Result<Vec<WorklistItem>> {
+    pub async fn preview_items(
+        &self,
+        actor: &Actor,
+        trajectories: &[TrajectoryId],
+    ) -> Result<Vec<WorklistItem>> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let mut items = Vec::new();
@@ -88,7 +95,7 @@ impl Service {
         Ok(all)
     }
 
-    pub async fn worklist(&self, actor: &Actor, id: i64) -> Result<WorklistStatus> {
+    pub async fn worklist(&self, actor: &Actor, id: WorklistId) -> Result<WorklistStatus> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let worklist = conn.worklist(id).await?;
@@ -96,7 +103,7 @@ impl Service {
     }
 
     /// One page of its items, from 1, and how many there are in all.
-    pub async fn items(&self, actor: &Actor, id: i64, page: u32) -> Result<(Vec<WorklistItem>, i64)> {
+    pub async fn items(&self, actor: &Actor, id: WorklistId, page: u32) -> Result<(Vec<WorklistItem>, i64)> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let own = actor.id().unwrap_or_default();
@@ -106,7 +113,7 @@ impl Service {
             conn.candidates(id).await?,
         );
         let is_member = conn.is_reviewer(id, own).await?;
-        let started: HashSet<i64> = conn
+        let started: HashSet<TrajectoryId> = conn
             .slots(id, None)
             .await?
             .iter()
@@ -115,7 +122,7 @@ impl Service {
             .collect();
         let shown =
             stored.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
-        let ids: Vec<i64> = shown.iter().map(|item| item.trajectory).collect();
+        let ids: Vec<TrajectoryId> = shown.iter().map(|item| item.trajectory).collect();
         let mut items = Vec::new();
         for (item, trajectory) in shown.iter().zip(conn.listed(actor.viewer()?, &ids).await?) {
             let points = match &item.decision_points {

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use stepmark_model::{Error, Result};
+use stepmark_model::{Error, Result, TrajectoryId, WorklistId};
 use stepmark_store::{Conn, Job, JobKind};
 
 use super::filling::NewItems;
 
-fn to_be_added(job: &Job) -> Result<Vec<i64>> {
+fn to_be_added(job: &Job) -> Result<Vec<TrajectoryId>> {
     if job.kind != JobKind::AddItems {
         return Ok(Vec::new());
     }
@@ -17,7 +17,7 @@ fn to_be_added(job: &Job) -> Result<Vec<i64>> {
 }
 
 /// The trajectories that a job is to add to it. Some may be there already.
-pub(crate) async fn entering(conn: &mut Conn, worklist: i64) -> Result<HashSet<i64>> {
+pub(crate) async fn entering(conn: &mut Conn, worklist: WorklistId) -> Result<HashSet<TrajectoryId>> {
     let mut all = HashSet::new();
     for job in conn.jobs_on_items(Some(worklist)).await? {
         all.extend(to_be_added(&job)?);
@@ -28,16 +28,16 @@ pub(crate) async fn entering(conn: &mut Conn, worklist: i64) -> Result<HashSet<i
 /// The name of one whose unfinished job concerns any of these trajectories.
 pub(crate) async fn unfinished_worklist(
     conn: &mut Conn,
-    trajectories: &HashSet<i64>,
+    trajectories: &HashSet<TrajectoryId>,
 ) -> Result<Option<String>> {
     for job in conn.jobs_on_items(None).await? {
         let concerned = match job.kind {
             JobKind::AddItems => to_be_added(&job)?,
-            _ => conn.item_trajectories(job.subject).await?,
+            _ => conn.item_trajectories(WorklistId(job.subject)).await?,
         };
         if concerned.iter().any(|id| trajectories.contains(id)) {
             let mut lists = conn.worklists().await?.into_iter();
-            if let Some(list) = lists.find(|list| list.id == job.subject) {
+            if let Some(list) = lists.find(|list| list.id == WorklistId(job.subject)) {
                 return Ok(Some(list.name));
             }
         }

@@ -1,6 +1,6 @@
 //! Threads of comments on steps.
 
-use stepmark_model::{Comment, Result, phrase};
+use stepmark_model::{Comment, CommentId, Result, TrajectoryId, phrase};
 
 use super::require_step;
 use crate::input::clean_note;
@@ -11,7 +11,7 @@ impl Service {
     pub async fn comment(
         &self,
         actor: &Actor,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         span: &str,
         text: &str,
     ) -> Result<Vec<Comment>> {
@@ -25,7 +25,7 @@ impl Service {
     }
 
     /// Only its author can.
-    pub async fn delete_comment(&self, actor: &Actor, comment: i64) -> Result<()> {
+    pub async fn delete_comment(&self, actor: &Actor, comment: CommentId) -> Result<()> {
         let author = actor.person()?.id;
         let mut tx = self.store.write().await?;
         tx.delete_comment(comment, author).await?;

@@ -2,7 +2,7 @@
 
 use stepmark_analysis::hide::ModelNames;
 use stepmark_analysis::screening::rules;
-use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, phrase};
+use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, TrajectoryId, phrase};
 
 use crate::access::Viewer;
 use crate::{Actor, Record, Service};
@@ -50,7 +50,7 @@ impl Service {
     pub async fn vote(
         &self,
         actor: &Actor,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         rule: &str,
         span: &str,
         vote: Option<bool>,

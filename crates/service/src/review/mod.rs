@@ -12,7 +12,8 @@ pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, spare_slots
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
-    About, Answer, Draft, Error, Result, Review, ReviewState, Role, Rubric, Scale, Story, phrase,
+    About, Answer, Draft, Error, Result, Review, ReviewState, Role, Rubric, RubricVersionId, Scale, Story,
+    TrajectoryId, phrase,
 };
 use stepmark_store::{Conn, ReviewScope, Tx};
 
@@ -24,12 +25,12 @@ pub(crate) fn answers_of(drafts: &[Draft]) -> Vec<Answer> {
 }
 
 /// The fingerprint of a rubric version's questions, which change for as long as it is unused.
-pub(crate) async fn wording_of(conn: &mut Conn, rubric_version: i64) -> Result<String> {
+pub(crate) async fn wording_of(conn: &mut Conn, rubric_version: RubricVersionId) -> Result<String> {
     fingerprint(&conn.rubric_version(rubric_version).await?.rubric.criteria)
 }
 
 /// Brings a trajectory's verdict and review state up to date. The caller holds its lock.
-pub(crate) async fn refresh_verdict(tx: &mut Tx, trajectory: i64) -> Result<()> {
+pub(crate) async fn refresh_verdict(tx: &mut Tx, trajectory: TrajectoryId) -> Result<()> {
     let reviews = tx.visible_reviews(Viewer::SYSTEM, ReviewScope::Trajectories(&[trajectory])).await?;
     let (mut credit, mut blames_environment) = (None, None);
     let (outcome, state) = if !reviews.is_empty() {
@@ -79,7 +80,7 @@ pub(crate) fn check_answer(answer: Answer, rubric: &Rubric, story: &Story) -> Re
 
 impl Service {
     /// The submitted reviews of a trajectory that the actor may see.
-    pub async fn reviews(&self, actor: &Actor, trajectory: i64) -> Result<Vec<Review>> {
+    pub async fn reviews(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<Review>> {
         actor.require(Role::Reviewer)?;
         self.store
             .read()

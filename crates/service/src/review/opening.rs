@@ -5,15 +5,18 @@ use super::{answers_of, wording_of};
 use crate::access::Viewer;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
-use stepmark_model::{Grading, NotInQueue, Result, ReviewKey, phrase, version_of};
+use stepmark_model::{
+    Grading, NotInQueue, Result, ReviewKey, RubricVersionId, TrajectoryId, UserId, WorklistId, phrase,
+    version_of,
+};
 use stepmark_store::Conn;
 
 /// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
 async fn why_not_in_queue(
     conn: &mut Conn,
     viewer: Viewer,
-    trajectory: i64,
-    reviewer: i64,
+    trajectory: TrajectoryId,
+    reviewer: UserId,
 ) -> Result<Option<NotInQueue>> {
     let mut found = None;
     for list in conn.own_worklists_with(trajectory, reviewer).await? {
@@ -55,9 +58,9 @@ impl Service {
     pub async fn grading(
         &self,
         actor: &Actor,
-        trajectory: i64,
-        worklist: Option<i64>,
-        rubric_version: Option<i64>,
+        trajectory: TrajectoryId,
+        worklist: Option<WorklistId>,
+        rubric_version: Option<RubricVersionId>,
     ) -> Result<Grading> {
         let reviewer_id = actor.person()?.id;
         let viewer = actor.viewer()?;

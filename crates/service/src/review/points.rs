@@ -3,7 +3,7 @@
 use super::require_step;
 use crate::access::in_step_order;
 use crate::{Actor, Service};
-use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story};
+use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story, TrajectoryId};
 use stepmark_store::Conn;
 
 pub(crate) struct Points {
@@ -43,14 +43,24 @@ pub(crate) async fn decision_points(
 
 impl Service {
     /// Points fixed in a queue or round stay as they are.
-    pub async fn mark_decision_point(&self, actor: &Actor, trajectory: i64, span: &str) -> Result<()> {
+    pub async fn mark_decision_point(
+        &self,
+        actor: &Actor,
+        trajectory: TrajectoryId,
+        span: &str,
+    ) -> Result<()> {
         require_step(&self.record(actor, trajectory).await?.story, span)?;
         let mut tx = self.store.write().await?;
         tx.mark_decision_point(trajectory, span, actor.id()).await?;
         tx.commit().await
     }
 
-    pub async fn unmark_decision_point(&self, actor: &Actor, trajectory: i64, span: &str) -> Result<()> {
+    pub async fn unmark_decision_point(
+        &self,
+        actor: &Actor,
+        trajectory: TrajectoryId,
+        span: &str,
+    ) -> Result<()> {
         // Fails unless the actor may read it.
         self.record(actor, trajectory).await?;
         let mut tx = self.store.write().await?;

@@ -1,8 +1,8 @@
 //! Saving a review's answers, confirming a decision point and submitting.
 
 use stepmark_model::{
-    Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Save, Saved, Worklist, WorklistKind,
-    phrase, version_of,
+    Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Save, Saved, UserId, Worklist,
+    WorklistId, WorklistKind, phrase, version_of,
 };
 use stepmark_store::{Lock, ReviewOrigin, Slot, StoredReview, Tx};
 
@@ -22,7 +22,7 @@ struct Held {
     slot: Slot,
 }
 
-fn check_sender(save: &Save, reviewer: i64) -> Result<()> {
+fn check_sender(save: &Save, reviewer: UserId) -> Result<()> {
     if save.reviewer != reviewer {
         return Err(Error::signed_out());
     }
@@ -36,7 +36,7 @@ fn check_sender(save: &Save, reviewer: i64) -> Result<()> {
 }
 
 /// The reviewer's review, which is begun now if this is its first save. The caller holds the trajectory's lock.
-async fn open_review(tx: &mut Tx, key: ReviewKey, reviewer: i64) -> Result<StoredReview> {
+async fn open_review(tx: &mut Tx, key: ReviewKey, reviewer: UserId) -> Result<StoredReview> {
     if let Some(review) =
         tx.own_reviews(key.trajectory, reviewer).await?.into_iter().find(|own| own.key == key)
     {
@@ -148,7 +148,7 @@ impl Service {
 }
 
 /// Locks the queue or round, and takes the reviewer's slot in it now if that is open.
-async fn require_slot(tx: &mut Tx, id: i64, key: ReviewKey, reviewer: i64) -> Result<Held> {
+async fn require_slot(tx: &mut Tx, id: WorklistId, key: ReviewKey, reviewer: UserId) -> Result<Held> {
     tx.lock(Lock::Worklist(id)).await?;
     let worklist = tx.worklist(id).await.map_err(|error| match error.kind {
         ErrorKind::NotFound => Error::new(

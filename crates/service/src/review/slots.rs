@@ -1,13 +1,13 @@
 //! A *slot* is the place for one review of one item. Each item has as many as its queue or round asks for.
 
 use stepmark_analysis::sampling::reviews_needed;
-use stepmark_model::{Result, Worklist, WorklistKind};
+use stepmark_model::{Result, TrajectoryId, Worklist, WorklistKind};
 use stepmark_store::{Lock, Slot, Tx};
 
 use super::refresh_verdict;
 
 /// Answers can be compared only if everyone was asked about the same steps.
-pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
+pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: TrajectoryId) -> Result<()> {
     let mut points = tx.decision_points(trajectory).await?;
     // Without hindsight the record must stop somewhere.
     if points.is_empty() && list.hides.future {
@@ -21,7 +21,7 @@ pub(crate) fn is_unstarted(slot: &Slot) -> bool {
 }
 
 /// How many slots an item should have, going by its queue's or round's settings. A begun review keeps its slot.
-fn slots_asked_for(list: &Worklist, trajectory: i64, slots: &[Slot]) -> usize {
+fn slots_asked_for(list: &Worklist, trajectory: TrajectoryId, slots: &[Slot]) -> usize {
     if list.closed_at.is_some() {
         slots.iter().filter(|slot| !is_unstarted(slot)).count()
     } else if list.kind == WorklistKind::Round {
@@ -36,7 +36,7 @@ fn was_submitted(slot: &Slot) -> bool {
 }
 
 /// The slots that an item can do without. A submitted review keeps its slot.
-pub(crate) fn spare_slots<'a>(list: &Worklist, trajectory: i64, slots: &'a [Slot]) -> Vec<&'a Slot> {
+pub(crate) fn spare_slots<'a>(list: &Worklist, trajectory: TrajectoryId, slots: &'a [Slot]) -> Vec<&'a Slot> {
     let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !was_submitted(slot)).collect();
     spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
     spare.truncate(slots.len().saturating_sub(slots_asked_for(list, trajectory, slots)));
@@ -45,7 +45,7 @@ pub(crate) fn spare_slots<'a>(list: &Worklist, trajectory: i64, slots: &'a [Slot
 
 /// Gives an item as many slots as it needs, and brings its trajectory's state up to date.
 /// The caller holds the queue's or round's lock, and comes to trajectories in id order.
-pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
+pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: TrajectoryId) -> Result<()> {
     let slots = tx.slots(list.id, Some(trajectory)).await?;
     for slot in spare_slots(list, trajectory, &slots) {
         tx.delete_slot(slot.id).await?;
@@ -69,7 +69,7 @@ pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: i64) 
 }
 
 /// For an item that someone acts on before the job that updates its queue or round has reached it.
-pub(super) async fn balance_item_early(tx: &mut Tx, list: &Worklist, trajectory: i64) -> Result<()> {
+pub(super) async fn balance_item_early(tx: &mut Tx, list: &Worklist, trajectory: TrajectoryId) -> Result<()> {
     if tx.has_jobs_on_items(list.id).await?
         && tx.slots(list.id, Some(trajectory)).await?.iter().any(|slot| !slot.is_gold)
     {

@@ -1,6 +1,9 @@
 //! A task's key checkpoints, which its reviews ask about beside the rubric.
 
-use stepmark_model::{Answer, Checkpoint, Error, Result, Role, RubricVersion, phrase};
+use stepmark_model::{
+    Answer, Checkpoint, CheckpointId, Error, Result, Role, RubricVersion, RubricVersionId, TrajectoryId,
+    phrase,
+};
 use stepmark_store::Conn;
 
 use crate::input::{clean_name, clean_note};
@@ -9,8 +12,8 @@ use crate::{Actor, Service};
 /// A rubric version with the checkpoints of the trajectory's task. A retired one stays if it is among `answers`.
 pub(crate) async fn rubric_for(
     conn: &mut Conn,
-    version: i64,
-    trajectory: i64,
+    version: RubricVersionId,
+    trajectory: TrajectoryId,
     answers: &[Answer],
 ) -> Result<RubricVersion> {
     let mut version = conn.rubric_version(version).await?;
@@ -25,7 +28,7 @@ pub(crate) async fn rubric_for(
 
 /// A task is named here by any one of its trajectories.
 impl Service {
-    pub async fn checkpoints(&self, actor: &Actor, trajectory: i64) -> Result<Vec<Checkpoint>> {
+    pub async fn checkpoints(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<Checkpoint>> {
         actor.require(Role::Lead)?;
         let mut all = self.store.read().await?.checkpoints(trajectory).await?;
         all.retain(|checkpoint| !checkpoint.retired);
@@ -35,7 +38,7 @@ impl Service {
     pub async fn add_checkpoint(
         &self,
         actor: &Actor,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         name: &str,
         condition: &str,
     ) -> Result<()> {
@@ -51,7 +54,7 @@ impl Service {
         tx.commit().await
     }
 
-    pub async fn retire_checkpoint(&self, actor: &Actor, checkpoint: i64) -> Result<()> {
+    pub async fn retire_checkpoint(&self, actor: &Actor, checkpoint: CheckpointId) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         tx.retire_checkpoint(checkpoint).await?;

@@ -6,7 +6,8 @@ pub(crate) use self::checkpoints::rubric_for;
 
 use stepmark_formats::decode_text;
 use stepmark_model::{
-    Edit, Error, Keyed, Lang, Phrase, Result, Role, Rubric, RubricVersion, ThingKind, phrase,
+    Edit, Error, Keyed, Lang, Phrase, Result, Role, Rubric, RubricId, RubricVersion, RubricVersionId,
+    ThingKind, phrase,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
@@ -27,7 +28,7 @@ fn check(rubric: &Rubric) -> Result<()> {
 }
 
 /// The newest version of the rubric that `version` belongs to.
-pub(crate) async fn newest_version(conn: &mut Conn, version: i64) -> Result<RubricVersion> {
+pub(crate) async fn newest_version(conn: &mut Conn, version: RubricVersionId) -> Result<RubricVersion> {
     let rubric_id = conn.rubric_version(version).await?.rubric_id;
     conn.rubric_versions()
         .await?
@@ -37,7 +38,7 @@ pub(crate) async fn newest_version(conn: &mut Conn, version: i64) -> Result<Rubr
 }
 
 /// No two rubrics share a name. `own` is the id of the rubric that is to have it.
-pub(crate) async fn require_free_name(conn: &mut Conn, name: &Phrase, own: Option<i64>) -> Result<()> {
+pub(crate) async fn require_free_name(conn: &mut Conn, name: &Phrase, own: Option<RubricId>) -> Result<()> {
     let versions = conn.rubric_versions().await?;
     let mut newest = versions.chunk_by(|a, b| a.rubric_id == b.rubric_id).map(|versions| &versions[0]);
     match newest.find(|other| Some(other.rubric_id) != own && other.rubric.is_named(name)) {
@@ -56,9 +57,9 @@ pub(crate) async fn require_free_name(conn: &mut Conn, name: &Phrase, own: Optio
 pub(crate) async fn store_rubric(
     tx: &mut Tx,
     actor: &Actor,
-    based_on: Option<i64>,
+    based_on: Option<RubricVersionId>,
     mut edit: Edit<Rubric>,
-) -> Result<i64> {
+) -> Result<RubricVersionId> {
     let (before, newest) = match based_on {
         Some(id) => (Some(tx.rubric_version(id).await?.rubric), Some(newest_version(tx, id).await?)),
         None => (None, None),
@@ -143,7 +144,7 @@ impl Service {
     }
 
     /// A version, and whether it is in use, so that changing it makes a new one.
-    pub async fn rubric_version(&self, actor: &Actor, id: i64) -> Result<(RubricVersion, bool)> {
+    pub async fn rubric_version(&self, actor: &Actor, id: RubricVersionId) -> Result<(RubricVersion, bool)> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         Ok((conn.rubric_version(id).await?, conn.rubric_version_in_use(id).await?))
@@ -153,9 +154,9 @@ impl Service {
     pub async fn save_rubric(
         &self,
         actor: &Actor,
-        based_on: Option<i64>,
+        based_on: Option<RubricVersionId>,
         edit: impl Into<Edit<Rubric>>,
-    ) -> Result<i64> {
+    ) -> Result<RubricVersionId> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
@@ -164,7 +165,12 @@ impl Service {
     }
 
     /// Adds the rubric in a file. One with the name of an existing rubric is a change to that rubric.
-    pub async fn import_rubric(&self, actor: &Actor, file: &[u8], seen: Option<Rubric>) -> Result<i64> {
+    pub async fn import_rubric(
+        &self,
+        actor: &Actor,
+        file: &[u8],
+        seen: Option<Rubric>,
+    ) -> Result<RubricVersionId> {
         actor.require(Role::Lead)?;
         let mut wanted = parse_rubric(&decode_text(file).map_err(Error::invalid)?)?;
         let mut tx = self.store.write().await?;

@@ -4,11 +4,11 @@ use super::rewards::keep_threshold;
 use crate::cases::move_run;
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Edit, Result, Role, RunAbout};
+use stepmark_model::{Edit, Result, Role, RunAbout, RunId};
 use stepmark_store::{Lock, Tx};
 
 /// Puts a run in a suite, and remembers where it was.
-async fn change_suite(tx: &mut Tx, actor: &Actor, id: i64, run: &str, suite: &str) -> Result<()> {
+async fn change_suite(tx: &mut Tx, actor: &Actor, id: RunId, run: &str, suite: &str) -> Result<()> {
     tx.lock(Lock::Suites).await?;
     let before = tx.declared_suites(id).await?;
     if before != [suite] {

@@ -5,7 +5,9 @@ use crate::{Actor, NewWorklist, Service, compute};
 use serde::Serialize;
 use stepmark_analysis::report::{self, Comparison, Run};
 use stepmark_analysis::sampling::seeded_fraction;
-use stepmark_model::{DEFAULT_SUITE, Error, Result, Role, WorklistKind, opening, phrase};
+use stepmark_model::{
+    DEFAULT_SUITE, Error, Result, Role, TrajectoryId, WorklistId, WorklistKind, opening, phrase,
+};
 use utoipa::ToSchema;
 
 /// How many trajectories of each kind a comparison queues for reading.
@@ -49,12 +51,12 @@ impl Service {
 
     /// Makes the actor a queue of the candidate's trajectories: some newly failing, some newly passing, some at random.
     /// If these two runs have one already, gives that.
-    pub async fn queue_changes(&self, actor: &Actor, base: &str, candidate: &str) -> Result<i64> {
+    pub async fn queue_changes(&self, actor: &Actor, base: &str, candidate: &str) -> Result<WorklistId> {
         actor.require(Role::Lead)?;
         let found = self.compare(actor, base, candidate).await?.comparison;
         let changed =
             [&found.newly_failing, &found.newly_passing].into_iter().flat_map(|all| all.iter().take(TO_READ));
-        let mut ids: Vec<i64> = changed.map(|change| change.candidate_trajectory_id).collect();
+        let mut ids: Vec<TrajectoryId> = changed.map(|change| change.candidate_trajectory_id).collect();
         let mut rest = self
             .matching_ids(
                 actor,
@@ -62,7 +64,7 @@ impl Service {
             )
             .await?;
         rest.retain(|id| !ids.contains(id));
-        rest.sort_by_cached_key(|&id| seeded_fraction("reading", 0, id).to_bits());
+        rest.sort_by_cached_key(|&id| seeded_fraction("reading", 0, id.0).to_bits());
         ids.extend(rest.into_iter().take(TO_READ));
         let rubric = self.default_rubric(actor).await?.id;
         let name = opening(&format!("{base} → {candidate}"), 190);

@@ -16,7 +16,7 @@ pub(crate) use self::rewards::keep_threshold;
 use std::collections::{BTreeSet, HashMap};
 
 use stepmark_analysis::report::Run;
-use stepmark_model::{Error, Filter, Finding, Listed, Result, Role, RunCounts, Wholeness};
+use stepmark_model::{Error, Filter, Finding, Listed, Result, Role, RunCounts, TrajectoryId, Wholeness};
 use stepmark_store::{Conn, Problems};
 
 use crate::access::Viewer;
@@ -31,7 +31,7 @@ pub struct Integrity {
 
 /// Starts each message with the trajectory that it is about.
 pub(crate) async fn name_trajectories(conn: &mut Conn, mut findings: Vec<Finding>) -> Result<Vec<Finding>> {
-    let mut ids: Vec<i64> = findings.iter().filter_map(|finding| finding.trajectory).collect();
+    let mut ids: Vec<TrajectoryId> = findings.iter().filter_map(|finding| finding.trajectory).collect();
     ids.dedup();
     let names: HashMap<_, _> =
         conn.listed(Viewer::SYSTEM, &ids).await?.iter().map(|row| (row.id, Listed::name(row))).collect();

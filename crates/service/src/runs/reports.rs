@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use stepmark_analysis::report::{self, Report};
 use stepmark_analysis::trend::{Trend, trends};
-use stepmark_model::{CodeCheck, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind};
+use stepmark_model::{CodeCheck, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind, TrajectoryId};
 use stepmark_store::Lock;
 use utoipa::ToSchema;
 
@@ -64,7 +64,7 @@ impl Service {
     }
 
     /// What the task's checks made of a trajectory, unless its outcome is hidden from the actor.
-    pub async fn code_checks(&self, actor: &Actor, trajectory: i64) -> Result<Vec<CodeCheck>> {
+    pub async fn code_checks(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<CodeCheck>> {
         if self.record(actor, trajectory).await?.hidden.outcome {
             return Ok(Vec::new());
         }

@@ -1,13 +1,13 @@
 //! The least reward that passes in a run.
 
-use stepmark_model::{DEFAULT_SUITE, Edit, Result, Role};
+use stepmark_model::{DEFAULT_SUITE, Edit, Result, Role, RunId};
 use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_pass_at;
 use crate::{Actor, Service};
 
 /// Another run of its named suite, if one has rewards above 1.
-pub(crate) async fn peer_above_one(conn: &mut Conn, run: i64) -> Result<Option<String>> {
+pub(crate) async fn peer_above_one(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
     for suite in conn.declared_suites(run).await?.iter().filter(|suite| *suite != DEFAULT_SUITE) {
         if let Some(peer) = conn.peer_above_one(run, suite).await? {
             return Ok(Some(peer));

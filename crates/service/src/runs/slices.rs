@@ -3,21 +3,22 @@
 use std::collections::HashSet;
 
 use stepmark_analysis::report::Slice;
-use stepmark_model::{Error, Filter, Result, phrase};
+use stepmark_model::{Error, Filter, Result, TrajectoryId, phrase};
 
 use crate::{Actor, Damaged, GateQuestion, Service, graders};
 
 impl Service {
     /// The matches that have labels, in the list's order.
-    pub async fn labelled_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<i64>> {
+    pub async fn labelled_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<TrajectoryId>> {
         let mut ids = self.matching_ids(actor, filter).await?;
-        let labelled: HashSet<i64> = self.store.read().await?.labelled_ids().await?.into_iter().collect();
+        let labelled: HashSet<TrajectoryId> =
+            self.store.read().await?.labelled_ids().await?.into_iter().collect();
         ids.retain(|id| labelled.contains(id));
         Ok(ids)
     }
 
     /// Every match, in the list's order. Nothing if the database can answer the filter by itself.
-    pub(crate) async fn narrowed(&self, actor: &Actor, filter: &Filter) -> Result<Option<Vec<i64>>> {
+    pub(crate) async fn narrowed(&self, actor: &Actor, filter: &Filter) -> Result<Option<Vec<TrajectoryId>>> {
         let confirmed = self.confirmed_matches(actor, filter).await?;
         let Some(slice) = &filter.slice else { return Ok(confirmed) };
         let run = || {
@@ -25,7 +26,7 @@ impl Service {
                 Error::invalid(phrase!("This slice of a report needs its run.", "此报告切片需要指定运行。"))
             })
         };
-        let members: HashSet<i64> = match slice.parse().map_err(Error::invalid)? {
+        let members: HashSet<TrajectoryId> = match slice.parse().map_err(Error::invalid)? {
             Slice::Grader(cell) => {
                 graders::members_of(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
             }

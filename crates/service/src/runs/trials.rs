@@ -6,7 +6,8 @@ use std::sync::Arc;
 use stepmark_analysis::report::{Run, Trial};
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
-    CriterionRole, Keyed, Result, ReviewState, Role, SuiteSettings, Task, TaskKey, TriedTask,
+    CriterionRole, Keyed, Result, ReviewState, Role, RunId, SuiteSettings, Task, TaskKey, TrajectoryId,
+    TriedTask,
 };
 use stepmark_store::{Conn, JobScope, ReviewScope, TrialRow};
 
@@ -41,7 +42,7 @@ impl Definitions {
 }
 
 /// The trajectories that wait for a review whose rubric can pass them, fail them or blame the environment.
-async fn awaiting_review(conn: &mut Conn, run: i64, rubrics: &Rubrics) -> Result<HashSet<i64>> {
+async fn awaiting_review(conn: &mut Conn, run: RunId, rubrics: &Rubrics) -> Result<HashSet<TrajectoryId>> {
     let bears_on_outcome = |version| {
         rubrics.version(version).is_some_and(|version| {
             version.rubric.outcome.is_some() || version.rubric.with_role(CriterionRole::Blame).is_some()
@@ -57,7 +58,7 @@ async fn awaiting_review(conn: &mut Conn, run: i64, rubrics: &Rubrics) -> Result
 async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubrics: &Rubrics) -> Result<()> {
     let is_reviewed =
         |trial: &&mut Trial| matches!(trial.review, ReviewState::Reviewed | ReviewState::Disputed);
-    let mut reviewed: BTreeMap<i64, &mut Trial> =
+    let mut reviewed: BTreeMap<TrajectoryId, &mut Trial> =
         trials.iter_mut().filter(is_reviewed).map(|trial| (trial.id, trial)).collect();
     for ids in Vec::from_iter(reviewed.keys().copied()).chunks(200) {
         let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(ids)).await?;

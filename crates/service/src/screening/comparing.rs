@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::screening::{
     OutcomeUse, Profile, RULES_VERSION, Screened, Screener, is_comparison, suspicion,
 };
-use stepmark_model::{Error, Flag, Result, Story};
+use stepmark_model::{Error, Flag, Result, Story, TrajectoryId};
 use stepmark_store::{Conn, StoredScreening, TrajectoryRecord, Tx};
 
 /// How many of the latest trials of its task, and trajectories of its run, a trajectory is compared with.
@@ -14,7 +14,7 @@ const OTHERS: i64 = 100;
 
 /// A trajectory screened by itself, and what it is compared with.
 pub(crate) struct Fresh {
-    pub id: i64,
+    pub id: TrajectoryId,
     run: String,
     /// With its suite.
     task: Option<(String, String)>,
@@ -39,7 +39,7 @@ impl Fresh {
     }
 }
 
-type Peers = BTreeMap<i64, (Profile, Vec<Flag>)>;
+type Peers = BTreeMap<TrajectoryId, (Profile, Vec<Flag>)>;
 
 fn peers(stored: Vec<StoredScreening>) -> Peers {
     let peer = |each: StoredScreening| {
@@ -54,7 +54,7 @@ pub(crate) async fn compare(
     screener: &Screener,
     fresh: &[Fresh],
     mut conn: Option<&mut Conn>,
-) -> Result<BTreeMap<i64, (Vec<Flag>, f64)>> {
+) -> Result<BTreeMap<TrajectoryId, (Vec<Flag>, f64)>> {
     let (mut runs, mut tasks): (HashMap<&str, Peers>, HashMap<_, Peers>) = Default::default();
     for Fresh { id, run, task, screened } in fresh {
         let own = (screened.profile.clone(), screened.flags.clone());
@@ -73,11 +73,11 @@ pub(crate) async fn compare(
         // One that has no task is a group of its own.
         tasks.entry((run, task, task.is_none().then_some(*id))).or_default().insert(*id, own);
     }
-    let is_fresh: std::collections::HashSet<i64> = fresh.iter().map(|each| each.id).collect();
+    let is_fresh: std::collections::HashSet<TrajectoryId> = fresh.iter().map(|each| each.id).collect();
     let mut results = BTreeMap::new();
     for ((run, ..), trials) in &tasks {
         for (id, (profile, before)) in trials {
-            fn latest(peers: &Peers, but: i64, count: i64) -> Vec<&Profile> {
+            fn latest(peers: &Peers, but: TrajectoryId, count: i64) -> Vec<&Profile> {
                 peers
                     .iter()
                     .rev()

@@ -3,11 +3,14 @@
 mod comparing;
 
 pub(crate) use self::comparing::{Fresh, compare};
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use stepmark_analysis::screening::{OutcomeUse, Screener, suspicion};
-use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes, phrase};
+use stepmark_model::{
+    Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, TrajectoryId, Votes, phrase,
+};
 use stepmark_store::{JobScope, Lock, Priority};
 
 use crate::input::clean_name;
@@ -34,7 +37,7 @@ pub struct Hits {
 }
 
 pub struct ScreenedTrajectory {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub task: Option<String>,
     pub trial: Option<i64>,
     pub steps: i64,
@@ -114,7 +117,7 @@ impl Service {
         let hidden = self.store.read().await?.partly_hidden(actor.viewer()?).await?;
         let set_aside = self.store.read().await?.set_aside_trajectories().await?;
         ids.retain(|id| !hidden.contains(id) && !set_aside.contains(id));
-        ids.sort_unstable_by_key(|id| -id);
+        ids.sort_unstable_by_key(|&id| Reverse(id));
         ids.truncate(PREVIEWED as usize);
         let mut found = Vec::new();
         for &id in &ids {

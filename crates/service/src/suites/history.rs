@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use stepmark_analysis::estimate::Tally;
 use stepmark_analysis::report::TaskHistory;
-use stepmark_model::Result;
+use stepmark_model::{Result, RunId};
 use stepmark_store::{Conn, TaskResult};
 
 use crate::Actor;
 
 pub(crate) async fn history(conn: &mut Conn, actor: &Actor, suite: Option<&str>) -> Result<Vec<TaskHistory>> {
-    let runs: HashMap<i64, (String, bool)> =
+    let runs: HashMap<RunId, (String, bool)> =
         conn.runs().await?.into_iter().map(|run| (run.id, (run.name, run.about.control))).collect();
     let entry = |TaskResult { run_id, task, passed, trials }| {
         let (run, is_control) = runs.get(&run_id)?.clone();

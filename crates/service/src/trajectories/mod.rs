@@ -13,7 +13,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use stepmark_analysis::conversation;
-use stepmark_model::{ByTask, Error, Filter, Listed, Result, Role};
+use stepmark_model::{ByTask, Error, Filter, Listed, Result, Role, TrajectoryId};
 use stepmark_store::Facets;
 
 use crate::{Actor, PAGE_SIZE, Service, page_count};
@@ -37,15 +37,16 @@ pub struct Listing {
 }
 
 /// Gives trajectories of one task the same number.
-pub(crate) fn units(listed: &[Listed]) -> impl Fn(i64) -> usize + use<> {
-    let mut first_of_task = ByTask::<Option<i64>>::default();
+pub(crate) fn units(listed: &[Listed]) -> impl Fn(TrajectoryId) -> usize + use<> {
+    let mut first_of_task = ByTask::<Option<TrajectoryId>>::default();
     let mut sorted: Vec<&Listed> = listed.iter().collect();
     sorted.sort_by_key(|row| row.id);
     let mut first = |row: &Listed| {
         row.tried_task().map_or(row.id, |task| *first_of_task.entry(&task).get_or_insert(row.id))
     };
-    let units: HashMap<i64, i64> = sorted.into_iter().map(|row| (row.id, first(row))).collect();
-    move |id| units.get(&id).copied().unwrap_or(id) as usize
+    let units: HashMap<TrajectoryId, TrajectoryId> =
+        sorted.into_iter().map(|row| (row.id, first(row))).collect();
+    move |id| units.get(&id).copied().unwrap_or(id).0 as usize
 }
 
 impl Service {
@@ -69,7 +70,7 @@ impl Service {
     }
 
     /// Every match of the filter, across its pages.
-    pub async fn matching_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<i64>> {
+    pub async fn matching_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<TrajectoryId>> {
         actor.require(Role::Reviewer)?;
         match self.narrowed(actor, filter).await? {
             Some(ids) => Ok(ids),
@@ -85,7 +86,7 @@ impl Service {
         Ok(facets)
     }
 
-    pub async fn listed(&self, actor: &Actor, id: i64) -> Result<Listed> {
+    pub async fn listed(&self, actor: &Actor, id: TrajectoryId) -> Result<Listed> {
         actor.require(Role::Reviewer)?;
         self.store.read().await?.listed(actor.viewer()?, &[id]).await?.pop().ok_or_else(Error::not_found)
     }

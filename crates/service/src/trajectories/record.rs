@@ -10,7 +10,9 @@ use stepmark_analysis::integrity;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
 use stepmark_formats::audit;
-use stepmark_model::{Hidden, Problem, ProblemKind, Repetition, Result, Story, Wholeness, phrase};
+use stepmark_model::{
+    Hidden, Problem, ProblemKind, Repetition, Result, Story, TrajectoryId, Wholeness, phrase,
+};
 use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
 
 const CACHED_SPANS: u64 = 150_000;
@@ -30,13 +32,13 @@ pub struct Record {
 }
 
 /// Recently opened trajectories by id and revision, so that paging through a long one reads it once.
-pub(crate) type RecordCache = Cache<(i64, i64), Arc<Record>, BySpans>;
+pub(crate) type RecordCache = Cache<(TrajectoryId, i64), Arc<Record>, BySpans>;
 
 #[derive(Clone)]
 pub(crate) struct BySpans;
 
-impl Weighter<(i64, i64), Arc<Record>> for BySpans {
-    fn weight(&self, _: &(i64, i64), record: &Arc<Record>) -> u64 {
+impl Weighter<(TrajectoryId, i64), Arc<Record>> for BySpans {
+    fn weight(&self, _: &(TrajectoryId, i64), record: &Arc<Record>) -> u64 {
         // Even a short trajectory may hold long texts.
         (record.story.nodes.len() as u64).max(2000)
     }
@@ -69,7 +71,7 @@ impl Record {
     }
 }
 
-fn twin_problem(twin: i64) -> Problem {
+fn twin_problem(twin: TrajectoryId) -> Problem {
     let message = phrase!(
         "Trajectory #{twin} has the same task and trial in this run, and other content. Both are kept.",
         "轨迹 #{twin} 在此运行中的任务和试次与本条相同，但内容不同。两条均已保留。"
@@ -79,11 +81,11 @@ fn twin_problem(twin: i64) -> Problem {
 
 impl Service {
     /// The trajectory, less whatever the actor may not see yet.
-    pub async fn record(&self, actor: &Actor, id: i64) -> Result<Arc<Record>> {
+    pub async fn record(&self, actor: &Actor, id: TrajectoryId) -> Result<Arc<Record>> {
         self.cached_record(actor.viewer()?, id).await
     }
 
-    pub(crate) async fn cached_record(&self, viewer: Viewer, id: i64) -> Result<Arc<Record>> {
+    pub(crate) async fn cached_record(&self, viewer: Viewer, id: TrajectoryId) -> Result<Arc<Record>> {
         let mut conn = self.store.read().await?;
         let (revision, hiding) = (conn.trajectory(id).await?.revision, conn.hiding(viewer, id).await?);
         drop(conn);
@@ -99,12 +101,12 @@ impl Service {
     }
 
     /// Reads past the cache, for work that visits each trajectory once.
-    pub(crate) async fn read_record(&self, viewer: Viewer, id: i64) -> Result<Record> {
+    pub(crate) async fn read_record(&self, viewer: Viewer, id: TrajectoryId) -> Result<Record> {
         let hiding = self.store.read().await?.hiding(viewer, id).await?;
         Ok(self.lay_out(id).await?.less(&hiding))
     }
 
-    async fn lay_out(&self, id: i64) -> Result<Record> {
+    async fn lay_out(&self, id: TrajectoryId) -> Result<Record> {
         let mut conn = self.store.read().await?;
         let about = conn.trajectory(id).await?;
         let segments = conn.segments(id, Load::WithoutSource).await?;
@@ -149,14 +151,14 @@ impl Service {
     }
 
     /// Everything that is stored of a trajectory, source records included. Nothing can be taken out of those.
-    pub(crate) async fn read_piece(&self, viewer: Viewer, id: i64) -> Result<Piece> {
+    pub(crate) async fn read_piece(&self, viewer: Viewer, id: TrajectoryId) -> Result<Piece> {
         if self.store.read().await?.hiding(viewer, id).await?.hidden.any() {
             return Err(still_hidden());
         }
         self.unpack_with_sources(id).await
     }
 
-    async fn unpack_with_sources(&self, id: i64) -> Result<Piece> {
+    async fn unpack_with_sources(&self, id: TrajectoryId) -> Result<Piece> {
         let segments = self.store.read().await?.segments(id, Load::WithSource).await?;
         compute(move || {
             let mut piece = Segment::unpack(segments)?;
@@ -168,7 +170,7 @@ impl Service {
 
     /// The source records of a span, or of the whole trajectory. A span that has none of its own gives
     /// those of its nearest ancestor that has.
-    pub async fn source(&self, actor: &Actor, id: i64, span: Option<&str>) -> Result<Vec<Value>> {
+    pub async fn source(&self, actor: &Actor, id: TrajectoryId, span: Option<&str>) -> Result<Vec<Value>> {
         let record = self.record(actor, id).await?;
         let Piece { spans, mut sources, .. } = self.read_piece(actor.viewer()?, id).await?;
         let nodes = &record.story.nodes;

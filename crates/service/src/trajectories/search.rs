@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, TryStreamExt, stream};
 use quick_cache::sync::Cache;
 use stepmark_analysis::search;
-use stepmark_model::{Error, ErrorKind, Filter, Found, MAX_SEARCH, Result, Role, Snippet, Term, phrase};
+use stepmark_model::{
+    Error, ErrorKind, Filter, Found, MAX_SEARCH, Result, Role, Snippet, Term, TrajectoryId, phrase,
+};
 
 use crate::access::Viewer;
 use crate::{Actor, Service, compute};
@@ -16,7 +18,7 @@ const MAX_CANDIDATES: i64 = 5000;
 const READ_AT_ONCE: usize = 4;
 
 /// Whether a trajectory, at a revision, holds the phrases of a search, so that paging reads nothing again.
-pub(crate) type Confirmed = Cache<(i64, i64, blake3::Hash), bool>;
+pub(crate) type Confirmed = Cache<(TrajectoryId, i64, blake3::Hash), bool>;
 
 pub(crate) fn new_search_cache() -> Confirmed {
     Cache::new(4 * MAX_CANDIDATES as usize)
@@ -40,7 +42,11 @@ fn unless_gone<T: Default>(result: Result<T>) -> Result<T> {
 impl Service {
     /// Every match of a filter that searches for a phrase, in the list's order. Nothing if the database
     /// can answer the filter by itself.
-    pub(crate) async fn confirmed_matches(&self, actor: &Actor, filter: &Filter) -> Result<Option<Vec<i64>>> {
+    pub(crate) async fn confirmed_matches(
+        &self,
+        actor: &Actor,
+        filter: &Filter,
+    ) -> Result<Option<Vec<TrajectoryId>>> {
         let Some(search) = filter.search() else { return Ok(None) };
         check_length(search)?;
         let terms = Term::all_in(search);
@@ -64,12 +70,12 @@ impl Service {
         let confirm = |id| async move {
             unless_gone(self.holds_phrases(id, search).await).map(|holds| holds.then_some(id))
         };
-        let matches: Vec<Option<i64>> =
+        let matches: Vec<Option<TrajectoryId>> =
             stream::iter(ids).map(confirm).buffered(READ_AT_ONCE).try_collect().await?;
         Ok(Some(matches.into_iter().flatten().collect()))
     }
 
-    async fn holds_phrases(&self, id: i64, search: &str) -> Result<bool> {
+    async fn holds_phrases(&self, id: TrajectoryId, search: &str) -> Result<bool> {
         let revision = self.store.read().await?.trajectory(id).await?.revision;
         let key = (id, revision, blake3::hash(search.as_bytes()));
         if let Some(holds) = self.confirmed.get(&key) {
@@ -90,23 +96,23 @@ impl Service {
     pub async fn snippets(
         &self,
         actor: &Actor,
-        ids: Vec<i64>,
+        ids: Vec<TrajectoryId>,
         search: &str,
-    ) -> Result<HashMap<i64, Snippet>> {
+    ) -> Result<HashMap<TrajectoryId, Snippet>> {
         actor.require(Role::Reviewer)?;
         check_length(search)?;
-        let snippet = |id: i64| async move {
+        let snippet = |id: TrajectoryId| async move {
             let Some(record) = unless_gone(self.record(actor, id).await.map(Some))? else { return Ok(None) };
             let search = search.to_owned();
             compute(move || Ok(search::snippet(&record.story, &search).map(|snippet| (id, snippet)))).await
         };
-        let all: Vec<Option<(i64, Snippet)>> =
+        let all: Vec<Option<(TrajectoryId, Snippet)>> =
             stream::iter(ids).map(snippet).buffered(READ_AT_ONCE).try_collect().await?;
         Ok(all.into_iter().flatten().collect())
     }
 
     /// The spans of one trajectory that hold `text`, in reading order, with plumbing last.
-    pub async fn find(&self, actor: &Actor, id: i64, text: String) -> Result<Vec<Found>> {
+    pub async fn find(&self, actor: &Actor, id: TrajectoryId, text: String) -> Result<Vec<Found>> {
         let record = self.record(actor, id).await?;
         check_length(&text)?;
         compute(move || search::find(&record.story, &text).map_err(Error::internal)).await

@@ -2,12 +2,12 @@
 
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Result, Role};
+use stepmark_model::{Result, Role, TrajectoryId};
 
 const PER_TRANSACTION: usize = 200;
 
 impl Service {
-    pub async fn add_tag(&self, actor: &Actor, ids: &[i64], tag: &str) -> Result<()> {
+    pub async fn add_tag(&self, actor: &Actor, ids: &[TrajectoryId], tag: &str) -> Result<()> {
         actor.require(Role::Reviewer)?;
         let tag = clean_name(tag)?;
         for ids in ids.chunks(PER_TRANSACTION) {
@@ -21,7 +21,7 @@ impl Service {
     }
 
     /// Another person's tag that is kept from the actor stays.
-    pub async fn remove_tag(&self, actor: &Actor, ids: &[i64], tag: &str) -> Result<()> {
+    pub async fn remove_tag(&self, actor: &Actor, ids: &[TrajectoryId], tag: &str) -> Result<()> {
         let viewer = actor.viewer()?;
         let tag = clean_name(tag)?;
         for ids in ids.chunks(PER_TRANSACTION) {

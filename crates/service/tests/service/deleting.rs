@@ -1,7 +1,7 @@
 //! Deleting trajectories does what its dry run said.
 
 use stepmark_model::ErrorKind::Conflict;
-use stepmark_model::{CaseText, Filter, GraderKind, LabelDefaults, Loss, Removal};
+use stepmark_model::{CaseText, Filter, GraderKind, ImportId, LabelDefaults, Loss, Removal};
 use stepmark_service::{ExportKind, ExportOptions};
 use stepmark_store::testing::TestDatabase;
 
@@ -68,7 +68,7 @@ async fn an_import_lists_only_what_it_read(db: TestDatabase) {
     let team = Team::new(db).await;
     let first = team.add_run("base", rewarded([1.0])).await;
     let both = team.add_run("base", rewarded([1.0, 0.0])).await;
-    for (import, expected) in [(1, first), (2, both)] {
+    for (import, expected) in [(ImportId(1), first), (ImportId(2), both)] {
         let filter = Filter { import: Some(import), ..Filter::default() };
         assert_eq!(team.service.matching_ids(&team.lead, &filter).await.unwrap(), expected);
     }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use stepmark_model::Outcome::Failed;
 use stepmark_model::{
-    Difference, Draw, Drawn, Overlap, Progress, ReviewState, Role, Thing, ThingKind, Verb, WorklistKind,
+    Difference, Draw, Drawn, Overlap, Progress, ReviewState, Role, Thing, ThingKind, TrajectoryId, Verb,
+    WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist, OutcomeUse, QueueSettings, Strata};
 use stepmark_store::testing::TestDatabase;
@@ -22,7 +23,7 @@ stepmark_store::on_both_databases!(
 );
 
 /// A run of 20 in which the last two loop, and a queue that draws from it.
-async fn drawn_queue(team: &Team, draw: Draw) -> (i64, Vec<i64>) {
+async fn drawn_queue(team: &Team, draw: Draw) -> (WorklistId, Vec<TrajectoryId>) {
     let ids = team.add_run("base", (0..20).map(|task| polling(task, if task < 18 { 1 } else { 6 }))).await;
     let new = NewWorklist { draw: Some(draw), ..worklist(WorklistKind::Queue, &[&team.ann], &[], 1) };
     (team.service.create_worklist(&team.lead, new).await.unwrap(), ids)
@@ -49,7 +50,8 @@ async fn a_draw_estimates_its_run_and_leaves_out_what_was_picked(db: TestDatabas
         assert_eq!(service.add_to_queue(&team.lead, queue, &ids, None).await.unwrap(), new);
     }
     let items = service.items(&team.lead, queue, 1).await.unwrap().0;
-    let why: BTreeMap<i64, _> = items.iter().map(|item| (item.trajectory.id, item.drawn.unwrap())).collect();
+    let why: BTreeMap<TrajectoryId, _> =
+        items.iter().map(|item| (item.trajectory.id, item.drawn.unwrap())).collect();
     assert_eq!([why[&ids[18]], why[&ids[19]]], [(Drawn::Flagged, Some(1.0)); 2]);
     assert_eq!(why.values().filter(|&&drawn| drawn == (Drawn::Sampled, Some(1.0 / 3.0))).count(), 6);
 
@@ -123,7 +125,7 @@ async fn a_queue_keeps_filling_and_widens(db: TestDatabase) {
 
 async fn twenty_reviewers_at_once_give_each_item_exactly_its_reviews(db: TestDatabase) {
     let team = Team::new(db).await;
-    let ids: [i64; 30] = team.trajectories().await;
+    let ids: [TrajectoryId; 30] = team.trajectories().await;
     let mut people = Vec::new();
     for number in 0..20 {
         let user = team.service.add_user(&Actor::Operator, &format!("r{number}"), Role::Reviewer, None).await;

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 
 use serde_json::json;
 use stepmark_model::ErrorKind::NotFound;
-use stepmark_model::{Answer, AnswerState, Filter, MAX_NOTE};
+use stepmark_model::{Answer, AnswerState, Filter, MAX_NOTE, WorklistId};
 use stepmark_service::Actor;
 use stepmark_service::ExportKind::{self, Labels, Verdicts};
 use stepmark_service::ExportOptions;
@@ -23,7 +23,7 @@ async fn export(
     team: &Team,
     actor: &Actor,
     kind: ExportKind,
-    worklist: Option<i64>,
+    worklist: Option<WorklistId>,
     columns: &str,
 ) -> Vec<String> {
     let mut export = team

@@ -1,7 +1,7 @@
 use stepmark_model::ErrorKind::Invalid;
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed};
-use stepmark_model::{Difference, Progress, WorklistKind};
+use stepmark_model::{Difference, Progress, TrajectoryId, WorklistKind};
 use stepmark_service::{ExportKind, ExportOptions, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
@@ -13,7 +13,7 @@ stepmark_store::on_both_databases!(
 );
 
 /// Ann and Bo differ on each trajectory in a round, and the lead decides that it failed.
-async fn make_gold(team: &Team, trajectories: &[(i64, Difference)]) {
+async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) {
     let Team { service, lead, ann, bo, .. } = team;
     let round = team.round(&[ann, bo], &Vec::from_iter(trajectories.iter().map(|each| each.0))).await;
     for &(trajectory, _) in trajectories {

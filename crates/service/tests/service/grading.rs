@@ -1,7 +1,7 @@
 use stepmark_model::ErrorKind::{Invalid, NotFound, SignedOut};
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{Disputed, InProgress, Reviewed, Unreviewed};
-use stepmark_model::{Answer, AnswerState, ReviewKey};
+use stepmark_model::{Answer, AnswerState, ReviewKey, RubricVersionId, TrajectoryId, WorklistId};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -128,7 +128,11 @@ async fn a_save_that_does_not_fit_is_refused_whole(db: TestDatabase) {
             Some(Invalid)
         );
     }
-    for key in [alone(999), within(999, trajectory), ReviewKey { rubric_version: 999, ..alone(trajectory) }] {
+    for key in [
+        alone(TrajectoryId(999)),
+        within(WorklistId(999), trajectory),
+        ReviewKey { rubric_version: RubricVersionId(999), ..alone(trajectory) },
+    ] {
         assert_eq!(refusal(service.save(ann, save(ann, key, whole("complete"), true)).await), Some(NotFound));
     }
     // Bo's answers, left in a browser where Ann has since signed in.

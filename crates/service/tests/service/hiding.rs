@@ -1,7 +1,8 @@
 use serde_json::json;
 use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::{
-    CaseFilter, Draw, Filter, Hidden, Outcome, Overlap, Progress, Save, SortKey, WorklistKind,
+    CaseFilter, Draw, Filter, Hidden, Outcome, Overlap, Progress, Save, SortKey, TrajectoryId, WorklistId,
+    WorklistKind,
 };
 use stepmark_service::{Actor, Damaged, ExportKind, NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
@@ -19,7 +20,7 @@ stepmark_store::on_both_databases!(
     a_raised_overlap_asks_only_for_reviews_that_can_be_blind,
 );
 
-async fn hiding(team: &Team, hides: Hidden, reviewer: &Actor, trajectories: &[i64]) -> i64 {
+async fn hiding(team: &Team, hides: Hidden, reviewer: &Actor, trajectories: &[TrajectoryId]) -> WorklistId {
     let new = NewWorklist { hides, ..worklist(WorklistKind::Queue, &[reviewer], trajectories, 1) };
     team.service.create_worklist(&team.lead, new).await.unwrap()
 }
@@ -97,9 +98,9 @@ async fn no_filter_order_or_export_gives_away_what_is_hidden(db: TestDatabase) {
         Filter { meta_key: Some("grade".into()), ..any() },
         Filter { tag: Some("loop".into()), ..any() },
     ] {
-        assert_eq!(service.matching_ids(lead, &filter).await.unwrap(), [0; 0], "{filter:?}");
+        assert_eq!(service.matching_ids(lead, &filter).await.unwrap(), [], "{filter:?}");
         assert_eq!(service.list(lead, &filter).await.unwrap().untested, 2, "{filter:?}");
-        assert_ne!(service.matching_ids(&team.ann, &filter).await.unwrap(), [0; 0], "{filter:?}");
+        assert_ne!(service.matching_ids(&team.ann, &filter).await.unwrap(), [], "{filter:?}");
     }
     let rows = service.list(lead, &Filter { sort: Some(SortKey::Tokens), ..any() }).await.unwrap().rows;
     assert_eq!(

@@ -1,5 +1,5 @@
 use serde_json::json;
-use stepmark_model::{Filter, plain_text};
+use stepmark_model::{Filter, TrajectoryId, plain_text};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -56,7 +56,7 @@ async fn late_steps_join_their_trajectory_and_move_no_label(db: TestDatabase) {
     let step =
         |number: i64| json!({"session_id": "s", "step_id": number, "action": "act", "observation": "ok"});
     team.import_as(&team.lead, "live.jsonl", &lines([step(2)])).await.unwrap();
-    let trajectory = 1;
+    let trajectory = TrajectoryId(1);
     let answers = [vec![answer("2", "sound", "yes")], whole("complete")].concat();
     team.submit(&team.ann, alone(trajectory), answers.clone()).await;
     assert_eq!(team.service.record(&team.ann, trajectory).await.unwrap().story.step_of("2"), Some(1));

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use stepmark_model::ProblemKind::{self, Conflict, Duplicate, Gap};
-use stepmark_model::{Filter, ImportReport, Repetition, plain_text};
+use stepmark_model::{Filter, ImportReport, Repetition, TrajectoryId, plain_text};
 use stepmark_service::{Damaged, ExportKind, ExportOptions, Feedback, ImportOptions};
 use stepmark_store::testing::TestDatabase;
 
@@ -37,7 +37,7 @@ async fn a_run_that_resends_its_steps_stores_each_once(db: TestDatabase) {
     assert_eq!((kinds(&clean), clean.new_spans), (vec![], 0));
     let counts = team.service.integrity(&team.ann, "resent", 1).await.unwrap().counts;
     assert_eq!((counts.by_kind, counts.repetition), (vec![(Duplicate, 1)], repetition));
-    assert_eq!(team.service.listed(&team.ann, 1).await.unwrap().summary.steps, 20);
+    assert_eq!(team.service.listed(&team.ann, TrajectoryId(1)).await.unwrap().summary.steps, 20);
 }
 
 async fn a_gap_damages_until_its_step_arrives(db: TestDatabase) {

@@ -7,8 +7,8 @@ use std::time::Duration;
 use serde_json::json;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Unavailable};
 use stepmark_model::{
-    Act, Draw, Edit, Filter, Outcome, Progress, Screening, Task, TaskKey, Thing, ThingKind, Verb,
-    WorklistKind, phrase,
+    Act, Draw, Edit, Filter, Outcome, Progress, Screening, Task, TaskKey, Thing, ThingKind, TrajectoryId,
+    Verb, WorklistKind, phrase,
 };
 use stepmark_service::{
     Actor, Damaged, ImportOptions, Input, JobKind, JobSelection, JobState, ListedJob, NewWorklist, Service,
@@ -137,7 +137,7 @@ async fn a_job_that_kills_the_process_is_set_aside_and_named(db: TestDatabase) {
     change_rules(&team, 0).await;
     assert_eq!(claim_and_die(&team).await.len(), 3);
     for _ in 0..2 {
-        assert_eq!(claim_and_die(&team).await, [huge], "alone, once it has been tried");
+        assert_eq!(claim_and_die(&team).await, [huge.0], "alone, once it has been tried");
     }
     change_rules(&team, 1).await;
     service.finish_all_jobs(lead).await.unwrap();
@@ -275,7 +275,7 @@ async fn a_job_that_the_database_keeps_refusing_lets_others_pass(db: TestDatabas
     for _ in 0..5 {
         team.db.run_sql("UPDATE jobs SET due_at = 0").await;
         let mut tx = store.write().await.unwrap();
-        assert_eq!(tx.claim_jobs(&JobScope::All, "lease").await.unwrap()[0].subject, refused);
+        assert_eq!(tx.claim_jobs(&JobScope::All, "lease").await.unwrap()[0].subject, refused.0);
         tx.postpone_jobs("lease", &phrase!("Timed out.", "超时。")).await.unwrap();
         assert!(!tx.has_due_jobs(&JobScope::All).await.unwrap());
         tx.commit().await.unwrap();
@@ -303,7 +303,7 @@ async fn a_task_saved_during_an_import_reaches_what_is_arriving(db: TestDatabase
     tx.commit().await.unwrap();
     store.close().await;
     team.service.finish_all_jobs(&team.lead).await.unwrap();
-    assert_eq!(team.service.listed(&team.lead, id).await.unwrap().outcome, Outcome::Failed);
+    assert_eq!(team.service.listed(&team.lead, TrajectoryId(id)).await.unwrap().outcome, Outcome::Failed);
 }
 
 async fn an_import_can_be_cancelled(db: TestDatabase) {

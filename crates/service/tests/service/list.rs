@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::Invalid;
-use stepmark_model::Filter;
+use stepmark_model::{Filter, TrajectoryId};
 use stepmark_service::PAGE_SIZE;
 use stepmark_store::testing::TestDatabase;
 
@@ -111,7 +111,7 @@ async fn tags_go_on_and_off(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, ann, bo, .. } = &team;
     let [one, two, _] = team.trajectories().await;
-    service.add_tag(ann, &[one, two, two, 999], " 退款 ").await.unwrap();
+    service.add_tag(ann, &[one, two, two, TrajectoryId(999)], " 退款 ").await.unwrap();
     service.add_tag(bo, &[one], "loop").await.unwrap();
     assert_eq!(service.listed(bo, one).await.unwrap().tags, ["loop", "退款"]);
     assert_eq!(tasks(&team, &json!({"tag": "退款"})).await, "1 2");

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::{Invalid, NotFound};
-use stepmark_model::{Filter, Outcome, Repetition};
+use stepmark_model::{Filter, Outcome, Repetition, TrajectoryId};
 use stepmark_service::otlp_http::Encoding;
 use stepmark_service::{Actor, Damaged, Feedback};
 use stepmark_store::testing::TestDatabase;
@@ -34,9 +34,9 @@ async fn resent_steps_are_stored_once_and_counted(db: TestDatabase) {
     for last in 1..=20 {
         let body = lines((1..=last).map(step_line)).into();
         let received = team.service.receive_steps(&team.lead, body, None).await.unwrap();
-        assert_eq!((received.trajectories, received.duplicates), (vec![1], last - 1));
+        assert_eq!((received.trajectories, received.duplicates), (vec![TrajectoryId(1)], last - 1));
     }
-    let record = team.service.record(&team.ann, 1).await.unwrap();
+    let record = team.service.record(&team.ann, TrajectoryId(1)).await.unwrap();
     assert_eq!((record.story.summary.steps, &*record.about.run), (20, "live"));
     assert_eq!(record.about.repetition, Repetition { records: 20, duplicates: 190 });
     assert_eq!(

@@ -5,7 +5,8 @@ use stepmark_analysis::report::Ruling;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Invalid, NotFound};
 use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite};
 use stepmark_model::{
-    Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, Thing, ThingKind, Verb,
+    Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, RubricId, Thing,
+    ThingKind, Verb,
 };
 use stepmark_service::{Damaged, GateQuestion, QueueSettings};
 use stepmark_store::testing::TestDatabase;
@@ -95,7 +96,7 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     assert_eq!(team.standing(ann, waiting).await.2, ReviewState::Unreviewed);
     assert_eq!(team.seen_by(lead, reviewed).await, ["Ann"]);
     let another = service.import_rubric(lead, rubric.to_string().as_bytes(), None).await.unwrap();
-    assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, 3);
+    assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, RubricId(3));
 }
 
 async fn what_labels_rest_on_is_only_archived(db: TestDatabase) {

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::{Invalid, NotFound};
-use stepmark_model::{Filter, OwnPattern, Redaction, Removal};
+use stepmark_model::{Filter, OwnPattern, Redaction, Removal, TrajectoryId};
 use stepmark_service::{ExportKind, ExportOptions, ImportOptions};
 use stepmark_store::testing::TestDatabase;
 
@@ -35,7 +35,7 @@ async fn a_value_has_one_placeholder_across_imports_and_live_steps(db: TestDatab
         .unwrap();
     let body = lines([personal("a", "bo@example.com"), personal("b", "ANN@example.com")]);
     let live = team.service.receive_steps(&team.lead, body.into(), None).await.unwrap().trajectories;
-    for (id, number) in [(1, 1), (live[0], 2), (live[1], 1)] {
+    for (id, number) in [(TrajectoryId(1), 1), (live[0], 2), (live[1], 1)] {
         let record = team.service.record(&team.ann, id).await.unwrap();
         assert_eq!(record.story.summary.task_text, format!("订单<ORDER_1>，邮箱<EMAIL_{number}>"));
     }
@@ -76,7 +76,7 @@ async fn deleting_keeps_labelled_trajectories_unless_they_are_named(db: TestData
     let other = team.add_run("other", [step_log("x", json!({}))]).await;
     team.submit(&team.ann, alone(labelled), whole("complete")).await;
     team.queue(&[&team.bo], &[queued], 1).await;
-    let remove = async |including: &[i64], dry_run| {
+    let remove = async |including: &[TrajectoryId], dry_run| {
         let removal =
             Removal { run: Some("base".into()), including: including.to_vec(), ..Removal::default() };
         if dry_run {

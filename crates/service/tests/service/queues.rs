@@ -1,8 +1,8 @@
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
 use stepmark_model::Outcome::{Failed, Passed};
-use stepmark_model::Progress;
 use stepmark_model::ReviewState::{InProgress, Reviewed};
 use stepmark_model::WorklistKind::{Queue, Round};
+use stepmark_model::{Progress, RubricVersionId, TrajectoryId};
 use stepmark_service::NewWorklist;
 use stepmark_store::testing::TestDatabase;
 
@@ -104,8 +104,8 @@ async fn a_queue_or_round_that_cannot_work_is_refused(db: TestDatabase) {
         (worklist(Queue, &[ann, bo], &ids, 3), Invalid),
         (worklist(Queue, &[ann], &ids, 0), Invalid),
         (worklist(Queue, &[ann], &[], 1), Invalid),
-        (worklist(Queue, &[ann], &[999], 1), NotFound),
-        (NewWorklist { rubric_version: 999, ..worklist(Queue, &[ann], &ids, 1) }, NotFound),
+        (worklist(Queue, &[ann], &[TrajectoryId(999)], 1), NotFound),
+        (NewWorklist { rubric_version: RubricVersionId(999), ..worklist(Queue, &[ann], &ids, 1) }, NotFound),
     ] {
         assert_eq!(refusal(service.create_worklist(lead, new).await), Some(why));
     }

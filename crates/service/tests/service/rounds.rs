@@ -1,8 +1,8 @@
 use stepmark_analysis::agreement::Undefined;
 use stepmark_model::ErrorKind::Forbidden;
-use stepmark_model::Filter;
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed, Unreviewed};
+use stepmark_model::{Filter, TrajectoryId};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
@@ -16,7 +16,7 @@ stepmark_store::on_both_databases!(
     a_review_that_misses_the_reveal_stays_out,
 );
 
-async fn failed_ids(team: &Team, viewer: &Actor) -> Vec<i64> {
+async fn failed_ids(team: &Team, viewer: &Actor) -> Vec<TrajectoryId> {
     team.service.matching_ids(viewer, &Filter { outcome: Some(Failed), ..Filter::default() }).await.unwrap()
 }
 

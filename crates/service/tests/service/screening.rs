@@ -1,5 +1,5 @@
 use stepmark_model::ErrorKind::Invalid;
-use stepmark_model::{Filter, OwnRule, OwnTest, Place, Screening, Votes, WorklistKind};
+use stepmark_model::{CheckpointId, Filter, OwnRule, OwnTest, Place, Screening, Votes, WorklistKind};
 use stepmark_service::{Damaged, NewWorklist, OutcomeUse};
 use stepmark_store::testing::TestDatabase;
 
@@ -38,7 +38,7 @@ async fn screening_again_moves_no_label_mark_or_vote(db: TestDatabase) {
         .await
         .unwrap();
     service.screen(&team.lead, "base", OutcomeUse::Use).await.unwrap();
-    assert_eq!(service.matching_ids(ann, &repeating).await.unwrap(), [0; 0]);
+    assert_eq!(service.matching_ids(ann, &repeating).await.unwrap(), []);
     assert_eq!(
         (points().await, &service.reviews(ann, ids[1]).await.unwrap()[0].latest),
         (proposed, &answers)
@@ -58,7 +58,7 @@ async fn a_late_trial_changes_what_earlier_ones_are_compared_with(db: TestDataba
     };
     let long = Filter { flag: Some("many_steps".into()), ..Filter::default() };
     let ids = team.add_run("base", [trial(0, 40)]).await;
-    assert_eq!(team.service.matching_ids(&team.ann, &long).await.unwrap(), [0; 0]);
+    assert_eq!(team.service.matching_ids(&team.ann, &long).await.unwrap(), []);
     team.add_run("base", (1..=4).map(|number| trial(number, 2))).await;
     assert_eq!(team.service.matching_ids(&team.ann, &long).await.unwrap(), ids);
 }
@@ -75,7 +75,7 @@ async fn a_rule_is_previewed_before_it_flags_anything(db: TestDatabase) {
     assert_eq!((hits.read, hits.found.len(), hits.found[0].0.id, hits.found[0].1[0].0), (2, 1, ids[0], 2));
 
     let flagged = Filter { flag: Some(rule("").key()), ..Filter::default() };
-    assert_eq!(team.service.matching_ids(&team.ann, &flagged).await.unwrap(), [0; 0]);
+    assert_eq!(team.service.matching_ids(&team.ann, &flagged).await.unwrap(), []);
     team.service
         .change_screening(&team.lead, Screening { own: vec![rule("WAITING")], ..Screening::default() })
         .await
@@ -94,7 +94,7 @@ async fn checkpoints_are_asked_in_their_tasks_reviews_and_give_credit(db: TestDa
     let saved = service.save(ann, save(ann, alone(first), whole("partial"), true)).await.unwrap();
     assert_eq!(saved.missing, [question("", "checkpoint:1"), question("", "checkpoint:2")]);
     // An answer that was on its way when the checkpoint was retired is not lost.
-    service.retire_checkpoint(&team.lead, 2).await.unwrap();
+    service.retire_checkpoint(&team.lead, CheckpointId(2)).await.unwrap();
     team.submit(ann, alone(first), vec![answer("", "checkpoint:1", "yes"), answer("", "checkpoint:2", "no")])
         .await;
     let counts = service.run_counts(ann, "base", Damaged::Included).await.unwrap();

@@ -1,6 +1,6 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::Invalid;
-use stepmark_model::{Filter, Removal};
+use stepmark_model::{Filter, Removal, TrajectoryId};
 use stepmark_service::{ExportKind, ExportOptions, PAGE_SIZE};
 use stepmark_store::testing::TestDatabase;
 
@@ -93,7 +93,7 @@ async fn pages_selections_and_exports_follow_a_phrase(db: TestDatabase) {
     let team = Team::new(db).await;
     let record = |n: i64| saying(&n.to_string(), if n % 10 == 0 { "card gift" } else { "gift card" });
     let all = team.add_run("base", (0..60).map(record)).await;
-    let expected: Vec<i64> = all.chunks(10).flat_map(|ten| &ten[1..]).copied().collect();
+    let expected: Vec<TrajectoryId> = all.chunks(10).flat_map(|ten| &ten[1..]).copied().collect();
     let filter = searching("\"gift card\"");
     assert_eq!(team.service.matching_ids(&team.ann, &filter).await.unwrap(), expected);
 

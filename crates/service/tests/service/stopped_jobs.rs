@@ -2,7 +2,9 @@
 
 use stepmark_analysis::report::Ruling;
 use stepmark_model::ErrorKind::Forbidden;
-use stepmark_model::{Draw, Edit, Overlap, Screening, Thing, ThingKind, Verb, WorklistKind};
+use stepmark_model::{
+    Draw, Edit, Overlap, Screening, Thing, ThingKind, TrajectoryId, Verb, WorklistId, WorklistKind,
+};
 use stepmark_service::{NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
@@ -40,7 +42,7 @@ async fn retry_all(team: &Team) {
 }
 
 /// Makes one that stays empty, and gives its id.
-async fn unfilled(team: &Team, new: NewWorklist) -> i64 {
+async fn unfilled(team: &Team, new: NewWorklist) -> WorklistId {
     cancel_every(team, "add_items").await;
     let error = team.service.create_worklist(&team.lead, new).await.unwrap_err();
     assert!(error.message.en.contains("Retry it under Jobs"));
@@ -69,7 +71,7 @@ async fn the_gate_waits_for_a_queue_that_is_not_filled(db: TestDatabase) {
 async fn a_round_is_not_revealed_before_it_is_filled(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, .. } = &team;
-    let ids: [i64; 2] = team.trajectories().await;
+    let ids: [TrajectoryId; 2] = team.trajectories().await;
     let round = unfilled(&team, worklist(WorklistKind::Round, &[ann, bo], &ids, 2)).await;
     assert!(service.reveal(lead, round).await.unwrap_err().message.en.contains("Not all of its"));
     retry_all(&team).await;

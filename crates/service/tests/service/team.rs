@@ -6,9 +6,9 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use serde_json::{Value, json};
 use stepmark_analysis::report::Gate;
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, CaseText, Difference, ErrorKind, Filter, ImportReport, Outcome,
-    Overlap, Question, Removal, Result, ReviewKey, ReviewState, Role, RunAbout, Save, Saved, Sender,
-    WorklistKind,
+    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, ErrorKind, Filter, ImportReport,
+    Outcome, Overlap, Question, Removal, Result, ReviewKey, ReviewState, Role, RubricVersionId, RunAbout,
+    Save, Saved, Sender, TrajectoryId, UserId, WorklistId, WorklistKind,
 };
 use stepmark_service::{
     Actor, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service, Source,
@@ -18,7 +18,7 @@ use stepmark_store::testing::TestDatabase;
 pub const SITE: &str = "https://stepmark.test";
 pub const PASSWORD: &str = "correct horse 电池";
 /// The version of the rubric that a new database starts with.
-pub const DEFAULT_RUBRIC: i64 = 1;
+pub const DEFAULT_RUBRIC: RubricVersionId = RubricVersionId(1);
 
 pub struct Team {
     pub service: Service,
@@ -61,7 +61,7 @@ impl Team {
     }
 
     /// Imports the records as a run, and returns its trajectories in task order.
-    pub async fn add_run(&self, run: &str, records: impl IntoIterator<Item = Value>) -> Vec<i64> {
+    pub async fn add_run(&self, run: &str, records: impl IntoIterator<Item = Value>) -> Vec<TrajectoryId> {
         let report = self.import_as(&self.lead, &format!("{run}.jsonl"), &lines(records)).await.unwrap();
         assert_eq!(report.problems, []);
         let filter = Filter { run: Some(run.to_owned()), ..Filter::default() };
@@ -69,12 +69,12 @@ impl Team {
     }
 
     /// `N` trajectories that code marks as passed.
-    pub async fn trajectories<const N: usize>(&self) -> [i64; N] {
+    pub async fn trajectories<const N: usize>(&self) -> [TrajectoryId; N] {
         let records = (1..=N).map(|task| step_log(&task.to_string(), json!({"reward": 1})));
         self.add_run("base", records).await.try_into().unwrap()
     }
 
-    pub async fn mark(&self, trajectory: i64, span: &str, on: bool) {
+    pub async fn mark(&self, trajectory: TrajectoryId, span: &str, on: bool) {
         if on {
             self.service.mark_decision_point(&self.lead, trajectory, span).await.unwrap();
         } else {
@@ -82,12 +82,17 @@ impl Team {
         }
     }
 
-    pub async fn round(&self, reviewers: &[&Actor], trajectories: &[i64]) -> i64 {
+    pub async fn round(&self, reviewers: &[&Actor], trajectories: &[TrajectoryId]) -> WorklistId {
         let new = worklist(WorklistKind::Round, reviewers, trajectories, 1);
         self.service.create_worklist(&self.lead, new).await.unwrap()
     }
 
-    pub async fn queue(&self, reviewers: &[&Actor], trajectories: &[i64], reviews_each: usize) -> i64 {
+    pub async fn queue(
+        &self,
+        reviewers: &[&Actor],
+        trajectories: &[TrajectoryId],
+        reviews_each: usize,
+    ) -> WorklistId {
         let new = worklist(WorklistKind::Queue, reviewers, trajectories, reviews_each);
         self.service.create_worklist(&self.lead, new).await.unwrap()
     }
@@ -101,8 +106,8 @@ impl Team {
     /// The lead decides in a queue or round, whatever was decided before.
     pub async fn decide(
         &self,
-        worklist: i64,
-        trajectory: i64,
+        worklist: WorklistId,
+        trajectory: TrajectoryId,
         answer: Answer,
         why: Difference,
     ) -> Result<()> {
@@ -112,7 +117,7 @@ impl Team {
     }
 
     /// What the list shows `viewer` of a trajectory: its outcome, whether people gave it, and its state.
-    pub async fn standing(&self, viewer: &Actor, trajectory: i64) -> (Outcome, bool, ReviewState) {
+    pub async fn standing(&self, viewer: &Actor, trajectory: TrajectoryId) -> (Outcome, bool, ReviewState) {
         let row = self.service.listed(viewer, trajectory).await.unwrap();
         (row.outcome, row.by_people, row.review)
     }
@@ -127,14 +132,14 @@ impl Team {
     }
 
     /// What people have worked on stays, unless it is among `including`.
-    pub async fn delete_run(&self, run: &str, including: &[i64]) {
+    pub async fn delete_run(&self, run: &str, including: &[TrajectoryId]) {
         let removal =
             Removal { run: Some(run.to_owned()), including: including.to_vec(), ..Removal::default() };
         self.service.remove(&self.lead, &removal).await.unwrap();
     }
 
     /// Reviews a failed trajectory, and puts a case of it in the regression suite.
-    pub async fn regression_case(&self, trajectory: i64) -> i64 {
+    pub async fn regression_case(&self, trajectory: TrajectoryId) -> CaseId {
         self.submit(&self.ann, alone(trajectory), whole("failed")).await;
         let draft = self.service.case_draft(&self.lead, trajectory).await.unwrap();
         let case =
@@ -150,7 +155,7 @@ impl Team {
     }
 
     /// Whose reviews of a trajectory `viewer` can see.
-    pub async fn seen_by(&self, viewer: &Actor, trajectory: i64) -> Vec<String> {
+    pub async fn seen_by(&self, viewer: &Actor, trajectory: TrajectoryId) -> Vec<String> {
         let reviews = self.service.reviews(viewer, trajectory).await.unwrap();
         reviews.into_iter().map(|review| review.reviewer).collect()
     }
@@ -160,7 +165,7 @@ pub fn input(name: &str, text: &str) -> Vec<Input> {
     vec![Input { name: name.to_owned(), source: Source::Stream(Box::new(Cursor::new(text.to_owned()))) }]
 }
 
-pub fn id(actor: &Actor) -> i64 {
+pub fn id(actor: &Actor) -> UserId {
     actor.person().unwrap().id
 }
 
@@ -186,7 +191,7 @@ pub fn step_log(task: &str, fields: Value) -> Value {
 pub fn worklist(
     kind: WorklistKind,
     reviewers: &[&Actor],
-    trajectories: &[i64],
+    trajectories: &[TrajectoryId],
     reviews_each: usize,
 ) -> NewWorklist {
     let reviewers = reviewers.iter().map(|actor| id(actor)).collect();
@@ -197,11 +202,11 @@ pub fn worklist(
 }
 
 /// A review outside any queue or round.
-pub fn alone(trajectory: i64) -> ReviewKey {
+pub fn alone(trajectory: TrajectoryId) -> ReviewKey {
     ReviewKey { trajectory, rubric_version: DEFAULT_RUBRIC, worklist: None }
 }
 
-pub fn within(worklist: i64, trajectory: i64) -> ReviewKey {
+pub fn within(worklist: WorklistId, trajectory: TrajectoryId) -> ReviewKey {
     ReviewKey { worklist: Some(worklist), ..alone(trajectory) }
 }
 

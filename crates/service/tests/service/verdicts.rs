@@ -3,7 +3,8 @@
 use serde_json::json;
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::{
-    Answer, Difference, GraderKind, LabelDefaults, ReviewKey, ReviewState, Rubric, WorklistKind,
+    Answer, Difference, GraderKind, LabelDefaults, ReviewKey, ReviewState, Rubric, RubricVersionId,
+    TrajectoryId, WorklistId, WorklistKind,
 };
 use stepmark_service::{Damaged, ExportKind, ExportOptions, NewWorklist};
 use stepmark_store::testing::TestDatabase;
@@ -19,7 +20,7 @@ stepmark_store::on_both_databases!(
 );
 
 /// The versions of “Success”, which decides the outcome, and “Tone”. Both ask `criterion_1`.
-async fn success_and_tone(team: &Team) -> [i64; 2] {
+async fn success_and_tone(team: &Team) -> [RubricVersionId; 2] {
     let add = async |name: &str, outcome: Option<&str>| {
         let level = |key: &str| json!({"key": key, "name": key, "anchor": key, "passes": outcome.is_some() && key == "yes"});
         let criterion = json!({"key": "criterion_1", "question": name, "scale": "yes_no", "levels": [level("yes"), level("no")]});
@@ -29,7 +30,7 @@ async fn success_and_tone(team: &Team) -> [i64; 2] {
     [add("Success", Some("criterion_1")).await, add("Tone", None).await]
 }
 
-fn under(rubric_version: i64, trajectory: i64) -> ReviewKey {
+fn under(rubric_version: RubricVersionId, trajectory: TrajectoryId) -> ReviewKey {
     ReviewKey { rubric_version, ..alone(trajectory) }
 }
 
@@ -38,7 +39,7 @@ fn says(value: &str) -> Answer {
 }
 
 /// A queue under that version, in which Ann has said yes and Bo no.
-async fn disputed(team: &Team, version: i64, id: i64) -> i64 {
+async fn disputed(team: &Team, version: RubricVersionId, id: TrajectoryId) -> WorklistId {
     let Team { service, lead, ann, bo, .. } = team;
     let new = NewWorklist { rubric_version: version, ..worklist(WorklistKind::Queue, &[ann, bo], &[id], 2) };
     let queue = service.create_worklist(lead, new).await.unwrap();
@@ -115,7 +116,7 @@ async fn a_judges_label_stays_within_its_rubric(db: TestDatabase) {
     assert_eq!(report().await.table.true_fails, 1);
 }
 
-async fn changed_default(team: &Team, change: impl Fn(&mut Rubric)) -> i64 {
+async fn changed_default(team: &Team, change: impl Fn(&mut Rubric)) -> RubricVersionId {
     let mut rubric = team.service.default_rubric(&team.lead).await.unwrap().rubric;
     change(&mut rubric);
     team.service.save_rubric(&team.lead, Some(DEFAULT_RUBRIC), &rubric).await.unwrap()

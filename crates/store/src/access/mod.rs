@@ -5,7 +5,7 @@ mod rules;
 
 use std::collections::HashSet;
 
-use stepmark_model::{Hidden, Result, TaskSet, TriedTask};
+use stepmark_model::{Hidden, Result, TaskSet, TrajectoryId, TriedTask, UserId};
 
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::{ITEM_IS_LISTED, blind_to_viewer, partly_hidden, tag_is_visible};
@@ -17,7 +17,7 @@ use crate::suites::{statement_of, suite_of};
 #[derive(Clone, Copy)]
 pub enum Sight {
     /// That of the person with this id.
-    Person(i64),
+    Person(UserId),
     Unrestricted,
 }
 
@@ -29,7 +29,7 @@ pub trait Viewing: Copy + Send + Sync {
 impl<V: Viewing> From<V> for Param {
     fn from(viewer: V) -> Param {
         match viewer.sight() {
-            Sight::Person(user) => Param::Int(Some(user)),
+            Sight::Person(user) => user.into(),
             // No rule matches NULL.
             Sight::Unrestricted => Param::Int(None),
         }
@@ -74,7 +74,7 @@ impl Conn {
         self.one(&sql, params![viewer]).await
     }
 
-    pub async fn hiding(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<Hiding> {
+    pub async fn hiding(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Hiding> {
         let sql = format!("SELECT * FROM ({}) h WHERE trajectory_id = $2", hidden_from_viewer());
         let mut hidden: Hidden = self.optional(&sql, params![viewer, trajectory]).await?.unwrap_or_default();
         // Another trial of the task holds the same reference answer.
@@ -106,15 +106,15 @@ impl Conn {
     }
 
     /// The trajectories of which the outcome, the model or the future is hidden.
-    pub async fn partly_hidden(&mut self, viewer: impl Viewing) -> Result<HashSet<i64>> {
+    pub async fn partly_hidden(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         Ok(self.all(&partly_hidden(), params![viewer]).await?.into_iter().collect())
     }
 
-    pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<i64>> {
+    pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         Ok(self.all(&blind_to_viewer(), params![viewer]).await?.into_iter().collect())
     }
 
-    pub async fn is_blind_to(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<bool> {
+    pub async fn is_blind_to(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
         self.one(&format!("SELECT $2 IN ({})", blind_to_viewer()), params![viewer, trajectory]).await
     }
 }

@@ -4,7 +4,7 @@ mod audit;
 
 pub use self::audit::AuditEntry;
 
-use stepmark_model::{Invitation, Keyed, Result, Role, Token, User};
+use stepmark_model::{Invitation, InvitationId, Keyed, Result, Role, Token, TokenId, User, UserId};
 
 use crate::db::{from_row, params};
 use crate::{Conn, Tx, now};
@@ -22,7 +22,7 @@ impl Conn {
         self.all(&format!("SELECT {USER} FROM users u ORDER BY u.name_key"), params![]).await
     }
 
-    pub async fn user(&mut self, id: i64) -> Result<User> {
+    pub async fn user(&mut self, id: UserId) -> Result<User> {
         self.one(&format!("SELECT {USER} FROM users u WHERE u.id = $1"), params![id]).await
     }
 
@@ -57,7 +57,7 @@ impl Conn {
         self.all(&sql, params![now()]).await
     }
 
-    pub async fn tokens(&mut self, user: i64) -> Result<Vec<Token>> {
+    pub async fn tokens(&mut self, user: UserId) -> Result<Vec<Token>> {
         self.all(&format!("SELECT {TOKEN} FROM tokens t WHERE t.user_id = $1 ORDER BY t.id"), params![user])
             .await
     }
@@ -82,11 +82,11 @@ impl Tx {
         self.execute(sql, params![user.id, user.role.key(), user.active]).await.map(drop)
     }
 
-    pub async fn set_password_hash(&mut self, user: i64, hash: Option<&str>) -> Result<()> {
+    pub async fn set_password_hash(&mut self, user: UserId, hash: Option<&str>) -> Result<()> {
         self.execute("UPDATE users SET password_hash = $2 WHERE id = $1", params![user, hash]).await.map(drop)
     }
 
-    pub async fn insert_sign_in(&mut self, secret_hash: &str, user: i64, expires_at: i64) -> Result<()> {
+    pub async fn insert_sign_in(&mut self, secret_hash: &str, user: UserId, expires_at: i64) -> Result<()> {
         self.execute("DELETE FROM sign_ins WHERE expires_at < $1", params![now()]).await?;
         self.execute(
             "INSERT INTO sign_ins (secret_hash, user_id, expires_at) VALUES ($1, $2, $3)",
@@ -101,7 +101,7 @@ impl Tx {
     }
 
     /// Ends the user's sign-ins, and the links that would reset their password.
-    pub async fn end_sign_ins(&mut self, user: i64) -> Result<()> {
+    pub async fn end_sign_ins(&mut self, user: UserId) -> Result<()> {
         self.execute("DELETE FROM sign_ins WHERE user_id = $1", params![user]).await?;
         self.execute("DELETE FROM invitations WHERE user_id = $1", params![user]).await.map(drop)
     }
@@ -128,7 +128,7 @@ impl Tx {
         &mut self,
         secret_hash: &str,
         new: &Invitation,
-        by: Option<i64>,
+        by: Option<UserId>,
     ) -> Result<()> {
         let sql = "INSERT INTO invitations (secret_hash, role, user_id, first_admin, created_by, expires_at)
                    VALUES ($1, $2, $3, $4, $5, $6)";
@@ -136,18 +136,18 @@ impl Tx {
         self.execute(sql, values).await.map(drop)
     }
 
-    pub async fn delete_invitation(&mut self, id: i64) -> Result<()> {
+    pub async fn delete_invitation(&mut self, id: InvitationId) -> Result<()> {
         self.execute("DELETE FROM invitations WHERE id = $1", params![id]).await.map(drop)
     }
 
-    pub async fn delete_invitations_by(&mut self, user: i64) -> Result<()> {
+    pub async fn delete_invitations_by(&mut self, user: UserId) -> Result<()> {
         self.execute("DELETE FROM invitations WHERE created_by = $1", params![user]).await.map(drop)
     }
 
     pub async fn insert_token(
         &mut self,
         secret_hash: &str,
-        user: i64,
+        user: UserId,
         name: &str,
         traces_only: bool,
     ) -> Result<()> {
@@ -155,18 +155,18 @@ impl Tx {
         self.execute(sql, params![secret_hash, user, name, traces_only, now()]).await.map(drop)
     }
 
-    pub async fn touch_token(&mut self, id: i64) -> Result<()> {
+    pub async fn touch_token(&mut self, id: TokenId) -> Result<()> {
         self.execute("UPDATE tokens SET last_used_at = $2 WHERE id = $1", params![id, now()]).await.map(drop)
     }
 
     /// Deletes one of the user's tokens, or with no `id` all of them. Returns how many.
-    pub async fn delete_tokens(&mut self, user: i64, id: Option<i64>) -> Result<u64> {
+    pub async fn delete_tokens(&mut self, user: UserId, id: Option<TokenId>) -> Result<u64> {
         self.execute("DELETE FROM tokens WHERE user_id = $1 AND id = COALESCE($2, id)", params![user, id])
             .await
     }
 
     /// Leaves those that can only send traces.
-    pub async fn delete_reading_tokens(&mut self, user: i64) -> Result<()> {
+    pub async fn delete_reading_tokens(&mut self, user: UserId) -> Result<()> {
         self.execute("DELETE FROM tokens WHERE user_id = $1 AND NOT traces_only", params![user])
             .await
             .map(drop)

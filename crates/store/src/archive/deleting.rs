@@ -1,6 +1,8 @@
 //! Deleting queues, rounds, rubrics, suites, cases and graders, and counting first what rests on them.
 
-use stepmark_model::{Checkpoint, DEFAULT_SUITE, Loss, Losses, Result};
+use stepmark_model::{
+    CaseId, Checkpoint, DEFAULT_SUITE, GraderId, Loss, Losses, Result, RubricId, WorklistId,
+};
 
 use crate::db::Param;
 use crate::rubrics::HIGHEST_RUBRIC_ID;
@@ -38,7 +40,7 @@ impl Conn {
         Ok(found)
     }
 
-    pub async fn dependents_of_worklist(&mut self, id: i64) -> Result<Dependents> {
+    pub async fn dependents_of_worklist(&mut self, id: WorklistId) -> Result<Dependents> {
         let labels = ["reviews WHERE worklist_id = $1", "decisions WHERE worklist_id = $1"];
         let losses = [
             (Loss::Items, "items WHERE worklist_id = $1 AND gold_of IS NULL"),
@@ -47,7 +49,7 @@ impl Conn {
         self.dependents(id.into(), &labels, &losses).await
     }
 
-    pub async fn dependents_of_rubric(&mut self, rubric: i64) -> Result<Dependents> {
+    pub async fn dependents_of_rubric(&mut self, rubric: RubricId) -> Result<Dependents> {
         let [reviews, decisions, machine_labels] =
             ["reviews", "decisions", "machine_labels"].map(|table| format!("{table} WHERE {OF_RUBRIC}"));
         let losses = [
@@ -69,11 +71,11 @@ impl Conn {
         Ok(found)
     }
 
-    pub async fn dependents_of_case(&mut self, id: i64) -> Result<Dependents> {
+    pub async fn dependents_of_case(&mut self, id: CaseId) -> Result<Dependents> {
         self.dependents(id.into(), &[], &[(Loss::Versions, "case_versions WHERE case_id = $1")]).await
     }
 
-    pub async fn dependents_of_grader(&mut self, id: i64) -> Result<Dependents> {
+    pub async fn dependents_of_grader(&mut self, id: GraderId) -> Result<Dependents> {
         self.dependents(id.into(), &[], &[(Loss::MachineLabels, "machine_labels WHERE grader_id = $1")]).await
     }
 }
@@ -86,14 +88,14 @@ impl Tx {
         Ok(())
     }
 
-    pub async fn delete_worklist(&mut self, id: i64) -> Result<()> {
+    pub async fn delete_worklist(&mut self, id: WorklistId) -> Result<()> {
         let statements =
             ["UPDATE worklists SET follows = NULL WHERE follows = $1", "DELETE FROM worklists WHERE id = $1"];
         self.execute_each(id.into(), &statements).await?;
         self.delete_jobs_on_worklist(id).await
     }
 
-    pub async fn delete_rubric(&mut self, rubric: i64) -> Result<()> {
+    pub async fn delete_rubric(&mut self, rubric: RubricId) -> Result<()> {
         let highest = self.highest_rubric_id().await?;
         self.save_setting(HIGHEST_RUBRIC_ID, &highest).await?;
         let labels = format!("DELETE FROM machine_labels WHERE {OF_RUBRIC}");
@@ -117,7 +119,7 @@ impl Tx {
         self.execute_each(name.into(), &statements).await
     }
 
-    pub async fn delete_case(&mut self, id: i64) -> Result<()> {
+    pub async fn delete_case(&mut self, id: CaseId) -> Result<()> {
         self.execute_each(
             id.into(),
             &["DELETE FROM case_versions WHERE case_id = $1", "DELETE FROM cases WHERE id = $1"],
@@ -125,7 +127,7 @@ impl Tx {
         .await
     }
 
-    pub async fn delete_grader(&mut self, id: i64) -> Result<()> {
+    pub async fn delete_grader(&mut self, id: GraderId) -> Result<()> {
         self.execute_each(
             id.into(),
             &["DELETE FROM machine_labels WHERE grader_id = $1", "DELETE FROM graders WHERE id = $1"],

@@ -1,6 +1,6 @@
 //! Deleting trajectories.
 
-use stepmark_model::{Loss, Losses, Result};
+use stepmark_model::{Loss, Losses, Result, RunId, TrajectoryId};
 
 use crate::db::{bind_list, from_row, params};
 use crate::{Conn, Tx, trajectory_fingerprint};
@@ -28,7 +28,7 @@ const LOST_WITH_IT: [(Loss, &str); 9] = [
 ];
 
 pub struct Removable {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub worked_on: bool,
     pub bytes: i64,
 }
@@ -36,7 +36,7 @@ pub struct Removable {
 from_row!(Removable { id, worked_on, bytes });
 
 struct Deleted {
-    run_id: i64,
+    run_id: RunId,
     source_id: String,
     digest: String,
     format: String,
@@ -46,7 +46,7 @@ from_row!(Deleted { run_id, source_id, digest, format });
 
 impl Conn {
     /// The trajectories of `run`, or of any, that have not changed since `time`.
-    pub async fn removable(&mut self, run: Option<i64>, time: i64) -> Result<Vec<Removable>> {
+    pub async fn removable(&mut self, run: Option<RunId>, time: i64) -> Result<Vec<Removable>> {
         let sql = format!(
             "SELECT t.id, {WORKED_ON} AS worked_on,
              (SELECT CAST(COALESCE(SUM(LENGTH(structure) + LENGTH(content) + LENGTH(source)), 0) AS BIGINT)
@@ -56,7 +56,7 @@ impl Conn {
         self.all(&sql, params![run, time]).await
     }
 
-    pub async fn lost_with(&mut self, trajectories: &[i64]) -> Result<Losses> {
+    pub async fn lost_with(&mut self, trajectories: &[TrajectoryId]) -> Result<Losses> {
         let mut losses = Losses::default();
         for ids in trajectories.chunks(200) {
             let mut values = Vec::new();
@@ -72,7 +72,12 @@ impl Conn {
 
 impl Tx {
     /// False if it stays, because it has been worked on or has changed since `time`. The caller holds its lock.
-    pub async fn delete_trajectory(&mut self, id: i64, with_labels: bool, time: i64) -> Result<bool> {
+    pub async fn delete_trajectory(
+        &mut self,
+        id: TrajectoryId,
+        with_labels: bool,
+        time: i64,
+    ) -> Result<bool> {
         let sql = format!(
             "SELECT code_outcome FROM trajectories t WHERE id = $1 AND updated_at <= $3 AND ($2 OR NOT {WORKED_ON})"
         );

@@ -1,13 +1,13 @@
 //! Renaming things, and everything that refers to them by name.
 
-use stepmark_model::{DEFAULT_SUITE, Draw, Filter, Result};
+use stepmark_model::{CaseId, DEFAULT_SUITE, Draw, Filter, GraderId, ImportId, Result, RunId, UserId};
 
 use crate::db::{params, to_json};
 use crate::{Channel, Conn, Lock, Tx};
 
 impl Conn {
     /// Whether a live trajectory of the run has grown after `time`.
-    pub async fn has_live_arrivals(&mut self, run: i64, time: i64) -> Result<bool> {
+    pub async fn has_live_arrivals(&mut self, run: RunId, time: i64) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND channel = $2 AND updated_at > $3)";
         self.one(sql, params![run, &Channel::Live, time]).await
     }
@@ -22,7 +22,7 @@ impl Conn {
 
 impl Tx {
     /// The caller holds the locks on suites and arrivals, and has seen that the name is free.
-    pub async fn rename_run(&mut self, run: i64, old: &str, new: &str) -> Result<()> {
+    pub async fn rename_run(&mut self, run: RunId, old: &str, new: &str) -> Result<()> {
         self.rename_run_in_filters(old, new).await?;
         self.lock_trajectories("run_id = $1", run.into()).await?;
         // A trajectory whose suite is only its run's name is in the default suite. That must not begin or end here.
@@ -68,7 +68,7 @@ impl Tx {
             }
         }
         for row in self.rows("SELECT user_id, name, filter FROM saved_filters", params![]).await? {
-            let (user, name, filter): (i64, String, Filter) =
+            let (user, name, filter): (UserId, String, Filter) =
                 (row.get("user_id")?, row.get("name")?, row.json("filter")?);
             if filter.run.as_deref() == Some(old) {
                 let filter = to_json(&Filter { run: Some(new.to_owned()), ..filter })?;
@@ -81,7 +81,7 @@ impl Tx {
 
     async fn rename_run_in_imports(&mut self, old: &str, new: &str) -> Result<()> {
         let sql = "SELECT id FROM imports WHERE REPLACE(report, $1, '') <> report";
-        for id in self.all::<i64>(sql, params![&to_json(&old)?]).await? {
+        for id in self.all::<ImportId>(sql, params![&to_json(&old)?]).await? {
             let Some(mut report) = self.import(id).await?.report else { continue };
             report.runs.iter_mut().filter(|run| *run == old).for_each(|run| new.clone_into(run));
             self.finish_import(id, &report).await?;
@@ -117,13 +117,13 @@ impl Tx {
     }
 
     /// False if another case has that id.
-    pub async fn rename_case(&mut self, id: i64, case_id: &str) -> Result<bool> {
+    pub async fn rename_case(&mut self, id: CaseId, case_id: &str) -> Result<bool> {
         let sql = "UPDATE cases SET case_id = $2 WHERE id = $1 AND NOT EXISTS (SELECT 1 FROM cases WHERE case_id = $2)";
         Ok(self.execute(sql, params![id, case_id]).await? > 0)
     }
 
     /// False if another grader has that name and the same version.
-    pub async fn rename_grader(&mut self, id: i64, name: &str) -> Result<bool> {
+    pub async fn rename_grader(&mut self, id: GraderId, name: &str) -> Result<bool> {
         let sql = "UPDATE graders SET name = $2 WHERE id = $1
             AND NOT EXISTS (SELECT 1 FROM graders other WHERE other.name = $2 AND other.version = graders.version)";
         Ok(self.execute(sql, params![id, name]).await? > 0)

@@ -1,6 +1,6 @@
 //! Live discussions. They are in the database, so that every server gives the same position.
 
-use stepmark_model::{Discussion, Result, Topic};
+use stepmark_model::{Discussion, Result, Topic, UserId, WorklistId};
 
 use crate::db::{from_row, params};
 use crate::{Conn, Tx, now};
@@ -20,7 +20,7 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn move_discussion(&mut self, worklist: i64, led_by: i64, to: &Topic) -> Result<()> {
+    pub async fn move_discussion(&mut self, worklist: WorklistId, led_by: UserId, to: &Topic) -> Result<()> {
         let sql = format!(
             "INSERT INTO discussions (worklist_id, led_by, trajectory_id, span, criterion, changed_at) VALUES ($1, $3, $4, $5, $6, $2) ON CONFLICT (worklist_id)
              DO UPDATE SET led_by = $3, trajectory_id = $4, span = $5, criterion = $6, changed_at = {LATER}"
@@ -34,7 +34,7 @@ impl Tx {
     }
 
     /// Tells those who follow that there is something new to see.
-    pub async fn touch_discussion(&mut self, worklist: i64) -> Result<()> {
+    pub async fn touch_discussion(&mut self, worklist: WorklistId) -> Result<()> {
         self.execute(
             &format!("UPDATE discussions SET changed_at = {LATER} WHERE worklist_id = $1"),
             params![worklist, now()],
@@ -43,7 +43,7 @@ impl Tx {
         .map(drop)
     }
 
-    pub async fn end_discussion(&mut self, worklist: i64) -> Result<()> {
+    pub async fn end_discussion(&mut self, worklist: WorklistId) -> Result<()> {
         self.execute("DELETE FROM discussions WHERE worklist_id = $1", params![worklist]).await.map(drop)
     }
 }

@@ -1,6 +1,6 @@
 //! Cases and their versions. The caller holds the suites' lock to change them.
 
-use stepmark_model::{Case, CaseText, Keyed, Outcome, Result, TriedTask};
+use stepmark_model::{Case, CaseId, CaseText, Keyed, Outcome, Result, TrajectoryId, TriedTask, UserId};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params, to_json};
@@ -39,7 +39,7 @@ impl Conn {
     }
 
     /// The newest first.
-    pub async fn case_versions(&mut self, viewer: impl Viewing, id: i64) -> Result<Vec<Case>> {
+    pub async fn case_versions(&mut self, viewer: impl Viewing, id: CaseId) -> Result<Vec<Case>> {
         let versions = self.all(&visible("c.id = $2"), params![viewer, id]).await?;
         self.without_hidden_answers(viewer, versions).await
     }
@@ -56,7 +56,7 @@ impl Conn {
     }
 
     /// What code made of its trajectory, even if that has been deleted since.
-    pub async fn code_outcome_of_case(&mut self, id: i64) -> Result<Option<Outcome>> {
+    pub async fn code_outcome_of_case(&mut self, id: CaseId) -> Result<Option<Outcome>> {
         let sql = "SELECT COALESCE(t.code_outcome, c.code_outcome) FROM cases c LEFT JOIN trajectories t ON t.id = c.trajectory_id WHERE c.id = $1";
         Ok(self.one::<Option<String>>(sql, params![id]).await?.and_then(|key| Outcome::from_key(&key)))
     }
@@ -67,30 +67,30 @@ impl Tx {
     pub async fn insert_case(
         &mut self,
         case_id: &str,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         task: &TriedTask,
-    ) -> Result<Option<i64>> {
+    ) -> Result<Option<CaseId>> {
         let sql = "INSERT INTO cases (case_id, trajectory_id, run_id, suite, task, statement, regression)
                    SELECT $1, id, run_id, $3, $4, $5, FALSE FROM trajectories WHERE id = $2 ON CONFLICT DO NOTHING RETURNING id";
         self.optional(sql, params![case_id, trajectory, &task.key.suite, &task.key.task, &task.statement])
             .await
     }
 
-    pub async fn insert_case_version(&mut self, id: i64, text: &CaseText, author: i64) -> Result<()> {
+    pub async fn insert_case_version(&mut self, id: CaseId, text: &CaseText, author: UserId) -> Result<()> {
         let sql = "INSERT INTO case_versions (case_id, version, text, author_id, created_at) SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
         self.execute(sql, params![id, &to_json(text)?, author, now()]).await.map(drop)
     }
 
-    pub async fn point_case(&mut self, id: i64, TriedTask { key, statement }: &TriedTask) -> Result<()> {
+    pub async fn point_case(&mut self, id: CaseId, TriedTask { key, statement }: &TriedTask) -> Result<()> {
         let sql = "UPDATE cases SET suite = $2, task = $3, statement = $4 WHERE id = $1";
         self.execute(sql, params![id, &key.suite, &key.task, statement]).await.map(drop)
     }
 
-    pub async fn add_to_regression(&mut self, id: i64) -> Result<()> {
+    pub async fn add_to_regression(&mut self, id: CaseId) -> Result<()> {
         self.execute("UPDATE cases SET regression = TRUE WHERE id = $1", params![id]).await.map(drop)
     }
 
-    pub async fn remove_from_regression(&mut self, id: i64) -> Result<()> {
+    pub async fn remove_from_regression(&mut self, id: CaseId) -> Result<()> {
         self.execute("UPDATE cases SET regression = FALSE WHERE id = $1", params![id]).await.map(drop)
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use sqlx::postgres::PgPoolOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteLockingMode, SqlitePoolOptions, SqliteSynchronous};
 use sqlx::{Connection, PgPool, SqlitePool};
-use stepmark_model::{Error, Result, phrase};
+use stepmark_model::{Error, Result, TrajectoryId, WorklistId, phrase};
 use tokio::sync::Mutex;
 
 use super::errors::failed;
@@ -180,8 +180,8 @@ pub enum Lock {
     Arrivals,
     /// Changing or deleting a job. It is the last lock that a transaction takes.
     Jobs,
-    Worklist(i64),
-    Trajectory(i64),
+    Worklist(WorklistId),
+    Trajectory(TrajectoryId),
 }
 
 impl Store {

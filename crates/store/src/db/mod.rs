@@ -5,6 +5,7 @@ mod codec;
 mod connect;
 mod copy;
 mod errors;
+mod ids;
 mod migrate;
 mod open;
 mod row;

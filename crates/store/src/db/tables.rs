@@ -1,6 +1,6 @@
 //! The one list of tables, which backup, restore and check go by.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, TrajectoryId};
 
 use super::sql::params;
 use crate::Conn;
@@ -94,12 +94,12 @@ impl Conn {
         Ok(faults)
     }
 
-    pub async fn all_trajectory_ids(&mut self) -> Result<Vec<i64>> {
+    pub async fn all_trajectory_ids(&mut self) -> Result<Vec<TrajectoryId>> {
         self.all("SELECT id FROM trajectories ORDER BY id", params![]).await
     }
 
     /// The spans of a trajectory that labels point at.
-    pub async fn labelled_spans(&mut self, trajectory: i64) -> Result<Vec<String>> {
+    pub async fn labelled_spans(&mut self, trajectory: TrajectoryId) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT l.span FROM reviews v JOIN labels l ON l.review_id = v.id WHERE v.trajectory_id = $1 AND l.span <> ''";
         self.all(sql, params![trajectory]).await
     }

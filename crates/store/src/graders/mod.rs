@@ -2,7 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use stepmark_model::{Answer, Grader, Keyed, MachineLabel, OUTCOME, Result};
+use stepmark_model::{
+    Answer, Grader, GraderId, Keyed, MachineLabel, OUTCOME, Result, RubricId, RubricVersionId, TrajectoryId,
+};
 
 use crate::access::blind_to_viewer;
 use crate::db::{bind, bind_list, from_row, params};
@@ -11,7 +13,7 @@ use crate::{Conn, Tx, Viewing, now};
 
 /// A trajectory by each of the names that a file may give it.
 pub struct Named {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub run: String,
     pub source_id: String,
     pub task: Option<String>,
@@ -20,7 +22,7 @@ pub struct Named {
 
 /// What a grader said at one time to one criterion, with no word of its rubric.
 pub struct LabelsWithoutRubric {
-    pub grader: i64,
+    pub grader: GraderId,
     pub criterion: String,
     pub value: String,
     pub created_at: i64,
@@ -37,7 +39,7 @@ impl Conn {
         self.all(sql, params![]).await
     }
 
-    pub async fn graders(&mut self) -> Result<Vec<(i64, Grader)>> {
+    pub async fn graders(&mut self) -> Result<Vec<(GraderId, Grader)>> {
         self.all_by("id", "SELECT id, name, version, kind FROM graders ORDER BY name, id DESC", params![])
             .await
     }
@@ -46,8 +48,8 @@ impl Conn {
     pub async fn machine_labels(
         &mut self,
         viewer: impl Viewing,
-        grader: Option<i64>,
-        trajectories: Option<&[i64]>,
+        grader: Option<GraderId>,
+        trajectories: Option<&[TrajectoryId]>,
     ) -> Result<Vec<MachineLabel>> {
         let mut values = params![viewer];
         let mut sql = format!(
@@ -60,7 +62,7 @@ impl Conn {
                 .map(|ids| format!(" AND trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))),
         );
         let all: Vec<MachineLabel> = self.all(&format!("{sql} ORDER BY id"), values).await?;
-        let rubric_of: HashMap<i64, i64> = self
+        let rubric_of: HashMap<RubricVersionId, RubricId> = self
             .pairs(["id", "rubric_id"], "SELECT id, rubric_id FROM rubric_versions", params![])
             .await?
             .into_iter()
@@ -88,7 +90,7 @@ impl Conn {
 
 impl Tx {
     /// Adds the grader if its name and version are new.
-    pub async fn grader_id(&mut self, Grader { name, version, kind }: &Grader) -> Result<i64> {
+    pub async fn grader_id(&mut self, Grader { name, version, kind }: &Grader) -> Result<GraderId> {
         let sql = "INSERT INTO graders (name, version, kind) VALUES ($1, $2, $3)
                    ON CONFLICT (name, version) DO UPDATE SET kind = $3 RETURNING id";
         self.one(sql, params![name, version, kind.key()]).await
@@ -96,9 +98,9 @@ impl Tx {
 
     pub async fn insert_machine_labels(
         &mut self,
-        grader: i64,
-        trajectory: i64,
-        rubric_version: Option<i64>,
+        grader: GraderId,
+        trajectory: TrajectoryId,
+        rubric_version: Option<RubricVersionId>,
         answers: &[Answer],
     ) -> Result<()> {
         let rows = answers
@@ -110,7 +112,11 @@ impl Tx {
         self.insert_all(&sql, rows.collect::<Result<_>>()?).await
     }
 
-    pub async fn give_labels_rubric(&mut self, labels: &LabelsWithoutRubric, version: i64) -> Result<()> {
+    pub async fn give_labels_rubric(
+        &mut self,
+        labels: &LabelsWithoutRubric,
+        version: RubricVersionId,
+    ) -> Result<()> {
         let sql = "UPDATE machine_labels SET rubric_version_id = $4
                    WHERE rubric_version_id IS NULL AND grader_id = $1 AND criterion = $2 AND value = $3";
         self.execute(sql, params![labels.grader, &labels.criterion, &labels.value, version]).await.map(drop)

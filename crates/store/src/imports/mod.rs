@@ -4,13 +4,13 @@ mod segments;
 
 pub use self::segments::{Arrival, Channel, Identity, Known, Load, Located};
 
-use stepmark_model::{ImportReport, Result};
+use stepmark_model::{ImportId, ImportReport, Result, TrajectoryId};
 
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, now};
 
 pub struct Import {
-    pub id: i64,
+    pub id: ImportId,
     /// The files, as the user named them.
     pub name: String,
     pub actor: String,
@@ -23,7 +23,7 @@ from_row!(Import { id, name, actor, started_at, report: json });
 const IMPORT: &str = "SELECT id, name, actor, started_at, report FROM imports";
 
 impl Conn {
-    pub async fn import(&mut self, id: i64) -> Result<Import> {
+    pub async fn import(&mut self, id: ImportId) -> Result<Import> {
         self.one(&format!("{IMPORT} WHERE id = $1"), params![id]).await
     }
 
@@ -33,12 +33,12 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn start_import(&mut self, name: &str, actor: &str) -> Result<i64> {
+    pub async fn start_import(&mut self, name: &str, actor: &str) -> Result<ImportId> {
         let sql = "INSERT INTO imports (name, actor, started_at) VALUES ($1, $2, $3) RETURNING id";
         self.one(sql, params![name, actor, now()]).await
     }
 
-    pub async fn note_imported(&mut self, import: i64, trajectories: &[i64]) -> Result<()> {
+    pub async fn note_imported(&mut self, import: ImportId, trajectories: &[TrajectoryId]) -> Result<()> {
         let mut values = params![import];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
@@ -47,7 +47,7 @@ impl Tx {
         self.execute(&sql, values).await.map(drop)
     }
 
-    pub async fn finish_import(&mut self, id: i64, report: &ImportReport) -> Result<()> {
+    pub async fn finish_import(&mut self, id: ImportId, report: &ImportReport) -> Result<()> {
         self.execute("UPDATE imports SET report = $2 WHERE id = $1", params![id, &to_json(report)?])
             .await
             .map(drop)

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use stepmark_model::{Marks, Result};
+use stepmark_model::{Marks, Result, RunId, TrajectoryId};
 
 use crate::db::{CODEC, Param, corrupt, split_keys};
 use crate::db::{from_row, params};
@@ -66,7 +66,7 @@ pub struct Known {
 /// The stored trajectory that a piece belongs to.
 #[derive(Clone, Copy)]
 pub struct Located {
-    pub id: i64,
+    pub id: TrajectoryId,
     /// To the run that the piece names. Children end, and so arrive, before the root that names the run.
     pub must_move: bool,
     /// Only feedback has come, and the trace is still on its way.
@@ -87,7 +87,7 @@ impl Conn {
         self.optional(sql, params![source_id, digest, run, &arrival.channel, arrival.run_named]).await
     }
 
-    pub async fn known(&mut self, trajectory: i64) -> Result<Known> {
+    pub async fn known(&mut self, trajectory: TrajectoryId) -> Result<Known> {
         let sql = "SELECT record_keys, content_keys FROM segments WHERE trajectory_id = $1";
         let mut known = Known::default();
         for (records, content) in
@@ -99,7 +99,7 @@ impl Conn {
         Ok(known)
     }
 
-    pub async fn run_id(&mut self, name: &str) -> Result<Option<i64>> {
+    pub async fn run_id(&mut self, name: &str) -> Result<Option<RunId>> {
         self.optional("SELECT id FROM runs WHERE name = $1", params![name]).await
     }
 
@@ -111,7 +111,7 @@ impl Conn {
     }
 
     /// The trajectory's segments, for [`Segment::unpack`].
-    pub async fn segments(&mut self, trajectory: i64, load: Load) -> Result<Vec<Segment>> {
+    pub async fn segments(&mut self, trajectory: TrajectoryId, load: Load) -> Result<Vec<Segment>> {
         let source = match load {
             Load::WithSource => "source",
             Load::WithoutSource => "$2",
@@ -132,7 +132,11 @@ impl Conn {
 
 impl Tx {
     /// The caller holds the lock on arrivals, and has not located it.
-    pub async fn insert_trajectory(&mut self, identity: &Identity, arrival: &Arrival) -> Result<i64> {
+    pub async fn insert_trajectory(
+        &mut self,
+        identity: &Identity,
+        arrival: &Arrival,
+    ) -> Result<TrajectoryId> {
         let run = self.ensure_run(&identity.run).await?;
         let sql = "INSERT INTO trajectories (run_id, source_id, digest, suite, format, channel, run_named, created_at, updated_at)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $8) RETURNING id";
@@ -145,14 +149,14 @@ impl Tx {
     }
 
     /// For when its trace arrives, since feedback alone brings back nothing that was deleted.
-    pub async fn note_restored(&mut self, trajectory: i64, identity: &Identity) -> Result<()> {
+    pub async fn note_restored(&mut self, trajectory: TrajectoryId, identity: &Identity) -> Result<()> {
         let sql = "DELETE FROM deleted_trajectories
                    WHERE run_id = (SELECT run_id FROM trajectories WHERE id = $1) AND fingerprint = $2";
         let fingerprint = trajectory_fingerprint(&identity.source_id, &identity.digest);
         self.execute(sql, params![trajectory, fingerprint]).await.map(drop)
     }
 
-    async fn ensure_run(&mut self, name: &str) -> Result<i64> {
+    async fn ensure_run(&mut self, name: &str) -> Result<RunId> {
         if let Some(run) = self.run_id(name).await? {
             return Ok(run);
         }
@@ -162,7 +166,7 @@ impl Tx {
     }
 
     /// Moves a trajectory to the run that a late piece has named.
-    pub async fn name_run(&mut self, trajectory: i64, run: &str, suite: &str) -> Result<()> {
+    pub async fn name_run(&mut self, trajectory: TrajectoryId, run: &str, suite: &str) -> Result<()> {
         let run = self.ensure_run(run).await?;
         let sql = "UPDATE trajectories SET suite = CASE WHEN run_id = $2 THEN suite ELSE $3 END, run_id = $2,
                    run_named = TRUE, revision = revision + 1 WHERE id = $1";
@@ -173,7 +177,7 @@ impl Tx {
     /// Stores the segment, readable at once. It holds `records` new records.
     pub async fn add_segment(
         &mut self,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         segment: Segment,
         records: i64,
         format: &str,
@@ -192,7 +196,7 @@ impl Tx {
     }
 
     /// Counts `more` duplicates, and then at least `total`.
-    pub async fn count_duplicates(&mut self, trajectory: i64, more: i64, total: i64) -> Result<()> {
+    pub async fn count_duplicates(&mut self, trajectory: TrajectoryId, more: i64, total: i64) -> Result<()> {
         let sql = "UPDATE trajectories SET revision = revision + 1,
                    duplicates = CASE WHEN duplicates + $2 > $3 THEN duplicates + $2 ELSE $3 END
                    WHERE id = $1 AND ($2 > 0 OR duplicates < $3)";

@@ -1,7 +1,7 @@
 //! Asking for jobs, in the transaction whose change calls for them.
 
 use serde::Serialize;
-use stepmark_model::{Keyed, Result};
+use stepmark_model::{Keyed, Result, RunId, TrajectoryId, WorklistId};
 
 use super::{HAS_FAILED, JobKind, ON_TRAJECTORY, ON_WORKLIST, Priority, unchecked_trajectories};
 use crate::db::{Param, bind, bind_list, params, to_json};
@@ -71,7 +71,7 @@ impl Tx {
         self.execute(&sql, values).await.map(drop)
     }
 
-    pub(crate) async fn index_trajectory(&mut self, id: i64) -> Result<()> {
+    pub(crate) async fn index_trajectory(&mut self, id: TrajectoryId) -> Result<()> {
         self.enqueue_for_each(JobKind::Index, Priority::Arrival, "t.id = $2", params![id]).await
     }
 
@@ -89,7 +89,7 @@ impl Tx {
         self.enqueue_for_each(JobKind::Index, Priority::Background, &is_outdated, params![]).await
     }
 
-    pub async fn screen_run(&mut self, run: i64, priority: Priority) -> Result<()> {
+    pub async fn screen_run(&mut self, run: RunId, priority: Priority) -> Result<()> {
         self.enqueue_for_each(JobKind::Screen, priority, "t.run_id = $2", params![run]).await
     }
 
@@ -109,7 +109,7 @@ impl Tx {
     }
 
     /// For up to a few hundred that have been deleted.
-    pub async fn delete_jobs_on_trajectories(&mut self, trajectories: &[i64]) -> Result<()> {
+    pub async fn delete_jobs_on_trajectories(&mut self, trajectories: &[TrajectoryId]) -> Result<()> {
         self.lock(Lock::Jobs).await?;
         let mut values = Vec::new();
         let list = bind_list(&mut values, trajectories.iter().copied());
@@ -118,7 +118,7 @@ impl Tx {
             .map(drop)
     }
 
-    pub(crate) async fn delete_jobs_on_worklist(&mut self, worklist: i64) -> Result<()> {
+    pub(crate) async fn delete_jobs_on_worklist(&mut self, worklist: WorklistId) -> Result<()> {
         self.lock(Lock::Jobs).await?;
         self.execute(&format!("DELETE FROM jobs WHERE {ON_WORKLIST} AND subject = $1"), params![worklist])
             .await

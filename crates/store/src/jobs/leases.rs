@@ -1,7 +1,7 @@
 //! Taking jobs, holding on to them, and ending them.
 
 use serde_json::Value;
-use stepmark_model::{Phrase, Progress, Result};
+use stepmark_model::{ImportId, JobId, Phrase, Progress, Result, WorklistId};
 
 use super::{IS_RUNNING, JobKind, JobScope, ON_ITEMS, ON_TRAJECTORY, Priority};
 use crate::db::{bind, bind_list, from_row, params, to_json};
@@ -17,7 +17,7 @@ const POSTPONE_MS: i64 = 5000;
 
 #[derive(Clone)]
 pub struct Job {
-    pub id: i64,
+    pub id: JobId,
     pub kind: JobKind,
     pub subject: i64,
     pub input: Value,
@@ -43,7 +43,7 @@ impl Conn {
     }
 
     /// Those that fill or update a queue or round, whatever has become of them. Of one queue or round, or of all.
-    pub async fn jobs_on_items(&mut self, worklist: Option<i64>) -> Result<Vec<Job>> {
+    pub async fn jobs_on_items(&mut self, worklist: Option<WorklistId>) -> Result<Vec<Job>> {
         let sql = format!(
             "SELECT {JOB} FROM jobs WHERE {ON_ITEMS} AND subject = COALESCE($1, subject) ORDER BY id"
         );
@@ -81,7 +81,7 @@ impl Tx {
     }
 
     /// An import starts at once, in the process that has its files.
-    pub async fn start_import_job(&mut self, import: i64, lease: &str) -> Result<Job> {
+    pub async fn start_import_job(&mut self, import: ImportId, lease: &str) -> Result<Job> {
         let sql = format!(
             "INSERT INTO jobs (kind, subject, priority, batch, max_attempts, attempts, lease, due_at)
              VALUES ('import', $1, $2, $3, 1, 1, $4, $5) RETURNING {JOB}"

@@ -4,7 +4,7 @@ mod enqueue;
 mod leases;
 mod overview;
 
-use stepmark_model::Result;
+use stepmark_model::{ImportId, JobId, Result, RunId, TrajectoryId, WorklistId};
 
 pub use self::leases::Job;
 pub use self::overview::{JobGroup, JobSelection, JobState};
@@ -48,16 +48,16 @@ pub enum JobScope {
     /// Those that one transaction asked for, and that those ask for in turn, but for background work.
     Batch(i64),
     /// Those that put right what is stored for this run.
-    Corrections(i64),
+    Corrections(RunId),
     /// Those on any trajectory.
     AllTrajectories,
     /// Those on trajectories whose task and trial may not be known yet.
     Arrivals,
-    Run(i64),
+    Run(RunId),
     /// Those on the trajectories that an import read.
-    Import(i64),
+    Import(ImportId),
     /// Up to a few hundred.
-    Trajectories(Vec<i64>),
+    Trajectories(Vec<TrajectoryId>),
 }
 
 const ON_TRAJECTORY: &str = "kind IN ('index', 'screen')";
@@ -111,12 +111,12 @@ impl Conn {
     }
 
     /// 0 if there is none.
-    pub async fn newest_job(&mut self) -> Result<i64> {
+    pub async fn newest_job(&mut self) -> Result<JobId> {
         self.one("SELECT COALESCE(MAX(id), 0) FROM jobs", params![]).await
     }
 
     /// Whether any job in the scope, up to the one with the id `newest`, is waiting or running.
-    pub async fn has_open_jobs(&mut self, scope: &JobScope, newest: i64) -> Result<bool> {
+    pub async fn has_open_jobs(&mut self, scope: &JobScope, newest: JobId) -> Result<bool> {
         let mut values = params![self.job_clock().await?, newest];
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM jobs j WHERE j.id <= $2 AND NOT j.cancelled AND NOT {HAS_FAILED} AND {})",
@@ -126,13 +126,13 @@ impl Conn {
     }
 
     /// Whether its items may not all be there yet, or in line with its settings.
-    pub async fn has_jobs_on_items(&mut self, worklist: i64) -> Result<bool> {
+    pub async fn has_jobs_on_items(&mut self, worklist: WorklistId) -> Result<bool> {
         let sql = format!("SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1 AND {ON_ITEMS})");
         self.one(&sql, params![worklist]).await
     }
 
     /// Whether a file is being imported into the run at this moment.
-    pub async fn is_being_imported_into(&mut self, run: i64) -> Result<bool> {
+    pub async fn is_being_imported_into(&mut self, run: RunId) -> Result<bool> {
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM jobs j WHERE kind = 'import' AND {IS_RUNNING} AND (
                  EXISTS (SELECT 1 FROM partial_imports p JOIN runs r ON r.name = p.run WHERE r.id = $2)
@@ -149,7 +149,7 @@ impl Conn {
     }
 
     /// The runs of the trajectories that have a job in the scope.
-    pub async fn runs_with_jobs(&mut self, scope: &JobScope) -> Result<Vec<i64>> {
+    pub async fn runs_with_jobs(&mut self, scope: &JobScope) -> Result<Vec<RunId>> {
         let mut values = Vec::new();
         let sql = format!(
             "SELECT DISTINCT t.run_id FROM jobs j JOIN trajectories t ON t.id = j.subject WHERE j.{ON_TRAJECTORY} AND {}",
@@ -159,12 +159,12 @@ impl Conn {
     }
 
     /// The queues that have a draw waiting, running or set aside.
-    pub async fn queues_being_drawn(&mut self) -> Result<Vec<i64>> {
+    pub async fn queues_being_drawn(&mut self) -> Result<Vec<WorklistId>> {
         self.all("SELECT subject FROM jobs WHERE kind = 'draw'", params![]).await
     }
 
     /// The trajectories whose screening a lead has cancelled.
-    pub async fn cancelled_trajectories(&mut self) -> Result<Vec<i64>> {
+    pub async fn cancelled_trajectories(&mut self) -> Result<Vec<TrajectoryId>> {
         self.all(&format!("{} AND cancelled", unchecked_trajectories()), params![]).await
     }
 
@@ -178,7 +178,7 @@ impl Conn {
     }
 
     /// Those whose job has failed for good.
-    pub async fn set_aside_trajectories(&mut self) -> Result<Vec<i64>> {
+    pub async fn set_aside_trajectories(&mut self) -> Result<Vec<TrajectoryId>> {
         let sql = format!("SELECT DISTINCT subject FROM jobs j WHERE {ON_TRAJECTORY} AND {HAS_FAILED}");
         let time = self.job_clock().await?;
         self.all(&sql, params![time]).await

@@ -1,6 +1,6 @@
 //! Jobs as leads see them, retry them and cancel them.
 
-use stepmark_model::{Phrase, Progress, Result};
+use stepmark_model::{JobId, Phrase, Progress, Result, RunId, WorklistId};
 
 use super::enqueue::MAX_ATTEMPTS;
 use super::{HAS_FAILED, IS_RUNNING, JobKind, ON_TRAJECTORY};
@@ -19,11 +19,11 @@ stepmark_model::keyed_enum! {
 /// One job or, for those on trajectories that have not failed, all of a run's.
 pub struct JobGroup {
     /// That of its first job.
-    pub id: i64,
+    pub id: JobId,
     pub kind: JobKind,
     pub subject: i64,
     /// Set if it stands for a run's jobs.
-    pub run_id: Option<i64>,
+    pub run_id: Option<RunId>,
     pub state: JobState,
     pub progress: Progress,
     pub attempts: i64,
@@ -44,9 +44,9 @@ from_row!(JobGroup {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum JobSelection {
     /// With the others on its trajectory, if it is on one.
-    Job(i64),
+    Job(JobId),
     /// Those on its trajectories that have not failed.
-    Run(i64),
+    Run(RunId),
     AllFailed,
 }
 
@@ -118,7 +118,7 @@ impl Tx {
 
     /// For a queue that keeps filling, since what made its draw fail may have passed. One that left no error
     /// may have killed the process, and waits for a lead.
-    pub async fn retry_failed_draw(&mut self, queue: i64) -> Result<()> {
+    pub async fn retry_failed_draw(&mut self, queue: WorklistId) -> Result<()> {
         self.lock(Lock::Jobs).await?;
         let sql = format!(
             "UPDATE jobs AS j SET attempts = 0, max_attempts = {MAX_ATTEMPTS}, due_at = 0, batch = $3

@@ -1,6 +1,6 @@
 //! What a queue has drawn from, and what has come of it.
 
-use stepmark_model::{Candidate, Outcome, Result, ReviewState};
+use stepmark_model::{Candidate, Outcome, Result, ReviewState, TrajectoryId, WorklistId};
 
 use crate::db::{from_row, params};
 use crate::jobs::unchecked_trajectories;
@@ -10,7 +10,7 @@ from_row!(Candidate { trajectory = "trajectory_id", suspicion, flagged, probabil
 
 /// Where one item of a queue or round stands, as far as the viewer may know.
 pub struct Standing {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// Whether all its reviews are in.
     pub complete: bool,
     pub review: ReviewState,
@@ -26,13 +26,13 @@ pub struct Pace {
 }
 
 impl Conn {
-    pub async fn candidates(&mut self, worklist: i64) -> Result<Vec<Candidate>> {
+    pub async fn candidates(&mut self, worklist: WorklistId) -> Result<Vec<Candidate>> {
         let sql = "SELECT trajectory_id, suspicion, flagged, probability FROM candidates WHERE worklist_id = $1 ORDER BY trajectory_id";
         self.all(sql, params![worklist]).await
     }
 
     /// The runs of those of its candidates that are still there.
-    pub async fn runs_of_candidates(&mut self, worklist: i64) -> Result<Vec<String>> {
+    pub async fn runs_of_candidates(&mut self, worklist: WorklistId) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT r.name FROM candidates c JOIN trajectories t ON t.id = c.trajectory_id
                    JOIN runs r ON r.id = t.run_id WHERE c.worklist_id = $1";
         self.all(sql, params![worklist]).await
@@ -40,7 +40,11 @@ impl Conn {
 
     /// The screened trajectories that the queue has not looked at, with their suspicion. One that is sent live
     /// must have been quiet since `quiet_since`, or it may be unfinished.
-    pub async fn undrawn(&mut self, worklist: i64, quiet_since: i64) -> Result<Vec<(i64, f64)>> {
+    pub async fn undrawn(
+        &mut self,
+        worklist: WorklistId,
+        quiet_since: i64,
+    ) -> Result<Vec<(TrajectoryId, f64)>> {
         let sql = format!("SELECT t.id, t.suspicion FROM trajectories t WHERE t.suspicion IS NOT NULL
                    AND (t.channel IS NULL OR t.channel <> $3 OR t.updated_at <= $2)
                    AND t.id NOT IN ({})
@@ -49,7 +53,7 @@ impl Conn {
     }
 
     /// In the order in which they are handed out.
-    pub async fn standings(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Standing>> {
+    pub async fn standings(&mut self, viewer: impl Viewing, worklist: WorklistId) -> Result<Vec<Standing>> {
         let sql = format!(
             "SELECT t.id, NOT EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done) AS complete, t.review_state,
              COALESCE(t.verdict, 'unknown') AS verdict FROM items i JOIN {} t ON t.id = i.trajectory_id
@@ -66,7 +70,7 @@ impl Conn {
         Ok(all)
     }
 
-    pub async fn pace(&mut self, worklist: i64) -> Result<Pace> {
+    pub async fn pace(&mut self, worklist: WorklistId) -> Result<Pace> {
         let sql = "SELECT active_ms, submitted_at FROM reviews WHERE worklist_id = $1 AND revision > 0 ORDER BY active_ms";
         let reviews: Vec<(i64, i64)> =
             self.pairs(["active_ms", "submitted_at"], sql, params![worklist]).await?;
@@ -79,7 +83,7 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn save_candidates(&mut self, worklist: i64, candidates: &[Candidate]) -> Result<()> {
+    pub async fn save_candidates(&mut self, worklist: WorklistId, candidates: &[Candidate]) -> Result<()> {
         let row = |each: &Candidate| {
             params![worklist, each.trajectory, each.suspicion, each.flagged, each.probability]
         };

@@ -1,6 +1,6 @@
 //! Gold: items on which a lead has given a verdict, handed out again to check reviewers.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
 use crate::db::{from_row, params};
 use crate::{Conn, Tx};
@@ -14,10 +14,10 @@ const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN r
             AND (SELECT COUNT(DISTINCT v.rubric_id) FROM rubric_versions v WHERE v.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
 
 pub struct Gold {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     /// The queue or round in which it was decided.
-    pub decided_in: i64,
-    pub rubric_id: i64,
+    pub decided_in: WorklistId,
+    pub rubric_id: RubricId,
 }
 
 from_row!(Gold { trajectory = "trajectory_id", decided_in = "worklist_id", rubric_id });
@@ -29,7 +29,7 @@ impl Conn {
 
     /// The gold that a person has had no part in.
     /// With `within`, it leaves out what that queue holds as ordinary items.
-    pub async fn unseen_gold(&mut self, user: i64, within: Option<i64>) -> Result<Vec<Gold>> {
+    pub async fn unseen_gold(&mut self, user: UserId, within: Option<WorklistId>) -> Result<Vec<Gold>> {
         let sql = format!(
             "SELECT g.trajectory_id, g.worklist_id, r.rubric_id {GOLD}
              AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = g.trajectory_id AND v.reviewer_id = $1)
@@ -46,7 +46,7 @@ impl Conn {
 
 impl Tx {
     /// Readies a gold item to become an ordinary one. Whoever is still at work on it has seen no verdict, and goes on.
-    pub(crate) async fn retire_gold(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+    pub(crate) async fn retire_gold(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<()> {
         let sql =
             "SELECT id FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NOT NULL";
         let Some(item) = self.optional::<i64>(sql, params![worklist, trajectory]).await? else {
@@ -61,10 +61,10 @@ impl Tx {
     /// Gives a reviewer a gold trajectory, with the decision points that it was graded on in `source`.
     pub async fn hand_out_gold(
         &mut self,
-        worklist: i64,
-        trajectory: i64,
-        source: i64,
-        reviewer: i64,
+        worklist: WorklistId,
+        trajectory: TrajectoryId,
+        source: WorklistId,
+        reviewer: UserId,
     ) -> Result<()> {
         let sql = "INSERT INTO items (worklist_id, trajectory_id, decision_points, point_count, place, blind, gold_of)
                    SELECT $1, trajectory_id, decision_points, point_count, 0, FALSE, worklist_id FROM items
@@ -73,7 +73,7 @@ impl Tx {
         self.insert_slot(worklist, trajectory, Some(reviewer)).await
     }
 
-    pub async fn take_back_unstarted_gold(&mut self, worklist: i64) -> Result<()> {
+    pub async fn take_back_unstarted_gold(&mut self, worklist: WorklistId) -> Result<()> {
         let sql = "DELETE FROM slots WHERE NOT done AND item_id IN (SELECT i.id FROM items i WHERE i.worklist_id = $1 AND i.gold_of IS NOT NULL
             AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.worklist_id = $1 AND v.trajectory_id = i.trajectory_id AND v.reviewer_id = slots.reviewer_id))";
         self.execute(sql, params![worklist]).await.map(drop)

@@ -9,7 +9,9 @@ pub use self::draws::{Pace, Standing};
 pub use self::gold::Gold;
 pub use self::slots::{AwaitedReview, Slot};
 
-use stepmark_model::{Item, Keyed, Progress, Result, User, Worklist, WorklistKind};
+use stepmark_model::{
+    Item, Keyed, Progress, Result, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind,
+};
 
 use self::slots::SLOTS;
 use crate::access::ITEM_IS_LISTED;
@@ -48,16 +50,16 @@ impl Conn {
         self.all(&format!("{WORKLIST} ORDER BY id DESC"), params![]).await
     }
 
-    pub async fn worklist(&mut self, id: i64) -> Result<Worklist> {
+    pub async fn worklist(&mut self, id: WorklistId) -> Result<Worklist> {
         self.one(&format!("{WORKLIST} WHERE id = $1"), params![id]).await
     }
 
     /// The queue that holds the changes between two runs.
-    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<i64>> {
+    pub async fn queue_comparing(&mut self, runs: &str) -> Result<Option<WorklistId>> {
         self.optional("SELECT id FROM worklists WHERE compares = $1", params![runs]).await
     }
 
-    pub async fn is_reviewer(&mut self, worklist: i64, user: i64) -> Result<bool> {
+    pub async fn is_reviewer(&mut self, worklist: WorklistId, user: UserId) -> Result<bool> {
         self.one(
             "SELECT EXISTS (SELECT 1 FROM worklist_reviewers WHERE worklist_id = $1 AND user_id = $2)",
             params![worklist, user],
@@ -66,7 +68,11 @@ impl Conn {
     }
 
     /// The queues and rounds of the reviewer's that are not revealed and hold the trajectory, the oldest first.
-    pub async fn own_worklists_with(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<Worklist>> {
+    pub async fn own_worklists_with(
+        &mut self,
+        trajectory: TrajectoryId,
+        reviewer: UserId,
+    ) -> Result<Vec<Worklist>> {
         let sql = format!(
             "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
              AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
@@ -74,13 +80,13 @@ impl Conn {
         self.all(&sql, params![trajectory, reviewer]).await
     }
 
-    pub async fn items(&mut self, worklist: i64) -> Result<Vec<Item>> {
+    pub async fn items(&mut self, worklist: WorklistId) -> Result<Vec<Item>> {
         self.all(&format!("{ITEM} AND gold_of IS NULL ORDER BY place, id"), params![worklist]).await
     }
 
     /// As the viewer is shown them, with their own gold where it would otherwise stand out.
     /// It has no place in the queue's order, so a queue with gold is listed by id.
-    pub async fn listed_items(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Item>> {
+    pub async fn listed_items(&mut self, viewer: impl Viewing, worklist: WorklistId) -> Result<Vec<Item>> {
         let sql = format!(
             "SELECT trajectory_id, decision_points FROM items i WHERE worklist_id = $2 AND {ITEM_IS_LISTED}
              ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id"
@@ -88,15 +94,15 @@ impl Conn {
         self.all(&sql, params![viewer, worklist]).await
     }
 
-    pub async fn item_trajectories(&mut self, worklist: i64) -> Result<Vec<i64>> {
+    pub async fn item_trajectories(&mut self, worklist: WorklistId) -> Result<Vec<TrajectoryId>> {
         self.all("SELECT trajectory_id FROM items WHERE worklist_id = $1 AND gold_of IS NULL ORDER BY trajectory_id", params![worklist]).await
     }
 
-    pub async fn item(&mut self, worklist: i64, trajectory: i64) -> Result<Item> {
+    pub async fn item(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<Item> {
         self.one(&format!("{ITEM} AND trajectory_id = $2"), params![worklist, trajectory]).await
     }
 
-    pub async fn worklist_progress(&mut self, worklist: i64) -> Result<Progress> {
+    pub async fn worklist_progress(&mut self, worklist: WorklistId) -> Result<Progress> {
         self.one(
             &format!("SELECT {PROGRESS} FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL"),
             params![worklist],
@@ -105,7 +111,7 @@ impl Conn {
     }
 
     /// Each reviewer, with the slots that they hold.
-    pub async fn worklist_reviewers(&mut self, worklist: i64) -> Result<Vec<(User, Progress)>> {
+    pub async fn worklist_reviewers(&mut self, worklist: WorklistId) -> Result<Vec<(User, Progress)>> {
         let sql = format!(
             "SELECT {USER}, {PROGRESS} FROM worklist_reviewers m JOIN users u ON u.id = m.user_id
              LEFT JOIN ({SLOTS} AND i.worklist_id = $1) ON s.reviewer_id = u.id
@@ -117,7 +123,7 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn insert_worklist(&mut self, new: &Worklist) -> Result<i64> {
+    pub async fn insert_worklist(&mut self, new: &Worklist) -> Result<WorklistId> {
         let sql = "INSERT INTO worklists (kind, name, instructions, rubric_version_id, created_at,
                    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id";
@@ -165,19 +171,19 @@ impl Tx {
         .map(drop)
     }
 
-    pub async fn set_compared_runs(&mut self, worklist: i64, runs: &str) -> Result<()> {
+    pub async fn set_compared_runs(&mut self, worklist: WorklistId, runs: &str) -> Result<()> {
         self.execute("UPDATE worklists SET compares = $2 WHERE id = $1", params![worklist, runs])
             .await
             .map(drop)
     }
 
-    pub async fn set_reviewers(&mut self, worklist: i64, reviewers: &[i64]) -> Result<()> {
+    pub async fn set_reviewers(&mut self, worklist: WorklistId, reviewers: &[UserId]) -> Result<()> {
         self.execute("DELETE FROM worklist_reviewers WHERE worklist_id = $1", params![worklist]).await?;
         let rows = reviewers.iter().map(|&reviewer| params![worklist, reviewer]).collect();
         self.insert_all("INSERT INTO worklist_reviewers (worklist_id, user_id) VALUES {}", rows).await
     }
 
-    pub async fn add_reviewer(&mut self, worklist: i64, reviewer: i64) -> Result<()> {
+    pub async fn add_reviewer(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<()> {
         self.execute(
             "INSERT INTO worklist_reviewers (worklist_id, user_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
             params![worklist, reviewer],
@@ -188,7 +194,12 @@ impl Tx {
 
     /// Adds an item. False if it is there already, or the trajectory is gone. One that was there only as gold
     /// becomes an ordinary item, for which the gold reviews already submitted do not count.
-    pub async fn insert_item(&mut self, list: &Worklist, trajectory: i64, place: f64) -> Result<bool> {
+    pub async fn insert_item(
+        &mut self,
+        list: &Worklist,
+        trajectory: TrajectoryId,
+        place: f64,
+    ) -> Result<bool> {
         let (worklist, blind) = (list.id, list.kind == WorklistKind::Round && list.closed_at.is_none());
         self.retire_gold(worklist, trajectory).await?;
         let sql = "INSERT INTO items (worklist_id, trajectory_id, place, blind, point_count)
@@ -198,7 +209,12 @@ impl Tx {
     }
 
     /// Fixes an item's decision points, unless they are fixed already.
-    pub async fn fix_points(&mut self, worklist: i64, trajectory: i64, points: &[String]) -> Result<()> {
+    pub async fn fix_points(
+        &mut self,
+        worklist: WorklistId,
+        trajectory: TrajectoryId,
+        points: &[String],
+    ) -> Result<()> {
         let sql = "UPDATE items SET decision_points = $3, point_count = $4
                    WHERE worklist_id = $1 AND trajectory_id = $2 AND decision_points IS NULL";
         self.execute(sql, params![worklist, trajectory, &to_json(&points)?, points.len() as i64])
@@ -207,14 +223,14 @@ impl Tx {
     }
 
     /// Lets the items that were fixed with no decision point, and that nobody has begun, be fixed again.
-    pub async fn unfix_pointless_items(&mut self, worklist: i64) -> Result<Vec<i64>> {
+    pub async fn unfix_pointless_items(&mut self, worklist: WorklistId) -> Result<Vec<TrajectoryId>> {
         let sql = "UPDATE items SET decision_points = NULL WHERE worklist_id = $1 AND point_count = 0 AND gold_of IS NULL
             AND trajectory_id NOT IN (SELECT trajectory_id FROM reviews WHERE worklist_id = $1) RETURNING trajectory_id";
         self.all(sql, params![worklist]).await
     }
 
     /// False if someone has begun to review it there, or it is no item.
-    pub async fn take_out_item(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+    pub async fn take_out_item(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<bool> {
         let sql = "DELETE FROM items WHERE worklist_id = $1 AND trajectory_id = $2 AND gold_of IS NULL
             AND NOT EXISTS (SELECT 1 FROM reviews WHERE worklist_id = $1 AND trajectory_id = $2)";
         Ok(self.execute(sql, params![worklist, trajectory]).await? > 0)

@@ -1,6 +1,9 @@
 //! Slots: one row for each review that an item needs. The caller holds the queue's or round's lock to change them.
 
-use stepmark_model::{Progress, Result, Skip, Worklist, WorklistKind};
+use stepmark_model::{
+    Progress, Result, RubricVersionId, RunId, Skip, SlotId, TrajectoryId, UserId, Worklist, WorklistId,
+    WorklistKind,
+};
 
 use crate::access::blind_to_viewer;
 use crate::db::{bind, from_row, params};
@@ -21,9 +24,9 @@ const OPEN: &str =
 
 #[derive(Clone)]
 pub struct Slot {
-    pub id: i64,
-    pub trajectory: i64,
-    pub reviewer: Option<i64>,
+    pub id: SlotId,
+    pub trajectory: TrajectoryId,
+    pub reviewer: Option<UserId>,
     pub done: bool,
     pub sent_back: Option<String>,
     pub is_gold: bool,
@@ -36,7 +39,11 @@ from_row!(Skip { trajectory = "trajectory_id", reviewer = "name", reason });
 
 impl Conn {
     /// Of one item, or of all.
-    pub async fn slots(&mut self, worklist: i64, trajectory: Option<i64>) -> Result<Vec<Slot>> {
+    pub async fn slots(
+        &mut self,
+        worklist: WorklistId,
+        trajectory: Option<TrajectoryId>,
+    ) -> Result<Vec<Slot>> {
         let sql = format!(
             "SELECT s.id, i.trajectory_id, s.reviewer_id, s.done, s.sent_back, i.gold_of IS NOT NULL AS is_gold,
                  EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id AND v.worklist_id = $1) AS is_begun
@@ -52,7 +59,11 @@ impl Conn {
     }
 
     /// The trajectories that the reviewer holds in a queue or round, in order, and whether each is done.
-    pub async fn held_slots(&mut self, worklist: i64, reviewer: i64) -> Result<Vec<(i64, bool)>> {
+    pub async fn held_slots(
+        &mut self,
+        worklist: WorklistId,
+        reviewer: UserId,
+    ) -> Result<Vec<(TrajectoryId, bool)>> {
         let sql = format!(
             "SELECT i.trajectory_id, s.done FROM {SLOTS} WHERE i.worklist_id = $1 AND s.reviewer_id = $2
              ORDER BY s.sent_back IS NULL, i.place, i.id"
@@ -61,7 +72,7 @@ impl Conn {
     }
 
     /// How many items the reviewer could still take.
-    async fn open_items(&mut self, worklist: i64, reviewer: i64) -> Result<i64> {
+    async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
         self.one(
             &format!("SELECT COUNT(DISTINCT i.id) {OPEN}"),
             params![worklist, reviewer, now() - ABANDONED_MS],
@@ -72,10 +83,10 @@ impl Conn {
     /// The first slot that the reviewer could take, and its trajectory. With `only`, it must be that trajectory's.
     pub async fn open_slot(
         &mut self,
-        worklist: i64,
-        reviewer: i64,
-        only: Option<i64>,
-    ) -> Result<Option<(i64, i64)>> {
+        worklist: WorklistId,
+        reviewer: UserId,
+        only: Option<TrajectoryId>,
+    ) -> Result<Option<(SlotId, TrajectoryId)>> {
         let mut values = params![worklist, reviewer, now() - ABANDONED_MS];
         let only =
             only.map(|id| format!("AND i.trajectory_id = {}", bind(&mut values, id))).unwrap_or_default();
@@ -86,7 +97,7 @@ impl Conn {
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.
-    pub async fn skips(&mut self, viewer: impl Viewing, worklist: i64) -> Result<Vec<Skip>> {
+    pub async fn skips(&mut self, viewer: impl Viewing, worklist: WorklistId) -> Result<Vec<Skip>> {
         let sql = format!(
             "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END AS reason
              FROM skips k JOIN items i ON i.id = k.item_id JOIN users u ON u.id = k.reviewer_id
@@ -97,7 +108,7 @@ impl Conn {
     }
 
     /// The items of a queue that have a submitted review which is not blind, each with its number of slots.
-    pub async fn shown_items(&mut self, worklist: i64) -> Result<Vec<(i64, i64)>> {
+    pub async fn shown_items(&mut self, worklist: WorklistId) -> Result<Vec<(TrajectoryId, i64)>> {
         let sql = format!(
             "SELECT i.trajectory_id, COUNT(*) AS slots FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT i.blind
              GROUP BY i.trajectory_id HAVING COUNT(CASE WHEN s.done OR s.sent_back IS NOT NULL THEN 1 END) > 0"
@@ -105,13 +116,17 @@ impl Conn {
         self.pairs(["trajectory_id", "slots"], &sql, params![worklist]).await
     }
 
-    pub async fn is_blind_item(&mut self, worklist: i64, trajectory: i64) -> Result<bool> {
+    pub async fn is_blind_item(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<bool> {
         let sql = "SELECT blind FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
         self.one(sql, params![worklist, trajectory]).await
     }
 
     /// The queues and rounds in which the reviewer holds the trajectory, unfinished ones first.
-    pub async fn worklists_holding(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<i64>> {
+    pub async fn worklists_holding(
+        &mut self,
+        trajectory: TrajectoryId,
+        reviewer: UserId,
+    ) -> Result<Vec<WorklistId>> {
         let sql = format!(
             "SELECT i.worklist_id FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id
              WHERE i.trajectory_id = $1 AND s.reviewer_id = $2 AND (s.done OR w.revealed_at IS NULL) ORDER BY s.done, i.id DESC"
@@ -119,17 +134,17 @@ impl Conn {
         self.all(&sql, params![trajectory, reviewer]).await
     }
 
-    pub async fn has_unfinished_review(&mut self, trajectory: i64) -> Result<bool> {
+    pub async fn has_unfinished_review(&mut self, trajectory: TrajectoryId) -> Result<bool> {
         self.one(&format!("SELECT EXISTS ({})", awaited_reviews("= $1")), params![trajectory]).await
     }
 
-    pub async fn awaited_reviews(&mut self, run: i64) -> Result<Vec<AwaitedReview>> {
+    pub async fn awaited_reviews(&mut self, run: RunId) -> Result<Vec<AwaitedReview>> {
         self.all(&awaited_reviews("IN (SELECT id FROM trajectories WHERE run_id = $1)"), params![run]).await
     }
 
     /// What the reviewer has submitted, of what they hold and could still take. Gold that is mixed into a queue
     /// is not counted, or the total would rise as it is handed out.
-    pub async fn own_progress(&mut self, worklist: &Worklist, reviewer: i64) -> Result<Progress> {
+    pub async fn own_progress(&mut self, worklist: &Worklist, reviewer: UserId) -> Result<Progress> {
         let sql = format!(
             "SELECT COUNT(CASE WHEN s.done THEN 1 END) AS done, COUNT(*) AS total FROM {SLOTS}
              WHERE i.worklist_id = $1 AND s.reviewer_id = $2 AND (i.gold_of IS NULL OR $3)"
@@ -144,39 +159,44 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn insert_slot(&mut self, worklist: i64, trajectory: i64, reviewer: Option<i64>) -> Result<()> {
+    pub async fn insert_slot(
+        &mut self,
+        worklist: WorklistId,
+        trajectory: TrajectoryId,
+        reviewer: Option<UserId>,
+    ) -> Result<()> {
         let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT id, $3, FALSE FROM items WHERE worklist_id = $1 AND trajectory_id = $2";
         self.execute(sql, params![worklist, trajectory, reviewer]).await.map(drop)
     }
 
-    pub async fn delete_slot(&mut self, slot: i64) -> Result<()> {
+    pub async fn delete_slot(&mut self, slot: SlotId) -> Result<()> {
         self.execute("DELETE FROM slots WHERE id = $1", params![slot]).await.map(drop)
     }
 
     /// Gives the slot to someone until they finish or skip it, or with nobody puts it back.
-    pub async fn assign_slot(&mut self, slot: i64, reviewer: Option<i64>) -> Result<()> {
+    pub async fn assign_slot(&mut self, slot: SlotId, reviewer: Option<UserId>) -> Result<()> {
         let sql = "UPDATE slots SET reviewer_id = $2, touched_at = NULL, sent_back = NULL WHERE id = $1";
         self.execute(sql, params![slot, reviewer]).await.map(drop)
     }
 
-    pub async fn send_back(&mut self, slot: i64, note: &str) -> Result<()> {
+    pub async fn send_back(&mut self, slot: SlotId, note: &str) -> Result<()> {
         let sql = "UPDATE slots SET done = FALSE, touched_at = NULL, sent_back = $2 WHERE id = $1";
         self.execute(sql, params![slot, note]).await.map(drop)
     }
 
     /// Notes that the reviewer is still at work on what they took.
-    pub async fn touch_slot(&mut self, slot: i64) -> Result<()> {
+    pub async fn touch_slot(&mut self, slot: SlotId) -> Result<()> {
         let sql = "UPDATE slots SET touched_at = $2 WHERE id = $1 AND touched_at IS NOT NULL";
         self.execute(sql, params![slot, now()]).await.map(drop)
     }
 
-    pub async fn take_slot(&mut self, slot: i64, reviewer: i64) -> Result<()> {
+    pub async fn take_slot(&mut self, slot: SlotId, reviewer: UserId) -> Result<()> {
         let sql = "UPDATE slots SET reviewer_id = $2, touched_at = $3 WHERE id = $1";
         self.execute(sql, params![slot, reviewer, now()]).await.map(drop)
     }
 
     /// Gives back the queue items that the reviewer has taken and not submitted.
-    pub async fn release_slots(&mut self, reviewer: i64) -> Result<()> {
+    pub async fn release_slots(&mut self, reviewer: UserId) -> Result<()> {
         // What was sent back has been submitted once, and that stands.
         let sql =
             "UPDATE slots SET done = TRUE, sent_back = NULL WHERE reviewer_id = $1 AND sent_back IS NOT NULL";
@@ -190,8 +210,8 @@ impl Tx {
     pub async fn skip(
         &mut self,
         worklist: &Worklist,
-        trajectory: i64,
-        reviewer: i64,
+        trajectory: TrajectoryId,
+        reviewer: UserId,
         reason: &str,
     ) -> Result<bool> {
         let sql = format!(
@@ -199,7 +219,7 @@ impl Tx {
              AND NOT s.done AND s.sent_back IS NULL"
         );
         let held = self
-            .pairs::<i64, i64>(["id", "item_id"], &sql, params![worklist.id, trajectory, reviewer])
+            .pairs::<SlotId, i64>(["id", "item_id"], &sql, params![worklist.id, trajectory, reviewer])
             .await?
             .pop();
         let Some((slot, item)) = held else { return Ok(false) };
@@ -213,14 +233,14 @@ impl Tx {
         Ok(true)
     }
 
-    pub async fn finish_slot(&mut self, slot: i64) -> Result<()> {
+    pub async fn finish_slot(&mut self, slot: SlotId) -> Result<()> {
         self.execute("UPDATE slots SET done = TRUE, sent_back = NULL WHERE id = $1", params![slot])
             .await
             .map(drop)
     }
 
     /// A queue's item is blind while it has several reviews and one has not been submitted.
-    pub async fn refresh_blind(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+    pub async fn refresh_blind(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<()> {
         let blind =
             "(SELECT COUNT(*) > 1 AND COUNT(CASE WHEN NOT s.done AND s.sent_back IS NULL THEN 1 END) > 0
                       FROM slots s WHERE s.item_id = items.id)";
@@ -231,21 +251,21 @@ impl Tx {
     }
 
     /// A round's items are blind from its start to its reveal, except while it is closed.
-    pub async fn update_round_blinding(&mut self, worklist: i64) -> Result<()> {
+    pub async fn update_round_blinding(&mut self, worklist: WorklistId) -> Result<()> {
         let sql = "UPDATE items SET blind = (SELECT closed_at IS NULL AND revealed_at IS NULL FROM worklists WHERE id = $1)
             WHERE worklist_id = $1";
         self.execute(sql, params![worklist]).await.map(drop)
     }
 
     /// Gives each of a round's reviewers a slot on every item that they neither hold nor have skipped.
-    pub async fn fill_round_slots(&mut self, worklist: i64) -> Result<()> {
+    pub async fn fill_round_slots(&mut self, worklist: WorklistId) -> Result<()> {
         let sql = "INSERT INTO slots (item_id, reviewer_id, done) SELECT i.id, m.user_id, FALSE
             FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id WHERE i.worklist_id = $1
             AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id) ON CONFLICT DO NOTHING";
         self.execute(sql, params![worklist]).await.map(drop)
     }
 
-    pub async fn reveal(&mut self, worklist: i64) -> Result<()> {
+    pub async fn reveal(&mut self, worklist: WorklistId) -> Result<()> {
         let sql = "UPDATE worklists SET revealed_at = COALESCE(revealed_at, $2) WHERE id = $1";
         self.execute(sql, params![worklist, now()]).await?;
         self.update_round_blinding(worklist).await
@@ -254,8 +274,8 @@ impl Tx {
 
 /// A review that is awaited, drafted or still hidden.
 pub struct AwaitedReview {
-    pub trajectory: i64,
-    pub rubric_version: i64,
+    pub trajectory: TrajectoryId,
+    pub rubric_version: RubricVersionId,
 }
 
 from_row!(AwaitedReview { trajectory = "trajectory_id", rubric_version = "rubric_version_id" });

@@ -1,13 +1,13 @@
 //! Reviews that a queue asks for and nobody may give.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, TrajectoryId, WorklistId};
 
 use crate::db::params;
 use crate::{Conn, Tx};
 
 impl Conn {
     /// Each item with more reviews to hand out than people who may take one, and by how many.
-    pub async fn stalled_items(&mut self, worklist: i64) -> Result<Vec<(i64, i64)>> {
+    pub async fn stalled_items(&mut self, worklist: WorklistId) -> Result<Vec<(TrajectoryId, i64)>> {
         let sql = "SELECT trajectory_id, lacking FROM (
                 SELECT i.trajectory_id, COUNT(*) - (
                     SELECT COUNT(*) FROM worklist_reviewers m JOIN users u ON u.id = m.user_id WHERE m.worklist_id = $1 AND u.active
@@ -24,7 +24,7 @@ impl Conn {
 
 impl Tx {
     /// Lets those who skipped an item take it after all.
-    pub async fn forget_skips(&mut self, worklist: i64, trajectory: i64) -> Result<()> {
+    pub async fn forget_skips(&mut self, worklist: WorklistId, trajectory: TrajectoryId) -> Result<()> {
         let sql = "DELETE FROM skips WHERE item_id IN (SELECT id FROM items WHERE worklist_id = $1 AND trajectory_id = $2)";
         self.execute(sql, params![worklist, trajectory]).await.map(drop)
     }

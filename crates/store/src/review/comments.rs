@@ -1,6 +1,6 @@
 //! Comments on steps.
 
-use stepmark_model::{Comment, Result};
+use stepmark_model::{Comment, CommentId, Result, TrajectoryId, UserId};
 
 use crate::access::blind_to_viewer;
 use crate::db::{from_row, params};
@@ -10,7 +10,11 @@ from_row!(Comment { id, span, author_id, author, text, created_at });
 
 impl Conn {
     /// The viewer's own, and others' unless the viewer or their author is reviewing the trajectory blind.
-    pub async fn visible_comments(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<Vec<Comment>> {
+    pub async fn visible_comments(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+    ) -> Result<Vec<Comment>> {
         let sql = format!(
             "SELECT c.id, c.span, c.author_id, u.name AS author, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
              WHERE c.trajectory_id = $2 AND (u.id = $1 OR $2 NOT IN ({}) AND NOT EXISTS
@@ -26,16 +30,16 @@ impl Conn {
 impl Tx {
     pub async fn insert_comment(
         &mut self,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         span: &str,
-        author: i64,
+        author: UserId,
         text: &str,
     ) -> Result<()> {
         let sql = "INSERT INTO comments (trajectory_id, span, author_id, text, created_at) VALUES ($1, $2, $3, $4, $5)";
         self.execute(sql, params![trajectory, span, author, text, now()]).await.map(drop)
     }
 
-    pub async fn delete_comment(&mut self, id: i64, author: i64) -> Result<()> {
+    pub async fn delete_comment(&mut self, id: CommentId, author: UserId) -> Result<()> {
         self.execute("DELETE FROM comments WHERE id = $1 AND author_id = $2", params![id, author])
             .await
             .map(drop)

@@ -1,6 +1,6 @@
 //! Leads' verdicts on questions that reviewers answered differently.
 
-use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey};
+use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey, TrajectoryId, UserId};
 
 use super::{ANSWER, answer_row};
 use crate::access::blind_to_viewer;
@@ -14,7 +14,7 @@ impl Conn {
     pub async fn visible_decisions(
         &mut self,
         viewer: impl Viewing,
-        trajectories: &[i64],
+        trajectories: &[TrajectoryId],
     ) -> Result<Vec<Decision>> {
         let mut all = Vec::new();
         for ids in trajectories.chunks(200) {
@@ -36,7 +36,7 @@ impl Tx {
     pub async fn insert_decision(
         &mut self,
         key: ReviewKey,
-        by: i64,
+        by: UserId,
         Adjudication { answer, why }: &Adjudication,
     ) -> Result<()> {
         let sql = format!(

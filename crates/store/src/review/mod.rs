@@ -5,7 +5,10 @@ mod decisions;
 
 use std::collections::HashMap;
 
-use stepmark_model::{Answer, Draft, Keyed, Question, Result, Review, ReviewKey, Revision, Sender};
+use stepmark_model::{
+    Answer, Draft, Keyed, Question, Result, Review, ReviewId, ReviewKey, Revision, Sender, TrajectoryId,
+    UserId, WorklistId,
+};
 
 use crate::access::blind_to_viewer;
 use crate::db::{FromRow, Param, bind, bind_list, from_row, params, to_json};
@@ -14,7 +17,7 @@ use crate::{Conn, Tx, Viewing, now};
 /// One reviewer's own review, submitted or not.
 #[derive(Clone, Copy)]
 pub struct StoredReview {
-    pub id: i64,
+    pub id: ReviewId,
     pub key: ReviewKey,
     /// 0 until submitted.
     pub revision: i64,
@@ -32,10 +35,10 @@ pub enum ReviewOrigin {
 
 #[derive(Clone, Copy)]
 pub enum ReviewScope<'a> {
-    Trajectories(&'a [i64]),
-    Worklist(i64),
+    Trajectories(&'a [TrajectoryId]),
+    Worklist(WorklistId),
     /// Reviews of gold items, which no other scope holds: one reviewer's, or everyone's.
-    Gold(Option<i64>),
+    Gold(Option<UserId>),
 }
 
 from_row!(ReviewKey { trajectory = "trajectory_id", rubric_version = "rubric_version_id", worklist = "worklist_id" });
@@ -47,7 +50,7 @@ from_row!(Answer { question: nested, state: keyed, value, note, quotes: json });
 
 /// An answer in one revision of a review.
 struct Label {
-    review_id: i64,
+    review_id: ReviewId,
     revision: i64,
     created_at: i64,
     answer: Answer,
@@ -79,13 +82,17 @@ fn visible(scope: ReviewScope) -> String {
 
 impl Conn {
     /// The reviewer's reviews of a trajectory, the newest first.
-    pub async fn own_reviews(&mut self, trajectory: i64, reviewer: i64) -> Result<Vec<StoredReview>> {
+    pub async fn own_reviews(
+        &mut self,
+        trajectory: TrajectoryId,
+        reviewer: UserId,
+    ) -> Result<Vec<StoredReview>> {
         let sql = "SELECT id, trajectory_id, rubric_version_id, worklist_id, revision, confirmed, active_ms, imported FROM reviews
                    WHERE trajectory_id = $1 AND reviewer_id = $2 ORDER BY id DESC";
         self.all(sql, params![trajectory, reviewer]).await
     }
 
-    pub async fn drafts(&mut self, review: i64) -> Result<Vec<Draft>> {
+    pub async fn drafts(&mut self, review: ReviewId) -> Result<Vec<Draft>> {
         let sql = format!(
             "SELECT {ANSWER}, version, page, sequence FROM drafts WHERE review_id = $1 ORDER BY span, criterion"
         );
@@ -113,13 +120,13 @@ impl Conn {
     /// The trajectory of the review that the reviewer began last in a queue or round, before the review `before`.
     pub async fn previous_review(
         &mut self,
-        worklist: i64,
-        reviewer: i64,
-        before: Option<i64>,
-    ) -> Result<Option<i64>> {
+        worklist: WorklistId,
+        reviewer: UserId,
+        before: Option<ReviewId>,
+    ) -> Result<Option<TrajectoryId>> {
         let sql = "SELECT trajectory_id FROM reviews WHERE worklist_id = $1 AND reviewer_id = $2 AND id < $3
                    AND revision > 0 ORDER BY id DESC LIMIT 1";
-        self.optional(sql, params![worklist, reviewer, before.unwrap_or(i64::MAX)]).await
+        self.optional(sql, params![worklist, reviewer, before.unwrap_or(ReviewId(i64::MAX))]).await
     }
 
     /// The submitted reviews that `viewer` may see. This is the only way to read other people's labels.
@@ -168,7 +175,7 @@ impl Conn {
              WHERE {within} AND {} ORDER BY l.id",
             visible(scope)
         );
-        let mut by_id: HashMap<i64, &mut Review> =
+        let mut by_id: HashMap<ReviewId, &mut Review> =
             reviews.iter_mut().map(|review| (review.id, review)).collect();
         for (is_first, Label { review_id, revision, answer, .. }) in
             self.all_by("is_first", &sql, values).await?
@@ -190,7 +197,7 @@ impl Tx {
     pub async fn insert_review(
         &mut self,
         key: ReviewKey,
-        reviewer: i64,
+        reviewer: UserId,
         origin: ReviewOrigin,
     ) -> Result<StoredReview> {
         let imported = origin == ReviewOrigin::Imported;
@@ -203,7 +210,7 @@ impl Tx {
     }
 
     /// Records a save's id. False if that save was applied before.
-    pub async fn record_save(&mut self, review: i64, save_id: &str) -> Result<bool> {
+    pub async fn record_save(&mut self, review: ReviewId, save_id: &str) -> Result<bool> {
         Ok(self
             .execute(
                 "INSERT INTO saves (review_id, save_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
@@ -213,7 +220,11 @@ impl Tx {
             > 0)
     }
 
-    pub async fn save_draft(&mut self, review: i64, Draft { answer, version, sender }: &Draft) -> Result<()> {
+    pub async fn save_draft(
+        &mut self,
+        review: ReviewId,
+        Draft { answer, version, sender }: &Draft,
+    ) -> Result<()> {
         let sql = format!(
             "INSERT INTO drafts (review_id, version, page, sequence, {ANSWER}) VALUES {{}} ON CONFLICT (review_id, span, criterion)
              DO UPDATE SET state = excluded.state, value = excluded.value, note = excluded.note, quotes = excluded.quotes,
@@ -226,13 +237,24 @@ impl Tx {
         .await
     }
 
-    async fn insert_labels(&mut self, review: i64, revision: i64, at: i64, answers: &[Answer]) -> Result<()> {
+    async fn insert_labels(
+        &mut self,
+        review: ReviewId,
+        revision: i64,
+        at: i64,
+        answers: &[Answer],
+    ) -> Result<()> {
         let rows = answers.iter().map(|answer| answer_row(params![review, revision, at], answer));
         let sql = format!("INSERT INTO labels (review_id, revision, created_at, {ANSWER}) VALUES {{}}");
         self.insert_all(&sql, rows.collect::<Result<_>>()?).await
     }
 
-    pub async fn append_revision(&mut self, review: i64, revision: i64, answers: &[Answer]) -> Result<()> {
+    pub async fn append_revision(
+        &mut self,
+        review: ReviewId,
+        revision: i64,
+        answers: &[Answer],
+    ) -> Result<()> {
         let at = now();
         self.insert_labels(review, revision, at, answers).await?;
         let sql = "UPDATE reviews SET revision = $2, submitted_at = $3 WHERE id = $1";
@@ -240,14 +262,14 @@ impl Tx {
     }
 
     /// Makes the answers to the next decision point its first answers.
-    pub async fn confirm_point(&mut self, review: i64, answers: &[Answer]) -> Result<()> {
+    pub async fn confirm_point(&mut self, review: ReviewId, answers: &[Answer]) -> Result<()> {
         self.insert_labels(review, 0, now(), answers).await?;
         self.execute("UPDATE reviews SET confirmed = confirmed + 1 WHERE id = $1", params![review])
             .await
             .map(drop)
     }
 
-    pub async fn raise_active_time(&mut self, review: i64, active_ms: i64) -> Result<()> {
+    pub async fn raise_active_time(&mut self, review: ReviewId, active_ms: i64) -> Result<()> {
         let sql = "UPDATE reviews SET active_ms = $2 WHERE id = $1 AND active_ms < $2";
         self.execute(sql, params![review, active_ms]).await.map(drop)
     }

@@ -2,7 +2,7 @@
 
 mod checkpoints;
 
-use stepmark_model::{Result, Rubric, RubricVersion};
+use stepmark_model::{Result, Rubric, RubricId, RubricVersion, RubricVersionId};
 
 use crate::db::{FromRow, Row, params, to_json};
 use crate::{Conn, Tx, now};
@@ -37,12 +37,12 @@ impl Conn {
             .await
     }
 
-    pub async fn rubric_version(&mut self, id: i64) -> Result<RubricVersion> {
+    pub async fn rubric_version(&mut self, id: RubricVersionId) -> Result<RubricVersion> {
         self.one(&format!("{VERSION} WHERE id = $1"), params![id]).await
     }
 
     /// The ids of the rubrics that have submitted reviews, the first to have one first.
-    pub async fn rubrics_by_first_use(&mut self) -> Result<Vec<i64>> {
+    pub async fn rubrics_by_first_use(&mut self) -> Result<Vec<RubricId>> {
         let sql = "SELECT v.rubric_id FROM reviews r JOIN rubric_versions v ON v.id = r.rubric_version_id
                    WHERE r.revision > 0 GROUP BY v.rubric_id ORDER BY MIN(r.id)";
         self.all(sql, params![]).await
@@ -54,14 +54,14 @@ impl Conn {
     }
 
     /// Deleted rubrics count too, so that no id is used twice.
-    pub(crate) async fn highest_rubric_id(&mut self) -> Result<i64> {
-        let stored: i64 =
+    pub(crate) async fn highest_rubric_id(&mut self) -> Result<RubricId> {
+        let stored: RubricId =
             self.one("SELECT COALESCE(MAX(rubric_id), 0) FROM rubric_versions", params![]).await?;
-        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(0)))
+        Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(RubricId(0))))
     }
 
     /// Whether any review, verdict, machine label, queue or round points at the version.
-    pub async fn rubric_version_in_use(&mut self, id: i64) -> Result<bool> {
+    pub async fn rubric_version_in_use(&mut self, id: RubricVersionId) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
                        OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
             OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
@@ -72,19 +72,23 @@ impl Conn {
 
 impl Tx {
     /// Adds the next version of a rubric or, with no `rubric_id`, the first of a new one.
-    pub async fn insert_rubric_version(&mut self, rubric_id: Option<i64>, rubric: &Rubric) -> Result<i64> {
+    pub async fn insert_rubric_version(
+        &mut self,
+        rubric_id: Option<RubricId>,
+        rubric: &Rubric,
+    ) -> Result<RubricVersionId> {
         let sql = "INSERT INTO rubric_versions (rubric_id, version, rubric, created_at) VALUES (
                        $1,
                        (SELECT COALESCE(MAX(version), 0) + 1 FROM rubric_versions WHERE rubric_id = $1), $2, $3)
                    RETURNING id";
         let rubric_id = match rubric_id {
             Some(id) => id,
-            None => self.highest_rubric_id().await? + 1,
+            None => RubricId(self.highest_rubric_id().await?.0 + 1),
         };
         self.one(sql, params![rubric_id, &to_json(rubric)?, now()]).await
     }
 
-    pub async fn update_rubric_version(&mut self, id: i64, rubric: &Rubric) -> Result<()> {
+    pub async fn update_rubric_version(&mut self, id: RubricVersionId, rubric: &Rubric) -> Result<()> {
         self.execute("UPDATE rubric_versions SET rubric = $2 WHERE id = $1", params![id, &to_json(rubric)?])
             .await
             .map(drop)

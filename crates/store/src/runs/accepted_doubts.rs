@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stepmark_model::Result;
+use stepmark_model::{Result, RunId};
 
 use crate::db::{from_row, params, to_json};
 use crate::{Conn, Tx};
@@ -17,7 +17,7 @@ pub struct AcceptedDoubt {
 from_row!(AcceptedDoubt { topic, subjects: json, by = "accepted_by", reason });
 
 impl Conn {
-    pub async fn accepted_doubts(&mut self, run: i64) -> Result<Vec<AcceptedDoubt>> {
+    pub async fn accepted_doubts(&mut self, run: RunId) -> Result<Vec<AcceptedDoubt>> {
         let sql = "SELECT topic, subjects, accepted_by, reason FROM accepted_doubts WHERE run_id = $1";
         self.all(sql, params![run]).await
     }
@@ -27,7 +27,7 @@ impl Tx {
     /// It takes the place of any earlier acceptance on its topic.
     pub async fn accept_doubt(
         &mut self,
-        run: i64,
+        run: RunId,
         topic: &str,
         subjects: &BTreeSet<String>,
         by: &str,
@@ -39,7 +39,7 @@ impl Tx {
     }
 
     /// The reason that was given for it, unless it was gone already.
-    pub async fn withdraw_acceptance(&mut self, run: i64, topic: &str) -> Result<Option<String>> {
+    pub async fn withdraw_acceptance(&mut self, run: RunId, topic: &str) -> Result<Option<String>> {
         let sql = "DELETE FROM accepted_doubts WHERE run_id = $1 AND topic = $2 RETURNING reason";
         self.optional(sql, params![run, topic]).await
     }

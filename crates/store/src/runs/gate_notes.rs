@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{DEFAULT_SUITE, GateNote, Phrase, Result, Stake, TaskKey, phrase};
+use stepmark_model::{DEFAULT_SUITE, GateNote, Phrase, Result, RunId, Stake, TaskKey, TrajectoryId, phrase};
 
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::suite_of;
@@ -13,8 +13,8 @@ from_row!(Stake { run_id, run, trajectories });
 
 impl Conn {
     /// These trajectories, counted by run.
-    pub async fn stakes(&mut self, trajectories: &[i64]) -> Result<Vec<Stake>> {
-        let mut by_run: BTreeMap<i64, Stake> = BTreeMap::new();
+    pub async fn stakes(&mut self, trajectories: &[TrajectoryId]) -> Result<Vec<Stake>> {
+        let mut by_run: BTreeMap<RunId, Stake> = BTreeMap::new();
         for ids in trajectories.chunks(200) {
             let mut values = Vec::new();
             let list = bind_list(&mut values, ids.iter().copied());
@@ -32,7 +32,7 @@ impl Conn {
     }
 
     /// Whatever their outcomes, which may be hidden from whoever asks.
-    pub async fn trials_of_task(&mut self, key: &TaskKey) -> Result<Vec<i64>> {
+    pub async fn trials_of_task(&mut self, key: &TaskKey) -> Result<Vec<TrajectoryId>> {
         let sql = format!(
             "SELECT t.id FROM trajectories t JOIN runs r ON r.id = t.run_id
              WHERE t.task = $2 AND {} = $1  ORDER BY t.id",
@@ -42,7 +42,7 @@ impl Conn {
     }
 
     /// The trajectories that are in a suite or try a task of it. The gate holds those of no suite to its task ids too.
-    pub async fn trials_held_to(&mut self, suite: &str) -> Result<Vec<i64>> {
+    pub async fn trials_held_to(&mut self, suite: &str) -> Result<Vec<TrajectoryId>> {
         let sql = format!(
             "SELECT t.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {suite_of} = $1 OR EXISTS
              (SELECT 1 FROM tasks k WHERE k.suite = $1 AND k.task = t.task AND {suite_of} IN (k.origin, '{DEFAULT_SUITE}')) ORDER BY t.id",
@@ -52,7 +52,7 @@ impl Conn {
     }
 
     /// The newest first.
-    pub async fn gate_notes(&mut self, run: i64) -> Result<Vec<GateNote>> {
+    pub async fn gate_notes(&mut self, run: RunId) -> Result<Vec<GateNote>> {
         self.all(
             "SELECT message, actor, created_at FROM gate_notes WHERE run_id = $1 ORDER BY id DESC",
             params![run],
@@ -62,7 +62,13 @@ impl Conn {
 }
 
 impl Tx {
-    async fn insert_gate_note(&mut self, run: i64, topic: &str, message: &Phrase, actor: &str) -> Result<()> {
+    async fn insert_gate_note(
+        &mut self,
+        run: RunId,
+        topic: &str,
+        message: &Phrase,
+        actor: &str,
+    ) -> Result<()> {
         let sql =
             "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES ($1, $2, $3, $4, $5)";
         self.execute(sql, params![run, topic, &to_json(message)?, actor, now()]).await.map(drop)
@@ -79,7 +85,7 @@ impl Tx {
         actor: &str,
         topic: &str,
         act: &Phrase,
-        trajectories: &[i64],
+        trajectories: &[TrajectoryId],
     ) -> Result<()> {
         for stake in self.stakes(trajectories).await? {
             let reach = phrase!(

@@ -9,7 +9,9 @@ pub use self::accepted_doubts::AcceptedDoubt;
 pub use self::rewards::RewardScale;
 pub use self::wholeness::{LossyFile, trajectory_fingerprint};
 
-use stepmark_model::{Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, TriedTask, phrase};
+use stepmark_model::{
+    Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, RunId, TrajectoryId, TriedTask, phrase,
+};
 
 use crate::db::{from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
@@ -20,7 +22,7 @@ const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) 
     AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";
 
 pub struct StoredRun {
-    pub id: i64,
+    pub id: RunId,
     pub name: String,
     pub about: RunAbout,
 }
@@ -28,7 +30,7 @@ pub struct StoredRun {
 from_row!(StoredRun { id, name, about: json });
 
 pub struct TrialRow {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub suite: String,
     pub task: Option<String>,
     pub statement: Option<String>,
@@ -48,7 +50,7 @@ pub struct TrialRow {
 
 /// One task's known outcomes in one run.
 pub struct TaskResult {
-    pub run_id: i64,
+    pub run_id: RunId,
     pub task: TriedTask,
     pub passed: i64,
     pub trials: i64,
@@ -80,7 +82,7 @@ impl Conn {
         self.all("SELECT id, name, about FROM runs ORDER BY id", params![]).await
     }
 
-    pub async fn trials(&mut self, viewer: impl Viewing, run: i64) -> Result<Vec<TrialRow>> {
+    pub async fn trials(&mut self, viewer: impl Viewing, run: RunId) -> Result<Vec<TrialRow>> {
         let sql = format!(
             "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
              COALESCE(t.verdict, 'unknown') AS by_people, t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
@@ -117,19 +119,19 @@ impl Conn {
     }
 
     /// The trajectories with a submitted review or a machine's label.
-    pub async fn labelled_ids(&mut self) -> Result<Vec<i64>> {
+    pub async fn labelled_ids(&mut self) -> Result<Vec<TrajectoryId>> {
         let sql = "SELECT trajectory_id FROM reviews WHERE revision > 0 AND NOT gold UNION SELECT trajectory_id FROM machine_labels";
         self.all(sql, params![]).await
     }
 
     /// With the span ids that open its steps. Empty until it has been screened.
-    pub async fn facts(&mut self, trajectory: i64) -> Result<(Facts, Vec<String>)> {
+    pub async fn facts(&mut self, trajectory: TrajectoryId) -> Result<(Facts, Vec<String>)> {
         let rows =
             self.rows("SELECT facts, steps FROM facts WHERE trajectory_id = $1", params![trajectory]).await?;
         rows.first().map_or(Ok(Default::default()), |row| Ok((row.json("facts")?, row.json("steps")?)))
     }
 
-    pub async fn require_run(&mut self, run: &str) -> Result<i64> {
+    pub async fn require_run(&mut self, run: &str) -> Result<RunId> {
         self.run_id(run).await?.ok_or_else(|| {
             Error::new(
                 ErrorKind::NotFound,
@@ -140,7 +142,7 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn describe_run(&mut self, run: i64, about: &RunAbout) -> Result<()> {
+    pub async fn describe_run(&mut self, run: RunId, about: &RunAbout) -> Result<()> {
         self.execute("UPDATE runs SET about = $2 WHERE id = $1", params![run, &to_json(about)?])
             .await
             .map(drop)
@@ -148,7 +150,7 @@ impl Tx {
 
     pub(crate) async fn save_facts(
         &mut self,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         facts: &Facts,
         steps: &[String],
     ) -> Result<()> {

@@ -1,13 +1,13 @@
 //! The scale of a run's rewards. Changing it has the run graded by code again.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, RunId, TrajectoryId};
 
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Priority, Tx};
 
 pub struct RewardScale {
-    pub run: i64,
+    pub run: RunId,
     /// The least reward that passes, if the run sets one.
     pub pass_at: Option<f64>,
     pub goes_above_one: bool,
@@ -21,19 +21,19 @@ impl Conn {
     }
 
     /// Not by the run's name, which may have changed since the trajectory was read.
-    pub async fn reward_scale_of(&mut self, trajectory: i64) -> Result<RewardScale> {
+    pub async fn reward_scale_of(&mut self, trajectory: TrajectoryId) -> Result<RewardScale> {
         let sql = "SELECT r.id, r.pass_at, r.rewards_above_one FROM runs r JOIN trajectories t ON t.run_id = r.id WHERE t.id = $1";
         self.one(sql, params![trajectory]).await
     }
 
     /// The newest other run of the suite whose rewards go above 1.
-    pub async fn peer_above_one(&mut self, run: i64, suite: &str) -> Result<Option<String>> {
+    pub async fn peer_above_one(&mut self, run: RunId, suite: &str) -> Result<Option<String>> {
         let sql = "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one)
                    AND EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.suite = $2) ORDER BY r.id DESC LIMIT 1";
         self.optional(sql, params![run, suite]).await
     }
 
-    pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<i64>> {
+    pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<RunId>> {
         let sql = format!(
             "SELECT DISTINCT r.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE {} = $1 ORDER BY 1",
             suite_of()
@@ -44,7 +44,7 @@ impl Conn {
 
 impl Tx {
     /// False if it was so already.
-    pub async fn set_pass_at(&mut self, run: i64, least: Option<f64>) -> Result<bool> {
+    pub async fn set_pass_at(&mut self, run: RunId, least: Option<f64>) -> Result<bool> {
         let sql = "UPDATE runs SET pass_at = $2 WHERE id = $1 AND pass_at IS DISTINCT FROM $2";
         let changed = self.execute(sql, params![run, least]).await? > 0;
         if changed {
@@ -54,7 +54,7 @@ impl Tx {
     }
 
     /// The outcomes stored so far are wrong, so the run is graded again before anything else is done.
-    pub async fn note_reward_above_one(&mut self, run: i64) -> Result<()> {
+    pub async fn note_reward_above_one(&mut self, run: RunId) -> Result<()> {
         let sql = "UPDATE runs SET rewards_above_one = TRUE WHERE id = $1 AND NOT rewards_above_one";
         if self.execute(sql, params![run]).await? > 0 {
             self.screen_run(run, Priority::Correction).await?;
@@ -63,7 +63,7 @@ impl Tx {
     }
 
     /// For when another scorer may give the run's rewards.
-    pub async fn forget_reward_scale(&mut self, run: i64) -> Result<()> {
+    pub async fn forget_reward_scale(&mut self, run: RunId) -> Result<()> {
         self.execute("UPDATE runs SET rewards_above_one = FALSE WHERE id = $1", params![run]).await?;
         self.screen_run(run, Priority::Awaited).await
     }

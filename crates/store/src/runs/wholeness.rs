@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use stepmark_model::{LostRecords, MissingPart, Result, Wholeness};
+use stepmark_model::{LostRecords, MissingPart, Result, RunId, TrajectoryId, Wholeness};
 
 use crate::db::{from_row, params, to_json};
 use crate::jobs::unchecked_trajectories;
@@ -87,12 +87,12 @@ self.seen_trajectories(viewer).await?.table
     }
 
     /// Each with its run's name.
-    pub async fn trajectories_in_format(&mut self, format: &str) -> Result<Vec<(String, i64)>> {
+    pub async fn trajectories_in_format(&mut self, format: &str) -> Result<Vec<(String, TrajectoryId)>> {
         let sql = "SELECT r.name, t.id FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.format = $1 ORDER BY r.id, t.id";
         self.pairs(["name", "id"], sql, params![format]).await
     }
 
-    pub async fn lossy_files(&mut self, run: i64) -> Result<Vec<LossyFile>> {
+    pub async fn lossy_files(&mut self, run: RunId) -> Result<Vec<LossyFile>> {
         self.all(
             &format!("SELECT l.id, l.gave, {LOST} FROM lost_records l WHERE l.run_id = $1"),
             params![run],
@@ -115,7 +115,7 @@ impl Tx {
 
     pub async fn insert_lossy_file(
         &mut self,
-        run: i64,
+        run: RunId,
         lost: &LostRecords,
         gave: &BTreeSet<i64>,
     ) -> Result<()> {
@@ -130,14 +130,14 @@ impl Tx {
         self.execute("DELETE FROM lost_records WHERE id = $1", params![id]).await.map(drop)
     }
 
-    pub(crate) async fn note_deleted(&mut self, run: i64, fingerprint: i64) -> Result<()> {
+    pub(crate) async fn note_deleted(&mut self, run: RunId, fingerprint: i64) -> Result<()> {
         let sql =
             "INSERT INTO deleted_trajectories (run_id, fingerprint) VALUES ($1, $2) ON CONFLICT DO NOTHING";
         self.execute(sql, params![run, fingerprint]).await.map(drop)
     }
 
     /// Returns whether the run had any.
-    pub async fn forget_earlier_deletions(&mut self, run: i64) -> Result<bool> {
+    pub async fn forget_earlier_deletions(&mut self, run: RunId) -> Result<bool> {
         let sql = "DELETE FROM deleted_trajectories WHERE run_id = $1 AND fingerprint = 0";
         Ok(self.execute(sql, params![run]).await? > 0)
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use stepmark_model::{Flag, Result, Votes};
+use stepmark_model::{Flag, Result, TrajectoryId, UserId, Votes};
 
 use crate::access::partly_hidden;
 use crate::db::{bind_list, from_row, params, to_json};
@@ -15,7 +15,7 @@ from_row!(Votes { confirmed, total });
 /// One trajectory's screening.
 #[derive(Clone, PartialEq)]
 pub struct StoredScreening {
-    pub trajectory: i64,
+    pub trajectory: TrajectoryId,
     pub profile: Value,
     pub flags: Vec<Flag>,
 }
@@ -62,20 +62,20 @@ impl Conn {
     }
 
     /// Of up to a few hundred trajectories.
-    pub async fn flags(&mut self, trajectories: &[i64]) -> Result<HashMap<i64, Vec<Flag>>> {
+    pub async fn flags(&mut self, trajectories: &[TrajectoryId]) -> Result<HashMap<TrajectoryId, Vec<Flag>>> {
         let mut values = Vec::new();
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
             "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} ORDER BY rule, span"
         );
-        let mut all: HashMap<i64, Vec<Flag>> = HashMap::new();
+        let mut all: HashMap<TrajectoryId, Vec<Flag>> = HashMap::new();
         for (trajectory, flag) in self.all_by("trajectory_id", &sql, values).await? {
             all.entry(trajectory).or_default().push(flag);
         }
         Ok(all)
     }
 
-    pub async fn proposals(&mut self, trajectory: i64) -> Result<Vec<String>> {
+    pub async fn proposals(&mut self, trajectory: TrajectoryId) -> Result<Vec<String>> {
         let rows = self
             .rows("SELECT proposals FROM screenings WHERE trajectory_id = $1", params![trajectory])
             .await?;
@@ -95,7 +95,7 @@ impl Conn {
         Ok(self.all_by("rule", sql, params![]).await?.into_iter().collect())
     }
 
-    pub async fn own_votes(&mut self, trajectory: i64, user: i64) -> Result<Vec<Vote>> {
+    pub async fn own_votes(&mut self, trajectory: TrajectoryId, user: UserId) -> Result<Vec<Vote>> {
         let sql = "SELECT rule, span, confirmed FROM flag_votes WHERE trajectory_id = $1 AND user_id = $2";
         self.all(sql, params![trajectory, user]).await
     }
@@ -104,7 +104,7 @@ impl Conn {
 impl Tx {
     pub async fn save_screening(
         &mut self,
-        trajectory: i64,
+        trajectory: TrajectoryId,
         profile: &Value,
         proposals: &[String],
         rules_version: i64,
@@ -116,7 +116,12 @@ impl Tx {
             .map(drop)
     }
 
-    pub async fn replace_flags(&mut self, trajectory: i64, flags: &[Flag], suspicion: f64) -> Result<()> {
+    pub async fn replace_flags(
+        &mut self,
+        trajectory: TrajectoryId,
+        flags: &[Flag],
+        suspicion: f64,
+    ) -> Result<()> {
         let sql = "UPDATE trajectories SET suspicion = $2 WHERE id = $1";
         if self.execute(sql, params![trajectory, suspicion]).await? == 0 {
             return Ok(());
@@ -134,8 +139,8 @@ impl Tx {
 
     pub async fn vote(
         &mut self,
-        trajectory: i64,
-        user: i64,
+        trajectory: TrajectoryId,
+        user: UserId,
         rule: &str,
         span: &str,
         vote: Option<bool>,

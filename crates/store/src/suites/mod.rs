@@ -1,6 +1,6 @@
 //! Suites and their tasks. The caller holds the suites' lock to change them.
 
-use stepmark_model::{DEFAULT_SUITE, Result, Suite, Task, TaskKey, TriedTask};
+use stepmark_model::{DEFAULT_SUITE, Result, RunId, Suite, Task, TaskKey, TrajectoryId, TriedTask};
 
 use crate::db::{FromRow, from_row, params, to_json};
 use crate::{Conn, Tx};
@@ -71,7 +71,7 @@ impl Conn {
     }
 
     /// The suites that a run's trials were put in.
-    pub async fn declared_suites(&mut self, run: i64) -> Result<Vec<String>> {
+    pub async fn declared_suites(&mut self, run: RunId) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT DISTINCT {} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE r.id = $1 AND t.task IS NOT NULL",
             declared_suite()
@@ -79,7 +79,7 @@ impl Conn {
         self.all(&sql, params![run]).await
     }
 
-    pub async fn trajectory_suite(&mut self, trajectory: i64) -> Result<String> {
+    pub async fn trajectory_suite(&mut self, trajectory: TrajectoryId) -> Result<String> {
         self.one(
             &format!(
                 "SELECT {} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1",
@@ -112,7 +112,7 @@ impl Conn {
     }
 
     /// Each task that a run has tried, with the run's id: of one run or of all.
-    pub async fn tried_tasks(&mut self, run: Option<i64>) -> Result<Vec<(i64, TriedTask)>> {
+    pub async fn tried_tasks(&mut self, run: Option<RunId>) -> Result<Vec<(RunId, TriedTask)>> {
         let sql = format!(
             "SELECT DISTINCT r.id, {} AS suite, t.task, {} AS statement FROM trajectories t JOIN runs r ON r.id = t.run_id
              WHERE t.task IS NOT NULL AND ($1 IS NULL OR r.id = $1) ORDER BY 1, 2, 3",
@@ -133,7 +133,7 @@ impl Conn {
     }
 
     /// Each suite that a run was moved out of, after the run's id.
-    pub async fn former_suites(&mut self) -> Result<Vec<(i64, String)>> {
+    pub async fn former_suites(&mut self) -> Result<Vec<(RunId, String)>> {
         self.pairs(["run_id", "suite"], "SELECT run_id, suite FROM former_suites", params![]).await
     }
 }
@@ -174,13 +174,13 @@ impl Tx {
         self.execute("DELETE FROM mastered_statements WHERE task = $1", params![task]).await.map(drop)
     }
 
-    pub async fn note_former_suite(&mut self, run: i64, suite: &str) -> Result<()> {
+    pub async fn note_former_suite(&mut self, run: RunId, suite: &str) -> Result<()> {
         let sql = "INSERT INTO former_suites (run_id, suite) SELECT id, $2 FROM runs WHERE id = $1 ON CONFLICT DO NOTHING";
         self.execute(sql, params![run, suite]).await.map(drop)
     }
 
     /// A task's checkpoints go with its last run.
-    pub async fn move_run_to_suite(&mut self, run: i64, suite: &str) -> Result<()> {
+    pub async fn move_run_to_suite(&mut self, run: RunId, suite: &str) -> Result<()> {
         let of_task =
             "SELECT 1 FROM trajectories t WHERE t.suite = checkpoints.suite AND t.task = checkpoints.task";
         let sql = format!(

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary};
+use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
 use super::query::{OUTCOME, Query, RUN, order};
 use crate::access::tag_is_visible;
@@ -91,7 +91,7 @@ impl Conn {
         &mut self,
         viewer: impl Viewing,
         filter: &Filter,
-    ) -> Result<HashMap<i64, (Outcome, Outcome)>> {
+    ) -> Result<HashMap<TrajectoryId, (Outcome, Outcome)>> {
         let query = self.query(viewer, filter).await?;
         let sql = query.select("t.id, COALESCE(t.code_outcome, 'unknown') AS by_code, COALESCE(t.verdict, 'unknown') AS by_people");
         self.rows(&sql, query.params)
@@ -108,7 +108,7 @@ impl Conn {
         filter: &Filter,
         offset: i64,
         limit: i64,
-    ) -> Result<Vec<i64>> {
+    ) -> Result<Vec<TrajectoryId>> {
         let mut query = self.query(viewer, filter).await?;
         let order = order(filter, self.hides_any_model(viewer).await?);
         let (limit, offset) = (bind(&mut query.params, limit), bind(&mut query.params, offset));
@@ -117,7 +117,7 @@ impl Conn {
     }
 
     /// The rows for `ids`, in that order. Ids that do not exist are left out.
-    pub async fn listed(&mut self, viewer: impl Viewing, ids: &[i64]) -> Result<Vec<Listed>> {
+    pub async fn listed(&mut self, viewer: impl Viewing, ids: &[TrajectoryId]) -> Result<Vec<Listed>> {
         let mut all = Vec::new();
         for ids in ids.chunks(100) {
             let mut values = params![viewer];
@@ -126,7 +126,8 @@ impl Conn {
                 "SELECT DISTINCT trajectory_id, tag FROM tags g WHERE trajectory_id IN {list} AND {} ORDER BY tag",
                 tag_is_visible()
             );
-            let tags: Vec<(i64, String)> = self.pairs(["trajectory_id", "tag"], &sql, values).await?;
+            let tags: Vec<(TrajectoryId, String)> =
+                self.pairs(["trajectory_id", "tag"], &sql, values).await?;
 
             let mut query = self.query(viewer, &Filter::default()).await?;
             let list = bind_list(&mut query.params, ids.iter().copied());

@@ -3,11 +3,11 @@
 use crate::access::tag_is_visible;
 use crate::db::{bind_list, params};
 use crate::{Conn, Tx, Viewing};
-use stepmark_model::{Marks, Result};
+use stepmark_model::{Marks, Result, TrajectoryId, UserId};
 
 impl Conn {
     /// Sorted, so that both databases export alike.
-    pub async fn marks(&mut self, viewer: impl Viewing, trajectory: i64) -> Result<Marks> {
+    pub async fn marks(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Marks> {
         let sql =
             format!("SELECT DISTINCT tag FROM tags g WHERE trajectory_id = $2 AND {}", tag_is_visible());
         let mut marks = Marks {
@@ -20,20 +20,25 @@ impl Conn {
     }
 
     /// The span ids of the steps marked as decision points, in no order.
-    pub async fn decision_points(&mut self, trajectory: i64) -> Result<Vec<String>> {
+    pub async fn decision_points(&mut self, trajectory: TrajectoryId) -> Result<Vec<String>> {
         self.all("SELECT span FROM decision_points WHERE trajectory_id = $1", params![trajectory]).await
     }
 }
 
 impl Tx {
-    pub async fn add_tag(&mut self, trajectory: i64, tag: &str, by: Option<i64>) -> Result<()> {
+    pub async fn add_tag(&mut self, trajectory: TrajectoryId, tag: &str, by: Option<UserId>) -> Result<()> {
         let sql = "INSERT INTO tags (trajectory_id, tag, tagged_by) SELECT id, $2, $3 FROM trajectories WHERE id = $1
                    ON CONFLICT DO NOTHING";
         self.execute(sql, params![trajectory, tag, by]).await.map(drop)
     }
 
     /// Of up to a few hundred trajectories. A tag that the viewer may not see stays.
-    pub async fn remove_tag(&mut self, viewer: impl Viewing, trajectories: &[i64], tag: &str) -> Result<()> {
+    pub async fn remove_tag(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+        tag: &str,
+    ) -> Result<()> {
         let mut values = params![viewer, tag];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
@@ -43,7 +48,7 @@ impl Tx {
         self.execute(&sql, values).await.map(drop)
     }
 
-    pub async fn add_marks(&mut self, trajectory: i64, marks: &Marks) -> Result<()> {
+    pub async fn add_marks(&mut self, trajectory: TrajectoryId, marks: &Marks) -> Result<()> {
         for tag in &marks.tags {
             self.add_tag(trajectory, tag, None).await?;
         }
@@ -53,12 +58,17 @@ impl Tx {
         Ok(())
     }
 
-    pub async fn mark_decision_point(&mut self, trajectory: i64, span: &str, by: Option<i64>) -> Result<()> {
+    pub async fn mark_decision_point(
+        &mut self,
+        trajectory: TrajectoryId,
+        span: &str,
+        by: Option<UserId>,
+    ) -> Result<()> {
         let sql = "INSERT INTO decision_points (trajectory_id, span, marked_by) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         self.execute(sql, params![trajectory, span, by]).await.map(drop)
     }
 
-    pub async fn unmark_decision_point(&mut self, trajectory: i64, span: &str) -> Result<()> {
+    pub async fn unmark_decision_point(&mut self, trajectory: TrajectoryId, span: &str) -> Result<()> {
         let sql = "DELETE FROM decision_points WHERE trajectory_id = $1 AND span = $2";
         self.execute(sql, params![trajectory, span]).await.map(drop)
     }

@@ -11,7 +11,9 @@ pub use self::listing::Facets;
 pub use self::problems::{Holding, Problems};
 pub use self::saved_filters::SavedFilter;
 
-use stepmark_model::{Facts, Head, Keyed, Outcome, Problem, Repetition, Result, ReviewState, Summary};
+use stepmark_model::{
+    Facts, Head, Keyed, Outcome, Problem, Repetition, Result, ReviewState, Summary, TrajectoryId,
+};
 
 use crate::db::{bind_list, from_row, params};
 use crate::suites::natural_order;
@@ -20,7 +22,7 @@ use crate::{Channel, Conn, Tx};
 /// Where a trajectory came from.
 #[derive(Clone, Debug)]
 pub struct TrajectoryRecord {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub run: String,
     pub source_id: String,
     pub digest: String,
@@ -32,7 +34,7 @@ pub struct TrajectoryRecord {
     pub is_live: bool,
     pub repetition: Repetition,
     /// An earlier trajectory of the run that has the same task and trial, and other content.
-    pub twin: Option<i64>,
+    pub twin: Option<TrajectoryId>,
 }
 
 from_row!(Repetition { records, duplicates });
@@ -51,7 +53,7 @@ from_row!(TrajectoryRecord {
 
 /// What is worked out from a trajectory's records.
 pub struct Derived {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub head: Head,
     /// The fingerprint of its task's text.
     pub statement: Option<String>,
@@ -76,19 +78,20 @@ pub fn indexable(id: &str) -> String {
 
 impl Conn {
     /// Those of them that are there.
-    pub async fn existing_trajectories(&mut self, ids: &[i64]) -> Result<Vec<i64>> {
+    pub async fn existing_trajectories(&mut self, ids: &[TrajectoryId]) -> Result<Vec<TrajectoryId>> {
         let mut found = Vec::new();
         for ids in ids.chunks(200) {
             let mut values = Vec::new();
             let list = bind_list(&mut values, ids.iter().copied());
             found.extend(
-                self.all::<i64>(&format!("SELECT id FROM trajectories WHERE id IN {list}"), values).await?,
+                self.all::<TrajectoryId>(&format!("SELECT id FROM trajectories WHERE id IN {list}"), values)
+                    .await?,
             );
         }
         Ok(found)
     }
 
-    pub async fn trajectory(&mut self, id: i64) -> Result<TrajectoryRecord> {
+    pub async fn trajectory(&mut self, id: TrajectoryId) -> Result<TrajectoryRecord> {
         let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = $2, FALSE) AS is_live, t.records, t.duplicates,
                    (SELECT MIN(o.id) FROM trajectories o
                     WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id) AS twin
@@ -157,7 +160,7 @@ impl Tx {
 
     pub async fn set_verdict(
         &mut self,
-        id: i64,
+        id: TrajectoryId,
         verdict: Option<Outcome>,
         state: ReviewState,
         credit: Option<f64>,

@@ -1,6 +1,6 @@
 //! The problems of stored trajectories, for reports on many.
 
-use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result};
+use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result, RunId, TrajectoryId};
 
 use crate::access::partly_hidden;
 use crate::db::{bind_list, from_row, params, to_json};
@@ -19,7 +19,7 @@ fn visible_in_run() -> String {
 
 /// What is stored of a trajectory, for an import to compare with what it read.
 pub struct Holding {
-    pub id: i64,
+    pub id: TrajectoryId,
     pub run: String,
     pub records: i64,
     pub unredacted: bool,
@@ -37,7 +37,7 @@ pub struct Problems {
 
 impl Conn {
     /// The problems of up to a few hundred trajectories.
-    pub async fn problems_of(&mut self, trajectories: &[i64]) -> Result<Vec<Finding>> {
+    pub async fn problems_of(&mut self, trajectories: &[TrajectoryId]) -> Result<Vec<Finding>> {
         let mut values = Vec::new();
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
@@ -47,7 +47,7 @@ impl Conn {
     }
 
     /// Of up to a few hundred trajectories.
-    pub async fn holdings(&mut self, trajectories: &[i64]) -> Result<Vec<Holding>> {
+    pub async fn holdings(&mut self, trajectories: &[TrajectoryId]) -> Result<Vec<Holding>> {
         let mut values = Vec::new();
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
@@ -57,7 +57,7 @@ impl Conn {
         self.all(&sql, values).await
     }
 
-    pub async fn count_problems(&mut self, viewer: impl Viewing, run: i64) -> Result<Problems> {
+    pub async fn count_problems(&mut self, viewer: impl Viewing, run: RunId) -> Result<Problems> {
         let sql = format!(
             "SELECT p.kind, COUNT(DISTINCT t.id) AS trajectories, COUNT(*) AS problems {} GROUP BY p.kind",
             visible_in_run()
@@ -78,7 +78,7 @@ impl Conn {
     pub async fn problems_of_run(
         &mut self,
         viewer: impl Viewing,
-        run: i64,
+        run: RunId,
         offset: i64,
         limit: i64,
     ) -> Result<Vec<Finding>> {
@@ -91,7 +91,11 @@ impl Conn {
 }
 
 impl Tx {
-    pub(crate) async fn replace_problems(&mut self, trajectory: i64, problems: &[Problem]) -> Result<()> {
+    pub(crate) async fn replace_problems(
+        &mut self,
+        trajectory: TrajectoryId,
+        problems: &[Problem],
+    ) -> Result<()> {
         self.execute("DELETE FROM problems WHERE trajectory_id = $1", params![trajectory]).await?;
         let row = |Problem { kind, message, span }: &Problem| {
             Ok(params![trajectory, kind.key(), &to_json(message)?, span])

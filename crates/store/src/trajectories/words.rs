@@ -1,6 +1,6 @@
 //! The word index: FTS5 in SQLite, and `tsvector` in Postgres. Neither tokenises: the keys come ready.
 
-use stepmark_model::{Result, Term};
+use stepmark_model::{Result, Term, TrajectoryId};
 
 use crate::db::{Param, bind, params};
 use crate::{Store, Tx};
@@ -30,7 +30,7 @@ pub(crate) fn candidates(search: &str, is_postgres: bool, params: &mut Vec<Param
 }
 
 impl Tx {
-    pub(crate) async fn replace_words(&mut self, trajectory: i64, keys: &[String]) -> Result<()> {
+    pub(crate) async fn replace_words(&mut self, trajectory: TrajectoryId, keys: &[String]) -> Result<()> {
         if !self.is_postgres() {
             let sql = "INSERT OR REPLACE INTO words (rowid, keys) VALUES ($1, $2)";
             return self.execute(sql, params![trajectory, &keys.join(" ")]).await.map(drop);

@@ -6,7 +6,7 @@ use axum::Json;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use stepmark_http::{Id, Params, Visit};
-use stepmark_model::{Case, CaseFilter, CaseState, CaseText, Keyed, Role, TaskKey};
+use stepmark_model::{Case, CaseFilter, CaseId, CaseState, CaseText, Keyed, Role, TaskKey, TrajectoryId};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
@@ -34,7 +34,8 @@ struct WholeCase {
     listed: ListedCase,
     /// Whether each of the five conditions for the regression suite holds.
     conditions: BTreeMap<&'static str, bool>,
-    near_duplicate_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    near_duplicate_ids: Vec<CaseId>,
     /// It is in the regression suite and no run has its task, so it guards nothing.
     unmatched: bool,
     /// Each later run of its task.
@@ -71,7 +72,8 @@ async fn list_cases(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct NewCase {
-    trajectory_id: i64,
+    #[schema(value_type = i64)]
+    trajectory_id: TrajectoryId,
     case_id: Option<String>,
     #[serde(default)]
     #[schema(value_type = CaseText)]
@@ -90,7 +92,7 @@ async fn create_case(visit: Visit, body: Raw) -> Answer<WholeCase> {
 
 /// Read a case
 #[utoipa::path(get, path = "/api/v1/cases/{id}", params(("id" = i64, Path)), responses((status = 200, body = WholeCase)))]
-async fn get_case(visit: Visit, Id(id): Id) -> Answer<WholeCase> {
+async fn get_case(visit: Visit, Id(id): Id<CaseId>) -> Answer<WholeCase> {
     let mut found = visit.service.case(&visit.actor, id).await?;
     Ok(Json(WholeCase {
         unmatched: visit.service.unmatched_cases(&visit.actor).await?.iter().any(|case| case.id == id),
@@ -112,7 +114,7 @@ async fn get_case(visit: Visit, Id(id): Id) -> Answer<WholeCase> {
 
 /// Change the given fields of a case's text, as a new version
 #[utoipa::path(put, path = "/api/v1/cases/{id}", params(("id" = i64, Path)), request_body = CaseText, responses((status = 200, body = WholeCase)))]
-async fn edit_case(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
+async fn edit_case(visit: Visit, Id(id): Id<CaseId>, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     let before = visit.service.case(&visit.actor, id).await?.versions.swap_remove(0);
     visit.service.edit_case(&visit.actor, id, body.partial_edit(&before.text)?).await?;
@@ -126,7 +128,7 @@ struct Membership {
 
 /// Put a case in the regression suite, or take it out
 #[utoipa::path(put, path = "/api/v1/cases/{id}/regression", params(("id" = i64, Path)), request_body = Membership, responses((status = 200, body = WholeCase)))]
-async fn set_regression(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
+async fn set_regression(visit: Visit, Id(id): Id<CaseId>, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     if body.json::<Membership>()?.regression {
         visit.service.add_to_regression(&visit.actor, id).await?;
@@ -138,7 +140,7 @@ async fn set_regression(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase
 
 /// Point a case at another task
 #[utoipa::path(put, path = "/api/v1/cases/{id}/task", params(("id" = i64, Path)), request_body = TaskKey, responses((status = 200, body = WholeCase)))]
-async fn point_case(visit: Visit, Id(id): Id, body: Raw) -> Answer<WholeCase> {
+async fn point_case(visit: Visit, Id(id): Id<CaseId>, body: Raw) -> Answer<WholeCase> {
     visit.actor.require(Role::Lead)?;
     visit.service.point_case(&visit.actor, id, body.edit::<TaskKey>()?).await?;
     get_case(visit, Id(id)).await

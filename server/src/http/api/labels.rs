@@ -6,8 +6,9 @@ use axum::http::{HeaderMap, header};
 use serde::Serialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{
-    AnswerState, CaseFilter, Error, ExportRecord, Filter, Grader, GraderKind, ImportedLabel, LabelDefaults,
-    LabelsImported, Quote, Review, Role, Rubric, RubricVersion, phrase,
+    AnswerState, CaseFilter, Error, ExportId, ExportRecord, Filter, Grader, GraderKind, ImportedLabel,
+    LabelDefaults, LabelsImported, Quote, Review, Role, Rubric, RubricVersion, RubricVersionId, TrajectoryId,
+    WorklistId, phrase,
 };
 use stepmark_service::{ExportKind, MAX_SHEET_BYTES, decode_text};
 use utoipa::ToSchema;
@@ -28,7 +29,8 @@ pub fn routes() -> OpenApiRouter {
 
 #[derive(Serialize, ToSchema)]
 struct Label {
-    trajectory_id: i64,
+    #[schema(value_type = i64)]
+    trajectory_id: TrajectoryId,
     /// Null for the whole trajectory.
     span_id: Option<String>,
     criterion: String,
@@ -44,9 +46,11 @@ struct Label {
     grader_version: String,
     imported: bool,
     /// Null for a machine's plain pass or fail, and where its rubric is not known.
-    rubric_version_id: Option<i64>,
+    #[schema(value_type = Option<i64>)]
+    rubric_version_id: Option<RubricVersionId>,
     /// Its queue's or round's id.
-    worklist_id: Option<i64>,
+    #[schema(value_type = Option<i64>)]
+    worklist_id: Option<WorklistId>,
     /// Milliseconds since 1970.
     submitted_at: i64,
 }
@@ -68,7 +72,7 @@ fn labels_of(review: &Review, grader: &Grader) -> Vec<Label> {
             grader_kind: grader.kind,
             grader_version: grader.version.clone(),
             imported: review.imported,
-            rubric_version_id: Some(review.key.rubric_version).filter(|id| *id > 0),
+            rubric_version_id: Some(review.key.rubric_version).filter(|id| id.0 > 0),
             worklist_id: review.key.worklist,
             submitted_at: review.submitted_at,
         }
@@ -163,7 +167,7 @@ async fn save_rubric(visit: Visit, mut body: Raw) -> Answer<RubricVersion> {
 
 /// Read one version of a rubric
 #[utoipa::path(get, path = "/api/v1/rubrics/{id}", params(("id" = i64, Path)), responses((status = 200, body = RubricVersion)))]
-async fn get_rubric(visit: Visit, Id(id): Id) -> Answer<RubricVersion> {
+async fn get_rubric(visit: Visit, Id(id): Id<RubricVersionId>) -> Answer<RubricVersion> {
     Ok(Json(visit.service.rubric_version(&visit.actor, id).await?.0))
 }
 
@@ -181,6 +185,6 @@ async fn export(visit: Visit, kind: axum::extract::Path<String>, uri: axum::http
 
 /// Read an export's record: its filter, rubric versions, row count and checksum
 #[utoipa::path(get, path = "/api/v1/export-records/{id}", params(("id" = i64, Path)), responses((status = 200, body = ExportRecord)))]
-async fn get_export_record(visit: Visit, Id(id): Id) -> Answer<ExportRecord> {
+async fn get_export_record(visit: Visit, Id(id): Id<ExportId>) -> Answer<ExportRecord> {
     Ok(Json(visit.service.export_record(&visit.actor, id).await?))
 }

@@ -8,7 +8,9 @@ use futures_util::TryStreamExt;
 use serde::{Deserialize, Serialize};
 use stepmark_http::upload::MAX_UPLOAD;
 use stepmark_http::{Id, Params, Visit};
-use stepmark_model::{Error, ErrorKind, Filter, Hidden, Listed, Outcome, ReviewState, phrase, step_path};
+use stepmark_model::{
+    Error, ErrorKind, Filter, Hidden, Listed, Outcome, ReviewState, TrajectoryId, phrase, step_path,
+};
 use stepmark_service::{ImportOptions, Input, Listing, Source, TranscriptSpan, transcript};
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -77,7 +79,8 @@ async fn import_traces(visit: Visit, Params(to): Params<Destination>, body: Body
 /// What is hidden from the caller is null, empty or `unknown`.
 #[derive(Serialize, ToSchema)]
 struct Trajectory {
-    id: i64,
+    #[schema(value_type = i64)]
+    id: TrajectoryId,
     run: String,
     /// That of its task, as in reports: `default` if none was named.
     suite: String,
@@ -179,7 +182,7 @@ struct Flag {
 
 /// Read a trajectory, with its transcript, flags and problems
 #[utoipa::path(get, path = "/api/v1/trajectories/{id}", params(("id" = i64, Path)), responses((status = 200, body = WholeTrajectory)))]
-async fn get_trajectory(visit: Visit, Id(id): Id) -> Answer<WholeTrajectory> {
+async fn get_trajectory(visit: Visit, Id(id): Id<TrajectoryId>) -> Answer<WholeTrajectory> {
     let Visit { service, actor, lang, .. } = &visit;
     let record = service.record(actor, id).await?;
     let flags = service.flags(actor, &record).await?.into_iter();

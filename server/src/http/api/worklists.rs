@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use stepmark_analysis::agreement::Standing;
 use stepmark_http::{Id, Params, Visit};
 use stepmark_model::{
-    Draw, Edit, Error, Hidden, Keyed, Overlap, Progress, Result, Role, Targets, User, WorklistKind,
+    Draw, Edit, Error, Hidden, Keyed, Overlap, Progress, Result, Role, RubricVersionId, Targets,
+    TrajectoryId, User, UserId, WorklistId, WorklistKind,
 };
 use stepmark_service::{NewWorklist, QueueSettings, WorklistStatus};
 use utoipa::ToSchema;
@@ -33,10 +34,12 @@ pub fn routes() -> OpenApiRouter {
 /// A queue or a round. List its trajectories or labels with the filter `worklist`.
 #[derive(Serialize, ToSchema)]
 struct Worklist {
-    id: i64,
+    #[schema(value_type = i64)]
+    id: WorklistId,
     name: String,
     instructions: String,
-    rubric_version_id: i64,
+    #[schema(value_type = i64)]
+    rubric_version_id: RubricVersionId,
     /// Milliseconds since 1970.
     created_at: i64,
     revealed_at: Option<i64>,
@@ -98,7 +101,7 @@ impl Settings {
     }
 }
 
-async fn ids_of(visit: &Visit, names: &[String]) -> Result<Vec<i64>> {
+async fn ids_of(visit: &Visit, names: &[String]) -> Result<Vec<UserId>> {
     let mut ids = Vec::new();
     for name in names {
         ids.push(visit.service.user_named(&visit.actor, name).await?.id);
@@ -112,10 +115,12 @@ struct Proposal {
     name: String,
     instructions: String,
     /// The default is the first rubric's newest version.
-    rubric_version_id: Option<i64>,
+    #[schema(value_type = Option<i64>)]
+    rubric_version_id: Option<RubricVersionId>,
     /// Their names.
     reviewers: Vec<String>,
-    trajectory_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    trajectory_ids: Vec<TrajectoryId>,
     /// For a queue, in place of `trajectory_ids`.
     draw: Option<Draw>,
     /// For a queue. The default is 1.
@@ -147,7 +152,7 @@ fn shown(
     }
 }
 
-async fn find(visit: &Visit, kind: WorklistKind, id: i64) -> Result<Worklist> {
+async fn find(visit: &Visit, kind: WorklistKind, id: WorklistId) -> Result<Worklist> {
     let status =
         Some(visit.service.worklist(&visit.actor, id).await?).filter(|status| status.worklist.kind == kind);
     status.map(|status| shown(visit, status)).ok_or_else(Error::not_found)
@@ -185,7 +190,7 @@ async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist>
     Ok(Json(find(&visit, kind, service.create_worklist(actor, new).await?).await?))
 }
 
-async fn change(visit: Visit, kind: WorklistKind, id: i64, body: Raw) -> Answer<Worklist> {
+async fn change(visit: Visit, kind: WorklistKind, id: WorklistId, body: Raw) -> Answer<Worklist> {
     visit.actor.require(Role::Lead)?;
     let Edit { seen, wanted } = body.partial_edit(&find(&visit, kind, id).await?.settings)?;
     let edit = Edit::new(seen.unwrap_or_default().with_ids(&visit).await?, wanted.with_ids(&visit).await?);
@@ -195,13 +200,13 @@ async fn change(visit: Visit, kind: WorklistKind, id: i64, body: Raw) -> Answer<
 
 /// Change the given settings of a queue
 #[utoipa::path(put, path = "/api/v1/queues/{id}", params(("id" = i64, Path)), request_body = Settings, responses((status = 200, body = Worklist)))]
-async fn change_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+async fn change_queue(visit: Visit, Id(id): Id<WorklistId>, body: Raw) -> Answer<Worklist> {
     change(visit, WorklistKind::Queue, id, body).await
 }
 
 /// Change a round's reviewers or instructions, before it is revealed
 #[utoipa::path(put, path = "/api/v1/rounds/{id}", params(("id" = i64, Path)), request_body = Settings, responses((status = 200, body = Worklist)))]
-async fn change_round(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+async fn change_round(visit: Visit, Id(id): Id<WorklistId>, body: Raw) -> Answer<Worklist> {
     change(visit, WorklistKind::Round, id, body).await
 }
 
@@ -219,13 +224,13 @@ async fn create_queue(visit: Visit, body: Raw) -> Answer<Worklist> {
 
 /// Read a queue's progress
 #[utoipa::path(get, path = "/api/v1/queues/{id}", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
-async fn get_queue(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+async fn get_queue(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Worklist> {
     Ok(Json(find(&visit, WorklistKind::Queue, id).await?))
 }
 
 /// Read the agreement of a queue's overlapping reviews
 #[utoipa::path(get, path = "/api/v1/queues/{id}/agreement", params(("id" = i64, Path)), responses((status = 200, body = Agreement)))]
-async fn get_queue_agreement(visit: Visit, Id(id): Id) -> Answer<Agreement> {
+async fn get_queue_agreement(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Agreement> {
     agreement(visit, WorklistKind::Queue, id).await
 }
 
@@ -243,19 +248,19 @@ async fn create_round(visit: Visit, body: Raw) -> Answer<Worklist> {
 
 /// Read a round's progress
 #[utoipa::path(get, path = "/api/v1/rounds/{id}", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
-async fn get_round(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+async fn get_round(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Worklist> {
     Ok(Json(find(&visit, WorklistKind::Round, id).await?))
 }
 
 /// Read a revealed round's agreement
 #[utoipa::path(get, path = "/api/v1/rounds/{id}/agreement", params(("id" = i64, Path)), responses((status = 200, body = Agreement)))]
-async fn get_round_agreement(visit: Visit, Id(id): Id) -> Answer<Agreement> {
+async fn get_round_agreement(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Agreement> {
     agreement(visit, WorklistKind::Round, id).await
 }
 
 /// Open a round's answers to everyone
 #[utoipa::path(post, path = "/api/v1/rounds/{id}/reveal", params(("id" = i64, Path)), responses((status = 200, body = Worklist)))]
-async fn reveal_round(visit: Visit, Id(id): Id) -> Answer<Worklist> {
+async fn reveal_round(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Worklist> {
     visit.service.reveal(&visit.actor, id).await?;
     get_round(visit, Id(id)).await
 }
@@ -263,14 +268,15 @@ async fn reveal_round(visit: Visit, Id(id): Id) -> Answer<Worklist> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Additions {
-    trajectory_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    trajectory_ids: Vec<TrajectoryId>,
     /// The name of the reviewer to give them to.
     assignee: Option<String>,
 }
 
 /// Add trajectories to a queue
 #[utoipa::path(post, path = "/api/v1/queues/{id}/items", params(("id" = i64, Path)), request_body = Additions, responses((status = 200, body = Worklist)))]
-async fn add_to_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+async fn add_to_queue(visit: Visit, Id(id): Id<WorklistId>, body: Raw) -> Answer<Worklist> {
     visit.actor.require(Role::Lead)?;
     let Additions { trajectory_ids, assignee } = body.json()?;
     let assignee = match assignee {
@@ -284,12 +290,13 @@ async fn add_to_queue(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Items {
-    trajectory_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    trajectory_ids: Vec<TrajectoryId>,
 }
 
 /// Take trajectories out of a queue, if nobody has begun to review them there
 #[utoipa::path(post, path = "/api/v1/queues/{id}/take-out", params(("id" = i64, Path)), request_body = Items, responses((status = 200, body = Worklist)))]
-async fn take_out_items(visit: Visit, Id(id): Id, body: Raw) -> Answer<Worklist> {
+async fn take_out_items(visit: Visit, Id(id): Id<WorklistId>, body: Raw) -> Answer<Worklist> {
     visit.actor.require(Role::Lead)?;
     visit.service.take_out_items(&visit.actor, id, &body.json::<Items>()?.trajectory_ids).await?;
     get_queue(visit, Id(id)).await
@@ -315,7 +322,7 @@ struct Estimate {
 
 /// Read what a queue says about all that it was drawn from
 #[utoipa::path(get, path = "/api/v1/queues/{id}/estimate", params(("id" = i64, Path)), responses((status = 200, body = Estimate)))]
-async fn get_estimate(visit: Visit, Id(id): Id) -> Answer<Estimate> {
+async fn get_estimate(visit: Visit, Id(id): Id<WorklistId>) -> Answer<Estimate> {
     let report = visit.service.queue_report(&visit.actor, id).await?;
     let rate = report.strata.and_then(|strata| strata.failure_rate());
     Ok(Json(Estimate {
@@ -361,7 +368,7 @@ struct CriterionAgreement {
     not_applicable: usize,
 }
 
-async fn agreement(visit: Visit, kind: WorklistKind, id: i64) -> Answer<Agreement> {
+async fn agreement(visit: Visit, kind: WorklistKind, id: WorklistId) -> Answer<Agreement> {
     find(&visit, kind, id).await?;
     let results = visit.service.round_results(&visit.actor, id).await?;
     let criteria = results.measures.iter().map(|measure| CriterionAgreement {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stepmark_model::{Phrase, TaskKey, phrase};
+use stepmark_model::{Phrase, TaskKey, TrajectoryId, phrase};
 
 use super::{GateRule, Inquiry, Ruling, ids, task_keys};
 use crate::report::{Run, Trial};
@@ -87,7 +87,7 @@ pub struct Doubt {
     /// The path of its cause.
     pub link: String,
     pub way_out: WayOut,
-    pub trajectories: Vec<i64>,
+    pub trajectories: Vec<TrajectoryId>,
     pub tasks: Vec<TaskKey>,
     /// Which doubt it is, and the trajectories, tasks or files that it covers.
     pub topic: String,

@@ -20,7 +20,7 @@ fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
             (Kind::Lost, paths::imports::LIST.to_owned(), file.as_str(), None)
         }
         MissingPart::Lost(lost) => {
-            (Kind::Lost, paths::imports::IMPORT.with(lost.import), &*lost.file, Some(lost.import))
+            (Kind::Lost, paths::imports::IMPORT.with(lost.import), &*lost.file, Some(lost.import.0))
         }
         MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", Some(*count)),
         MissingPart::DeletedEarlier => (Kind::Deleted, run_path(&run.name), "", None),

@@ -10,7 +10,7 @@ mod tests;
 
 use std::collections::BTreeSet;
 
-use stepmark_model::{Phrase, Policy, TaskKey};
+use stepmark_model::{Phrase, Policy, TaskKey, TrajectoryId};
 
 pub use self::doubt::{Acceptance, Doubt, WayOut};
 use super::{Expected, GateRule, Run, Trial};
@@ -33,7 +33,7 @@ pub struct Finding {
     /// Absent if there was nothing to check it on.
     pub ruling: Option<Ruling>,
     pub message: Phrase,
-    pub trajectories: Vec<i64>,
+    pub trajectories: Vec<TrajectoryId>,
     pub tasks: Vec<TaskKey>,
     /// The path of its cause, where that is not its trajectories.
     pub link: Option<String>,
@@ -93,7 +93,7 @@ impl Finding {
     }
 }
 
-fn ids(trials: &[&Trial]) -> Vec<i64> {
+fn ids(trials: &[&Trial]) -> Vec<TrajectoryId> {
     trials.iter().map(|trial| trial.id).collect()
 }
 

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stepmark_model::{MissingPart, Outcome, ReviewState, Risk, Task, TriedTask};
+use stepmark_model::{MissingPart, Outcome, ReviewState, Risk, RunId, Task, TriedTask};
 
 use super::GateRule::*;
 use super::Ruling::*;
@@ -16,7 +16,7 @@ fn gate(run: &Run, base: Option<&Run>, least: Option<f64>, regression: &[usize])
     let tasks: Vec<TriedTask> = regression.iter().map(|&task| key(task).into()).collect();
     let expected =
         Expected { tasks: tasks.iter().collect(), regression: tasks.iter().collect(), ..Expected::default() };
-    let base = base.map(|base| Run { id: 1, name: "base".to_owned(), ..base.clone() });
+    let base = base.map(|base| Run { id: RunId(1), name: "base".to_owned(), ..base.clone() });
     let policy = Policy { min_pass_rate: least, ..Policy::default() };
     Inquiry { run, base: base.as_ref(), expected: &expected, policy, accepted: &[] }.gate()
 }
@@ -75,7 +75,7 @@ fn a_base_guards_against_drops_and_rising_cost() {
 #[test]
 fn a_base_that_covers_little_of_the_run_does_not_ship_it_alone() {
     let crashed = with(run(GOOD), |trial| {
-        if trial.id > 0 {
+        if trial.id.0 > 0 {
             (trial.by_code, trial.is_environment_failure) = (Outcome::Failed, true);
         }
     });
@@ -110,7 +110,7 @@ fn environment_failures_are_missing_tasks_even_with_no_task_ids() {
 
 #[test]
 fn only_reviews_that_could_turn_the_ruling_hold_it_up() {
-    let awaiting = |count| with(run(GOOD), move |trial| trial.awaits_review = trial.id < count);
+    let awaiting = |count| with(run(GOOD), move |trial| trial.awaits_review = trial.id.0 < count);
     check(gate(&awaiting(3), None, Some(0.5), &[]), Ship, &[]);
     check(gate(&awaiting(4), None, Some(0.5), &[]), Undecided, &[Pending, PassRate]);
     check(gate(&awaiting(3), None, None, &[5]), Ship, &[]);
@@ -121,7 +121,7 @@ fn only_reviews_that_could_turn_the_ruling_hold_it_up() {
 
 #[test]
 fn an_acceptance_lapses_when_its_doubt_grows() {
-    let damaged = |count| with(run(GOOD), move |trial| trial.damaged = trial.id < count);
+    let damaged = |count| with(run(GOOD), move |trial| trial.damaged = trial.id.0 < count);
     let Doubt { topic, subjects, .. } = gate(&damaged(2), None, Some(0.5), &[]).doubts.remove(0);
     let accepted = [Acceptance { topic, subjects, by: String::new(), reason: String::new() }];
     let policy = Policy { min_pass_rate: Some(0.5), ..Policy::default() };

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
     Answer, Draft, Error, ErrorKind, Grader, GraderKind, ImportedLabel, LabelDefaults, LabelsImported,
-    OUTCOME, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, Sender, Story, folded, phrase,
-    version_of,
+    OUTCOME, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, RubricVersionId, Sender, Story,
+    TrajectoryId, folded, phrase, version_of,
 };
 use stepmark_store::{JobScope, Lock, ReviewOrigin, Tx};
 
@@ -27,7 +27,7 @@ const FAULTS_SHOWN: usize = 20;
 const TRAJECTORIES_AT_ONCE: usize = 20;
 
 /// By trajectory, and by grader and whether the criterion is `outcome`: the answers.
-type Sorted = BTreeMap<i64, BTreeMap<(Grader, bool), Vec<Answer>>>;
+type Sorted = BTreeMap<TrajectoryId, BTreeMap<(Grader, bool), Vec<Answer>>>;
 
 fn grader_of(label: &ImportedLabel, defaults: &LabelDefaults) -> Result<Grader> {
     let name = label
@@ -123,7 +123,7 @@ impl Service {
             return Err(refusal(&faults));
         }
 
-        let mut pass_fail_id = 0;
+        let mut pass_fail_id = RubricVersionId(0);
         if sorted
             .values()
             .flat_map(BTreeMap::keys)
@@ -215,7 +215,7 @@ impl Service {
 }
 
 /// The rubric for people's labels that say only passed or failed. It is added when first needed.
-async fn pass_fail_version(mut tx: Tx, rubric: &Rubric) -> Result<i64> {
+async fn pass_fail_version(mut tx: Tx, rubric: &Rubric) -> Result<RubricVersionId> {
     tx.lock(Lock::Rubrics).await?;
     // Whatever it has been renamed to.
     let is_it = |version: &RubricVersion| version.rubric.criteria == rubric.criteria;
@@ -231,9 +231,9 @@ async fn pass_fail_version(mut tx: Tx, rubric: &Rubric) -> Result<i64> {
 /// Returns how many were new.
 async fn store_machine_labels(
     tx: &mut Tx,
-    trajectory: i64,
+    trajectory: TrajectoryId,
     grader: &Grader,
-    rubric_version: Option<i64>,
+    rubric_version: Option<RubricVersionId>,
     mut answers: Vec<Answer>,
 ) -> Result<usize> {
     let id = tx.grader_id(grader).await?;

@@ -7,12 +7,12 @@ use stepmark_formats::ratings::level_named;
 use stepmark_formats::sheet::number;
 use stepmark_model::{
     About, Answer, AnswerState, Criterion, ImportedLabel, Keyed, NO_STEP, OUTCOME, Phrase, Question, Scale,
-    Story, folded, phrase,
+    Story, TrajectoryId, folded, phrase,
 };
 use stepmark_store::Named;
 
 pub struct Directory<'a> {
-    by_id: HashMap<i64, &'a Named>,
+    by_id: HashMap<TrajectoryId, &'a Named>,
     by_source: HashMap<&'a str, Vec<&'a Named>>,
     by_task: HashMap<&'a str, Vec<&'a Named>>,
 }
@@ -28,7 +28,7 @@ impl<'a> Directory<'a> {
     }
 
     /// Every name that the label gives must fit. An id alone may be another database's, so the others go first.
-    pub fn find(&self, label: &ImportedLabel, run: Option<&str>) -> Result<i64, Phrase> {
+    pub fn find(&self, label: &ImportedLabel, run: Option<&str>) -> Result<TrajectoryId, Phrase> {
         // A spreadsheet writes the task 7 as 7.0.
         let whole =
             |task: &str| number(task).and_then(|number| self.by_task.get(number.to_string().as_str()));

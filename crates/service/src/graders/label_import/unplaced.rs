@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use stepmark_model::{Error, Grader, Result, Role, RubricVersion, phrase};
+use stepmark_model::{Error, Grader, GraderId, Result, Role, RubricVersion, RubricVersionId, phrase};
 use stepmark_store::{LabelsWithoutRubric, Lock, Tx};
 
 use crate::{Actor, Service};
 
 /// A grader's labels on one criterion.
 pub struct UnplacedLabels {
-    pub grader_id: i64,
+    pub grader_id: GraderId,
     pub grader: Grader,
     pub criterion: String,
     /// Those that any of them could be an answer under.
@@ -41,7 +41,7 @@ impl Service {
     pub async fn unplaced_labels(&self, actor: &Actor) -> Result<Vec<UnplacedLabels>> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
-        let graders: HashMap<i64, Grader> = conn.graders().await?.into_iter().collect();
+        let graders: HashMap<GraderId, Grader> = conn.graders().await?.into_iter().collect();
         let (versions, all) = (conn.rubric_versions().await?, conn.labels_without_rubric().await?);
         let unplaced = |own: &[LabelsWithoutRubric]| {
             let fitting = versions.iter().filter(|version| own.iter().any(|labels| fits(labels, version)));
@@ -61,9 +61,9 @@ impl Service {
     pub async fn place_labels(
         &self,
         actor: &Actor,
-        grader: i64,
+        grader: GraderId,
         criterion: &str,
-        version: i64,
+        version: RubricVersionId,
     ) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;

@@ -3,7 +3,7 @@
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 use serde::Serialize;
 use stepmark_analysis::report::{Doubt, Finding, Gate, GateRule, Ruling};
-use stepmark_model::{Error, Keyed, Lang, Policy, Result, TaskKey, step_path};
+use stepmark_model::{Error, Keyed, Lang, Policy, Result, TaskKey, TrajectoryId, step_path};
 use utoipa::ToSchema;
 
 use super::GateQuestion;
@@ -47,7 +47,8 @@ pub struct GateCheck {
     pub result: Option<Ruling>,
     pub message: String,
     pub tasks: Vec<TaskKey>,
-    pub trajectory_ids: Vec<i64>,
+    #[schema(value_type = Vec<i64>)]
+    pub trajectory_ids: Vec<TrajectoryId>,
     /// To the first of them or, if there are none, to the cause.
     pub link: Option<String>,
 }
