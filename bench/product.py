@@ -3,10 +3,12 @@
 import http.client
 import json
 import os
+import random
 import statistics
 import subprocess
 import tempfile
 import time
+import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -60,7 +62,7 @@ class Client:
         self.connection.request("GET" if body is None else "POST", path, body, headers)
         reply = self.connection.getresponse()
         content = reply.read()
-        if reply.status != 200:
+        if reply.status not in (200, 303):
             raise RuntimeError(f"{path}: {reply.status} {content[:200]!r}")
         return content
 
@@ -70,6 +72,17 @@ class Client:
     def wait_until_settled(self) -> None:
         while self.call("/readyz")["pending"]:
             time.sleep(0.02)
+
+
+# Every save comes from one page, so none conflicts with another.
+PAGE = {"page": "bench", "sequence": 0}
+
+
+def save(reviewer: int, trajectory: int, queue: int | None, submit: bool) -> dict[str, object]:
+    given = {"completion": random.choice(["complete", "failed"]), "process": "good"}
+    answers = [{"question": {"span": "", "criterion": key}, "state": "answered", "value": value, "note": ""} for key, value in given.items()]
+    review = {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}
+    return {"save": {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": review, "answers": answers, "submit": submit, "sender": PAGE}}
 
 
 @dataclass

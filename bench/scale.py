@@ -15,15 +15,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import bulk_work
 import generate
 from product import (
     BINARY,
+    PAGE,
     Client,
     new_token,
     p95,
     print_header,
     print_row,
     run,
+    save,
     serving,
     timed_ms,
 )
@@ -43,17 +46,6 @@ def new_database(engine: str, folder: Path) -> str:
     url = os.environ["STEPMARK_TEST_POSTGRES"]
     subprocess.check_call(["psql", "-q", url, "-c", f"CREATE DATABASE {name}"])
     return f"{url.rsplit('/', 1)[0]}/{name}"
-
-
-# Every save comes from one page, so none conflicts with another.
-PAGE = {"page": "bench", "sequence": 0}
-
-
-def save(reviewer: int, trajectory: int, queue: int | None, submit: bool) -> dict[str, object]:
-    given = {"completion": random.choice(["complete", "failed"]), "process": "good"}
-    answers = [{"question": {"span": "", "criterion": key}, "state": "answered", "value": value, "note": ""} for key, value in given.items()]
-    review = {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}
-    return {"save": {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": review, "answers": answers, "submit": submit, "sender": PAGE}}
 
 
 def report_ms(client: Client, name: str) -> float:
@@ -195,7 +187,7 @@ def agreement(folder: Path) -> None:
 
 def main() -> None:
     engines = ["sqlite", "postgres"]
-    everything = [*engines, "reports", "large-files", "agreement"]
+    everything = [*engines, "reports", "jobs", "large-files", "agreement"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=everything, action="append")
     parts = parser.parse_args().only or everything
@@ -213,6 +205,9 @@ def main() -> None:
         if "reports" in parts:
             for engine in engines:
                 reports(engine, folder)
+        if "jobs" in parts:
+            for engine in engines:
+                bulk_work.measure(engine, new_database(engine, folder), folder)
         if "large-files" in parts:
             large_files(folder)
         if "agreement" in parts:

@@ -3,8 +3,8 @@ import { randomBytes } from "node:crypto";
 import { mkdir, writeFile } from "node:fs/promises";
 import path from "node:path";
 import { type BrowserContext, type BrowserContextOptions, type Page, test as base, expect } from "@playwright/test";
-import pg from "pg";
 import { Program, root } from "./support/program";
+import { execute } from "./support/sql";
 import { type Server, Stepmark } from "./support/stepmark";
 
 export { expect, root };
@@ -50,16 +50,6 @@ class PageErrors {
 
   unexpected(): string[] {
     return this.seen.filter((error) => !this.allowed.some((pattern) => pattern.test(error)));
-  }
-}
-
-async function execute(url: string, statement: string): Promise<void> {
-  const client = new pg.Client(url);
-  await client.connect();
-  try {
-    await client.query(statement);
-  } finally {
-    await client.end();
   }
 }
 
