@@ -27,9 +27,10 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
     // An archived case still guards releases, so whoever asks what does is shown it.
     cases.retain(|(case, _)| filter.regression == Some(true) || !archived.contains(&case.id.to_string()));
     let unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().map(|case| case.id).collect();
+    let may_be_more = visit.service.may_hide_cases(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Cases", "案例"), || {
-        view! { <CaseLibrary cases filter page=page.number() unmatched archived=archived.len() is_lead /> }
+        view! { <CaseLibrary cases filter page=page.number() unmatched archived=archived.len() may_be_more is_lead /> }
     }))
 }
 
@@ -41,6 +42,7 @@ fn CaseLibrary(
     /// The ids of the cases whose task no run has.
     unmatched: Vec<CaseId>,
     archived: usize,
+    may_be_more: bool,
     is_lead: bool,
 ) -> AnyView {
     let is_filtered = filter != CaseFilter::default();
@@ -57,6 +59,10 @@ fn CaseLibrary(
         None if is_filtered => view! { <NoMatches /> }.into_any(),
         None => view! { <NoCases /> }.into_any(),
     };
+    let left_out = t!(
+        "You have blind reviews to do. Any cases that would give those away are left out until you have.",
+        "你还有盲评未完成。在此之前，可能泄露其答案的案例不会显示。"
+    );
     let path = with_query(paths::cases::LIST, &filter);
     let address = |page| format!("{path}{}page={page}", if is_filtered { '&' } else { '?' });
     view! {
@@ -65,6 +71,7 @@ fn CaseLibrary(
             {actions}
         </div>
         {(is_filtered || !cases.is_empty()).then(|| view! { <FilterForm filter /> })}
+        {may_be_more.then(|| view! { <p class="notice">{left_out}</p> })}
         {results}
         <Pager page=page.into() pages=page_count(cases.len() as i64) address />
     }

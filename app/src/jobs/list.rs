@@ -70,8 +70,8 @@ fn NoJobs() -> AnyView {
 fn JobTable(jobs: Vec<ListedJob>) -> AnyView {
     let open = jobs.iter().filter(|job| is_open(job)).count();
     let summary = tf!(
-        "Running or waiting: {open}. Failed or cancelled: {stopped}. A run is not whole until its jobs are done.",
-        "进行中或等待中：{open} 项。失败或已取消：{stopped} 项。运行的作业全部完成之前，该运行不算完整。",
+        "Running or waiting: {open}. Failed or cancelled: {stopped}. A run is not whole until the jobs on its trajectories are done.",
+        "进行中或等待中：{open} 项。失败或已取消：{stopped} 项。其轨迹上的作业全部完成之前，运行不算完整。",
         stopped = jobs.len() - open
     );
     let columns = [

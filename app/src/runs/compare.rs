@@ -54,7 +54,17 @@ fn ComparePage(
     compared: Option<Result<Compared>>,
 ) -> AnyView {
     let body = match compared {
-        Some(Ok(compared)) => view! { <Differences comparison=&compared.comparison /> }.into_any(),
+        Some(Ok(compared)) => {
+            let left_out = t!(
+                "Tasks that you are to review with something hidden are left out of both runs until you have.",
+                "有些任务待你在隐藏部分信息的情况下评审；评审之前，它们在两个运行中均不计入。"
+            );
+            view! {
+                {compared.leaves_out_hidden_tasks.then(|| view! { <p class="notice">{left_out}</p> })}
+                <Differences comparison=&compared.comparison />
+            }
+            .into_any()
+        }
         Some(Err(error)) => view! { <p class="notice">{say(&error.message)}</p> }.into_any(),
         None => {
             let advice = t!(

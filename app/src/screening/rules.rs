@@ -18,7 +18,7 @@ use crate::ui::tables::{Column, Table};
 
 pub async fn show(visit: Visit) -> Reply {
     let (settings, records) = visit.service.screening(&visit.actor).await?;
-    let pending = visit.service.pending().await?;
+    let pending = visit.service.unchecked_count().await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit
         .page(phrase!("Screening", "筛查"), || view! { <ScreeningPage settings records pending is_lead /> }))
@@ -67,8 +67,11 @@ fn ScreeningPage(settings: Screening, records: Records, pending: i64, is_lead: b
         "Rules read every trajectory as it arrives, and flag suspicious steps. Precision is the share of a rule's flags that reviewers confirmed. A change screens everything again, and moves no label.",
         "每条轨迹到达时都会经过规则筛查，可疑的步骤会被标记。精确率是该规则的标记中被评审员确认的比例。修改设置后会全部重新筛查，不会改动任何标注。"
     );
-    let waiting =
-        tf!("Trajectories waiting to be screened: {n}.", "等待筛查的轨迹：{n} 条。", n = count(pending));
+    let waiting = tf!(
+        "Trajectories not screened yet: {n}. The counts below may change.",
+        "尚未筛查的轨迹：{n} 条。以下数字可能变化。",
+        n = count(pending)
+    );
     view! {
         <h1>{t!("Screening", "筛查")}</h1>
         <p class="muted">{introduction}</p>
@@ -147,7 +150,7 @@ fn RuleRow<'a>(rule: &'a Rule, settings: &'a Screening, records: &'a Records) ->
         let value = *settings.thresholds.get(rule.key).unwrap_or(&threshold.default);
         view! {
             <label class="check">
-                <input class="short" type="number" step="any" name="threshold" value=value required />
+                <input class="threshold" type="number" step="any" name="threshold" value=value required />
                 <span class="muted">{say(&threshold.label)}</span>
             </label>
         }

@@ -34,13 +34,15 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
         listing => listing?,
     };
     let saved = visit.service.saved_filters(&visit.actor).await?;
-    let (snippets, unindexed) = match filter.search() {
+    let snippets = match filter.search() {
         Some(search) => {
             let ids = listing.rows.iter().map(|row| row.id).collect();
-            (visit.service.snippets(&visit.actor, ids, search).await?, visit.service.pending().await?)
+            visit.service.snippets(&visit.actor, ids, search).await?
         }
         None => Default::default(),
     };
+    let rests_on_jobs = filter.search().is_some() || filter.flag.is_some();
+    let unindexed = if rests_on_jobs { visit.service.unchecked_count().await? } else { 0 };
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Trajectories", "轨迹"), || {
         view! { <TrajectoryList filter facets listing saved snippets unindexed is_lead /> }
@@ -74,7 +76,7 @@ fn TrajectoryList(
     listing: Listing,
     saved: Vec<SavedFilter>,
     snippets: HashMap<TrajectoryId, Snippet>,
-    /// How many trajectories a search cannot find yet.
+    /// How many trajectories a search or a filter on flags cannot find yet.
     unindexed: i64,
     is_lead: bool,
 ) -> AnyView {
@@ -136,8 +138,8 @@ fn Results<'a>(
 #[component]
 fn UnindexedNotice(unindexed: i64) -> AnyView {
     let text = tf!(
-        "Trajectories still being indexed: {n}. The search may miss them; reload in a moment.",
-        "仍有 {n} 条轨迹正在建立索引，搜索可能遗漏它们。请稍后刷新。",
+        "Trajectories not screened or indexed yet: {n}. This list may miss them until their jobs are done.",
+        "还有 {n} 条轨迹尚未筛查或建立索引，相关作业完成之前，此列表可能遗漏它们。",
         n = count(unindexed)
     );
     view! {

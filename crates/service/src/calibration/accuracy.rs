@@ -125,7 +125,8 @@ impl Service {
             conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.trajectory).collect();
         Ok(GoldReport {
             gold: conn.gold_count().await?,
-            unseen: unseen.len(),
+            // A count that fell as a queue handed gold out would give it away.
+            unseen: unseen.len() + conn.gold_in_hand(user).await? as usize,
             reviewers: reviewers.into_iter().map(record).collect(),
         })
     }

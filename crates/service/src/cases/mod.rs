@@ -82,6 +82,11 @@ async fn lock_case(tx: &mut Tx, actor: &Actor, id: CaseId) -> Result<Case> {
 }
 
 impl Service {
+    /// Whether cases may be kept from the actor. It gives no count, which could tell what they are reviewing.
+    pub async fn may_hide_cases(&self, actor: &Actor) -> Result<bool> {
+        Ok(!self.store.read().await?.blind_to(actor.viewer()?).await?.is_empty())
+    }
+
     /// The newest first.
     pub async fn cases(&self, actor: &Actor, filter: &CaseFilter) -> Result<Vec<(Case, CaseState)>> {
         actor.require(Role::Reviewer)?;

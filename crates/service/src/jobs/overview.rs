@@ -98,6 +98,11 @@ impl Service {
         self.store.read().await?.pending_count().await
     }
 
+    /// Those too whose job has failed or was cancelled. Searches and flags do not cover them.
+    pub async fn unchecked_count(&self) -> Result<i64> {
+        self.store.read().await?.unchecked_count().await
+    }
+
     pub async fn failed_job_count(&self) -> Result<i64> {
         self.store.read().await?.failed_job_count().await
     }

@@ -18,6 +18,8 @@ const TO_READ: usize = 5;
 pub struct Compared {
     /// The result in a sentence.
     pub summary: String,
+    /// Whether tasks are left out of both runs, since you are to review a trial of each with something hidden.
+    pub leaves_out_hidden_tasks: bool,
     #[serde(flatten)]
     pub comparison: Comparison,
 }
@@ -39,12 +41,20 @@ fn nothing_shared(base: &Run, candidate: &Run) -> Error {
 
 impl Service {
     pub async fn compare(&self, actor: &Actor, base: &str, candidate: &str) -> Result<Compared> {
-        let runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
+        let mut runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
+        let leaves_out_hidden_tasks = runs.iter().any(|run| run.withheld > 0);
+        // A task that only one run lacked would tell which run its hidden trial is from.
+        for id in runs.each_ref().map(|run| run.id) {
+            let hidden = self.store.read().await?.partly_hidden_tasks(actor.viewer()?, id).await?;
+            for run in &mut runs {
+                run.trials.retain(|trial| !trial.task.as_ref().is_some_and(|task| hidden.contains(task)));
+            }
+        }
         compute(move || {
             let [base, candidate] = &runs;
             let comparison =
                 report::compare(base, candidate).ok_or_else(|| nothing_shared(base, candidate))?;
-            Ok(Compared { summary: comparison.sentence().en, comparison })
+            Ok(Compared { summary: comparison.sentence().en, leaves_out_hidden_tasks, comparison })
         })
         .await
     }

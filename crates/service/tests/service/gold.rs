@@ -66,6 +66,7 @@ async fn gold_in_a_queue_counts_for_nothing_else(db: TestDatabase) {
     let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, cy], &[one, two], 1) };
     let queue = service.create_worklist(lead, new).await.unwrap();
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    assert_eq!(service.gold_report(cy).await.unwrap().unseen, 1, "as before it was handed out");
     assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(one));
     assert_eq!(team.standing(cy, gold).await, (Passed, false, InProgress));
     team.submit(cy, within(queue, gold), whole("complete")).await;

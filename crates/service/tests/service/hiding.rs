@@ -16,6 +16,7 @@ stepmark_store::on_both_databases!(
     a_blind_reviewer_sees_only_their_own_tags,
     neither_the_title_nor_the_format_names_a_hidden_model,
     without_hindsight_other_trials_and_cases_keep_the_answer,
+    a_comparison_does_not_tell_which_run_a_hidden_trial_is_from,
     suspicion_does_not_tell_spot_checks_from_the_rest,
     a_raised_overlap_asks_only_for_reviews_that_can_be_blind,
 );
@@ -129,6 +130,19 @@ async fn the_count_of_untested_trajectories_does_not_say_whether_they_match(db: 
     assert_eq!(found("absent", None).await, (vec![], 2));
     assert_eq!(found("refund", Some("1")).await, (vec![], 1));
     assert_eq!(found("", None).await, (vec![first, second, open], 0));
+}
+
+async fn a_comparison_does_not_tell_which_run_a_hidden_trial_is_from(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, ann, bo, .. } = &team;
+    let old = team.add_run("old", rewarded([1.0; 4])).await;
+    let new = team.add_run("new", rewarded([1.0; 4])).await;
+    let hides = Hidden { models: true, ..Hidden::default() };
+    hiding(&team, hides, ann, &old[..1]).await;
+    hiding(&team, hides, bo, &new[..1]).await;
+    let seen_by = async |viewer| json!(service.compare(viewer, "old", "new").await.unwrap());
+    assert_eq!(seen_by(ann).await, seen_by(bo).await);
+    assert_eq!(seen_by(ann).await["leaves_out_hidden_tasks"], true);
 }
 
 async fn a_blind_reviewer_sees_only_their_own_tags(db: TestDatabase) {

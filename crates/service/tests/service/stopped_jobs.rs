@@ -119,6 +119,7 @@ async fn nothing_is_drawn_from_a_run_whose_screening_was_cancelled(db: TestDatab
         || NewWorklist { draw: Some(Draw::default()), ..worklist(WorklistKind::Queue, &[ann], &[], 1) };
     assert!(service.create_worklist(lead, drawn()).await.unwrap_err().message.en.contains("cancelled for 4"));
     assert!(service.worklists(lead).await.unwrap().is_empty());
+    assert_eq!((service.pending().await.unwrap(), service.unchecked_count().await.unwrap()), (0, 4));
     retry_all(&team).await;
     service.create_worklist(lead, drawn()).await.unwrap();
 }

@@ -5,7 +5,7 @@ mod rules;
 
 use std::collections::HashSet;
 
-use stepmark_model::{Hidden, Result, TaskSet, TrajectoryId, TriedTask, UserId};
+use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
 
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::{ITEM_IS_LISTED, blind_to_viewer, partly_hidden, tag_is_visible};
@@ -93,6 +93,12 @@ impl Conn {
 
     pub async fn tasks_with_hidden_answers(&mut self, viewer: impl Viewing) -> Result<TaskSet> {
         self.tasks_tried_by(&without_hindsight(), params![viewer]).await
+    }
+
+    /// The tasks of the run's trajectories of which anything is hidden.
+    pub async fn partly_hidden_tasks(&mut self, viewer: impl Viewing, run: RunId) -> Result<TaskSet> {
+        let of_run = format!("SELECT id FROM trajectories WHERE run_id = $2 AND id IN ({})", partly_hidden());
+        self.tasks_tried_by(&of_run, params![viewer, run]).await
     }
 
     async fn tasks_tried_by(&mut self, trajectories: &str, values: Vec<Param>) -> Result<TaskSet> {

@@ -177,6 +177,12 @@ impl Conn {
         self.one(&sql, params![time]).await
     }
 
+    /// How many trajectories have such a job, even one that has failed or was cancelled.
+    pub async fn unchecked_count(&mut self) -> Result<i64> {
+        self.one(&format!("SELECT COUNT(DISTINCT subject) FROM ({}) j", unchecked_trajectories()), params![])
+            .await
+    }
+
     /// Those whose job has failed for good.
     pub async fn set_aside_trajectories(&mut self) -> Result<Vec<TrajectoryId>> {
         let sql = format!("SELECT DISTINCT subject FROM jobs j WHERE {ON_TRAJECTORY} AND {HAS_FAILED}");

@@ -27,6 +27,13 @@ impl Conn {
         self.one(&format!("SELECT COUNT(DISTINCT g.trajectory_id) {GOLD}"), params![]).await
     }
 
+    /// How much gold a person has been handed in queues, and not submitted.
+    pub async fn gold_in_hand(&mut self, user: UserId) -> Result<i64> {
+        let sql = "SELECT COUNT(*) FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
+                   WHERE s.reviewer_id = $1 AND NOT s.done AND i.gold_of IS NOT NULL AND w.kind = 'queue'";
+        self.one(sql, params![user]).await
+    }
+
     /// The gold that a person has had no part in.
     /// With `within`, it leaves out what that queue holds as ordinary items.
     pub async fn unseen_gold(&mut self, user: UserId, within: Option<WorklistId>) -> Result<Vec<Gold>> {
