@@ -1,5 +1,6 @@
 """How long a person waits while jobs work through 10,000 trajectories."""
 
+import html
 import re
 import time
 from collections.abc import Callable
@@ -44,13 +45,14 @@ def measure(engine: str, database: str, folder: Path) -> None:
 
         every = {"reviewers": ["reviewer", "second"], "trajectory_ids": list(range(1, SIZE + 1))}
         beside_saves("Making a queue", lambda: lead.call("/api/v1/queues", {"name": "All", "reviews_each": 2, **every}))
-        beside_saves("Closing it", lambda: lead.call("/api/v1/manage?kind=queue&key=1", {"act": "close"}))
+        beside_saves("Closing it", lambda: lead.call("/api/v1/manage?kind=queue&id=1", {"act": "close"}))
         draw = {"filter": {"run": "run-1-0"}, "sample_share": 1}
         beside_saves("Drawing a queue", lambda: lead.call("/api/v1/queues", {"name": "Drawn", "reviewers": ["second"], "draw": draw}))
 
-        rules = re.findall(r'name="on" value="(\w+)"', lead.send("/screening").decode())
+        page = lead.send("/screening").decode()
+        rules, seen = re.findall(r'name="on" value="(\w+)"', page), re.findall(r'name="seen" value="([^"]*)"', page)
         assert rules
-        settings = urlencode({"on": rules, "forbidden": "refund"}, doseq=True).encode()
+        settings = urlencode({"seen": html.unescape(seen[0]), "on": rules, "forbidden": "refund"}, doseq=True).encode()
         beside_saves("Changing a rule", lambda: lead.send("/screening", settings, FORM))
         task = b"task_id,instruction,required_tools\n0,Find the order,get_order\n"
         beside_saves("Then saving a task", lambda: lead.send("/api/v1/tasks?suite=small", task, "text/csv"))

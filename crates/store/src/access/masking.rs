@@ -6,8 +6,8 @@ use super::rules::{blind_to_viewer, hidden_from_viewer};
 /// Feedback that waits for its trace has no format yet, and is left out.
 const HAS_ARRIVED: &str = "a.format <> ''";
 
-/// What is hidden is NULL, or an empty text.
-pub(super) fn masked_trajectories() -> String {
+/// What is hidden is NULL, or an empty text. It is right only for trajectories whose `trajectory_id` meets `among`.
+pub(super) fn masked_trajectories(among: &str) -> String {
     let unless = |condition: &str, columns: &[&str]| {
         let masked = |column| format!("CASE WHEN {condition} THEN NULL ELSE a.{column} END AS {column}");
         columns.iter().map(masked).collect::<Vec<_>>().join(", ")
@@ -31,8 +31,8 @@ pub(super) fn masked_trajectories() -> String {
           COALESCE(h.hides_future, FALSE) AS hides_future, COALESCE(h.hides_suspicion, FALSE) AS hides_suspicion,
           COALESCE(h.hides_outcome OR h.hides_models, FALSE) AS hides_any, b.trajectory_id IS NOT NULL AS is_blind
           FROM trajectories a
-          LEFT JOIN (SELECT DISTINCT trajectory_id FROM ({}) blind) b ON b.trajectory_id = a.id
-          LEFT JOIN ({}) h ON h.trajectory_id = a.id
+          LEFT JOIN (SELECT DISTINCT trajectory_id FROM ({}) blind WHERE {among}) b ON b.trajectory_id = a.id
+          LEFT JOIN (SELECT * FROM ({}) hidden WHERE {among}) h ON h.trajectory_id = a.id
           WHERE {HAS_ARRIVED})",
         masked.join(", "),
         blind_to_viewer(),

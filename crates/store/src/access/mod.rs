@@ -9,7 +9,7 @@ use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, Us
 
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::{ITEM_IS_LISTED, blind_to_viewer, partly_hidden, tag_is_visible};
-use self::rules::{hidden_from_viewer, horizons, without_hindsight};
+use self::rules::{any_model_is_hidden, anything_is_hidden, hidden_from_viewer, horizons, without_hindsight};
 use crate::Conn;
 use crate::db::{Param, from_row, params};
 use crate::suites::{statement_of, suite_of};
@@ -60,17 +60,23 @@ from_row!(Horizon { decision_points: json, confirmed });
 
 impl Conn {
     pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
-        let sql =
-            format!("SELECT NOT EXISTS ({}) AND NOT EXISTS ({})", blind_to_viewer(), hidden_from_viewer());
+        self.seen_where(viewer, "TRUE").await
+    }
+
+    /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
+    pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
+        self.seen_where(viewer, &format!("trajectory_id IN {list}")).await
+    }
+
+    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<Seen> {
+        let sql = format!("SELECT NOT EXISTS ({}) AND NOT {}", blind_to_viewer(), anything_is_hidden());
         let hides_nothing = self.one(&sql, params![viewer]).await?;
-        Ok(Seen {
-            table: if hides_nothing { plain_trajectories() } else { masked_trajectories() },
-            hides_nothing,
-        })
+        let table = if hides_nothing { plain_trajectories() } else { masked_trajectories(among) };
+        Ok(Seen { table, hides_nothing })
     }
 
     pub(crate) async fn hides_any_model(&mut self, viewer: impl Viewing) -> Result<bool> {
-        let sql = format!("SELECT EXISTS (SELECT 1 FROM ({}) h WHERE hides_models)", hidden_from_viewer());
+        let sql = format!("SELECT {}", any_model_is_hidden());
         self.one(&sql, params![viewer]).await
     }
 

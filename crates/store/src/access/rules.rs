@@ -14,6 +14,8 @@ fn awaiting_viewer(columns: &str, condition: &str) -> String {
 }
 
 const HIDES_ANYTHING: &str = "w.hides_outcome OR w.hides_models OR w.hides_future";
+const HIDES_ANYTHING_OR_DRAWS: &str =
+    "w.hides_outcome OR w.hides_models OR w.hides_future OR w.draw <> 'null'";
 /// The future opens with the last decision point that the viewer confirms.
 const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.point_count";
 /// With no decision point to stop at, the whole record is shown, and only the outcome is hidden.
@@ -45,12 +47,21 @@ pub(super) fn hidden_from_viewer() -> String {
         in_any(HIDES_FUTURE),
         in_any(&format!("{outcome} OR w.draw <> 'null'")),
     );
-    awaiting_viewer(&columns, &format!("{HIDES_ANYTHING} OR w.draw <> 'null'")) + " GROUP BY i.trajectory_id"
+    awaiting_viewer(&columns, HIDES_ANYTHING_OR_DRAWS) + " GROUP BY i.trajectory_id"
+}
+
+/// Whether [`hidden_from_viewer`] has any row. It stops at the first.
+pub(super) fn anything_is_hidden() -> String {
+    format!("EXISTS ({})", awaiting_viewer("1", HIDES_ANYTHING_OR_DRAWS))
+}
+
+pub(super) fn any_model_is_hidden() -> String {
+    format!("EXISTS ({})", awaiting_viewer("1", "w.hides_models"))
 }
 
 /// The trajectories of which the outcome, the model or the future is hidden from the viewer.
 pub(crate) fn partly_hidden() -> String {
-    format!("SELECT trajectory_id FROM ({}) h WHERE hides_outcome OR hides_models", hidden_from_viewer())
+    awaiting_viewer("i.trajectory_id", &format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}"))
 }
 
 /// For the trajectory `$2`, each queue's decision points, and how many of them the viewer has confirmed.

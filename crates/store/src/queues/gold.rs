@@ -81,8 +81,10 @@ impl Tx {
     }
 
     pub async fn take_back_unstarted_gold(&mut self, worklist: WorklistId) -> Result<()> {
-        let sql = "DELETE FROM slots WHERE NOT done AND item_id IN (SELECT i.id FROM items i WHERE i.worklist_id = $1 AND i.gold_of IS NOT NULL
-            AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.worklist_id = $1 AND v.trajectory_id = i.trajectory_id AND v.reviewer_id = slots.reviewer_id))";
+        // The subquery does not refer to the outer table, or SQLite would run it again for every slot.
+        let sql = "DELETE FROM slots WHERE id IN (SELECT s.id FROM items i JOIN slots s ON s.item_id = i.id
+            WHERE i.worklist_id = $1 AND i.gold_of IS NOT NULL AND NOT s.done
+            AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.worklist_id = $1 AND v.trajectory_id = i.trajectory_id AND v.reviewer_id = s.reviewer_id))";
         self.execute(sql, params![worklist]).await.map(drop)
     }
 }

@@ -57,7 +57,7 @@ impl Conn {
     /// How many trajectories the filter leaves out only because what it asks about is kept from the viewer.
     pub async fn count_untested(&mut self, viewer: impl Viewing, filter: &Filter) -> Result<i64> {
         let query = self.query(viewer, filter).await?;
-        if query.seen.hides_nothing {
+        if query.seen.hides_nothing || !query.asks_what_may_be_hidden() {
             return Ok(0);
         }
         self.one(&query.count_untested(), query.params).await
@@ -127,10 +127,11 @@ impl Conn {
                 tag_is_visible()
             );
             let tags: Vec<(TrajectoryId, String)> =
-                self.pairs(["trajectory_id", "tag"], &sql, values).await?;
+                self.pairs(["trajectory_id", "tag"], &sql, values.clone()).await?;
 
-            let mut query = self.query(viewer, &Filter::default()).await?;
-            let list = bind_list(&mut query.params, ids.iter().copied());
+            let seen = self.seen_among(viewer, &list).await?;
+            let mut query = Query::new(seen, viewer, &Filter::default(), self.is_postgres());
+            query.params = values;
             let sql = query.select(&format!(
                 "t.id, {RUN} AS run, CASE WHEN t.hides_models THEN '' ELSE {suite} END AS suite,
                  CASE WHEN t.hides_models THEN '' ELSE t.suite END AS imported_suite, t.format, t.task, t.statement, t.trial, t.reward,

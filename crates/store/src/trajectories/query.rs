@@ -120,6 +120,10 @@ impl Query {
         )
     }
 
+    pub fn asks_what_may_be_hidden(&self) -> bool {
+        self.conditions.iter().any(|each| each.is_hidden != NEVER)
+    }
+
     /// Counts those that might match, for all that the viewer may know. It says nothing of whether they do.
     pub fn count_untested(&self) -> String {
         let may_hold = self.conditions.iter().map(|each| format!("({} OR {})", each.is_hidden, each.holds));
