@@ -9,7 +9,7 @@ use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, Us
 
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::{ITEM_IS_LISTED, blind_to_viewer, partly_hidden, tag_is_visible};
-use self::rules::{any_model_is_hidden, anything_is_hidden, hidden_from_viewer, horizons, without_hindsight};
+use self::rules::{any_model_is_hidden, hidden_from_viewer, horizons, without_hindsight};
 use crate::Conn;
 use crate::db::{Param, from_row, params};
 use crate::suites::{statement_of, suite_of};
@@ -49,30 +49,25 @@ pub struct Hiding {
     pub horizons: Vec<Horizon>,
 }
 
-/// The table of trajectories for one viewer.
-pub(crate) struct Seen {
-    pub table: String,
-    pub hides_nothing: bool,
-}
-
 from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
 from_row!(Horizon { decision_points: json, confirmed });
 
 impl Conn {
-    pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
+    /// The table of trajectories for one viewer.
+    pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<String> {
         self.seen_where(viewer, "TRUE").await
     }
 
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
-    pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
+    pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<String> {
         self.seen_where(viewer, &format!("trajectory_id IN {list}")).await
     }
 
-    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<Seen> {
-        let sql = format!("SELECT NOT EXISTS ({}) AND NOT {}", blind_to_viewer(), anything_is_hidden());
-        let hides_nothing = self.one(&sql, params![viewer]).await?;
-        let table = if hides_nothing { plain_trajectories() } else { masked_trajectories(among) };
-        Ok(Seen { table, hides_nothing })
+    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<String> {
+        // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
+        let sql = format!("SELECT EXISTS ({})", blind_to_viewer());
+        let is_blind_to_any = self.one(&sql, params![viewer]).await?;
+        Ok(if is_blind_to_any { masked_trajectories(among) } else { plain_trajectories(among) })
     }
 
     pub(crate) async fn hides_any_model(&mut self, viewer: impl Viewing) -> Result<bool> {

@@ -14,8 +14,6 @@ fn awaiting_viewer(columns: &str, condition: &str) -> String {
 }
 
 const HIDES_ANYTHING: &str = "w.hides_outcome OR w.hides_models OR w.hides_future";
-const HIDES_ANYTHING_OR_DRAWS: &str =
-    "w.hides_outcome OR w.hides_models OR w.hides_future OR w.draw <> 'null'";
 /// The future opens with the last decision point that the viewer confirms.
 const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.point_count";
 /// With no decision point to stop at, the whole record is shown, and only the outcome is hidden.
@@ -36,23 +34,20 @@ pub(crate) fn blind_to_viewer() -> String {
 }
 
 /// A row for each trajectory of which a fact is hidden from the viewer, in any of their queues and rounds.
-/// In a queue that draws, suspicion would tell the spot checks from the rest.
 pub(super) fn hidden_from_viewer() -> String {
     let in_any = |condition: &str| format!("MAX(CASE WHEN {condition} THEN 1 ELSE 0 END) = 1");
-    let outcome = format!("w.hides_outcome OR {WITHOUT_HINDSIGHT}");
     let columns = format!(
-        "i.trajectory_id, {} AS hides_outcome, {} AS hides_models, {} AS hides_future, {} AS hides_suspicion",
-        in_any(&outcome),
+        "i.trajectory_id, {} AS hides_outcome, {} AS hides_models, {} AS hides_future",
+        in_any(&format!("w.hides_outcome OR {WITHOUT_HINDSIGHT}")),
         in_any("w.hides_models"),
         in_any(HIDES_FUTURE),
-        in_any(&format!("{outcome} OR w.draw <> 'null'")),
     );
-    awaiting_viewer(&columns, HIDES_ANYTHING_OR_DRAWS) + " GROUP BY i.trajectory_id"
+    awaiting_viewer(&columns, HIDES_ANYTHING) + " GROUP BY i.trajectory_id"
 }
 
-/// Whether [`hidden_from_viewer`] has any row. It stops at the first.
-pub(super) fn anything_is_hidden() -> String {
-    format!("EXISTS ({})", awaiting_viewer("1", HIDES_ANYTHING_OR_DRAWS))
+/// The trajectories that await the viewer in a queue that draws. Their suspicion would tell the spot checks from the rest.
+pub(super) fn drawn_for_viewer() -> String {
+    awaiting_viewer("i.trajectory_id", "w.draw <> 'null'")
 }
 
 pub(super) fn any_model_is_hidden() -> String {

@@ -41,8 +41,8 @@ impl Conn {
             "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(CASE WHEN t.id IN ({}) THEN 1 END) AS unchecked,
              COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
              FROM runs r JOIN {} t ON t.run_id = r.id WHERE {OF_RUN} GROUP BY r.name",
-unchecked_trajectories(),
-self.seen_trajectories(viewer).await?.table
+            unchecked_trajectories(),
+            self.seen_trajectories(viewer).await?
         );
         for row in self.rows(&sql, params![viewer, run]).await? {
             let (damaged, unchecked, hidden) =

@@ -57,7 +57,7 @@ impl Conn {
     /// How many trajectories the filter leaves out only because what it asks about is kept from the viewer.
     pub async fn count_untested(&mut self, viewer: impl Viewing, filter: &Filter) -> Result<i64> {
         let query = self.query(viewer, filter).await?;
-        if query.seen.hides_nothing || !query.asks_what_may_be_hidden() {
+        if !query.asks_what_may_be_hidden() {
             return Ok(0);
         }
         self.one(&query.count_untested(), query.params).await

@@ -4,7 +4,7 @@ use stepmark_model::{Filter, Keyed, SortKey};
 
 use super::words;
 use crate::Viewing;
-use crate::access::{ITEM_IS_LISTED, Seen, tag_is_visible};
+use crate::access::{ITEM_IS_LISTED, tag_is_visible};
 use crate::db::{Param, bind, params};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
@@ -26,15 +26,15 @@ struct Condition {
 }
 
 pub(super) struct Query {
-    pub seen: Seen,
+    table: String,
     conditions: Vec<Condition>,
     pub params: Vec<Param>,
 }
 
 impl Query {
     /// For a phrase it gives candidates, which the service confirms.
-    pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
-        let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
+    pub fn new(table: String, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
+        let mut query = Query { table, conditions: Vec::new(), params: params![viewer] };
         query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
         query.require("t.trial = {}", filter.trial, NEVER);
@@ -108,7 +108,7 @@ impl Query {
         let conditions: String = conditions.map(|condition| format!(" AND {condition}")).collect();
         format!(
             "SELECT {columns} FROM {} t LEFT JOIN runs r ON r.id = t.run_id WHERE TRUE{conditions}",
-            self.seen.table
+            self.table
         )
     }
 
