@@ -15,6 +15,8 @@ test("pages say what is hidden, and offer other trials all the same", async ({ s
   for (const name of ["lena", "No hindsight", "Hide the names"]) await page.getByRole("checkbox", { name }).check();
   await follow(button(page, "Create"));
 
+  await open(page, "/runs");
+  await expect(page.getByText("Here they count as unknown.")).toBeVisible();
   await open(page, "/trajectories?q=absent");
   await expect(page.getByText("Trajectories left out: 1.")).toBeVisible();
   await expect(page.getByText("Nothing matches")).toBeVisible();

@@ -19,13 +19,22 @@ pub async fn show_all(visit: Visit) -> Reply {
     let archived = visit.service.archived_runs(&visit.actor).await?;
     runs.retain(|counts| !archived.contains(&counts.run));
     let trends = visit.service.trends(&visit.actor).await?;
+    let hides_outcomes = visit.service.hides_any_outcome(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
-    Ok(visit
-        .page(phrase!("Runs", "运行"), || view! { <RunsPage runs trends archived=archived.len() is_lead /> }))
+    Ok(visit.page(
+        phrase!("Runs", "运行"),
+        || view! { <RunsPage runs trends archived=archived.len() hides_outcomes is_lead /> },
+    ))
 }
 
 #[component]
-fn RunsPage(runs: Vec<RunCounts>, trends: Vec<Trend>, archived: usize, is_lead: bool) -> AnyView {
+fn RunsPage(
+    runs: Vec<RunCounts>,
+    trends: Vec<Trend>,
+    archived: usize,
+    hides_outcomes: bool,
+    is_lead: bool,
+) -> AnyView {
     let delete_old = (is_lead && !runs.is_empty()).then(|| {
         let path = with_query(paths::archive::REMOVAL, &[("older_than_days", 90)]);
         view! {
@@ -39,8 +48,23 @@ fn RunsPage(runs: Vec<RunCounts>, trends: Vec<Trend>, archived: usize, is_lead: 
             <h1>{t!("Runs", "运行")}</h1>
             <div class="row">{is_lead.then(|| view! { <ArchiveLink archived /> })} {delete_old}</div>
         </div>
+        {hides_outcomes.then(|| view! { <HiddenOutcomesNotice /> })}
         <RunTable runs=&runs />
         {trends.iter().map(|trend| view! { <SuiteTrend trend all=&runs /> }).collect_view()}
+    }
+    .into_any()
+}
+
+#[component]
+fn HiddenOutcomesNotice() -> AnyView {
+    let text = t!(
+        "Some outcomes are hidden from you until you have reviewed those trajectories. Here they count as unknown.",
+        "部分轨迹的结果要在你评审之后才会显示，此处计为未知。"
+    );
+    view! {
+        <p class="notice" role="status">
+            {text}
+        </p>
     }
     .into_any()
 }

@@ -192,7 +192,10 @@ impl Service {
         // Only where there is an answer to keep back. A count that rose with each item handed out would give gold away.
         let mut withheld = conn.slots(round, None).await?;
         withheld.retain(|slot| {
-            slot.done && !slot.is_gold && slot.reviewer != actor.id() && blind.contains(&slot.trajectory)
+            slot.was_submitted()
+                && !slot.is_gold
+                && slot.reviewer != actor.id()
+                && blind.contains(&slot.trajectory)
         });
         withheld.dedup_by_key(|slot| slot.trajectory);
         let rubrics = Rubrics::new(conn.rubric_versions().await?);

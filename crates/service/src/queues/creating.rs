@@ -6,8 +6,8 @@ use crate::input::check_shares;
 use crate::input::clean_name;
 use crate::{Actor, Service};
 use stepmark_model::{
-    Draw, Error, Hidden, Keyed, Overlap, Result, Role, RubricVersionId, Targets, TrajectoryId, UserId,
-    Worklist, WorklistId, WorklistKind,
+    Draw, Error, Filter, Hidden, Keyed, Overlap, Result, Role, RubricVersionId, Targets, TrajectoryId,
+    UserId, Worklist, WorklistId, WorklistKind,
 };
 use stepmark_store::{JobKind, Lock, Priority, now};
 
@@ -104,8 +104,10 @@ impl Service {
             // A draw from a run that is half screened would take the worst of that half.
             self.finish_jobs_behind(&draw.filter).await?;
             // A filter that cannot be answered is refused before there is a queue.
-            let matching = self.matching_ids(&Actor::Operator, &draw.filter).await?;
-            self.refuse_cancelled(&matching).await?;
+            self.matching_ids(&Actor::Operator, &draw.filter).await?;
+            // Whether one matches the rest of the filter is known only once it is screened.
+            let of_run = Filter { run: draw.filter.run.clone(), ..Filter::default() };
+            self.refuse_cancelled(&self.matching_ids(&Actor::Operator, &of_run).await?).await?;
         } else if self.store.read().await?.existing_trajectories(&picked).await?.len() < picked.len() {
             return Err(Error::not_found());
         } else if worklist.uses_proposals || worklist.hides.future {

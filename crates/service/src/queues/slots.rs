@@ -65,9 +65,7 @@ impl Service {
         let is_member =
             tx.worklist_reviewers(queue).await?.iter().any(|(user, _)| user.id == reviewer && user.active);
         let slots = tx.slots(queue, Some(trajectory)).await?;
-        let slot = slots
-            .iter()
-            .find(|slot| slot.reviewer == Some(reviewer) && (slot.done || slot.sent_back.is_some()));
+        let slot = slots.iter().find(|slot| slot.reviewer == Some(reviewer) && slot.was_submitted());
         let slot = slot.filter(|_| is_member).ok_or_else(|| {
             Error::invalid(phrase!(
                 "They have not submitted this review, or have left the queue.",

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Deserialize;
-use stepmark_model::{Error, Result, TrajectoryId, WorklistId};
+use stepmark_model::{Error, Result, TrajectoryId, Worklist, WorklistId};
 use stepmark_store::{Conn, Job, JobKind};
 
 use super::filling::NewItems;
@@ -25,21 +25,33 @@ pub(crate) async fn entering(conn: &mut Conn, worklist: WorklistId) -> Result<Ha
     Ok(all)
 }
 
-/// The name of one whose unfinished job concerns any of these trajectories.
+/// Whether it may draw from the run.
+fn draws_from(queue: &Worklist, run: &str) -> bool {
+    let Some(draw) = &queue.draw else { return false };
+    queue.closed_at.is_none() && draw.filter.run.as_ref().is_none_or(|name| name == run)
+}
+
+/// The name of one whose unfinished job concerns the run, which has these trajectories.
 pub(crate) async fn unfinished_worklist(
     conn: &mut Conn,
+    run: &str,
     trajectories: &HashSet<TrajectoryId>,
 ) -> Result<Option<String>> {
-    for job in conn.jobs_on_items(None).await? {
-        let concerned = match job.kind {
-            JobKind::AddItems => to_be_added(&job)?,
-            _ => conn.item_trajectories(WorklistId(job.subject)).await?,
+    let jobs = conn.jobs_on_items(None).await?;
+    if jobs.is_empty() {
+        return Ok(None);
+    }
+    let lists = conn.worklists().await?;
+    let any_in_run = |ids: Vec<TrajectoryId>| ids.iter().any(|id| trajectories.contains(id));
+    for job in jobs {
+        let Some(list) = lists.iter().find(|list| list.id == WorklistId(job.subject)) else { continue };
+        let concerns_run = match job.kind {
+            JobKind::Draw => draws_from(list, run),
+            JobKind::AddItems => any_in_run(to_be_added(&job)?),
+            _ => any_in_run(conn.item_trajectories(list.id).await?),
         };
-        if concerned.iter().any(|id| trajectories.contains(id)) {
-            let mut lists = conn.worklists().await?.into_iter();
-            if let Some(list) = lists.find(|list| list.id == WorklistId(job.subject)) {
-                return Ok(Some(list.name));
-            }
+        if concerns_run {
+            return Ok(Some(list.name.clone()));
         }
     }
     Ok(None)

@@ -31,13 +31,9 @@ fn slots_asked_for(list: &Worklist, trajectory: TrajectoryId, slots: &[Slot]) ->
     }
 }
 
-fn was_submitted(slot: &Slot) -> bool {
-    slot.done || slot.sent_back.is_some()
-}
-
 /// The slots that an item can do without. A submitted review keeps its slot.
 pub(crate) fn spare_slots<'a>(list: &Worklist, trajectory: TrajectoryId, slots: &'a [Slot]) -> Vec<&'a Slot> {
-    let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !was_submitted(slot)).collect();
+    let mut spare: Vec<&Slot> = slots.iter().filter(|slot| !slot.was_submitted()).collect();
     spare.sort_by_key(|slot| (slot.is_begun, slot.reviewer.is_some()));
     spare.truncate(slots.len().saturating_sub(slots_asked_for(list, trajectory, slots)));
     spare
@@ -53,7 +49,8 @@ pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: Traje
     if list.kind == WorklistKind::Queue {
         let asked_for = slots_asked_for(list, trajectory, &slots);
         // Once an answer has been shown, a further review would count as blind, and not be.
-        let is_shown = slots.iter().any(was_submitted) && !tx.is_blind_item(list.id, trajectory).await?;
+        let is_shown =
+            slots.iter().any(Slot::was_submitted) && !tx.is_blind_item(list.id, trajectory).await?;
         if asked_for > slots.len() && !is_shown {
             for _ in slots.len()..asked_for {
                 tx.insert_slot(list.id, trajectory, None).await?;
@@ -70,9 +67,13 @@ pub(crate) async fn balance_item(tx: &mut Tx, list: &Worklist, trajectory: Traje
 
 /// For an item that someone acts on before the job that updates its queue or round has reached it.
 pub(super) async fn balance_item_early(tx: &mut Tx, list: &Worklist, trajectory: TrajectoryId) -> Result<()> {
-    if tx.has_jobs_on_items(list.id).await?
-        && tx.slots(list.id, Some(trajectory)).await?.iter().any(|slot| !slot.is_gold)
-    {
+    if !tx.awaits_balancing(list.id).await? {
+        return Ok(());
+    }
+    let slots = tx.slots(list.id, Some(trajectory)).await?;
+    // An open queue still hands out its spare slots, so taking one away here would refuse every save of it.
+    let cannot_wait = list.closed_at.is_some() || slots_asked_for(list, trajectory, &slots) > slots.len();
+    if cannot_wait && slots.iter().any(|slot| !slot.is_gold) {
         balance_item(tx, list, trajectory).await?;
     }
     Ok(())

@@ -16,7 +16,9 @@ pub(crate) use self::rewards::keep_threshold;
 use std::collections::{BTreeSet, HashMap};
 
 use stepmark_analysis::report::Run;
-use stepmark_model::{Error, Filter, Finding, Listed, Result, Role, RunCounts, TrajectoryId, Wholeness};
+use stepmark_model::{
+    Error, Filter, Finding, Listed, Outcome, Result, Role, RunCounts, TrajectoryId, Wholeness,
+};
 use stepmark_store::{Conn, Problems};
 
 use crate::access::Viewer;
@@ -83,6 +85,13 @@ impl Service {
             counts.whole = wholeness.get(&counts.run).is_some_and(Wholeness::is_whole);
         }
         Ok(runs)
+    }
+
+    /// Whether [`Service::runs`] counts any outcome as unknown only because the actor may not see it yet.
+    pub async fn hides_any_outcome(&self, actor: &Actor) -> Result<bool> {
+        actor.require(Role::Reviewer)?;
+        let by_outcome = Filter { outcome: Some(Outcome::Unknown), ..Filter::default() };
+        Ok(self.store.read().await?.count_untested(actor.viewer()?, &by_outcome).await? > 0)
     }
 
     /// The count of damaged trajectories is the whole run's, even when they are left out of the other figures.

@@ -101,7 +101,7 @@ impl Service {
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         // Before the slots, so that a job which ends meanwhile is in one or the other.
         let unfinished_worklist =
-            unfinished_worklist(&mut conn, &rows.iter().map(|row| row.id).collect()).await?;
+            unfinished_worklist(&mut conn, name, &rows.iter().map(|row| row.id).collect()).await?;
         let awaiting = awaiting_review(&mut conn, id, &rubrics).await?;
         let blind = conn.blind_to(actor.viewer()?).await?;
         let trial = |row: TrialRow| {

@@ -9,7 +9,8 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     a_newcomer_practises_blind_and_gets_feedback,
-    gold_in_a_queue_counts_for_nothing_else
+    gold_in_a_queue_counts_for_nothing_else,
+    gold_that_is_sent_back_has_been_seen
 );
 
 /// Ann and Bo differ on each trajectory in a round, and the lead decides that it failed.
@@ -81,4 +82,17 @@ async fn gold_in_a_queue_counts_for_nothing_else(db: TestDatabase) {
     assert_eq!(service.add_to_queue(lead, queue, &[gold], None).await.unwrap(), 1);
     assert_eq!(service.worklist(lead, queue).await.unwrap().progress, Progress { done: 0, total: 3 });
     assert_eq!(team.seen_by(lead, gold).await, ["Ann", "Bo"]);
+}
+
+async fn gold_that_is_sent_back_has_been_seen(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, cy, .. } = &team;
+    let [gold, other] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::UnclearRubric)]).await;
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[cy], &[other], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    team.submit(cy, within(queue, gold), whole("complete")).await;
+    service.send_back(lead, queue, gold, id(cy), "Look again").await.unwrap();
+    assert_eq!(service.gold_report(cy).await.unwrap().unseen, 0);
 }

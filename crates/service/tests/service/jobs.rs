@@ -34,6 +34,7 @@ stepmark_store::on_both_databases!(
     an_import_that_was_killed_is_listed_until_it_is_dismissed,
     a_large_queue_is_made_in_many_transactions,
     runs_move_while_rules_change,
+    a_run_that_is_renamed_meanwhile_is_screened_all_the_same,
     a_worker_that_has_stopped_is_noticed,
     screenings_by_older_rules_are_done_again,
 );
@@ -366,6 +367,25 @@ async fn runs_move_while_rules_change(db: TestDatabase) {
     }
     until(async || jobs(&team).await.is_empty()).await;
     worker.abort();
+}
+
+async fn a_run_that_is_renamed_meanwhile_is_screened_all_the_same(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, .. } = &team;
+    team.add_run("name 0", rewarded([1.0; 40])).await;
+    change_rules(&team, 0).await;
+    team.db.run_sql("UPDATE screenings SET rules_version = 0").await;
+    let renaming = async {
+        for number in 0..20 {
+            let run = Thing::new(ThingKind::Run, format!("name {number}"));
+            let act = Act { name: format!("name {}", number + 1), ..Verb::Rename.into() };
+            service.manage(lead, &run, act).await.unwrap();
+        }
+    };
+    tokio::join!(renaming, service.finish_all_jobs(lead)).1.unwrap();
+    assert!(is_whole(&team, "name 20").await);
+    let store = Store::open(&team.db.location).await.unwrap();
+    assert!(!store.read().await.unwrap().has_outdated_screenings(1).await.unwrap());
 }
 
 async fn a_worker_that_has_stopped_is_noticed(db: TestDatabase) {

@@ -11,6 +11,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     nobody_sees_an_answer_before_the_reveal,
     earlier_reviews_are_withheld_from_those_grading_blind,
+    a_review_that_was_sent_back_counts_as_withheld,
     decision_points_are_fixed_on_entry,
     results_rest_on_first_answers,
     a_review_that_misses_the_reveal_stays_out,
@@ -61,6 +62,16 @@ async fn earlier_reviews_are_withheld_from_those_grading_blind(db: TestDatabase)
     assert_eq!(failed_ids(&team, cy).await, [trajectory]);
     service.reveal(lead, round).await.unwrap();
     assert_eq!(service.round_results(ann, earlier).await.unwrap().disagreements.len(), 1);
+}
+
+async fn a_review_that_was_sent_back_counts_as_withheld(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    let [trajectory] = team.trajectories().await;
+    let queue = team.queue(&[ann, bo], &[trajectory], 2).await;
+    team.submit(ann, within(queue, trajectory), whole("failed")).await;
+    service.send_back(lead, queue, trajectory, id(ann), "Look again").await.unwrap();
+    assert_eq!(service.round_results(bo, queue).await.unwrap().withheld, 1);
 }
 
 async fn decision_points_are_fixed_on_entry(db: TestDatabase) {

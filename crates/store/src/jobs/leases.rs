@@ -3,7 +3,7 @@
 use serde_json::Value;
 use stepmark_model::{ImportId, JobId, Phrase, Progress, Result, WorklistId};
 
-use super::{IS_RUNNING, JobKind, JobScope, ON_ITEMS, ON_TRAJECTORY, Priority};
+use super::{IS_RUNNING, JobKind, JobScope, ON_TRAJECTORY, Priority, on_items};
 use crate::db::{bind, bind_list, from_row, params, to_json};
 use crate::{Conn, Lock, Tx};
 
@@ -45,7 +45,8 @@ impl Conn {
     /// Those that fill or update a queue or round, whatever has become of them. Of one queue or round, or of all.
     pub async fn jobs_on_items(&mut self, worklist: Option<WorklistId>) -> Result<Vec<Job>> {
         let sql = format!(
-            "SELECT {JOB} FROM jobs WHERE {ON_ITEMS} AND subject = COALESCE($1, subject) ORDER BY id"
+            "SELECT {JOB} FROM jobs WHERE {} AND subject = COALESCE($1, subject) ORDER BY id",
+            on_items()
         );
         self.all(&sql, params![worklist]).await
     }

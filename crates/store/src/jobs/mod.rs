@@ -61,8 +61,12 @@ pub enum JobScope {
 }
 
 const ON_TRAJECTORY: &str = "kind IN ('index', 'screen')";
-const ON_ITEMS: &str = "kind IN ('add_items', 'balance')";
 const ON_WORKLIST: &str = "kind IN ('draw', 'add_items', 'balance')";
+
+/// Jobs that leave a queue's or round's items unfinished. The regular draws of a queue that keeps filling do not.
+fn on_items() -> String {
+    format!("(kind IN ('add_items', 'balance') OR kind = 'draw' AND priority = {})", Priority::Awaited as i64)
+}
 
 /// The trajectories whose derived data is out of date, whatever has become of their jobs.
 pub(crate) fn unchecked_trajectories() -> String {
@@ -127,8 +131,13 @@ impl Conn {
 
     /// Whether its items may not all be there yet, or in line with its settings.
     pub async fn has_jobs_on_items(&mut self, worklist: WorklistId) -> Result<bool> {
-        let sql = format!("SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1 AND {ON_ITEMS})");
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1 AND {})", on_items());
         self.one(&sql, params![worklist]).await
+    }
+
+    pub async fn awaits_balancing(&mut self, worklist: WorklistId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM jobs WHERE subject = $1 AND kind = 'balance')";
+        self.one(sql, params![worklist]).await
     }
 
     /// Whether a file is being imported into the run at this moment.

@@ -30,7 +30,8 @@ impl Conn {
     /// How much gold a person has been handed in queues, and not submitted.
     pub async fn gold_in_hand(&mut self, user: UserId) -> Result<i64> {
         let sql = "SELECT COUNT(*) FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
-                   WHERE s.reviewer_id = $1 AND NOT s.done AND i.gold_of IS NOT NULL AND w.kind = 'queue'";
+                   WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL
+                   AND i.gold_of IS NOT NULL AND w.kind = 'queue'";
         self.one(sql, params![user]).await
     }
 

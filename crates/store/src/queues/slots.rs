@@ -34,6 +34,13 @@ pub struct Slot {
     pub is_begun: bool,
 }
 
+impl Slot {
+    /// A review that was sent back counts until it is changed.
+    pub fn was_submitted(&self) -> bool {
+        self.done || self.sent_back.is_some()
+    }
+}
+
 from_row!(Slot { id, trajectory = "trajectory_id", reviewer = "reviewer_id", done, sent_back, is_gold, is_begun });
 from_row!(Skip { trajectory = "trajectory_id", reviewer = "name", reason });
 
