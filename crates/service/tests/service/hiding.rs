@@ -233,6 +233,9 @@ async fn suspicion_does_not_tell_spot_checks_from_the_rest(db: TestDatabase) {
         own
     );
     assert_eq!(rows(ann, Filter { min_suspicion: Some(0.01), ..in_queue.clone() }).await, []);
+    let suspicious = Filter { min_suspicion: Some(0.01), ..in_queue.clone() };
+    let left_out = team.service.list(ann, &suspicious).await.unwrap().untested;
+    assert_eq!(left_out, 4);
     assert!(rows(bo, in_queue).await.iter().all(|row| row.suspicion.is_some()));
 }
 

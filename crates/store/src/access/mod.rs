@@ -49,25 +49,32 @@ pub struct Hiding {
     pub horizons: Vec<Horizon>,
 }
 
+/// The table of trajectories for one viewer.
+pub(crate) struct Seen {
+    pub table: String,
+    /// If not, suspicion is all that may be hidden.
+    pub is_masked: bool,
+}
+
 from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
 from_row!(Horizon { decision_points: json, confirmed });
 
 impl Conn {
-    /// The table of trajectories for one viewer.
-    pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<String> {
+    pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
         self.seen_where(viewer, "TRUE").await
     }
 
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
-    pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<String> {
+    pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
         self.seen_where(viewer, &format!("trajectory_id IN {list}")).await
     }
 
-    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<String> {
+    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<Seen> {
         // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
         let sql = format!("SELECT EXISTS ({})", blind_to_viewer());
-        let is_blind_to_any = self.one(&sql, params![viewer]).await?;
-        Ok(if is_blind_to_any { masked_trajectories(among) } else { plain_trajectories(among) })
+        let is_masked = self.one(&sql, params![viewer]).await?;
+        let table = if is_masked { masked_trajectories(among) } else { plain_trajectories(among) };
+        Ok(Seen { table, is_masked })
     }
 
     pub(crate) async fn hides_any_model(&mut self, viewer: impl Viewing) -> Result<bool> {

@@ -58,7 +58,7 @@ impl Conn {
             "SELECT t.id, NOT EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done) AS complete, t.review_state,
              COALESCE(t.verdict, 'unknown') AS verdict FROM items i JOIN {} t ON t.id = i.trajectory_id
              WHERE i.worklist_id = $2 AND i.gold_of IS NULL ORDER BY i.place, i.id",
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         let mut all = Vec::new();
         for row in self.rows(&sql, params![viewer, worklist]).await? {

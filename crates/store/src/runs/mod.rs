@@ -91,7 +91,7 @@ impl Conn {
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),
             statement_of(),
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         self.all(&sql, params![viewer, run]).await
     }
@@ -113,7 +113,7 @@ impl Conn {
              AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
              GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
             statement_of(),
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         self.all(&sql, params![viewer, suite]).await
     }

@@ -42,7 +42,7 @@ impl Conn {
              COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
              FROM runs r JOIN {} t ON t.run_id = r.id WHERE {OF_RUN} GROUP BY r.name",
             unchecked_trajectories(),
-            self.seen_trajectories(viewer).await?
+            self.seen_trajectories(viewer).await?.table
         );
         for row in self.rows(&sql, params![viewer, run]).await? {
             let (damaged, unchecked, hidden) =

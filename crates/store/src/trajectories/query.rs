@@ -4,7 +4,7 @@ use stepmark_model::{Filter, Keyed, SortKey};
 
 use super::words;
 use crate::Viewing;
-use crate::access::{ITEM_IS_LISTED, tag_is_visible};
+use crate::access::{ITEM_IS_LISTED, Seen, tag_is_visible};
 use crate::db::{Param, bind, params};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
@@ -26,15 +26,15 @@ struct Condition {
 }
 
 pub(super) struct Query {
-    table: String,
+    seen: Seen,
     conditions: Vec<Condition>,
     pub params: Vec<Param>,
 }
 
 impl Query {
     /// For a phrase it gives candidates, which the service confirms.
-    pub fn new(table: String, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
-        let mut query = Query { table, conditions: Vec::new(), params: params![viewer] };
+    pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
+        let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
         query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
         query.require("t.trial = {}", filter.trial, NEVER);
@@ -108,7 +108,7 @@ impl Query {
         let conditions: String = conditions.map(|condition| format!(" AND {condition}")).collect();
         format!(
             "SELECT {columns} FROM {} t LEFT JOIN runs r ON r.id = t.run_id WHERE TRUE{conditions}",
-            self.table
+            self.seen.table
         )
     }
 
@@ -121,7 +121,9 @@ impl Query {
     }
 
     pub fn asks_what_may_be_hidden(&self) -> bool {
-        self.conditions.iter().any(|each| each.is_hidden != NEVER)
+        self.conditions.iter().any(|each| {
+            if self.seen.is_masked { each.is_hidden != NEVER } else { each.is_hidden == HIDES_SUSPICION }
+        })
     }
 
     /// Counts those that might match, for all that the viewer may know. It says nothing of whether they do.
