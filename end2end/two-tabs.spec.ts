@@ -87,8 +87,10 @@ test("a rubric's editors merge, mark a stale translation, and do not change a qu
 
   await review.press("1");
   await expect(review.rubric.getByRole("alert")).toContainText("The rubric was reworded");
+  const keepMine = button(review.rubric, "Keep mine");
   await expect(async () => {
-    await button(review.rubric, "Keep mine").click({ timeout: 2000 });
+    // After a slow save it is gone, and there is only the waiting left.
+    if (await keepMine.isVisible()) await keepMine.click({ timeout: 2000 });
     await expect(review.saveState).toHaveText("Saved ✓", { timeout: 2000 });
   }).toPass();
 });
