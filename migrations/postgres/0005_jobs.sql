@@ -29,3 +29,6 @@ DROP TABLE pending;
 -- What older rules screened is screened again.
 ALTER TABLE screenings ADD COLUMN rules_version BIGINT NOT NULL DEFAULT 0;
 CREATE INDEX screenings_by_rules_version ON screenings (rules_version);
+
+-- The import that last began the file. While its job runs, the file is under way and has not broken off.
+ALTER TABLE partial_imports ADD COLUMN import_id BIGINT;

@@ -42,13 +42,13 @@ impl FileRead {
 
 impl Service {
     /// Until [`Service::end_files`], those runs are not whole.
-    pub(super) async fn begin_files(&self, feeds: Vec<Feed>) -> Result<()> {
+    pub(super) async fn begin_files(&self, import: ImportId, feeds: Vec<Feed>) -> Result<()> {
         if feeds.is_empty() {
             return Ok(());
         }
         let mut tx = self.store.write_bulk().await?;
         for (run, file) in feeds {
-            tx.begin_file(&run, &file).await?;
+            tx.begin_file(import, &run, &file).await?;
         }
         tx.commit().await
     }

@@ -84,7 +84,7 @@ impl Service {
             watch.may_go_on()?;
             // An import that reads nothing cannot break off halfway.
             if batch.len() + received.len() > 0 {
-                self.begin_files(feeds).await?;
+                self.begin_files(id, feeds).await?;
             }
             let batch = self.store_batch(batch, &redactor).await?;
             problems.extend(batch.refused.into_iter().map(|(problem, _)| problem));

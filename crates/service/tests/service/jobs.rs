@@ -28,6 +28,7 @@ stepmark_store::on_both_databases!(
     an_import_goes_on_when_its_caller_hangs_up,
     an_import_can_be_cancelled,
     a_run_is_not_renamed_during_its_import,
+    an_import_that_broke_off_does_not_keep_its_run_from_being_renamed,
     a_correction_holds_up_no_request_on_another_run,
     a_job_that_the_database_keeps_refusing_lets_others_pass,
     a_task_saved_during_an_import_reaches_what_is_arriving,
@@ -255,6 +256,20 @@ async fn a_run_is_not_renamed_during_its_import(db: TestDatabase) {
     importing.await.unwrap().unwrap();
     rename().await.unwrap();
     assert!(is_whole(&team, "v1").await);
+}
+
+async fn an_import_that_broke_off_does_not_keep_its_run_from_being_renamed(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (importing, resume) = paused_import(&team).await;
+    team.add_run("other", rewarded([1.0])).await;
+    team.db
+        .run_sql("INSERT INTO partial_imports (run, file, import_id) VALUES ('other', 'cut.jsonl', 0)")
+        .await;
+    let rename = Act { name: "v1".to_owned(), ..Verb::Rename.into() };
+    team.service.manage(&team.lead, &Thing::new(ThingKind::Run, "other"), rename).await.unwrap();
+    assert!(!is_whole(&team, "v1").await);
+    drop(resume);
+    importing.await.unwrap().unwrap();
 }
 
 async fn a_correction_holds_up_no_request_on_another_run(db: TestDatabase) {

@@ -144,7 +144,7 @@ impl Conn {
     pub async fn is_being_imported_into(&mut self, run: RunId) -> Result<bool> {
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM jobs j WHERE kind = 'import' AND {IS_RUNNING} AND (
-                 EXISTS (SELECT 1 FROM partial_imports p JOIN runs r ON r.name = p.run WHERE r.id = $2)
+                 EXISTS (SELECT 1 FROM partial_imports p JOIN runs r ON r.name = p.run WHERE r.id = $2 AND p.import_id = j.subject)
                  OR EXISTS (SELECT 1 FROM imported_trajectories m JOIN trajectories t ON t.id = m.trajectory_id
                             WHERE m.import_id = j.subject AND t.run_id = $2)))"
         );

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use stepmark_model::{LostRecords, MissingPart, Result, RunId, TrajectoryId, Wholeness};
+use stepmark_model::{ImportId, LostRecords, MissingPart, Result, RunId, TrajectoryId, Wholeness};
 
 use crate::db::{from_row, params, to_json};
 use crate::jobs::unchecked_trajectories;
@@ -102,9 +102,10 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn begin_file(&mut self, run: &str, file: &str) -> Result<()> {
-        let sql = "INSERT INTO partial_imports (run, file) VALUES ($1, $2) ON CONFLICT DO NOTHING";
-        self.execute(sql, params![run, file]).await.map(drop)
+    pub async fn begin_file(&mut self, import: ImportId, run: &str, file: &str) -> Result<()> {
+        let sql = "INSERT INTO partial_imports (run, file, import_id) VALUES ($1, $2, $3)
+                   ON CONFLICT (run, file) DO UPDATE SET import_id = $3";
+        self.execute(sql, params![run, file, import]).await.map(drop)
     }
 
     pub async fn end_file(&mut self, run: &str, file: &str) -> Result<()> {
