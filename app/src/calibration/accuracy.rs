@@ -69,8 +69,8 @@ fn Introduction(gold: i64, unseen: usize) -> AnyView {
         }
     });
     let explanation = tf!(
-        "A trajectory on which a lead has given a verdict is gold; there are {n}. People who have not seen one can practise on it, and a queue may mix it in unannounced. These reviews enter no verdict or estimate.",
-        "负责人裁定过的轨迹即为金标准，现有 {n} 条。没见过它的人可以用来练习，队列也可以不加提示地混入。这些评审不计入任何结论或估计。",
+        "A trajectory on which a lead has given a verdict is gold; there are {n}. People who have not seen one can practise on it, and a queue may hand it to reviewers unannounced. These reviews enter no verdict or estimate.",
+        "负责人裁定过的轨迹即为金标准，现有 {n} 条。没见过它的人可以用来练习，队列也可以不加提示地分配给评审员。这些评审不计入任何结论或估计。",
         n = count(gold)
     );
     view! {
@@ -94,8 +94,8 @@ fn ReviewerTable<'a>(report: &'a GoldReport) -> AnyView {
             )
         } else if report.unseen == 0 {
             t!(
-                "You had a part in all the gold that there is. A newcomer can practise on it.",
-                "现有的金标准你都参与过。新成员可以用它来练习。"
+                "There is no gold for you to practise on now. A newcomer can practise on it.",
+                "目前没有可供你练习的金标准。新成员可以用它来练习。"
             )
         } else {
             t!("Choose “Practise” to begin.", "选择“练习”即可开始。")

@@ -131,7 +131,11 @@ pub fn WorkloadFields(overlap: Overlap, gold_share: f64) -> AnyView {
             name="second_share"
             share=overlap.second_share
         />
-        <PercentField label=t!("% of gold mixed in", "混入金标准（%）") name="gold_share" share=gold_share />
+        <PercentField
+            label=t!("% of gold mixed in (not for leads)", "混入金标准（%，负责人除外）")
+            name="gold_share"
+            share=gold_share
+        />
     }
     .into_any()
 }

@@ -4,7 +4,7 @@ use leptos::prelude::*;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::review::review_path;
 use stepmark_model::{Progress, Result, Role, Skip, Thing, User, WorklistId, WorklistKind, paths, phrase};
-use stepmark_service::{QueueReport, WorklistItem, WorklistStatus, page_count};
+use stepmark_service::{ItemPage, QueueReport, WorklistItem, WorklistStatus, page_count};
 
 use super::items::ItemTable;
 use super::list::{stage, thing_kind};
@@ -36,10 +36,8 @@ pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Pag
 /// All that the page shows.
 pub struct WorklistDetail {
     status: WorklistStatus,
-    /// One `page` of the `total`.
-    items: Vec<WorklistItem>,
+    listed: ItemPage,
     page: u32,
-    total: i64,
     skips: Vec<Skip>,
     /// For a lead, of a queue.
     report: Option<QueueReport>,
@@ -52,14 +50,14 @@ impl WorklistDetail {
     pub async fn load(visit: &Visit, status: WorklistStatus, page: u32) -> Result<WorklistDetail> {
         let Visit { service, actor, .. } = visit;
         let id = status.worklist.id;
-        let (items, total) = service.items(actor, id, page).await?;
+        let listed = service.items(actor, id, page).await?;
         let has_report = actor.has(Role::Lead) && status.worklist.kind == WorklistKind::Queue;
         let report = if has_report { Some(service.queue_report(actor, id).await?) } else { None };
         let can_change = actor.has(Role::Lead) && status.worklist.revealed_at.is_none();
         let users = if can_change { Some(service.users(actor).await?) } else { None };
         let is_archived = service.is_archived(actor, &thing_of(&status)).await?;
         let skips = service.skips(actor, id).await?;
-        Ok(WorklistDetail { status, items, page, total, skips, report, users, is_archived })
+        Ok(WorklistDetail { status, listed, page, skips, report, users, is_archived })
     }
 }
 
@@ -78,8 +76,8 @@ pub fn WorklistPage(
     #[prop(optional)] reveal_button: Option<AnyView>,
     #[prop(optional)] results: Option<AnyView>,
 ) -> AnyView {
-    let WorklistDetail { status, items, page, total, skips, report, users, is_archived } = detail;
-    let status = &status;
+    let WorklistDetail { status, listed, page, skips, report, users, is_archived } = detail;
+    let (status, ItemPage { items, total, is_partial }) = (&status, listed);
     let can_take_out = report.is_some();
     let report = report.map(|report| {
         view! {
@@ -87,6 +85,10 @@ pub fn WorklistPage(
             <QueueFigures status report=&report />
         }
     });
+    let partial_list = t!(
+        "Trajectories that you have not been handed may be left out here, so that gold cannot be told from the rest.",
+        "尚未分配给你的轨迹可能不在此列出，以免金标准被辨认出来。"
+    );
     let address = |page| format!("{}?page={page}#trajectories", status.worklist.path());
     view! {
         <Heading status is_archived reveal_button />
@@ -99,7 +101,8 @@ pub fn WorklistPage(
         <ReviewerTable status />
         <Skips skips=&skips items=&items />
         <h2 id="trajectories">{t!("Trajectories", "轨迹")}</h2>
-        <ItemTable items worklist=status.worklist.id can_take_out />
+        {is_partial.then(|| view! { <p class="muted">{partial_list}</p> })}
+        {(!is_partial || total > 0).then(|| view! { <ItemTable items worklist=status.worklist.id can_take_out /> })}
         <Pager page=page.into() pages=page_count(total) address />
     }
     .into_any()

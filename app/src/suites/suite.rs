@@ -6,7 +6,7 @@ use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::suites::{suite_path, task_path};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Filter, Suite, Task, TaskKey, Thing, ThingKind, opening, phrase};
+use stepmark_model::{Filter, Suite, TaskKey, TaskOutline, Thing, ThingKind, opening, phrase};
 use stepmark_service::{PAGE_SIZE, page_count};
 
 use super::import::ImportTasks;
@@ -41,7 +41,7 @@ fn SuitePage(
     suite: Suite,
     /// The one shown, which may be older than the suite's own.
     version: i64,
-    tasks: Vec<(TaskKey, Task)>,
+    tasks: Vec<(TaskKey, TaskOutline)>,
     page: u32,
     is_archived: bool,
 ) -> AnyView {
@@ -93,7 +93,7 @@ fn VersionPicker<'a>(suite: &'a Suite, version: i64) -> AnyView {
 }
 
 #[component]
-fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, Task)], page: u32) -> AnyView {
+fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, TaskOutline)], page: u32) -> AnyView {
     if tasks.is_empty() {
         let advice = t!("Import a file below, or add one task.", "可在下方导入文件，或添加单个任务。");
         return view! {
@@ -118,7 +118,7 @@ fn TaskTable<'a>(suite: &'a Suite, version: i64, tasks: &'a [(TaskKey, Task)], p
 }
 
 #[component]
-fn TaskRow<'a>(suite: &'a Suite, key: &'a TaskKey, task: &'a Task, is_newest: bool) -> AnyView {
+fn TaskRow<'a>(suite: &'a Suite, key: &'a TaskKey, task: &'a TaskOutline, is_newest: bool) -> AnyView {
     let home_suite = (key.suite != suite.name).then(|| {
         view! {
             <a class="badge" href=suite_path(&key.suite)>
@@ -142,7 +142,7 @@ fn TaskRow<'a>(suite: &'a Suite, key: &'a TaskKey, task: &'a Task, is_newest: bo
             <td>{task.kind.clone()}</td>
             <td class="nowrap">{task.tier.map(name_of)}</td>
             <td class="nowrap">{task.risk.map(name_of)}</td>
-            <td class="nowrap">{task.has_grader().then_some(t!("✓ Yes", "✓ 有"))}</td>
+            <td class="nowrap">{task.has_grader.then_some(t!("✓ Yes", "✓ 有"))}</td>
             <td class="actions">
                 <a href=trials>{t!("Trials", "试次")}</a>
                 {is_newest.then(|| view! { <TakeOutButton suite key /> })}

@@ -78,6 +78,24 @@ impl Task {
     }
 }
 
+/// A task without its checks, which hold its answer.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TaskOutline {
+    pub instruction: String,
+    pub kind: Option<String>,
+    pub tier: Option<Tier>,
+    pub risk: Option<Risk>,
+    pub has_grader: bool,
+}
+
+impl From<Task> for TaskOutline {
+    fn from(task: Task) -> TaskOutline {
+        let has_grader = task.has_grader();
+        let Task { instruction, kind, tier, risk, .. } = task;
+        TaskOutline { instruction, kind, tier, risk, has_grader }
+    }
+}
+
 /// The weights of step efficiency, sensible tool use and recovery from errors.
 pub type ProcessWeights = [f64; 3];
 

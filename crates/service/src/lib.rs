@@ -42,7 +42,7 @@ pub use graders::{GraderReport, UnplacedLabels};
 pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
 pub use jobs::{JobSubject, ListedJob};
 pub use paging::{PAGE_SIZE, page_count};
-pub use queues::{NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
+pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
 pub use runs::{Compared, Damaged, GateQuestion, GateReport, Integrity, RunReport};
 pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;

@@ -3,7 +3,9 @@
 use axum::http::header;
 use regex::Regex;
 use serde_json::{Value, json};
-use stepmark_model::{Hidden, Role, RubricVersionId, TrajectoryId, WorklistId, WorklistKind};
+use stepmark_model::{
+    DEFAULT_SUITE, Hidden, Role, RubricVersionId, Task, TaskKey, TrajectoryId, WorklistId, WorklistKind,
+};
 use stepmark_service::{Actor, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
@@ -11,7 +13,11 @@ use crate::permissions::{EXPECTED, route_and_address};
 use crate::site::Sent::{File, Json, Nothing};
 use crate::site::{Site, get, post};
 
-stepmark_store::on_both_databases!(what_is_hidden_is_in_no_reply, gold_has_the_shape_of_any_other_item);
+stepmark_store::on_both_databases!(
+    what_is_hidden_is_in_no_reply,
+    gold_has_the_shape_of_any_other_item,
+    no_other_page_tells_whether_gold_was_handed_out
+);
 
 /// Each row of the route table that only reads, as an address and a body.
 fn reads() -> Vec<(String, Option<&'static str>)> {
@@ -62,8 +68,16 @@ impl Aim {
         let cookie = site.cookie(role).await;
         let mut all = reads();
         all.extend(
-            ["/trajectories?worklist=1", "/api/v1/trajectories?worklist=1", "/cases/2", "/api/v1/cases/2"]
-                .map(|address| (address.to_owned(), None)),
+            [
+                "/trajectories?worklist=1",
+                "/api/v1/trajectories?worklist=1",
+                "/cases/2",
+                "/api/v1/cases/2",
+                "/rounds/3",
+                "/trajectories?worklist=3",
+                "/suites/task?suite=default&task=asked",
+            ]
+            .map(|address| (address.to_owned(), None)),
         );
         let mut replies = Vec::new();
         for (route, body) in all {
@@ -117,6 +131,9 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
     let own_queue = site.add_worklist(WorklistKind::Queue, "earlier", OTHER_TRIAL).await;
     site.grade(&lead, own_queue, OTHER_TRIAL, "failed").await;
     let lead = Actor::Person(lead);
+    let task = Task { reference_answer: Some("SECRET-EXPECTED".to_owned()), ..Task::default() };
+    let key = TaskKey { suite: DEFAULT_SUITE.to_owned(), task: "asked".to_owned() };
+    service.save_task(&lead, key, Some(task).into()).await.unwrap();
     service.create_case(&lead, OTHER_TRIAL, None, None).await.unwrap();
     service.add_tag(&lead, &[HIDDEN], "SECRET-TAG").await.unwrap();
     service.comment(&lead, HIDDEN, "1", "SECRET-COMMENT").await.unwrap();
@@ -140,6 +157,7 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
         "SECRET-RESULT",
         "SECRET-LATER",
         "SECRET-REFERENCE",
+        "SECRET-EXPECTED",
         "SECRET-TAG",
         "SECRET-COMMENT",
     ];
@@ -170,36 +188,54 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
 
 /// See [`Site::fill`].
 const GOLD: TrajectoryId = TrajectoryId(3);
+const NOT_GOLD: TrajectoryId = TrajectoryId(4);
 
-/// Every reply about the gold trajectory, once a queue of `item` alone has handed it to a reviewer.
-async fn replies_about_gold_trajectory(site: &Site, item: TrajectoryId) -> Vec<(String, String)> {
+/// Every reply to a reviewer, once a queue of `item` alone has handed them `expected`.
+async fn replies_on_being_handed(
+    db: TestDatabase,
+    item: TrajectoryId,
+    gold_share: f64,
+    expected: TrajectoryId,
+) -> Vec<Fetched> {
+    let site = Site::new(db, "http").await;
+    site.fill("plain").await;
     let reviewer = site.user(Role::Reviewer).await;
-    let new = NewWorklist {
-        gold_share: 1.0,
-        ..NewWorklist::plain(WorklistKind::Queue, "mixed", RubricVersionId(1), vec![reviewer.id], vec![item])
+    let add_queue = async |name, item| {
+        let plain =
+            NewWorklist::plain(WorklistKind::Queue, name, RubricVersionId(1), vec![reviewer.id], vec![item]);
+        site.service.create_worklist(&Actor::Operator, NewWorklist { gold_share, ..plain }).await.unwrap()
     };
-    let queue = site.service.create_worklist(&Actor::Operator, new).await.unwrap();
-    assert_eq!(site.service.next_trajectory(&Actor::Person(reviewer), queue).await.unwrap(), Some(GOLD));
-    let mut replies = Aim { trajectory: GOLD, queue, run: "gold" }.replies(site, Role::Reviewer).await;
-    replies.retain(|reply| reply.names_it);
-    let times = Regex::new(r#"\d{13}|datetime="[^"]*">[^<]*"#).unwrap();
-    replies.into_iter().map(|reply| (reply.route, times.replace_all(&reply.text, "").into_owned())).collect()
+    // So that the same two trajectories may be handed to them, whichever the item is.
+    add_queue("waiting", NOT_GOLD).await;
+    let queue = add_queue("mixed", item).await;
+    assert_eq!(site.service.next_trajectory(&Actor::Person(reviewer), queue).await.unwrap(), Some(expected));
+    Aim { trajectory: GOLD, queue, run: "gold" }.replies(&site, Role::Reviewer).await
 }
 
-/// One queue hands it out as gold. In the other it is an ordinary item.
-async fn gold_has_the_shape_of_any_other_item(db: TestDatabase) {
-    let sites = [Site::new(db, "http").await, Site::new(TestDatabase::sqlite(), "http").await];
-    for site in &sites {
-        site.fill("plain").await;
-    }
-    let for_gold = replies_about_gold_trajectory(&sites[0], TrajectoryId(4)).await;
-    let for_other = replies_about_gold_trajectory(&sites[1], GOLD).await;
-    assert!(for_gold.len() > 15);
-    for ((route, gold), (_, other)) in for_gold.iter().zip(&for_other) {
+fn assert_alike(with_gold: &[Fetched], without: &[Fetched], is_compared: impl Fn(&Fetched) -> bool) {
+    let incidental = Regex::new(r#"\d{13}|datetime="[^"]*">[^<]*|"gold_share":[^,]*"#).unwrap();
+    let pairs: Vec<_> = with_gold.iter().zip(without).filter(|(reply, _)| is_compared(reply)).collect();
+    assert!(pairs.len() > 15);
+    for (reply, other) in pairs {
+        let [gold, other] = [reply, other].map(|reply| incidental.replace_all(&reply.text, ""));
         let same = gold.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
         let around = |text: &str| {
             text[text.floor_char_boundary(same.saturating_sub(80))..].chars().take(240).collect::<String>()
         };
-        assert!(gold == other, "{route}:\n{}\n{}", around(gold), around(other));
+        assert!(gold == other, "{}:\n{}\n{}", reply.route, around(&gold), around(&other));
     }
+}
+
+/// One queue hands it out as gold. In the other it is an ordinary item.
+async fn gold_has_the_shape_of_any_other_item(db: TestDatabase) {
+    let as_gold = replies_on_being_handed(db, NOT_GOLD, 1.0, GOLD).await;
+    let as_item = replies_on_being_handed(TestDatabase::sqlite(), GOLD, 1.0, GOLD).await;
+    assert_alike(&as_gold, &as_item, |reply| reply.names_it);
+}
+
+/// The queues are alike, but one's share of gold is too small to come up.
+async fn no_other_page_tells_whether_gold_was_handed_out(db: TestDatabase) {
+    let with_gold = replies_on_being_handed(db, NOT_GOLD, 1.0, GOLD).await;
+    let without = replies_on_being_handed(TestDatabase::sqlite(), NOT_GOLD, 1e-12, NOT_GOLD).await;
+    assert_alike(&with_gold, &without, |reply| !reply.names_it && reply.route != "/metrics");
 }

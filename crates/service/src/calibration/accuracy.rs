@@ -10,6 +10,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Lock, ReviewScope};
 
+use crate::queues::gold_to_practise;
 use crate::{Actor, NewWorklist, Service};
 
 pub struct GoldReview {
@@ -48,14 +49,14 @@ impl Service {
                 return Ok(list.id);
             }
         }
-        let unseen = tx.unseen_gold(user, None).await?;
+        let unseen = gold_to_practise(&mut tx, user).await?;
         let mut versions = tx.rubric_versions().await?.into_iter();
         let version = versions
             .find(|version| unseen.iter().any(|gold| gold.rubric_id == version.rubric_id))
             .ok_or_else(|| {
                 Error::invalid(phrase!(
-                    "There is no gold that you have not seen.",
-                    "没有你尚未见过的金标准轨迹。"
+                    "There is no gold for you to practise on now.",
+                    "目前没有可供你练习的金标准轨迹。"
                 ))
             })?;
         let id = match practices.iter().find(|list| list.rubric_version == version.id) {
@@ -122,11 +123,10 @@ impl Service {
             reviews,
         };
         let unseen: std::collections::HashSet<TrajectoryId> =
-            conn.unseen_gold(user, None).await?.into_iter().map(|gold| gold.trajectory).collect();
+            gold_to_practise(&mut conn, user).await?.into_iter().map(|gold| gold.trajectory).collect();
         Ok(GoldReport {
             gold: conn.gold_count().await?,
-            // A count that fell as a queue handed gold out would give it away.
-            unseen: unseen.len() + conn.gold_in_hand(user).await? as usize,
+            unseen: unseen.len(),
             reviewers: reviewers.into_iter().map(record).collect(),
         })
     }

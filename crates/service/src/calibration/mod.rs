@@ -100,7 +100,8 @@ impl Service {
         let listed = conn.listed(actor.viewer()?, &[&ids, earlier].concat()).await?;
         let (unit_of, mut traits) = (units(&listed), Vec::new());
         for rows in listed.chunks(200) {
-            let mut flags = conn.flags(&rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
+            let mut flags =
+                conn.flags(actor.viewer()?, &rows.iter().map(|row| row.id).collect::<Vec<_>>()).await?;
             traits.extend(rows.iter().filter(|row| !earlier.contains(&row.id)).map(|row| {
                 let worst =
                     flags.remove(&row.id).into_iter().flatten().max_by(|a, b| a.weight.total_cmp(&b.weight));

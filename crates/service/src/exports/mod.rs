@@ -234,6 +234,7 @@ impl Export {
             true => conn.machine_labels(self.viewer, None, Some(&ids)).await?,
             false => Vec::new(),
         };
+        let mut hidings = conn.hidings(self.viewer, &ids).await?;
         drop(conn);
         self.rubric_versions.extend(by_machines.iter().filter_map(|label| label.rubric_version));
         let mut rows = Vec::new();
@@ -246,7 +247,8 @@ impl Export {
             {
                 continue;
             }
-            let story = self.service.read_record(self.viewer, listed.id).await?.story;
+            let hiding = hidings.remove(&listed.id).unwrap_or_default();
+            let story = self.service.read_record_less(&hiding, listed.id).await?.story;
             let reviewed =
                 Reviewed { listed, story: &story, reviews, decisions: &decisions, by_machines: &by_machines };
             match (&case, self.kind) {

@@ -1,7 +1,7 @@
 //! A trajectory's whole record as one line of JSON.
 
 use stepmark_analysis::merge::merge;
-use stepmark_model::{Error, ErrorKind, Exported, Listed, Result, TrajectoryId};
+use stepmark_model::{Error, ErrorKind, Exported, Result, TrajectoryId};
 use stepmark_store::{Piece, TrajectoryRecord};
 
 use crate::access::{Viewer, still_hidden};
@@ -11,17 +11,8 @@ use crate::{Service, compute};
 impl Service {
     /// So that an export is refused at once, and not halfway.
     pub(super) async fn require_nothing_hidden(&self, viewer: Viewer, ids: &[TrajectoryId]) -> Result<()> {
-        let mut conn = self.store.read().await?;
-        if conn.partly_hidden(viewer).await?.is_empty() {
-            return Ok(());
-        }
-        let tasks = conn.tasks_with_hidden_answers(viewer).await?;
-        let is_hidden =
-            |row: &Listed| row.hidden.any() || row.tried_task().is_some_and(|task| tasks.contains(&task));
-        if conn.listed(viewer, ids).await?.iter().any(is_hidden) {
-            return Err(still_hidden());
-        }
-        Ok(())
+        let hidden = self.store.read().await?.hidden_facts(viewer, ids).await?;
+        if hidden.is_empty() { Ok(()) } else { Err(still_hidden()) }
     }
 
     /// Empty if it has been deleted since the export began.

@@ -23,6 +23,7 @@ use stepmark_store::{Holding, Import, JobScope};
 use tokio::sync::mpsc;
 
 use self::reader::Reader;
+use crate::access::Viewer;
 use crate::input::check_pass_at;
 use crate::input::clean_name;
 use crate::runs::name_trajectories;
@@ -173,7 +174,8 @@ impl Service {
     ) -> Result<()> {
         let mut conn = self.store.read().await?;
         for ids in ids.chunks(200) {
-            let stored = conn.problems_of(ids).await?;
+            // The report is stored, and others will read it.
+            let stored = conn.problems_of(Viewer::SYSTEM, ids).await?;
             found.extend(stored.into_iter().filter(|finding| finding.problem.kind != ProblemKind::Duplicate));
         }
         found.sort_by_key(|finding| (!finding.problem.kind.damages(), finding.trajectory));

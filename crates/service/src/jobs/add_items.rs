@@ -5,6 +5,7 @@ use stepmark_store::{Lock, Tx};
 
 use super::lease::Lease;
 use crate::Service;
+use crate::access::Viewer;
 use crate::queues::{NewItem, NewItems};
 use crate::review::{balance_item, fix_points};
 
@@ -24,7 +25,7 @@ async fn enter(tx: &mut Tx, list: &Worklist, items: &[NewItem]) -> Result<()> {
     for trajectory in entered {
         tx.lock(Lock::Trajectory(trajectory)).await?;
         if list.uses_proposals && tx.decision_points(trajectory).await?.is_empty() {
-            for span in tx.proposals(trajectory).await? {
+            for span in tx.proposals(Viewer::SYSTEM, trajectory).await? {
                 tx.mark_decision_point(trajectory, &span, None).await?;
             }
         }

@@ -1,8 +1,34 @@
-//! Handing out gold, unannounced.
+//! Handing out gold: unannounced in queues, and in practice.
 
 use stepmark_analysis::sampling::seeded_fraction;
-use stepmark_model::{Result, TrajectoryId, UserId, Worklist};
-use stepmark_store::{Gold, Tx};
+use stepmark_model::{Result, TrajectoryId, UserId, Worklist, WorklistKind};
+use stepmark_store::{Conn, Gold, Tx};
+
+use crate::access::Viewer;
+use crate::review::fix_points;
+
+/// Each reviewer meets the gold in an order of their own.
+fn first_for(reviewer: UserId, gold: Vec<Gold>) -> Option<Gold> {
+    gold.into_iter().min_by_key(|gold| seeded_fraction("gold", reviewer.0, gold.trajectory.0).to_bits())
+}
+
+fn has_trajectory(all: &[Gold], gold: &Gold) -> bool {
+    all.iter().any(|other| other.trajectory == gold.trajectory)
+}
+
+/// The gold that a person may practise on. An ordinary item in hand keeps one back, as gold in hand does,
+/// or what is left would tell which of the two they hold.
+pub(crate) async fn gold_to_practise(conn: &mut Conn, person: UserId) -> Result<Vec<Gold>> {
+    let mut left = conn.unseen_gold(person).await?;
+    for queue in conn.queues_with_ordinary_item_in_hand(person).await? {
+        let mut for_queue = conn.gold_for(person, queue).await?;
+        for_queue.retain(|gold| has_trajectory(&left, gold));
+        if let Some(kept_back) = first_for(person, for_queue) {
+            left.retain(|gold| gold.trajectory != kept_back.trajectory);
+        }
+    }
+    Ok(left)
+}
 
 /// Hands out a gold trajectory as often as the queue asks. `turn` is how many the reviewer has held there.
 pub(super) async fn take_gold(
@@ -14,14 +40,22 @@ pub(super) async fn take_gold(
     if seeded_fraction(&format!("gold {}", list.id), reviewer.0, turn as i64) >= list.gold_share {
         return Ok(None);
     }
-    let rubric = tx.rubric_version(list.rubric_version).await?.rubric_id;
-    let unseen =
-        tx.unseen_gold(reviewer, Some(list.id)).await?.into_iter().filter(|gold| gold.rubric_id == rubric);
-    let Some(Gold { trajectory, decided_in, .. }) =
-        unseen.min_by_key(|gold| seeded_fraction("gold", reviewer.0, gold.trajectory.0).to_bits())
-    else {
+    let mut offered = tx.gold_for(reviewer, list.id).await?;
+    if list.kind == WorklistKind::Practice {
+        let left = gold_to_practise(tx, reviewer).await?;
+        offered.retain(|gold| has_trajectory(&left, gold));
+    } else if !tx.mixes_in_gold(reviewer, list.id).await? {
+        return Ok(None);
+    }
+    let Some(Gold { trajectory, decided_in, .. }) = first_for(reviewer, offered) else {
         return Ok(None);
     };
     tx.hand_out_gold(list.id, trajectory, decided_in, reviewer).await?;
+    // If it was graded on no decision point, it gets those that an ordinary item would have.
+    if list.uses_proposals && tx.decision_points(trajectory).await?.is_empty() {
+        let proposals = tx.proposals(Viewer::SYSTEM, trajectory).await?;
+        tx.fix_points(list.id, trajectory, &proposals).await?;
+    }
+    fix_points(tx, list, trajectory).await?;
     Ok(Some(trajectory))
 }

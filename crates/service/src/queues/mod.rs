@@ -16,10 +16,11 @@ pub(crate) use self::closing::{close, reopen, waiting_in};
 pub use self::creating::NewWorklist;
 pub use self::estimate::QueueReport;
 pub(crate) use self::filling::{DrawFrom, NewItem, NewItems};
+pub(crate) use self::gold::gold_to_practise;
 pub use self::settings::QueueSettings;
 pub(crate) use self::slots::{rebalance, rebalance_and_note};
 pub use self::stalls::Remedy;
-pub use self::status::{WorklistItem, WorklistStatus};
+pub use self::status::{ItemPage, WorklistItem, WorklistStatus};
 pub(crate) use self::unfinished::{entering, unfinished_worklist};
 
 use std::collections::HashSet;

@@ -45,6 +45,14 @@ pub struct WorklistItem {
     pub drawn: Option<(Drawn, Option<f64>)>,
 }
 
+pub struct ItemPage {
+    pub items: Vec<WorklistItem>,
+    /// How many are listed, on all pages.
+    pub total: i64,
+    /// Whether others may be left out, so that the actor cannot tell gold from the rest.
+    pub is_partial: bool,
+}
+
 async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<WorklistStatus> {
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
     let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
@@ -102,8 +110,8 @@ impl Service {
         status(&mut conn, actor, worklist).await
     }
 
-    /// One page of its items, from 1, and how many there are in all.
-    pub async fn items(&self, actor: &Actor, id: WorklistId, page: u32) -> Result<(Vec<WorklistItem>, i64)> {
+    /// One page of its items, from 1.
+    pub async fn items(&self, actor: &Actor, id: WorklistId, page: u32) -> Result<ItemPage> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
         let own = actor.id().unwrap_or_default();
@@ -151,6 +159,8 @@ impl Service {
                 trajectory,
             });
         }
-        Ok((items, stored.len() as i64))
+        let is_partial =
+            conn.mixes_in_gold(own, id).await? || stored.len() < conn.item_trajectories(id).await?.len();
+        Ok(ItemPage { items, total: stored.len() as i64, is_partial })
     }
 }

@@ -17,15 +17,12 @@ impl Service {
     /// The flags of a record that [`Service::record`] gave the actor, less those that would give away what it hides.
     pub async fn flags(&self, actor: &Actor, record: &Record) -> Result<Vec<ShownFlag>> {
         let (user, id) = (actor.person()?.id, record.about.id);
-        if record.hidden.future {
-            return Ok(Vec::new());
-        }
         let names = match record.hidden.models {
             true => Some(ModelNames::of(&self.cached_record(Viewer::SYSTEM, id).await?.story)),
             false => None,
         };
         let mut conn = self.store.read().await?;
-        let mut flags = conn.flags(&[id]).await?.remove(&id).unwrap_or_default();
+        let mut flags = conn.flags(actor.viewer()?, &[id]).await?.remove(&id).unwrap_or_default();
         flags.retain(|flag| {
             !(record.hidden.outcome && rules().iter().any(|rule| rule.uses_outcome && rule.key == flag.rule))
         });

@@ -1,6 +1,7 @@
 //! Opening a person's review of a trajectory.
 
 use super::points::decision_points;
+use super::slots::slot_to_pick;
 use super::{answers_of, wording_of};
 use crate::access::Viewer;
 use crate::rubrics::rubric_for;
@@ -21,7 +22,7 @@ async fn why_not_in_queue(
     let mut found = None;
     for list in conn.own_worklists_with(trajectory, reviewer).await? {
         let name = &list.name;
-        if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
+        if slot_to_pick(conn, list.id, reviewer, trajectory).await?.is_some() {
             let why = phrase!(
                 "This review is outside “{name}”, where the trajectory still waits for you.",
                 "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
@@ -49,6 +50,15 @@ async fn why_not_in_queue(
         );
         found.get_or_insert(NotInQueue { why, open_in: None });
     }
+    // The same words for gold and the rest, and no word of where else it has been.
+    if let Some(queue) = conn.queue_that_may_hand_out(viewer, trajectory).await? {
+        let name = conn.worklist(queue).await?.name;
+        let why = phrase!(
+            "“{name}” hands out its trajectories in turn, and may ask you for this one. What you answer here is a review outside it.",
+            "“{name}”按顺序分配轨迹，可能会请你评审这一条。你在此处的作答不计入其中。"
+        );
+        return Ok(Some(NotInQueue { why, open_in: None }));
+    }
     Ok(found)
 }
 
@@ -71,7 +81,7 @@ impl Service {
         let mut held = conn.worklists_holding(trajectory, reviewer_id).await?;
         // One that they could take becomes theirs with the first answer.
         if let Some(id) = worklist
-            && conn.open_slot(id, reviewer_id, Some(trajectory)).await?.is_some()
+            && slot_to_pick(&mut conn, id, reviewer_id, trajectory).await?.is_some()
         {
             held.push(id);
         }
@@ -122,14 +132,13 @@ impl Service {
             let mut slots = conn.slots(id, Some(trajectory)).await?.into_iter();
             sent_back = slots.find(|slot| slot.reviewer == Some(reviewer_id)).and_then(|slot| slot.sent_back);
         }
-        // Checkpoints and proposals both tell of what is to come.
-        let (mut rubric, proposals) = match record.hidden.future {
-            true => (conn.rubric_version(key.rubric_version).await?, Vec::new()),
-            false => (
-                rubric_for(&mut conn, key.rubric_version, trajectory, &answers).await?,
-                conn.proposals(trajectory).await?,
-            ),
+        // Checkpoints tell of what is to come.
+        let mut rubric = if record.hidden.future {
+            conn.rubric_version(key.rubric_version).await?
+        } else {
+            rubric_for(&mut conn, key.rubric_version, trajectory, &answers).await?
         };
+        let proposals = conn.proposals(viewer, trajectory).await?;
         let submitted_under = review.filter(|review| review.revision > 0).map(|_| &rubric.rubric);
         let points = decision_points(&mut conn, key, &record.story, &answers, submitted_under).await?;
         rubric.rubric = rubric.rubric.with_stale_translations_noted();

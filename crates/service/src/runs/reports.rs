@@ -65,10 +65,7 @@ impl Service {
 
     /// What the task's checks made of a trajectory, unless its outcome is hidden from the actor.
     pub async fn code_checks(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<CodeCheck>> {
-        if self.record(actor, trajectory).await?.hidden.outcome {
-            return Ok(Vec::new());
-        }
-        Ok(self.store.read().await?.facts(trajectory).await?.0.checks)
+        self.store.read().await?.code_checks(actor.viewer()?, trajectory).await
     }
 
     /// Adds the tasks that a run has mastered to the regression suite.

@@ -63,6 +63,7 @@ async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubr
     for ids in Vec::from_iter(reviewed.keys().copied()).chunks(200) {
         let reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Trajectories(ids)).await?;
         let decisions = conn.visible_decisions(actor.viewer()?, ids).await?;
+        let step_ids = conn.step_ids(actor.viewer()?, ids).await?;
         for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
             let Some(trial) = reviewed.get_mut(&own[0].key.trajectory) else { continue };
             let verdicts = Verdicts::new(own, &decisions, rubrics);
@@ -71,8 +72,9 @@ async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubr
                 .iter()
                 .filter_map(|&role| Some((role, verdicts.diagnosis(role)?)))
                 .collect();
-            if let Some(wrong) = trial.diagnoses.get(&CriterionRole::FirstWrong) {
-                let (_, steps) = conn.facts(trial.id).await?;
+            if let Some(wrong) = trial.diagnoses.get(&CriterionRole::FirstWrong)
+                && let Some(steps) = step_ids.get(&trial.id)
+            {
                 let place = steps.iter().position(|step| *step == wrong.key);
                 trial.first_wrong = place.map(|place| (place + 1) as f64 / steps.len() as f64);
             }

@@ -1,5 +1,6 @@
 //! Comparing a screened trajectory with the other trials of its task, and with the rest of its run.
 
+use crate::access::Viewer;
 use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::screening::{
     OutcomeUse, Profile, RULES_VERSION, Screened, Screener, is_comparison, suspicion,
@@ -60,12 +61,12 @@ pub(crate) async fn compare(
         let own = (screened.profile.clone(), screened.flags.clone());
         if let Some(conn) = conn.as_deref_mut() {
             if !runs.contains_key(run.as_str()) {
-                runs.insert(run, peers(conn.screenings(run, None, OTHERS).await?));
+                runs.insert(run, peers(conn.screenings(Viewer::SYSTEM, run, None, OTHERS).await?));
             }
             if let Some((suite, name)) = task.as_ref().filter(|_| !tasks.contains_key(&(run, task, None))) {
                 tasks.insert(
                     (run, task, None),
-                    peers(conn.screenings(run, Some((suite, name)), TRIALS).await?),
+                    peers(conn.screenings(Viewer::SYSTEM, run, Some((suite, name)), TRIALS).await?),
                 );
             }
         }

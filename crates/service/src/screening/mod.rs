@@ -179,7 +179,14 @@ impl Service {
             let (flags, suspicion) = match results.remove(&id) {
                 Some(result) => result,
                 None => {
-                    let flags = self.store.read().await?.flags(&[id]).await?.remove(&id).unwrap_or_default();
+                    let flags = self
+                        .store
+                        .read()
+                        .await?
+                        .flags(actor.viewer()?, &[id])
+                        .await?
+                        .remove(&id)
+                        .unwrap_or_default();
                     let suspicion = suspicion(&flags, &screened.profile);
                     (flags, suspicion)
                 }

@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use stepmark_model::{
     Case, DEFAULT_SUITE, Edit, Error, Purpose, REGRESSION_SUITE, Result, Role, Suite, SuiteSettings, Task,
-    TaskKey, phrase,
+    TaskKey, TaskOutline, TaskSet, TriedTask, phrase,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
-use crate::access::Viewer;
+use crate::access::{Viewer, still_hidden};
 use crate::input::check_pass_at;
 use crate::input::check_shares;
 use crate::input::clean_name;
@@ -81,6 +81,21 @@ async fn require_suite(conn: &mut Conn, name: &str) -> Result<()> {
     )))
 }
 
+/// With the definitions of those that the suite only refers to.
+async fn defined_tasks(conn: &mut Conn, suite: &str, version: Option<i64>) -> Result<Vec<(TaskKey, Task)>> {
+    let mut tasks = conn.tasks(suite, version).await?;
+    for (key, task) in tasks.iter_mut().filter(|(key, _)| key.suite != suite) {
+        *task = conn.task(key).await?.unwrap_or_default();
+    }
+    Ok(tasks)
+}
+
+/// A task's checks say what it expects, which is kept from whoever is to review it without hindsight.
+fn require_answer_shown(hidden: &TaskSet, key: &TaskKey, task: &Task) -> Result<()> {
+    let defined = TriedTask { key: key.clone(), statement: task.statement.clone() };
+    if task.has_grader() && hidden.contains(&defined) { Err(still_hidden()) } else { Ok(()) }
+}
+
 fn check_settings(settings: &SuiteSettings) -> Result<()> {
     check_shares(&[settings.outcome_weight]).map_err(|error| error.in_field("outcome_weight"))?;
     if !(0.0..=1.0).contains(&settings.poor_process) {
@@ -101,11 +116,16 @@ fn check_settings(settings: &SuiteSettings) -> Result<()> {
 }
 
 /// Merges each edit with its task as it now stands in `stored`.
-fn merged_tasks(edits: TaskEdits, stored: &HashMap<TaskKey, Task>) -> Result<Vec<(TaskKey, Option<Task>)>> {
+fn merged_tasks(
+    edits: TaskEdits,
+    stored: &HashMap<TaskKey, Task>,
+    hidden: &TaskSet,
+) -> Result<Vec<(TaskKey, Option<Task>)>> {
     // The statement is worked out afresh, and no form or file holds it.
     let written = |task: Option<Task>| task.map(|task| Task { statement: None, ..task });
     let mut tasks = Vec::new();
     for (key, edit) in edits {
+        let may_be_shown = stored.get(&key).map_or(Ok(()), |task| require_answer_shown(hidden, &key, task));
         let (edit, stored, id) = (edit.map(written), written(stored.get(&key).cloned()), &key.task);
         if edit.seen == Some(None) && stored.is_some() && edit.wanted != stored {
             return Err(Error::conflict(phrase!(
@@ -114,9 +134,14 @@ fn merged_tasks(edits: TaskEdits, stored: &HashMap<TaskKey, Task>) -> Result<Vec
             )));
         }
         let place = phrase!("Task {id}", "任务 {id}");
-        let task =
-            edit.onto(&stored).map_err(|error| Error { message: error.message.at(&place), ..error })?;
-        tasks.push((key, task));
+        match edit.onto(&stored) {
+            Ok(task) => tasks.push((key, task)),
+            Err(conflict) => {
+                // It quotes what is stored.
+                may_be_shown?;
+                return Err(Error { message: conflict.message.at(&place), ..conflict });
+            }
+        }
     }
     Ok(tasks)
 }
@@ -136,25 +161,41 @@ impl Service {
         Ok(all)
     }
 
-    /// A suite and its tasks, now or at a version. Only leads read these, since they hold the answers.
+    /// A suite and an outline of its tasks, now or at a version.
     pub async fn suite(
         &self,
         actor: &Actor,
         name: &str,
         version: Option<i64>,
-    ) -> Result<(Suite, Vec<(TaskKey, Task)>)> {
+    ) -> Result<(Suite, Vec<(TaskKey, TaskOutline)>)> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
-        let mut tasks = conn.tasks(name, version).await?;
-        for (key, task) in tasks.iter_mut().filter(|(key, _)| key.suite != name) {
-            *task = conn.task(key).await?.unwrap_or_default();
-        }
-        Ok((conn.suite(name).await?, tasks))
+        let tasks = defined_tasks(&mut conn, name, version).await?;
+        let outlines = tasks.into_iter().map(|(key, task)| (key, TaskOutline::from(task))).collect();
+        Ok((conn.suite(name).await?, outlines))
+    }
+
+    /// A suite's tasks, now or at a version. Only leads read these, since they hold the answers.
+    pub async fn tasks(
+        &self,
+        actor: &Actor,
+        suite: &str,
+        version: Option<i64>,
+    ) -> Result<Vec<(TaskKey, Task)>> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let tasks = defined_tasks(&mut conn, suite, version).await?;
+        let hidden = conn.tasks_with_hidden_answers(actor.viewer()?).await?;
+        tasks.iter().try_for_each(|(key, task)| require_answer_shown(&hidden, key, task))?;
+        Ok(tasks)
     }
 
     pub async fn task(&self, actor: &Actor, key: &TaskKey) -> Result<Option<Task>> {
         actor.require(Role::Lead)?;
-        self.store.read().await?.task(key).await
+        let mut conn = self.store.read().await?;
+        let Some(task) = conn.task(key).await? else { return Ok(None) };
+        require_answer_shown(&conn.tasks_with_hidden_answers(actor.viewer()?).await?, key, &task)?;
+        Ok(Some(task))
     }
 
     pub async fn save_suite_settings(
@@ -241,7 +282,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;
         let stored: HashMap<TaskKey, Task> = tx.tasks(suite, None).await?.into_iter().collect();
-        let tasks = merged_tasks(edits, &stored)?;
+        let tasks = merged_tasks(edits, &stored, &tx.tasks_with_hidden_answers(actor.viewer()?).await?)?;
         let cases = tx.cases(Viewer::SYSTEM).await?;
         let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
         if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {

@@ -103,7 +103,12 @@ impl Service {
     /// Reads past the cache, for work that visits each trajectory once.
     pub(crate) async fn read_record(&self, viewer: Viewer, id: TrajectoryId) -> Result<Record> {
         let hiding = self.store.read().await?.hiding(viewer, id).await?;
-        Ok(self.lay_out(id).await?.less(&hiding))
+        self.read_record_less(&hiding, id).await
+    }
+
+    /// For a caller that has asked the store what is hidden of many trajectories at once.
+    pub(crate) async fn read_record_less(&self, hiding: &Hiding, id: TrajectoryId) -> Result<Record> {
+        Ok(self.lay_out(id).await?.less(hiding))
     }
 
     async fn lay_out(&self, id: TrajectoryId) -> Result<Record> {

@@ -77,7 +77,7 @@ async fn a_case_with_no_task_lends_its_id_and_needs_a_check(db: TestDatabase) {
     assert_eq!(team.gate("replay", None, None).await.ruling, Ruling::Blocked);
     let tasks = team.exported(ExportKind::CaseTasks, ExportOptions::default()).await;
     service.import_tasks(lead, "again", tasks.into(), None).await.unwrap();
-    let (key, task) = service.suite(lead, "again", None).await.unwrap().1.remove(0);
+    let (key, task) = service.tasks(lead, "again", None).await.unwrap().remove(0);
     assert_eq!(
         (key.task.as_str(), task.instruction.as_str(), task.forbidden_tools.len()),
         ("no-refunds", "Help", 1)
@@ -141,7 +141,7 @@ async fn a_case_follows_its_task_to_another_suite_in_either_order(db: TestDataba
         team.move_run(second, suite).await;
         assert_eq!(ruling().await, Ruling::Blocked, "{suite}");
         let key = team.service.case(&team.lead, case).await.unwrap().versions.remove(0).points_to;
-        let listed = team.service.suite(&team.lead, REGRESSION_SUITE, None).await.unwrap().1;
+        let listed = team.service.tasks(&team.lead, REGRESSION_SUITE, None).await.unwrap();
         assert_eq!((key.suite.as_str(), listed), (suite, vec![(key.clone(), Task::default())]));
     }
     team.add_run("nightly", [step_log("0", json!({"suite": REGRESSION_SUITE, "reward": 1}))]).await;

@@ -45,11 +45,11 @@ async fn a_draw_estimates_its_run_and_leaves_out_what_was_picked(db: TestDatabas
     let team = Team::new(db).await;
     let (service, ann) = (&team.service, &team.ann);
     let (queue, ids) = drawn_queue(&team, Draw { sample_share: 1.0 / 3.0, ..Draw::default() }).await;
-    assert!(service.items(ann, queue, 1).await.unwrap().0.iter().all(|item| item.drawn.is_none()));
+    assert!(service.items(ann, queue, 1).await.unwrap().items.iter().all(|item| item.drawn.is_none()));
     for new in [12, 0] {
         assert_eq!(service.add_to_queue(&team.lead, queue, &ids, None).await.unwrap(), new);
     }
-    let items = service.items(&team.lead, queue, 1).await.unwrap().0;
+    let items = service.items(&team.lead, queue, 1).await.unwrap().items;
     let why: BTreeMap<TrajectoryId, _> =
         items.iter().map(|item| (item.trajectory.id, item.drawn.unwrap())).collect();
     assert_eq!([why[&ids[18]], why[&ids[19]]], [(Drawn::Flagged, Some(1.0)); 2]);

@@ -1,8 +1,8 @@
-use stepmark_model::ErrorKind::Invalid;
+use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed};
-use stepmark_model::{Difference, Progress, TrajectoryId, WorklistKind};
-use stepmark_service::{ExportKind, ExportOptions, NewWorklist};
+use stepmark_model::{Difference, Filter, Hidden, Progress, Role, TrajectoryId, WorklistId, WorklistKind};
+use stepmark_service::{Actor, ExportKind, ExportOptions, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -10,21 +10,46 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_newcomer_practises_blind_and_gets_feedback,
     gold_in_a_queue_counts_for_nothing_else,
-    gold_that_is_sent_back_has_been_seen
+    gold_that_is_sent_back_has_been_seen,
+    gold_and_the_rest_look_alike_before_they_are_handed_out,
+    gold_is_shown_again_once_the_queue_has_nothing_left,
+    practice_does_not_tell_what_is_in_hand,
+    feedback_on_practice_is_not_kept_back_by_a_queue_with_gold,
+    a_lead_is_handed_no_gold_in_a_queue,
+    gold_has_fixed_decision_points_as_the_rest_do,
+    without_hindsight_gold_needs_a_decision_point,
 );
 
 /// Ann and Bo differ on each trajectory in a round, and the lead decides that it failed.
-async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) {
+async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) -> WorklistId {
     let Team { service, lead, ann, bo, .. } = team;
     let round = team.round(&[ann, bo], &Vec::from_iter(trajectories.iter().map(|each| each.0))).await;
     for &(trajectory, _) in trajectories {
-        team.submit(ann, within(round, trajectory), whole("complete")).await;
-        team.submit(bo, within(round, trajectory), whole("failed")).await;
+        let points = service.grading(ann, trajectory, Some(round), None).await.unwrap().decision_points;
+        let at_points = Vec::from_iter(points.iter().map(|span| answer(span, "sound", "yes")));
+        for (reviewer, completion) in [(ann, "complete"), (bo, "failed")] {
+            team.submit(reviewer, within(round, trajectory), [whole(completion), at_points.clone()].concat())
+                .await;
+        }
     }
     service.reveal(lead, round).await.unwrap();
     for &(trajectory, why) in trajectories {
         team.decide(round, trajectory, answer("", "completion", "failed"), why).await.unwrap();
     }
+    round
+}
+
+/// A share of gold so small that the queue hands out its own items.
+const HARDLY_ANY: f64 = 1e-12;
+
+async fn queue_with_gold(
+    team: &Team,
+    gold_share: f64,
+    reviewer: &Actor,
+    items: &[TrajectoryId],
+) -> WorklistId {
+    let new = NewWorklist { gold_share, ..worklist(WorklistKind::Queue, &[reviewer], items, 1) };
+    team.service.create_worklist(&team.lead, new).await.unwrap()
 }
 
 async fn a_newcomer_practises_blind_and_gets_feedback(db: TestDatabase) {
@@ -67,7 +92,6 @@ async fn gold_in_a_queue_counts_for_nothing_else(db: TestDatabase) {
     let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, cy], &[one, two], 1) };
     let queue = service.create_worklist(lead, new).await.unwrap();
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
-    assert_eq!(service.gold_report(cy).await.unwrap().unseen, 1, "as before it was handed out");
     assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(one));
     assert_eq!(team.standing(cy, gold).await, (Passed, false, InProgress));
     team.submit(cy, within(queue, gold), whole("complete")).await;
@@ -75,7 +99,7 @@ async fn gold_in_a_queue_counts_for_nothing_else(db: TestDatabase) {
 
     assert_eq!(service.worklist(lead, queue).await.unwrap().progress, Progress { done: 0, total: 2 });
     assert_eq!(service.queue_report(lead, queue).await.unwrap().raw, (0, 0));
-    assert_eq!(service.items(lead, queue, 1).await.unwrap().1, 2);
+    assert_eq!(service.items(lead, queue, 1).await.unwrap().total, 2);
     assert!(!team.exported(ExportKind::Labels, ExportOptions::default()).await.contains(",Cy,"));
     assert_eq!(service.gold_report(cy).await.unwrap().reviewers[0].accuracy.matched, 1);
 
@@ -95,4 +119,141 @@ async fn gold_that_is_sent_back_has_been_seen(db: TestDatabase) {
     team.submit(cy, within(queue, gold), whole("complete")).await;
     service.send_back(lead, queue, gold, id(cy), "Look again").await.unwrap();
     assert_eq!(service.gold_report(cy).await.unwrap().unseen, 0);
+}
+
+async fn gold_and_the_rest_look_alike_before_they_are_handed_out(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    for id in [gold, item] {
+        team.mark(id, "1", true).await;
+    }
+    let round = make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let hides = Hidden { outcome: true, models: true, future: true };
+    let new = NewWorklist { gold_share: 1.0, hides, ..worklist(WorklistKind::Queue, &[cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+
+    let mut notices = Vec::new();
+    for id in [gold, item] {
+        let row = service.listed(cy, id).await.unwrap();
+        assert_eq!((row.hidden, row.review), (hides, InProgress));
+        let grading = service.grading(cy, id, Some(queue), None).await.unwrap();
+        assert_eq!((grading.key, grading.is_blind, grading.horizon.as_deref()), (alone(id), true, Some("1")));
+        notices.push(grading.not_in_queue.unwrap().why);
+        let draft = save(cy, within(queue, id), whole("failed"), false);
+        assert_eq!(refusal(service.save(cy, draft).await), Some(Forbidden));
+        assert_eq!(refusal(service.skip(cy, queue, id, "Too long").await), Some(Invalid));
+    }
+    assert_eq!(notices[0], notices[1]);
+
+    let in_round = Filter { worklist: Some(round), ..Filter::default() };
+    for _before_and_after_handing_out in 0..2 {
+        let page = service.items(cy, round, 1).await.unwrap();
+        assert_eq!((page.total, page.is_partial), (0, true));
+        let listing = service.list(cy, &in_round).await.unwrap();
+        assert_eq!((listing.total, listing.untested), (0, 2));
+        assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    }
+    let page = service.items(ann, round, 1).await.unwrap();
+    assert_eq!((page.total, page.is_partial), (1, false));
+}
+
+async fn gold_is_shown_again_once_the_queue_has_nothing_left(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    let round = make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let queue = queue_with_gold(&team, HARDLY_ANY, cy, &[item]).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
+    assert_eq!(team.seen_by(cy, gold).await, [""; 0]);
+
+    team.submit(cy, within(queue, item), whole("complete")).await;
+    assert_eq!(team.seen_by(cy, gold).await, ["Ann", "Bo"]);
+    assert_eq!(service.items(cy, round, 1).await.unwrap().total, 1);
+}
+
+async fn practice_does_not_tell_what_is_in_hand(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let service = &team.service;
+    let [first, second, item] = team.trajectories().await;
+    make_gold(&team, &[(first, Difference::Slip), (second, Difference::Slip)]).await;
+    let di = Actor::Person(service.add_user(&Actor::Operator, "Di", Role::Reviewer, None).await.unwrap());
+    for (reviewer, share, holds_gold) in [(&team.cy, 1.0, true), (&di, HARDLY_ANY, false)] {
+        let queue = queue_with_gold(&team, share, reviewer, &[item]).await;
+        let left = async || service.gold_report(reviewer).await.unwrap().unseen;
+        assert_eq!(left().await, 2);
+        assert_eq!(service.next_trajectory(reviewer, queue).await.unwrap() != Some(item), holds_gold);
+        assert_eq!(left().await, 1);
+
+        let practice = service.practice(reviewer).await.unwrap();
+        let practised = service.next_trajectory(reviewer, practice).await.unwrap().unwrap();
+        team.submit(reviewer, within(practice, practised), whole("failed")).await;
+        assert_eq!(left().await, 0);
+        assert_eq!(service.next_trajectory(reviewer, practice).await.unwrap(), None);
+        assert_eq!(refusal(service.practice(reviewer).await), Some(Invalid));
+    }
+}
+
+async fn feedback_on_practice_is_not_kept_back_by_a_queue_with_gold(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [gold] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    queue_with_gold(&team, 1.0, cy, &[gold]).await;
+    let practice = service.practice(cy).await.unwrap();
+    assert_eq!(service.next_trajectory(cy, practice).await.unwrap(), Some(gold));
+    team.submit(cy, within(practice, gold), whole("failed")).await;
+    assert_eq!(service.gold_report(cy).await.unwrap().reviewers[0].accuracy.matched, 2);
+}
+
+async fn a_lead_is_handed_no_gold_in_a_queue(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let service = &team.service;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let second_lead = team.admin.clone();
+    let queue = queue_with_gold(&team, 1.0, &second_lead, &[item]).await;
+    assert_eq!(team.seen_by(&second_lead, gold).await, ["Ann", "Bo"]);
+    assert_eq!(service.next_trajectory(&second_lead, queue).await.unwrap(), Some(item));
+    let practice = service.practice(&second_lead).await.unwrap();
+    assert_eq!(service.next_trajectory(&second_lead, practice).await.unwrap(), Some(gold));
+}
+
+async fn gold_has_fixed_decision_points_as_the_rest_do(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, cy, .. } = &team;
+    let ids = team.add_run("base", [0, 1].map(|task| polling(task, 8))).await;
+    let [gold, item] = ids[..] else { panic!("two trajectories") };
+    // A queue with one review each fixes no decision points.
+    let earlier = team.queue(&[ann], &[gold], 1).await;
+    team.submit(ann, within(earlier, gold), whole("complete")).await;
+    team.submit(bo, alone(gold), whole("failed")).await;
+    team.decide(earlier, gold, answer("", "completion", "failed"), Difference::Slip).await.unwrap();
+    let new = NewWorklist {
+        gold_share: 1.0,
+        uses_proposals: true,
+        ..worklist(WorklistKind::Queue, &[cy], &[item], 1)
+    };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+
+    let mut asked = Vec::new();
+    for id in [gold, item] {
+        assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(id));
+        let grading = service.grading(cy, id, Some(queue), None).await.unwrap();
+        assert!(grading.points_fixed && !grading.decision_points.is_empty());
+        asked.push(grading.decision_points);
+        service.skip(cy, queue, id, "Too long").await.unwrap();
+    }
+    assert_eq!(asked[0], asked[1]);
+}
+
+async fn without_hindsight_gold_needs_a_decision_point(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let hides = Hidden { future: true, ..Hidden::default() };
+    let new = NewWorklist { gold_share: 1.0, hides, ..worklist(WorklistKind::Queue, &[cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
 }

@@ -1,8 +1,8 @@
 use serde_json::json;
 use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::{
-    CaseFilter, Draw, Filter, Hidden, Outcome, Overlap, Progress, Save, SortKey, TrajectoryId, WorklistId,
-    WorklistKind,
+    CaseFilter, Draw, Edit, Filter, Hidden, Outcome, Overlap, Progress, Save, SortKey, Task, TaskKey,
+    TrajectoryId, WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, Damaged, ExportKind, NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
@@ -16,6 +16,7 @@ stepmark_store::on_both_databases!(
     a_blind_reviewer_sees_only_their_own_tags,
     neither_the_title_nor_the_format_names_a_hidden_model,
     without_hindsight_other_trials_and_cases_keep_the_answer,
+    without_hindsight_the_suite_keeps_the_answer,
     a_comparison_does_not_tell_which_run_a_hidden_trial_is_from,
     suspicion_does_not_tell_spot_checks_from_the_rest,
     a_raised_overlap_asks_only_for_reviews_that_can_be_blind,
@@ -213,6 +214,29 @@ async fn without_hindsight_other_trials_and_cases_keep_the_answer(db: TestDataba
     let confirm = Save { confirm: Some("1".to_owned()), ..save(lead, within(queue, hidden), answers, false) };
     service.save(lead, confirm).await.unwrap();
     assert!(shows_answer(other_trial).await && service.case(lead, case).await.is_ok());
+}
+
+async fn without_hindsight_the_suite_keeps_the_answer(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, .. } = &team;
+    let ids = team.add_run("base", [0, 1].map(|trial| step_log("a", json!({"trial": trial})))).await;
+    let key = |task: &str| TaskKey { suite: "default".to_owned(), task: task.to_owned() };
+    let expecting =
+        |answer: &str| Some(Task { reference_answer: Some(answer.to_owned()), ..Task::default() });
+    for task in ["a", "b"] {
+        service.save_task(lead, key(task), expecting("forty-two").into()).await.unwrap();
+    }
+    assert_eq!(service.code_checks(lead, ids[1]).await.unwrap().len(), 1);
+    team.mark(ids[0], "1", true).await;
+    hiding(&team, Hidden { future: true, ..Hidden::default() }, lead, &ids[..1]).await;
+
+    assert_eq!(refusal(service.task(lead, &key("a")).await), Some(Forbidden));
+    assert_eq!(refusal(service.tasks(lead, "default", None).await), Some(Forbidden));
+    assert!(service.code_checks(lead, ids[1]).await.unwrap().is_empty());
+    let stale = Edit::new(expecting("seven"), expecting("eight"));
+    assert_eq!(refusal(service.save_task(lead, key("a"), stale).await), Some(Forbidden));
+    assert_eq!(service.task(lead, &key("b")).await.unwrap(), expecting("forty-two"));
+    assert_eq!(service.suite(lead, "default", None).await.unwrap().1.len(), 2);
 }
 
 async fn suspicion_does_not_tell_spot_checks_from_the_rest(db: TestDatabase) {

@@ -251,7 +251,7 @@ async fn an_item_is_taken_out_unless_someone_has_begun(db: TestDatabase) {
     for _ in 0..2 {
         service.take_out_items(lead, queue, &[unstarted]).await.unwrap();
     }
-    assert_eq!((service.items(lead, queue, 1).await.unwrap().1, notes(&team, "base").await), (1, 1));
+    assert_eq!((service.items(lead, queue, 1).await.unwrap().total, notes(&team, "base").await), (1, 1));
     assert_eq!(team.standing(lead, unstarted).await.2, ReviewState::Unreviewed);
 }
 

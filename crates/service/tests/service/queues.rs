@@ -35,8 +35,8 @@ async fn a_queue_hands_out_its_trajectories_in_order(db: TestDatabase) {
     team.submit(ann, within(queue, two), whole("complete")).await;
     assert_eq!(next(ann).await, None);
 
-    let (status, (items, _)) =
-        (service.worklist(ann, queue).await.unwrap(), service.items(ann, queue, 1).await.unwrap());
+    let (status, items) =
+        (service.worklist(ann, queue).await.unwrap(), service.items(ann, queue, 1).await.unwrap().items);
     assert_eq!(status.progress, Progress { done: 2, total: 3 });
     assert!(!status.awaits_actor());
     assert_eq!(items.iter().map(|item| item.done).collect::<Vec<_>>(), [true, false, true]);

@@ -125,7 +125,7 @@ async fn runs_that_name_no_suite_pair_up_and_mastered_tasks_join_the_regression_
     );
     assert_eq!(service.compare(lead, "v2", "v3").await.unwrap().comparison.difference, -0.5);
     let queue = service.queue_changes(lead, "v2", "v3").await.unwrap();
-    assert_eq!(service.items(lead, queue, 1).await.unwrap().1, 2);
+    assert_eq!(service.items(lead, queue, 1).await.unwrap().total, 2);
 
     service.describe_run(lead, "v3", &RunAbout::default(), Some("elsewhere")).await.unwrap();
     assert!(service.compare(lead, "v2", "v3").await.is_err());

@@ -1,17 +1,21 @@
 //! What is kept from a viewer. A query that takes one binds it as `$1`.
 
+mod gold;
 mod masking;
 mod rules;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
 
+pub(crate) use self::gold::{IS_GOLD, IS_UNSEEN, MIXES_IN_GOLD, RUBRIC_OF_ITEM, is_gold_for_worklist};
 use self::masking::{masked_trajectories, plain_trajectories};
-pub(crate) use self::rules::{ITEM_IS_LISTED, blind_to_viewer, partly_hidden, tag_is_visible};
 use self::rules::{any_model_is_hidden, hidden_from_viewer, horizons, without_hindsight};
+pub(crate) use self::rules::{
+    blind_to_viewer, future_is_visible, item_is_listed, may_be_gold, partly_hidden, tag_is_visible,
+};
 use crate::Conn;
-use crate::db::{Param, from_row, params};
+use crate::db::{Param, bind_list, from_row, params};
 use crate::suites::{statement_of, suite_of};
 
 #[derive(Clone, Copy)]
@@ -59,6 +63,18 @@ pub(crate) struct Seen {
 from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
 from_row!(Horizon { decision_points: json, confirmed });
 
+const MAX_BOUND_IDS: usize = 500;
+
+/// The task of each of the `trajectories` that has one. `lead_in` goes before its columns.
+fn tasks_tried_by(lead_in: &str, trajectories: &str) -> String {
+    format!(
+        "SELECT {lead_in} {} AS suite, t.task, {} AS statement FROM trajectories t JOIN runs r ON r.id = t.run_id
+         WHERE t.task IS NOT NULL AND t.id IN {trajectories}",
+        suite_of(),
+        statement_of()
+    )
+}
+
 impl Conn {
     pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
         self.seen_where(viewer, "TRUE").await
@@ -83,39 +99,69 @@ impl Conn {
     }
 
     pub async fn hiding(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Hiding> {
-        let sql = format!("SELECT * FROM ({}) h WHERE trajectory_id = $2", hidden_from_viewer());
-        let mut hidden: Hidden = self.optional(&sql, params![viewer, trajectory]).await?.unwrap_or_default();
-        // Another trial of the task holds the same reference answer.
-        if !hidden.outcome {
-            let tasks = self.tasks_with_hidden_answers(viewer).await?;
-            hidden.outcome = tasks.tasks().next().is_some()
-                && self.tasks_tried_by("$1", params![trajectory]).await?.overlaps(&tasks);
+        Ok(self.hidings(viewer, &[trajectory]).await?.remove(&trajectory).unwrap_or_default())
+    }
+
+    /// Of up to a few hundred trajectories. Those of which nothing is hidden are left out.
+    pub async fn hidings(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Hiding>> {
+        let mut all = HashMap::new();
+        for (trajectory, hidden) in self.hidden_facts(viewer, trajectories).await? {
+            let horizons = if hidden.future {
+                self.all(&horizons(), params![viewer, trajectory]).await?
+            } else {
+                Vec::new()
+            };
+            all.insert(trajectory, Hiding { hidden, horizons });
         }
-        let horizons = if hidden.future {
-            self.all(&horizons(), params![viewer, trajectory]).await?
-        } else {
-            Vec::new()
-        };
-        Ok(Hiding { hidden, horizons })
+        Ok(all)
+    }
+
+    /// Of any number of trajectories. Those of which nothing is hidden are left out.
+    pub async fn hidden_facts(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Hidden>> {
+        let mut all: HashMap<TrajectoryId, Hidden> = HashMap::new();
+        if let Sight::Unrestricted = viewer.sight() {
+            return Ok(all);
+        }
+        let tasks = self.tasks_with_hidden_answers(viewer).await?;
+        for chunk in trajectories.chunks(MAX_BOUND_IDS) {
+            let mut values = params![viewer];
+            let list = bind_list(&mut values, chunk.iter().copied());
+            let sql = format!("SELECT * FROM ({}) h WHERE trajectory_id IN {list}", hidden_from_viewer());
+            all.extend(self.all_by::<TrajectoryId, Hidden>("trajectory_id", &sql, values.clone()).await?);
+            if tasks.tasks().next().is_none() {
+                continue;
+            }
+            // Another trial of the task holds the same reference answer.
+            for (trial, task) in self.all_by("id", &tasks_tried_by("t.id,", &list), values).await? {
+                if tasks.contains(&task) {
+                    all.entry(trial).or_default().outcome = true;
+                }
+            }
+        }
+        all.retain(|_, hidden| hidden.any());
+        Ok(all)
     }
 
     pub async fn tasks_with_hidden_answers(&mut self, viewer: impl Viewing) -> Result<TaskSet> {
-        self.tasks_tried_by(&without_hindsight(), params![viewer]).await
+        self.task_set(&without_hindsight(), params![viewer]).await
     }
 
     /// The tasks of the run's trajectories of which anything is hidden.
     pub async fn partly_hidden_tasks(&mut self, viewer: impl Viewing, run: RunId) -> Result<TaskSet> {
         let of_run = format!("SELECT id FROM trajectories WHERE run_id = $2 AND id IN ({})", partly_hidden());
-        self.tasks_tried_by(&of_run, params![viewer, run]).await
+        self.task_set(&of_run, params![viewer, run]).await
     }
 
-    async fn tasks_tried_by(&mut self, trajectories: &str, values: Vec<Param>) -> Result<TaskSet> {
-        let sql = format!(
-            "SELECT DISTINCT {} AS suite, t.task, {} AS statement FROM trajectories t JOIN runs r ON r.id = t.run_id
-             WHERE t.task IS NOT NULL AND t.id IN ({trajectories})",
-            suite_of(),
-            statement_of()
-        );
+    async fn task_set(&mut self, trajectories: &str, values: Vec<Param>) -> Result<TaskSet> {
+        let sql = tasks_tried_by("DISTINCT", &format!("({trajectories})"));
         Ok(self.all::<TriedTask>(&sql, values).await?.iter().collect())
     }
 

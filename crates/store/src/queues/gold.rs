@@ -2,16 +2,9 @@
 
 use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
+use crate::access::{IS_GOLD, IS_UNSEEN, MIXES_IN_GOLD, RUBRIC_OF_ITEM, is_gold_for_worklist, may_be_gold};
 use crate::db::{from_row, params};
-use crate::{Conn, Tx};
-
-/// The gold items `g`, with their rubric version `r`. A task that was found broken checks nobody.
-const GOLD: &str = "FROM items g JOIN worklists w ON w.id = g.worklist_id JOIN rubric_versions r ON r.id = w.rubric_version_id
-    WHERE g.trajectory_id IN (SELECT trajectory_id FROM decisions) AND NOT g.blind
-    AND EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.worklist_id = g.worklist_id)
-    AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.why = 'broken_task'
-        AND d.id = (SELECT MAX(e.id) FROM decisions e WHERE e.trajectory_id = d.trajectory_id AND e.span = d.span AND e.criterion = d.criterion
-            AND (SELECT COUNT(DISTINCT v.rubric_id) FROM rubric_versions v WHERE v.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
+use crate::{Conn, Tx, Viewing};
 
 pub struct Gold {
     pub trajectory: TrajectoryId,
@@ -22,33 +15,57 @@ pub struct Gold {
 
 from_row!(Gold { trajectory = "trajectory_id", decided_in = "worklist_id", rubric_id });
 
+fn gold_columns() -> String {
+    format!("i.trajectory_id, i.worklist_id, {RUBRIC_OF_ITEM} AS rubric_id")
+}
+
 impl Conn {
     pub async fn gold_count(&mut self) -> Result<i64> {
-        self.one(&format!("SELECT COUNT(DISTINCT g.trajectory_id) {GOLD}"), params![]).await
-    }
-
-    /// How much gold a person has been handed in queues, and not submitted.
-    pub async fn gold_in_hand(&mut self, user: UserId) -> Result<i64> {
-        let sql = "SELECT COUNT(*) FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
-                   WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL
-                   AND i.gold_of IS NOT NULL AND w.kind = 'queue'";
-        self.one(sql, params![user]).await
+        self.one(&format!("SELECT COUNT(DISTINCT i.trajectory_id) FROM items i WHERE {IS_GOLD}"), params![])
+            .await
     }
 
     /// The gold that a person has had no part in.
-    /// With `within`, it leaves out what that queue holds as ordinary items.
-    pub async fn unseen_gold(&mut self, user: UserId, within: Option<WorklistId>) -> Result<Vec<Gold>> {
+    pub async fn unseen_gold(&mut self, user: UserId) -> Result<Vec<Gold>> {
+        let sql =
+            format!("SELECT {} FROM items i WHERE {IS_GOLD} AND {IS_UNSEEN} ORDER BY i.id", gold_columns());
+        self.all(&sql, params![user]).await
+    }
+
+    /// The part of that which a queue or practice could hand them.
+    pub async fn gold_for(&mut self, user: UserId, worklist: WorklistId) -> Result<Vec<Gold>> {
         let sql = format!(
-            "SELECT g.trajectory_id, g.worklist_id, r.rubric_id {GOLD}
-             AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = g.trajectory_id AND v.reviewer_id = $1)
-             AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = g.trajectory_id AND d.decided_by = $1)
-             AND NOT EXISTS (SELECT 1 FROM items i WHERE i.trajectory_id = g.trajectory_id AND (
-                 i.worklist_id = $2 AND i.gold_of IS NULL
-                 OR EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND s.reviewer_id = $1)
-                 OR EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $1)))
-             ORDER BY g.id"
+            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {} ORDER BY i.id",
+            gold_columns(),
+            is_gold_for_worklist()
         );
-        self.all(&sql, params![user, within]).await
+        self.all(&sql, params![user, worklist]).await
+    }
+
+    /// Whether it is a queue that hands the person gold unannounced.
+    pub async fn mixes_in_gold(&mut self, user: UserId, worklist: WorklistId) -> Result<bool> {
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM worklists w WHERE w.id = $2 AND {MIXES_IN_GOLD})");
+        self.one(&sql, params![user, worklist]).await
+    }
+
+    /// The queues with gold in which the person holds something unsubmitted, and none of that is gold.
+    pub async fn queues_with_ordinary_item_in_hand(&mut self, user: UserId) -> Result<Vec<WorklistId>> {
+        let sql = format!(
+            "SELECT w.id FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
+             WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {MIXES_IN_GOLD}
+             GROUP BY w.id HAVING COUNT(i.gold_of) = 0 ORDER BY w.id"
+        );
+        self.all(&sql, params![user]).await
+    }
+
+    /// A queue with gold that could hand the viewer the trajectory, as gold or not.
+    pub async fn queue_that_may_hand_out(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+    ) -> Result<Option<WorklistId>> {
+        let sql = format!("SELECT MIN(worklist_id) FROM ({}) gold WHERE trajectory_id = $2", may_be_gold());
+        self.one(&sql, params![viewer, trajectory]).await
     }
 }
 
@@ -66,7 +83,7 @@ impl Tx {
         self.execute(sql, params![worklist, trajectory]).await.map(drop)
     }
 
-    /// Gives a reviewer a gold trajectory, with the decision points that it was graded on in `source`.
+    /// Gives a reviewer a gold trajectory, with the decision points that it was graded on in `source`, if any.
     pub async fn hand_out_gold(
         &mut self,
         worklist: WorklistId,
@@ -75,8 +92,8 @@ impl Tx {
         reviewer: UserId,
     ) -> Result<()> {
         let sql = "INSERT INTO items (worklist_id, trajectory_id, decision_points, point_count, place, blind, gold_of)
-                   SELECT $1, trajectory_id, decision_points, point_count, 0, FALSE, worklist_id FROM items
-                   WHERE worklist_id = $3 AND trajectory_id = $2 ON CONFLICT DO NOTHING";
+                   SELECT $1, trajectory_id, CASE WHEN point_count > 0 THEN decision_points END, point_count, 0, FALSE, worklist_id
+                   FROM items WHERE worklist_id = $3 AND trajectory_id = $2 ON CONFLICT DO NOTHING";
         self.execute(sql, params![worklist, trajectory, source]).await?;
         self.insert_slot(worklist, trajectory, Some(reviewer)).await
     }

@@ -14,7 +14,7 @@ use stepmark_model::{
 };
 
 use self::slots::SLOTS;
-use crate::access::ITEM_IS_LISTED;
+use crate::access::item_is_listed;
 use crate::accounts::USER;
 use crate::db::{FromRow, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
@@ -88,8 +88,9 @@ impl Conn {
     /// It has no place in the queue's order, so a queue with gold is listed by id.
     pub async fn listed_items(&mut self, viewer: impl Viewing, worklist: WorklistId) -> Result<Vec<Item>> {
         let sql = format!(
-            "SELECT trajectory_id, decision_points FROM items i WHERE worklist_id = $2 AND {ITEM_IS_LISTED}
-             ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id"
+            "SELECT trajectory_id, decision_points FROM items i WHERE worklist_id = $2 AND {}
+             ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id",
+ item_is_listed()
         );
         self.all(&sql, params![viewer, worklist]).await
     }

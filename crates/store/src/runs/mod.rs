@@ -9,11 +9,15 @@ pub use self::accepted_doubts::AcceptedDoubt;
 pub use self::rewards::RewardScale;
 pub use self::wholeness::{LossyFile, trajectory_fingerprint};
 
+use std::collections::HashMap;
+
 use stepmark_model::{
-    Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, RunId, TrajectoryId, TriedTask, phrase,
+    CodeCheck, Error, ErrorKind, Facts, Outcome, Result, ReviewState, RunAbout, RunId, TrajectoryId,
+    TriedTask, phrase,
 };
 
-use crate::db::{from_row, params, to_json};
+use crate::access::future_is_visible;
+use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
 use crate::{Conn, Tx, Viewing};
 
@@ -124,11 +128,33 @@ impl Conn {
         self.all(sql, params![]).await
     }
 
-    /// With the span ids that open its steps. Empty until it has been screened.
-    pub async fn facts(&mut self, trajectory: TrajectoryId) -> Result<(Facts, Vec<String>)> {
-        let rows =
-            self.rows("SELECT facts, steps FROM facts WHERE trajectory_id = $1", params![trajectory]).await?;
-        rows.first().map_or(Ok(Default::default()), |row| Ok((row.json("facts")?, row.json("steps")?)))
+    /// What the task's checks made of a trajectory. Empty until it has been screened, and while its outcome is hidden.
+    pub async fn code_checks(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+    ) -> Result<Vec<CodeCheck>> {
+        if self.hiding(viewer, trajectory).await?.hidden.outcome {
+            return Ok(Vec::new());
+        }
+        let rows = self.rows("SELECT facts FROM facts WHERE trajectory_id = $1", params![trajectory]).await?;
+        rows.first().map_or(Ok(Vec::new()), |row| Ok(row.json::<Facts>("facts")?.checks))
+    }
+
+    /// The span ids that open the steps of up to a few hundred screened trajectories.
+    pub async fn step_ids(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Vec<String>>> {
+        let mut values = params![viewer];
+        let list = bind_list(&mut values, trajectories.iter().copied());
+        let sql = format!(
+            "SELECT trajectory_id, steps FROM facts WHERE trajectory_id IN {list} AND {}",
+            future_is_visible(viewer)
+        );
+        let rows = self.rows(&sql, values).await?;
+        rows.iter().map(|row| Ok((row.get("trajectory_id")?, row.json("steps")?))).collect()
     }
 
     pub async fn require_run(&mut self, run: &str) -> Result<RunId> {

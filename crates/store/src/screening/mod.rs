@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Flag, Result, TrajectoryId, UserId, Votes};
 
-use crate::access::partly_hidden;
+use crate::access::{future_is_visible, partly_hidden};
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
 
@@ -32,6 +32,7 @@ impl Conn {
     /// The latest screenings in a run: of one task of a suite, or else of anything.
     pub async fn screenings(
         &mut self,
+        viewer: impl Viewing,
         run: &str,
         task: Option<(&str, &str)>,
         limit: i64,
@@ -55,18 +56,24 @@ impl Conn {
             });
         }
         if task.is_some() && !all.is_empty() {
-            let mut flags = self.flags(&all.iter().map(|each| each.trajectory).collect::<Vec<_>>()).await?;
+            let mut flags =
+                self.flags(viewer, &all.iter().map(|each| each.trajectory).collect::<Vec<_>>()).await?;
             all.iter_mut().for_each(|each| each.flags = flags.remove(&each.trajectory).unwrap_or_default());
         }
         Ok(all)
     }
 
-    /// Of up to a few hundred trajectories.
-    pub async fn flags(&mut self, trajectories: &[TrajectoryId]) -> Result<HashMap<TrajectoryId, Vec<Flag>>> {
-        let mut values = Vec::new();
+    /// Of up to a few hundred trajectories. A flag tells of what is to come.
+    pub async fn flags(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Vec<Flag>>> {
+        let mut values = params![viewer];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
-            "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} ORDER BY rule, span"
+            "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} AND {} ORDER BY rule, span",
+            future_is_visible(viewer)
         );
         let mut all: HashMap<TrajectoryId, Vec<Flag>> = HashMap::new();
         for (trajectory, flag) in self.all_by("trajectory_id", &sql, values).await? {
@@ -75,10 +82,13 @@ impl Conn {
         Ok(all)
     }
 
-    pub async fn proposals(&mut self, trajectory: TrajectoryId) -> Result<Vec<String>> {
-        let rows = self
-            .rows("SELECT proposals FROM screenings WHERE trajectory_id = $1", params![trajectory])
-            .await?;
+    /// The steps that screening takes for decision points. They tell of what is to come.
+    pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT proposals FROM screenings WHERE trajectory_id = $2 AND {}",
+            future_is_visible(viewer)
+        );
+        let rows = self.rows(&sql, params![viewer, trajectory]).await?;
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
     }
 

@@ -37,11 +37,17 @@ pub struct Problems {
 
 impl Conn {
     /// The problems of up to a few hundred trajectories.
-    pub async fn problems_of(&mut self, trajectories: &[TrajectoryId]) -> Result<Vec<Finding>> {
-        let mut values = Vec::new();
+    pub async fn problems_of(
+        &mut self,
+        viewer: impl Viewing,
+        trajectories: &[TrajectoryId],
+    ) -> Result<Vec<Finding>> {
+        let mut values = params![viewer];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
-            "SELECT trajectory_id, kind, message, span FROM problems WHERE trajectory_id IN {list} ORDER BY trajectory_id, id"
+            "SELECT trajectory_id, kind, message, span FROM problems WHERE trajectory_id IN {list}
+             AND trajectory_id NOT IN ({}) ORDER BY trajectory_id, id",
+            partly_hidden()
         );
         self.all(&sql, values).await
     }

@@ -4,7 +4,7 @@ use stepmark_model::{Filter, Keyed, SortKey};
 
 use super::words;
 use crate::Viewing;
-use crate::access::{ITEM_IS_LISTED, Seen, tag_is_visible};
+use crate::access::{Seen, item_is_listed, may_be_gold, tag_is_visible};
 use crate::db::{Param, bind, params};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
@@ -47,10 +47,15 @@ impl Query {
         let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";
         query.require(has_flag, filter.flag.as_ref(), HIDES_SUSPICION);
         query.require("t.suspicion >= {}", filter.min_suspicion, HIDES_SUSPICION);
-        let is_item = format!(
-            "t.id IN (SELECT i.trajectory_id FROM items i WHERE i.worklist_id = {{}} AND {ITEM_IS_LISTED})"
-        );
-        query.require(&is_item, filter.worklist, NEVER);
+        if let Some(worklist) = filter.worklist {
+            let worklist = bind(&mut query.params, worklist);
+            let is_listed = format!(
+                "t.id IN (SELECT i.trajectory_id FROM items i WHERE i.worklist_id = {worklist} AND {})",
+                item_is_listed()
+            );
+            let may_be_gold = format!("t.id IN (SELECT trajectory_id FROM ({}) gold)", may_be_gold());
+            query.add(is_listed.clone(), &format!("({may_be_gold} AND NOT {is_listed})"));
+        }
         let was_imported = "t.id IN (SELECT trajectory_id FROM imported_trajectories WHERE import_id = {})";
         query.require(was_imported, filter.import, HIDES_MODELS);
         query.require(&format!("{OUTCOME} = {{}}"), filter.outcome.map(Keyed::key), HIDES_OUTCOME);

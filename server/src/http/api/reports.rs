@@ -167,7 +167,7 @@ async fn list_tasks(
     Params(at): Params<AtVersion>,
     Params(paging): Params<Paging>,
 ) -> Answer<Page<ListedTask>> {
-    let (_, tasks) = visit.service.suite(&visit.actor, &of.suite, at.version).await?;
+    let tasks = visit.service.tasks(&visit.actor, &of.suite, at.version).await?;
     Ok(Json(
         paging.of(tasks
             .into_iter()
