@@ -66,12 +66,17 @@ pub async fn show_for_queue(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
 pub fn ResultSummary(summary: Summary) -> AnyView {
     let results = &summary.results;
     let withheld = tf!(
-        "You are grading {n} of these trajectories blind, so the others' answers to them are left out of what you see here.",
-        "其中 {n} 条轨迹你正在盲评，因此此处不含他人对它们的答案。",
+        "A queue or round may yet ask you to grade {n} of these trajectories blind. Until then, the others' answers to them are left out here.",
+        "其中 {n} 条轨迹可能还需要你在队列或轮次中盲评。在此之前，此处不含他人对它们的答案。",
         n = results.withheld
     );
+    let notice = (results.withheld > 0).then(|| view! { <p class="notice">{withheld}</p> });
+    // The figures would say that nobody disagreed.
+    if notice.is_some() && results.items.is_empty() {
+        return notice.into_any();
+    }
     view! {
-        {(results.withheld > 0).then(|| view! { <p class="notice">{withheld}</p> })}
+        {notice}
         <Actions summary=&summary />
         <Agreement results />
         <RoundByRound stages=&summary.series />

@@ -48,11 +48,12 @@ impl ModelNames {
     }
 }
 
-/// Model names, in text too, since agents introduce themselves.
+/// Model names, in text too, since agents introduce themselves. Costs go too, since each model has its price.
 pub fn models(story: &mut Story) {
     let names = ModelNames::of(story);
     let hide = |text: &str| names.hide(text);
     (story.head.model, story.summary.model) = (None, None);
+    (story.head.usage.cost_usd, story.summary.cost_usd) = (None, None);
     story.head.metadata = Map::new();
     story.head.conversation = None;
     for text in [&mut story.summary.task_text]
@@ -63,7 +64,7 @@ pub fn models(story: &mut Story) {
         *text = hide(text).unwrap_or(std::mem::take(text));
     }
     for Node { span, .. } in &mut story.nodes {
-        (span.model, span.attributes) = (None, Map::new());
+        (span.model, span.usage.cost_usd, span.attributes) = (None, None, Map::new());
         span.name = hide(&span.name).unwrap_or(std::mem::take(&mut span.name));
         span.error = span.error.take().map(|error| hide(&error).map_or(error, Into::into));
         for part in span.parts_mut() {

@@ -67,6 +67,9 @@ impl Service {
             tx.commit().await?;
             lease.advance(items.len());
         }
-        Ok(())
+        let mut tx = self.store.write_bulk().await?;
+        tx.lock(Lock::Worklist(id)).await?;
+        tx.hide_names_if_gold_needs_it(id).await?;
+        tx.commit().await
     }
 }

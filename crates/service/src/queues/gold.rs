@@ -1,5 +1,7 @@
 //! Handing out gold: unannounced in queues, and in practice.
 
+use std::collections::HashSet;
+
 use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{Result, TrajectoryId, UserId, Worklist, WorklistKind};
 use stepmark_store::{Conn, Gold, Tx};
@@ -12,8 +14,10 @@ fn first_for(reviewer: UserId, gold: Vec<Gold>) -> Option<Gold> {
     gold.into_iter().min_by_key(|gold| seeded_fraction("gold", reviewer.0, gold.trajectory.0).to_bits())
 }
 
-fn has_trajectory(all: &[Gold], gold: &Gold) -> bool {
-    all.iter().any(|other| other.trajectory == gold.trajectory)
+/// Those of `gold` whose trajectories are among `others` too.
+fn among(gold: Vec<Gold>, others: &[Gold]) -> Vec<Gold> {
+    let others: HashSet<TrajectoryId> = others.iter().map(|other| other.trajectory).collect();
+    gold.into_iter().filter(|gold| others.contains(&gold.trajectory)).collect()
 }
 
 /// The gold that a person may practise on. An ordinary item in hand keeps one back, as gold in hand does,
@@ -21,8 +25,7 @@ fn has_trajectory(all: &[Gold], gold: &Gold) -> bool {
 pub(crate) async fn gold_to_practise(conn: &mut Conn, person: UserId) -> Result<Vec<Gold>> {
     let mut left = conn.unseen_gold(person).await?;
     for queue in conn.queues_with_ordinary_item_in_hand(person).await? {
-        let mut for_queue = conn.gold_for(person, queue).await?;
-        for_queue.retain(|gold| has_trajectory(&left, gold));
+        let for_queue = among(conn.gold_for(person, queue).await?, &left);
         if let Some(kept_back) = first_for(person, for_queue) {
             left.retain(|gold| gold.trajectory != kept_back.trajectory);
         }
@@ -42,8 +45,7 @@ pub(super) async fn take_gold(
     }
     let mut offered = tx.gold_for(reviewer, list.id).await?;
     if list.kind == WorklistKind::Practice {
-        let left = gold_to_practise(tx, reviewer).await?;
-        offered.retain(|gold| has_trajectory(&left, gold));
+        offered = among(offered, &gold_to_practise(tx, reviewer).await?);
     } else if !tx.mixes_in_gold(reviewer, list.id).await? {
         return Ok(None);
     }

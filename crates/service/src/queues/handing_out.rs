@@ -2,8 +2,9 @@
 
 use super::gold::take_gold;
 use super::slots::note_fewer_reviews;
+use crate::access::not_its_turn;
 use crate::input::clean_note;
-use crate::review::{balance_item, fix_points, slot_to_pick};
+use crate::review::{balance_item, fix_points};
 use crate::{Actor, Service};
 use stepmark_model::{Error, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
 use stepmark_store::Lock;
@@ -64,8 +65,11 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
         let worklist = tx.worklist(worklist).await?;
+        if tx.awaits_turn(actor.viewer()?, trajectory).await? {
+            return Err(not_its_turn());
+        }
         // One that was opened from the list is not theirs until they act on it.
-        if let Some(slot) = slot_to_pick(&mut tx, worklist.id, reviewer, trajectory).await? {
+        if let Some((slot, _)) = tx.open_slot(worklist.id, reviewer, Some(trajectory)).await? {
             tx.take_slot(slot, reviewer).await?;
         }
         if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {

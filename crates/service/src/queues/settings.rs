@@ -110,6 +110,7 @@ impl Service {
         list.instructions = instructions;
         check_people(&mut tx, list.kind, &reviewers, list.overlap).await?;
         tx.update_worklist(&list).await?;
+        tx.hide_names_if_gold_needs_it(id).await?;
         tx.set_reviewers(id, &reviewers).await?;
         // No form offers the deactivated. They hold up no queue, and are in it again once restored.
         for (user, _) in members.iter().filter(|(user, _)| !user.active && !is_round) {

@@ -60,7 +60,11 @@ async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<Wo
         None => None,
     };
     let rubric = conn.rubric_version(worklist.rubric_version).await?;
-    let progress = conn.worklist_progress(worklist.id).await?;
+    let mut progress = conn.worklist_progress(worklist.id).await?;
+    // Others may have done all the rest while the actor holds gold, which is not counted.
+    if progress.done == progress.total && own.is_some_and(|own| own.done < own.total) {
+        progress.done = (progress.total - 1).max(0);
+    }
     let is_waiting = worklist.kind == WorklistKind::Queue && progress.done < progress.total;
     let stalled = if is_waiting { conn.stalled_items(worklist.id).await?.len() } else { 0 };
     let has_unfinished_job = conn.has_jobs_on_items(worklist.id).await?;

@@ -8,7 +8,7 @@ mod points;
 mod saving;
 mod slots;
 
-pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, slot_to_pick, spare_slots};
+pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, spare_slots};
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{

@@ -1,7 +1,6 @@
 //! Opening a person's review of a trajectory.
 
 use super::points::decision_points;
-use super::slots::slot_to_pick;
 use super::{answers_of, wording_of};
 use crate::access::Viewer;
 use crate::rubrics::rubric_for;
@@ -22,7 +21,7 @@ async fn why_not_in_queue(
     let mut found = None;
     for list in conn.own_worklists_with(trajectory, reviewer).await? {
         let name = &list.name;
-        if slot_to_pick(conn, list.id, reviewer, trajectory).await?.is_some() {
+        if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
             let why = phrase!(
                 "This review is outside “{name}”, where the trajectory still waits for you.",
                 "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
@@ -50,16 +49,8 @@ async fn why_not_in_queue(
         );
         found.get_or_insert(NotInQueue { why, open_in: None });
     }
-    // The same words for gold and the rest, and no word of where else it has been.
-    if let Some(queue) = conn.queue_that_may_hand_out(viewer, trajectory).await? {
-        let name = conn.worklist(queue).await?.name;
-        let why = phrase!(
-            "“{name}” hands out its trajectories in turn, and may ask you for this one. What you answer here is a review outside it.",
-            "“{name}”按顺序分配轨迹，可能会请你评审这一条。你在此处的作答不计入其中。"
-        );
-        return Ok(Some(NotInQueue { why, open_in: None }));
-    }
-    Ok(found)
+    // Where else it has been could tell that it is gold.
+    if found.is_some() && conn.may_be_gold(viewer, trajectory).await? { Ok(None) } else { Ok(found) }
 }
 
 impl Service {
@@ -81,7 +72,7 @@ impl Service {
         let mut held = conn.worklists_holding(trajectory, reviewer_id).await?;
         // One that they could take becomes theirs with the first answer.
         if let Some(id) = worklist
-            && slot_to_pick(&mut conn, id, reviewer_id, trajectory).await?.is_some()
+            && conn.open_slot(id, reviewer_id, Some(trajectory)).await?.is_some()
         {
             held.push(id);
         }

@@ -8,7 +8,7 @@ use stepmark_store::{Lock, ReviewOrigin, Slot, StoredReview, Tx};
 
 use super::drafts::write_drafts;
 use super::points::decision_points;
-use super::slots::{balance_item_early, slot_to_pick};
+use super::slots::balance_item_early;
 use super::{answers_of, refresh_verdict};
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
@@ -158,7 +158,7 @@ async fn require_slot(tx: &mut Tx, id: WorklistId, key: ReviewKey, reviewer: Use
         _ => error,
     })?;
     balance_item_early(tx, &worklist, key.trajectory).await?;
-    if let Some(slot) = slot_to_pick(tx, id, reviewer, key.trajectory).await? {
+    if let Some((slot, _)) = tx.open_slot(id, reviewer, Some(key.trajectory)).await? {
         tx.take_slot(slot, reviewer).await?;
     }
     let slot =

@@ -1,8 +1,8 @@
 //! A *slot* is the place for one review of one item. Each item has as many as its queue or round asks for.
 
 use stepmark_analysis::sampling::reviews_needed;
-use stepmark_model::{Result, SlotId, TrajectoryId, UserId, Worklist, WorklistId, WorklistKind};
-use stepmark_store::{Conn, Lock, Slot, Tx};
+use stepmark_model::{Result, TrajectoryId, Worklist, WorklistKind};
+use stepmark_store::{Lock, Slot, Tx};
 
 use super::refresh_verdict;
 use crate::access::Viewer;
@@ -19,20 +19,6 @@ pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: Traject
 
 pub(crate) fn is_unstarted(slot: &Slot) -> bool {
     !slot.done && !slot.is_begun
-}
-
-/// The slot that a reviewer would take by acting on a trajectory that they were not handed.
-/// A queue with gold offers none, since being able to take one would show that it is not gold.
-pub(crate) async fn slot_to_pick(
-    conn: &mut Conn,
-    worklist: WorklistId,
-    reviewer: UserId,
-    trajectory: TrajectoryId,
-) -> Result<Option<SlotId>> {
-    let Some((slot, _)) = conn.open_slot(worklist, reviewer, Some(trajectory)).await? else {
-        return Ok(None);
-    };
-    if conn.mixes_in_gold(reviewer, worklist).await? { Ok(None) } else { Ok(Some(slot)) }
 }
 
 /// How many slots an item should have, going by its queue's or round's settings. A begun review keeps its slot.

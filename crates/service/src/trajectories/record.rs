@@ -1,6 +1,6 @@
 //! Reading one trajectory: its stored segments, merged, checked and laid out.
 
-use crate::access::{Viewer, hide, still_hidden};
+use crate::access::{Viewer, hide, not_its_turn, still_hidden};
 use crate::{Actor, Service, compute};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
@@ -89,6 +89,9 @@ impl Service {
         let mut conn = self.store.read().await?;
         let (revision, hiding) = (conn.trajectory(id).await?.revision, conn.hiding(viewer, id).await?);
         drop(conn);
+        if hiding.awaits_turn {
+            return Err(not_its_turn());
+        }
         let whole = match self.records.get(&(id, revision)) {
             Some(record) => record,
             None => {

@@ -1,8 +1,11 @@
 use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed};
-use stepmark_model::{Difference, Filter, Hidden, Progress, Role, TrajectoryId, WorklistId, WorklistKind};
-use stepmark_service::{Actor, ExportKind, ExportOptions, NewWorklist};
+use stepmark_model::{
+    Difference, Filter, Hidden, Progress, Role, Save, Thing, ThingKind, TrajectoryId, Verb, WorklistId,
+    WorklistKind,
+};
+use stepmark_service::{Actor, Damaged, ExportKind, ExportOptions, NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -14,8 +17,11 @@ stepmark_store::on_both_databases!(
     gold_and_the_rest_look_alike_before_they_are_handed_out,
     gold_is_shown_again_once_the_queue_has_nothing_left,
     practice_does_not_tell_what_is_in_hand,
-    feedback_on_practice_is_not_kept_back_by_a_queue_with_gold,
+    what_waits_for_a_review_is_not_used_up_in_practice,
     a_lead_is_handed_no_gold_in_a_queue,
+    a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn,
+    gold_of_another_run_comes_only_with_names_hidden,
+    gold_in_hand_does_not_stand_out_as_the_queue_ends,
     gold_has_fixed_decision_points_as_the_rest_do,
     without_hindsight_gold_needs_a_decision_point,
 );
@@ -25,12 +31,8 @@ async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) -> 
     let Team { service, lead, ann, bo, .. } = team;
     let round = team.round(&[ann, bo], &Vec::from_iter(trajectories.iter().map(|each| each.0))).await;
     for &(trajectory, _) in trajectories {
-        let points = service.grading(ann, trajectory, Some(round), None).await.unwrap().decision_points;
-        let at_points = Vec::from_iter(points.iter().map(|span| answer(span, "sound", "yes")));
-        for (reviewer, completion) in [(ann, "complete"), (bo, "failed")] {
-            team.submit(reviewer, within(round, trajectory), [whole(completion), at_points.clone()].concat())
-                .await;
-        }
+        team.submit(ann, within(round, trajectory), whole("complete")).await;
+        team.submit(bo, within(round, trajectory), whole("failed")).await;
     }
     service.reveal(lead, round).await.unwrap();
     for &(trajectory, why) in trajectories {
@@ -123,28 +125,25 @@ async fn gold_that_is_sent_back_has_been_seen(db: TestDatabase) {
 
 async fn gold_and_the_rest_look_alike_before_they_are_handed_out(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, lead, ann, cy, .. } = &team;
+    let Team { service, ann, cy, .. } = &team;
     let [gold, item] = team.trajectories().await;
-    for id in [gold, item] {
-        team.mark(id, "1", true).await;
-    }
     let round = make_gold(&team, &[(gold, Difference::Slip)]).await;
-    let hides = Hidden { outcome: true, models: true, future: true };
-    let new = NewWorklist { gold_share: 1.0, hides, ..worklist(WorklistKind::Queue, &[cy], &[item], 1) };
-    let queue = service.create_worklist(lead, new).await.unwrap();
+    let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
 
-    let mut notices = Vec::new();
+    let mut refusals = Vec::new();
     for id in [gold, item] {
         let row = service.listed(cy, id).await.unwrap();
-        assert_eq!((row.hidden, row.review), (hides, InProgress));
-        let grading = service.grading(cy, id, Some(queue), None).await.unwrap();
-        assert_eq!((grading.key, grading.is_blind, grading.horizon.as_deref()), (alone(id), true, Some("1")));
-        notices.push(grading.not_in_queue.unwrap().why);
-        let draft = save(cy, within(queue, id), whole("failed"), false);
-        assert_eq!(refusal(service.save(cy, draft).await), Some(Forbidden));
-        assert_eq!(refusal(service.skip(cy, queue, id, "Too long").await), Some(Invalid));
+        assert_eq!(
+            (row.hidden, row.review),
+            (Hidden { outcome: true, models: true, future: true }, InProgress)
+        );
+        refusals.push(service.grading(cy, id, Some(queue), None).await.unwrap_err());
+        for key in [within(queue, id), alone(id)] {
+            refusals.push(service.save(cy, save(cy, key, whole("failed"), false)).await.unwrap_err());
+        }
+        refusals.push(service.skip(cy, queue, id, "Too long").await.unwrap_err());
     }
-    assert_eq!(notices[0], notices[1]);
+    assert!(refusals.iter().all(|each| each.kind == Forbidden && each.message == refusals[0].message));
 
     let in_round = Filter { worklist: Some(round), ..Filter::default() };
     for _before_and_after_handing_out in 0..2 {
@@ -152,6 +151,8 @@ async fn gold_and_the_rest_look_alike_before_they_are_handed_out(db: TestDatabas
         assert_eq!((page.total, page.is_partial), (0, true));
         let listing = service.list(cy, &in_round).await.unwrap();
         assert_eq!((listing.total, listing.untested), (0, 2));
+        let report = service.report(cy, "base", Damaged::Included).await.unwrap();
+        assert_eq!((report.report.withheld, report.counts.unknown), (2, 2));
         assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
     }
     let page = service.items(ann, round, 1).await.unwrap();
@@ -194,16 +195,73 @@ async fn practice_does_not_tell_what_is_in_hand(db: TestDatabase) {
     }
 }
 
-async fn feedback_on_practice_is_not_kept_back_by_a_queue_with_gold(db: TestDatabase) {
+async fn what_waits_for_a_review_is_not_used_up_in_practice(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, cy, .. } = &team;
     let [gold] = team.trajectories().await;
     make_gold(&team, &[(gold, Difference::Slip)]).await;
-    queue_with_gold(&team, 1.0, cy, &[gold]).await;
-    let practice = service.practice(cy).await.unwrap();
-    assert_eq!(service.next_trajectory(cy, practice).await.unwrap(), Some(gold));
-    team.submit(cy, within(practice, gold), whole("failed")).await;
-    assert_eq!(service.gold_report(cy).await.unwrap().reviewers[0].accuracy.matched, 2);
+    let queue = team.queue(&[cy], &[gold], 1).await;
+    assert_eq!(refusal(service.practice(cy).await), Some(Invalid));
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+}
+
+async fn a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, cy, .. } = &team;
+    let [first, shared] = team.trajectories().await;
+    team.mark(shared, "1", true).await;
+    let hides = Hidden { future: true, ..Hidden::default() };
+    let new =
+        NewWorklist { gold_share: 1.0, hides, ..worklist(WorklistKind::Queue, &[cy], &[first, shared], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let round = team.round(&[ann, cy], &[shared]).await;
+
+    let listed = service.items(cy, queue, 1).await.unwrap().items;
+    assert_eq!(Vec::from_iter(listed.iter().map(|item| item.trajectory.id)), [shared]);
+    let sound = vec![answer("1", "sound", "yes")];
+    let confirm =
+        Save { confirm: Some("1".to_owned()), ..save(cy, within(queue, shared), sound.clone(), false) };
+    service.save(cy, confirm).await.unwrap();
+    team.submit(cy, within(round, shared), [sound, whole("failed")].concat()).await;
+}
+
+async fn gold_of_another_run_comes_only_with_names_hidden(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, cy, .. } = &team;
+    let [gold] = team.trajectories().await;
+    let [one, two] = team.add_run("next", rewarded([1.0; 2])).await[..] else { panic!("two trajectories") };
+    let made_before_any_gold = queue_with_gold(&team, 1.0, cy, &[one]).await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    assert_eq!(service.next_trajectory(cy, made_before_any_gold).await.unwrap(), Some(one));
+
+    let queue = queue_with_gold(&team, 1.0, cy, &[two]).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    assert_eq!(service.record(cy, gold).await.unwrap().about.run, "");
+
+    let status = service.worklist(lead, made_before_any_gold).await.unwrap();
+    assert!(!status.worklist.hides.models);
+    service
+        .change_queue(lead, made_before_any_gold, QueueSettings::of(&status.worklist, &status.reviewers))
+        .await
+        .unwrap();
+    assert!(service.worklist(lead, made_before_any_gold).await.unwrap().worklist.hides.models);
+}
+
+async fn gold_in_hand_does_not_stand_out_as_the_queue_ends(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, cy, .. } = &team;
+    let [first, second, item] = team.trajectories().await;
+    let round = make_gold(&team, &[(first, Difference::Slip), (second, Difference::Slip)]).await;
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let gold = service.next_trajectory(cy, queue).await.unwrap().unwrap();
+    service.save(cy, save(cy, within(queue, gold), whole("failed"), false)).await.unwrap();
+    assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(item));
+    team.submit(ann, within(queue, item), whole("failed")).await;
+
+    assert_eq!(service.worklist(cy, queue).await.unwrap().progress, Progress { done: 0, total: 1 });
+    service.manage(lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
+    assert_eq!(service.round_results(cy, round).await.unwrap().withheld, 2);
 }
 
 async fn a_lead_is_handed_no_gold_in_a_queue(db: TestDatabase) {

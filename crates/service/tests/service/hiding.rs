@@ -17,6 +17,7 @@ stepmark_store::on_both_databases!(
     neither_the_title_nor_the_format_names_a_hidden_model,
     without_hindsight_other_trials_and_cases_keep_the_answer,
     without_hindsight_the_suite_keeps_the_answer,
+    the_cost_does_not_tell_a_hidden_model,
     a_comparison_does_not_tell_which_run_a_hidden_trial_is_from,
     suspicion_does_not_tell_spot_checks_from_the_rest,
     a_raised_overlap_asks_only_for_reviews_that_can_be_blind,
@@ -186,6 +187,18 @@ async fn neither_the_title_nor_the_format_names_a_hidden_model(db: TestDatabase)
         let row = team.service.listed(viewer, id).await.unwrap();
         assert_eq!((row.summary.task_text.as_str(), row.format.as_str()), (title, format));
         assert_eq!(team.service.record(viewer, id).await.unwrap().about.format, format);
+    }
+}
+
+async fn the_cost_does_not_tell_a_hidden_model(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let reply = json!({"role": "assistant", "content": "Done", "usage": {"cost_usd": 0.4375}});
+    let id = team.add_run("base", [json!({"messages": [{"role": "user", "content": "Go"}, reply]})]).await[0];
+    hiding(&team, Hidden { models: true, ..Hidden::default() }, &team.ann, &[id]).await;
+    for (viewer, cost) in [(&team.ann, None), (&team.bo, Some(0.4375))] {
+        assert_eq!(team.service.listed(viewer, id).await.unwrap().summary.cost_usd, cost);
+        let story = &team.service.record(viewer, id).await.unwrap().story;
+        assert_eq!(format!("{story:?}").contains("0.4375"), cost.is_some());
     }
 }
 

@@ -3,15 +3,14 @@
 //!
 //! Each table is right only for trajectories whose `trajectory_id` meets `among`.
 
-use super::rules::{blind_to_viewer, drawn_for_viewer, hidden_from_viewer};
+use super::rules::{Rules, Subject, drawn_for_viewer};
 
 /// Feedback that waits for its trace has no format yet, and is left out.
 const HAS_ARRIVED: &str = "a.format <> ''";
 
 const NEVER_HIDDEN: &str = "a.id, a.run_id, a.suite, a.task, a.statement, a.task_order, a.trial, a.started_at, a.created_at, a.conversation";
 const OF_OUTCOME: &[&str] = &["reward", "code_outcome", "stopped_by_environment"];
-const OF_FUTURE: &[&str] =
-    &["steps", "errors", "other_errors", "tokens", "cost_usd", "duration_ms", "damaged"];
+const OF_FUTURE: &[&str] = &["steps", "errors", "other_errors", "tokens", "duration_ms", "damaged"];
 const OF_REVIEWS: &[&str] = &["verdict", "checkpoint_credit", "blames_environment"];
 
 /// A subquery and not a join, so that only a query that reads suspicion pays for it.
@@ -24,7 +23,7 @@ fn suspicion(hides_outcome: &str, among: &str) -> String {
 }
 
 /// What is hidden is NULL, or an empty text.
-pub(super) fn masked_trajectories(among: &str) -> String {
+pub(super) fn masked_trajectories(rules: Rules, subject: Subject, among: &str) -> String {
     let unless = |condition: &str, columns: &[&str]| {
         let masked = |column| format!("CASE WHEN {condition} THEN NULL ELSE a.{column} END AS {column}");
         columns.iter().map(masked).collect::<Vec<_>>().join(", ")
@@ -32,6 +31,8 @@ pub(super) fn masked_trajectories(among: &str) -> String {
     let masked = [
         unless("h.hides_outcome", OF_OUTCOME),
         unless("h.hides_models", &["model"]),
+        // What a token costs tells the model.
+        unless("h.hides_models OR h.hides_future", &["cost_usd"]),
         unless("h.hides_future", OF_FUTURE),
         unless("b.trajectory_id IS NOT NULL", OF_REVIEWS),
         suspicion("COALESCE(h.hides_outcome, FALSE)", among),
@@ -49,15 +50,15 @@ pub(super) fn masked_trajectories(among: &str) -> String {
           LEFT JOIN (SELECT * FROM ({}) hidden WHERE {among}) h ON h.trajectory_id = a.id
           WHERE {HAS_ARRIVED})",
         masked.join(", "),
-        blind_to_viewer(),
-        hidden_from_viewer(),
+        rules.blind(),
+        rules.hidden(subject),
     )
 }
 
 /// The same columns, in a form that indexes serve, for a viewer who is blind to nothing.
 pub(super) fn plain_trajectories(among: &str) -> String {
     format!(
-        "(SELECT {NEVER_HIDDEN}, {}, {}, model, format, title, review_state,
+        "(SELECT {NEVER_HIDDEN}, {}, {}, model, cost_usd, format, title, review_state,
           FALSE AS hides_outcome, FALSE AS hides_models, FALSE AS hides_future, FALSE AS hides_any, FALSE AS is_blind
           FROM trajectories a WHERE {HAS_ARRIVED})",
         [OF_OUTCOME, OF_FUTURE, OF_REVIEWS].concat().join(", "),

@@ -8,12 +8,10 @@ use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
 
-pub(crate) use self::gold::{IS_GOLD, IS_UNSEEN, MIXES_IN_GOLD, RUBRIC_OF_ITEM, is_gold_for_worklist};
+pub(crate) use self::gold::{IS_UNSEEN, MIXES_IN_GOLD};
 use self::masking::{masked_trajectories, plain_trajectories};
-use self::rules::{any_model_is_hidden, hidden_from_viewer, horizons, without_hindsight};
-pub(crate) use self::rules::{
-    blind_to_viewer, future_is_visible, item_is_listed, may_be_gold, partly_hidden, tag_is_visible,
-};
+pub(crate) use self::rules::Rules;
+use self::rules::{Subject, horizons};
 use crate::Conn;
 use crate::db::{Param, bind_list, from_row, params};
 use crate::suites::{statement_of, suite_of};
@@ -51,6 +49,8 @@ pub struct Horizon {
 pub struct Hiding {
     pub hidden: Hidden,
     pub horizons: Vec<Horizon>,
+    /// Whether none of it may be read until a queue with gold hands it out.
+    pub awaits_turn: bool,
 }
 
 /// The table of trajectories for one viewer.
@@ -58,6 +58,7 @@ pub(crate) struct Seen {
     pub table: String,
     /// If not, suspicion is all that may be hidden.
     pub is_masked: bool,
+    pub rules: Rules,
 }
 
 from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
@@ -77,24 +78,26 @@ fn tasks_tried_by(lead_in: &str, trajectories: &str) -> String {
 
 impl Conn {
     pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
-        self.seen_where(viewer, "TRUE").await
+        self.seen_where(viewer, Subject::AllTrajectories, "TRUE").await
     }
 
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
     pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
-        self.seen_where(viewer, &format!("trajectory_id IN {list}")).await
+        self.seen_where(viewer, Subject::NamedTrajectories, &format!("trajectory_id IN {list}")).await
     }
 
-    async fn seen_where(&mut self, viewer: impl Viewing, among: &str) -> Result<Seen> {
+    async fn seen_where(&mut self, viewer: impl Viewing, subject: Subject, among: &str) -> Result<Seen> {
+        let rules = self.rules(viewer).await?;
         // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
-        let sql = format!("SELECT EXISTS ({})", blind_to_viewer());
+        let sql = format!("SELECT EXISTS ({})", rules.blind());
         let is_masked = self.one(&sql, params![viewer]).await?;
-        let table = if is_masked { masked_trajectories(among) } else { plain_trajectories(among) };
-        Ok(Seen { table, is_masked })
+        let table =
+            if is_masked { masked_trajectories(rules, subject, among) } else { plain_trajectories(among) };
+        Ok(Seen { table, is_masked, rules })
     }
 
     pub(crate) async fn hides_any_model(&mut self, viewer: impl Viewing) -> Result<bool> {
-        let sql = format!("SELECT {}", any_model_is_hidden());
+        let sql = format!("SELECT {}", self.rules(viewer).await?.any_model_is_hidden());
         self.one(&sql, params![viewer]).await
     }
 
@@ -115,7 +118,8 @@ impl Conn {
             } else {
                 Vec::new()
             };
-            all.insert(trajectory, Hiding { hidden, horizons });
+            let awaits_turn = hidden.future && self.awaits_turn(viewer, trajectory).await?;
+            all.insert(trajectory, Hiding { hidden, horizons, awaits_turn });
         }
         Ok(all)
     }
@@ -130,11 +134,15 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(all);
         }
-        let tasks = self.tasks_with_hidden_answers(viewer).await?;
+        let rules = self.rules(viewer).await?;
+        let tasks = self.task_set(&rules.without_hindsight(), params![viewer]).await?;
         for chunk in trajectories.chunks(MAX_BOUND_IDS) {
             let mut values = params![viewer];
             let list = bind_list(&mut values, chunk.iter().copied());
-            let sql = format!("SELECT * FROM ({}) h WHERE trajectory_id IN {list}", hidden_from_viewer());
+            let sql = format!(
+                "SELECT * FROM ({}) h WHERE trajectory_id IN {list}",
+                rules.hidden(Subject::NamedTrajectories)
+            );
             all.extend(self.all_by::<TrajectoryId, Hidden>("trajectory_id", &sql, values.clone()).await?);
             if tasks.tasks().next().is_none() {
                 continue;
@@ -151,12 +159,16 @@ impl Conn {
     }
 
     pub async fn tasks_with_hidden_answers(&mut self, viewer: impl Viewing) -> Result<TaskSet> {
-        self.task_set(&without_hindsight(), params![viewer]).await
+        let trajectories = self.rules(viewer).await?.without_hindsight();
+        self.task_set(&trajectories, params![viewer]).await
     }
 
     /// The tasks of the run's trajectories of which anything is hidden.
     pub async fn partly_hidden_tasks(&mut self, viewer: impl Viewing, run: RunId) -> Result<TaskSet> {
-        let of_run = format!("SELECT id FROM trajectories WHERE run_id = $2 AND id IN ({})", partly_hidden());
+        let of_run = format!(
+            "SELECT id FROM trajectories WHERE run_id = $2 AND id IN ({})",
+            self.rules(viewer).await?.partly_hidden()
+        );
         self.task_set(&of_run, params![viewer, run]).await
     }
 
@@ -167,14 +179,39 @@ impl Conn {
 
     /// The trajectories of which the outcome, the model or the future is hidden.
     pub async fn partly_hidden(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
-        Ok(self.all(&partly_hidden(), params![viewer]).await?.into_iter().collect())
+        let sql = self.rules(viewer).await?.partly_hidden();
+        Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
     }
 
     pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
-        Ok(self.all(&blind_to_viewer(), params![viewer]).await?.into_iter().collect())
+        let sql = self.rules(viewer).await?.blind();
+        Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
     }
 
     pub async fn is_blind_to(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
-        self.one(&format!("SELECT $2 IN ({})", blind_to_viewer()), params![viewer, trajectory]).await
+        let blind = self.rules(viewer).await?.blind();
+        self.is_among(viewer, trajectory, &blind).await
+    }
+
+    /// Whether it is kept from the viewer until a queue with gold hands it to them, or has nothing left for them.
+    pub async fn awaits_turn(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
+        let Some(waiting) = self.rules(viewer).await?.awaiting_turn() else { return Ok(false) };
+        self.is_among(viewer, trajectory, &waiting).await
+    }
+
+    /// Whether it could be gold, for all that the viewer knows.
+    pub async fn may_be_gold(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
+        let Some(may_be_gold) = self.rules(viewer).await?.may_be_gold() else { return Ok(false) };
+        self.is_among(viewer, trajectory, &may_be_gold).await
+    }
+
+    async fn is_among(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+        trajectories: &str,
+    ) -> Result<bool> {
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM ({trajectories}) among WHERE trajectory_id = $2)");
+        self.one(&sql, params![viewer, trajectory]).await
     }
 }

@@ -1,34 +1,22 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use super::gold::{MIXES_IN_GOLD, is_gold_for_worklist};
+use stepmark_model::Result;
+
+use super::gold::{IS_UNSEEN, MIXES_IN_GOLD};
 use super::{Sight, Viewing};
+use crate::Conn;
+use crate::db::{from_row, params};
 
-/// The viewer's queues and rounds `w` that are not revealed, to be joined to items `i`.
+/// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
 /// `CROSS JOIN` keeps SQLite from starting with every item.
-const OWN_WORKLISTS: &str = "FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
-    LEFT JOIN reviews v ON v.trajectory_id = i.trajectory_id AND v.reviewer_id = m.user_id AND v.worklist_id = w.id
-    WHERE w.id = m.worklist_id AND m.user_id = $1 AND w.revealed_at IS NULL";
-
-/// The items `i` of the viewer's queues and rounds `w` that they may yet review, with their review `v` if it is begun.
-fn own_items(columns: &str, condition: &str) -> String {
-    format!(
-        "SELECT {columns} {OWN_WORKLISTS} AND i.worklist_id = w.id AND ({condition}) AND COALESCE(v.revision, 0) = 0
-         AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done AND (s.reviewer_id = m.user_id OR i.gold_of IS NULL
-             AND NOT EXISTS (SELECT 1 FROM reviews g WHERE g.trajectory_id = i.trajectory_id AND g.reviewer_id = $1 AND g.gold AND g.revision > 0)))
-         AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id)"
-    )
-}
-
-/// What the viewer may yet review in queues and rounds `w` that meet `condition`. The gold that a queue could
-/// hand them counts as its items do, from the start, so that nothing changes when either is handed out.
 fn awaiting_viewer(columns: &str, condition: &str) -> String {
     format!(
-        "{} UNION ALL SELECT {columns} {OWN_WORKLISTS} AND ({condition})
-         AND w.id IN (SELECT queue.id FROM worklists queue WHERE queue.gold_share > 0 AND queue.closed_at IS NULL AND EXISTS ({}))
-         AND {}",
-        own_items(columns, condition),
-        own_items("1", &format!("w.id = queue.id AND {MIXES_IN_GOLD}")),
-        is_gold_for_worklist(),
+        "SELECT {columns} FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
+         LEFT JOIN reviews v ON v.trajectory_id = i.trajectory_id AND v.reviewer_id = m.user_id AND v.worklist_id = w.id
+         WHERE w.id = m.worklist_id AND i.worklist_id = w.id AND m.user_id = $1 AND w.revealed_at IS NULL AND ({condition})
+         AND COALESCE(v.revision, 0) = 0
+         AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done AND (i.gold_of IS NULL OR s.reviewer_id = m.user_id))
+         AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = m.user_id)"
     )
 }
 
@@ -39,55 +27,25 @@ const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.poin
 const WITHOUT_HINDSIGHT: &str =
     "w.hides_future AND (i.point_count = 0 OR COALESCE(v.confirmed, 0) < i.point_count)";
 
-/// The trajectories on which other people's reviews, verdicts, comments, tags and cases are kept from the viewer.
-/// Gold must be, so in a queue with gold everything is, or the difference would give it away.
-pub(crate) fn blind_to_viewer() -> String {
+/// The trajectories that the viewer holds and has not submitted, in items `i` of queues `w` that meet `condition`.
+fn in_hand(condition: &str) -> String {
     format!(
-        "SELECT i.trajectory_id FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
-         WHERE i.blind AND m.user_id = $1
-         UNION ALL {}
-         UNION ALL SELECT i.trajectory_id FROM slots s JOIN items i ON i.id = s.item_id
-         WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND i.gold_of IS NOT NULL",
-        awaiting_viewer("i.trajectory_id", &format!("{HIDES_ANYTHING} OR {MIXES_IN_GOLD}"))
+        "SELECT i.trajectory_id FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
+         WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {condition}"
     )
 }
 
-/// A row for each trajectory of which a fact is hidden from the viewer, in any of their queues and rounds.
-pub(super) fn hidden_from_viewer() -> String {
-    let columns = format!(
-        "i.trajectory_id, w.hides_outcome OR {WITHOUT_HINDSIGHT} AS outcome, w.hides_models AS models, {HIDES_FUTURE} AS future"
-    );
-    let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
-    format!(
-        "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
-        ["outcome", "models", "future"].map(in_any).join(", "),
-        awaiting_viewer(&columns, HIDES_ANYTHING)
-    )
-}
+/// Every trajectory with a lead's verdict. That is all gold, and may be more.
+const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
 
-/// Whether the viewer may see the future of the row's `trajectory_id`.
-pub(crate) fn future_is_visible(viewer: impl Viewing) -> String {
-    match viewer.sight() {
-        Sight::Person(_) => {
-            format!("trajectory_id NOT IN ({})", awaiting_viewer("i.trajectory_id", HIDES_FUTURE))
-        }
-        // Jobs ask this for every trajectory, and should not pay for planning the rule.
-        Sight::Unrestricted => "TRUE".to_owned(),
-    }
+/// Those of the `trajectories` that the viewer has had no part in.
+fn unseen(trajectories: &str) -> String {
+    format!("SELECT i.trajectory_id FROM ({trajectories}) i WHERE {IS_UNSEEN}")
 }
 
 /// The trajectories that await the viewer in a queue that draws. Their suspicion would tell the spot checks from the rest.
 pub(super) fn drawn_for_viewer() -> String {
     awaiting_viewer("i.trajectory_id", "w.draw <> 'null'")
-}
-
-pub(super) fn any_model_is_hidden() -> String {
-    format!("EXISTS ({})", awaiting_viewer("1", "w.hides_models"))
-}
-
-/// The trajectories of which the outcome, the model or the future is hidden from the viewer.
-pub(crate) fn partly_hidden() -> String {
-    awaiting_viewer("i.trajectory_id", &format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}"))
 }
 
 /// For the trajectory `$2`, each queue's decision points, and how many of them the viewer has confirmed.
@@ -98,30 +56,145 @@ pub(super) fn horizons() -> String {
     )
 }
 
-/// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
-pub(super) fn without_hindsight() -> String {
-    awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT)
+/// The rules for one viewer. Those about gold are left out where they cannot apply, since they are slow to plan.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Rules {
+    /// Whether a queue with gold may yet ask the viewer for a review.
+    meets_gold: bool,
+    meets_gold_without_hindsight: bool,
 }
 
-/// Whether the viewer may see the tag `g`.
-pub(crate) fn tag_is_visible() -> String {
-    format!("(g.tagged_by = $1 OR g.trajectory_id NOT IN ({}))", blind_to_viewer())
+from_row!(Rules { meets_gold, meets_gold_without_hindsight });
+
+/// What a query is about, which decides how it shows a trajectory that the viewer holds in a queue with gold.
+#[derive(Clone, Copy)]
+pub(super) enum Subject {
+    /// It is shown as its queue asks.
+    NamedTrajectories,
+    /// It stays as hidden as before it was handed out, or a count that changed would tell where it came from.
+    AllTrajectories,
 }
 
-/// Each trajectory that may be gold for all that the viewer knows, with the queue that could hand it to them.
-pub(crate) fn may_be_gold() -> String {
-    awaiting_viewer("i.trajectory_id, w.id AS worklist_id", MIXES_IN_GOLD)
+impl Conn {
+    pub(crate) async fn rules(&mut self, viewer: impl Viewing) -> Result<Rules> {
+        if let Sight::Unrestricted = viewer.sight() {
+            return Ok(Rules::default());
+        }
+        // In a closed queue, only a review that they have begun goes on.
+        let asks = format!("{MIXES_IN_GOLD} AND (w.closed_at IS NULL OR v.id IS NOT NULL)");
+        let sql = format!(
+            "SELECT EXISTS ({}) AS meets_gold, EXISTS ({}) AS meets_gold_without_hindsight",
+            awaiting_viewer("1", &asks),
+            awaiting_viewer("1", &format!("w.hides_future AND {asks}")),
+        );
+        self.one(&sql, params![viewer]).await
+    }
 }
 
-/// Whether the item `i` is listed for the viewer. Gold must not stand out by its absence from its queue's list,
-/// nor by being on that of the queue or round in which it was decided.
-pub(crate) fn item_is_listed() -> String {
-    let is_held = "SELECT 1 FROM slots s WHERE s.item_id = i.id AND s.reviewer_id = $1";
-    format!(
-        "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {MIXES_IN_GOLD}) THEN EXISTS ({is_held})
-         WHEN i.gold_of IS NOT NULL THEN EXISTS ({is_held} AND NOT s.done)
-         ELSE i.trajectory_id NOT IN (SELECT trajectory_id FROM ({}) gold) OR EXISTS ({is_held}) OR i.id IN ({}) END",
-        may_be_gold(),
-        own_items("i.id", "TRUE"),
-    )
+/// The trajectories of a query, and of another if there is one.
+fn along_with(query: String, other: Option<String>) -> String {
+    match other {
+        Some(other) => format!("{query} UNION ALL {other}"),
+        None => query,
+    }
+}
+
+impl Rules {
+    /// The trajectories that a queue with gold could hand the viewer, as gold or not.
+    /// Everything of them is hidden until their turn, so that nothing tells the two kinds apart.
+    pub(super) fn awaiting_turn(self) -> Option<String> {
+        if !self.meets_gold {
+            return None;
+        }
+        Some(unseen(&format!(
+            "{DECIDED} UNION ALL SELECT i.trajectory_id FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
+             WHERE m.user_id = $1 AND w.id = m.worklist_id AND {MIXES_IN_GOLD} AND w.closed_at IS NULL
+             AND i.worklist_id = w.id AND i.gold_of IS NULL AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done)"
+        )))
+    }
+
+    /// Those, and what such a queue has handed them.
+    pub(crate) fn may_be_gold(self) -> Option<String> {
+        Some(format!("{} UNION ALL {}", self.awaiting_turn()?, in_hand(MIXES_IN_GOLD)))
+    }
+
+    /// The trajectories on which other people's reviews, verdicts, comments, tags and cases are kept from the viewer.
+    pub(crate) fn blind(self) -> String {
+        let in_worklists = format!(
+            "SELECT i.trajectory_id FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
+             WHERE i.blind AND m.user_id = $1 UNION ALL {} UNION ALL {}",
+            awaiting_viewer("i.trajectory_id", HIDES_ANYTHING),
+            in_hand("i.gold_of IS NOT NULL"),
+        );
+        along_with(in_worklists, self.may_be_gold())
+    }
+
+    /// A row for each trajectory of which a fact is hidden from the viewer, in any of their queues and rounds.
+    pub(super) fn hidden(self, subject: Subject) -> String {
+        let columns = format!(
+            "i.trajectory_id, w.hides_outcome OR {WITHOUT_HINDSIGHT} AS outcome, w.hides_models AS models, {HIDES_FUTURE} AS future"
+        );
+        let wholly_hidden = match subject {
+            Subject::NamedTrajectories => self.awaiting_turn(),
+            Subject::AllTrajectories => self.may_be_gold(),
+        };
+        let wholly_hidden =
+            wholly_hidden.map(|all| format!("SELECT trajectory_id, TRUE, TRUE, TRUE FROM ({all}) gold"));
+        let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
+        format!(
+            "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
+            ["outcome", "models", "future"].map(in_any).join(", "),
+            along_with(awaiting_viewer(&columns, HIDES_ANYTHING), wholly_hidden)
+        )
+    }
+
+    pub(super) fn any_model_is_hidden(self) -> String {
+        if self.meets_gold {
+            "TRUE".to_owned()
+        } else {
+            format!("EXISTS ({})", awaiting_viewer("1", "w.hides_models"))
+        }
+    }
+
+    /// The trajectories of which the outcome, the model or the future is hidden from the viewer.
+    pub(crate) fn partly_hidden(self) -> String {
+        let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
+        along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold())
+    }
+
+    /// The trajectories of which the viewer may not see the end.
+    pub(crate) fn future_hidden(self) -> String {
+        along_with(awaiting_viewer("i.trajectory_id", HIDES_FUTURE), self.awaiting_turn())
+    }
+
+    /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
+    pub(super) fn without_hindsight(self) -> String {
+        let gold = if self.meets_gold_without_hindsight { Some(unseen(DECIDED)) } else { None };
+        along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
+    }
+
+    /// Whether the viewer may see the tag `g`.
+    pub(crate) fn tag_is_visible(self) -> String {
+        format!("(g.tagged_by = $1 OR g.trajectory_id NOT IN ({}))", self.blind())
+    }
+
+    /// Whether the item `i` is listed for the viewer. Gold must not stand out by its absence from its queue's list,
+    /// nor by being on that of the queue or round in which it was decided.
+    pub(crate) fn item_is_listed(self) -> String {
+        let is_held = "SELECT 1 FROM slots s WHERE s.item_id = i.id AND s.reviewer_id = $1";
+        let awaits_viewer = format!("i.id IN ({})", awaiting_viewer("i.id", "TRUE"));
+        let is_listed_elsewhere = match self.may_be_gold() {
+            Some(may_be_gold) => {
+                format!("i.trajectory_id NOT IN ({may_be_gold}) OR EXISTS ({is_held}) OR {awaits_viewer}")
+            }
+            None => "TRUE".to_owned(),
+        };
+        // One that they have had a part in cannot be gold, and they may need it to finish that part.
+        format!(
+            "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {MIXES_IN_GOLD})
+             THEN EXISTS ({is_held}) OR NOT ({IS_UNSEEN}) AND {awaits_viewer}
+             WHEN i.gold_of IS NOT NULL THEN EXISTS ({is_held} AND NOT s.done)
+             ELSE {is_listed_elsewhere} END"
+        )
+    }
 }

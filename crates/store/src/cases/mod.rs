@@ -2,7 +2,7 @@
 
 use stepmark_model::{Case, CaseId, CaseText, Keyed, Outcome, Result, TrajectoryId, TriedTask, UserId};
 
-use crate::access::blind_to_viewer;
+use crate::access::Rules;
 use crate::db::{from_row, params, to_json};
 use crate::{Conn, Tx, Viewing, now};
 
@@ -21,26 +21,30 @@ from_row!(Case {
 });
 
 /// A case tells what people made of its trajectory, so one that the viewer is to grade blind is left out.
-fn visible(condition: &str) -> String {
+fn visible(rules: Rules, condition: &str) -> String {
     format!(
         "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.statement, c.regression, v.version, u.name AS author, v.created_at AS changed_at, v.text
          FROM cases c JOIN case_versions v ON v.case_id = c.id JOIN users u ON u.id = v.author_id
          WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {condition} ORDER BY c.id DESC, v.version DESC",
-        blind_to_viewer()
+        rules.blind()
     )
 }
 
 impl Conn {
     /// Each as it stands, the newest first.
     pub async fn cases(&mut self, viewer: impl Viewing) -> Result<Vec<Case>> {
-        let sql = visible("v.version = (SELECT MAX(version) FROM case_versions WHERE case_id = c.id)");
+        let sql = visible(
+            self.rules(viewer).await?,
+            "v.version = (SELECT MAX(version) FROM case_versions WHERE case_id = c.id)",
+        );
         let cases = self.all(&sql, params![viewer]).await?;
         self.without_hidden_answers(viewer, cases).await
     }
 
     /// The newest first.
     pub async fn case_versions(&mut self, viewer: impl Viewing, id: CaseId) -> Result<Vec<Case>> {
-        let versions = self.all(&visible("c.id = $2"), params![viewer, id]).await?;
+        let sql = visible(self.rules(viewer).await?, "c.id = $2");
+        let versions = self.all(&sql, params![viewer, id]).await?;
         self.without_hidden_answers(viewer, versions).await
     }
 

@@ -6,7 +6,6 @@ use stepmark_model::{
     Answer, Grader, GraderId, Keyed, MachineLabel, OUTCOME, Result, RubricId, RubricVersionId, TrajectoryId,
 };
 
-use crate::access::blind_to_viewer;
 use crate::db::{bind, bind_list, from_row, params};
 use crate::review::{ANSWER, answer_row};
 use crate::{Conn, Tx, Viewing, now};
@@ -54,7 +53,7 @@ impl Conn {
         let mut values = params![viewer];
         let mut sql = format!(
             "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
-            blind_to_viewer()
+            self.rules(viewer).await?.blind()
         );
         sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
         sql.extend(

@@ -2,9 +2,38 @@
 
 use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
-use crate::access::{IS_GOLD, IS_UNSEEN, MIXES_IN_GOLD, RUBRIC_OF_ITEM, is_gold_for_worklist, may_be_gold};
+use crate::access::{IS_UNSEEN, MIXES_IN_GOLD};
 use crate::db::{from_row, params};
-use crate::{Conn, Tx, Viewing};
+use crate::{Conn, Tx};
+
+/// Whether the item `i` is gold: a lead has given a verdict on it. A task that was found broken checks nobody.
+const IS_GOLD: &str = "(i.worklist_id, i.trajectory_id) IN (SELECT worklist_id, trajectory_id FROM decisions)
+    AND NOT i.blind
+    AND NOT EXISTS (SELECT 1 FROM decisions d WHERE d.trajectory_id = i.trajectory_id AND d.why = 'broken_task'
+        AND d.id = (SELECT MAX(e.id) FROM decisions e WHERE e.trajectory_id = d.trajectory_id AND e.span = d.span AND e.criterion = d.criterion
+            AND (SELECT COUNT(DISTINCT r.rubric_id) FROM rubric_versions r WHERE r.id IN (d.rubric_version_id, e.rubric_version_id)) = 1))";
+
+/// The rubric under which the item `i` was graded.
+const RUBRIC_OF_ITEM: &str = "(SELECT r.rubric_id FROM worklists source
+    JOIN rubric_versions r ON r.id = source.rubric_version_id WHERE source.id = i.worklist_id)";
+
+/// Whether the trajectory of the item `i` is yet to be reviewed in a queue or round of the person `$1`.
+const IS_ORDINARY_ITEM: &str = "EXISTS (SELECT 1 FROM items own JOIN worklist_reviewers m ON m.worklist_id = own.worklist_id
+    JOIN slots s ON s.item_id = own.id WHERE own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL AND m.user_id = $1 AND NOT s.done)";
+
+/// Whether the item `i` is gold that the queue or practice `w`, whose id is `$2`, can use.
+/// Without hindsight it needs a decision point, or it alone would not stop at one.
+fn suits_worklist() -> String {
+    format!(
+        "{IS_GOLD} AND {RUBRIC_OF_ITEM} = (SELECT rubric_id FROM rubric_versions WHERE id = w.rubric_version_id)
+         AND (i.point_count > 0 OR NOT w.hides_future)
+         AND NOT EXISTS (SELECT 1 FROM items own WHERE own.worklist_id = $2 AND own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL)"
+    )
+}
+
+/// Whether the item `i` is of a run from which the queue `$2` has items.
+const IS_OF_SAME_RUN: &str = "(SELECT run_id FROM trajectories WHERE id = i.trajectory_id) IN
+    (SELECT t.run_id FROM items own JOIN trajectories t ON t.id = own.trajectory_id WHERE own.worklist_id = $2 AND own.gold_of IS NULL)";
 
 pub struct Gold {
     pub trajectory: TrajectoryId,
@@ -25,19 +54,22 @@ impl Conn {
             .await
     }
 
-    /// The gold that a person has had no part in.
+    /// The gold that a person has had no part in, and is not waiting for their review.
     pub async fn unseen_gold(&mut self, user: UserId) -> Result<Vec<Gold>> {
-        let sql =
-            format!("SELECT {} FROM items i WHERE {IS_GOLD} AND {IS_UNSEEN} ORDER BY i.id", gold_columns());
+        let sql = format!(
+            "SELECT {} FROM items i WHERE {IS_GOLD} AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM} ORDER BY i.id",
+            gold_columns()
+        );
         self.all(&sql, params![user]).await
     }
 
-    /// The part of that which a queue or practice could hand them.
+    /// The part of that which a queue or practice could hand them. Another run's name would give it away.
     pub async fn gold_for(&mut self, user: UserId, worklist: WorklistId) -> Result<Vec<Gold>> {
         let sql = format!(
-            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {} ORDER BY i.id",
+            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {} AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM}
+             AND (w.kind = 'practice' OR w.hides_models OR {IS_OF_SAME_RUN}) ORDER BY i.id",
             gold_columns(),
-            is_gold_for_worklist()
+            suits_worklist()
         );
         self.all(&sql, params![user, worklist]).await
     }
@@ -56,16 +88,6 @@ impl Conn {
              GROUP BY w.id HAVING COUNT(i.gold_of) = 0 ORDER BY w.id"
         );
         self.all(&sql, params![user]).await
-    }
-
-    /// A queue with gold that could hand the viewer the trajectory, as gold or not.
-    pub async fn queue_that_may_hand_out(
-        &mut self,
-        viewer: impl Viewing,
-        trajectory: TrajectoryId,
-    ) -> Result<Option<WorklistId>> {
-        let sql = format!("SELECT MIN(worklist_id) FROM ({}) gold WHERE trajectory_id = $2", may_be_gold());
-        self.one(&sql, params![viewer, trajectory]).await
     }
 }
 
@@ -96,6 +118,16 @@ impl Tx {
                    FROM items WHERE worklist_id = $3 AND trajectory_id = $2 ON CONFLICT DO NOTHING";
         self.execute(sql, params![worklist, trajectory, source]).await?;
         self.insert_slot(worklist, trajectory, Some(reviewer)).await
+    }
+
+    /// A queue whose only gold is of other runs can use it only with the names of runs and models hidden.
+    pub async fn hide_names_if_gold_needs_it(&mut self, queue: WorklistId) -> Result<()> {
+        let suitable = format!("SELECT 1 FROM items i WHERE {}", suits_worklist());
+        let sql = format!(
+            "UPDATE worklists AS w SET hides_models = $1 WHERE w.id = $2 AND w.gold_share > 0 AND NOT w.hides_models
+             AND EXISTS (SELECT 1 FROM items WHERE worklist_id = $2) AND EXISTS ({suitable}) AND NOT EXISTS ({suitable} AND {IS_OF_SAME_RUN})"
+        );
+        self.execute(&sql, params![true, queue]).await.map(drop)
     }
 
     pub async fn take_back_unstarted_gold(&mut self, worklist: WorklistId) -> Result<()> {

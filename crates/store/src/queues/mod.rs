@@ -14,7 +14,6 @@ use stepmark_model::{
 };
 
 use self::slots::SLOTS;
-use crate::access::item_is_listed;
 use crate::accounts::USER;
 use crate::db::{FromRow, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
@@ -90,7 +89,7 @@ impl Conn {
         let sql = format!(
             "SELECT trajectory_id, decision_points FROM items i WHERE worklist_id = $2 AND {}
              ORDER BY CASE WHEN (SELECT gold_share FROM worklists WHERE id = $2) > 0 THEN trajectory_id END, place, id",
- item_is_listed()
+ self.rules(viewer).await?.item_is_listed()
         );
         self.all(&sql, params![viewer, worklist]).await
     }

@@ -5,7 +5,6 @@ use stepmark_model::{
     WorklistKind,
 };
 
-use crate::access::blind_to_viewer;
 use crate::db::{bind, from_row, params};
 use crate::{Conn, Tx, Viewing, now};
 
@@ -109,7 +108,7 @@ impl Conn {
             "SELECT i.trajectory_id, u.name, CASE WHEN u.id = $1 OR i.trajectory_id NOT IN ({}) THEN k.reason ELSE '' END AS reason
              FROM skips k JOIN items i ON i.id = k.item_id JOIN users u ON u.id = k.reviewer_id
              WHERE i.worklist_id = $2 ORDER BY k.created_at",
-            blind_to_viewer()
+            self.rules(viewer).await?.blind()
         );
         self.all(&sql, params![viewer, worklist]).await
     }

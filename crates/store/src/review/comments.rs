@@ -2,7 +2,6 @@
 
 use stepmark_model::{Comment, CommentId, Result, TrajectoryId, UserId};
 
-use crate::access::blind_to_viewer;
 use crate::db::{from_row, params};
 use crate::{Conn, Tx, Viewing, now};
 
@@ -21,7 +20,7 @@ impl Conn {
                  (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
                   WHERE i.trajectory_id = $2 AND i.blind AND m.user_id = u.id))
              ORDER BY c.id",
-            blind_to_viewer()
+            self.rules(viewer).await?.blind()
         );
         self.all(&sql, params![viewer, trajectory]).await
     }

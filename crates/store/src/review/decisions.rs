@@ -3,7 +3,6 @@
 use stepmark_model::{Adjudication, Decision, Keyed, Result, ReviewKey, TrajectoryId, UserId};
 
 use super::{ANSWER, answer_row};
-use crate::access::blind_to_viewer;
 use crate::db::{bind_list, from_row, params};
 use crate::{Conn, Tx, Viewing, now};
 
@@ -24,7 +23,7 @@ impl Conn {
                 "SELECT d.trajectory_id, d.rubric_version_id, {ANSWER}, d.why, u.name
                  FROM decisions d JOIN users u ON u.id = d.decided_by
                  WHERE d.trajectory_id IN {list} AND d.trajectory_id NOT IN ({}) ORDER BY d.id",
-                blind_to_viewer()
+                self.rules(viewer).await?.blind()
             );
             all.extend(self.all::<Decision>(&sql, values).await?);
         }

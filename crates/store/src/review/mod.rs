@@ -10,7 +10,7 @@ use stepmark_model::{
     UserId, WorklistId,
 };
 
-use crate::access::blind_to_viewer;
+use crate::access::Rules;
 use crate::db::{FromRow, Param, bind, bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing, now};
 
@@ -67,7 +67,7 @@ pub(crate) fn answer_row(mut row: Vec<Param>, answer: &Answer) -> Result<Vec<Par
 }
 
 /// Submitted reviews that are no longer blind, less those on a trajectory that the viewer, `$1`, is to grade blind.
-fn visible(scope: ReviewScope) -> String {
+fn visible(rules: Rules, scope: ReviewScope) -> String {
     let kind = match scope {
         ReviewScope::Gold(_) => "v.gold",
         _ => {
@@ -76,7 +76,7 @@ fn visible(scope: ReviewScope) -> String {
     };
     format!(
         "v.revision > 0 AND {kind} AND (v.reviewer_id = $1 OR v.trajectory_id NOT IN ({}))",
-        blind_to_viewer()
+        rules.blind()
     )
 }
 
@@ -150,7 +150,7 @@ impl Conn {
              v.active_ms, v.imported
              FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
              ORDER BY v.trajectory_id, u.name_key, v.id",
-            visible(scope)
+            visible(self.rules(viewer).await?, scope)
         );
         let mut reviews = Vec::new();
         for row in self.rows(&sql, values.clone()).await? {
@@ -173,7 +173,7 @@ impl Conn {
              l.revision = 0 OR l.revision = 1 AND (v.confirmed = 0 OR l.span = '') AS is_first
              FROM labels l JOIN reviews v ON v.id = l.review_id
              WHERE {within} AND {} ORDER BY l.id",
-            visible(scope)
+            visible(self.rules(viewer).await?, scope)
         );
         let mut by_id: HashMap<ReviewId, &mut Review> =
             reviews.iter_mut().map(|review| (review.id, review)).collect();

@@ -16,7 +16,6 @@ use stepmark_model::{
     TriedTask, phrase,
 };
 
-use crate::access::future_is_visible;
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
 use crate::{Conn, Tx, Viewing};
@@ -150,8 +149,8 @@ impl Conn {
         let mut values = params![viewer];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
-            "SELECT trajectory_id, steps FROM facts WHERE trajectory_id IN {list} AND {}",
-            future_is_visible(viewer)
+            "SELECT trajectory_id, steps FROM facts WHERE trajectory_id IN {list} AND trajectory_id NOT IN ({})",
+            self.rules(viewer).await?.future_hidden()
         );
         let rows = self.rows(&sql, values).await?;
         rows.iter().map(|row| Ok((row.get("trajectory_id")?, row.json("steps")?))).collect()

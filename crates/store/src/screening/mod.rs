@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Flag, Result, TrajectoryId, UserId, Votes};
 
-use crate::access::{future_is_visible, partly_hidden};
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
 
@@ -72,8 +71,9 @@ impl Conn {
         let mut values = params![viewer];
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
-            "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list} AND {} ORDER BY rule, span",
-            future_is_visible(viewer)
+            "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list}
+             AND trajectory_id NOT IN ({}) ORDER BY rule, span",
+            self.rules(viewer).await?.future_hidden()
         );
         let mut all: HashMap<TrajectoryId, Vec<Flag>> = HashMap::new();
         for (trajectory, flag) in self.all_by("trajectory_id", &sql, values).await? {
@@ -85,8 +85,8 @@ impl Conn {
     /// The steps that screening takes for decision points. They tell of what is to come.
     pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
         let sql = format!(
-            "SELECT proposals FROM screenings WHERE trajectory_id = $2 AND {}",
-            future_is_visible(viewer)
+            "SELECT proposals FROM screenings WHERE trajectory_id = $2 AND trajectory_id NOT IN ({})",
+            self.rules(viewer).await?.future_hidden()
         );
         let rows = self.rows(&sql, params![viewer, trajectory]).await?;
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
@@ -95,7 +95,7 @@ impl Conn {
     pub async fn flagged_by_rule(&mut self, viewer: impl Viewing) -> Result<HashMap<String, i64>> {
         let sql = format!(
             "SELECT rule, COUNT(DISTINCT trajectory_id) AS flagged FROM flags WHERE trajectory_id NOT IN ({}) GROUP BY rule",
-            partly_hidden()
+            self.rules(viewer).await?.partly_hidden()
         );
         Ok(self.pairs(["rule", "flagged"], &sql, params![viewer]).await?.into_iter().collect())
     }

@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
 use super::query::{OUTCOME, Query, RUN, order};
-use crate::access::tag_is_visible;
 use crate::db::{FromRow, bind, bind_list, from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Viewing};
@@ -122,14 +121,14 @@ impl Conn {
         for ids in ids.chunks(100) {
             let mut values = params![viewer];
             let list = bind_list(&mut values, ids.iter().copied());
+            let seen = self.seen_among(viewer, &list).await?;
             let sql = format!(
                 "SELECT DISTINCT trajectory_id, tag FROM tags g WHERE trajectory_id IN {list} AND {} ORDER BY tag",
-                tag_is_visible()
+                seen.rules.tag_is_visible()
             );
             let tags: Vec<(TrajectoryId, String)> =
                 self.pairs(["trajectory_id", "tag"], &sql, values.clone()).await?;
 
-            let seen = self.seen_among(viewer, &list).await?;
             let mut query = Query::new(seen, viewer, &Filter::default(), self.is_postgres());
             query.params = values;
             let sql = query.select(&format!(
@@ -183,7 +182,10 @@ impl Conn {
         };
         let mut models: Vec<String> = self.all(&models, values.clone()).await?;
         models.sort();
-        let sql = format!("SELECT DISTINCT tag FROM tags g WHERE {} ORDER BY tag", tag_is_visible());
+        let sql = format!(
+            "SELECT DISTINCT tag FROM tags g WHERE {} ORDER BY tag",
+            self.rules(viewer).await?.tag_is_visible()
+        );
         let tags = self.all(&sql, params![viewer]).await?;
         Ok(Facets { runs: self.all(&runs, values).await?, models, tags })
     }

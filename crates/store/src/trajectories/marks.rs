@@ -1,6 +1,5 @@
 //! What people attach to a trajectory: tags and decision points.
 
-use crate::access::tag_is_visible;
 use crate::db::{bind_list, params};
 use crate::{Conn, Tx, Viewing};
 use stepmark_model::{Marks, Result, TrajectoryId, UserId};
@@ -8,8 +7,10 @@ use stepmark_model::{Marks, Result, TrajectoryId, UserId};
 impl Conn {
     /// Sorted, so that both databases export alike.
     pub async fn marks(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Marks> {
-        let sql =
-            format!("SELECT DISTINCT tag FROM tags g WHERE trajectory_id = $2 AND {}", tag_is_visible());
+        let sql = format!(
+            "SELECT DISTINCT tag FROM tags g WHERE trajectory_id = $2 AND {}",
+            self.rules(viewer).await?.tag_is_visible()
+        );
         let mut marks = Marks {
             tags: self.all(&sql, params![viewer, trajectory]).await?,
             decision_points: self.decision_points(trajectory).await?,
@@ -43,7 +44,7 @@ impl Tx {
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
             "DELETE FROM tags AS g WHERE g.tag = $2 AND g.trajectory_id IN {list} AND {}",
-            tag_is_visible()
+            self.rules(viewer).await?.tag_is_visible()
         );
         self.execute(&sql, values).await.map(drop)
     }

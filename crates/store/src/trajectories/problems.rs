@@ -2,7 +2,7 @@
 
 use stepmark_model::{Finding, Keyed, Problem, ProblemKind, Repetition, Result, RunId, TrajectoryId};
 
-use crate::access::partly_hidden;
+use crate::access::Rules;
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
 
@@ -10,10 +10,10 @@ from_row!(Problem { kind: keyed, message: json, span });
 from_row!(Finding { trajectory = "trajectory_id", problem: nested });
 
 /// The problems of the run `$2`. One may tell or quote anything, so they go wherever anything is hidden.
-fn visible_in_run() -> String {
+fn visible_in_run(rules: Rules) -> String {
     format!(
         "FROM problems p JOIN trajectories t ON t.id = p.trajectory_id WHERE t.run_id = $2 AND t.id NOT IN ({})",
-        partly_hidden()
+        rules.partly_hidden()
     )
 }
 
@@ -47,7 +47,7 @@ impl Conn {
         let sql = format!(
             "SELECT trajectory_id, kind, message, span FROM problems WHERE trajectory_id IN {list}
              AND trajectory_id NOT IN ({}) ORDER BY trajectory_id, id",
-            partly_hidden()
+            self.rules(viewer).await?.partly_hidden()
         );
         self.all(&sql, values).await
     }
@@ -66,7 +66,7 @@ impl Conn {
     pub async fn count_problems(&mut self, viewer: impl Viewing, run: RunId) -> Result<Problems> {
         let sql = format!(
             "SELECT p.kind, COUNT(DISTINCT t.id) AS trajectories, COUNT(*) AS problems {} GROUP BY p.kind",
-            visible_in_run()
+            visible_in_run(self.rules(viewer).await?)
         );
         let (mut by_kind, mut total) = (Vec::new(), 0);
         for row in self.rows(&sql, params![viewer, run]).await? {
@@ -90,7 +90,7 @@ impl Conn {
     ) -> Result<Vec<Finding>> {
         let sql = format!(
             "SELECT p.trajectory_id, p.kind, p.message, p.span {} ORDER BY t.damaged DESC, t.id, p.id LIMIT $3 OFFSET $4",
-            visible_in_run()
+            visible_in_run(self.rules(viewer).await?)
         );
         self.all(&sql, params![viewer, run, limit, offset]).await
     }

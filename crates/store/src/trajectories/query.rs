@@ -4,7 +4,7 @@ use stepmark_model::{Filter, Keyed, SortKey};
 
 use super::words;
 use crate::Viewing;
-use crate::access::{Seen, item_is_listed, may_be_gold, tag_is_visible};
+use crate::access::Seen;
 use crate::db::{Param, bind, params};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
@@ -34,6 +34,7 @@ pub(super) struct Query {
 impl Query {
     /// For a phrase it gives candidates, which the service confirms.
     pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
+        let rules = seen.rules;
         let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
         query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
@@ -51,10 +52,13 @@ impl Query {
             let worklist = bind(&mut query.params, worklist);
             let is_listed = format!(
                 "t.id IN (SELECT i.trajectory_id FROM items i WHERE i.worklist_id = {worklist} AND {})",
-                item_is_listed()
+                rules.item_is_listed()
             );
-            let may_be_gold = format!("t.id IN (SELECT trajectory_id FROM ({}) gold)", may_be_gold());
-            query.add(is_listed.clone(), &format!("({may_be_gold} AND NOT {is_listed})"));
+            let is_hidden = match rules.may_be_gold() {
+                Some(may_be_gold) => format!("(t.id IN ({may_be_gold}) AND NOT {is_listed})"),
+                None => NEVER.to_owned(),
+            };
+            query.add(is_listed, &is_hidden);
         }
         let was_imported = "t.id IN (SELECT trajectory_id FROM imported_trajectories WHERE import_id = {})";
         query.require(was_imported, filter.import, HIDES_MODELS);
@@ -74,7 +78,7 @@ impl Query {
             let tag = bind(&mut query.params, tag);
             let tagged = format!(
                 "t.id IN (SELECT trajectory_id FROM tags g WHERE tag = {tag} AND {})",
-                tag_is_visible()
+                rules.tag_is_visible()
             );
             query.add(tagged.clone(), &format!("(t.is_blind AND NOT {tagged})"));
         }
