@@ -21,7 +21,7 @@ pub async fn unstall(visit: Visit, Id(id): Id<WorklistId>, Fields(form): Fields<
 
 /// What keeps a queue from finishing, or from telling what it was drawn for.
 #[component]
-pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool) -> AnyView {
+pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, lacks_gold: bool) -> AnyView {
     let queue = status.worklist.id;
     let stalled = status.stalled;
     let gives_no_rate = status.worklist.draw.is_some() && status.rubric.rubric.outcome.is_none();
@@ -29,9 +29,14 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool) -> AnyView {
         "This queue's rubric does not decide passed or failed, so its reviews give no failure rate. For that, draw a queue with a rubric that does.",
         "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
     );
+    let no_gold = t!(
+        "No gold is being mixed in, since none would pass for this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric and with decision points.",
+        "目前没有混入金标准，因为现有的都会与此队列的轨迹明显不同。请用同一评分标准建立带决策点的轮次，并裁定同一运行中的其他轨迹。"
+    );
     view! {
         {(stalled > 0).then(|| view! { <StallForm queue stalled has_skips /> })}
         {gives_no_rate.then(|| view! { <p class="notice caution">{no_rate}</p> })}
+        {lacks_gold.then(|| view! { <p class="notice caution">{no_gold}</p> })}
     }
     .into_any()
 }

@@ -58,8 +58,8 @@ fn RunsPage(
 #[component]
 fn HiddenOutcomesNotice() -> AnyView {
     let text = t!(
-        "Some outcomes are hidden from you until you have reviewed those trajectories. Here they count as unknown.",
-        "部分轨迹的结果要在你评审之后才会显示，此处计为未知。"
+        "Some outcomes are hidden from you while you may be asked to review those trajectories. Here they count as unknown.",
+        "部分轨迹可能需要你评审，其结果暂不显示，此处计为未知。"
     );
     view! {
         <p class="notice" role="status">

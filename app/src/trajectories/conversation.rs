@@ -12,6 +12,7 @@ use crate::review::outline::CHUNK;
 use crate::review::panels::SideSheet;
 use crate::review::transcript::Excerpt;
 use crate::ui::figures::Time;
+use crate::ui::notices::UntestedNotice;
 use crate::ui::numbers::count;
 use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
@@ -31,8 +32,9 @@ fn Conversation(id: String, filter: Filter, listing: Listing, turns: Vec<Turn>) 
     view! {
         <div class="heading">
             <h1 class="clip">{t!("Conversation", "会话")} " " <span class="muted">{id}</span></h1>
-            <a href=list_path(&filter)>{tf!("{n} traces", "{n} 条追踪", n = count(listing.total))}</a>
+            <a href=list_path(&filter)>{tf!("Traces: {n}", "{n} 条追踪", n = count(listing.total))}</a>
         </div>
+        {(listing.untested > 0).then(|| view! { <UntestedNotice untested=listing.untested /> })}
         {traces.collect_view()}
         <Pager page=listing.page pages=listing.pages address />
         <SideSheet />

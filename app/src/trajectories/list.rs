@@ -17,7 +17,7 @@ use super::selection::SelectionBar;
 use super::table::TrajectoryTable;
 use crate::exports::menu::ExportMenu;
 use crate::ui::fields::HiddenField;
-use crate::ui::notices::{EmptyState, ErrorNotice};
+use crate::ui::notices::{EmptyState, ErrorNotice, UntestedNotice};
 use crate::ui::numbers::count;
 use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
@@ -141,21 +141,6 @@ fn UnindexedNotice(unindexed: i64) -> AnyView {
         "Trajectories not screened or indexed yet: {n}. This list may miss them until their jobs are done.",
         "还有 {n} 条轨迹尚未筛查或建立索引，相关作业完成之前，此列表可能遗漏它们。",
         n = count(unindexed)
-    );
-    view! {
-        <p class="notice" role="status">
-            {text}
-        </p>
-    }
-    .into_any()
-}
-
-#[component]
-fn UntestedNotice(untested: i64) -> AnyView {
-    let text = tf!(
-        "Trajectories left out: {n}. What this search or filter asks about is hidden from you until you have reviewed them.",
-        "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容，要在你评审这些轨迹之后才会显示。",
-        n = count(untested)
     );
     view! {
         <p class="notice" role="status">

@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use stepmark_model::Error;
 
 use super::language::say;
+use crate::ui::numbers::count;
 
 /// Its children say what to do about it.
 #[component]
@@ -42,6 +43,22 @@ pub fn SecretNotice(#[prop(into)] explanation: String, secret: String) -> AnyVie
                 </button>
             </div>
         </div>
+    }
+    .into_any()
+}
+
+/// For a search or filter that could not be tested on some trajectories.
+#[component]
+pub fn UntestedNotice(untested: i64) -> AnyView {
+    let text = tf!(
+        "Trajectories left out: {n}. What this search or filter asks about is hidden from you while you may be asked to review them.",
+        "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容，在可能需要你评审期间不会显示。",
+        n = count(untested)
+    );
+    view! {
+        <p class="notice" role="status">
+            {text}
+        </p>
     }
     .into_any()
 }

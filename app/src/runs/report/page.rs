@@ -163,8 +163,8 @@ fn UnsettledNotices<'a>(report: &'a Report) -> AnyView {
         n = report.pending
     );
     let withheld = tf!(
-        "{n} trajectories are left out below until you have graded them.",
-        "有 {n} 条轨迹在你评审之前不计入以下内容。",
+        "{n} trajectories are left out below while you may be asked to review them.",
+        "有 {n} 条轨迹可能需要你评审，暂不计入以下内容。",
         n = report.withheld
     );
     view! {

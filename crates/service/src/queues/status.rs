@@ -163,8 +163,8 @@ impl Service {
                 trajectory,
             });
         }
-        let is_partial =
-            conn.mixes_in_gold(own, id).await? || stored.len() < conn.item_trajectories(id).await?.len();
+        let is_partial = conn.meets_gold(actor.viewer()?).await?
+            && (conn.mixes_in_gold(own, id).await? || stored.len() < conn.item_trajectories(id).await?.len());
         Ok(ItemPage { items, total: stored.len() as i64, is_partial })
     }
 }

@@ -79,11 +79,26 @@ async fn hand_in(tx: &mut Tx, review: &StoredReview, held: Option<&Held>) -> Res
 }
 
 impl Service {
+    /// A page may have been open since before its trajectory came to wait in a queue with gold. Its answers are
+    /// not lost: they give the reviewer a part in it, so that it cannot be gold for them, and opens again.
+    async fn begin_if_awaiting_turn(&self, actor: &Actor, key: ReviewKey) -> Result<()> {
+        if !self.store.read().await?.awaits_turn(actor.viewer()?, key.trajectory).await? {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Trajectory(key.trajectory)).await?;
+        open_review(&mut tx, key, actor.person()?.id).await?;
+        tx.commit().await
+    }
+
     /// Saves answers as drafts and, if asked and nothing required is missing, submits them as labels.
     /// [`ReviewSoFar::change_for`] decides, and this reads for it and writes what it says.
     pub async fn save(&self, actor: &Actor, save: Save) -> Result<Saved> {
         let (reviewer, key) = (actor.person()?.id, save.review);
         check_sender(&save, reviewer)?;
+        if key.worklist.is_none() {
+            self.begin_if_awaiting_turn(actor, key).await?;
+        }
         let record = self.record(actor, key.trajectory).await?;
         if save.submit && record.hidden.future {
             return Err(Error::invalid(phrase!(

@@ -19,6 +19,9 @@ stepmark_store::on_both_databases!(
     practice_does_not_tell_what_is_in_hand,
     what_waits_for_a_review_is_not_used_up_in_practice,
     a_lead_is_handed_no_gold_in_a_queue,
+    gold_of_another_suite_is_not_used,
+    answers_on_a_page_that_was_open_already_are_kept,
+    only_what_the_queue_could_hand_out_is_closed,
     a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn,
     gold_of_another_run_comes_only_with_names_hidden,
     gold_in_hand_does_not_stand_out_as_the_queue_ends,
@@ -138,9 +141,8 @@ async fn gold_and_the_rest_look_alike_before_they_are_handed_out(db: TestDatabas
             (Hidden { outcome: true, models: true, future: true }, InProgress)
         );
         refusals.push(service.grading(cy, id, Some(queue), None).await.unwrap_err());
-        for key in [within(queue, id), alone(id)] {
-            refusals.push(service.save(cy, save(cy, key, whole("failed"), false)).await.unwrap_err());
-        }
+        let draft = save(cy, within(queue, id), whole("failed"), false);
+        refusals.push(service.save(cy, draft).await.unwrap_err());
         refusals.push(service.skip(cy, queue, id, "Too long").await.unwrap_err());
     }
     assert!(refusals.iter().all(|each| each.kind == Forbidden && each.message == refusals[0].message));
@@ -314,4 +316,52 @@ async fn without_hindsight_gold_needs_a_decision_point(db: TestDatabase) {
     let new = NewWorklist { gold_share: 1.0, hides, ..worklist(WorklistKind::Queue, &[cy], &[item], 1) };
     let queue = service.create_worklist(lead, new).await.unwrap();
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
+}
+
+async fn gold_of_another_suite_is_not_used(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, cy, .. } = &team;
+    let [gold, of_same_suite] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let item = team.add_run("next", rewarded([1.0])).await[0];
+    team.move_run("next", "telecom").await;
+    let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
+    assert!(service.queue_report(lead, queue).await.unwrap().lacks_gold);
+    assert!(!service.worklist(lead, queue).await.unwrap().worklist.hides.models);
+
+    service.add_to_queue(lead, queue, &[of_same_suite], None).await.unwrap();
+    assert!(!service.queue_report(lead, queue).await.unwrap().lacks_gold);
+}
+
+async fn answers_on_a_page_that_was_open_already_are_kept(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
+    for id in [gold, item] {
+        assert!(team.submit(cy, alone(id), whole("failed")).await.is_submitted);
+    }
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
+}
+
+async fn only_what_the_queue_could_hand_out_is_closed(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, cy, .. } = &team;
+    let [gold, first, shared] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let new =
+        NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, bo, cy], &[first, shared], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let opens = async |id| service.record(cy, id).await.is_ok();
+
+    assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(first));
+    assert_eq!([opens(gold).await, opens(first).await, opens(shared).await], [false, true, false]);
+    team.queue(&[cy], &[shared], 1).await;
+    assert_eq!([opens(gold).await, opens(shared).await], [false, true]);
+    assert_eq!(service.next_trajectory(bo, queue).await.unwrap(), Some(shared));
+    assert!(opens(gold).await);
+    let page = service.items(cy, queue, 1).await.unwrap();
+    assert_eq!((page.total, page.is_partial), (2, false));
 }

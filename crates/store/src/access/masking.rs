@@ -23,7 +23,7 @@ fn suspicion(hides_outcome: &str, among: &str) -> String {
 }
 
 /// What is hidden is NULL, or an empty text.
-pub(super) fn masked_trajectories(rules: Rules, subject: Subject, among: &str) -> String {
+pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, among: &str) -> String {
     let unless = |condition: &str, columns: &[&str]| {
         let masked = |column| format!("CASE WHEN {condition} THEN NULL ELSE a.{column} END AS {column}");
         columns.iter().map(masked).collect::<Vec<_>>().join(", ")

@@ -78,21 +78,28 @@ fn tasks_tried_by(lead_in: &str, trajectories: &str) -> String {
 
 impl Conn {
     pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
-        self.seen_where(viewer, Subject::AllTrajectories, "TRUE").await
+        let rules = self.rules(viewer).await?;
+        self.seen_where(viewer, rules, Subject::AllTrajectories, "TRUE").await
     }
 
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
     pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
-        self.seen_where(viewer, Subject::NamedTrajectories, &format!("trajectory_id IN {list}")).await
+        let rules = self.rules(viewer).await?.among(list);
+        self.seen_where(viewer, rules, Subject::NamedTrajectories, &format!("trajectory_id IN {list}")).await
     }
 
-    async fn seen_where(&mut self, viewer: impl Viewing, subject: Subject, among: &str) -> Result<Seen> {
-        let rules = self.rules(viewer).await?;
+    async fn seen_where(
+        &mut self,
+        viewer: impl Viewing,
+        rules: Rules,
+        subject: Subject,
+        among: &str,
+    ) -> Result<Seen> {
         // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
-        let sql = format!("SELECT EXISTS ({})", rules.blind());
-        let is_masked = self.one(&sql, params![viewer]).await?;
+        let is_masked = rules.meets_gold()
+            || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
         let table =
-            if is_masked { masked_trajectories(rules, subject, among) } else { plain_trajectories(among) };
+            if is_masked { masked_trajectories(&rules, subject, among) } else { plain_trajectories(among) };
         Ok(Seen { table, is_masked, rules })
     }
 
@@ -141,7 +148,7 @@ impl Conn {
             let list = bind_list(&mut values, chunk.iter().copied());
             let sql = format!(
                 "SELECT * FROM ({}) h WHERE trajectory_id IN {list}",
-                rules.hidden(Subject::NamedTrajectories)
+                rules.clone().among(&list).hidden(Subject::NamedTrajectories)
             );
             all.extend(self.all_by::<TrajectoryId, Hidden>("trajectory_id", &sql, values.clone()).await?);
             if tasks.tasks().next().is_none() {
@@ -189,19 +196,26 @@ impl Conn {
     }
 
     pub async fn is_blind_to(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
-        let blind = self.rules(viewer).await?.blind();
+        let blind = self.rules(viewer).await?.among("($2)").blind();
         self.is_among(viewer, trajectory, &blind).await
     }
 
     /// Whether it is kept from the viewer until a queue with gold hands it to them, or has nothing left for them.
     pub async fn awaits_turn(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
-        let Some(waiting) = self.rules(viewer).await?.awaiting_turn() else { return Ok(false) };
+        let Some(waiting) = self.rules(viewer).await?.among("($2)").awaiting_turn() else { return Ok(false) };
         self.is_among(viewer, trajectory, &waiting).await
+    }
+
+    /// Whether a queue with gold may yet ask the viewer for a review.
+    pub async fn meets_gold(&mut self, viewer: impl Viewing) -> Result<bool> {
+        Ok(self.rules(viewer).await?.meets_gold())
     }
 
     /// Whether it could be gold, for all that the viewer knows.
     pub async fn may_be_gold(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
-        let Some(may_be_gold) = self.rules(viewer).await?.may_be_gold() else { return Ok(false) };
+        let Some(may_be_gold) = self.rules(viewer).await?.among("($2)").may_be_gold() else {
+            return Ok(false);
+        };
         self.is_among(viewer, trajectory, &may_be_gold).await
     }
 

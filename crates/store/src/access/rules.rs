@@ -1,11 +1,11 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, WorklistId};
 
 use super::gold::{IS_UNSEEN, MIXES_IN_GOLD};
 use super::{Sight, Viewing};
 use crate::Conn;
-use crate::db::{from_row, params};
+use crate::db::params;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
 /// `CROSS JOIN` keeps SQLite from starting with every item.
@@ -35,13 +35,12 @@ fn in_hand(condition: &str) -> String {
     )
 }
 
+/// Whether the viewer holds the item `i`, or nobody does and its queue `w` is open.
+const ASKS_VIEWER: &str = "EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done
+    AND (s.reviewer_id = $1 OR s.reviewer_id IS NULL AND w.closed_at IS NULL))";
+
 /// Every trajectory with a lead's verdict. That is all gold, and may be more.
 const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
-
-/// Those of the `trajectories` that the viewer has had no part in.
-fn unseen(trajectories: &str) -> String {
-    format!("SELECT i.trajectory_id FROM ({trajectories}) i WHERE {IS_UNSEEN}")
-}
 
 /// The trajectories that await the viewer in a queue that draws. Their suspicion would tell the spot checks from the rest.
 pub(super) fn drawn_for_viewer() -> String {
@@ -57,14 +56,14 @@ pub(super) fn horizons() -> String {
 }
 
 /// The rules for one viewer. Those about gold are left out where they cannot apply, since they are slow to plan.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Rules {
     /// Whether a queue with gold may yet ask the viewer for a review.
     meets_gold: bool,
     meets_gold_without_hindsight: bool,
+    /// See [`Rules::among`].
+    among: Option<String>,
 }
-
-from_row!(Rules { meets_gold, meets_gold_without_hindsight });
 
 /// What a query is about, which decides how it shows a trajectory that the viewer holds in a queue with gold.
 #[derive(Clone, Copy)]
@@ -80,14 +79,25 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(Rules::default());
         }
-        // In a closed queue, only a review that they have begun goes on.
-        let asks = format!("{MIXES_IN_GOLD} AND (w.closed_at IS NULL OR v.id IS NOT NULL)");
+        // Quick to plan, and enough for most people.
         let sql = format!(
-            "SELECT EXISTS ({}) AS meets_gold, EXISTS ({}) AS meets_gold_without_hindsight",
-            awaiting_viewer("1", &asks),
-            awaiting_viewer("1", &format!("w.hides_future AND {asks}")),
+            "SELECT w.id, w.hides_future FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
+             WHERE m.user_id = $1 AND {MIXES_IN_GOLD}"
         );
-        self.one(&sql, params![viewer]).await
+        let queues: Vec<(WorklistId, bool)> =
+            self.pairs(["id", "hides_future"], &sql, params![viewer]).await?;
+        let mut rules = Rules::default();
+        for (queue, hides_future) in queues {
+            let sql = format!(
+                "SELECT EXISTS ({})",
+                awaiting_viewer("1", &format!("w.id = $2 AND ({ASKS_VIEWER})"))
+            );
+            if self.one(&sql, params![viewer, queue]).await? {
+                rules.meets_gold = true;
+                rules.meets_gold_without_hindsight |= hides_future;
+            }
+        }
+        Ok(rules)
     }
 }
 
@@ -100,26 +110,46 @@ fn along_with(query: String, other: Option<String>) -> String {
 }
 
 impl Rules {
+    /// For a query that asks only about the trajectories in the SQL `list`. The rules may then leave out others.
+    pub(crate) fn among(self, list: &str) -> Rules {
+        Rules { among: Some(list.to_owned()), ..self }
+    }
+
+    pub(super) fn meets_gold(&self) -> bool {
+        self.meets_gold
+    }
+
+    /// Those of the `trajectories` that could be gold for the viewer: they have had no part in them,
+    /// and are not to review them in a queue without gold.
+    fn unseen(&self, trajectories: &str) -> String {
+        let among =
+            self.among.as_ref().map(|list| format!("AND i.trajectory_id IN {list}")).unwrap_or_default();
+        format!(
+            "SELECT i.trajectory_id FROM ({trajectories}) i WHERE {IS_UNSEEN} {among} AND i.trajectory_id NOT IN ({})",
+            awaiting_viewer("i.trajectory_id", &format!("w.gold_share = 0 {among}"))
+        )
+    }
+
     /// The trajectories that a queue with gold could hand the viewer, as gold or not.
     /// Everything of them is hidden until their turn, so that nothing tells the two kinds apart.
-    pub(super) fn awaiting_turn(self) -> Option<String> {
+    pub(super) fn awaiting_turn(&self) -> Option<String> {
         if !self.meets_gold {
             return None;
         }
-        Some(unseen(&format!(
+        Some(self.unseen(&format!(
             "{DECIDED} UNION ALL SELECT i.trajectory_id FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
              WHERE m.user_id = $1 AND w.id = m.worklist_id AND {MIXES_IN_GOLD} AND w.closed_at IS NULL
-             AND i.worklist_id = w.id AND i.gold_of IS NULL AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done)"
+             AND i.worklist_id = w.id AND i.gold_of IS NULL AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done AND s.reviewer_id IS NULL)"
         )))
     }
 
     /// Those, and what such a queue has handed them.
-    pub(crate) fn may_be_gold(self) -> Option<String> {
+    pub(crate) fn may_be_gold(&self) -> Option<String> {
         Some(format!("{} UNION ALL {}", self.awaiting_turn()?, in_hand(MIXES_IN_GOLD)))
     }
 
     /// The trajectories on which other people's reviews, verdicts, comments, tags and cases are kept from the viewer.
-    pub(crate) fn blind(self) -> String {
+    pub(crate) fn blind(&self) -> String {
         let in_worklists = format!(
             "SELECT i.trajectory_id FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
              WHERE i.blind AND m.user_id = $1 UNION ALL {} UNION ALL {}",
@@ -130,7 +160,7 @@ impl Rules {
     }
 
     /// A row for each trajectory of which a fact is hidden from the viewer, in any of their queues and rounds.
-    pub(super) fn hidden(self, subject: Subject) -> String {
+    pub(super) fn hidden(&self, subject: Subject) -> String {
         let columns = format!(
             "i.trajectory_id, w.hides_outcome OR {WITHOUT_HINDSIGHT} AS outcome, w.hides_models AS models, {HIDES_FUTURE} AS future"
         );
@@ -148,7 +178,7 @@ impl Rules {
         )
     }
 
-    pub(super) fn any_model_is_hidden(self) -> String {
+    pub(super) fn any_model_is_hidden(&self) -> String {
         if self.meets_gold {
             "TRUE".to_owned()
         } else {
@@ -157,44 +187,39 @@ impl Rules {
     }
 
     /// The trajectories of which the outcome, the model or the future is hidden from the viewer.
-    pub(crate) fn partly_hidden(self) -> String {
+    pub(crate) fn partly_hidden(&self) -> String {
         let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
         along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold())
     }
 
     /// The trajectories of which the viewer may not see the end.
-    pub(crate) fn future_hidden(self) -> String {
+    pub(crate) fn future_hidden(&self) -> String {
         along_with(awaiting_viewer("i.trajectory_id", HIDES_FUTURE), self.awaiting_turn())
     }
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
-    pub(super) fn without_hindsight(self) -> String {
-        let gold = if self.meets_gold_without_hindsight { Some(unseen(DECIDED)) } else { None };
+    pub(super) fn without_hindsight(&self) -> String {
+        let gold = if self.meets_gold_without_hindsight { Some(self.unseen(DECIDED)) } else { None };
         along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
     }
 
     /// Whether the viewer may see the tag `g`.
-    pub(crate) fn tag_is_visible(self) -> String {
+    pub(crate) fn tag_is_visible(&self) -> String {
         format!("(g.tagged_by = $1 OR g.trajectory_id NOT IN ({}))", self.blind())
     }
 
     /// Whether the item `i` is listed for the viewer. Gold must not stand out by its absence from its queue's list,
     /// nor by being on that of the queue or round in which it was decided.
-    pub(crate) fn item_is_listed(self) -> String {
+    pub(crate) fn item_is_listed(&self) -> String {
         let is_held = "SELECT 1 FROM slots s WHERE s.item_id = i.id AND s.reviewer_id = $1";
+        let is_own_if_gold = format!("(i.gold_of IS NULL OR EXISTS ({is_held} AND NOT s.done))");
+        let Some(may_be_gold) = self.may_be_gold() else { return is_own_if_gold };
         let awaits_viewer = format!("i.id IN ({})", awaiting_viewer("i.id", "TRUE"));
-        let is_listed_elsewhere = match self.may_be_gold() {
-            Some(may_be_gold) => {
-                format!("i.trajectory_id NOT IN ({may_be_gold}) OR EXISTS ({is_held}) OR {awaits_viewer}")
-            }
-            None => "TRUE".to_owned(),
-        };
         // One that they have had a part in cannot be gold, and they may need it to finish that part.
         format!(
             "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {MIXES_IN_GOLD})
              THEN EXISTS ({is_held}) OR NOT ({IS_UNSEEN}) AND {awaits_viewer}
-             WHEN i.gold_of IS NOT NULL THEN EXISTS ({is_held} AND NOT s.done)
-             ELSE {is_listed_elsewhere} END"
+             ELSE {is_own_if_gold} AND (i.trajectory_id NOT IN ({may_be_gold}) OR EXISTS ({is_held}) OR {awaits_viewer}) END"
         )
     }
 }

@@ -4,6 +4,7 @@ use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
 use crate::access::{IS_UNSEEN, MIXES_IN_GOLD};
 use crate::db::{from_row, params};
+use crate::suites::suite_of;
 use crate::{Conn, Tx};
 
 /// Whether the item `i` is gold: a lead has given a verdict on it. A task that was found broken checks nobody.
@@ -21,19 +22,34 @@ const RUBRIC_OF_ITEM: &str = "(SELECT r.rubric_id FROM worklists source
 const IS_ORDINARY_ITEM: &str = "EXISTS (SELECT 1 FROM items own JOIN worklist_reviewers m ON m.worklist_id = own.worklist_id
     JOIN slots s ON s.item_id = own.id WHERE own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL AND m.user_id = $1 AND NOT s.done)";
 
-/// Whether the item `i` is gold that the queue or practice `w`, whose id is `$2`, can use.
-/// Without hindsight it needs a decision point, or it alone would not stop at one.
-fn suits_worklist() -> String {
+/// Whether the item `i` is gold that the queue or practice `w`, whose `id` is a parameter, can use.
+/// A task of another suite would give it away, and so would having no decision point to stop at without hindsight.
+fn suits_worklist(id: &str) -> String {
     format!(
         "{IS_GOLD} AND {RUBRIC_OF_ITEM} = (SELECT rubric_id FROM rubric_versions WHERE id = w.rubric_version_id)
-         AND (i.point_count > 0 OR NOT w.hides_future)
-         AND NOT EXISTS (SELECT 1 FROM items own WHERE own.worklist_id = $2 AND own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL)"
+         AND (i.point_count > 0 OR NOT w.hides_future) AND (w.kind = 'practice' OR {})
+         AND NOT EXISTS (SELECT 1 FROM items own WHERE own.worklist_id = {id} AND own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL)",
+        shares_with_items(id, &suite_of())
     )
 }
 
-/// Whether the item `i` is of a run from which the queue `$2` has items.
-const IS_OF_SAME_RUN: &str = "(SELECT run_id FROM trajectories WHERE id = i.trajectory_id) IN
-    (SELECT t.run_id FROM items own JOIN trajectories t ON t.id = own.trajectory_id WHERE own.worklist_id = $2 AND own.gold_of IS NULL)";
+/// Whether the trajectory of the item `i` shares a `fact` with one in the queue `id`. That is SQL on a trajectory `t` and its run `r`.
+fn shares_with_items(id: &str, fact: &str) -> String {
+    let select = format!("SELECT {fact} FROM trajectories t JOIN runs r ON r.id = t.run_id");
+    format!(
+        "({select} WHERE t.id = i.trajectory_id) IN
+         ({select} JOIN items own ON own.trajectory_id = t.id WHERE own.worklist_id = {id} AND own.gold_of IS NULL)"
+    )
+}
+
+/// Whether the item `i` suits `w`, and would not stand out there by its run's name.
+fn fits_in(id: &str) -> String {
+    format!(
+        "{} AND (w.kind = 'practice' OR w.hides_models OR {})",
+        suits_worklist(id),
+        shares_with_items(id, "r.id")
+    )
+}
 
 pub struct Gold {
     pub trajectory: TrajectoryId,
@@ -63,15 +79,24 @@ impl Conn {
         self.all(&sql, params![user]).await
     }
 
-    /// The part of that which a queue or practice could hand them. Another run's name would give it away.
+    /// The part of that which a queue or practice could hand them.
     pub async fn gold_for(&mut self, user: UserId, worklist: WorklistId) -> Result<Vec<Gold>> {
         let sql = format!(
-            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {} AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM}
-             AND (w.kind = 'practice' OR w.hides_models OR {IS_OF_SAME_RUN}) ORDER BY i.id",
+            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {}
+             AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM} ORDER BY i.id",
             gold_columns(),
-            suits_worklist()
+            fits_in("$2")
         );
         self.all(&sql, params![user, worklist]).await
+    }
+
+    /// Whether the queue is to mix in gold, and there is none that it can use.
+    pub async fn lacks_gold(&mut self, queue: WorklistId) -> Result<bool> {
+        let sql = format!(
+            "SELECT w.gold_share > 0 AND NOT EXISTS (SELECT 1 FROM items i WHERE {}) FROM worklists w WHERE w.id = $1",
+            fits_in("$1")
+        );
+        self.one(&sql, params![queue]).await
     }
 
     /// Whether it is a queue that hands the person gold unannounced.
@@ -122,12 +147,13 @@ impl Tx {
 
     /// A queue whose only gold is of other runs can use it only with the names of runs and models hidden.
     pub async fn hide_names_if_gold_needs_it(&mut self, queue: WorklistId) -> Result<()> {
-        let suitable = format!("SELECT 1 FROM items i WHERE {}", suits_worklist());
+        let suitable = format!("SELECT 1 FROM items i WHERE {}", suits_worklist("$1"));
         let sql = format!(
-            "UPDATE worklists AS w SET hides_models = $1 WHERE w.id = $2 AND w.gold_share > 0 AND NOT w.hides_models
-             AND EXISTS (SELECT 1 FROM items WHERE worklist_id = $2) AND EXISTS ({suitable}) AND NOT EXISTS ({suitable} AND {IS_OF_SAME_RUN})"
+            "UPDATE worklists AS w SET hides_models = TRUE WHERE w.id = $1 AND w.gold_share > 0 AND NOT w.hides_models
+             AND EXISTS ({suitable}) AND NOT EXISTS ({suitable} AND {})",
+ shares_with_items("$1", "r.id")
         );
-        self.execute(&sql, params![true, queue]).await.map(drop)
+        self.execute(&sql, params![queue]).await.map(drop)
     }
 
     pub async fn take_back_unstarted_gold(&mut self, worklist: WorklistId) -> Result<()> {

@@ -20,7 +20,7 @@ impl Conn {
                  (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
                   WHERE i.trajectory_id = $2 AND i.blind AND m.user_id = u.id))
              ORDER BY c.id",
-            self.rules(viewer).await?.blind()
+            self.rules(viewer).await?.among("($2)").blind()
         );
         self.all(&sql, params![viewer, trajectory]).await
     }

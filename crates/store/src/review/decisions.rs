@@ -23,7 +23,7 @@ impl Conn {
                 "SELECT d.trajectory_id, d.rubric_version_id, {ANSWER}, d.why, u.name
                  FROM decisions d JOIN users u ON u.id = d.decided_by
                  WHERE d.trajectory_id IN {list} AND d.trajectory_id NOT IN ({}) ORDER BY d.id",
-                self.rules(viewer).await?.blind()
+                self.rules(viewer).await?.among(&list).blind()
             );
             all.extend(self.all::<Decision>(&sql, values).await?);
         }

@@ -67,7 +67,7 @@ pub(crate) fn answer_row(mut row: Vec<Param>, answer: &Answer) -> Result<Vec<Par
 }
 
 /// Submitted reviews that are no longer blind, less those on a trajectory that the viewer, `$1`, is to grade blind.
-fn visible(rules: Rules, scope: ReviewScope) -> String {
+fn visible(rules: &Rules, scope: ReviewScope) -> String {
     let kind = match scope {
         ReviewScope::Gold(_) => "v.gold",
         _ => {
@@ -136,9 +136,12 @@ impl Conn {
         scope: ReviewScope<'_>,
     ) -> Result<Vec<Review>> {
         let mut values = params![viewer];
+        let mut rules = self.rules(viewer).await?;
         let within = match scope {
             ReviewScope::Trajectories(ids) => {
-                format!("v.trajectory_id IN {}", bind_list(&mut values, ids.iter().copied()))
+                let list = bind_list(&mut values, ids.iter().copied());
+                rules = rules.among(&list);
+                format!("v.trajectory_id IN {list}")
             }
             ReviewScope::Worklist(id) => format!("v.worklist_id = {}", bind(&mut values, id)),
             ReviewScope::Gold(reviewer) => {
@@ -150,7 +153,7 @@ impl Conn {
              v.active_ms, v.imported
              FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
              ORDER BY v.trajectory_id, u.name_key, v.id",
-            visible(self.rules(viewer).await?, scope)
+            visible(&rules, scope)
         );
         let mut reviews = Vec::new();
         for row in self.rows(&sql, values.clone()).await? {
@@ -173,7 +176,7 @@ impl Conn {
              l.revision = 0 OR l.revision = 1 AND (v.confirmed = 0 OR l.span = '') AS is_first
              FROM labels l JOIN reviews v ON v.id = l.review_id
              WHERE {within} AND {} ORDER BY l.id",
-            visible(self.rules(viewer).await?, scope)
+            visible(&rules, scope)
         );
         let mut by_id: HashMap<ReviewId, &mut Review> =
             reviews.iter_mut().map(|review| (review.id, review)).collect();

@@ -150,7 +150,7 @@ impl Conn {
         let list = bind_list(&mut values, trajectories.iter().copied());
         let sql = format!(
             "SELECT trajectory_id, steps FROM facts WHERE trajectory_id IN {list} AND trajectory_id NOT IN ({})",
-            self.rules(viewer).await?.future_hidden()
+            self.rules(viewer).await?.among(&list).future_hidden()
         );
         let rows = self.rows(&sql, values).await?;
         rows.iter().map(|row| Ok((row.get("trajectory_id")?, row.json("steps")?))).collect()

@@ -73,7 +73,7 @@ impl Conn {
         let sql = format!(
             "SELECT trajectory_id, rule, span, evidence, weight FROM flags WHERE trajectory_id IN {list}
              AND trajectory_id NOT IN ({}) ORDER BY rule, span",
-            self.rules(viewer).await?.future_hidden()
+            self.rules(viewer).await?.among(&list).future_hidden()
         );
         let mut all: HashMap<TrajectoryId, Vec<Flag>> = HashMap::new();
         for (trajectory, flag) in self.all_by("trajectory_id", &sql, values).await? {
@@ -86,7 +86,7 @@ impl Conn {
     pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT proposals FROM screenings WHERE trajectory_id = $2 AND trajectory_id NOT IN ({})",
-            self.rules(viewer).await?.future_hidden()
+            self.rules(viewer).await?.among("($2)").future_hidden()
         );
         let rows = self.rows(&sql, params![viewer, trajectory]).await?;
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))

@@ -9,7 +9,7 @@ impl Conn {
     pub async fn marks(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Marks> {
         let sql = format!(
             "SELECT DISTINCT tag FROM tags g WHERE trajectory_id = $2 AND {}",
-            self.rules(viewer).await?.tag_is_visible()
+            self.rules(viewer).await?.among("($2)").tag_is_visible()
         );
         let mut marks = Marks {
             tags: self.all(&sql, params![viewer, trajectory]).await?,

@@ -34,7 +34,7 @@ pub(super) struct Query {
 impl Query {
     /// For a phrase it gives candidates, which the service confirms.
     pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
-        let rules = seen.rules;
+        let rules = seen.rules.clone();
         let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
         query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
