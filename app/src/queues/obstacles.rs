@@ -30,8 +30,8 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, lacks_gold: bo
         "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
     );
     let no_gold = t!(
-        "No gold is being mixed in, since none would pass for this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric and with decision points.",
-        "目前没有混入金标准，因为现有的都会与此队列的轨迹明显不同。请用同一评分标准建立带决策点的轮次，并裁定同一运行中的其他轨迹。"
+        "No gold is being mixed in: there is none that would pass for one of this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric.",
+        "目前没有混入金标准：没有与此队列的轨迹难以区分的金标准。请用同一评分标准建立轮次，并裁定同一运行中的其他轨迹。"
     );
     view! {
         {(stalled > 0).then(|| view! { <StallForm queue stalled has_skips /> })}
