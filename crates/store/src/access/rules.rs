@@ -1,6 +1,6 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::{Result, WorklistId};
+use stepmark_model::Result;
 
 use super::gold::{IS_UNSEEN, MIXES_IN_GOLD};
 use super::{Sight, Viewing};
@@ -81,23 +81,22 @@ impl Conn {
         }
         // Quick to plan, and enough for most people.
         let sql = format!(
-            "SELECT w.id, w.hides_future FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
-             WHERE m.user_id = $1 AND {MIXES_IN_GOLD}"
+            "SELECT EXISTS (SELECT 1 FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
+             WHERE m.user_id = $1 AND {MIXES_IN_GOLD})"
         );
-        let queues: Vec<(WorklistId, bool)> =
-            self.pairs(["id", "hides_future"], &sql, params![viewer]).await?;
-        let mut rules = Rules::default();
-        for (queue, hides_future) in queues {
-            let sql = format!(
-                "SELECT EXISTS ({})",
-                awaiting_viewer("1", &format!("w.id = $2 AND ({ASKS_VIEWER})"))
-            );
-            if self.one(&sql, params![viewer, queue]).await? {
-                rules.meets_gold = true;
-                rules.meets_gold_without_hindsight |= hides_future;
-            }
+        if !self.one::<bool>(&sql, params![viewer]).await? {
+            return Ok(Rules::default());
         }
-        Ok(rules)
+        let sql = format!(
+            "SELECT queue.hides_future FROM worklists queue WHERE queue.gold_share > 0 AND EXISTS ({})",
+            awaiting_viewer("1", &format!("w.id = queue.id AND {MIXES_IN_GOLD} AND {ASKS_VIEWER}"))
+        );
+        let hides_future: Vec<bool> = self.all(&sql, params![viewer]).await?;
+        Ok(Rules {
+            meets_gold: !hides_future.is_empty(),
+            meets_gold_without_hindsight: hides_future.contains(&true),
+            among: None,
+        })
     }
 }
 
