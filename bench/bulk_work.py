@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 import generate
 from product import (
+    FORM,
     Client,
     new_token,
     print_header,
@@ -21,7 +22,6 @@ from product import (
 )
 
 SIZE = 10_000
-FORM = "application/x-www-form-urlencoded"
 
 
 def measure(engine: str, database: str, folder: Path) -> None:

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 BINARY = os.environ["STEPMARK_BINARY"]
+FORM = "application/x-www-form-urlencoded"
 
 
 def peak_mib(pid: int) -> float:
@@ -83,6 +84,14 @@ def save(reviewer: int, trajectory: int, queue: int | None, submit: bool) -> dic
     answers = [{"question": {"span": "", "criterion": key}, "state": "answered", "value": value, "note": ""} for key, value in given.items()]
     review = {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}
     return {"save": {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": review, "answers": answers, "submit": submit, "sender": PAGE}}
+
+
+def submit(client: Client, reviewer: int, trajectory: int, queue: int) -> None:
+    """Ends a review whose other answers are saved, by answering the decision points that screening proposed."""
+    grading = client.call("/calls/load_grading", {"key": {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}})
+    points = [{"question": {"span": span, "criterion": "sound"}, "state": "answered", "value": "yes", "note": ""} for span in grading["decision_points"]]
+    final = {"id": uuid.uuid4().hex, "reviewer": reviewer, "review": grading["key"], "answers": points, "submit": True, "sender": PAGE}
+    assert not client.call("/calls/save_answers", {"save": final})["missing"]
 
 
 @dataclass

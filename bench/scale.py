@@ -17,9 +17,9 @@ from pathlib import Path
 
 import bulk_work
 import generate
+import hiding
 from product import (
     BINARY,
-    PAGE,
     Client,
     new_token,
     p95,
@@ -28,6 +28,7 @@ from product import (
     run,
     save,
     serving,
+    submit,
     timed_ms,
 )
 
@@ -75,11 +76,7 @@ def requests_p95(client: Client, size: int) -> Figures:
         trajectory = client.call("/calls/take_next", {"worklist": queue})
         taking = (time.perf_counter() - started) * 1000
         saving = timed_ms(lambda: client.call("/calls/save_answers", save(1, trajectory, queue, False)))
-        # The queue has proposed decision points, which this answers too.
-        grading = client.call("/calls/load_grading", {"key": {"trajectory": trajectory, "rubric_version": 1, "worklist": queue}})
-        points = [{"question": {"span": span, "criterion": "sound"}, "state": "answered", "value": "yes", "note": ""} for span in grading["decision_points"]]
-        final = {"id": "final", "reviewer": 1, "review": grading["key"], "answers": points, "submit": True, "sender": PAGE}
-        assert not client.call("/calls/save_answers", {"save": final})["missing"]
+        submit(client, 1, trajectory, queue)
         return taking, saving
 
     times = [review_one() for _ in range(SAMPLES)]
@@ -187,7 +184,7 @@ def agreement(folder: Path) -> None:
 
 def main() -> None:
     engines = ["sqlite", "postgres"]
-    everything = [*engines, "reports", "jobs", "large-files", "agreement"]
+    everything = [*engines, "reports", "jobs", "hiding", "large-files", "agreement"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=everything, action="append")
     parts = parser.parse_args().only or everything
@@ -208,6 +205,9 @@ def main() -> None:
         if "jobs" in parts:
             for engine in engines:
                 bulk_work.measure(engine, new_database(engine, folder), folder)
+        if "hiding" in parts:
+            for engine in engines:
+                hiding.measure(engine, new_database(engine, folder), folder)
         if "large-files" in parts:
             large_files(folder)
         if "agreement" in parts:
