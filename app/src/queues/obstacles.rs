@@ -21,7 +21,7 @@ pub async fn unstall(visit: Visit, Id(id): Id<WorklistId>, Fields(form): Fields<
 
 /// What keeps a queue from finishing, or from telling what it was drawn for.
 #[component]
-pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, lacks_gold: bool) -> AnyView {
+pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, without_gold: &'a [String]) -> AnyView {
     let queue = status.worklist.id;
     let stalled = status.stalled;
     let gives_no_rate = status.worklist.draw.is_some() && status.rubric.rubric.outcome.is_none();
@@ -29,14 +29,15 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, lacks_gold: bo
         "This queue's rubric does not decide passed or failed, so its reviews give no failure rate. For that, draw a queue with a rubric that does.",
         "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
     );
-    let no_gold = t!(
-        "No gold is being mixed in: there is none that would pass for one of this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric.",
-        "目前没有混入金标准：没有与此队列的轨迹难以区分的金标准。请用同一评分标准建立轮次，并裁定同一运行中的其他轨迹。"
+    let no_gold = tf!(
+        "There is no gold left to mix in for {names}. It must be new to them, and pass for one of this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric and other reviewers. If another run of its suite has gold, save this queue's settings to use it.",
+        "已没有可向 {names} 混入的金标准。金标准须是其未接触过的，且与此队列的轨迹难以区分。请用同一评分标准、由其他评审员建立轮次，并裁定同一运行中的其他轨迹。如果同一任务集的其他运行已有金标准，保存此队列的设置即可使用。",
+        names = without_gold.join(", ")
     );
     view! {
         {(stalled > 0).then(|| view! { <StallForm queue stalled has_skips /> })}
         {gives_no_rate.then(|| view! { <p class="notice caution">{no_rate}</p> })}
-        {lacks_gold.then(|| view! { <p class="notice caution">{no_gold}</p> })}
+        {(!without_gold.is_empty()).then(|| view! { <p class="notice caution">{no_gold}</p> })}
     }
     .into_any()
 }

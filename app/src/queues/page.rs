@@ -81,7 +81,7 @@ pub fn WorklistPage(
     let can_take_out = report.is_some();
     let report = report.map(|report| {
         view! {
-            <Obstacles status has_skips=!skips.is_empty() lacks_gold=report.lacks_gold />
+            <Obstacles status has_skips=!skips.is_empty() without_gold=&report.without_gold />
             <QueueFigures status report=&report />
         }
     });

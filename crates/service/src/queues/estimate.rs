@@ -18,8 +18,8 @@ pub struct QueueReport {
     /// Of every item, hand-picked ones too: those that people failed, and those that they judged.
     pub raw: (usize, usize),
     pub disputed: usize,
-    /// Whether it is to mix in gold, and there is none that it can use.
-    pub lacks_gold: bool,
+    /// The names of the reviewers to whom it is to hand gold, and for whom it has none.
+    pub without_gold: Vec<String>,
     /// Absent if nothing was drawn.
     pub strata: Option<Strata>,
     /// Spot checks whose outcome is not in yet.
@@ -124,7 +124,7 @@ impl Service {
         Ok(QueueReport {
             deleted,
             remnants,
-            lacks_gold: conn.lacks_gold(id).await?,
+            without_gold: conn.reviewers_without_gold(id).await?,
             pace: conn.pace(id).await?,
             raw: (verdicts.iter().filter(|verdict| **verdict == Outcome::Failed).count(), verdicts.len()),
             disputed: standings.values().filter(|each| each.review == ReviewState::Disputed).count(),

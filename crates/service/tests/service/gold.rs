@@ -27,6 +27,10 @@ stepmark_store::on_both_databases!(
     gold_in_hand_does_not_stand_out_as_the_queue_ends,
     gold_has_fixed_decision_points_as_the_rest_do,
     without_hindsight_gold_needs_a_decision_point,
+    an_abandoned_item_closes_gold_again,
+    an_item_that_was_practised_on_keeps_nothing_closed,
+    a_lead_is_told_who_has_seen_all_the_gold,
+    seen_gold_does_not_keep_that_of_another_run_out,
 );
 
 /// Ann and Bo differ on each trajectory in a round, and the lead decides that it failed.
@@ -230,7 +234,7 @@ async fn a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn(db: TestDa
 async fn gold_of_another_run_comes_only_with_names_hidden(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, cy, .. } = &team;
-    let [gold] = team.trajectories().await;
+    let [gold, later_gold] = team.trajectories().await;
     let [one, two] = team.add_run("next", rewarded([1.0; 2])).await[..] else { panic!("two trajectories") };
     let made_before_any_gold = queue_with_gold(&team, 1.0, cy, &[one]).await;
     make_gold(&team, &[(gold, Difference::Slip)]).await;
@@ -240,6 +244,7 @@ async fn gold_of_another_run_comes_only_with_names_hidden(db: TestDatabase) {
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
     assert_eq!(service.record(cy, gold).await.unwrap().about.run, "");
 
+    make_gold(&team, &[(later_gold, Difference::Slip)]).await;
     let status = service.worklist(lead, made_before_any_gold).await.unwrap();
     assert!(!status.worklist.hides.models);
     service
@@ -327,11 +332,11 @@ async fn gold_of_another_suite_is_not_used(db: TestDatabase) {
     team.move_run("next", "telecom").await;
     let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
-    assert!(service.queue_report(lead, queue).await.unwrap().lacks_gold);
+    assert_eq!(service.queue_report(lead, queue).await.unwrap().without_gold, ["Cy"]);
     assert!(!service.worklist(lead, queue).await.unwrap().worklist.hides.models);
 
     service.add_to_queue(lead, queue, &[of_same_suite], None).await.unwrap();
-    assert!(!service.queue_report(lead, queue).await.unwrap().lacks_gold);
+    assert!(service.queue_report(lead, queue).await.unwrap().without_gold.is_empty());
 }
 
 async fn answers_on_a_page_that_was_open_already_are_kept(db: TestDatabase) {
@@ -364,4 +369,66 @@ async fn only_what_the_queue_could_hand_out_is_closed(db: TestDatabase) {
     assert!(opens(gold).await);
     let page = service.items(cy, queue, 1).await.unwrap();
     assert_eq!((page.total, page.is_partial), (2, false));
+}
+
+async fn an_abandoned_item_closes_gold_again(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let opens = async |id| service.record(cy, id).await.is_ok();
+    assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(item));
+    assert_eq!([opens(gold).await, opens(item).await], [true, true]);
+
+    team.db.run_sql("UPDATE slots SET touched_at = touched_at - 3700000").await;
+    assert_eq!([opens(gold).await, opens(item).await], [false, false]);
+    assert_eq!(service.items(cy, queue, 1).await.unwrap().total, 0);
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+}
+
+async fn an_item_that_was_practised_on_keeps_nothing_closed(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [practised, gold] = team.trajectories().await;
+    make_gold(&team, &[(practised, Difference::Slip)]).await;
+    let practice = service.practice(cy).await.unwrap();
+    assert_eq!(service.next_trajectory(cy, practice).await.unwrap(), Some(practised));
+    team.submit(cy, within(practice, practised), whole("failed")).await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+
+    let queue = queue_with_gold(&team, 1.0, cy, &[practised]).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), None);
+    assert_eq!(team.seen_by(cy, gold).await, ["Ann", "Bo"]);
+}
+
+async fn a_lead_is_told_who_has_seen_all_the_gold(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let new =
+        NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[lead, ann, bo, cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let without_gold = async || service.queue_report(lead, queue).await.unwrap().without_gold;
+    assert_eq!(without_gold().await, ["Ann", "Bo"]);
+
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    team.submit(cy, within(queue, gold), whole("failed")).await;
+    assert_eq!(without_gold().await, ["Ann", "Bo", "Cy"]);
+    assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(item));
+    team.submit(ann, within(queue, item), whole("failed")).await;
+    assert_eq!(without_gold().await, [""; 0]);
+}
+
+async fn seen_gold_does_not_keep_that_of_another_run_out(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [of_another_run] = team.trajectories().await;
+    let [seen, item] = team.add_run("next", rewarded([1.0; 2])).await[..] else { panic!("two trajectories") };
+    team.submit(cy, alone(seen), whole("failed")).await;
+    make_gold(&team, &[(of_another_run, Difference::Slip), (seen, Difference::Slip)]).await;
+    let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(of_another_run));
 }

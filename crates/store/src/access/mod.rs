@@ -3,15 +3,17 @@
 mod gold;
 mod masking;
 mod rules;
+mod taking;
 
 use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
 
-pub(crate) use self::gold::{IS_UNSEEN, MIXES_IN_GOLD};
+pub(crate) use self::gold::{MIXES_IN_GOLD, is_unseen_by};
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::Rules;
 use self::rules::{Subject, horizons};
+pub(crate) use self::taking::is_open_slot;
 use crate::Conn;
 use crate::db::{Param, bind_list, from_row, params};
 use crate::suites::{statement_of, suite_of};

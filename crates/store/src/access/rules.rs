@@ -2,7 +2,8 @@
 
 use stepmark_model::Result;
 
-use super::gold::{IS_UNSEEN, MIXES_IN_GOLD};
+use super::gold::{MIXES_IN_GOLD, is_unseen_by};
+use super::taking::is_open_slot;
 use super::{Sight, Viewing};
 use crate::Conn;
 use crate::db::params;
@@ -35,9 +36,13 @@ fn in_hand(condition: &str) -> String {
     )
 }
 
-/// Whether the viewer holds the item `i`, or nobody does and its queue `w` is open.
-const ASKS_VIEWER: &str = "EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done
-    AND (s.reviewer_id = $1 OR s.reviewer_id IS NULL AND w.closed_at IS NULL))";
+/// Whether the viewer holds the item `i` of the queue `w`, or could take it.
+fn asks_viewer() -> String {
+    format!(
+        "EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND (s.reviewer_id = $1 AND NOT s.done OR {}))",
+        is_open_slot()
+    )
+}
 
 /// Every trajectory with a lead's verdict. That is all gold, and may be more.
 const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
@@ -89,7 +94,7 @@ impl Conn {
         }
         let sql = format!(
             "SELECT queue.hides_future FROM worklists queue WHERE queue.gold_share > 0 AND EXISTS ({})",
-            awaiting_viewer("1", &format!("w.id = queue.id AND {MIXES_IN_GOLD} AND {ASKS_VIEWER}"))
+            awaiting_viewer("1", &format!("w.id = queue.id AND {MIXES_IN_GOLD} AND {}", asks_viewer()))
         );
         let hides_future: Vec<bool> = self.all(&sql, params![viewer]).await?;
         Ok(Rules {
@@ -124,7 +129,8 @@ impl Rules {
         let among =
             self.among.as_ref().map(|list| format!("AND i.trajectory_id IN {list}")).unwrap_or_default();
         format!(
-            "SELECT i.trajectory_id FROM ({trajectories}) i WHERE {IS_UNSEEN} {among} AND i.trajectory_id NOT IN ({})",
+            "SELECT i.trajectory_id FROM ({trajectories}) i WHERE {} {among} AND i.trajectory_id NOT IN ({})",
+            is_unseen_by("$1"),
             awaiting_viewer("i.trajectory_id", &format!("w.gold_share = 0 {among}"))
         )
     }
@@ -138,7 +144,8 @@ impl Rules {
         Some(self.unseen(&format!(
             "{DECIDED} UNION ALL SELECT i.trajectory_id FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
              WHERE m.user_id = $1 AND w.id = m.worklist_id AND {MIXES_IN_GOLD} AND w.closed_at IS NULL
-             AND i.worklist_id = w.id AND i.gold_of IS NULL AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done AND s.reviewer_id IS NULL)"
+             AND i.worklist_id = w.id AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND {})",
+            is_open_slot()
         )))
     }
 
@@ -214,10 +221,11 @@ impl Rules {
         let is_own_if_gold = format!("(i.gold_of IS NULL OR EXISTS ({is_held} AND NOT s.done))");
         let Some(may_be_gold) = self.may_be_gold() else { return is_own_if_gold };
         let awaits_viewer = format!("i.id IN ({})", awaiting_viewer("i.id", "TRUE"));
+        let is_unseen = is_unseen_by("$1");
         // One that they have had a part in cannot be gold, and they may need it to finish that part.
         format!(
             "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {MIXES_IN_GOLD})
-             THEN EXISTS ({is_held}) OR NOT ({IS_UNSEEN}) AND {awaits_viewer}
+             THEN EXISTS ({is_held}) OR NOT ({is_unseen}) AND {awaits_viewer}
              ELSE {is_own_if_gold} AND (i.trajectory_id NOT IN ({may_be_gold}) OR EXISTS ({is_held}) OR {awaits_viewer}) END"
         )
     }

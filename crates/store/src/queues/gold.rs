@@ -2,7 +2,8 @@
 
 use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
-use crate::access::{IS_UNSEEN, MIXES_IN_GOLD};
+use super::slots::SLOTS;
+use crate::access::{MIXES_IN_GOLD, is_unseen_by};
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Tx};
@@ -18,9 +19,23 @@ const IS_GOLD: &str = "(i.worklist_id, i.trajectory_id) IN (SELECT worklist_id, 
 const RUBRIC_OF_ITEM: &str = "(SELECT r.rubric_id FROM worklists source
     JOIN rubric_versions r ON r.id = source.rubric_version_id WHERE source.id = i.worklist_id)";
 
-/// Whether the trajectory of the item `i` is yet to be reviewed in a queue or round of the person `$1`.
-const IS_ORDINARY_ITEM: &str = "EXISTS (SELECT 1 FROM items own JOIN worklist_reviewers m ON m.worklist_id = own.worklist_id
-    JOIN slots s ON s.item_id = own.id WHERE own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL AND m.user_id = $1 AND NOT s.done)";
+/// Whether the `person`, an id in SQL, has had no part in the trajectory of the item `i`, and is not to review it in a queue or round.
+fn is_new_to(person: &str) -> String {
+    format!(
+        "{} AND NOT EXISTS (SELECT 1 FROM items own JOIN worklist_reviewers m ON m.worklist_id = own.worklist_id
+         JOIN slots s ON s.item_id = own.id WHERE own.trajectory_id = i.trajectory_id AND own.gold_of IS NULL AND m.user_id = {person} AND NOT s.done)",
+        is_unseen_by(person)
+    )
+}
+
+/// The people `u` to whom the queue `w` is to hand gold.
+const CHECKED_REVIEWERS: &str = "FROM worklist_reviewers checked JOIN users u ON u.id = checked.user_id
+    WHERE checked.worklist_id = w.id AND w.gold_share > 0 AND u.active AND u.role = 'reviewer'";
+
+/// Whether an item `i` that meets `condition` is new to the person `u`.
+fn has_new(condition: &str) -> String {
+    format!("EXISTS (SELECT 1 FROM items i WHERE {condition} AND {})", is_new_to("u.id"))
+}
 
 /// Whether the item `i` is gold that the queue or practice `w`, whose `id` is a parameter, can use.
 /// A task of another suite would give it away, and so would having no decision point to stop at without hindsight.
@@ -73,8 +88,9 @@ impl Conn {
     /// The gold that a person has had no part in, and is not waiting for their review.
     pub async fn unseen_gold(&mut self, user: UserId) -> Result<Vec<Gold>> {
         let sql = format!(
-            "SELECT {} FROM items i WHERE {IS_GOLD} AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM} ORDER BY i.id",
-            gold_columns()
+            "SELECT {} FROM items i WHERE {IS_GOLD} AND {} ORDER BY i.id",
+            gold_columns(),
+            is_new_to("$1")
         );
         self.all(&sql, params![user]).await
     }
@@ -82,21 +98,23 @@ impl Conn {
     /// The part of that which a queue or practice could hand them.
     pub async fn gold_for(&mut self, user: UserId, worklist: WorklistId) -> Result<Vec<Gold>> {
         let sql = format!(
-            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {}
-             AND {IS_UNSEEN} AND NOT {IS_ORDINARY_ITEM} ORDER BY i.id",
+            "SELECT {} FROM worklists w CROSS JOIN items i WHERE w.id = $2 AND {} AND {} ORDER BY i.id",
             gold_columns(),
-            fits_in("$2")
+            fits_in("$2"),
+            is_new_to("$1")
         );
         self.all(&sql, params![user, worklist]).await
     }
 
-    /// Whether the queue is to mix in gold, and there is none that it can use.
-    pub async fn lacks_gold(&mut self, queue: WorklistId) -> Result<bool> {
+    /// The names of those to whom the queue is to hand gold, while it has work left, and for whom it has none.
+    pub async fn reviewers_without_gold(&mut self, queue: WorklistId) -> Result<Vec<String>> {
         let sql = format!(
-            "SELECT w.gold_share > 0 AND NOT EXISTS (SELECT 1 FROM items i WHERE {}) FROM worklists w WHERE w.id = $1",
-            fits_in("$1")
+            "SELECT person.name FROM worklists w CROSS JOIN users person WHERE w.id = $1 AND w.closed_at IS NULL
+             AND EXISTS (SELECT 1 FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT s.done)
+             AND person.id IN (SELECT u.id {CHECKED_REVIEWERS} AND NOT {}) ORDER BY person.name_key",
+            has_new(&fits_in("$1"))
         );
-        self.one(&sql, params![queue]).await
+        self.all(&sql, params![queue]).await
     }
 
     /// Whether it is a queue that hands the person gold unannounced.
@@ -145,13 +163,13 @@ impl Tx {
         self.insert_slot(worklist, trajectory, Some(reviewer)).await
     }
 
-    /// A queue whose only gold is of other runs can use it only with the names of runs and models hidden.
+    /// If a reviewer's only gold is of other runs, the queue can use it only with the names of runs and models hidden.
     pub async fn hide_names_if_gold_needs_it(&mut self, queue: WorklistId) -> Result<()> {
-        let suitable = format!("SELECT 1 FROM items i WHERE {}", suits_worklist("$1"));
         let sql = format!(
-            "UPDATE worklists AS w SET hides_models = TRUE WHERE w.id = $1 AND w.gold_share > 0 AND NOT w.hides_models
-             AND EXISTS ({suitable}) AND NOT EXISTS ({suitable} AND {})",
- shares_with_items("$1", "r.id")
+            "UPDATE worklists AS w SET hides_models = TRUE WHERE w.id = $1 AND NOT w.hides_models
+             AND EXISTS (SELECT 1 {CHECKED_REVIEWERS} AND {} AND NOT {})",
+            has_new(&suits_worklist("$1")),
+            has_new(&fits_in("$1"))
         );
         self.execute(&sql, params![queue]).await.map(drop)
     }

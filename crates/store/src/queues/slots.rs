@@ -5,21 +5,20 @@ use stepmark_model::{
     WorklistKind,
 };
 
+use crate::access::is_open_slot;
 use crate::db::{bind, from_row, params};
 use crate::{Conn, Tx, Viewing, now};
 
 pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
-/// A slot that was taken and has not been touched for this long goes back.
-const ABANDONED_MS: i64 = 60 * 60 * 1000;
-/// The slots of the queue `$1` that its reviewer `$2` could take, if those untouched since `$3` are abandoned.
-const OPEN: &str =
-    "FROM items i JOIN slots s ON s.item_id = i.id WHERE i.worklist_id = $1 AND i.gold_of IS NULL
-    AND NOT s.done AND (s.reviewer_id IS NULL OR s.touched_at < $3)
-    AND EXISTS (SELECT 1 FROM worklist_reviewers m WHERE m.worklist_id = $1 AND m.user_id = $2)
-    AND EXISTS (SELECT 1 FROM worklists w WHERE w.id = $1 AND w.closed_at IS NULL)
-    AND NOT EXISTS (SELECT 1 FROM slots mine WHERE mine.item_id = i.id AND mine.reviewer_id = $2)
-    AND NOT EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = i.trajectory_id AND v.reviewer_id = $2 AND v.gold)
-    AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $2)";
+
+/// The slots of the queue `$2` that the person `$1` could take.
+fn open_slots() -> String {
+    format!(
+        "FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i JOIN slots s ON s.item_id = i.id
+         WHERE m.worklist_id = $2 AND m.user_id = $1 AND w.id = $2 AND i.worklist_id = $2 AND {}",
+        is_open_slot()
+    )
+}
 
 #[derive(Clone)]
 pub struct Slot {
@@ -79,11 +78,7 @@ impl Conn {
 
     /// How many items the reviewer could still take.
     async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
-        self.one(
-            &format!("SELECT COUNT(DISTINCT i.id) {OPEN}"),
-            params![worklist, reviewer, now() - ABANDONED_MS],
-        )
-        .await
+        self.one(&format!("SELECT COUNT(DISTINCT i.id) {}", open_slots()), params![reviewer, worklist]).await
     }
 
     /// The first slot that the reviewer could take, and its trajectory. With `only`, it must be that trajectory's.
@@ -93,11 +88,12 @@ impl Conn {
         reviewer: UserId,
         only: Option<TrajectoryId>,
     ) -> Result<Option<(SlotId, TrajectoryId)>> {
-        let mut values = params![worklist, reviewer, now() - ABANDONED_MS];
+        let mut values = params![reviewer, worklist];
         let only =
             only.map(|id| format!("AND i.trajectory_id = {}", bind(&mut values, id))).unwrap_or_default();
         let sql = format!(
-            "SELECT s.id, i.trajectory_id {OPEN} {only} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1"
+            "SELECT s.id, i.trajectory_id {} {only} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1",
+            open_slots()
         );
         Ok(self.pairs(["id", "trajectory_id"], &sql, values).await?.pop())
     }
