@@ -157,6 +157,10 @@ async fn gold_and_the_rest_look_alike_before_they_are_handed_out(db: TestDatabas
         assert_eq!((page.total, page.is_partial), (0, true));
         let listing = service.list(cy, &in_round).await.unwrap();
         assert_eq!((listing.total, listing.untested), (0, 2));
+        let passes_of_task =
+            Filter { task: Some("1".to_owned()), outcome: Some(Passed), ..Filter::default() };
+        let listing = service.list(cy, &passes_of_task).await.unwrap();
+        assert_eq!((listing.total, listing.untested), (0, 1));
         let report = service.report(cy, "base", Damaged::Included).await.unwrap();
         assert_eq!((report.report.withheld, report.counts.unknown), (2, 2));
         assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));

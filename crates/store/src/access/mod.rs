@@ -84,6 +84,13 @@ impl Conn {
         self.seen_where(viewer, rules, Subject::AllTrajectories, "TRUE").await
     }
 
+    /// For a query that reads only the trials of the `task`, which is SQL.
+    pub(crate) async fn seen_trials(&mut self, viewer: impl Viewing, task: &str) -> Result<Seen> {
+        let list = format!("(SELECT id FROM trajectories WHERE task = {task})");
+        let rules = self.rules(viewer).await?.among(&list);
+        self.seen_where(viewer, rules, Subject::AllTrajectories, &format!("trajectory_id IN {list}")).await
+    }
+
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
     pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
         let rules = self.rules(viewer).await?.among(list);

@@ -50,7 +50,13 @@ from_row!(Summary {
 
 impl Conn {
     async fn query(&mut self, viewer: impl Viewing, filter: &Filter) -> Result<Query> {
-        Ok(Query::new(self.seen_trajectories(viewer).await?, viewer, filter, self.is_postgres()))
+        let mut values = params![viewer];
+        // Every trajectory's page asks for its task's trials, so that must not cost as much as the whole list.
+        let seen = match &filter.task {
+            Some(task) => self.seen_trials(viewer, &bind(&mut values, task)).await?,
+            None => self.seen_trajectories(viewer).await?,
+        };
+        Ok(Query::new(seen, values, filter, self.is_postgres()))
     }
 
     /// How many trajectories the filter leaves out only because what it asks about is kept from the viewer.
@@ -129,8 +135,7 @@ impl Conn {
             let tags: Vec<(TrajectoryId, String)> =
                 self.pairs(["trajectory_id", "tag"], &sql, values.clone()).await?;
 
-            let mut query = Query::new(seen, viewer, &Filter::default(), self.is_postgres());
-            query.params = values;
+            let query = Query::new(seen, values, &Filter::default(), self.is_postgres());
             let sql = query.select(&format!(
                 "t.id, {RUN} AS run, CASE WHEN t.hides_models THEN '' ELSE {suite} END AS suite,
                  CASE WHEN t.hides_models THEN '' ELSE t.suite END AS imported_suite, t.format, t.task, t.statement, t.trial, t.reward,

@@ -3,9 +3,8 @@
 use stepmark_model::{Filter, Keyed, SortKey};
 
 use super::words;
-use crate::Viewing;
 use crate::access::Seen;
-use crate::db::{Param, bind, params};
+use crate::db::{Param, bind};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
 pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
@@ -32,10 +31,10 @@ pub(super) struct Query {
 }
 
 impl Query {
-    /// For a phrase it gives candidates, which the service confirms.
-    pub fn new(seen: Seen, viewer: impl Viewing, filter: &Filter, is_postgres: bool) -> Query {
+    /// `params` are those that `seen` names. For a phrase it gives candidates, which the service confirms.
+    pub fn new(seen: Seen, params: Vec<Param>, filter: &Filter, is_postgres: bool) -> Query {
         let rules = seen.rules.clone();
-        let mut query = Query { seen, conditions: Vec::new(), params: params![viewer] };
+        let mut query = Query { seen, conditions: Vec::new(), params };
         query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
         query.require("t.trial = {}", filter.trial, NEVER);
