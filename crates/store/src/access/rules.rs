@@ -28,19 +28,14 @@ const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.poin
 const WITHOUT_HINDSIGHT: &str =
     "w.hides_future AND (i.point_count = 0 OR COALESCE(v.confirmed, 0) < i.point_count)";
 
+/// Whether the viewer holds the slot `s`, and has never submitted it.
+const IS_IN_HAND: &str = "s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL";
+
 /// The trajectories that the viewer holds and has not submitted, in items `i` of queues `w` that meet `condition`.
 fn in_hand(condition: &str) -> String {
     format!(
         "SELECT i.trajectory_id FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
-         WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {condition}"
-    )
-}
-
-/// Whether the viewer holds the item `i` of the queue `w`, or could take it.
-fn asks_viewer() -> String {
-    format!(
-        "EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND (s.reviewer_id = $1 AND NOT s.done OR {}))",
-        is_open_slot()
+         WHERE {IS_IN_HAND} AND {condition}"
     )
 }
 
@@ -84,17 +79,18 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(Rules::default());
         }
-        // Quick to plan, and enough for most people.
-        let sql = format!(
-            "SELECT EXISTS (SELECT 1 FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
-             WHERE m.user_id = $1 AND {MIXES_IN_GOLD})"
+        let queues_with_gold = format!(
+            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1 AND {MIXES_IN_GOLD}"
         );
-        if !self.one::<bool>(&sql, params![viewer]).await? {
+        // Quick to plan, and enough for most people.
+        if !self.one::<bool>(&format!("SELECT EXISTS (SELECT 1 {queues_with_gold})"), params![viewer]).await?
+        {
             return Ok(Rules::default());
         }
+        let any_slot = "SELECT 1 FROM slots s JOIN items i ON i.id = s.item_id WHERE i.worklist_id = w.id";
         let sql = format!(
-            "SELECT queue.hides_future FROM worklists queue WHERE queue.gold_share > 0 AND EXISTS ({})",
-            awaiting_viewer("1", &format!("w.id = queue.id AND {MIXES_IN_GOLD} AND {}", asks_viewer()))
+            "SELECT w.hides_future {queues_with_gold} AND (EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {}))",
+            is_open_slot()
         );
         let hides_future: Vec<bool> = self.all(&sql, params![viewer]).await?;
         Ok(Rules {
