@@ -31,7 +31,7 @@ test("gold stays closed with the rest until its turn", async ({ stepmark, page: 
   };
 
   await start("/queues/new?id=2", ["dee"], "100");
-  await expect(lead.getByText("no gold left to mix in for dee")).toBeVisible();
+  await expect(lead.getByText("no gold to mix in for dee")).toBeVisible();
   await start("/rounds/new?id=1", ["lena", "ann"]);
   await answerInRound(lead, 1, "no");
   await answerInRound(ann, 2, "yes");
@@ -39,7 +39,7 @@ test("gold stays closed with the rest until its turn", async ({ stepmark, page: 
   const verdict = { seen: "null", worklist: 2, rubric_version: 2, criterion: "solved", value: "no", why: "slip" };
   await expect(await lead.request.post("/trajectories/1/decisions", { form: verdict })).toBeOK();
   await open(lead, "/queues/1");
-  await expect(lead.getByText("no gold left to mix in for dee")).toHaveCount(0);
+  await expect(lead.getByText("no gold to mix in for dee")).toHaveCount(0);
 
   pageErrors.allow(/403/);
   for (const id of [1, 2]) {

@@ -30,14 +30,18 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, without_gold: 
         "此队列的评分标准不判定是否通过，因此其评审无法给出失败率。如需失败率，请用能判定结果的评分标准另建队列。"
     );
     let no_gold = tf!(
-        "There is no gold left to mix in for {names}. It must be new to them, and pass for one of this queue's own. Give verdicts on other trajectories of its run, in a round with the same rubric and other reviewers. If another run of its suite has gold, save this queue's settings to use it.",
-        "已没有可向 {names} 混入的金标准。金标准须是其未接触过的，且与此队列的轨迹难以区分。请用同一评分标准、由其他评审员建立轮次，并裁定同一运行中的其他轨迹。如果同一任务集的其他运行已有金标准，保存此队列的设置即可使用。",
-        names = without_gold.join(", ")
+        "There is no gold to mix in for {names}. It must be new to them, and look like this queue's own trajectories. Give verdicts on others of its run, in a round with the same rubric and other reviewers.",
+        "没有可向 {names} 混入的金标准。金标准须是其未接触过的，且与此队列的轨迹难以区分。请用同一评分标准、由其他评审员建立轮次，并裁定同一运行中的其他轨迹。",
+        names = without_gold.join(t!(", ", "、"))
     );
+    let of_other_runs = (!status.worklist.hides.models).then_some(t!(
+        " If another run of its suite has gold, save under “Change the queue” to use it. That hides the model's and run's names here.",
+        "如果同一任务集的其他运行已有金标准，在“修改队列”中保存即可使用，此队列将随之隐藏模型和运行的名称。"
+    ));
     view! {
         {(stalled > 0).then(|| view! { <StallForm queue stalled has_skips /> })}
         {gives_no_rate.then(|| view! { <p class="notice caution">{no_rate}</p> })}
-        {(!without_gold.is_empty()).then(|| view! { <p class="notice caution">{no_gold}</p> })}
+        {(!without_gold.is_empty()).then(|| view! { <p class="notice caution">{no_gold}{of_other_runs}</p> })}
     }
     .into_any()
 }
