@@ -59,7 +59,7 @@ pub async fn fill(db: TestDatabase) -> Site {
     }
     // Rows that only a broken-off import, a deletion, a move, an accepted doubt or three runs of a task leave.
     for sql in [
-        "INSERT INTO partial_imports VALUES ('odd', 'more')",
+        "INSERT INTO partial_imports (run, file) VALUES ('odd', 'more')",
         "INSERT INTO deleted_trajectories SELECT id, -7 FROM runs WHERE name = 'odd'",
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
