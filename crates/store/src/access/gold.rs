@@ -11,6 +11,9 @@ pub(crate) fn is_unseen_by(person: &str) -> String {
     )
 }
 
-/// Whether `w` is a queue that hands the person `$1` gold unannounced. A lead sees all of a queue, to run it, so is handed none.
-pub(crate) const MIXES_IN_GOLD: &str =
-    "(w.kind = 'queue' AND w.gold_share > 0 AND (SELECT role FROM users WHERE id = $1) = 'reviewer')";
+/// Whether `w` is a queue that hands the `person` gold unannounced. A lead sees all of a queue, to run it, so is handed none.
+pub(crate) fn mixes_in_gold_for(person: &str) -> String {
+    format!(
+        "(w.kind = 'queue' AND w.gold_share > 0 AND (SELECT role FROM users WHERE id = {person}) = 'reviewer')"
+    )
+}

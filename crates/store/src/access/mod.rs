@@ -9,7 +9,7 @@ use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
 
-pub(crate) use self::gold::{MIXES_IN_GOLD, is_unseen_by};
+pub(crate) use self::gold::{is_unseen_by, mixes_in_gold_for};
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::Rules;
 use self::rules::{Subject, horizons};
@@ -80,35 +80,31 @@ fn tasks_tried_by(lead_in: &str, trajectories: &str) -> String {
 
 impl Conn {
     pub(crate) async fn seen_trajectories(&mut self, viewer: impl Viewing) -> Result<Seen> {
-        let rules = self.rules(viewer).await?;
-        self.seen_where(viewer, rules, Subject::AllTrajectories, "TRUE").await
+        self.seen(viewer, Subject::AllTrajectories, None).await
     }
 
     /// For a query that reads only the trials of the `task`, which is SQL.
     pub(crate) async fn seen_trials(&mut self, viewer: impl Viewing, task: &str) -> Result<Seen> {
         let list = format!("(SELECT id FROM trajectories WHERE task = {task})");
-        let rules = self.rules(viewer).await?.among(&list);
-        self.seen_where(viewer, rules, Subject::AllTrajectories, &format!("trajectory_id IN {list}")).await
+        self.seen(viewer, Subject::AllTrajectories, Some(&list)).await
     }
 
     /// For a query that reads only the trajectories in `list`, so that nothing is worked out for the others.
     pub(crate) async fn seen_among(&mut self, viewer: impl Viewing, list: &str) -> Result<Seen> {
-        let rules = self.rules(viewer).await?.among(list);
-        self.seen_where(viewer, rules, Subject::NamedTrajectories, &format!("trajectory_id IN {list}")).await
+        self.seen(viewer, Subject::NamedTrajectories, Some(list)).await
     }
 
-    async fn seen_where(
-        &mut self,
-        viewer: impl Viewing,
-        rules: Rules,
-        subject: Subject,
-        among: &str,
-    ) -> Result<Seen> {
+    async fn seen(&mut self, viewer: impl Viewing, subject: Subject, list: Option<&str>) -> Result<Seen> {
+        let rules = self.rules(viewer).await?;
+        let (rules, among) = match list {
+            Some(list) => (rules.among(list), format!("trajectory_id IN {list}")),
+            None => (rules, "TRUE".to_owned()),
+        };
         // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
         let is_masked = rules.meets_gold()
             || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
         let table =
-            if is_masked { masked_trajectories(&rules, subject, among) } else { plain_trajectories(among) };
+            if is_masked { masked_trajectories(&rules, subject, &among) } else { plain_trajectories(&among) };
         Ok(Seen { table, is_masked, rules })
     }
 

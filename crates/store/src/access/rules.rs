@@ -2,7 +2,7 @@
 
 use stepmark_model::Result;
 
-use super::gold::{MIXES_IN_GOLD, is_unseen_by};
+use super::gold::{is_unseen_by, mixes_in_gold_for};
 use super::taking::is_open_slot;
 use super::{Sight, Viewing};
 use crate::Conn;
@@ -79,8 +79,9 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(Rules::default());
         }
+        let mixes_in_gold = mixes_in_gold_for("$1");
         let queues_with_gold = format!(
-            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1 AND {MIXES_IN_GOLD}"
+            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1 AND {mixes_in_gold}"
         );
         // Quick to plan, and enough for most people.
         if !self.one::<bool>(&format!("SELECT EXISTS (SELECT 1 {queues_with_gold})"), params![viewer]).await?
@@ -137,9 +138,10 @@ impl Rules {
         if !self.meets_gold {
             return None;
         }
+        let mixes_in_gold = mixes_in_gold_for("$1");
         Some(self.unseen(&format!(
             "{DECIDED} UNION ALL SELECT i.trajectory_id FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
-             WHERE m.user_id = $1 AND w.id = m.worklist_id AND {MIXES_IN_GOLD} AND w.closed_at IS NULL
+             WHERE m.user_id = $1 AND w.id = m.worklist_id AND {mixes_in_gold} AND w.closed_at IS NULL
              AND i.worklist_id = w.id AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND {})",
             is_open_slot()
         )))
@@ -147,7 +149,7 @@ impl Rules {
 
     /// Those, and what such a queue has handed them.
     pub(crate) fn may_be_gold(&self) -> Option<String> {
-        Some(format!("{} UNION ALL {}", self.awaiting_turn()?, in_hand(MIXES_IN_GOLD)))
+        Some(format!("{} UNION ALL {}", self.awaiting_turn()?, in_hand(&mixes_in_gold_for("$1"))))
     }
 
     /// The trajectories on which other people's reviews, verdicts, comments, tags and cases are kept from the viewer.
@@ -217,10 +219,11 @@ impl Rules {
         let is_own_if_gold = format!("(i.gold_of IS NULL OR EXISTS ({is_held} AND NOT s.done))");
         let Some(may_be_gold) = self.may_be_gold() else { return is_own_if_gold };
         let awaits_viewer = format!("i.id IN ({})", awaiting_viewer("i.id", "TRUE"));
+        let mixes_in_gold = mixes_in_gold_for("$1");
         let is_unseen = is_unseen_by("$1");
         // One that they have had a part in cannot be gold, and they may need it to finish that part.
         format!(
-            "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {MIXES_IN_GOLD})
+            "CASE WHEN i.worklist_id IN (SELECT w.id FROM worklists w WHERE {mixes_in_gold})
              THEN EXISTS ({is_held}) OR NOT ({is_unseen}) AND {awaits_viewer}
              ELSE {is_own_if_gold} AND (i.trajectory_id NOT IN ({may_be_gold}) OR EXISTS ({is_held}) OR {awaits_viewer}) END"
         )

@@ -3,7 +3,7 @@
 use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
 use super::slots::SLOTS;
-use crate::access::{MIXES_IN_GOLD, is_unseen_by};
+use crate::access::{is_unseen_by, mixes_in_gold_for};
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Tx};
@@ -29,8 +29,13 @@ fn is_new_to(person: &str) -> String {
 }
 
 /// The people `u` to whom the queue `w` is to hand gold.
-const CHECKED_REVIEWERS: &str = "FROM worklist_reviewers checked JOIN users u ON u.id = checked.user_id
-    WHERE checked.worklist_id = w.id AND w.gold_share > 0 AND u.active AND u.role = 'reviewer'";
+fn checked_reviewers() -> String {
+    format!(
+        "FROM worklist_reviewers checked JOIN users u ON u.id = checked.user_id
+         WHERE checked.worklist_id = w.id AND u.active AND {}",
+        mixes_in_gold_for("u.id")
+    )
+}
 
 /// Whether an item `i` that meets `condition` is new to the person `u`.
 fn has_new(condition: &str) -> String {
@@ -111,7 +116,8 @@ impl Conn {
         let sql = format!(
             "SELECT person.name FROM worklists w CROSS JOIN users person WHERE w.id = $1 AND w.closed_at IS NULL
              AND EXISTS (SELECT 1 FROM {SLOTS} WHERE i.worklist_id = $1 AND i.gold_of IS NULL AND NOT s.done)
-             AND person.id IN (SELECT u.id {CHECKED_REVIEWERS} AND NOT {}) ORDER BY person.name_key",
+             AND person.id IN (SELECT u.id {} AND NOT {}) ORDER BY person.name_key",
+            checked_reviewers(),
             has_new(&fits_in("$1"))
         );
         self.all(&sql, params![queue]).await
@@ -119,15 +125,17 @@ impl Conn {
 
     /// Whether it is a queue that hands the person gold unannounced.
     pub async fn mixes_in_gold(&mut self, user: UserId, worklist: WorklistId) -> Result<bool> {
-        let sql = format!("SELECT EXISTS (SELECT 1 FROM worklists w WHERE w.id = $2 AND {MIXES_IN_GOLD})");
+        let mixes_in_gold = mixes_in_gold_for("$1");
+        let sql = format!("SELECT EXISTS (SELECT 1 FROM worklists w WHERE w.id = $2 AND {mixes_in_gold})");
         self.one(&sql, params![user, worklist]).await
     }
 
     /// The queues with gold in which the person holds something unsubmitted, and none of that is gold.
     pub async fn queues_with_ordinary_item_in_hand(&mut self, user: UserId) -> Result<Vec<WorklistId>> {
+        let mixes_in_gold = mixes_in_gold_for("$1");
         let sql = format!(
             "SELECT w.id FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
-             WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {MIXES_IN_GOLD}
+             WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {mixes_in_gold}
              GROUP BY w.id HAVING COUNT(i.gold_of) = 0 ORDER BY w.id"
         );
         self.all(&sql, params![user]).await
@@ -167,7 +175,8 @@ impl Tx {
     pub async fn hide_names_if_gold_needs_it(&mut self, queue: WorklistId) -> Result<()> {
         let sql = format!(
             "UPDATE worklists AS w SET hides_models = TRUE WHERE w.id = $1 AND NOT w.hides_models
-             AND EXISTS (SELECT 1 {CHECKED_REVIEWERS} AND {} AND NOT {})",
+             AND EXISTS (SELECT 1 {} AND {} AND NOT {})",
+            checked_reviewers(),
             has_new(&suits_worklist("$1")),
             has_new(&fits_in("$1"))
         );
