@@ -1,4 +1,4 @@
-"""What hiding costs: the same pages for someone in no queue, in a queue that hides the outcome, and in one with gold."""
+"""What hiding costs: the same pages for someone in no queue, in queues that hide the outcome or names, and in one with gold."""
 
 from pathlib import Path
 from urllib.parse import urlencode
@@ -36,7 +36,7 @@ def make_gold(lead: Client) -> None:
 
 def measure(engine: str, database: str, folder: Path) -> None:
     lead_token = new_token(database, "lead", "lead")
-    tokens = {name: new_token(database, name, "reviewer") for name in ("outsider", "hidden", "gold")}
+    tokens = {name: new_token(database, name, "reviewer") for name in ("outsider", "hidden", "unnamed", "gold")}
     generate.write_lines(folder / "hiding.jsonl", generate.records(SIZE + SAMPLES, 1, run_size=SIZE + SAMPLES))
     run(database, "import", folder / "hiding.jsonl")
     print_header(engine, "The list, ms", "A trajectory, ms")
@@ -45,8 +45,9 @@ def measure(engine: str, database: str, folder: Path) -> None:
         make_gold(lead)
         items = list(range(GOLD + 1, SIZE + 1))
         lead.call("/api/v1/queues", {"name": "Hidden", "reviewers": ["hidden"], "trajectory_ids": items, "hides": {"outcome": True}})
+        lead.call("/api/v1/queues", {"name": "Unnamed", "reviewers": ["unnamed"], "trajectory_ids": items, "hides": {"models": True}})
         lead.call("/api/v1/queues", {"name": "Mixed", "reviewers": ["gold"], "trajectory_ids": items, "gold_share": 0.1})
-        # These are in no queue, so all three can open them.
+        # These are in no queue, so everyone can open them.
         others = range(SIZE + 1, SIZE + SAMPLES + 1)
         for name, token in tokens.items():
             client = Client(server.port, token)

@@ -44,7 +44,7 @@ test("gold stays closed with the rest until its turn", async ({ stepmark, page: 
   pageErrors.allow(/403/);
   for (const id of [1, 2]) {
     await dee.goto(`/trajectories/${id}`);
-    await expect(dee.getByText("A queue of yours may hand you this trajectory")).toBeVisible();
+    await expect(dee.getByText("this trajectory opens only if it is handed to you")).toBeVisible();
   }
   await open(dee, "/rounds/2");
   await expect(dee.getByText("may yet ask you to grade 1 of these")).toBeVisible();

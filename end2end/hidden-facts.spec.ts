@@ -1,7 +1,7 @@
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "./fixtures";
-import { button, enter, follow, open } from "./support/pages";
-import { jsonLines, stepLog } from "./support/samples";
+import { button, enter, follow, link, open } from "./support/pages";
+import { importRun, jsonLines, stepLog } from "./support/samples";
 import { markSteps } from "./support/worklists";
 
 test("pages say what is hidden, and offer other trials all the same", async ({ stepmark, page }) => {
@@ -36,4 +36,31 @@ test("pages say what is hidden, and offer other trials all the same", async ({ s
   await page.keyboard.press("Escape");
   await page.locator(".about").getByRole("link", { name: "Details" }).click();
   await expect(page.locator("#sheet dt")).toHaveText(["Task", "Trial"]);
+});
+
+test("a reviewer's pages leave out the runs whose names are hidden, and say so", async ({ stepmark, page: lead, newPerson, pageErrors }) => {
+  await importRun(stepmark, "zeta-run", [1, 2].map((task) => stepLog(task)));
+  const ann = await newPerson();
+  await enter(lead, stepmark, "lena", "lead");
+  await enter(ann, stepmark, "ann", "reviewer");
+  await open(lead, "/queues/new?id=1");
+  await lead.getByLabel("Name", { exact: true }).fill("Sample");
+  for (const name of ["ann", "Hide the names"]) await lead.getByRole("checkbox", { name }).check();
+  await follow(button(lead, "Create"));
+
+  for (const address of ["/runs", "/compare", "/trajectories"]) {
+    await open(ann, address);
+    await expect(ann.getByText("hides which runs it draws on")).toBeVisible();
+    await expect(ann.locator("main")).not.toContainText(/zeta|No runs yet/);
+  }
+  pageErrors.allow(/404/);
+  await ann.goto("/runs/report?run=zeta-run");
+  await expect(ann.getByText("is open to you")).toBeVisible();
+
+  await open(ann, "/");
+  await follow(button(ann, "Start reviewing"));
+  await expect(await ann.request.post("/worklists/1/skip", { form: { trajectory: 1, reason: "Too long" } })).toBeOK();
+  await open(ann, "/runs");
+  await expect(link(ann, "zeta-run")).toBeVisible();
+  await expect(ann.getByText("hides which runs it draws on")).toHaveCount(0);
 });

@@ -15,7 +15,7 @@ use super::tiles::{Panel, TaskLinks};
 use crate::ui::fields::HiddenField;
 use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::say;
-use crate::ui::notices::EmptyState;
+use crate::ui::notices::{EmptyState, HiddenRunsNotice};
 use crate::ui::numbers::{percent, points};
 use crate::ui::selects::RunSelect;
 use crate::ui::shell::Render;
@@ -29,6 +29,7 @@ pub struct Pair {
 
 pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) -> Reply {
     let runs = visit.service.facets(&visit.actor).await?.runs;
+    let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let compared = match (&base, &candidate) {
         (Some(base), Some(candidate)) => match visit.service.compare(&visit.actor, base, candidate).await {
             Err(error) if error.kind != ErrorKind::Invalid => return Err(error.into()),
@@ -36,7 +37,10 @@ pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) 
         },
         _ => None,
     };
-    Ok(visit.page(phrase!("Compare", "对比"), || view! { <ComparePage runs base candidate compared /> }))
+    Ok(visit.page(
+        phrase!("Compare", "对比"),
+        || view! { <ComparePage runs hides_runs base candidate compared /> },
+    ))
 }
 
 pub async fn queue(visit: Visit, Fields(pair): Fields<Pair>) -> Reply {
@@ -49,6 +53,7 @@ pub async fn queue(visit: Visit, Fields(pair): Fields<Pair>) -> Reply {
 #[component]
 fn ComparePage(
     runs: Vec<String>,
+    hides_runs: bool,
     base: Option<String>,
     candidate: Option<String>,
     compared: Option<Result<Compared>>,
@@ -101,6 +106,7 @@ fn ComparePage(
                 />
             </form>
         </div>
+        {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         {body}
     }
     .into_any()

@@ -10,7 +10,7 @@ use stepmark_model::{DEFAULT_SUITE, Filter, Role, RunCounts, phrase};
 use super::counts::linked_counts;
 use super::tiles::{RateCells, RateChart, rate_columns};
 use crate::ui::links::ArchiveLink;
-use crate::ui::notices::EmptyState;
+use crate::ui::notices::{EmptyState, HiddenRunsNotice};
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
@@ -20,10 +20,11 @@ pub async fn show_all(visit: Visit) -> Reply {
     runs.retain(|counts| !archived.contains(&counts.run));
     let trends = visit.service.trends(&visit.actor).await?;
     let hides_outcomes = visit.service.hides_any_outcome(&visit.actor).await?;
+    let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(
         phrase!("Runs", "运行"),
-        || view! { <RunsPage runs trends archived=archived.len() hides_outcomes is_lead /> },
+        || view! { <RunsPage runs trends archived=archived.len() hides_outcomes hides_runs is_lead /> },
     ))
 }
 
@@ -33,6 +34,7 @@ fn RunsPage(
     trends: Vec<Trend>,
     archived: usize,
     hides_outcomes: bool,
+    hides_runs: bool,
     is_lead: bool,
 ) -> AnyView {
     let delete_old = (is_lead && !runs.is_empty()).then(|| {
@@ -48,8 +50,9 @@ fn RunsPage(
             <h1>{t!("Runs", "运行")}</h1>
             <div class="row">{is_lead.then(|| view! { <ArchiveLink archived /> })} {delete_old}</div>
         </div>
-        {hides_outcomes.then(|| view! { <HiddenOutcomesNotice /> })}
-        <RunTable runs=&runs />
+        {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
+        {(hides_outcomes && !runs.is_empty()).then(|| view! { <HiddenOutcomesNotice /> })}
+        {(!hides_runs || !runs.is_empty()).then(|| view! { <RunTable runs=&runs /> })}
         {trends.iter().map(|trend| view! { <SuiteTrend trend all=&runs /> }).collect_view()}
     }
     .into_any()

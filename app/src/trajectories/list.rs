@@ -17,7 +17,7 @@ use super::selection::SelectionBar;
 use super::table::TrajectoryTable;
 use crate::exports::menu::ExportMenu;
 use crate::ui::fields::HiddenField;
-use crate::ui::notices::{EmptyState, ErrorNotice, UntestedNotice};
+use crate::ui::notices::{EmptyState, ErrorNotice, HiddenRunsNotice, UntestedNotice};
 use crate::ui::numbers::count;
 use crate::ui::pager::Pager;
 use crate::ui::shell::Render;
@@ -43,9 +43,10 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
     };
     let rests_on_jobs = filter.search().is_some() || filter.flag.is_some();
     let unindexed = if rests_on_jobs { visit.service.unchecked_count().await? } else { 0 };
+    let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Trajectories", "轨迹"), || {
-        view! { <TrajectoryList filter facets listing saved snippets unindexed is_lead /> }
+        view! { <TrajectoryList filter facets listing saved snippets unindexed hides_runs is_lead /> }
     }))
 }
 
@@ -78,9 +79,10 @@ fn TrajectoryList(
     snippets: HashMap<TrajectoryId, Snippet>,
     /// How many trajectories a search or a filter on flags cannot find yet.
     unindexed: i64,
+    hides_runs: bool,
     is_lead: bool,
 ) -> AnyView {
-    if facets.runs.is_empty() && listing.total == 0 && listing.untested == 0 {
+    if facets.runs.is_empty() && !hides_runs && listing.total == 0 && listing.untested == 0 {
         return view! { <NoTrajectories is_lead /> }.into_any();
     }
     let unpaged = Filter { page: None, ..filter.clone() };
@@ -107,6 +109,7 @@ fn TrajectoryList(
         <FilterForm filter=&filter facets=&facets />
         <SavedFilters saved shown=&unpaged />
         {(unindexed > 0).then(|| view! { <UnindexedNotice unindexed /> })}
+        {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         {(listing.untested > 0).then(|| view! { <UntestedNotice untested=listing.untested /> })}
         {results}
     }

@@ -51,9 +51,24 @@ pub fn SecretNotice(#[prop(into)] explanation: String, secret: String) -> AnyVie
 #[component]
 pub fn UntestedNotice(untested: i64) -> AnyView {
     let text = tf!(
-        "Trajectories left out: {n}. What this search or filter asks about is hidden from you while you may be asked to review them.",
-        "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容，在可能需要你评审期间不会显示。",
+        "Trajectories left out: {n}. What this search or filter asks about is hidden from you by a queue or round of yours.",
+        "有 {n} 条轨迹未列出：此搜索或筛选涉及的内容已被你所在的队列或轮次隐藏。",
         n = count(untested)
+    );
+    view! {
+        <p class="notice" role="status">
+            {text}
+        </p>
+    }
+    .into_any()
+}
+
+/// For a page that lists or offers runs.
+#[component]
+pub fn HiddenRunsNotice() -> AnyView {
+    let text = t!(
+        "A queue or round of yours hides which runs it draws on. Until it has nothing left for you, those runs are left out, and their trajectories have no run or model.",
+        "你所在的队列或轮次隐藏了轨迹来自哪些运行。在其中不再有你的任务之前，这些运行不会列出，其轨迹也不显示运行和模型。"
     );
     view! {
         <p class="notice" role="status">

@@ -46,7 +46,9 @@ pub struct Worklist {
     pub hides: Hidden,
     /// In a round, `reviews_each` is the number of reviewers.
     pub overlap: Overlap,
-    /// Absent if its trajectories were all picked by hand.
+    /// Absent if its trajectories were all picked by hand. It is never sent to a reviewer's page:
+    /// its filter names the run, and its seed tells the spot checks.
+    #[serde(skip)]
     pub draw: Option<Draw>,
     /// Whether a trajectory on which nobody has marked a step gets the decision points that screening proposes.
     pub uses_proposals: bool,

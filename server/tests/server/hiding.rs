@@ -4,7 +4,8 @@ use axum::http::header;
 use regex::Regex;
 use serde_json::{Value, json};
 use stepmark_model::{
-    DEFAULT_SUITE, Hidden, Role, RubricVersionId, Task, TaskKey, TrajectoryId, WorklistId, WorklistKind,
+    DEFAULT_SUITE, Draw, Filter, Hidden, Role, RubricVersionId, Task, TaskKey, TrajectoryId, WorklistId,
+    WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist};
 use stepmark_store::testing::TestDatabase;
@@ -15,6 +16,7 @@ use crate::site::{Site, get, post};
 
 stepmark_store::on_both_databases!(
     what_is_hidden_is_in_no_reply,
+    a_hidden_run_is_named_in_no_reply,
     gold_has_the_shape_of_any_other_item,
     no_other_page_tells_whether_gold_was_handed_out
 );
@@ -182,6 +184,54 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
 
     let for_others = aims[0].replies(&site, Role::Lead).await;
     for secret in anywhere.iter().chain(&beside_it) {
+        assert!(
+            for_others.iter().any(|reply| reply.text.contains(secret)),
+            "nothing would have shown {secret}"
+        );
+    }
+}
+
+async fn a_hidden_run_is_named_in_no_reply(db: TestDatabase) {
+    const DRAWN: TrajectoryId = TrajectoryId(5);
+    const BESIDE_IT: TrajectoryId = TrajectoryId(6);
+    let site = Site::new(db, "http").await;
+    let service = &site.service;
+    site.fill("plain").await;
+    let file =
+        [0, 1].map(|number| trial("hidden-run", json!({"model": "zeta-9", "reward": 0, "trial": number})));
+    site.send(post("/imports").header(header::COOKIE, site.cookie(Role::Lead).await), File(&file.concat()))
+        .await;
+    let lead = site.user(Role::Lead).await;
+    let earlier = site.add_worklist(WorklistKind::Queue, "earlier", BESIDE_IT).await;
+    site.grade(&lead, earlier, BESIDE_IT, "failed").await;
+    let lead = Actor::Person(lead);
+    service.create_case(&lead, BESIDE_IT, None, None).await.unwrap();
+    let reviewer = site.user(Role::Reviewer).await;
+    let filter = Filter { run: Some("hidden-run".to_owned()), trial: Some(0), ..Filter::default() };
+    let new = NewWorklist {
+        hides: Hidden { models: true, ..Hidden::default() },
+        draw: Some(Draw { filter, sample_share: 1.0, ..Draw::default() }),
+        ..NewWorklist::plain(WorklistKind::Queue, "hiding", RubricVersionId(1), vec![reviewer.id], Vec::new())
+    };
+    let queue = service.create_worklist(&lead, new).await.unwrap();
+    assert_eq!(service.next_trajectory(&Actor::Person(reviewer), queue).await.unwrap(), Some(DRAWN));
+
+    let secrets = ["hidden-run", "zeta-9"];
+    let aims = [
+        Aim { trajectory: DRAWN, queue, run: "gold" },
+        Aim { trajectory: BESIDE_IT, queue: earlier, run: "gold" },
+    ];
+    let mut leaks = Vec::new();
+    for aim in &aims {
+        for Fetched { route, text, .. } in aim.replies(&site, Role::Reviewer).await {
+            let shown = secrets.iter().filter(|secret| text.contains(**secret));
+            leaks.extend(shown.map(|secret| format!("{secret} in {route} for {}", aim.trajectory)));
+        }
+    }
+    assert_eq!(leaks, [""; 0]);
+
+    let for_others = aims[1].replies(&site, Role::Lead).await;
+    for secret in secrets {
         assert!(
             for_others.iter().any(|reply| reply.text.contains(secret)),
             "nothing would have shown {secret}"

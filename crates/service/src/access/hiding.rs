@@ -47,14 +47,14 @@ pub(crate) fn in_step_order(story: &Story, spans: &[String]) -> Vec<String> {
 
 pub(crate) fn still_hidden() -> Error {
     Error::forbidden(phrase!(
-        "This holds what a queue or round of yours hides until you have reviewed it there. Find that under My work.",
-        "其中包含你所在队列或轮次暂时隐藏的内容，在那里评审后才能查看。请到“我的工作”中查找。"
+        "This holds what a queue or round of yours hides until you have done your part there. Find that under My work.",
+        "其中包含你所在队列或轮次暂时隐藏的内容，完成那里的评审后才能查看。请到“我的工作”中查找。"
     ))
 }
 
 pub(crate) fn not_its_turn() -> Error {
     Error::forbidden(phrase!(
-        "A queue of yours may hand you this trajectory, so it opens only then, or once that queue is done. Go on with the queue under My work.",
-        "你所在的队列可能会把这条轨迹分配给你，因此要等分配到你或队列完成后才能打开。请到“我的工作”中继续评审。"
+        "A queue of yours mixes in gold, so this trajectory opens only if it is handed to you, or once that queue has nothing left for you. Go on with it under My work.",
+        "你所在的队列混有金标准，因此这条轨迹要等分配给你，或队列中不再有你的任务后才能打开。请到“我的工作”中继续评审。"
     ))
 }

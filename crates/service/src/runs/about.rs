@@ -26,7 +26,7 @@ async fn change_suite(tx: &mut Tx, actor: &Actor, id: RunId, run: &str, suite: &
 
 impl Service {
     pub async fn run_about(&self, actor: &Actor, run: &str) -> Result<RunAbout> {
-        actor.require(Role::Reviewer)?;
+        actor.require(Role::Lead)?;
         Ok(self
             .store
             .read()

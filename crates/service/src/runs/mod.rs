@@ -87,6 +87,11 @@ impl Service {
         Ok(runs)
     }
 
+    /// Whether a queue or round keeps whole runs from the actor. It gives no count, which could tell what they are reviewing.
+    pub async fn hides_any_run(&self, actor: &Actor) -> Result<bool> {
+        self.store.read().await?.hides_any_run(actor.viewer()?).await
+    }
+
     /// Whether [`Service::runs`] counts any outcome as unknown only because the actor may not see it yet.
     pub async fn hides_any_outcome(&self, actor: &Actor) -> Result<bool> {
         actor.require(Role::Reviewer)?;
@@ -98,7 +103,7 @@ impl Service {
     pub async fn run_counts(&self, actor: &Actor, run: &str, damaged: Damaged) -> Result<RunCounts> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        conn.require_run(run).await?;
+        conn.visible_run(actor.viewer()?, run).await?;
         let only = |damaged| Filter { run: Some(run.to_owned()), damaged, ..Filter::default() };
         let counts = conn.count_by_run(actor.viewer()?, &only(damaged.as_filter())).await?.pop();
         let damaged = conn.count_trajectories(actor.viewer()?, &only(Some(true))).await?;
@@ -110,7 +115,7 @@ impl Service {
     pub async fn integrity(&self, actor: &Actor, name: &str, page: u32) -> Result<Integrity> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let run = conn.require_run(name).await?;
+        let run = conn.visible_run(actor.viewer()?, name).await?;
         let findings = conn
             .problems_of_run(actor.viewer()?, run, i64::from(page.saturating_sub(1)) * PAGE_SIZE, PAGE_SIZE)
             .await?;

@@ -7,9 +7,9 @@ use crate::input::check_pass_at;
 use crate::{Actor, Service};
 
 /// Another run of its named suite, if one has rewards above 1.
-pub(crate) async fn peer_above_one(conn: &mut Conn, run: RunId) -> Result<Option<String>> {
+pub(crate) async fn peer_above_one(conn: &mut Conn, actor: &Actor, run: RunId) -> Result<Option<String>> {
     for suite in conn.declared_suites(run).await?.iter().filter(|suite| *suite != DEFAULT_SUITE) {
-        if let Some(peer) = conn.peer_above_one(run, suite).await? {
+        if let Some(peer) = conn.peer_above_one(actor.viewer()?, run, suite).await? {
             return Ok(Some(peer));
         }
     }

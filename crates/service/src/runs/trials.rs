@@ -86,7 +86,7 @@ async fn add_verdicts(conn: &mut Conn, actor: &Actor, trials: &mut [Trial], rubr
 impl Service {
     pub(crate) async fn load_run(&self, actor: &Actor, name: &str) -> Result<Run> {
         actor.require(Role::Reviewer)?;
-        let id = self.store.read().await?.require_run(name).await?;
+        let id = self.store.read().await?.visible_run(actor.viewer()?, name).await?;
         if matches!(actor, Actor::Operator) {
             // No server may be running to do it.
             self.finish_jobs(JobScope::Run(id)).await?;
@@ -144,7 +144,7 @@ impl Service {
             unfinished_worklist,
             pass_at: scale.pass_at,
             rewards_above_one: scale.goes_above_one,
-            peer_above_one: peer_above_one(&mut conn, id).await?,
+            peer_above_one: peer_above_one(&mut conn, actor, id).await?,
         })
     }
 }

@@ -1,3 +1,4 @@
+use serde_json::json;
 use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed};
@@ -21,7 +22,9 @@ stepmark_store::on_both_databases!(
     a_lead_is_handed_no_gold_in_a_queue,
     gold_of_another_suite_is_not_used,
     answers_on_a_page_that_was_open_already_are_kept,
-    only_what_the_queue_could_hand_out_is_closed,
+    only_a_queue_with_work_for_them_closes_anything,
+    what_others_finish_does_not_tell_what_is_in_hand,
+    the_runs_of_gold_are_hidden_with_the_queues_own,
     a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn,
     gold_of_another_run_comes_only_with_names_hidden,
     gold_in_hand_does_not_stand_out_as_the_queue_ends,
@@ -355,7 +358,7 @@ async fn answers_on_a_page_that_was_open_already_are_kept(db: TestDatabase) {
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
 }
 
-async fn only_what_the_queue_could_hand_out_is_closed(db: TestDatabase) {
+async fn only_a_queue_with_work_for_them_closes_anything(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, cy, .. } = &team;
     let [gold, first, shared] = team.trajectories().await;
@@ -366,13 +369,61 @@ async fn only_what_the_queue_could_hand_out_is_closed(db: TestDatabase) {
     let opens = async |id| service.record(cy, id).await.is_ok();
 
     assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(first));
-    assert_eq!([opens(gold).await, opens(first).await, opens(shared).await], [false, true, false]);
+    assert_eq!([opens(gold).await, opens(first).await, opens(shared).await], [false, false, false]);
     team.queue(&[cy], &[shared], 1).await;
     assert_eq!([opens(gold).await, opens(shared).await], [false, true]);
     assert_eq!(service.next_trajectory(bo, queue).await.unwrap(), Some(shared));
-    assert!(opens(gold).await);
+    assert!(opens(gold).await && opens(first).await);
     let page = service.items(cy, queue, 1).await.unwrap();
     assert_eq!((page.total, page.is_partial), (2, false));
+}
+
+async fn what_others_finish_does_not_tell_what_is_in_hand(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, cy, .. } = &team;
+    let [gold, item] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, cy], &[item], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+    service.save(cy, save(cy, within(queue, gold), whole("failed"), false)).await.unwrap();
+    let seen = async || {
+        let refused = service.grading(cy, item, None, None).await.unwrap_err();
+        let runs = json!(service.runs(cy).await.unwrap());
+        (refused.message, service.list(cy, &Filter::default()).await.unwrap().rows, runs)
+    };
+
+    let before = seen().await;
+    assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(item));
+    assert_eq!(seen().await, before);
+    team.submit(ann, within(queue, item), whole("failed")).await;
+    assert_eq!(seen().await, before);
+    service.manage(lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
+    assert_eq!(seen().await, before);
+
+    team.submit(cy, within(queue, gold), whole("failed")).await;
+    assert_eq!(team.seen_by(cy, item).await, ["Ann"]);
+}
+
+async fn the_runs_of_gold_are_hidden_with_the_queues_own(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, cy, .. } = &team;
+    let [gold, beside_gold] = team.trajectories().await;
+    let item = team.add_run("next", rewarded([1.0])).await[0];
+    team.add_run("ungraded", rewarded([1.0])).await;
+    let of_another_suite = team.add_run("calls", rewarded([1.0])).await[0];
+    team.move_run("calls", "telecom").await;
+    make_gold(&team, &[(gold, Difference::Slip), (of_another_suite, Difference::Slip)]).await;
+    let queue = queue_with_gold(&team, 1.0, cy, &[item]).await;
+    let runs = async || Vec::from_iter(service.runs(cy).await.unwrap().into_iter().map(|counts| counts.run));
+
+    for next in [gold, item] {
+        assert_eq!(runs().await, ["calls", "ungraded"]);
+        assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(next));
+        assert_eq!(service.listed(cy, beside_gold).await.unwrap().run, "");
+        team.submit(cy, within(queue, next), whole("failed")).await;
+    }
+    assert_eq!(runs().await, ["calls", "ungraded", "next", "base"]);
 }
 
 async fn an_abandoned_item_closes_gold_again(db: TestDatabase) {

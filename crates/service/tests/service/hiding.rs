@@ -136,15 +136,15 @@ async fn the_count_of_untested_trajectories_does_not_say_whether_they_match(db: 
 
 async fn a_comparison_does_not_tell_which_run_a_hidden_trial_is_from(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, ann, bo, .. } = &team;
+    let Team { service, lead, admin, .. } = &team;
     let old = team.add_run("old", rewarded([1.0; 4])).await;
     let new = team.add_run("new", rewarded([1.0; 4])).await;
     let hides = Hidden { models: true, ..Hidden::default() };
-    hiding(&team, hides, ann, &old[..1]).await;
-    hiding(&team, hides, bo, &new[..1]).await;
+    hiding(&team, hides, lead, &old[..1]).await;
+    hiding(&team, hides, admin, &new[..1]).await;
     let seen_by = async |viewer| json!(service.compare(viewer, "old", "new").await.unwrap());
-    assert_eq!(seen_by(ann).await, seen_by(bo).await);
-    assert_eq!(seen_by(ann).await["leaves_out_hidden_tasks"], true);
+    assert_eq!(seen_by(lead).await, seen_by(admin).await);
+    assert_eq!(seen_by(lead).await["leaves_out_hidden_tasks"], true);
 }
 
 async fn a_blind_reviewer_sees_only_their_own_tags(db: TestDatabase) {

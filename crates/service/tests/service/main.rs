@@ -12,6 +12,7 @@ mod gate;
 mod gold;
 mod graders;
 mod grading;
+mod hidden_runs;
 mod hiding;
 mod import;
 mod integrity;

@@ -13,7 +13,9 @@ pub(crate) fn is_unseen_by(person: &str) -> String {
 
 /// Whether `w` is a queue that hands the `person` gold unannounced. A lead sees all of a queue, to run it, so is handed none.
 pub(crate) fn mixes_in_gold_for(person: &str) -> String {
-    format!(
-        "(w.kind = 'queue' AND w.gold_share > 0 AND (SELECT role FROM users WHERE id = {person}) = 'reviewer')"
-    )
+    format!("(w.kind = 'queue' AND w.gold_share > 0 AND {})", is_below_lead(person))
+}
+
+pub(super) fn is_below_lead(person: &str) -> String {
+    format!("(SELECT role FROM users WHERE id = {person}) = 'reviewer'")
 }

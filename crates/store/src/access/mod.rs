@@ -3,6 +3,7 @@
 mod gold;
 mod masking;
 mod rules;
+mod runs;
 mod taking;
 
 use std::collections::{HashMap, HashSet};
@@ -100,7 +101,7 @@ impl Conn {
             Some(list) => (rules.among(list), format!("trajectory_id IN {list}")),
             None => (rules, "TRUE".to_owned()),
         };
-        // Whoever is kept from an outcome, a model or a future is blind to that trajectory too.
+        // Whoever is kept from an outcome, a model or a future is blind to what they are to review.
         let is_masked = rules.meets_gold()
             || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
         let table =

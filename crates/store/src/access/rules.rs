@@ -1,12 +1,13 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::Result;
+use stepmark_model::{Result, WorklistId};
 
-use super::gold::{is_unseen_by, mixes_in_gold_for};
+use super::gold::{is_below_lead, is_unseen_by, mixes_in_gold_for};
 use super::taking::is_open_slot;
 use super::{Sight, Viewing};
 use crate::Conn;
-use crate::db::params;
+use crate::db::{from_row, params};
+use crate::suites::suite_of;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
 /// `CROSS JOIN` keeps SQLite from starting with every item.
@@ -55,12 +56,21 @@ pub(super) fn horizons() -> String {
     )
 }
 
-/// The rules for one viewer. Those about gold are left out where they cannot apply, since they are slow to plan.
+/// A queue with gold that may yet ask the viewer for a review.
+#[derive(Clone)]
+struct GoldQueue {
+    id: WorklistId,
+    hides_future: bool,
+}
+
+from_row!(GoldQueue { id, hides_future });
+
+/// The rules for one viewer. Those about gold and whole runs are left out where they cannot apply, since they are slow to plan.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
-    /// Whether a queue with gold may yet ask the viewer for a review.
-    meets_gold: bool,
-    meets_gold_without_hindsight: bool,
+    gold_queues: Vec<GoldQueue>,
+    /// The queues and rounds that await the viewer, and keep their runs from them.
+    hiding_runs: Vec<WorklistId>,
     /// See [`Rules::among`].
     among: Option<String>,
 }
@@ -79,27 +89,38 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(Rules::default());
         }
-        let mixes_in_gold = mixes_in_gold_for("$1");
-        let queues_with_gold = format!(
-            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1 AND {mixes_in_gold}"
-        );
+        let own = "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1";
+        let with_gold = format!("{own} AND {}", mixes_in_gold_for("$1"));
+        // A lead chooses a queue's runs and manages them, so only its own trajectories are hidden from one.
+        let with_names_hidden =
+            format!("{own} AND w.hides_models AND w.revealed_at IS NULL AND {}", is_below_lead("$1"));
         // Quick to plan, and enough for most people.
-        if !self.one::<bool>(&format!("SELECT EXISTS (SELECT 1 {queues_with_gold})"), params![viewer]).await?
-        {
+        let sql = format!("SELECT EXISTS (SELECT 1 {with_gold}) OR EXISTS (SELECT 1 {with_names_hidden})");
+        if !self.one::<bool>(&sql, params![viewer]).await? {
             return Ok(Rules::default());
         }
         let any_slot = "SELECT 1 FROM slots s JOIN items i ON i.id = s.item_id WHERE i.worklist_id = w.id";
-        let sql = format!(
-            "SELECT w.hides_future {queues_with_gold} AND (EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {}))",
+        let gold_queues = format!(
+            "SELECT w.id, w.hides_future {with_gold}
+             AND (EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {})) ORDER BY w.id",
             is_open_slot()
         );
-        let hides_future: Vec<bool> = self.all(&sql, params![viewer]).await?;
+        let hiding_runs = format!(
+            "SELECT list.id FROM (SELECT w.id {with_names_hidden}) list WHERE EXISTS ({}) ORDER BY list.id",
+            awaiting_viewer("1", "w.id = list.id")
+        );
         Ok(Rules {
-            meets_gold: !hides_future.is_empty(),
-            meets_gold_without_hindsight: hides_future.contains(&true),
+            gold_queues: self.all(&gold_queues, params![viewer]).await?,
+            hiding_runs: self.all(&hiding_runs, params![viewer]).await?,
             among: None,
         })
     }
+}
+
+/// Every trajectory in the `worklists`, of which there is at least one.
+fn trajectories_in(worklists: impl Iterator<Item = WorklistId>) -> String {
+    let ids: Vec<String> = worklists.map(|id| id.to_string()).collect();
+    format!("SELECT trajectory_id FROM items WHERE worklist_id IN ({})", ids.join(", "))
 }
 
 /// The trajectories of a query, and of another if there is one.
@@ -117,14 +138,18 @@ impl Rules {
     }
 
     pub(super) fn meets_gold(&self) -> bool {
-        self.meets_gold
+        !self.gold_queues.is_empty()
+    }
+
+    /// A condition to add to a query, so that it reads no `trajectory` that is not asked about.
+    fn and_among(&self, trajectory: &str) -> String {
+        self.among.as_ref().map(|list| format!("AND {trajectory} IN {list}")).unwrap_or_default()
     }
 
     /// Those of the `trajectories` that could be gold for the viewer: they have had no part in them,
     /// and are not to review them in a queue without gold.
     fn unseen(&self, trajectories: &str) -> String {
-        let among =
-            self.among.as_ref().map(|list| format!("AND i.trajectory_id IN {list}")).unwrap_or_default();
+        let among = self.and_among("i.trajectory_id");
         format!(
             "SELECT i.trajectory_id FROM ({trajectories}) i WHERE {} {among} AND i.trajectory_id NOT IN ({})",
             is_unseen_by("$1"),
@@ -132,19 +157,14 @@ impl Rules {
         )
     }
 
-    /// The trajectories that a queue with gold could hand the viewer, as gold or not.
-    /// Everything of them is hidden until their turn, so that nothing tells the two kinds apart.
+    /// All that is in a queue with gold, and all that could be its gold. Everything of them is hidden until their turn,
+    /// so that nothing tells the two kinds apart. If what others took were to open, what stayed closed would be gold.
     pub(super) fn awaiting_turn(&self) -> Option<String> {
-        if !self.meets_gold {
+        if !self.meets_gold() {
             return None;
         }
-        let mixes_in_gold = mixes_in_gold_for("$1");
-        Some(self.unseen(&format!(
-            "{DECIDED} UNION ALL SELECT i.trajectory_id FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
-             WHERE m.user_id = $1 AND w.id = m.worklist_id AND {mixes_in_gold} AND w.closed_at IS NULL
-             AND i.worklist_id = w.id AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND {})",
-            is_open_slot()
-        )))
+        let items = trajectories_in(self.gold_queues.iter().map(|queue| queue.id));
+        Some(self.unseen(&format!("{DECIDED} UNION ALL {items}")))
     }
 
     /// Those, and what such a queue has handed them.
@@ -163,6 +183,49 @@ impl Rules {
         along_with(in_worklists, self.may_be_gold())
     }
 
+    /// The runs that a queue or round with hidden names draws on. Their other trajectories, or a gap in their
+    /// reports, would name the ones to review. So they are hidden whole, and to the end of the viewer's work there.
+    pub(super) fn hidden_runs(&self) -> Option<String> {
+        if self.hiding_runs.is_empty() {
+            return None;
+        }
+        let select = |columns: &str, trajectories: &str| {
+            format!(
+                "SELECT {columns} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN ({trajectories})"
+            )
+        };
+        let of_items = select("r.id", &trajectories_in(self.hiding_runs.iter().copied()));
+        let mut with_gold = self
+            .gold_queues
+            .iter()
+            .map(|queue| queue.id)
+            .filter(|id| self.hiding_runs.contains(id))
+            .peekable();
+        if with_gold.peek().is_none() {
+            return Some(of_items);
+        }
+        let suite = suite_of();
+        let (of_gold, suites) = (select("r.id", DECIDED), select(&suite, &trajectories_in(with_gold)));
+        Some(format!("{of_items} UNION {of_gold} AND {suite} IN ({suites})"))
+    }
+
+    /// Whether the `run`, an id in SQL, may be named to the viewer.
+    pub(crate) fn run_is_visible(&self, run: &str) -> String {
+        match self.hidden_runs() {
+            Some(hidden) => format!("{run} NOT IN ({hidden})"),
+            None => "TRUE".to_owned(),
+        }
+    }
+
+    /// The trajectories of the hidden runs.
+    fn in_hidden_runs(&self) -> Option<String> {
+        Some(format!(
+            "SELECT id AS trajectory_id FROM trajectories WHERE run_id IN ({}) {}",
+            self.hidden_runs()?,
+            self.and_among("id")
+        ))
+    }
+
     /// A row for each trajectory of which a fact is hidden from the viewer, in any of their queues and rounds.
     pub(super) fn hidden(&self, subject: Subject) -> String {
         let columns = format!(
@@ -174,16 +237,19 @@ impl Rules {
         };
         let wholly_hidden =
             wholly_hidden.map(|all| format!("SELECT trajectory_id, TRUE, TRUE, TRUE FROM ({all}) gold"));
+        let unnamed = self
+            .in_hidden_runs()
+            .map(|all| format!("SELECT trajectory_id, FALSE, TRUE, FALSE FROM ({all}) unnamed"));
         let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
         format!(
             "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
             ["outcome", "models", "future"].map(in_any).join(", "),
-            along_with(awaiting_viewer(&columns, HIDES_ANYTHING), wholly_hidden)
+            along_with(along_with(awaiting_viewer(&columns, HIDES_ANYTHING), wholly_hidden), unnamed)
         )
     }
 
     pub(super) fn any_model_is_hidden(&self) -> String {
-        if self.meets_gold {
+        if self.meets_gold() {
             "TRUE".to_owned()
         } else {
             format!("EXISTS ({})", awaiting_viewer("1", "w.hides_models"))
@@ -193,7 +259,8 @@ impl Rules {
     /// The trajectories of which the outcome, the model or the future is hidden from the viewer.
     pub(crate) fn partly_hidden(&self) -> String {
         let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
-        along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold())
+        let to_review = along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold());
+        along_with(to_review, self.in_hidden_runs())
     }
 
     /// The trajectories of which the viewer may not see the end.
@@ -203,7 +270,8 @@ impl Rules {
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
     pub(super) fn without_hindsight(&self) -> String {
-        let gold = if self.meets_gold_without_hindsight { Some(self.unseen(DECIDED)) } else { None };
+        let may_meet_gold = self.gold_queues.iter().any(|queue| queue.hides_future);
+        let gold = if may_meet_gold { Some(self.unseen(DECIDED)) } else { None };
         along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
     }
 

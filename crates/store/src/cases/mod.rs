@@ -21,12 +21,14 @@ from_row!(Case {
 });
 
 /// A case tells what people made of its trajectory, so one that the viewer is to grade blind is left out.
+/// It names its run too.
 fn visible(rules: Rules, condition: &str) -> String {
     format!(
         "SELECT c.id, c.case_id, c.trajectory_id, c.run_id, c.suite, c.task, c.statement, c.regression, v.version, u.name AS author, v.created_at AS changed_at, v.text
          FROM cases c JOIN case_versions v ON v.case_id = c.id JOIN users u ON u.id = v.author_id
-         WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {condition} ORDER BY c.id DESC, v.version DESC",
-        rules.blind()
+         WHERE COALESCE(c.trajectory_id, 0) NOT IN ({}) AND {} AND {condition} ORDER BY c.id DESC, v.version DESC",
+        rules.blind(),
+        rules.run_is_visible("c.run_id")
     )
 }
 

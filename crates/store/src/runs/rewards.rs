@@ -4,7 +4,7 @@ use stepmark_model::{Result, RunId, TrajectoryId};
 
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
-use crate::{Conn, Priority, Tx};
+use crate::{Conn, Priority, Tx, Viewing};
 
 pub struct RewardScale {
     pub run: RunId,
@@ -27,10 +27,18 @@ impl Conn {
     }
 
     /// The newest other run of the suite whose rewards go above 1.
-    pub async fn peer_above_one(&mut self, run: RunId, suite: &str) -> Result<Option<String>> {
-        let sql = "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one)
-                   AND EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.suite = $2) ORDER BY r.id DESC LIMIT 1";
-        self.optional(sql, params![run, suite]).await
+    pub async fn peer_above_one(
+        &mut self,
+        viewer: impl Viewing,
+        run: RunId,
+        suite: &str,
+    ) -> Result<Option<String>> {
+        let sql = format!(
+            "SELECT r.name FROM runs r WHERE r.id <> $1 AND COALESCE(r.pass_at > 1, r.rewards_above_one) AND {}
+             AND EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.suite = $2) ORDER BY r.id DESC LIMIT 1",
+            self.rules(viewer).await?.run_is_visible("r.id")
+        );
+        self.optional(&sql, params![run, suite]).await
     }
 
     pub async fn runs_in_suite(&mut self, suite: &str) -> Result<Vec<RunId>> {

@@ -75,7 +75,8 @@ impl Conn {
 
     /// What matches, counted by run, the newest run first. `whole` is left for [`Conn::wholeness`] to tell.
     pub async fn count_by_run(&mut self, viewer: impl Viewing, filter: &Filter) -> Result<Vec<RunCounts>> {
-        // A count names no trajectory, so those whose run is hidden are in it.
+        // A count names no trajectory, so those whose names are hidden are in it, unless their whole run is hidden.
+        let is_visible = self.rules(viewer).await?.run_is_visible("r.id");
         let mut query = self.query(viewer, &Filter { run: None, ..filter.clone() }).await?;
         let of_run = match &filter.run {
             Some(run) => format!("AND r.name = {}", bind(&mut query.params, run)),
@@ -88,7 +89,8 @@ impl Conn {
              COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, FALSE AS whole,
              AVG(t.checkpoint_credit) AS checkpoint_credit, COUNT(t.checkpoint_credit) AS with_checkpoints"
         ));
-        self.all(&format!("{sql} {of_run} GROUP BY r.id ORDER BY r.id DESC"), query.params).await
+        self.all(&format!("{sql} AND {is_visible} {of_run} GROUP BY r.id ORDER BY r.id DESC"), query.params)
+            .await
     }
 
     /// Of each match, the outcome by code and the outcome by people.

@@ -1,0 +1,28 @@
+//! Runs that are hidden whole.
+
+use stepmark_model::{Error, ErrorKind, Result, RunId, phrase};
+
+use super::Viewing;
+use crate::Conn;
+use crate::db::params;
+
+impl Conn {
+    pub async fn hides_any_run(&mut self, viewer: impl Viewing) -> Result<bool> {
+        Ok(self.rules(viewer).await?.hidden_runs().is_some())
+    }
+
+    /// A hidden run answers as a missing one does, or its name could be found by trying.
+    pub async fn visible_run(&mut self, viewer: impl Viewing, run: &str) -> Result<RunId> {
+        let Some(hidden) = self.rules(viewer).await?.hidden_runs() else {
+            return self.require_run(run).await;
+        };
+        let sql = format!("SELECT id FROM runs WHERE name = $1 AND id NOT IN ({hidden})");
+        self.optional(&sql, params![run]).await?.ok_or_else(|| {
+            let message = phrase!(
+                "No run named “{run}” is open to you. A queue or round of yours hides some runs until it has nothing left for you. Find it under My work.",
+                "没有名为“{run}”且对你开放的运行。你所在的队列或轮次隐藏了部分运行，待其中不再有你的任务后才会显示。请到“我的工作”中查找。"
+            );
+            Error::new(ErrorKind::NotFound, message)
+        })
+    }
+}
