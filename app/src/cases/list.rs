@@ -14,7 +14,7 @@ use crate::exports::menu::{ExportMenu, Exported};
 use crate::ui::fields::{Checkbox, TextField};
 use crate::ui::language::name_of;
 use crate::ui::links::ArchiveLink;
-use crate::ui::notices::EmptyState;
+use crate::ui::notices::{EmptyState, HiddenRunsNotice};
 use crate::ui::numbers::count;
 use crate::ui::pager::{Page, Pager};
 use crate::ui::selects::OptionalSelect;
@@ -28,9 +28,21 @@ pub async fn show(visit: Visit, Params(filter): Params<CaseFilter>, Params(page)
     cases.retain(|(case, _)| filter.regression == Some(true) || !archived.contains(&case.id.to_string()));
     let unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().map(|case| case.id).collect();
     let may_be_more = visit.service.may_hide_cases(&visit.actor).await?;
+    let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Cases", "案例"), || {
-        view! { <CaseLibrary cases filter page=page.number() unmatched archived=archived.len() may_be_more is_lead /> }
+        view! {
+            <CaseLibrary
+                cases
+                filter
+                page=page.number()
+                unmatched
+                archived=archived.len()
+                may_be_more
+                hides_runs
+                is_lead
+            />
+        }
     }))
 }
 
@@ -43,6 +55,7 @@ fn CaseLibrary(
     unmatched: Vec<CaseId>,
     archived: usize,
     may_be_more: bool,
+    hides_runs: bool,
     is_lead: bool,
 ) -> AnyView {
     let is_filtered = filter != CaseFilter::default();
@@ -72,6 +85,7 @@ fn CaseLibrary(
         </div>
         {(is_filtered || !cases.is_empty()).then(|| view! { <FilterForm filter /> })}
         {may_be_more.then(|| view! { <p class="notice">{left_out}</p> })}
+        {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         {results}
         <Pager page=page.into() pages=page_count(cases.len() as i64) address />
     }

@@ -232,7 +232,10 @@ pub fn HidingFields(kind: WorklistKind) -> AnyView {
                 {t!("Hide the outcome panel and machine scores", "隐藏结果面板和机器评分")}
             </Checkbox>
             <Checkbox name="models" checked=false>
-                {t!("Hide the names of the model and the run", "隐藏模型和运行的名称")}
+                {t!(
+                    "Hide the names of the model and the run. Reviewers do not see those runs until their part is done",
+                    "隐藏模型和运行的名称。评审员完成自己的部分之前，看不到这些运行"
+                )}
             </Checkbox>
             <Checkbox name="future" checked=false>
                 {t!(

@@ -21,6 +21,7 @@ use crate::ui::numbers::count;
 use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
+use crate::ui::trajectory::HiddenValue;
 
 pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Page>) -> Reply {
     let status = visit.service.worklist(&visit.actor, id).await?;
@@ -193,11 +194,13 @@ fn ReviewerTable<'a>(status: &'a WorklistStatus) -> AnyView {
 }
 
 #[component]
-fn ReviewerRow<'a>(status: &'a WorklistStatus, user: &'a User, progress: Progress) -> AnyView {
-    let submitted = if status.worklist.kind == WorklistKind::Round {
-        view! { <ProgressBar progress /> }.into_any()
-    } else {
-        count(progress.done).into_any()
+fn ReviewerRow<'a>(status: &'a WorklistStatus, user: &'a User, progress: Option<Progress>) -> AnyView {
+    let submitted = match progress {
+        None => view! { <HiddenValue /> }.into_any(),
+        Some(progress) if status.worklist.kind == WorklistKind::Round => {
+            view! { <ProgressBar progress /> }.into_any()
+        }
+        Some(progress) => count(progress.done).into_any(),
     };
     let warning = (!user.active).then(|| {
         let text = if is_blind_round(status) {

@@ -10,7 +10,7 @@ use super::numbers::count;
 /// Stands for what the reader may not see yet.
 #[component]
 pub fn HiddenValue() -> AnyView {
-    let why = t!("Hidden until you have submitted your review", "提交评审后才会显示");
+    let why = t!("Hidden by a queue or round of yours", "已被你所在的队列或轮次隐藏");
     view! {
         <span class="muted nowrap" title=why>
             {t!("Hidden", "已隐藏")}

@@ -15,6 +15,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, ReviewScope};
 
+use crate::access::Viewer;
 use crate::trajectories::units;
 use crate::{Actor, Record, Service, compute};
 
@@ -176,11 +177,18 @@ impl Service {
     pub async fn round_results(&self, actor: &Actor, round: WorklistId) -> Result<RoundResults> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let worklist = conn.worklist(round).await?;
+        let mut worklist = conn.worklist(round).await?;
+        conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
         if worklist.kind == WorklistKind::Round && worklist.revealed_at.is_none() {
             return Err(Error::forbidden(phrase!(
                 "Answers stay hidden until the round is revealed.",
                 "本轮揭晓之前，答案不会公开。"
+            )));
+        }
+        if conn.meets_gold_in(actor.viewer()?, round).await? {
+            return Err(Error::forbidden(phrase!(
+                "This queue mixes in gold, so its agreement is shown to you once it has nothing left for you.",
+                "此队列混有金标准，待其中不再有你的任务后，才会向你显示一致性。"
             )));
         }
         let rubric = conn.rubric_version(worklist.rubric_version).await?;
@@ -204,7 +212,8 @@ impl Service {
             rubric.id,
             &rubrics,
         );
-        let unit_of = units(&listed);
+        // A hidden suite must not split a task, or the intervals would depend on who reads them.
+        let unit_of = units(&conn.listed(Viewer::SYSTEM, &ids).await?);
         let items = rated_items(&reviews, &unit_of);
         let mut criteria = rubric.rubric.criteria.clone();
         for item in items

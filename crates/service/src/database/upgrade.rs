@@ -4,6 +4,7 @@ use stepmark_analysis::screening::RULES_VERSION;
 use stepmark_model::Result;
 use stepmark_store::{JobScope, Lock};
 
+use crate::access::Viewer;
 use crate::cases::follow_own_trajectories;
 use crate::graders::place_labels_that_fit_one_rubric;
 use crate::review::fix_points;
@@ -62,7 +63,7 @@ impl Service {
         tx.index_everything().await?;
         tx.commit().await?;
 
-        let labelled = self.store.read().await?.labelled_ids().await?;
+        let labelled = self.store.read().await?.labelled_ids(Viewer::SYSTEM).await?;
         for ids in labelled.chunks(20) {
             let mut tx = self.store.write_bulk().await?;
             for &id in ids {

@@ -7,8 +7,7 @@ use crate::input::check_shares;
 use crate::{Actor, Service};
 use serde::{Deserialize, Serialize};
 use stepmark_model::{
-    Edit, Error, Keyed, Overlap, Progress, Result, Role, User, UserId, Worklist, WorklistId, WorklistKind,
-    phrase,
+    Edit, Error, Keyed, Overlap, Result, Role, User, UserId, Worklist, WorklistId, WorklistKind, phrase,
 };
 use stepmark_store::{JobKind, Lock, Priority, Slot};
 
@@ -25,7 +24,7 @@ pub struct QueueSettings {
 }
 
 impl QueueSettings {
-    pub fn of(list: &Worklist, reviewers: &[(User, Progress)]) -> QueueSettings {
+    pub fn of<P>(list: &Worklist, reviewers: &[(User, P)]) -> QueueSettings {
         QueueSettings {
             instructions: list.instructions.clone(),
             reviewers: reviewers.iter().filter(|(user, _)| user.active).map(|(user, _)| user.id).collect(),

@@ -16,8 +16,9 @@ use crate::{Actor, PAGE_SIZE, Service};
 pub struct WorklistStatus {
     pub worklist: Worklist,
     pub rubric: RubricVersion,
+    /// While a queue with gold has work for the actor, this is their own, and the others' is absent.
     pub progress: Progress,
-    pub reviewers: Vec<(User, Progress)>,
+    pub reviewers: Vec<(User, Option<Progress>)>,
     /// The actor's share, if they review in it.
     pub own: Option<Progress>,
     /// How many of its trajectories wait for a review that nobody may give.
@@ -53,20 +54,34 @@ pub struct ItemPage {
     pub is_partial: bool,
 }
 
-async fn status(conn: &mut Conn, actor: &Actor, worklist: Worklist) -> Result<WorklistStatus> {
+async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Result<WorklistStatus> {
+    let viewer = actor.viewer()?;
+    conn.hide_runs_in_name(viewer, &mut worklist).await?;
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
     let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
         Some(id) => Some(conn.own_progress(&worklist, id).await?),
         None => None,
     };
-    let rubric = conn.rubric_version(worklist.rubric_version).await?;
-    let mut progress = conn.worklist_progress(worklist.id).await?;
-    // Others may have done all the rest while the actor holds gold, which is not counted.
-    if progress.done == progress.total && own.is_some_and(|own| own.done < own.total) {
-        progress.done = (progress.total - 1).max(0);
-    }
+    let only_own = match own {
+        Some(own) if worklist.gold_share > 0.0 && conn.meets_gold_in(viewer, worklist.id).await? => Some(own),
+        _ => None,
+    };
+    let progress = match only_own {
+        Some(own) => own,
+        None => conn.worklist_progress(worklist.id).await?,
+    };
+    let is_shown = |user: &User| only_own.is_none() || Some(user.id) == actor.id();
+    let reviewers = reviewers
+        .into_iter()
+        .map(|(user, progress)| {
+            let progress = if is_shown(&user) { Some(progress) } else { None };
+            (user, progress)
+        })
+        .collect();
     let is_waiting = worklist.kind == WorklistKind::Queue && progress.done < progress.total;
-    let stalled = if is_waiting { conn.stalled_items(worklist.id).await?.len() } else { 0 };
+    let stalled =
+        if is_waiting && only_own.is_none() { conn.stalled_items(worklist.id).await?.len() } else { 0 };
+    let rubric = conn.rubric_version(worklist.rubric_version).await?;
     let has_unfinished_job = conn.has_jobs_on_items(worklist.id).await?;
     Ok(WorklistStatus { progress, stalled, has_unfinished_job, worklist, rubric, reviewers, own })
 }

@@ -12,7 +12,7 @@ impl Service {
     pub async fn labelled_ids(&self, actor: &Actor, filter: &Filter) -> Result<Vec<TrajectoryId>> {
         let mut ids = self.matching_ids(actor, filter).await?;
         let labelled: HashSet<TrajectoryId> =
-            self.store.read().await?.labelled_ids().await?.into_iter().collect();
+            self.store.read().await?.labelled_ids(actor.viewer()?).await?.into_iter().collect();
         ids.retain(|id| labelled.contains(id));
         Ok(ids)
     }

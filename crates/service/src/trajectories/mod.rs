@@ -29,7 +29,7 @@ pub struct Turn {
 pub struct Listing {
     pub rows: Vec<Listed>,
     pub total: i64,
-    /// How many more might match. What the filter asks about is kept from the actor until they have reviewed those.
+    /// How many more might match. What the filter asks about is hidden from the actor in those.
     pub untested: i64,
     /// From 1. A page past the end becomes the last.
     pub page: i64,

@@ -390,7 +390,11 @@ async fn what_others_finish_does_not_tell_what_is_in_hand(db: TestDatabase) {
     let seen = async || {
         let refused = service.grading(cy, item, None, None).await.unwrap_err();
         let runs = json!(service.runs(cy).await.unwrap());
-        (refused.message, service.list(cy, &Filter::default()).await.unwrap().rows, runs)
+        let rows = service.list(cy, &Filter::default()).await.unwrap().rows;
+        let status = service.worklist(cy, queue).await.unwrap();
+        assert_eq!(refusal(service.round_results(cy, queue).await), Some(Forbidden));
+        assert_eq!(service.labelled_ids(cy, &Filter::default()).await.unwrap(), []);
+        (refused.message, rows, runs, status.progress, status.reviewers)
     };
 
     let before = seen().await;
@@ -403,6 +407,9 @@ async fn what_others_finish_does_not_tell_what_is_in_hand(db: TestDatabase) {
 
     team.submit(cy, within(queue, gold), whole("failed")).await;
     assert_eq!(team.seen_by(cy, item).await, ["Ann"]);
+    assert_eq!(service.labelled_ids(cy, &Filter::default()).await.unwrap(), [gold, item]);
+    assert_eq!(service.worklist(cy, queue).await.unwrap().progress, Progress { done: 1, total: 1 });
+    assert!(service.round_results(cy, queue).await.is_ok());
 }
 
 async fn the_runs_of_gold_are_hidden_with_the_queues_own(db: TestDatabase) {

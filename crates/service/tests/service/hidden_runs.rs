@@ -17,6 +17,9 @@ stepmark_store::on_both_databases!(
     runs_come_back_when_the_queue_or_round_is_over,
     another_runs_report_does_not_cite_a_hidden_one,
     a_lead_keeps_the_run,
+    what_a_colleague_holds_keeps_no_run_hidden,
+    a_comparisons_queue_does_not_name_a_hidden_run,
+    agreement_counts_the_same_tasks_with_a_run_hidden,
 );
 
 async fn hide_names(
@@ -157,4 +160,44 @@ async fn a_lead_keeps_the_run(db: TestDatabase) {
         [(ids[1], "zeta"), (ids[0], "")]
     );
     assert_eq!(service.report(lead, "zeta", Damaged::Included).await.unwrap().report.withheld, 1);
+}
+
+async fn what_a_colleague_holds_keeps_no_run_hidden(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, ann, bo, .. } = &team;
+    let ids = add_run(&team, "zeta").await;
+    let queue = hide_names(&team, WorklistKind::Queue, &[ann, bo], &ids[..1]).await;
+    assert_eq!(service.next_trajectory(bo, queue).await.unwrap(), Some(ids[0]));
+    assert_eq!(runs_seen_by(&team, ann).await, ["zeta"]);
+    assert_eq!(runs_seen_by(&team, bo).await, [""; 0]);
+}
+
+async fn a_comparisons_queue_does_not_name_a_hidden_run(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    add_run(&team, "old").await;
+    let ids = add_run(&team, "zeta").await;
+    let changes = service.queue_changes(lead, "old", "zeta").await.unwrap();
+    hide_names(&team, WorklistKind::Queue, &[ann], &ids[..1]).await;
+    for (viewer, name) in [(ann, format!("#{changes}")), (bo, "old → zeta".to_owned())] {
+        assert_eq!(service.worklists(viewer).await.unwrap()[1].worklist.name, name);
+        assert_eq!(service.round_results(viewer, changes).await.unwrap().worklist.name, name);
+    }
+}
+
+async fn agreement_counts_the_same_tasks_with_a_run_hidden(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    let (open, hidden) = (add_run(&team, "open").await, add_run(&team, "zeta").await);
+    let of_one_task = [open[0], hidden[0]];
+    let round = team.round(&[ann, bo], &of_one_task).await;
+    for trajectory in of_one_task {
+        for reviewer in [ann, bo] {
+            team.submit(reviewer, within(round, trajectory), whole("failed")).await;
+        }
+    }
+    service.reveal(lead, round).await.unwrap();
+    hide_names(&team, WorklistKind::Queue, &[ann], &hidden[1..]).await;
+    let items = service.round_results(ann, round).await.unwrap().items;
+    assert!(items.len() > 1 && items.iter().all(|item| item.unit == items[0].unit));
 }

@@ -8,7 +8,7 @@ mod taking;
 
 use std::collections::{HashMap, HashSet};
 
-use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId};
+use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId, WorklistId};
 
 pub(crate) use self::gold::{is_unseen_by, mixes_in_gold_for};
 use self::masking::{masked_trajectories, plain_trajectories};
@@ -101,8 +101,9 @@ impl Conn {
             Some(list) => (rules.among(list), format!("trajectory_id IN {list}")),
             None => (rules, "TRUE".to_owned()),
         };
-        // Whoever is kept from an outcome, a model or a future is blind to what they are to review.
+        // Whoever is to review a trajectory with a fact hidden is blind to it too.
         let is_masked = rules.meets_gold()
+            || rules.hides_any_run()
             || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
         let table =
             if is_masked { masked_trajectories(&rules, subject, &among) } else { plain_trajectories(&among) };
@@ -190,7 +191,7 @@ impl Conn {
         Ok(self.all::<TriedTask>(&sql, values).await?.iter().collect())
     }
 
-    /// The trajectories of which the outcome, the model or the future is hidden.
+    /// The trajectories that the viewer may yet review with the outcome, the model or the future hidden.
     pub async fn partly_hidden(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         let sql = self.rules(viewer).await?.partly_hidden();
         Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
@@ -215,6 +216,11 @@ impl Conn {
     /// Whether a queue with gold may yet ask the viewer for a review.
     pub async fn meets_gold(&mut self, viewer: impl Viewing) -> Result<bool> {
         Ok(self.rules(viewer).await?.meets_gold())
+    }
+
+    /// Whether it is such a queue. How far the others have got there would tell whether what the viewer holds is gold.
+    pub async fn meets_gold_in(&mut self, viewer: impl Viewing, queue: WorklistId) -> Result<bool> {
+        Ok(self.rules(viewer).await?.meets_gold_in(queue))
     }
 
     /// Whether it could be gold, for all that the viewer knows.

@@ -56,21 +56,21 @@ pub(super) fn horizons() -> String {
     )
 }
 
-/// A queue with gold that may yet ask the viewer for a review.
+/// A queue or round with work for the viewer, which keeps more from them than that work.
 #[derive(Clone)]
-struct GoldQueue {
+struct FarReaching {
     id: WorklistId,
+    mixes_in_gold: bool,
+    hides_runs: bool,
     hides_future: bool,
 }
 
-from_row!(GoldQueue { id, hides_future });
+from_row!(FarReaching { id, mixes_in_gold, hides_runs, hides_future });
 
 /// The rules for one viewer. Those about gold and whole runs are left out where they cannot apply, since they are slow to plan.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
-    gold_queues: Vec<GoldQueue>,
-    /// The queues and rounds that await the viewer, and keep their runs from them.
-    hiding_runs: Vec<WorklistId>,
+    far_reaching: Vec<FarReaching>,
     /// See [`Rules::among`].
     among: Option<String>,
 }
@@ -89,38 +89,25 @@ impl Conn {
         if let Sight::Unrestricted = viewer.sight() {
             return Ok(Rules::default());
         }
-        let own = "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id WHERE m.user_id = $1";
-        let with_gold = format!("{own} AND {}", mixes_in_gold_for("$1"));
+        let mixes_in_gold = mixes_in_gold_for("$1");
         // A lead chooses a queue's runs and manages them, so only its own trajectories are hidden from one.
-        let with_names_hidden =
-            format!("{own} AND w.hides_models AND w.revealed_at IS NULL AND {}", is_below_lead("$1"));
+        let hides_runs = format!("(w.hides_models AND {})", is_below_lead("$1"));
+        let own = format!(
+            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
+             WHERE m.user_id = $1 AND w.revealed_at IS NULL AND ({mixes_in_gold} OR {hides_runs})"
+        );
         // Quick to plan, and enough for most people.
-        let sql = format!("SELECT EXISTS (SELECT 1 {with_gold}) OR EXISTS (SELECT 1 {with_names_hidden})");
-        if !self.one::<bool>(&sql, params![viewer]).await? {
+        if !self.one::<bool>(&format!("SELECT EXISTS (SELECT 1 {own})"), params![viewer]).await? {
             return Ok(Rules::default());
         }
         let any_slot = "SELECT 1 FROM slots s JOIN items i ON i.id = s.item_id WHERE i.worklist_id = w.id";
-        let gold_queues = format!(
-            "SELECT w.id, w.hides_future {with_gold}
+        let sql = format!(
+            "SELECT w.id, {mixes_in_gold} AS mixes_in_gold, {hides_runs} AS hides_runs, w.hides_future {own}
              AND (EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {})) ORDER BY w.id",
             is_open_slot()
         );
-        let hiding_runs = format!(
-            "SELECT list.id FROM (SELECT w.id {with_names_hidden}) list WHERE EXISTS ({}) ORDER BY list.id",
-            awaiting_viewer("1", "w.id = list.id")
-        );
-        Ok(Rules {
-            gold_queues: self.all(&gold_queues, params![viewer]).await?,
-            hiding_runs: self.all(&hiding_runs, params![viewer]).await?,
-            among: None,
-        })
+        Ok(Rules { far_reaching: self.all(&sql, params![viewer]).await?, among: None })
     }
-}
-
-/// Every trajectory in the `worklists`, of which there is at least one.
-fn trajectories_in(worklists: impl Iterator<Item = WorklistId>) -> String {
-    let ids: Vec<String> = worklists.map(|id| id.to_string()).collect();
-    format!("SELECT trajectory_id FROM items WHERE worklist_id IN ({})", ids.join(", "))
 }
 
 /// The trajectories of a query, and of another if there is one.
@@ -138,7 +125,25 @@ impl Rules {
     }
 
     pub(super) fn meets_gold(&self) -> bool {
-        !self.gold_queues.is_empty()
+        self.far_reaching.iter().any(|list| list.mixes_in_gold)
+    }
+
+    pub(super) fn meets_gold_in(&self, queue: WorklistId) -> bool {
+        self.far_reaching.iter().any(|list| list.mixes_in_gold && list.id == queue)
+    }
+
+    pub(super) fn hides_any_run(&self) -> bool {
+        self.far_reaching.iter().any(|list| list.hides_runs)
+    }
+
+    /// Every trajectory in the far-reaching queues and rounds that are `chosen`, if any is.
+    fn trajectories_in(&self, chosen: impl Fn(&FarReaching) -> bool) -> Option<String> {
+        let ids: Vec<String> =
+            self.far_reaching.iter().filter(|list| chosen(list)).map(|list| list.id.to_string()).collect();
+        if ids.is_empty() {
+            return None;
+        }
+        Some(format!("SELECT trajectory_id FROM items WHERE worklist_id IN ({})", ids.join(", ")))
     }
 
     /// A condition to add to a query, so that it reads no `trajectory` that is not asked about.
@@ -160,10 +165,7 @@ impl Rules {
     /// All that is in a queue with gold, and all that could be its gold. Everything of them is hidden until their turn,
     /// so that nothing tells the two kinds apart. If what others took were to open, what stayed closed would be gold.
     pub(super) fn awaiting_turn(&self) -> Option<String> {
-        if !self.meets_gold() {
-            return None;
-        }
-        let items = trajectories_in(self.gold_queues.iter().map(|queue| queue.id));
+        let items = self.trajectories_in(|list| list.mixes_in_gold)?;
         Some(self.unseen(&format!("{DECIDED} UNION ALL {items}")))
     }
 
@@ -186,26 +188,17 @@ impl Rules {
     /// The runs that a queue or round with hidden names draws on. Their other trajectories, or a gap in their
     /// reports, would name the ones to review. So they are hidden whole, and to the end of the viewer's work there.
     pub(super) fn hidden_runs(&self) -> Option<String> {
-        if self.hiding_runs.is_empty() {
-            return None;
-        }
         let select = |columns: &str, trajectories: &str| {
             format!(
                 "SELECT {columns} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN ({trajectories})"
             )
         };
-        let of_items = select("r.id", &trajectories_in(self.hiding_runs.iter().copied()));
-        let mut with_gold = self
-            .gold_queues
-            .iter()
-            .map(|queue| queue.id)
-            .filter(|id| self.hiding_runs.contains(id))
-            .peekable();
-        if with_gold.peek().is_none() {
+        let of_items = select("r.id", &self.trajectories_in(|list| list.hides_runs)?);
+        let Some(beside_gold) = self.trajectories_in(|list| list.hides_runs && list.mixes_in_gold) else {
             return Some(of_items);
-        }
+        };
         let suite = suite_of();
-        let (of_gold, suites) = (select("r.id", DECIDED), select(&suite, &trajectories_in(with_gold)));
+        let (of_gold, suites) = (select("r.id", DECIDED), select(&suite, &beside_gold));
         Some(format!("{of_items} UNION {of_gold} AND {suite} IN ({suites})"))
     }
 
@@ -249,18 +242,17 @@ impl Rules {
     }
 
     pub(super) fn any_model_is_hidden(&self) -> String {
-        if self.meets_gold() {
+        if self.meets_gold() || self.hides_any_run() {
             "TRUE".to_owned()
         } else {
             format!("EXISTS ({})", awaiting_viewer("1", "w.hides_models"))
         }
     }
 
-    /// The trajectories of which the outcome, the model or the future is hidden from the viewer.
+    /// The trajectories that the viewer may yet review with the outcome, the model or the future hidden.
     pub(crate) fn partly_hidden(&self) -> String {
         let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
-        let to_review = along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold());
-        along_with(to_review, self.in_hidden_runs())
+        along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold())
     }
 
     /// The trajectories of which the viewer may not see the end.
@@ -270,7 +262,7 @@ impl Rules {
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
     pub(super) fn without_hindsight(&self) -> String {
-        let may_meet_gold = self.gold_queues.iter().any(|queue| queue.hides_future);
+        let may_meet_gold = self.far_reaching.iter().any(|list| list.mixes_in_gold && list.hides_future);
         let gold = if may_meet_gold { Some(self.unseen(DECIDED)) } else { None };
         along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
     }

@@ -1,6 +1,6 @@
 //! Runs that are hidden whole.
 
-use stepmark_model::{Error, ErrorKind, Result, RunId, phrase};
+use stepmark_model::{Error, ErrorKind, Result, RunId, Worklist, phrase};
 
 use super::Viewing;
 use crate::Conn;
@@ -8,7 +8,16 @@ use crate::db::params;
 
 impl Conn {
     pub async fn hides_any_run(&mut self, viewer: impl Viewing) -> Result<bool> {
-        Ok(self.rules(viewer).await?.hidden_runs().is_some())
+        Ok(self.rules(viewer).await?.hides_any_run())
+    }
+
+    /// A comparison's queue is named after its runs. Each such name goes, or the one that went would tell.
+    pub async fn hide_runs_in_name(&mut self, viewer: impl Viewing, worklist: &mut Worklist) -> Result<()> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM worklists WHERE id = $1 AND compares IS NOT NULL)";
+        if self.one(sql, params![worklist.id]).await? && self.hides_any_run(viewer).await? {
+            worklist.name = format!("#{}", worklist.id);
+        }
+        Ok(())
     }
 
     /// A hidden run answers as a missing one does, or its name could be found by trying.

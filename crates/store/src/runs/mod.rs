@@ -121,10 +121,14 @@ impl Conn {
         self.all(&sql, params![viewer, suite]).await
     }
 
-    /// The trajectories with a submitted review or a machine's label.
-    pub async fn labelled_ids(&mut self) -> Result<Vec<TrajectoryId>> {
-        let sql = "SELECT trajectory_id FROM reviews WHERE revision > 0 AND NOT gold UNION SELECT trajectory_id FROM machine_labels";
-        self.all(sql, params![]).await
+    /// The trajectories with a submitted review or a machine's label that the viewer may see.
+    pub async fn labelled_ids(&mut self, viewer: impl Viewing) -> Result<Vec<TrajectoryId>> {
+        let is_open = format!("trajectory_id NOT IN ({})", self.rules(viewer).await?.blind());
+        let sql = format!(
+            "SELECT trajectory_id FROM reviews WHERE revision > 0 AND NOT gold AND (reviewer_id = $1 OR {is_open})
+             UNION SELECT trajectory_id FROM machine_labels WHERE {is_open}"
+        );
+        self.all(&sql, params![viewer]).await
     }
 
     /// What the task's checks made of a trajectory. Empty until it has been screened, and while its outcome is hidden.

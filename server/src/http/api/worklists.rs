@@ -48,6 +48,7 @@ struct Worklist {
     stalled: usize,
     settings: Settings,
     hides: Hidden,
+    /// While a queue with gold has work for you, this and `reviewers` tell only of your own part.
     progress: Progress,
     /// By name.
     reviewers: BTreeMap<String, Progress>,
@@ -69,7 +70,7 @@ struct Settings {
 }
 
 impl Settings {
-    fn of(list: &stepmark_model::Worklist, people: &[(User, Progress)]) -> Settings {
+    fn of(list: &stepmark_model::Worklist, people: &[(User, Option<Progress>)]) -> Settings {
         let QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling } =
             QueueSettings::of(list, people);
         let names =
@@ -148,7 +149,10 @@ fn shown(
         revealed_at: list.revealed_at,
         hides: list.hides,
         progress,
-        reviewers: reviewers.into_iter().map(|(user, progress)| (user.name, progress)).collect(),
+        reviewers: reviewers
+            .into_iter()
+            .filter_map(|(user, progress)| Some((user.name, progress?)))
+            .collect(),
     }
 }
 
