@@ -15,7 +15,6 @@ use super::text::{CaseTextFields, Duplicates};
 use crate::ui::fields::SeenField;
 use crate::ui::figures::Time;
 use crate::ui::links::ManageLink;
-use crate::ui::notices::HiddenRunsNotice;
 use crate::ui::shell::Render;
 
 #[derive(Deserialize)]
@@ -32,10 +31,8 @@ pub async fn show(
     let is_lead = visit.actor.has(Role::Lead);
     let is_archived = visit.service.is_archived(&visit.actor, &Thing::new(ThingKind::Case, id)).await?;
     let is_unmatched = visit.service.unmatched_cases(&visit.actor).await?.iter().any(|each| each.id == id);
-    let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let title = phrase!("{id}", "{id}", id = &detail.versions[0].case_id);
-    Ok(visit
-        .page(title, || view! { <CasePage detail version is_lead is_archived is_unmatched hides_runs /> }))
+    Ok(visit.page(title, || view! { <CasePage detail version is_lead is_archived is_unmatched /> }))
 }
 
 pub async fn edit(visit: Visit, Id(id): Id<CaseId>, body: Bytes) -> Reply {
@@ -51,7 +48,6 @@ fn CasePage(
     is_lead: bool,
     is_archived: bool,
     is_unmatched: bool,
-    hides_runs: bool,
 ) -> AnyView {
     let CaseDetail { versions, state, conditions, near_duplicates, runs, .. } = detail;
     let newest = versions[0].clone();
@@ -70,7 +66,6 @@ fn CasePage(
         </div>
         <Duplicates alike=near_duplicates />
         {is_unmatched.then(|| view! { <UnmatchedNotice /> })}
-        {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         <div class="with-aside">
             <EditForm newest=newest.clone() text=shown.text is_lead />
             <div class="stack">

@@ -70,6 +70,7 @@ fn CaseLibrary(
     let results = match cases.chunks(PAGE_SIZE as usize).nth(page as usize - 1) {
         Some(shown) => view! { <CaseTable cases=shown.to_vec() unmatched /> }.into_any(),
         None if is_filtered => view! { <NoMatches /> }.into_any(),
+        None if hides_runs => ().into_any(),
         None => view! { <NoCases /> }.into_any(),
     };
     let left_out = t!(

@@ -13,6 +13,7 @@ use super::state::StateBadge;
 use crate::ui::fields::{SeenField, TextField};
 use crate::ui::language::name_of;
 use crate::ui::tables::{Column, Table};
+use crate::ui::trajectory::HiddenValue;
 
 #[derive(Deserialize)]
 pub struct Membership {
@@ -148,12 +149,14 @@ pub fn LaterRuns(task: String, runs: Vec<(TaskHistory, CaseState)>) -> AnyView {
         Column::Text(t!("State", "状态")),
     ];
     let rows = runs.into_iter().rev().map(move |(TaskHistory { run, tally, .. }, state)| {
-        let trials = Filter { run: Some(run.clone()), task: Some(task.clone()), ..Filter::default() };
+        let trials = Filter { run: run.clone(), task: Some(task.clone()), ..Filter::default() };
+        let run = match run {
+            Some(run) => view! { <a href=list_path(&trials)>{run}</a> }.into_any(),
+            None => view! { <HiddenValue /> }.into_any(),
+        };
         view! {
             <tr>
-                <td>
-                    <a href=list_path(&trials)>{run}</a>
-                </td>
+                <td>{run}</td>
                 <td class="number">{format!("{}/{}", tally.passed, tally.trials)}</td>
                 <td>
                     <StateBadge state />

@@ -233,8 +233,8 @@ pub fn HidingFields(kind: WorklistKind) -> AnyView {
             </Checkbox>
             <Checkbox name="models" checked=false>
                 {t!(
-                    "Hide the names of the model and the run. Reviewers do not see those runs until their part is done",
-                    "隐藏模型和运行的名称。评审员完成自己的部分之前，看不到这些运行"
+                    "Hide the names of the model and the run. Reviewers cannot see or search those runs meanwhile",
+                    "隐藏模型和运行的名称。在此期间，评审员无法查看或搜索这些运行"
                 )}
             </Checkbox>
             <Checkbox name="future" checked=false>

@@ -52,6 +52,9 @@ pub fn Header<'a>(
             </button>
         }
     });
+    let hidden_names = listed.hidden.models.then(|| {
+        view! { <span class="muted">{t!("Run and model hidden", "运行和模型已隐藏")}</span> }
+    });
     let is_hidden_for_other_trial = record.hidden.outcome && !listed.hidden.outcome;
     view! {
         <header class="about">
@@ -66,6 +69,7 @@ pub fn Header<'a>(
             <div class="row facts">
                 <TrialsLink listed />
                 <OutcomeMark row=listed />
+                {hidden_names}
                 <Facts summary />
                 {(!record.problems.is_empty()).then(|| view! { <ProblemsBadge record /> })}
                 {conversation}

@@ -69,7 +69,7 @@ fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
                 />
             </td>
             <td class="run" title=row.run.clone()>
-                {row.run.clone()}
+                {if row.hidden.models { view! { <HiddenValue /> }.into_any() } else { row.run.clone().into_any() }}
             </td>
             <TaskCell row task=&task snippet />
             <NumberCell value=row.trial.map(|trial| trial.to_string()) />

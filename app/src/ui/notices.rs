@@ -67,8 +67,8 @@ pub fn UntestedNotice(untested: i64) -> AnyView {
 #[component]
 pub fn HiddenRunsNotice() -> AnyView {
     let text = t!(
-        "A queue or round of yours hides which runs it draws on. Until it has nothing left for you, those runs are left out, and their trajectories have no run or model.",
-        "你所在的队列或轮次隐藏了轨迹来自哪些运行。在其中不再有你的任务之前，这些运行不会列出，其轨迹也不显示运行和模型。"
+        "A queue or round of yours hides which runs it draws on, while it may still ask you for a review. Those runs, with their models and cases, are not named here.",
+        "你所在的队列或轮次在仍可能需要你评审期间，会隐藏轨迹来自哪些运行。此处不显示这些运行的名称、模型和案例。"
     );
     view! {
         <p class="notice" role="status">

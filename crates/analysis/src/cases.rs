@@ -100,7 +100,7 @@ mod tests {
         let case = case("a", "");
         let result = |(passed, run_id)| TaskHistory {
             run_id: RunId(run_id),
-            run: String::new(),
+            run: None,
             is_control: false,
             task: case.task(),
             tally: Tally { passed, trials: 2 },

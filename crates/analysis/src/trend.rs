@@ -12,7 +12,7 @@ pub struct Trend {
     pub runs: Vec<(String, Rate)>,
 }
 
-/// Those of two runs or more. A run continues the first trend whose latest run it overlaps. Control runs are left out.
+/// Those of two runs or more. A run continues the first trend whose latest run it overlaps. Control runs and hidden ones are left out.
 pub fn trends(history: &[TaskHistory]) -> Vec<Trend> {
     let mut runs: BTreeMap<(&str, RunId), Vec<&TaskHistory>> = BTreeMap::new();
     for each in history.iter().filter(|each| !each.is_control) {
@@ -20,11 +20,12 @@ pub fn trends(history: &[TaskHistory]) -> Vec<Trend> {
     }
     let mut all: Vec<(Trend, TaskSet)> = Vec::new();
     for ((suite, _), results) in runs {
+        let Some(run) = results[0].run.clone() else { continue };
         let tasks: TaskSet = results.iter().map(|each| &each.task).collect();
         let Some(rate) = Rate::of_tasks(&results.iter().map(|each| each.tally).collect::<Vec<_>>()) else {
             continue;
         };
-        let point = (results[0].run.clone(), rate);
+        let point = (run, rate);
         match all.iter_mut().find(|(trend, latest)| trend.suite == suite && latest.overlaps(&tasks)) {
             Some((trend, latest)) => {
                 trend.runs.push(point);

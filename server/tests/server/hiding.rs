@@ -98,7 +98,11 @@ impl Aim {
                 || ["trajectories/1", "id=1&id=1", "queues/1", "worklist=1"]
                     .iter()
                     .any(|part| route.contains(part));
-            replies.push(Fetched { route, names_it, text: reply.text });
+            // The time that requests took may have a reward's digits by chance.
+            let lines =
+                reply.text.lines().filter(|line| route != "/metrics" || !line.contains("_seconds_sum"));
+            let text = lines.collect::<Vec<_>>().join("\n");
+            replies.push(Fetched { route, names_it, text });
         }
         replies
     }

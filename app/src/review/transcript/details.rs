@@ -62,7 +62,7 @@ fn TrajectoryDetails<'a>(record: &'a Record, suite: String) -> AnyView {
         <h3>{t!("Is the record whole?", "记录是否完整？")}</h3>
         <WholenessStatement wholeness=&record.wholeness />
         <ProblemTable findings=&findings />
-        <SourceLink trajectory=about.id />
+        <SourceLink record />
         <OtherFields title=t!("Metadata", "元数据") fields=head.metadata.clone() />
     }
     .into_any()
@@ -101,7 +101,7 @@ fn SpanDetails<'a>(record: &'a Record, node: usize) -> AnyView {
             <span class="mono">{span.name.clone()}</span>
         </h2>
         {json::tree(&facts)}
-        <SourceLink trajectory=record.about.id span=span.id.clone() />
+        <SourceLink record span=span.id.clone() />
         {(!span.prompt.is_empty()).then(|| view! { <h3>{t!("Full prompt", "完整提示词")}</h3> })}
         {prompt.collect_view()}
         <SpanField title=t!("Input", "输入") content field=Field::Input />

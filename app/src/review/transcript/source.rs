@@ -7,6 +7,7 @@ use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, TrajectoryId};
+use stepmark_service::Record;
 
 #[derive(Deserialize)]
 pub struct SourceQuery {
@@ -15,8 +16,12 @@ pub struct SourceQuery {
 
 /// Opens in a tab of its own, since it may be many megabytes.
 #[component]
-pub fn SourceLink(trajectory: TrajectoryId, #[prop(optional)] span: Option<String>) -> AnyView {
-    let address = with_query(&paths::review::SOURCE.with(trajectory), &[("span", span)]);
+pub fn SourceLink<'a>(record: &'a Record, #[prop(optional)] span: Option<String>) -> AnyView {
+    // Nothing can be taken out of a source record.
+    if record.hidden.any() {
+        return ().into_any();
+    }
+    let address = with_query(&paths::review::SOURCE.with(record.about.id), &[("span", span)]);
     view! {
         <p>
             <a href=address target="_blank">

@@ -17,7 +17,8 @@ const MASTERY_RUNS: usize = 3;
 #[derive(Clone, Debug)]
 pub struct TaskHistory {
     pub run_id: RunId,
-    pub run: String,
+    /// Absent if it is hidden from the viewer.
+    pub run: Option<String>,
     pub is_control: bool,
     pub task: TriedTask,
     pub tally: Tally,

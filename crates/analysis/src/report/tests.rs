@@ -136,7 +136,7 @@ fn a_pass_with_a_poor_process_is_lucky_and_weights_follow_the_task_type() {
 fn doubts_come_from_a_tasks_history() {
     let past = |run_id, is_control, task, passed| TaskHistory {
         run_id: RunId(run_id),
-        run: String::new(),
+        run: None,
         is_control,
         task: key(task).into(),
         tally: Tally { passed, trials: 1 },

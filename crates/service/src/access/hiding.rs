@@ -47,14 +47,14 @@ pub(crate) fn in_step_order(story: &Story, spans: &[String]) -> Vec<String> {
 
 pub(crate) fn still_hidden() -> Error {
     Error::forbidden(phrase!(
-        "This holds what a queue or round of yours hides until you have done your part there. Find that under My work.",
-        "其中包含你所在队列或轮次暂时隐藏的内容，完成那里的评审后才能查看。请到“我的工作”中查找。"
+        "This holds what a queue or round of yours hides while it may still ask you for a review.",
+        "其中包含你所在队列或轮次隐藏的内容，待它不会再需要你评审后才能查看。"
     ))
 }
 
 pub(crate) fn not_its_turn() -> Error {
     Error::forbidden(phrase!(
-        "A queue of yours mixes in gold, so this trajectory opens only if it is handed to you, or once that queue has nothing left for you. Go on with it under My work.",
-        "你所在的队列混有金标准，因此这条轨迹要等分配给你，或队列中不再有你的任务后才能打开。请到“我的工作”中继续评审。"
+        "A queue of yours mixes in gold, so this trajectory opens only if it is handed to you, or once that queue can ask you for no more reviews.",
+        "你所在的队列混有金标准，因此这条轨迹要等分配给你，或队列不会再需要你评审后才能打开。"
     ))
 }

@@ -187,8 +187,8 @@ impl Service {
         }
         if conn.meets_gold_in(actor.viewer()?, round).await? {
             return Err(Error::forbidden(phrase!(
-                "This queue mixes in gold, so its agreement is shown to you once it has nothing left for you.",
-                "此队列混有金标准，待其中不再有你的任务后，才会向你显示一致性。"
+                "This queue mixes in gold, so its agreement is shown to you once it can ask you for no more reviews.",
+                "此队列混有金标准，待它不会再需要你评审后，才会向你显示一致性。"
             )));
         }
         let rubric = conn.rubric_version(worklist.rubric_version).await?;

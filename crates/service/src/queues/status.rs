@@ -63,7 +63,7 @@ async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Resul
         None => None,
     };
     let only_own = match own {
-        Some(own) if worklist.gold_share > 0.0 && conn.meets_gold_in(viewer, worklist.id).await? => Some(own),
+        Some(own) if own.done < own.total && conn.meets_gold_in(viewer, worklist.id).await? => Some(own),
         _ => None,
     };
     let progress = match only_own {

@@ -7,9 +7,13 @@ use crate::input::clean_name;
 use crate::{Actor, Service};
 
 impl Service {
+    /// A filter follows its run when that is renamed, so it goes while the run is hidden.
     pub async fn saved_filters(&self, actor: &Actor) -> Result<Vec<SavedFilter>> {
-        let user = actor.person()?.id;
-        self.store.read().await?.saved_filters(user).await
+        let mut conn = self.store.read().await?;
+        let hidden = conn.hidden_run_names(actor.viewer()?).await?;
+        let mut all = conn.saved_filters(actor.person()?.id).await?;
+        all.retain(|saved| saved.filter.run.as_ref().is_none_or(|run| !hidden.contains(run)));
+        Ok(all)
     }
 
     pub async fn save_filter(&self, actor: &Actor, name: &str, filter: Filter) -> Result<()> {

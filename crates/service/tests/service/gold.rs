@@ -3,7 +3,7 @@ use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::Outcome::{Failed, Passed};
 use stepmark_model::ReviewState::{InProgress, Reviewed};
 use stepmark_model::{
-    Difference, Filter, Hidden, Progress, Role, Save, Thing, ThingKind, TrajectoryId, Verb, WorklistId,
+    Difference, Draw, Filter, Hidden, Progress, Role, Save, Thing, ThingKind, TrajectoryId, Verb, WorklistId,
     WorklistKind,
 };
 use stepmark_service::{Actor, Damaged, ExportKind, ExportOptions, NewWorklist, QueueSettings};
@@ -22,7 +22,7 @@ stepmark_store::on_both_databases!(
     a_lead_is_handed_no_gold_in_a_queue,
     gold_of_another_suite_is_not_used,
     answers_on_a_page_that_was_open_already_are_kept,
-    only_a_queue_with_work_for_them_closes_anything,
+    a_queue_closes_its_items_until_it_is_done,
     what_others_finish_does_not_tell_what_is_in_hand,
     the_runs_of_gold_are_hidden_with_the_queues_own,
     a_trajectory_that_a_round_holds_can_be_confirmed_out_of_turn,
@@ -30,7 +30,8 @@ stepmark_store::on_both_databases!(
     gold_in_hand_does_not_stand_out_as_the_queue_ends,
     gold_has_fixed_decision_points_as_the_rest_do,
     without_hindsight_gold_needs_a_decision_point,
-    an_abandoned_item_closes_gold_again,
+    gold_stays_closed_while_an_item_could_come_back,
+    gold_stays_closed_while_the_queue_keeps_filling,
     an_item_that_was_practised_on_keeps_nothing_closed,
     a_lead_is_told_who_has_seen_all_the_gold,
     seen_gold_does_not_keep_that_of_another_run_out,
@@ -358,7 +359,7 @@ async fn answers_on_a_page_that_was_open_already_are_kept(db: TestDatabase) {
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(item));
 }
 
-async fn only_a_queue_with_work_for_them_closes_anything(db: TestDatabase) {
+async fn a_queue_closes_its_items_until_it_is_done(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, bo, cy, .. } = &team;
     let [gold, first, shared] = team.trajectories().await;
@@ -373,6 +374,10 @@ async fn only_a_queue_with_work_for_them_closes_anything(db: TestDatabase) {
     team.queue(&[cy], &[shared], 1).await;
     assert_eq!([opens(gold).await, opens(shared).await], [false, true]);
     assert_eq!(service.next_trajectory(bo, queue).await.unwrap(), Some(shared));
+    for (reviewer, item) in [(ann, first), (bo, shared)] {
+        assert!(!opens(gold).await);
+        team.submit(reviewer, within(queue, item), whole("failed")).await;
+    }
     assert!(opens(gold).await && opens(first).await);
     let page = service.items(cy, queue, 1).await.unwrap();
     assert_eq!((page.total, page.is_partial), (2, false));
@@ -433,7 +438,7 @@ async fn the_runs_of_gold_are_hidden_with_the_queues_own(db: TestDatabase) {
     assert_eq!(runs().await, ["calls", "ungraded", "next", "base"]);
 }
 
-async fn an_abandoned_item_closes_gold_again(db: TestDatabase) {
+async fn gold_stays_closed_while_an_item_could_come_back(db: TestDatabase) {
     let team = Team::new(db).await;
     let Team { service, lead, ann, cy, .. } = &team;
     let [gold, item] = team.trajectories().await;
@@ -442,12 +447,32 @@ async fn an_abandoned_item_closes_gold_again(db: TestDatabase) {
     let queue = service.create_worklist(lead, new).await.unwrap();
     let opens = async |id| service.record(cy, id).await.is_ok();
     assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(item));
-    assert_eq!([opens(gold).await, opens(item).await], [true, true]);
+    assert_eq!([opens(gold).await, opens(item).await], [false, false]);
+    assert_eq!(service.worklist(cy, queue).await.unwrap().progress, Progress { done: 0, total: 1 });
 
     team.db.run_sql("UPDATE slots SET touched_at = touched_at - 3700000").await;
     assert_eq!([opens(gold).await, opens(item).await], [false, false]);
     assert_eq!(service.items(cy, queue, 1).await.unwrap().total, 0);
     assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(gold));
+}
+
+async fn gold_stays_closed_while_the_queue_keeps_filling(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, cy, .. } = &team;
+    let [gold] = team.trajectories().await;
+    make_gold(&team, &[(gold, Difference::Slip)]).await;
+    team.add_run("live", rewarded([1.0])).await;
+    let filter = Filter { run: Some("live".to_owned()), ..Filter::default() };
+    let draw = Some(Draw { filter, sample_share: 1.0, keeps_filling: true, ..Draw::default() });
+    let new = NewWorklist { draw, gold_share: HARDLY_ANY, ..worklist(WorklistKind::Queue, &[cy], &[], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let item = service.next_trajectory(cy, queue).await.unwrap().unwrap();
+    team.submit(cy, within(queue, item), whole("failed")).await;
+    assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), None);
+    assert_eq!(refusal(service.record(cy, gold).await), Some(Forbidden));
+
+    service.manage(lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
+    assert_eq!(team.seen_by(cy, gold).await, ["Ann", "Bo"]);
 }
 
 async fn an_item_that_was_practised_on_keeps_nothing_closed(db: TestDatabase) {

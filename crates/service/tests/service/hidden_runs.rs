@@ -3,7 +3,7 @@
 use serde_json::json;
 use stepmark_model::ErrorKind::NotFound;
 use stepmark_model::{
-    CaseFilter, Filter, Hidden, Thing, ThingKind, TrajectoryId, Verb, WorklistId, WorklistKind,
+    CaseFilter, CaseState, Filter, Hidden, Thing, ThingKind, TrajectoryId, Verb, WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, Damaged, NewWorklist};
 use stepmark_store::testing::TestDatabase;
@@ -17,7 +17,10 @@ stepmark_store::on_both_databases!(
     runs_come_back_when_the_queue_or_round_is_over,
     another_runs_report_does_not_cite_a_hidden_one,
     a_lead_keeps_the_run,
-    what_a_colleague_holds_keeps_no_run_hidden,
+    a_run_stays_hidden_while_an_item_could_come_back,
+    a_hidden_run_still_counts_for_a_case,
+    a_saved_filter_does_not_name_a_hidden_run,
+    a_conversation_in_a_hidden_run_can_be_read,
     a_comparisons_queue_does_not_name_a_hidden_run,
     agreement_counts_the_same_tasks_with_a_run_hidden,
 );
@@ -162,14 +165,67 @@ async fn a_lead_keeps_the_run(db: TestDatabase) {
     assert_eq!(service.report(lead, "zeta", Damaged::Included).await.unwrap().report.withheld, 1);
 }
 
-async fn what_a_colleague_holds_keeps_no_run_hidden(db: TestDatabase) {
+async fn a_run_stays_hidden_while_an_item_could_come_back(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, ann, bo, .. } = &team;
+    let Team { service, lead, ann, bo, .. } = &team;
     let ids = add_run(&team, "zeta").await;
     let queue = hide_names(&team, WorklistKind::Queue, &[ann, bo], &ids[..1]).await;
     assert_eq!(service.next_trajectory(bo, queue).await.unwrap(), Some(ids[0]));
+    service.save(bo, save(bo, within(queue, ids[0]), whole("failed"), false)).await.unwrap();
+    assert_eq!(runs_seen_by(&team, ann).await, [""; 0]);
+
+    service.manage(lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
     assert_eq!(runs_seen_by(&team, ann).await, ["zeta"]);
     assert_eq!(runs_seen_by(&team, bo).await, [""; 0]);
+}
+
+async fn a_hidden_run_still_counts_for_a_case(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, ann, .. } = &team;
+    let case = team.regression_case(team.add_run("first", rewarded([0.0])).await[0]).await;
+    team.add_run("fixed", rewarded([1.0])).await;
+    let broken = team.add_run("zeta", rewarded([0.0])).await;
+    hide_names(&team, WorklistKind::Queue, &[ann], &broken).await;
+
+    let detail = service.case(ann, case).await.unwrap();
+    assert_eq!(detail.state, CaseState::BrokenAgain);
+    assert_eq!(
+        Vec::from_iter(detail.runs.iter().map(|(each, _)| each.run.as_deref())),
+        [Some("fixed"), None]
+    );
+    let trend = service.trends(ann).await.unwrap().remove(0);
+    assert_eq!(Vec::from_iter(trend.runs.into_iter().map(|(run, _)| run)), ["first", "fixed"]);
+}
+
+async fn a_saved_filter_does_not_name_a_hidden_run(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, ann, .. } = &team;
+    let ids = add_run(&team, "zeta").await;
+    add_run(&team, "open").await;
+    for run in ["open", "zeta"] {
+        service
+            .save_filter(ann, run, Filter { run: Some(run.to_owned()), ..Filter::default() })
+            .await
+            .unwrap();
+    }
+    let queue = hide_names(&team, WorklistKind::Queue, &[ann], &ids[..1]).await;
+    let [open] = &service.saved_filters(ann).await.unwrap()[..] else { panic!("one filter") };
+    let listing = service.list(ann, &open.filter).await.unwrap();
+    assert_eq!((listing.total, listing.untested), (2, 0));
+
+    service.skip(ann, queue, ids[0], "Too long").await.unwrap();
+    assert_eq!(service.saved_filters(ann).await.unwrap().len(), 2);
+}
+
+async fn a_conversation_in_a_hidden_run_can_be_read(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, ann, .. } = &team;
+    let ids = add_run(&team, "zeta").await;
+    team.db.run_sql("UPDATE trajectories SET conversation = 'chat'").await;
+    hide_names(&team, WorklistKind::Queue, &[ann], &ids[1..]).await;
+    let chat = Filter { conversation: Some("chat".to_owned()), ..Filter::default() };
+    let (_, turns) = service.conversation(ann, &chat).await.unwrap();
+    assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.record.about.run.as_str())), ["", ""]);
 }
 
 async fn a_comparisons_queue_does_not_name_a_hidden_run(db: TestDatabase) {

@@ -207,7 +207,7 @@ impl Conn {
         self.is_among(viewer, trajectory, &blind).await
     }
 
-    /// Whether it is kept from the viewer until a queue with gold hands it to them, or has nothing left for them.
+    /// Whether it is kept from the viewer until a queue with gold hands it to them, or can ask no more of them.
     pub async fn awaits_turn(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
         let Some(waiting) = self.rules(viewer).await?.among("($2)").awaiting_turn() else { return Ok(false) };
         self.is_among(viewer, trajectory, &waiting).await

@@ -1,9 +1,9 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::{Result, WorklistId};
+use stepmark_model::{Draw, Result, WorklistId};
 
 use super::gold::{is_below_lead, is_unseen_by, mixes_in_gold_for};
-use super::taking::is_open_slot;
+use super::taking::MAY_COME;
 use super::{Sight, Viewing};
 use crate::Conn;
 use crate::db::{from_row, params};
@@ -56,20 +56,32 @@ pub(super) fn horizons() -> String {
     )
 }
 
-/// A queue or round with work for the viewer, which keeps more from them than that work.
+/// A queue or round of the viewer's that keeps more from them than what they are to review.
 #[derive(Clone)]
 struct FarReaching {
     id: WorklistId,
     mixes_in_gold: bool,
     hides_runs: bool,
     hides_future: bool,
+    /// Whether they hold one of its reviews, or one could come to them.
+    has_work: bool,
+    is_open: bool,
+    draw: Option<Draw>,
 }
 
-from_row!(FarReaching { id, mixes_in_gold, hides_runs, hides_future });
+from_row!(FarReaching { id, mixes_in_gold, hides_runs, hides_future, has_work, is_open, draw: json });
+
+impl FarReaching {
+    /// What a reviewer read during a pause could be handed to them afterwards.
+    fn may_yet_ask(&self) -> bool {
+        self.has_work || self.is_open && self.draw.as_ref().is_some_and(|draw| draw.keeps_filling)
+    }
+}
 
 /// The rules for one viewer. Those about gold and whole runs are left out where they cannot apply, since they are slow to plan.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
+    /// Those that may yet ask the viewer for a review.
     far_reaching: Vec<FarReaching>,
     /// See [`Rules::among`].
     among: Option<String>,
@@ -102,11 +114,13 @@ impl Conn {
         }
         let any_slot = "SELECT 1 FROM slots s JOIN items i ON i.id = s.item_id WHERE i.worklist_id = w.id";
         let sql = format!(
-            "SELECT w.id, {mixes_in_gold} AS mixes_in_gold, {hides_runs} AS hides_runs, w.hides_future {own}
-             AND (EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {})) ORDER BY w.id",
-            is_open_slot()
+            "SELECT w.id, {mixes_in_gold} AS mixes_in_gold, {hides_runs} AS hides_runs, w.hides_future,
+             EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {MAY_COME}) AS has_work,
+             w.closed_at IS NULL AS is_open, w.draw {own} ORDER BY w.id"
         );
-        Ok(Rules { far_reaching: self.all(&sql, params![viewer]).await?, among: None })
+        let mut far_reaching: Vec<FarReaching> = self.all(&sql, params![viewer]).await?;
+        far_reaching.retain(FarReaching::may_yet_ask);
+        Ok(Rules { far_reaching, among: None })
     }
 }
 
@@ -186,7 +200,7 @@ impl Rules {
     }
 
     /// The runs that a queue or round with hidden names draws on. Their other trajectories, or a gap in their
-    /// reports, would name the ones to review. So they are hidden whole, and to the end of the viewer's work there.
+    /// reports, would name the ones to review. So they are hidden whole, and come back together.
     pub(super) fn hidden_runs(&self) -> Option<String> {
         let select = |columns: &str, trajectories: &str| {
             format!(
@@ -208,6 +222,11 @@ impl Rules {
             Some(hidden) => format!("{run} NOT IN ({hidden})"),
             None => "TRUE".to_owned(),
         }
+    }
+
+    /// Whether setting the seen trajectory `t` beside others could tell a hidden fact. In a hidden run, none has a name to tell.
+    pub(crate) fn must_stand_apart(&self) -> String {
+        format!("(t.hides_outcome OR t.hides_models AND {})", self.run_is_visible("t.run_id"))
     }
 
     /// The trajectories of the hidden runs.

@@ -11,6 +11,12 @@ impl Conn {
         Ok(self.rules(viewer).await?.hides_any_run())
     }
 
+    /// For leaving things out. They are not for showing.
+    pub async fn hidden_run_names(&mut self, viewer: impl Viewing) -> Result<Vec<String>> {
+        let Some(hidden) = self.rules(viewer).await?.hidden_runs() else { return Ok(Vec::new()) };
+        self.all(&format!("SELECT name FROM runs WHERE id IN ({hidden})"), params![]).await
+    }
+
     /// A comparison's queue is named after its runs. Each such name goes, or the one that went would tell.
     pub async fn hide_runs_in_name(&mut self, viewer: impl Viewing, worklist: &mut Worklist) -> Result<()> {
         let sql = "SELECT EXISTS (SELECT 1 FROM worklists WHERE id = $1 AND compares IS NOT NULL)";
@@ -28,8 +34,8 @@ impl Conn {
         let sql = format!("SELECT id FROM runs WHERE name = $1 AND id NOT IN ({hidden})");
         self.optional(&sql, params![run]).await?.ok_or_else(|| {
             let message = phrase!(
-                "No run named “{run}” is open to you. A queue or round of yours hides some runs until it has nothing left for you. Find it under My work.",
-                "没有名为“{run}”且对你开放的运行。你所在的队列或轮次隐藏了部分运行，待其中不再有你的任务后才会显示。请到“我的工作”中查找。"
+                "No run named “{run}” is open to you. A queue or round of yours hides some runs while it may still ask you for a review.",
+                "没有名为“{run}”且对你开放的运行。你所在的队列或轮次在仍可能需要你评审期间，会隐藏部分运行。"
             );
             Error::new(ErrorKind::NotFound, message)
         })

@@ -54,6 +54,7 @@ pub struct TrialRow {
 /// One task's known outcomes in one run.
 pub struct TaskResult {
     pub run_id: RunId,
+    pub is_run_hidden: bool,
     pub task: TriedTask,
     pub passed: i64,
     pub trials: i64,
@@ -77,7 +78,7 @@ from_row!(TrialRow {
     is_hidden,
     is_environment_failure
 });
-from_row!(TaskResult { run_id, task: nested, passed, trials });
+from_row!(TaskResult { run_id, is_run_hidden, task: nested, passed, trials });
 
 impl Conn {
     /// The oldest first.
@@ -107,16 +108,18 @@ impl Conn {
         suite: Option<&str>,
     ) -> Result<Vec<TaskResult>> {
         let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
+        let seen = self.seen_trajectories(viewer).await?;
         let sql = format!(
-            "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement,
+            "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement, COUNT(CASE WHEN t.hides_models THEN 1 END) > 0 AS is_run_hidden,
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed, COUNT(*) AS trials
              FROM {} t JOIN runs r ON r.id = t.run_id
-             WHERE t.task IS NOT NULL AND NOT t.hides_any AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
+             WHERE t.task IS NOT NULL AND NOT {} AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
              AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
              AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
              GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
             statement_of(),
-            self.seen_trajectories(viewer).await?.table
+            seen.table,
+            seen.rules.must_stand_apart()
         );
         self.all(&sql, params![viewer, suite]).await
     }

@@ -35,13 +35,22 @@ impl Query {
     pub fn new(seen: Seen, params: Vec<Param>, filter: &Filter, is_postgres: bool) -> Query {
         let rules = seen.rules.clone();
         let mut query = Query { seen, conditions: Vec::new(), params };
-        query.require("t.run_id = (SELECT id FROM runs WHERE name = {})", filter.run.as_ref(), HIDES_MODELS);
+        if let Some(run) = &filter.run {
+            let run = format!("(SELECT id FROM runs WHERE name = {})", bind(&mut query.params, run));
+            // The viewer knows that a hidden run is none of those that they can see.
+            let may_be_of_it = format!(
+                "({HIDES_MODELS} AND ({} OR {run} IS NULL OR NOT {}))",
+                rules.run_is_visible("t.run_id"),
+                rules.run_is_visible(&run)
+            );
+            query.add(format!("t.run_id = {run}"), &may_be_of_it);
+        }
         query.require("t.task = {}", filter.task.as_ref(), NEVER);
         query.require("t.trial = {}", filter.trial, NEVER);
         query.require("t.model = {}", filter.model.as_ref(), HIDES_MODELS);
         query.require("t.damaged = {}", filter.damaged, HIDES_FUTURE);
         let conversation = filter.conversation.as_deref().map(crate::indexable);
-        query.require("t.conversation = {}", conversation.as_ref(), HIDES_ANY);
+        query.require("t.conversation = {}", conversation.as_ref(), &rules.must_stand_apart());
         let has_problem = "EXISTS (SELECT 1 FROM problems p WHERE p.trajectory_id = t.id AND p.kind = {})";
         query.require(has_problem, filter.problem.map(Keyed::key), HIDES_FUTURE);
         let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";

@@ -44,6 +44,7 @@ struct WholeCase {
 
 #[derive(Serialize, ToSchema)]
 struct LaterRun {
+    /// Empty while it is hidden from you.
     run: String,
     passed: usize,
     trials: usize,
@@ -103,7 +104,7 @@ async fn get_case(visit: Visit, Id(id): Id<CaseId>) -> Answer<WholeCase> {
             .runs
             .into_iter()
             .map(|(each, state)| LaterRun {
-                run: each.run,
+                run: each.run.unwrap_or_default(),
                 passed: each.tally.passed,
                 trials: each.tally.trials,
                 state,
