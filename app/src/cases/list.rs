@@ -74,8 +74,8 @@ fn CaseLibrary(
         None => view! { <NoCases /> }.into_any(),
     };
     let left_out = t!(
-        "You have blind reviews to do. Any cases that would give those away are left out until you have.",
-        "你还有盲评未完成。在此之前，可能泄露其答案的案例不会显示。"
+        "You may yet be asked for blind reviews. Any cases that would give those away are left out meanwhile.",
+        "你可能还需要进行盲评。在此期间，可能泄露其答案的案例不会显示。"
     );
     let path = with_query(paths::cases::LIST, &filter);
     let address = |page| format!("{path}{}page={page}", if is_filtered { '&' } else { '?' });

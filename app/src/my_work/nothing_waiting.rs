@@ -20,8 +20,8 @@ pub fn NothingWaiting(has_trajectories: bool) -> AnyView {
 #[component]
 fn ReviewerAdvice() -> AnyView {
     let advice = t!(
-        "A lead can add you to a queue or round. Meanwhile you can open and grade any trajectory.",
-        "负责人可以把你加入队列或轮次。你也可以随时打开任意轨迹进行评分。"
+        "A lead can add you to a queue or round. Meanwhile you can grade trajectories from the list.",
+        "负责人可以把你加入队列或轮次。你也可以从列表中打开轨迹进行评分。"
     );
     view! {
         <p>{advice}</p>

@@ -227,7 +227,7 @@ pub fn DecisionPointFields() -> AnyView {
 pub fn HidingFields(kind: WorklistKind) -> AnyView {
     view! {
         <fieldset>
-            <legend>{t!("Until a reviewer has submitted", "在评审员提交之前")}</legend>
+            <legend>{t!("While reviewers are at work", "在评审员评审期间")}</legend>
             <Checkbox name="outcome" checked={kind == WorklistKind::Round}>
                 {t!("Hide the outcome panel and machine scores", "隐藏结果面板和机器评分")}
             </Checkbox>

@@ -2,19 +2,29 @@
 
 use stepmark_model::{Discussion, Error, Result, Role, Topic, WorklistId};
 
+use crate::queues::is_at_work_with_gold;
 use crate::{Actor, Service};
 
 impl Service {
-    /// Those that are live now, less any that stands at a trajectory which the actor is grading blind.
+    /// Those that are live now, less any that the actor could not open, such as one at a trajectory which they are grading blind.
     pub async fn discussions(&self, actor: &Actor) -> Result<Vec<Discussion>> {
         actor.require(Role::Reviewer)?;
         let mut conn = self.store.read().await?;
-        let mut all = conn.discussions().await?;
-        if !all.is_empty() {
-            let blind = conn.blind_to(actor.viewer()?).await?;
-            all.retain(|each| !blind.contains(&each.topic.trajectory));
+        let all = conn.discussions().await?;
+        if all.is_empty() {
+            return Ok(all);
         }
-        Ok(all)
+        let blind = conn.blind_to(actor.viewer()?).await?;
+        let mut open = Vec::new();
+        for each in all {
+            let worklist = conn.worklist(each.worklist).await?;
+            if !blind.contains(&each.topic.trajectory)
+                && !is_at_work_with_gold(&mut conn, actor, &worklist).await?
+            {
+                open.push(each);
+            }
+        }
+        Ok(open)
     }
 
     pub async fn discussion(&self, actor: &Actor, worklist: WorklistId) -> Result<Option<Discussion>> {

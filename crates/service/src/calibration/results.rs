@@ -16,6 +16,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, ReviewScope};
 
 use crate::access::Viewer;
+use crate::queues::is_at_work_with_gold;
 use crate::trajectories::units;
 use crate::{Actor, Record, Service, compute};
 
@@ -185,10 +186,10 @@ impl Service {
                 "本轮揭晓之前，答案不会公开。"
             )));
         }
-        if conn.meets_gold_in(actor.viewer()?, round).await? {
+        if is_at_work_with_gold(&mut conn, actor, &worklist).await? {
             return Err(Error::forbidden(phrase!(
-                "This queue mixes in gold, so its agreement is shown to you once it can ask you for no more reviews.",
-                "此队列混有金标准，待它不会再需要你评审后，才会向你显示一致性。"
+                "This queue mixes in gold, so its agreement is shown to you once you have no work left in it.",
+                "此队列混有金标准，待你在其中没有剩余任务后，才会向你显示一致性。"
             )));
         }
         let rubric = conn.rubric_version(worklist.rubric_version).await?;

@@ -54,18 +54,27 @@ pub struct ItemPage {
     pub is_partial: bool,
 }
 
+/// Whether the actor has work left in a queue with gold. How far the others have got would tell what they hold.
+pub(crate) async fn is_at_work_with_gold(
+    conn: &mut Conn,
+    actor: &Actor,
+    worklist: &Worklist,
+) -> Result<bool> {
+    if worklist.gold_share == 0.0 || !conn.meets_gold_in(actor.viewer()?, worklist.id).await? {
+        return Ok(false);
+    }
+    let own = conn.own_progress(worklist, actor.person()?.id).await?;
+    Ok(own.done < own.total)
+}
+
 async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Result<WorklistStatus> {
-    let viewer = actor.viewer()?;
-    conn.hide_runs_in_name(viewer, &mut worklist).await?;
+    conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
     let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
         Some(id) => Some(conn.own_progress(&worklist, id).await?),
         None => None,
     };
-    let only_own = match own {
-        Some(own) if own.done < own.total && conn.meets_gold_in(viewer, worklist.id).await? => Some(own),
-        _ => None,
-    };
+    let only_own = if is_at_work_with_gold(conn, actor, &worklist).await? { own } else { None };
     let progress = match only_own {
         Some(own) => own,
         None => conn.worklist_progress(worklist.id).await?,

@@ -19,7 +19,8 @@ async fn why_not_in_queue(
     reviewer: UserId,
 ) -> Result<Option<NotInQueue>> {
     let mut found = None;
-    for list in conn.own_worklists_with(trajectory, reviewer).await? {
+    for mut list in conn.own_worklists_with(trajectory, reviewer).await? {
+        conn.hide_runs_in_name(viewer, &mut list).await?;
         let name = &list.name;
         if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
             let why = phrase!(
@@ -92,7 +93,8 @@ impl Service {
         }
         let (key, worklist) = match within {
             Some(id) => {
-                let list = conn.worklist(id).await?;
+                let mut list = conn.worklist(id).await?;
+                conn.hide_runs_in_name(viewer, &mut list).await?;
                 let key = ReviewKey { trajectory, rubric_version: list.rubric_version, worklist: Some(id) };
                 let progress = conn.own_progress(&list, reviewer_id).await?;
                 (key, Some((list, progress)))

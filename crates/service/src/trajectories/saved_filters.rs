@@ -8,11 +8,14 @@ use crate::{Actor, Service};
 
 impl Service {
     /// A filter follows its run when that is renamed, so it goes while the run is hidden.
+    /// One on a missing run goes too, or a hidden run's name could be found by trying.
     pub async fn saved_filters(&self, actor: &Actor) -> Result<Vec<SavedFilter>> {
         let mut conn = self.store.read().await?;
-        let hidden = conn.hidden_run_names(actor.viewer()?).await?;
         let mut all = conn.saved_filters(actor.person()?.id).await?;
-        all.retain(|saved| saved.filter.run.as_ref().is_none_or(|run| !hidden.contains(run)));
+        if !all.is_empty() && conn.hides_any_run(actor.viewer()?).await? {
+            let visible = conn.facets(actor.viewer()?).await?.runs;
+            all.retain(|saved| saved.filter.run.as_ref().is_none_or(|run| visible.contains(run)));
+        }
         Ok(all)
     }
 

@@ -32,6 +32,7 @@ stepmark_store::on_both_databases!(
     without_hindsight_gold_needs_a_decision_point,
     gold_stays_closed_while_an_item_could_come_back,
     gold_stays_closed_while_the_queue_keeps_filling,
+    a_discussion_is_offered_once_it_can_be_opened,
     an_item_that_was_practised_on_keeps_nothing_closed,
     a_lead_is_told_who_has_seen_all_the_gold,
     seen_gold_does_not_keep_that_of_another_run_out,
@@ -473,6 +474,30 @@ async fn gold_stays_closed_while_the_queue_keeps_filling(db: TestDatabase) {
 
     service.manage(lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
     assert_eq!(team.seen_by(cy, gold).await, ["Ann", "Bo"]);
+}
+
+async fn a_discussion_is_offered_once_it_can_be_opened(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let Team { service, lead, ann, bo, .. } = &team;
+    let ids = team.trajectories::<2>().await;
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[ann, bo], &ids, 2) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    let review_next = async |reviewer, completion| {
+        let next = service.next_trajectory(reviewer, queue).await.unwrap().unwrap();
+        team.submit(reviewer, within(queue, next), whole(completion)).await;
+    };
+    review_next(ann, "complete").await;
+    review_next(bo, "failed").await;
+    let results = service.round_results(lead, queue).await.unwrap();
+    service.lead_discussion(lead, queue, Some(results.topic(results.disagreements[0]))).await.unwrap();
+    assert!(service.discussions(ann).await.unwrap().is_empty());
+
+    review_next(ann, "complete").await;
+    assert_eq!(service.discussions(ann).await.unwrap().len(), 1);
+    assert_eq!(
+        service.round_results(ann, queue).await.unwrap().disagreements.len(),
+        results.disagreements.len()
+    );
 }
 
 async fn an_item_that_was_practised_on_keeps_nothing_closed(db: TestDatabase) {

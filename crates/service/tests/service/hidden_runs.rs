@@ -5,7 +5,7 @@ use stepmark_model::ErrorKind::NotFound;
 use stepmark_model::{
     CaseFilter, CaseState, Filter, Hidden, Thing, ThingKind, TrajectoryId, Verb, WorklistId, WorklistKind,
 };
-use stepmark_service::{Actor, Damaged, NewWorklist};
+use stepmark_service::{Actor, Damaged, NewWorklist, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -20,7 +20,7 @@ stepmark_store::on_both_databases!(
     a_run_stays_hidden_while_an_item_could_come_back,
     a_hidden_run_still_counts_for_a_case,
     a_saved_filter_does_not_name_a_hidden_run,
-    a_conversation_in_a_hidden_run_can_be_read,
+    a_review_that_is_sent_back_hides_nothing_from_colleagues,
     a_comparisons_queue_does_not_name_a_hidden_run,
     agreement_counts_the_same_tasks_with_a_run_hidden,
 );
@@ -202,7 +202,7 @@ async fn a_saved_filter_does_not_name_a_hidden_run(db: TestDatabase) {
     let Team { service, ann, .. } = &team;
     let ids = add_run(&team, "zeta").await;
     add_run(&team, "open").await;
-    for run in ["open", "zeta"] {
+    for run in ["open", "zeta", "absent"] {
         service
             .save_filter(ann, run, Filter { run: Some(run.to_owned()), ..Filter::default() })
             .await
@@ -214,18 +214,17 @@ async fn a_saved_filter_does_not_name_a_hidden_run(db: TestDatabase) {
     assert_eq!((listing.total, listing.untested), (2, 0));
 
     service.skip(ann, queue, ids[0], "Too long").await.unwrap();
-    assert_eq!(service.saved_filters(ann).await.unwrap().len(), 2);
+    assert_eq!(service.saved_filters(ann).await.unwrap().len(), 3);
 }
 
-async fn a_conversation_in_a_hidden_run_can_be_read(db: TestDatabase) {
+async fn a_review_that_is_sent_back_hides_nothing_from_colleagues(db: TestDatabase) {
     let team = Team::new(db).await;
-    let Team { service, ann, .. } = &team;
+    let Team { service, lead, ann, bo, .. } = &team;
     let ids = add_run(&team, "zeta").await;
-    team.db.run_sql("UPDATE trajectories SET conversation = 'chat'").await;
-    hide_names(&team, WorklistKind::Queue, &[ann], &ids[1..]).await;
-    let chat = Filter { conversation: Some("chat".to_owned()), ..Filter::default() };
-    let (_, turns) = service.conversation(ann, &chat).await.unwrap();
-    assert_eq!(Vec::from_iter(turns.iter().map(|turn| turn.record.about.run.as_str())), ["", ""]);
+    let queue = hide_names(&team, WorklistKind::Queue, &[ann, bo], &ids[..1]).await;
+    team.submit(bo, within(queue, ids[0]), whole("failed")).await;
+    service.send_back(lead, queue, ids[0], id(bo), "Look again").await.unwrap();
+    assert_eq!(runs_seen_by(&team, ann).await, ["zeta"]);
 }
 
 async fn a_comparisons_queue_does_not_name_a_hidden_run(db: TestDatabase) {
@@ -235,9 +234,18 @@ async fn a_comparisons_queue_does_not_name_a_hidden_run(db: TestDatabase) {
     let ids = add_run(&team, "zeta").await;
     let changes = service.queue_changes(lead, "old", "zeta").await.unwrap();
     hide_names(&team, WorklistKind::Queue, &[ann], &ids[..1]).await;
+    let status = service.worklist(lead, changes).await.unwrap();
+    let with_both = QueueSettings {
+        reviewers: vec![id(ann), id(bo)],
+        ..QueueSettings::of(&status.worklist, &status.reviewers)
+    };
+    service.change_queue(lead, changes, with_both).await.unwrap();
     for (viewer, name) in [(ann, format!("#{changes}")), (bo, "old → zeta".to_owned())] {
         assert_eq!(service.worklists(viewer).await.unwrap()[1].worklist.name, name);
         assert_eq!(service.round_results(viewer, changes).await.unwrap().worklist.name, name);
+        let (shown, _) =
+            service.grading(viewer, ids[1], Some(changes), None).await.unwrap().worklist.unwrap();
+        assert_eq!(shown.name, name);
     }
 }
 

@@ -218,7 +218,7 @@ impl Conn {
         Ok(self.rules(viewer).await?.meets_gold())
     }
 
-    /// Whether it is such a queue. How far the others have got there would tell whether what the viewer holds is gold.
+    /// Whether it is such a queue.
     pub async fn meets_gold_in(&mut self, viewer: impl Viewing, queue: WorklistId) -> Result<bool> {
         Ok(self.rules(viewer).await?.meets_gold_in(queue))
     }

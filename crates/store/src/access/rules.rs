@@ -224,11 +224,6 @@ impl Rules {
         }
     }
 
-    /// Whether setting the seen trajectory `t` beside others could tell a hidden fact. In a hidden run, none has a name to tell.
-    pub(crate) fn must_stand_apart(&self) -> String {
-        format!("(t.hides_outcome OR t.hides_models AND {})", self.run_is_visible("t.run_id"))
-    }
-
     /// The trajectories of the hidden runs.
     fn in_hidden_runs(&self) -> Option<String> {
         Some(format!(

@@ -11,12 +11,6 @@ impl Conn {
         Ok(self.rules(viewer).await?.hides_any_run())
     }
 
-    /// For leaving things out. They are not for showing.
-    pub async fn hidden_run_names(&mut self, viewer: impl Viewing) -> Result<Vec<String>> {
-        let Some(hidden) = self.rules(viewer).await?.hidden_runs() else { return Ok(Vec::new()) };
-        self.all(&format!("SELECT name FROM runs WHERE id IN ({hidden})"), params![]).await
-    }
-
     /// A comparison's queue is named after its runs. Each such name goes, or the one that went would tell.
     pub async fn hide_runs_in_name(&mut self, viewer: impl Viewing, worklist: &mut Worklist) -> Result<()> {
         let sql = "SELECT EXISTS (SELECT 1 FROM worklists WHERE id = $1 AND compares IS NOT NULL)";

@@ -8,7 +8,7 @@ const ABANDONED_MS: i64 = 60 * MINUTE_MS;
 
 /// Whether the slot `s` of the item `i` could come to the person `$1`, as a reviewer in the queue `w`.
 /// Someone else may hold it now, and skip or abandon it.
-pub(super) const MAY_COME: &str = "w.closed_at IS NULL AND i.gold_of IS NULL AND NOT s.done
+pub(super) const MAY_COME: &str = "w.closed_at IS NULL AND i.gold_of IS NULL AND NOT s.done AND s.sent_back IS NULL
     AND NOT EXISTS (SELECT 1 FROM slots mine WHERE mine.item_id = i.id AND mine.reviewer_id = $1)
     AND NOT EXISTS (SELECT 1 FROM reviews own WHERE own.trajectory_id = i.trajectory_id AND own.reviewer_id = $1 AND own.gold)
     AND NOT EXISTS (SELECT 1 FROM skips k WHERE k.item_id = i.id AND k.reviewer_id = $1)";

@@ -101,7 +101,7 @@ impl Conn {
     }
 
     /// Of one suite or of all, the oldest run first. Environment failures are left out, and so are runs
-    /// of which anything was deleted.
+    /// of which anything was deleted. A trial whose names are hidden counts only in a run that has none either.
     pub async fn task_results(
         &mut self,
         viewer: impl Viewing,
@@ -113,18 +113,18 @@ impl Conn {
             "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement, COUNT(CASE WHEN t.hides_models THEN 1 END) > 0 AS is_run_hidden,
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed, COUNT(*) AS trials
              FROM {} t JOIN runs r ON r.id = t.run_id
-             WHERE t.task IS NOT NULL AND NOT {} AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
+             WHERE t.task IS NOT NULL AND NOT t.hides_outcome AND NOT (t.hides_models AND {}) AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
              AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
              AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
              GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",
             statement_of(),
             seen.table,
-            seen.rules.must_stand_apart()
+            seen.rules.run_is_visible("t.run_id")
         );
         self.all(&sql, params![viewer, suite]).await
     }
 
-    /// The trajectories with a submitted review or a machine's label that the viewer may see.
+    /// The trajectories with a submitted review or a machine's label. Where the viewer is blind, only their own review counts.
     pub async fn labelled_ids(&mut self, viewer: impl Viewing) -> Result<Vec<TrajectoryId>> {
         let is_open = format!("trajectory_id NOT IN ({})", self.rules(viewer).await?.blind());
         let sql = format!(

@@ -50,7 +50,7 @@ impl Query {
         query.require("t.model = {}", filter.model.as_ref(), HIDES_MODELS);
         query.require("t.damaged = {}", filter.damaged, HIDES_FUTURE);
         let conversation = filter.conversation.as_deref().map(crate::indexable);
-        query.require("t.conversation = {}", conversation.as_ref(), &rules.must_stand_apart());
+        query.require("t.conversation = {}", conversation.as_ref(), HIDES_ANY);
         let has_problem = "EXISTS (SELECT 1 FROM problems p WHERE p.trajectory_id = t.id AND p.kind = {})";
         query.require(has_problem, filter.problem.map(Keyed::key), HIDES_FUTURE);
         let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";

@@ -84,10 +84,10 @@ fn labels_of(review: &Review, grader: &Grader) -> Vec<Label> {
 #[derive(Serialize, ToSchema)]
 struct LabelPage {
     items: Vec<Label>,
-    /// From 1. A page past the last is empty.
+    /// From 1. A page past the last is empty, and so is one whose labels are all still blind.
     page: i64,
     pages: i64,
-    /// How many of the trajectories that match have labels that you may see.
+    /// How many of the trajectories that match have labels. Of those that you are to grade blind, only yours count.
     trajectories: i64,
 }
 
