@@ -1,5 +1,6 @@
 //! What is kept from a viewer. A query that takes one binds it as `$1`.
 
+mod far_reaching;
 mod gold;
 mod masking;
 mod rules;

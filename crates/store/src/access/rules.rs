@@ -1,12 +1,12 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::{Draw, Result, WorklistId};
+use stepmark_model::{Result, WorklistId};
 
-use super::gold::{is_below_lead, is_unseen_by, mixes_in_gold_for};
-use super::taking::MAY_COME;
-use super::{Sight, Viewing};
+use super::Viewing;
+use super::far_reaching::FarReaching;
+use super::gold::{is_unseen_by, mixes_in_gold_for};
+use super::taking::IS_IN_HAND;
 use crate::Conn;
-use crate::db::{from_row, params};
 use crate::suites::suite_of;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
@@ -28,9 +28,6 @@ const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.poin
 /// With no decision point to stop at, the whole record is shown, and only the outcome is hidden.
 const WITHOUT_HINDSIGHT: &str =
     "w.hides_future AND (i.point_count = 0 OR COALESCE(v.confirmed, 0) < i.point_count)";
-
-/// Whether the viewer holds the slot `s`, and has never submitted it.
-const IS_IN_HAND: &str = "s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL";
 
 /// The trajectories that the viewer holds and has not submitted, in items `i` of queues `w` that meet `condition`.
 fn in_hand(condition: &str) -> String {
@@ -56,32 +53,9 @@ pub(super) fn horizons() -> String {
     )
 }
 
-/// A queue or round of the viewer's that keeps more from them than what they are to review.
-#[derive(Clone)]
-struct FarReaching {
-    id: WorklistId,
-    mixes_in_gold: bool,
-    hides_runs: bool,
-    hides_future: bool,
-    /// Whether they hold one of its reviews, or one could come to them.
-    has_work: bool,
-    is_open: bool,
-    draw: Option<Draw>,
-}
-
-from_row!(FarReaching { id, mixes_in_gold, hides_runs, hides_future, has_work, is_open, draw: json });
-
-impl FarReaching {
-    /// What a reviewer read during a pause could be handed to them afterwards.
-    fn may_yet_ask(&self) -> bool {
-        self.has_work || self.is_open && self.draw.as_ref().is_some_and(|draw| draw.keeps_filling)
-    }
-}
-
 /// The rules for one viewer. Those about gold and whole runs are left out where they cannot apply, since they are slow to plan.
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
-    /// Those that may yet ask the viewer for a review.
     far_reaching: Vec<FarReaching>,
     /// See [`Rules::among`].
     among: Option<String>,
@@ -98,29 +72,7 @@ pub(super) enum Subject {
 
 impl Conn {
     pub(crate) async fn rules(&mut self, viewer: impl Viewing) -> Result<Rules> {
-        if let Sight::Unrestricted = viewer.sight() {
-            return Ok(Rules::default());
-        }
-        let mixes_in_gold = mixes_in_gold_for("$1");
-        // A lead chooses a queue's runs and manages them, so only its own trajectories are hidden from one.
-        let hides_runs = format!("(w.hides_models AND {})", is_below_lead("$1"));
-        let own = format!(
-            "FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
-             WHERE m.user_id = $1 AND w.revealed_at IS NULL AND ({mixes_in_gold} OR {hides_runs})"
-        );
-        // Quick to plan, and enough for most people.
-        if !self.one::<bool>(&format!("SELECT EXISTS (SELECT 1 {own})"), params![viewer]).await? {
-            return Ok(Rules::default());
-        }
-        let any_slot = "SELECT 1 FROM slots s JOIN items i ON i.id = s.item_id WHERE i.worklist_id = w.id";
-        let sql = format!(
-            "SELECT w.id, {mixes_in_gold} AS mixes_in_gold, {hides_runs} AS hides_runs, w.hides_future,
-             EXISTS ({any_slot} AND {IS_IN_HAND}) OR EXISTS ({any_slot} AND {MAY_COME}) AS has_work,
-             w.closed_at IS NULL AS is_open, w.draw {own} ORDER BY w.id"
-        );
-        let mut far_reaching: Vec<FarReaching> = self.all(&sql, params![viewer]).await?;
-        far_reaching.retain(FarReaching::may_yet_ask);
-        Ok(Rules { far_reaching, among: None })
+        Ok(Rules { far_reaching: self.far_reaching(viewer).await?, among: None })
     }
 }
 

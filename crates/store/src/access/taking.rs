@@ -19,3 +19,6 @@ pub(crate) fn is_open_slot() -> String {
     let abandoned_before = (now() - ABANDONED_MS) / MINUTE_MS * MINUTE_MS;
     format!("({MAY_COME} AND (s.reviewer_id IS NULL OR s.touched_at < {abandoned_before}))")
 }
+
+/// Whether the person `$1` holds the slot `s`, and has never submitted it.
+pub(super) const IS_IN_HAND: &str = "s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL";
