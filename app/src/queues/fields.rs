@@ -233,8 +233,8 @@ pub fn HidingFields(kind: WorklistKind) -> AnyView {
             </Checkbox>
             <Checkbox name="models" checked=false>
                 {t!(
-                    "Hide the names of the model and the run. Reviewers cannot see or search those runs meanwhile",
-                    "隐藏模型和运行的名称。在此期间，评审员无法查看或搜索这些运行"
+                    "Hide the names of the model and the run, and keep those runs out of their reports and searches",
+                    "隐藏模型和运行的名称，评审员的报告和搜索中也不含这些运行"
                 )}
             </Checkbox>
             <Checkbox name="future" checked=false>
