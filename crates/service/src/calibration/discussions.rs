@@ -2,7 +2,7 @@
 
 use stepmark_model::{Discussion, Error, Result, Role, Topic, WorklistId};
 
-use crate::queues::is_at_work_with_gold;
+use crate::queues::work_left_with_gold;
 use crate::{Actor, Service};
 
 impl Service {
@@ -19,7 +19,7 @@ impl Service {
         for each in all {
             let worklist = conn.worklist(each.worklist).await?;
             if !blind.contains(&each.topic.trajectory)
-                && !is_at_work_with_gold(&mut conn, actor, &worklist).await?
+                && work_left_with_gold(&mut conn, actor, &worklist).await?.is_none()
             {
                 open.push(each);
             }

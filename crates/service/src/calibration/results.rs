@@ -16,7 +16,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, ReviewScope};
 
 use crate::access::Viewer;
-use crate::queues::is_at_work_with_gold;
+use crate::queues::work_left_with_gold;
 use crate::trajectories::units;
 use crate::{Actor, Record, Service, compute};
 
@@ -186,7 +186,7 @@ impl Service {
                 "本轮揭晓之前，答案不会公开。"
             )));
         }
-        if is_at_work_with_gold(&mut conn, actor, &worklist).await? {
+        if work_left_with_gold(&mut conn, actor, &worklist).await?.is_some() {
             return Err(Error::forbidden(phrase!(
                 "This queue mixes in gold, so its agreement is shown to you once you have no work left in it.",
                 "此队列混有金标准，待你在其中没有剩余任务后，才会向你显示一致性。"

@@ -20,7 +20,7 @@ pub(crate) use self::gold::gold_to_practise;
 pub use self::settings::QueueSettings;
 pub(crate) use self::slots::{rebalance, rebalance_and_note};
 pub use self::stalls::Remedy;
-pub(crate) use self::status::is_at_work_with_gold;
+pub(crate) use self::status::work_left_with_gold;
 pub use self::status::{ItemPage, WorklistItem, WorklistStatus};
 pub(crate) use self::unfinished::{entering, unfinished_worklist};
 

@@ -54,27 +54,27 @@ pub struct ItemPage {
     pub is_partial: bool,
 }
 
-/// Whether the actor has work left in a queue with gold. How far the others have got would tell what they hold.
-pub(crate) async fn is_at_work_with_gold(
+/// The actor's progress, if they have work left in a queue with gold. How far the others have got would tell what they hold.
+pub(crate) async fn work_left_with_gold(
     conn: &mut Conn,
     actor: &Actor,
     worklist: &Worklist,
-) -> Result<bool> {
+) -> Result<Option<Progress>> {
     if worklist.gold_share == 0.0 || !conn.meets_gold_in(actor.viewer()?, worklist.id).await? {
-        return Ok(false);
+        return Ok(None);
     }
     let own = conn.own_progress(worklist, actor.person()?.id).await?;
-    Ok(own.done < own.total)
+    Ok(if own.done < own.total { Some(own) } else { None })
 }
 
 async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Result<WorklistStatus> {
     conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
+    let only_own = work_left_with_gold(conn, actor, &worklist).await?;
     let own = match actor.id().filter(|id| reviewers.iter().any(|(user, _)| user.id == *id)) {
-        Some(id) => Some(conn.own_progress(&worklist, id).await?),
-        None => None,
+        Some(id) if only_own.is_none() => Some(conn.own_progress(&worklist, id).await?),
+        _ => only_own,
     };
-    let only_own = if is_at_work_with_gold(conn, actor, &worklist).await? { own } else { None };
     let progress = match only_own {
         Some(own) => own,
         None => conn.worklist_progress(worklist.id).await?,

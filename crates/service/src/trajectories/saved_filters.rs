@@ -12,8 +12,9 @@ impl Service {
     pub async fn saved_filters(&self, actor: &Actor) -> Result<Vec<SavedFilter>> {
         let mut conn = self.store.read().await?;
         let mut all = conn.saved_filters(actor.person()?.id).await?;
-        if !all.is_empty() && conn.hides_any_run(actor.viewer()?).await? {
-            let visible = conn.facets(actor.viewer()?).await?.runs;
+        if !all.is_empty()
+            && let Some(visible) = conn.runs_left_visible(actor.viewer()?).await?
+        {
             all.retain(|saved| saved.filter.run.as_ref().is_none_or(|run| visible.contains(run)));
         }
         Ok(all)

@@ -15,7 +15,7 @@ pub(crate) use self::gold::{is_unseen_by, mixes_in_gold_for};
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::Rules;
 use self::rules::{Subject, horizons};
-pub(crate) use self::taking::is_open_slot;
+pub(crate) use self::taking::{IS_IN_HAND, is_open_slot};
 use crate::Conn;
 use crate::db::{Param, bind_list, from_row, params};
 use crate::suites::{statement_of, suite_of};

@@ -11,6 +11,12 @@ impl Conn {
         Ok(self.rules(viewer).await?.hides_any_run())
     }
 
+    /// If any run is hidden, the names of the others.
+    pub async fn runs_left_visible(&mut self, viewer: impl Viewing) -> Result<Option<Vec<String>>> {
+        let Some(hidden) = self.rules(viewer).await?.hidden_runs() else { return Ok(None) };
+        self.all(&format!("SELECT name FROM runs WHERE id NOT IN ({hidden})"), params![]).await.map(Some)
+    }
+
     /// A comparison's queue is named after its runs. Each such name goes, or the one that went would tell.
     pub async fn hide_runs_in_name(&mut self, viewer: impl Viewing, worklist: &mut Worklist) -> Result<()> {
         let sql = "SELECT EXISTS (SELECT 1 FROM worklists WHERE id = $1 AND compares IS NOT NULL)";

@@ -21,4 +21,4 @@ pub(crate) fn is_open_slot() -> String {
 }
 
 /// Whether the person `$1` holds the slot `s`, and has never submitted it.
-pub(super) const IS_IN_HAND: &str = "s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL";
+pub(crate) const IS_IN_HAND: &str = "s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL";

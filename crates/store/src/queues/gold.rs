@@ -3,7 +3,7 @@
 use stepmark_model::{Result, RubricId, TrajectoryId, UserId, WorklistId};
 
 use super::slots::SLOTS;
-use crate::access::{is_unseen_by, mixes_in_gold_for};
+use crate::access::{IS_IN_HAND, is_unseen_by, mixes_in_gold_for};
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Tx};
@@ -135,7 +135,7 @@ impl Conn {
         let mixes_in_gold = mixes_in_gold_for("$1");
         let sql = format!(
             "SELECT w.id FROM slots s JOIN items i ON i.id = s.item_id JOIN worklists w ON w.id = i.worklist_id
-             WHERE s.reviewer_id = $1 AND NOT s.done AND s.sent_back IS NULL AND {mixes_in_gold}
+             WHERE {IS_IN_HAND} AND {mixes_in_gold}
              GROUP BY w.id HAVING COUNT(i.gold_of) = 0 ORDER BY w.id"
         );
         self.all(&sql, params![user]).await

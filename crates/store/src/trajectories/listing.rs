@@ -76,8 +76,8 @@ impl Conn {
     /// What matches, counted by run, the newest run first. `whole` is left for [`Conn::wholeness`] to tell.
     pub async fn count_by_run(&mut self, viewer: impl Viewing, filter: &Filter) -> Result<Vec<RunCounts>> {
         // A count names no trajectory, so those whose names are hidden are in it, unless their whole run is hidden.
-        let is_visible = self.rules(viewer).await?.run_is_visible("r.id");
         let mut query = self.query(viewer, &Filter { run: None, ..filter.clone() }).await?;
+        let is_visible = query.seen.rules.run_is_visible("r.id");
         let of_run = match &filter.run {
             Some(run) => format!("AND r.name = {}", bind(&mut query.params, run)),
             None => String::new(),

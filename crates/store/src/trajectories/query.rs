@@ -25,7 +25,7 @@ struct Condition {
 }
 
 pub(super) struct Query {
-    seen: Seen,
+    pub seen: Seen,
     conditions: Vec<Condition>,
     pub params: Vec<Param>,
 }
