@@ -2,8 +2,11 @@
 
 import "./drop.js";
 import { on } from "./events.js";
+import "./filters.js";
+import "./palette.js";
 import "./refresh.js";
 import { clearRefusal, noAnswer, showRefusal } from "./refusals.js";
+import "./rows.js";
 
 /**
  * For a form that is one row of many: takes it from the new page, and keeps what is typed in the others.
@@ -54,7 +57,7 @@ function postInPlace(form, data, submitter) {
       if (input.matches("[type=file][data-autosubmit]")) input.value = "";
     }
   };
-  request.open("POST", form.action);
+  request.open("POST", submitter?.getAttribute("formaction") ?? form.action);
   request.send(form.enctype === "multipart/form-data" ? data : query(data));
 }
 
@@ -118,6 +121,8 @@ on("click", "[data-copy]", async (button) => {
 });
 
 on("click", "[data-print]", () => print());
+// A browser prints only what is unfolded.
+addEventListener("beforeprint", () => document.querySelectorAll("details.fold").forEach((fold) => fold.setAttribute("open", "")));
 
 on("click", "[data-open]", (button) => document.querySelector(button.dataset.open).showModal());
 

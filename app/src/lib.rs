@@ -19,11 +19,13 @@ mod exports;
 #[cfg(feature = "ssr")]
 mod graders;
 #[cfg(feature = "ssr")]
+mod home;
+#[cfg(feature = "ssr")]
 mod imports;
 #[cfg(feature = "ssr")]
 mod jobs;
 #[cfg(feature = "ssr")]
-mod my_work;
+mod palette;
 #[cfg(feature = "ssr")]
 mod prices;
 #[cfg(feature = "ssr")]
@@ -39,12 +41,18 @@ mod screening;
 #[cfg(feature = "ssr")]
 mod suites;
 #[cfg(feature = "ssr")]
+mod themes;
+#[cfg(feature = "ssr")]
 mod trajectories;
 
 #[cfg(feature = "ssr")]
 pub use routes::{routes, table};
 #[cfg(feature = "ssr")]
+pub use runs::{compare::comparison_file, report::details::ReportQuery, report::file::report_file};
+#[cfg(feature = "ssr")]
 pub use ui::error_page::error_page;
+#[cfg(feature = "ssr")]
+pub use ui::shared_file::SharedFile;
 
 /// Called by `boot.js` before it wakes each island.
 #[cfg(feature = "hydrate")]

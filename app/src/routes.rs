@@ -11,8 +11,8 @@ use stepmark_http::Visit;
 
 use crate::ui::route::Route;
 use crate::{
-    accounts, archive, calibration, cases, exports, graders, imports, jobs, my_work, prices, queues, review,
-    rubrics, runs, screening, suites, trajectories,
+    accounts, archive, calibration, cases, exports, graders, home, imports, jobs, palette, prices, queues,
+    review, rubrics, runs, screening, suites, themes, trajectories,
 };
 
 pub fn table() -> Vec<Route> {
@@ -25,7 +25,8 @@ pub fn table() -> Vec<Route> {
         graders::routes(),
         imports::routes(),
         jobs::routes(),
-        my_work::routes(),
+        home::routes(),
+        palette::routes(),
         prices::routes(),
         queues::routes(),
         review::routes(),
@@ -33,6 +34,7 @@ pub fn table() -> Vec<Route> {
         runs::routes(),
         screening::routes(),
         suites::routes(),
+        themes::routes(),
         trajectories::routes(),
     ];
     features.into_iter().flatten().collect()

@@ -46,7 +46,7 @@ pub async fn update(visit: Visit, Id(id): Id<UserId>, body: Bytes) -> Reply {
     let form: Change = parse_fields(&body)?;
     let role = form.role.map(|role| parse_edit(&body, role)).transpose()?;
     visit.service.update_user(&visit.actor, id, role, form.active).await?;
-    redirect(if visit.actor.person()?.id == id { paths::my_work::HOME } else { paths::accounts::USERS })
+    redirect(if visit.actor.person()?.id == id { paths::home::HOME } else { paths::accounts::USERS })
 }
 
 #[component]

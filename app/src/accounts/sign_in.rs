@@ -46,7 +46,7 @@ pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
 
 pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
     let cookie = visit.service.join(&secret, &form.name, &form.password).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::my_work::HOME)?).into_response())
+    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::home::HOME)?).into_response())
 }
 
 #[component]

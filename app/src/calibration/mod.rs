@@ -20,6 +20,7 @@ use crate::ui::route::Route;
 
 pub fn routes() -> Vec<Route> {
     vec![
+        Route::get(paths::calibration::RESULTS_FILE, summary::download),
         Route::get(paths::calibration::QUEUE_AGREEMENT, summary::show_for_queue),
         Route::get(paths::calibration::ITEMS, items::show),
         Route::get(paths::calibration::AGREEMENT_CSV, agreement_csv::file),

@@ -1,7 +1,7 @@
 //! The result of a round, or of a queue's overlapping reviews.
 
 use leptos::prelude::*;
-use stepmark_http::{Id, Reply, Visit};
+use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
 use stepmark_model::{Result, Role, WorklistId, WorklistKind, paths, phrase};
 use stepmark_service::{Discussed, RoundResults, Stage};
@@ -13,6 +13,7 @@ use super::repair::{NextRubric, RubricDraft};
 use super::sentences;
 use super::series::RoundByRound;
 use crate::ui::numbers::fraction;
+use crate::ui::shared_file::{FileQuery, ShareMenu, SharedFile, save_as};
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
@@ -62,6 +63,21 @@ pub async fn show_for_queue(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     }))
 }
 
+pub async fn download(visit: Visit, Id(id): Id<WorklistId>, Params(how): Params<FileQuery>) -> Reply {
+    let file = SharedFile::of(&visit, how)?;
+    let summary = Summary::load(&visit, id).await?;
+    let name = summary.results.worklist.name.clone();
+    let html = file
+        .write(&name, || {
+            view! {
+                <h1>{name.clone()}</h1>
+                <ResultSummary summary />
+            }
+        })
+        .await?;
+    Ok(save_as("agreement", html))
+}
+
 #[component]
 pub fn ResultSummary(summary: Summary) -> AnyView {
     let results = &summary.results;
@@ -105,13 +121,15 @@ fn Actions<'a>(summary: &'a Summary) -> AnyView {
             </a>
         }
     });
+    let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let share = is_lead.then(|| view! { <ShareMenu path=paths::calibration::RESULTS_FILE.with(id) /> });
     view! {
         <div class="row controls">
             {discuss} <NextRoundButton summary /> <button type="button" data-print>
                 {t!("Print", "打印")}
             </button> <a class="button" href=paths::calibration::AGREEMENT_CSV.with(id)>
                 {t!("Download the figures", "下载统计结果")}
-            </a>
+            </a> {share}
         </div>
     }
     .into_any()

@@ -13,6 +13,7 @@ use crate::ui::language::name_of;
 pub enum Exported {
     #[default]
     Trajectories,
+    Notes,
     Cases,
 }
 
@@ -20,6 +21,7 @@ impl Exported {
     fn offers(self, kind: ExportKind) -> bool {
         match self {
             Exported::Trajectories => kind <= ExportKind::Cases,
+            Exported::Notes => matches!(kind, ExportKind::Notes | ExportKind::Comments | ExportKind::Themes),
             Exported::Cases => kind.is_of_cases(),
         }
     }

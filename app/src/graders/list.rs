@@ -3,12 +3,13 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit};
-use stepmark_model::paths::{self, with_query};
+use stepmark_model::paths;
 use stepmark_model::{Filter, LabelsImported, RubricVersion, ThingKind, phrase};
 use stepmark_service::{GraderReport, UnplacedLabels};
 
 use super::card::GraderCard;
 use super::import::{ImportLabels, PlacingForm};
+use crate::trajectories::draw_link::draw_path;
 use crate::ui::language::say;
 use crate::ui::links::ArchiveLink;
 use crate::ui::selects::RunSelect;
@@ -80,9 +81,7 @@ fn GradersPage(
 
 #[component]
 fn SampleAdvice(run: Option<String>) -> AnyView {
-    let filter = with_query("", &Filter { run, ..Filter::default() });
-    let query =
-        [("draw", "true"), ("top_share", "0"), ("all", "true"), ("filter", filter.trim_start_matches('?'))];
+    let path = draw_path(&Filter { run, ..Filter::default() });
     let caution = t!(
         "Each machine grader against people's verdicts. These figures hold for the trajectories that people judged, so a queue of suspicious ones biases them. For a corrected pass rate, ",
         "各机器评分者与人工结论的对比。这些数字仅适用于人工判定过的轨迹，若来自可疑轨迹队列则会有偏。如需校正后的通过率，请"
@@ -90,10 +89,7 @@ fn SampleAdvice(run: Option<String>) -> AnyView {
     view! {
         <p class="muted">
             {caution}
-            <a href=with_query(
-                paths::queues::NEW,
-                &query,
-            )>{t!("have people review a random sample.", "让评审员评审一份随机样本。")}</a>
+            <a href=path>{t!("have people review a random sample.", "让评审员评审一份随机样本。")}</a>
         </p>
     }
     .into_any()

@@ -11,8 +11,8 @@ use crate::ui::selects::RunSelect;
 #[component]
 pub fn HowToStart(title: &'static str) -> AnyView {
     let advice = t!(
-        "Filter the list and choose “Queue the suspicious ones”. Or tick trajectories, then choose “New queue” or “New calibration round”.",
-        "在列表中筛选后选择“将可疑轨迹排入队列”；或勾选轨迹，然后选择“新建队列”或“新建校准轮次”。"
+        "Filter the list and choose “Queue some…”. Or tick trajectories, then choose “New queue” or “New calibration round”.",
+        "在列表中筛选后选择“抽取评审…”；或勾选轨迹，然后选择“新建队列”或“新建校准轮次”。"
     );
     view! {
         <EmptyState title>

@@ -2,16 +2,16 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{
-    Draw, Filter, Hidden, Overlap, RubricVersion, RubricVersionId, Targets, TrajectoryId, UserId,
-    WorklistKind,
+    Draw, Error, Filter, Hidden, Lang, Outcome, Overlap, Phrase, Result, RubricVersion, RubricVersionId,
+    Targets, TrajectoryId, UserId, WorklistKind, phrase, share_for,
 };
 use stepmark_service::{NewWorklist, QueueSettings};
 
-use crate::ui::fields::{Checkbox, HiddenField, PercentField};
+use super::draw::Purpose;
+use crate::ui::fields::{Checkbox, PercentField};
 use crate::ui::names::rubric_title;
-use crate::ui::numbers::count;
+use crate::ui::numbers::day;
 use crate::ui::selects::{Choice, Options};
 
 /// Shares are percentages, as people type them.
@@ -27,7 +27,11 @@ pub struct WorklistFields {
     second_share: Option<f64>,
     /// Whether to draw from the selection's filter, and not take all of it.
     pub draw: bool,
-    pub top_share: Option<f64>,
+    purpose: Purpose,
+    count: Option<usize>,
+    /// Fills the form in for the reader to read with the open reading rubric.
+    pub first_look: bool,
+    top_share: Option<f64>,
     min_suspicion: Option<f64>,
     sample_share: Option<f64>,
     seed: Option<u32>,
@@ -65,20 +69,41 @@ impl WorklistFields {
     }
 
     /// `filter` and `trajectories` are those of the selection.
-    pub fn into_worklist(self, filter: Filter, trajectories: Vec<TrajectoryId>) -> NewWorklist {
-        let draw = Draw {
-            filter,
-            top_share: share_of(self.top_share),
-            min_suspicion: self.min_suspicion,
-            sample_share: share_of(self.sample_share),
-            seed: self.seed.unwrap_or(1),
-            keeps_filling: self.keeps_filling,
+    pub fn into_worklist(
+        self,
+        filter: Filter,
+        trajectories: Vec<TrajectoryId>,
+        lang: Lang,
+    ) -> Result<NewWorklist> {
+        let count =
+            self.count.filter(|count| *count > 0 || !self.draw).map(|count| count.min(trajectories.len()));
+        let share = || {
+            let missing =
+                || Error::invalid(phrase!("Say how many to draw.", "请填写抽取的数量。")).in_field("count");
+            count.map(|count| share_for(count, trajectories.len())).ok_or_else(missing)
         };
-        NewWorklist {
+        let (top_share, min_suspicion, sample_share) = match self.purpose {
+            Purpose::Random => (0.0, None, share()?),
+            Purpose::Ranked => (share()?, None, 0.0),
+            Purpose::Shares => (share_of(self.top_share), self.min_suspicion, share_of(self.sample_share)),
+        };
+        if self.draw && trajectories.is_empty() && (!self.keeps_filling || self.purpose != Purpose::Shares) {
+            return Err(Error::invalid(phrase!(
+                "Nothing matches yet. To wait for trajectories, draw by percentages and keep filling.",
+                "目前没有符合的轨迹。如需等待新轨迹，请按比例抽取并选择持续补充。"
+            )));
+        }
+        let is_unnamed_queue = self.name.trim().is_empty() && self.kind != Some(WorklistKind::Round);
+        let name =
+            if is_unnamed_queue { self.usual_name(&filter).get(lang).to_owned() } else { self.name.clone() };
+        let seed = self.seed.unwrap_or(1);
+        let draw =
+            Draw { filter, top_share, min_suspicion, sample_share, seed, keeps_filling: self.keeps_filling };
+        Ok(NewWorklist {
             kind: self.kind.unwrap_or(WorklistKind::Queue),
             overlap: self.overlap(),
             gold_share: share_of(self.gold_share),
-            name: self.name,
+            name,
             instructions: self.instructions,
             rubric_version: self.rubric_version,
             reviewers: self.reviewer,
@@ -91,13 +116,27 @@ impl WorklistFields {
                 score_gap: self.target_gap.map_or(Targets::default().score_gap, |gap| gap / 100.0),
             },
             follows: None,
+        })
+    }
+
+    /// It names no run. That may be hidden from reviewers, renamed or redacted, and the name would not follow.
+    fn usual_name(&self, filter: &Filter) -> Phrase {
+        let today = day(chrono::Utc::now().timestamp_millis());
+        let of_failures = filter.outcome == Some(Outcome::Failed) && !self.outcome && !self.future;
+        match self.purpose {
+            Purpose::Random if of_failures => {
+                phrase!("Failures at random, {today}", "随机抽取的失败轨迹 {today}")
+            }
+            Purpose::Random => phrase!("Random sample, {today}", "随机抽样 {today}"),
+            Purpose::Ranked => phrase!("The most suspicious, {today}", "最可疑的轨迹 {today}"),
+            Purpose::Shares => phrase!("Queue of {today}", "队列 {today}"),
         }
     }
 }
 
 /// A draw is made for a failure rate, which only a rubric that decides the outcome gives.
 #[component]
-pub fn RubricField(rubrics: Vec<RubricVersion>, draws: bool) -> AnyView {
+pub fn RubricField(rubrics: Vec<RubricVersion>, chosen: Option<RubricVersionId>, draws: bool) -> AnyView {
     let choice = |version: &RubricVersion| {
         let title = rubric_title(version);
         let label = if draws && version.rubric.outcome.is_none() {
@@ -111,7 +150,7 @@ pub fn RubricField(rubrics: Vec<RubricVersion>, draws: bool) -> AnyView {
     view! {
         <label>
             {t!("Rubric", "评分标准")} <select name="rubric_version">
-                <Options choices />
+                <Options choices chosen=chosen.map(|id| id.to_string()) />
             </select>
         </label>
     }
@@ -149,56 +188,6 @@ pub fn TargetFields() -> AnyView {
             <input class="short" type="number" name="target_alpha" min="0" max="1" step="any" value=alpha />
         </label>
         <PercentField label=t!("Target score gap, %", "评分差距目标（%）") name="target_gap" share=score_gap />
-    }
-    .into_any()
-}
-
-/// `total` trajectories match the `filter`.
-#[component]
-pub fn DrawFields(filter: Filter, total: usize, top_percent: Option<f64>) -> AnyView {
-    let draw = Draw::default();
-    let top_share = top_percent.map_or(draw.top_share, |top| top / 100.0);
-    let legend = tf!("Draw from {n} trajectories", "从 {n} 条轨迹中抽取", n = count(total));
-    let explanation = t!(
-        "The suspicious ones come worst first. The random ones are mixed in unannounced, and let the queue estimate the failure rate of all.",
-        "可疑轨迹按可疑度从高到低排列。随机抽查的轨迹会不加提示地混入其中，用于估计全部轨迹的失败率。"
-    );
-    view! {
-        <fieldset>
-            <legend>
-                <a href=list_path(&filter)>{legend}</a>
-            </legend>
-            <HiddenField name="draw" value="true" />
-            <div class="row end">
-                <PercentField label=t!("Most suspicious %", "最可疑的（%）") name="top_share" share=top_share />
-                <label>
-                    {t!("Or suspicion from", "或可疑度不低于")}
-                    <input class="short" type="number" name="min_suspicion" min="0" max="1" step="any" />
-                </label>
-                <label>
-                    {t!("Seed", "随机种子")}
-                    <input class="short" type="number" name="seed" min="0" value=draw.seed />
-                </label>
-                <SampleFields draw=&draw />
-            </div>
-            <p class="muted">{explanation}</p>
-        </fieldset>
-    }
-    .into_any()
-}
-
-/// The parts of a draw that can change later.
-#[component]
-pub fn SampleFields<'a>(draw: &'a Draw) -> AnyView {
-    view! {
-        <PercentField
-            label=t!("Random % of the rest", "其余随机抽查（%）")
-            name="sample_share"
-            share=draw.sample_share
-        />
-        <Checkbox name="keeps_filling" checked=draw.keeps_filling>
-            {t!("Keep filling as trajectories arrive", "有新轨迹时持续补充")}
-        </Checkbox>
     }
     .into_any()
 }

@@ -74,7 +74,7 @@ fn ListPage(
     is_lead: bool,
 ) -> AnyView {
     let is_of_rounds = kind == WorklistKind::Round;
-    let new = (is_lead && (is_of_rounds || !all.is_empty())).then(|| {
+    let new = is_lead.then(|| {
         let path = if is_of_rounds { paths::calibration::NEW_ROUND } else { paths::queues::NEW };
         view! {
             <a class="button" href=path>

@@ -2,6 +2,7 @@
 
 mod add;
 mod advice;
+mod draw;
 mod estimate;
 pub mod fields;
 mod items;

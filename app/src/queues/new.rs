@@ -3,27 +3,58 @@
 use axum::body::Bytes;
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
-use stepmark_model::{Keyed, Overlap, RubricVersion, User, WorklistKind, paths, phrase};
+use stepmark_model::{
+    Filter, Keyed, Overlap, Result, Role, RubricVersion, User, UserId, WorklistKind, paths, phrase,
+};
 use stepmark_service::{PAGE_SIZE, WorklistItem};
 
 use super::advice::{HowToStart, RoundSizeNotice, SuggestionForm};
+use super::draw::{HowManyFields, KeepsFillingField, SeedField, WhatForm};
 use super::fields::{
-    DecisionPointFields, DrawFields, HidingFields, RubricField, TargetFields, WorklistFields, WorkloadFields,
+    DecisionPointFields, HidingFields, RubricField, TargetFields, WorklistFields, WorkloadFields,
 };
 use super::items::ItemTable;
-use crate::trajectories::selection::Selection;
-use crate::trajectories::selection::SelectionFields;
+use crate::trajectories::draw_link::{draw_path, first_look_path};
+use crate::trajectories::selection::{Selection, SelectionFields};
 use crate::ui::fields::{HiddenField, ReviewerChoices};
+use crate::ui::fold::Fold;
 use crate::ui::language::say;
+use crate::ui::names::rubric_title;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
 
+/// With nothing ticked, the query is the filter to draw from.
 pub async fn show_for_queue(
     visit: Visit,
     Params(selection): Params<Selection>,
-    Params(form): Params<WorklistFields>,
+    Params(filter): Params<Filter>,
+    Params(mut form): Params<WorklistFields>,
 ) -> Reply {
+    form.draw = selection.is_empty();
+    let selection = if selection.is_empty() { Selection::all_of(&filter.conditions()) } else { selection };
     show_form(visit, WorklistKind::Queue, selection, form).await
+}
+
+/// What the form offers, and starts with.
+struct Offer {
+    users: Vec<User>,
+    reviewers: Vec<UserId>,
+    rubrics: Vec<RubricVersion>,
+    rubric: RubricVersion,
+}
+
+impl Offer {
+    async fn load(Visit { service, actor, .. }: &Visit, first_look: bool) -> Result<Offer> {
+        let users = service.users(actor).await?;
+        let is_alone = users.iter().filter(|user| user.active).count() == 1;
+        let open_reading = if first_look { service.open_reading_rubric(actor).await? } else { None };
+        Ok(Offer {
+            reviewers: if first_look || is_alone { vec![actor.person()?.id] } else { Vec::new() },
+            users,
+            rubrics: service.offered_rubrics(actor).await?,
+            rubric: open_reading.unwrap_or(service.default_rubric(actor).await?),
+        })
+    }
 }
 
 pub async fn show_form(
@@ -37,8 +68,7 @@ pub async fn show_form(
     let filter = selection.filter()?;
     let shown = if form.draw { 0 } else { ids.len().min(PAGE_SIZE as usize) };
     let items = service.preview_items(actor, &ids[..shown]).await?;
-    let users = service.users(actor).await?;
-    let rubrics = service.offered_rubrics(actor).await?;
+    let offer = Offer::load(&visit, form.first_look).await?;
     let runs = service.facets(actor).await?.runs;
     let is_round = kind == WorklistKind::Round;
     let tasks = if is_round { Some(service.count_tasks(actor, &ids).await?) } else { None };
@@ -48,16 +78,19 @@ pub async fn show_form(
         phrase!("New queue", "新建队列")
     };
     Ok(visit.page(title.clone(), || {
-        let WorklistFields { draw: draws, top_share: top_percent, size, run, .. } = form;
+        let WorklistFields { draw: draws, size, run, first_look, .. } = form;
         let total = ids.len();
+        let what = draws.then(|| {
+            let path = if first_look { first_look_path(&filter) } else { draw_path(&filter) };
+            let query = path.split_once('?').unwrap_or_default().1.to_owned();
+            view! { <WhatForm filter=&filter query runs=runs.clone() total /> }
+        });
         let body = if total == 0 && !draws {
             view! { <HowToStart title=t!("No trajectories chosen", "尚未选择轨迹") /> }.into_any()
         } else {
             view! {
                 {tasks.map(|tasks| view! { <RoundSizeNotice tasks /> })}
-                <NewWorklistForm kind selection rubrics users draws>
-                    {draws.then(|| view! { <DrawFields filter total top_percent /> })}
-                </NewWorklistForm>
+                <div class="stack new-queue">{what} <NewWorklistForm kind selection offer draws /></div>
                 {(!draws).then(|| view! { <ChosenTrajectories items total /> })}
             }
             .into_any()
@@ -71,45 +104,65 @@ pub async fn show_form(
 }
 
 pub async fn create(visit: Visit, body: Bytes) -> Reply {
+    visit.actor.require(Role::Lead)?;
     let form: WorklistFields = parse_fields(&body)?;
     let selection: Selection = parse_fields(&body)?;
-    let new = form.into_worklist(selection.filter()?, selection.ids(&visit).await?);
+    let new = form.into_worklist(selection.filter()?, selection.ids(&visit).await?, visit.lang)?;
     let kind = new.kind;
     let id = visit.service.create_worklist(&visit.actor, new).await?;
     redirect(&kind.path_of(id))
 }
 
-/// Its children are the fields of the draw, if it `draws`.
 #[component]
-fn NewWorklistForm(
-    kind: WorklistKind,
-    selection: Selection,
-    rubrics: Vec<RubricVersion>,
-    users: Vec<User>,
-    draws: bool,
-    children: Children,
-) -> AnyView {
+fn NewWorklistForm(kind: WorklistKind, selection: Selection, offer: Offer, draws: bool) -> AnyView {
     let is_queue = kind == WorklistKind::Queue;
+    let Offer { users, reviewers, rubrics, rubric } = offer;
+    let gist = if is_queue {
+        tf!(
+            "Rubric: {title}. Also its name, overlap, gold and what to hide",
+            "评分标准：{title}。另有名称、重复评审、金标准和隐藏内容",
+            title = rubric_title(&rubric)
+        )
+    } else {
+        tf!("Targets, instructions and what to hide", "目标、说明和隐藏内容")
+    };
+    let naming = view! {
+        <div class="row">
+            <label class="grow">
+                {t!("Name", "名称")} <input name="name" required=!is_queue maxlength="200" autofocus=!is_queue />
+            </label>
+            <RubricField rubrics chosen=Some(rubric.id) draws />
+        </div>
+    };
+    let (shown, folded) = if is_queue { (None, Some(naming)) } else { (Some(naming), None) };
     view! {
         <form class="card stack" method="post" action=paths::queues::CREATE data-inline>
             <HiddenField name="kind" value=kind.key() />
             <SelectionFields selection=&selection />
-            <div class="row">
-                <label class="grow">
-                    {t!("Name", "名称")} <input name="name" required maxlength="200" autofocus />
+            {shown}
+            {draws.then(|| view! { <HowManyFields /> })}
+            <h2>{t!("Who?", "由谁评审？")}</h2>
+            <ReviewerChoices users chosen=reviewers />
+            <Fold title=t!("More options", "更多选项") gist>
+                {folded}
+                <div class="row end">
+                    {is_queue.then(|| view! { <WorkloadFields overlap=Overlap::each(1) gold_share=0.0 /> })}
+                    <TargetFields />
+                    {draws
+                        .then(|| {
+                            view! {
+                                <SeedField />
+                                <KeepsFillingField checked=false />
+                            }
+                        })}
+                </div>
+                <label>
+                    {t!("Instructions for reviewers (optional)", "给评审员的说明（可选）")}
+                    <textarea name="instructions" rows="2"></textarea>
                 </label>
-                <RubricField rubrics draws />
-                {is_queue.then(|| view! { <WorkloadFields overlap=Overlap::each(1) gold_share=0.0 /> })}
-                <TargetFields />
-            </div>
-            {children()}
-            <label>
-                {t!("Instructions for reviewers (optional)", "给评审员的说明（可选）")}
-                <textarea name="instructions" rows="2"></textarea>
-            </label>
-            <ReviewerChoices users />
-            <DecisionPointFields />
-            <HidingFields kind />
+                <DecisionPointFields />
+                <HidingFields kind />
+            </Fold>
             <div>
                 <button class="primary">{t!("Create", "创建")}</button>
             </div>

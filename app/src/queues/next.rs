@@ -10,7 +10,7 @@ use stepmark_service::WorklistStatus;
 pub async fn next(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
     match visit.service.next_trajectory(&visit.actor, id).await? {
         Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
-        None => redirect(paths::my_work::HOME),
+        None => redirect(paths::home::HOME),
     }
 }
 

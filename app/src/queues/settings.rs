@@ -7,7 +7,8 @@ use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect
 use stepmark_model::{Role, User, WorklistId, WorklistKind, paths};
 use stepmark_service::{QueueSettings, WorklistStatus};
 
-use super::fields::{SampleFields, WorklistFields, WorkloadFields};
+use super::draw::{KeepsFillingField, SampleShareField};
+use super::fields::{WorklistFields, WorkloadFields};
 use crate::ui::fields::{ReviewerChoices, SeenField, TextAreaField};
 
 pub async fn change(visit: Visit, Id(id): Id<WorklistId>, body: Bytes) -> Reply {
@@ -41,7 +42,15 @@ pub fn SettingsForm<'a>(status: &'a WorklistStatus, users: Vec<User>) -> AnyView
         view! {
             <div class="row end">
                 <WorkloadFields overlap=worklist.overlap gold_share=worklist.gold_share />
-                {worklist.draw.as_ref().map(|draw| view! { <SampleFields draw /> })}
+                {worklist
+                    .draw
+                    .as_ref()
+                    .map(|draw| {
+                        view! {
+                            <SampleShareField share=draw.sample_share />
+                            <KeepsFillingField checked=draw.keeps_filling />
+                        }
+                    })}
             </div>
         }
     });

@@ -2,7 +2,11 @@
 
 use leptos::prelude::*;
 use leptos::server_fn::codec::Json;
-use stepmark_model::{Comment, CommentId, Found, Grading, ReviewKey, TrajectoryId, WorklistId};
+use serde::{Deserialize, Serialize};
+use stepmark_model::{
+    Comment, CommentId, Found, Grading, ReviewKey, ThemeChoice, ThemeId, ThemeLabelId, TrajectoryId,
+    TrajectoryThemes, WorklistId,
+};
 
 use super::outline::Outline;
 use crate::ui::calls::CallError;
@@ -74,4 +78,36 @@ pub async fn vote_on_flag(
 #[server(prefix = "/calls", endpoint = "take_next", input = Json)]
 pub async fn take_next(worklist: WorklistId) -> Result<Option<TrajectoryId>, CallError> {
     serve(async move |visit| visit.service.next_trajectory(&visit.actor, worklist).await).await
+}
+
+/// What a reviewer does about a trajectory's themes.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum ThemeAct {
+    Look,
+    File { theme: ThemeChoice, span: String, quote: String },
+    Unfile(ThemeLabelId),
+    CheckFor(Vec<ThemeId>),
+    TakeChecksBack,
+}
+
+/// Returns the themes as they then stand.
+#[server(prefix = "/calls", endpoint = "act_on_themes", input = Json)]
+pub async fn act_on_themes(trajectory: TrajectoryId, act: ThemeAct) -> Result<TrajectoryThemes, CallError> {
+    serve(async move |visit| {
+        let (service, actor) = (&visit.service, &visit.actor);
+        match act {
+            ThemeAct::Look => {}
+            ThemeAct::File { theme, span, quote } => {
+                service
+                    .file_under(actor, &theme, vec![stepmark_model::Passage { trajectory, span, quote }])
+                    .await?;
+            }
+            ThemeAct::Unfile(label) => service.unfile(actor, trajectory, &[label]).await?,
+            ThemeAct::CheckFor(themes) => service.check_for(actor, trajectory, &themes).await?,
+            ThemeAct::TakeChecksBack => service.take_checks_back(actor, trajectory).await?,
+        }
+        service.themes_of(actor, trajectory).await
+    })
+    .await
 }

@@ -32,6 +32,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let rubrics = rubrics_on_offer(&visit, &grading.rubric).await?;
     let has_other_trials = panels::has_other_trials(&visit, &listed).await?;
     let has_checks = !service.code_checks(actor, id).await?.is_empty();
+    let themes = service.themes_of(actor, id).await?;
     let selected = query.span.and_then(|span| find_node(&record, &span).ok());
     let title = phrase!("{task}", "{task}", task = listed.task.as_ref().unwrap_or(&listed.run));
     Ok(visit.screen(title, || {
@@ -42,7 +43,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
                     {panel_links}
                 </Header>
                 <Transcript record=&record flags=&grading.flags selected=selected.unwrap_or(0) />
-                <ReviewScreen outline=outline::of(&record) selected grading=grading.clone() user />
+                <ReviewScreen outline=outline::of(&record) selected grading=grading.clone() themes user />
                 <ReviewsDialog story=&record.story others=&others />
                 <SideSheet />
             </main>

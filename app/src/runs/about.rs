@@ -7,6 +7,7 @@ use stepmark_analysis::report::Report;
 use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::paths::runs::run_path;
 use stepmark_model::paths::suites::suite_path;
+use stepmark_model::paths::with_query;
 use stepmark_model::{Role, RunAbout, paths};
 use stepmark_service::RunReport;
 
@@ -38,8 +39,9 @@ pub fn version_name(key: &str) -> &'static str {
     }
 }
 
+/// Its children stand at the end of the line.
 #[component]
-pub fn AboutRun<'a>(run_report: &'a RunReport) -> AnyView {
+pub fn AboutRun<'a>(run_report: &'a RunReport, children: Children) -> AnyView {
     let RunReport { counts, suites, report, .. } = run_report;
     let about = &report.about;
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
@@ -50,14 +52,14 @@ pub fn AboutRun<'a>(run_report: &'a RunReport) -> AnyView {
     });
     let pass_at = report.pass_at.map(|least| tf!("Passes at a reward of {least}", "奖励达到 {least} 即通过"));
     view! {
-        <div class="row">
+        <div class="row about">
             {suites.collect_view()} <VersionBadge of="agent" version=about.agent_version.clone() />
             <VersionBadge of="prompt" version=about.prompt_version.clone() />
             <VersionBadge of="environment" version=about.environment_version.clone() />
             {pass_at.map(|text| view! { <span class="badge">{text}</span> })}
             {about.control.then(|| view! { <span class="badge warning">{t!("Control", "对照运行")}</span> })}
+            {children()} {is_lead.then(|| view! { <AboutForms run=&counts.run report /> })}
         </div>
-        {is_lead.then(|| view! { <AboutForms run=&counts.run report /> })}
     }
     .into_any()
 }
@@ -95,6 +97,11 @@ fn AboutForms<'a>(run: &'a str, report: &'a Report) -> AnyView {
                 <button>{t!("Save", "保存")}</button>
             </form>
             {pass_at}
+            <p>
+                <a class="button" href=with_query(paths::archive::REMOVAL, &[("run", run)])>
+                    {t!("Delete…", "删除…")}
+                </a>
+            </p>
         </details>
     }
     .into_any()

@@ -7,10 +7,12 @@ use stepmark_http::{Fields, Params, Reply, Visit, redirect};
 use stepmark_model::numbers::measure;
 use stepmark_model::paths::review::side_by_side_path;
 use stepmark_model::paths::runs::run_path;
+use stepmark_model::paths::with_query;
 use stepmark_model::{ErrorKind, Result, Role, TaskKey, paths, phrase};
 use stepmark_service::Compared;
 
 use super::about::version_name;
+use super::theme_shifts::ThemeShifts;
 use super::tiles::{Panel, TaskLinks};
 use crate::ui::fields::HiddenField;
 use crate::ui::figures::{Figure, Figures};
@@ -18,6 +20,7 @@ use crate::ui::language::say;
 use crate::ui::notices::{EmptyState, HiddenRunsNotice};
 use crate::ui::numbers::{percent, points};
 use crate::ui::selects::RunSelect;
+use crate::ui::shared_file::{FileQuery, ShareMenu, SharedFile, save_as};
 use crate::ui::shell::Render;
 use crate::ui::tables::Column;
 
@@ -43,6 +46,23 @@ pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) 
     ))
 }
 
+pub async fn comparison_file(file: &SharedFile<'_>, base: &str, candidate: &str) -> Result<String> {
+    let compared = file.service.compare(file.actor, base, candidate).await?;
+    let title = format!("{base} → {candidate}");
+    file.write(&title, || {
+        view! {
+            <h1>{title.clone()}</h1>
+            <Differences compared=&compared />
+        }
+    })
+    .await
+}
+
+pub async fn download(visit: Visit, Params(pair): Params<Pair>, Params(how): Params<FileQuery>) -> Reply {
+    let (base, candidate) = (pair.base.unwrap_or_default(), pair.candidate.unwrap_or_default());
+    Ok(save_as("comparison", comparison_file(&SharedFile::of(&visit, how)?, &base, &candidate).await?))
+}
+
 pub async fn queue(visit: Visit, Fields(pair): Fields<Pair>) -> Reply {
     let base = pair.base.unwrap_or_default();
     let candidate = pair.candidate.unwrap_or_default();
@@ -58,18 +78,12 @@ fn ComparePage(
     candidate: Option<String>,
     compared: Option<Result<Compared>>,
 ) -> AnyView {
+    let can_share = matches!(compared, Some(Ok(_))) && expect_context::<Visit>().actor.has(Role::Lead);
+    let share = can_share.then(|| {
+        view! { <ShareMenu path=with_query(paths::runs::COMPARE_FILE, &[("base", &base), ("candidate", &candidate)]) /> }
+    });
     let body = match compared {
-        Some(Ok(compared)) => {
-            let left_out = t!(
-                "Tasks that you are to review with something hidden are left out of both runs until you have.",
-                "有些任务待你在隐藏部分信息的情况下评审；评审之前，它们在两个运行中均不计入。"
-            );
-            view! {
-                {compared.leaves_out_hidden_tasks.then(|| view! { <p class="notice">{left_out}</p> })}
-                <Differences comparison=&compared.comparison />
-            }
-            .into_any()
-        }
+        Some(Ok(compared)) => view! { <Differences compared=&compared /> }.into_any(),
         Some(Err(error)) => view! { <p class="notice">{say(&error.message)}</p> }.into_any(),
         None => {
             let advice = t!(
@@ -104,6 +118,7 @@ fn ComparePage(
                     none=Some("–")
                     submits=true
                 />
+                {share}
             </form>
         </div>
         {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
@@ -113,7 +128,12 @@ fn ComparePage(
 }
 
 #[component]
-fn Differences<'a>(comparison: &'a Comparison) -> AnyView {
+fn Differences<'a>(compared: &'a Compared) -> AnyView {
+    let comparison = &compared.comparison;
+    let left_out = t!(
+        "Tasks that you are to review with something hidden are left out of both runs until you have.",
+        "有些任务待你在隐藏部分信息的情况下评审；评审之前，它们在两个运行中均不计入。"
+    );
     let Comparison { base, candidate, newly_failing, newly_passing, .. } = comparison;
     let is_partial = !comparison.remnants.is_empty() || !comparison.incomplete.is_empty();
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
@@ -126,7 +146,8 @@ fn Differences<'a>(comparison: &'a Comparison) -> AnyView {
     let passing =
         tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = newly_passing.len());
     view! {
-        <p class="notice" class:caution=is_partial id="sentence">
+        {compared.leaves_out_hidden_tasks.then(|| view! { <p class="notice">{left_out}</p> })}
+        <p class="headline" class:notice=is_partial class:caution=is_partial id="sentence">
             {say(&comparison.sentence())}
         </p>
         <PassRates comparison />
@@ -134,6 +155,7 @@ fn Differences<'a>(comparison: &'a Comparison) -> AnyView {
         <Versions comparison />
         <LeftOut run=base tasks=&comparison.only_in_base />
         <LeftOut run=candidate tasks=&comparison.only_in_candidate />
+        <ThemeShifts shifts=&compared.themes base candidate />
         <div class="heading">
             <h2>{t!("What changed", "有哪些变化")}</h2>
             {is_lead.then(|| view! { <QueueButton base candidate /> })}

@@ -4,21 +4,16 @@ use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, Outcome, RunCounts};
 
 use crate::ui::language::name_of;
-use crate::ui::numbers::count;
 
 pub struct LinkedCount {
     pub name: &'static str,
-    pub value: String,
+    pub number: i64,
     pub link: String,
 }
 
 /// `all` selects the trajectories that were counted.
 pub fn linked_counts(counts: &RunCounts, all: &Filter) -> [LinkedCount; 5] {
-    let linked = |name, number: i64, filter: Filter| LinkedCount {
-        name,
-        value: count(number),
-        link: list_path(&filter),
-    };
+    let linked = |name, number: i64, filter: Filter| LinkedCount { name, number, link: list_path(&filter) };
     let by_outcome =
         |outcome, number| linked(name_of(outcome), number, Filter { outcome: Some(outcome), ..all.clone() });
     [

@@ -1,16 +1,19 @@
 //! The runs, and how they trend.
 
+use std::collections::HashMap;
+
 use leptos::prelude::*;
 use stepmark_analysis::trend::Trend;
 use stepmark_http::{Reply, Visit};
 use stepmark_model::paths::runs::run_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{DEFAULT_SUITE, Filter, Role, RunCounts, phrase};
+use stepmark_model::{DEFAULT_SUITE, Role, RunCounts, phrase};
+use stepmark_service::RunOverview;
 
-use super::counts::linked_counts;
+use super::table::{NotWholeBadge, RunTable};
 use super::tiles::{RateCells, RateChart, rate_columns};
 use crate::ui::links::ArchiveLink;
-use crate::ui::notices::{EmptyState, HiddenRunsNotice};
+use crate::ui::notices::HiddenRunsNotice;
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
@@ -18,19 +21,21 @@ pub async fn show_all(visit: Visit) -> Reply {
     let mut runs = visit.service.runs(&visit.actor).await?;
     let archived = visit.service.archived_runs(&visit.actor).await?;
     runs.retain(|counts| !archived.contains(&counts.run));
+    let overviews = visit.service.run_overviews(&visit.actor).await?;
     let trends = visit.service.trends(&visit.actor).await?;
     let hides_outcomes = visit.service.hides_any_outcome(&visit.actor).await?;
     let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(
         phrase!("Runs", "运行"),
-        || view! { <RunsPage runs trends archived=archived.len() hides_outcomes hides_runs is_lead /> },
+        || view! { <RunsPage runs overviews trends archived=archived.len() hides_outcomes hides_runs is_lead /> },
     ))
 }
 
 #[component]
 fn RunsPage(
     runs: Vec<RunCounts>,
+    overviews: HashMap<String, RunOverview>,
     trends: Vec<Trend>,
     archived: usize,
     hides_outcomes: bool,
@@ -52,7 +57,7 @@ fn RunsPage(
         </div>
         {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         {(hides_outcomes && !runs.is_empty()).then(|| view! { <HiddenOutcomesNotice /> })}
-        {(!hides_runs || !runs.is_empty()).then(|| view! { <RunTable runs=&runs /> })}
+        {(!hides_runs || !runs.is_empty()).then(|| view! { <RunTable runs=&runs overviews=&overviews /> })}
         {trends.iter().map(|trend| view! { <SuiteTrend trend all=&runs /> }).collect_view()}
     }
     .into_any()
@@ -68,73 +73,6 @@ fn HiddenOutcomesNotice() -> AnyView {
         <p class="notice" role="status">
             {text}
         </p>
-    }
-    .into_any()
-}
-
-#[component]
-fn RunTable<'a>(runs: &'a [RunCounts]) -> AnyView {
-    if runs.is_empty() {
-        let advice = t!(
-            "A run appears here once a lead imports traces, or an agent sends them.",
-            "负责人导入轨迹或智能体发送轨迹后，运行会显示在这里。"
-        );
-        return view! {
-            <EmptyState title=t!("No runs yet", "还没有运行")>
-                <p>{advice}</p>
-            </EmptyState>
-        }
-        .into_any();
-    }
-    let columns = [
-        Column::Text(t!("Run", "运行")),
-        Column::Number(t!("Trajectories", "轨迹")),
-        Column::Number(t!("Passed", "通过")),
-        Column::Number(t!("Failed", "未通过")),
-        Column::Number(t!("Unknown", "未知")),
-        Column::Number(t!("Damaged", "记录受损")),
-        Column::Text(t!("Record", "记录")),
-    ];
-    let rows = runs.iter().map(|counts| view! { <RunRow counts /> }).collect_view();
-    view! { <Table columns>{rows}</Table> }.into_any()
-}
-
-#[component]
-fn RunRow<'a>(counts: &'a RunCounts) -> AnyView {
-    let all = Filter { run: Some(counts.run.clone()), ..Filter::default() };
-    let cells = linked_counts(counts, &all).map(|counted| {
-        view! {
-            <td class="number">
-                <a href=counted.link>{counted.value}</a>
-            </td>
-        }
-    });
-    let wholeness = if counts.whole {
-        view! { <span class="muted">{t!("Whole", "完整")}</span> }.into_any()
-    } else {
-        view! { <NotWholeBadge run=&counts.run /> }.into_any()
-    };
-    view! {
-        <tr>
-            <td class="clip">
-                <a href=run_path(&counts.run)>
-                    <b>{counts.run.clone()}</b>
-                </a>
-            </td>
-            {cells.collect_view()}
-            <td class="nowrap">{wholeness}</td>
-        </tr>
-    }
-    .into_any()
-}
-
-#[component]
-fn NotWholeBadge<'a>(run: &'a str) -> AnyView {
-    let label = t!("Not known to be whole", "未能确认完整");
-    view! {
-        <a class="badge warning" href=format!("{}#whole", run_path(run))>
-            {label}
-        </a>
     }
     .into_any()
 }

@@ -9,6 +9,8 @@ pub mod list;
 mod policy;
 pub mod report;
 pub mod rewards;
+pub mod table;
+mod theme_shifts;
 mod tiles;
 pub mod wholeness;
 
@@ -21,6 +23,8 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::runs::LIST, list::show_all),
         Route::post(paths::runs::LIST, about::describe),
         Route::get(paths::runs::REPORT, report::page::show),
+        Route::get(paths::runs::REPORT_FILE, report::file::download),
+        Route::get(paths::runs::COMPARE_FILE, compare::download),
         Route::post(paths::runs::PROMOTE_MASTERED, report::doubts::promote_mastered),
         Route::post(paths::runs::PASS_AT, rewards::set_pass_at),
         Route::post(paths::runs::DISMISS_FILE, wholeness::dismiss_file),

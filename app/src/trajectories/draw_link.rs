@@ -4,17 +4,22 @@ use leptos::prelude::*;
 use stepmark_model::Filter;
 use stepmark_model::paths::{self, with_query};
 
-/// Leads to a queue that draws from what `filter` matches.
+/// The form for a queue that draws from what `filter` matches.
+pub fn draw_path(filter: &Filter) -> String {
+    with_query(paths::queues::NEW, &filter.conditions())
+}
+
+/// The same, filled in for the reader to take a first look.
+pub fn first_look_path(filter: &Filter) -> String {
+    let path = draw_path(filter);
+    format!("{path}{}first_look=true", if path.contains('?') { '&' } else { '?' })
+}
+
 #[component]
 pub fn DrawLink<'a>(filter: &'a Filter) -> AnyView {
-    let filter = with_query("", &Filter { page: None, ..filter.clone() });
-    let address = with_query(
-        paths::queues::NEW,
-        &[("draw", "true"), ("all", "true"), ("filter", filter.trim_start_matches('?'))],
-    );
     view! {
-        <a class="button" href=address>
-            {t!("Queue the suspicious ones", "将可疑轨迹排入队列")}
+        <a class="button" href=draw_path(filter)>
+            {t!("Queue some…", "抽取评审…")}
         </a>
     }
     .into_any()

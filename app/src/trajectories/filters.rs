@@ -1,97 +1,101 @@
 //! The form above the trajectory list.
 
 use leptos::prelude::*;
+use stepmark_model::paths::with_query;
 use stepmark_model::{Filter, Keyed, MAX_SEARCH, paths};
-use stepmark_service::Facets;
+use stepmark_service::{Facets, LabelChoices};
 
-use crate::ui::fields::{Checkbox, HiddenField};
+use crate::ui::fields::CarriedFields;
 use crate::ui::language::say;
 use crate::ui::selects::{Choice, KeyedOptions, Options};
 
+/// Those that a control of the form holds. The others are carried along unseen.
+const WITH_CONTROLS: &[&str] = &[
+    "q",
+    "run",
+    "task",
+    "outcome",
+    "review",
+    "theme",
+    "label",
+    "verdict",
+    "grader",
+    "since",
+    "until",
+    "tag",
+    "model",
+    "trial",
+    "min_steps",
+    "max_steps",
+    "min_errors",
+    "max_errors",
+    "min_tokens",
+    "max_tokens",
+    "min_seconds",
+    "max_seconds",
+    "damaged",
+    "flag",
+    "min_suspicion",
+    "problem",
+    "conversation",
+    "meta_key",
+    "meta_value",
+    "page",
+];
+
 #[component]
-pub fn FilterForm<'a>(filter: &'a Filter, facets: &'a Facets) -> AnyView {
-    let clear = (*filter != unfiltered(filter)).then(|| {
-        view! {
-            <a class="button quiet" href=paths::trajectories::LIST>
-                {t!("Clear", "清除")}
-            </a>
-        }
-    });
-    let Filter { q, run, task, outcome, review, tag, model, .. } = filter.clone();
-    let hint = t!("Words, or a \"phrase\"", "关键词，或“短语”");
+pub fn FilterForm<'a>(filter: &'a Filter, facets: &'a Facets, choices: &'a LabelChoices) -> AnyView {
+    let Filter { q, run, task, outcome, review, theme, .. } = filter.clone();
+    let hint = t!(
+        "Words, \"a phrase\", agent:sorry, note:rule, -refund",
+        "关键词、“短语”、agent:抱歉、note:规则、-退款"
+    );
     view! {
-        <form class="filters" action=paths::trajectories::LIST role="search" aria-label=t!("Filter", "筛选")>
-            {filter.sort.map(|sort| view! { <HiddenField name="sort" value=sort.key() /> })}
-            {filter.desc.then(|| view! { <HiddenField name="desc" value="true" /> })}
-            <LinkedFilters filter />
+        <form
+            class="filters"
+            action=paths::trajectories::LIST
+            role="search"
+            aria-label=t!("Filter", "筛选")
+            data-applies
+        >
+            <CarriedFields query=with_query("", filter) except=WITH_CONTROLS />
             <div class="row end">
                 <label class="grow search">
                     {t!("Search", "搜索")}
-                    <input type="search" name="q" value=q maxlength=MAX_SEARCH placeholder=hint />
+                    <input type="search" name="q" value=q maxlength=MAX_SEARCH placeholder=hint data-key="/" />
                 </label>
                 <FacetSelect label=t!("Run", "运行") name="run" values=&facets.runs chosen=run />
                 <label>{t!("Task id", "任务 ID")} <input class="medium" name="task" value=task /></label>
                 <KeyedSelect label=t!("Outcome", "结果") name="outcome" chosen=outcome />
+                <NamedSelect label=t!("Theme", "失败模式") name="theme" values=&choices.themes chosen=theme />
                 <KeyedSelect label=t!("Review", "评审") name="review" chosen=review />
-                <FacetSelect label=t!("Tag", "标签") name="tag" values=&facets.tags chosen=tag />
-                <FacetSelect label=t!("Model", "模型") name="model" values=&facets.models chosen=model />
                 <button>{t!("Apply", "应用")}</button>
-                {clear}
             </div>
-            <MoreFilters filter />
+            <MoreFilters filter facets choices />
         </form>
     }
     .into_any()
 }
 
-/// The same order and page, of everything.
-fn unfiltered(filter: &Filter) -> Filter {
-    Filter { sort: filter.sort, desc: filter.desc, page: filter.page, ..Filter::default() }
-}
-
-fn uses_more_filters(filter: &Filter) -> bool {
-    let Filter { q, run, task, outcome, review, tag, model, worklist, import, slice, .. } = filter.clone();
-    let in_plain_view =
-        Filter { q, run, task, outcome, review, tag, model, worklist, import, slice, ..unfiltered(filter) };
-    *filter != in_plain_view
-}
-
-/// The filters that only a link sets. Here they can be taken off.
 #[component]
-fn LinkedFilters<'a>(filter: &'a Filter) -> AnyView {
-    let in_worklist = t!("Only those in the queue or round", "仅限该队列或轮次中的轨迹");
-    let in_import = t!("Only those that the import read", "仅限该次导入读取的轨迹");
-    let in_slice = t!("Only those behind the figure that you followed", "仅限你所点数字背后的轨迹");
-    view! {
-        <LinkedFilter label=in_worklist name="worklist" value=filter.worklist.map(|id| id.to_string()) />
-        <LinkedFilter label=in_import name="import" value=filter.import.map(|id| id.to_string()) />
-        <LinkedFilter label=in_slice name="slice" value=filter.slice.clone() />
-    }
-    .into_any()
-}
-
-#[component]
-fn LinkedFilter(label: &'static str, name: &'static str, value: Option<String>) -> AnyView {
-    let Some(value) = value else { return ().into_any() };
-    view! {
-        <p>
-            <Checkbox name value checked=true>
-                {label}
-            </Checkbox>
-        </p>
-    }
-    .into_any()
-}
-
-#[component]
-fn MoreFilters<'a>(filter: &'a Filter) -> AnyView {
+fn MoreFilters<'a>(filter: &'a Filter, facets: &'a Facets, choices: &'a LabelChoices) -> AnyView {
     let Filter { min_steps, max_steps, min_errors, max_errors, min_tokens, max_tokens, .. } = *filter;
-    let Filter { trial, min_seconds, max_seconds, min_suspicion, problem, .. } = *filter;
-    let Filter { flag, conversation, meta_key, meta_value, .. } = filter.clone();
+    let Filter { trial, min_seconds, max_seconds, min_suspicion, problem, verdict, grader, .. } = *filter;
+    let Filter { flag, conversation, meta_key, meta_value, tag, model, .. } = filter.clone();
+    let [since, until] = [filter.since, filter.until].map(|day| day.map(|day| day.to_string()));
     view! {
-        <details open=uses_more_filters(filter)>
+        <details data-stays-open="filters">
             <summary>{t!("More filters", "更多筛选")}</summary>
             <div class="row end">
+                <KeyedSelect label=t!("People's verdict", "人工结论") name="verdict" chosen=verdict />
+                <LabelSelect filter choices />
+                <NamedSelect label=t!("Grader", "评分者") name="grader" values=&choices.graders chosen=grader />
+                <FacetSelect label=t!("Tag", "标签") name="tag" values=&facets.tags chosen=tag />
+                <FacetSelect label=t!("Model", "模型") name="model" values=&facets.models chosen=model />
+                <label>
+                    {t!("From, in UTC", "起始日期（UTC）")} <input type="date" name="since" value=since />
+                </label>
+                <label>{t!("Until", "截止日期")} <input type="date" name="until" value=until /></label>
                 <label>{t!("Trial", "试次")} <input class="short" type="number" name="trial" value=trial /></label>
                 <Bounds label=t!("Steps", "步数") name="steps" step="1" min=min_steps max=max_steps />
                 <Bounds label=t!("Errors", "错误") name="errors" step="1" min=min_errors max=max_errors />
@@ -128,12 +132,59 @@ fn MoreFilters<'a>(filter: &'a Filter) -> AnyView {
     .into_any()
 }
 
-/// Its children are the options. Choosing one sends the form.
+#[component]
+fn LabelSelect<'a>(filter: &'a Filter, choices: &'a LabelChoices) -> AnyView {
+    let groups = choices.labels.iter().map(|(question, answers)| {
+        let choices = answers
+            .iter()
+            .map(|(key, answer)| Choice { value: key.clone().into(), label: say(answer) })
+            .collect();
+        view! {
+            <optgroup label=say(question)>
+                <Options choices chosen=filter.label.clone().map(String::from) />
+            </optgroup>
+        }
+    });
+    let groups = groups.collect_view();
+    view! {
+        <FilterSelect label=t!("Label", "标注") name="label">
+            {groups}
+        </FilterSelect>
+    }
+    .into_any()
+}
+
+/// Nothing if there is nothing to choose from.
+#[component]
+fn NamedSelect<'a, K: ToString + PartialEq>(
+    label: &'static str,
+    name: &'static str,
+    values: &'a [(K, String)],
+    chosen: Option<K>,
+) -> AnyView {
+    let mut choices = Vec::from_iter(
+        values.iter().map(|(key, name)| Choice { value: key.to_string(), label: name.clone() }),
+    );
+    let unlisted = chosen.as_ref().filter(|chosen| values.iter().all(|(key, _)| key != *chosen));
+    choices.extend(unlisted.map(|key| Choice { value: key.to_string(), label: key.to_string() }));
+    if choices.is_empty() {
+        return ().into_any();
+    }
+    let chosen = chosen.map(|key| key.to_string());
+    view! {
+        <FilterSelect label name>
+            <Options choices chosen />
+        </FilterSelect>
+    }
+    .into_any()
+}
+
+/// Its children are the options.
 #[component]
 fn FilterSelect(label: &'static str, name: &'static str, children: Children) -> AnyView {
     view! {
         <label>
-            {label} <select name=name data-autosubmit>
+            {label} <select name=name>
                 <option value="">{t!("Any", "全部")}</option>
                 {children()}
             </select>

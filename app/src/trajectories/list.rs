@@ -3,13 +3,16 @@
 use std::collections::HashMap;
 
 use axum::extract::RawQuery;
-use axum::response::{IntoResponse, Response};
+use axum::response::IntoResponse;
 use leptos::prelude::*;
 use stepmark_http::{Reply, Visit, parse_fields, status_for};
+use stepmark_model::paths::themes::notes_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Error, Filter, Role, Snippet, TrajectoryId, phrase};
-use stepmark_service::{Facets, Listing, SavedFilter};
+use stepmark_service::{Facets, LabelChoices, Listing, RowRemarks, SavedFilter};
 
+use super::chips::FilterChips;
+use super::columns::ColumnMenu;
 use super::draw_link::DrawLink;
 use super::filters::FilterForm;
 use super::saved_filters::SavedFilters;
@@ -18,6 +21,7 @@ use super::table::TrajectoryTable;
 use crate::exports::menu::ExportMenu;
 use crate::imports::recipes::LiveRecipes;
 use crate::ui::fields::HiddenField;
+use crate::ui::fold::KeyHints;
 use crate::ui::notices::{EmptyState, ErrorNotice, HiddenRunsNotice, UntestedNotice};
 use crate::ui::numbers::count;
 use crate::ui::pager::Pager;
@@ -28,18 +32,18 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
     let query = query.unwrap_or_default();
     let filter: Filter = match parse_fields(query.as_bytes()) {
         Ok(filter) => filter,
-        Err(error) => return Ok(refusal(&visit, &readable_part(&query), &facets, error)),
+        Err(error) => return refusal(&visit, &readable_part(&query), &facets, error).await,
     };
     let listing = match visit.service.list(&visit.actor, &filter).await {
-        Err(error) if !error.is_servers_fault() => return Ok(refusal(&visit, &filter, &facets, error)),
+        Err(error) if !error.is_servers_fault() => return refusal(&visit, &filter, &facets, error).await,
         listing => listing?,
     };
     let saved = visit.service.saved_filters(&visit.actor).await?;
+    let choices = visit.service.label_choices(&visit.actor, &filter).await?;
+    let ids = Vec::from_iter(listing.rows.iter().map(|row| row.id));
+    let remarks = visit.service.row_remarks(&visit.actor, &ids).await?;
     let snippets = match filter.search() {
-        Some(search) => {
-            let ids = listing.rows.iter().map(|row| row.id).collect();
-            visit.service.snippets(&visit.actor, ids, search).await?
-        }
+        Some(search) => visit.service.snippets(&visit.actor, ids, search).await?,
         None => Default::default(),
     };
     let rests_on_jobs = filter.search().is_some() || filter.flag.is_some();
@@ -47,7 +51,7 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
     let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     Ok(visit.page(phrase!("Trajectories", "轨迹"), || {
-        view! { <TrajectoryList filter facets listing saved snippets unindexed hides_runs is_lead /> }
+        view! { <TrajectoryList filter facets choices listing saved remarks snippets unindexed hides_runs is_lead /> }
     }))
 }
 
@@ -59,24 +63,28 @@ fn readable_part(query: &str) -> Filter {
 }
 
 /// The list's page for a filter that cannot be used. It keeps the filter, to be put right.
-fn refusal(visit: &Visit, filter: &Filter, facets: &Facets, error: Error) -> Response {
+async fn refusal(visit: &Visit, filter: &Filter, facets: &Facets, error: Error) -> Reply {
+    let choices = &visit.service.label_choices(&visit.actor, filter).await?;
     let status = status_for(&error);
     let page = visit.page(phrase!("Trajectories", "轨迹"), || {
         view! {
             <h1>{t!("Trajectories", "轨迹")}</h1>
-            <FilterForm filter facets />
+            <FilterForm filter facets choices />
+            <FilterChips filter choices />
             <ErrorNotice error />
         }
     });
-    (status, page).into_response()
+    Ok((status, page).into_response())
 }
 
 #[component]
 fn TrajectoryList(
     filter: Filter,
     facets: Facets,
+    choices: LabelChoices,
     listing: Listing,
     saved: Vec<SavedFilter>,
+    remarks: HashMap<TrajectoryId, RowRemarks>,
     snippets: HashMap<TrajectoryId, Snippet>,
     /// How many trajectories a search or a filter on flags cannot find yet.
     unindexed: i64,
@@ -90,13 +98,16 @@ fn TrajectoryList(
     let actions = is_lead.then(|| {
         view! {
             <DrawLink filter=&filter />
-            <ExportMenu query=&unpaged />
+            <ExportMenu query=Filter {
+                column: Vec::new(),
+                ..unpaged.clone()
+            } />
         }
     });
     let results = if listing.rows.is_empty() {
         view! { <NoMatches /> }.into_any()
     } else {
-        view! { <Results filter=&filter listing=&listing snippets /> }.into_any()
+        view! { <Results filter=&filter listing=&listing remarks=&remarks snippets /> }.into_any()
     };
     view! {
         <div class="heading">
@@ -105,10 +116,19 @@ fn TrajectoryList(
                     {count(listing.total)}
                 </span>
             </h1>
-            <div class="row">{actions}</div>
+            <div class="row">
+                <a class="button" href=notes_path(&filter)>
+                    {t!("Their notes", "查看备注")}
+                </a>
+                <ColumnMenu filter=&filter />
+                {actions}
+            </div>
         </div>
-        <FilterForm filter=&filter facets=&facets />
-        <SavedFilters saved shown=&unpaged />
+        <FilterForm filter=&filter facets=&facets choices=&choices />
+        <div class="heading in-force">
+            <FilterChips filter=&filter choices=&choices />
+            <SavedFilters saved shown=&unpaged />
+        </div>
         {(unindexed > 0).then(|| view! { <UnindexedNotice unindexed /> })}
         {hides_runs.then(|| view! { <HiddenRunsNotice /> })}
         {(listing.untested > 0).then(|| view! { <UntestedNotice untested=listing.untested /> })}
@@ -121,19 +141,37 @@ fn TrajectoryList(
 fn Results<'a>(
     filter: &'a Filter,
     listing: &'a Listing,
+    remarks: &'a HashMap<TrajectoryId, RowRemarks>,
     snippets: HashMap<TrajectoryId, Snippet>,
 ) -> AnyView {
     let Visit { actor, here, .. } = expect_context();
     let query = with_query("", filter).trim_start_matches('?').to_owned();
+    let hints = vec![
+        ("J K", t!("move, with a preview", "移动并预览")),
+        ("⏎", t!("open", "打开")),
+        ("X", t!("tick", "勾选")),
+        ("/", t!("search", "搜索")),
+        ("Esc", t!("close the preview", "关闭预览")),
+    ];
     let address =
         |page| with_query(paths::trajectories::LIST, &Filter { page: Some(page), ..filter.clone() });
     view! {
         <form class="selection" method="post" action=paths::trajectories::TAGS data-inline>
             <HiddenField name="filter" value=query />
             <HiddenField name="back" value=here />
-            <TrajectoryTable filter rows=&listing.rows snippets />
+            <div class="with-preview">
+                <TrajectoryTable filter rows=&listing.rows remarks snippets />
+                <aside
+                    id="preview"
+                    class="card stack"
+                    aria-label=t!("Preview", "预览")
+                    data-failed=t!("It cannot be shown now.", "暂时无法显示。")
+                    hidden
+                ></aside>
+            </div>
             <SelectionBar listing is_lead=actor.has(Role::Lead) />
         </form>
+        <KeyHints hints />
         <Pager page=listing.page pages=listing.pages address />
     }
     .into_any()

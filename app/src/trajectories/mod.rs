@@ -1,9 +1,12 @@
 //! Trajectories: the list, its filters, and conversations.
 
+mod chips;
+mod columns;
 pub mod conversation;
 pub mod draw_link;
 mod filters;
 pub mod list;
+mod preview;
 pub mod saved_filters;
 pub mod selection;
 mod table;
@@ -17,6 +20,8 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::trajectories::CONVERSATION, conversation::show),
         Route::post(paths::trajectories::SAVE_FILTER, saved_filters::save),
         Route::post(paths::trajectories::FORGET_FILTER, saved_filters::forget),
+        Route::post(paths::trajectories::SHARE_FILTER, saved_filters::share),
+        Route::get(paths::trajectories::PREVIEW, preview::show),
         Route::get(paths::trajectories::LIST, list::show),
         Route::post(paths::trajectories::TAGS, selection::tag),
     ]

@@ -1,11 +1,11 @@
-//! The reader's saved filters, above the trajectory list.
+//! The reader's saved filters and the shared ones, above the trajectory list.
 
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
-use stepmark_model::Filter;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
+use stepmark_model::{Filter, Role, UserId};
 use stepmark_service::SavedFilter;
 
 use crate::ui::fields::HiddenField;
@@ -28,17 +28,46 @@ pub fn SavedFilters<'a>(saved: Vec<SavedFilter>, shown: &'a Filter) -> AnyView {
 
 #[component]
 fn SavedFilterBadge<'a>(saved: SavedFilter, shown: &'a Filter) -> AnyView {
-    let SavedFilter { name, filter } = saved;
-    let remove = tf!("Remove the filter {name}", "移除筛选 {name}");
+    let SavedFilter { name, filter, owner_id, owner, is_shared } = saved;
+    let actor = expect_context::<Visit>().actor;
+    let is_own = actor.person().is_ok_and(|reader| reader.id == owner_id);
+    let is_current = filter == *shown;
+    let by = (!is_own).then(|| format!(" · {owner}"));
+    let sharing = (is_current && (is_own || actor.has(Role::Lead))).then(|| {
+        let label = if is_shared {
+            t!("Stop sharing", "取消共享")
+        } else {
+            t!("Share with everyone", "共享给所有人")
+        };
+        view! {
+            <HiddenField name="owner" value=owner_id.to_string() />
+            <button
+                class="link"
+                formaction=paths::trajectories::SHARE_FILTER
+                name="shared"
+                value=(!is_shared).to_string()
+            >
+                {label}
+            </button>
+        }
+    });
+    let remove = is_own.then(|| {
+        view! {
+            <button class="quiet" aria-label=tf!("Remove the filter {name}", "移除筛选 {name}")>
+                "×"
+            </button>
+        }
+    });
     view! {
         <form class="badge" method="post" action=paths::trajectories::FORGET_FILTER data-inline>
             <FilterField shown />
-            <a href=list_path(&filter) aria-current=(filter == *shown).then_some("true")>
+            <HiddenField name="name" value=name.clone() />
+            <a href=list_path(&filter) aria-current=is_current.then_some("true")>
                 {name.clone()}
+                {by}
             </a>
-            <button class="quiet" name="name" value=name.clone() aria-label=remove>
-                "×"
-            </button>
+            {sharing}
+            {remove}
         </form>
     }
     .into_any()
@@ -69,6 +98,8 @@ pub struct Named {
     name: String,
     /// The list's filter, as a query.
     filter: String,
+    owner: UserId,
+    shared: bool,
 }
 
 pub async fn save(visit: Visit, Fields(named): Fields<Named>) -> Reply {
@@ -80,5 +111,11 @@ pub async fn save(visit: Visit, Fields(named): Fields<Named>) -> Reply {
 pub async fn forget(visit: Visit, Fields(named): Fields<Named>) -> Reply {
     let filter: Filter = parse_fields(named.filter.as_bytes())?;
     visit.service.forget_filter(&visit.actor, &named.name).await?;
+    redirect(&list_path(&filter))
+}
+
+pub async fn share(visit: Visit, Fields(named): Fields<Named>) -> Reply {
+    let filter: Filter = parse_fields(named.filter.as_bytes())?;
+    visit.service.share_filter(&visit.actor, named.owner, &named.name, named.shared).await?;
     redirect(&list_path(&filter))
 }

@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, parse_fields, redirect};
+use stepmark_model::paths::with_query;
 use stepmark_model::{Error, Filter, TrajectoryId, paths};
 use stepmark_service::Listing;
 
@@ -24,6 +25,11 @@ pub struct Selection {
 impl Selection {
     pub fn of(id: Vec<TrajectoryId>) -> Selection {
         Selection { id, ..Selection::default() }
+    }
+
+    pub fn all_of(filter: &Filter) -> Selection {
+        let filter = with_query("", filter).trim_start_matches('?').to_owned();
+        Selection { all: true, filter, ..Selection::default() }
     }
 
     pub fn is_empty(&self) -> bool {

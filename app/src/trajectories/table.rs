@@ -5,32 +5,47 @@ use std::collections::HashMap;
 use leptos::prelude::*;
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Filter, Keyed, Listed, Snippet, SortKey, Summary, TrajectoryId};
+use stepmark_model::{Filter, ListColumn, Listed, Snippet, SortKey, TrajectoryId};
+use stepmark_service::RowRemarks;
 
+use super::columns::{Cell, Row, is_number, shown_columns, sort_key};
 use crate::ui::language::name_of;
-use crate::ui::numbers::{count, duration};
-use crate::ui::trajectory::{HiddenValue, OutcomeMark, StepCount};
 
 #[component]
 pub fn TrajectoryTable<'a>(
     filter: &'a Filter,
     rows: &'a [Listed],
+    remarks: &'a HashMap<TrajectoryId, RowRemarks>,
     snippets: HashMap<TrajectoryId, Snippet>,
 ) -> AnyView {
-    let headings = SortKey::ALL.iter().map(|&column| view! { <SortHeading filter column /> });
-    let rows = rows.iter().map(|row| view! { <TrajectoryRow row snippet=snippets.get(&row.id) /> });
+    let none = RowRemarks::default();
+    let rows: Vec<Row> = rows.iter().map(|row| (row, remarks.get(&row.id).unwrap_or(&none))).collect();
+    let columns = shown_columns(filter, &rows);
+    // The task stands after the run, and before all else.
+    let (before, after) = columns.split_at(usize::from(columns.first() == Some(&ListColumn::Run)));
+    let headings = |columns: &[ListColumn]| {
+        let heading = |&column: &ListColumn| view! { <Heading filter name=name_of(column) key=sort_key(column) is_number=is_number(column) /> };
+        columns.iter().map(heading).collect_view()
+    };
+    let groups = rows.chunk_by(|(one, _), (next, _)| !filter.by_task || one.tried_task() == next.tried_task()).map(|group| {
+        let title = filter.by_task.then(|| view! { <GroupHeading row=group[0].0 width={columns.len() + 2} /> });
+        let rows = group.iter().map(|&(row, remarks)| view! { <TrajectoryRow row remarks before after snippet=snippets.get(&row.id) /> });
+        view! { <tbody>{title} {rows.collect_view()}</tbody> }
+    });
     view! {
         <div class="table">
-            <table class="list">
+            <table class="list" data-rows>
                 <thead>
                     <tr>
                         <td>
                             <input type="checkbox" data-select-all aria-label=t!("Select this page", "选择本页") />
                         </td>
-                        {headings.collect_view()}
+                        {headings(before)}
+                        <Heading filter name=name_of(SortKey::Task) key=Some(SortKey::Task) is_number=false />
+                        {headings(after)}
                     </tr>
                 </thead>
-                <tbody>{rows.collect_view()}</tbody>
+                {groups.collect_view()}
             </table>
         </div>
     }
@@ -38,77 +53,74 @@ pub fn TrajectoryTable<'a>(
 }
 
 #[component]
-fn SortHeading<'a>(filter: &'a Filter, column: SortKey) -> AnyView {
-    use SortKey::{Duration, Errors, Steps, Suspicion, Tokens, Trial};
-    let is_number = matches!(column, Trial | Steps | Suspicion | Errors | Tokens | Duration);
-    let is_sorted = filter.sort == Some(column);
+fn Heading<'a>(filter: &'a Filter, name: &'static str, key: Option<SortKey>, is_number: bool) -> AnyView {
+    let Some(key) = key else {
+        return view! {
+            <th scope="col" class:number=is_number>
+                {name}
+            </th>
+        }
+        .into_any();
+    };
+    let is_sorted = filter.sort == Some(key);
     let order = if filter.desc { "descending" } else { "ascending" };
-    // People sort figures to find the largest.
-    let desc = if is_sorted { !filter.desc } else { is_number && column != Trial };
-    let sorted = Filter { sort: Some(column), desc, page: None, ..filter.clone() };
+    // People sort figures to find the largest, and times to find the latest.
+    let desc =
+        if is_sorted { !filter.desc } else { is_number && key != SortKey::Trial || key == SortKey::Time };
+    let sorted = Filter { sort: Some(key), desc, page: None, ..filter.clone() };
     view! {
         <th scope="col" class:number=is_number aria-sort=is_sorted.then_some(order)>
-            <a href=with_query(paths::trajectories::LIST, &sorted)>{name_of(column)}</a>
+            <a href=with_query(paths::trajectories::LIST, &sorted)>{name}</a>
         </th>
     }
     .into_any()
 }
 
 #[component]
-fn TrajectoryRow<'a>(row: &'a Listed, snippet: Option<&'a Snippet>) -> AnyView {
-    let summary = &row.summary;
-    let task = row.task.clone().unwrap_or_else(|| format!("#{}", row.id));
+fn GroupHeading<'a>(row: &'a Listed, width: usize) -> AnyView {
+    let title = row
+        .task
+        .as_ref()
+        .map_or(t!("No task", "无任务").to_owned(), |task| tf!("Task {task}", "任务 {task}"));
     view! {
-        <tr>
-            <td>
-                <input
-                    type="checkbox"
-                    name="id"
-                    value=row.id.to_string()
-                    aria-label=tf!("Select {task}", "选择 {task}")
-                />
-            </td>
-            <td class="run" title=row.run.clone()>
-                {if row.hidden.models { view! { <HiddenValue /> }.into_any() } else { row.run.clone().into_any() }}
-            </td>
-            <TaskCell row task=&task snippet />
-            <NumberCell value=row.trial.map(|trial| trial.to_string()) />
-            <td>
-                <OutcomeMark row />
-            </td>
-            <td class="number">
-                <StepCount row />
-            </td>
-            <SuspicionCell row />
-            <td class="number" class:error={summary.errors > 0}>
-                {(!row.hidden.future).then(|| view! { <ErrorCount summary /> })}
-            </td>
-            <NumberCell value=summary.tokens.map(count) />
-            <NumberCell value=summary.duration_ms.map(duration) />
-            <td>
-                <span class=format!("state {}", row.review.key())>{name_of(row.review)}</span>
-            </td>
+        <tr class="group">
+            <th scope="rowgroup" colspan=width>
+                {title}
+            </th>
         </tr>
     }
     .into_any()
 }
 
 #[component]
-fn NumberCell(value: Option<String>) -> AnyView {
-    view! { <td class="number">{value.unwrap_or("–".to_owned())}</td> }.into_any()
-}
-
-#[component]
-fn SuspicionCell<'a>(row: &'a Listed) -> AnyView {
-    if row.suspicion_is_hidden {
-        return view! {
-            <td class="number">
-                <HiddenValue />
+fn TrajectoryRow<'a>(
+    row: &'a Listed,
+    remarks: &'a RowRemarks,
+    before: &'a [ListColumn],
+    after: &'a [ListColumn],
+    snippet: Option<&'a Snippet>,
+) -> AnyView {
+    let task = row.task.clone().unwrap_or_else(|| format!("#{}", row.id));
+    let cells = |columns: &[ListColumn]| {
+        columns.iter().map(|&column| view! { <Cell column row remarks /> }).collect_view()
+    };
+    view! {
+        <tr data-row-item data-preview=paths::trajectories::PREVIEW.with(row.id) tabindex="-1">
+            <td>
+                <input
+                    type="checkbox"
+                    name="id"
+                    value=row.id.to_string()
+                    data-key="x"
+                    aria-label=tf!("Select {task}", "选择 {task}")
+                />
             </td>
-        }
-        .into_any();
+            {cells(before)}
+            <TaskCell row task=&task snippet />
+            {cells(after)}
+        </tr>
     }
-    view! { <NumberCell value=row.suspicion.map(|suspicion| format!("{suspicion:.2}")) /> }.into_any()
+    .into_any()
 }
 
 #[component]
@@ -125,7 +137,7 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
     view! {
         <td class="task">
             <div>
-                <a href=step_path(row.id, "") title=text.clone()>
+                <a href=step_path(row.id, "") title=text.clone() data-key="Enter">
                     <b>{task.to_owned()}</b>
                     " "
                     {text.clone()}
@@ -142,8 +154,8 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
 /// Opens the trajectory at the match, with the find bar on it.
 #[component]
 fn SearchHit(trajectory: TrajectoryId, snippet: Snippet) -> AnyView {
-    let Snippet { span, step, before, matched, after } = snippet;
-    let find = if span.is_some() { Some(&matched) } else { None };
+    let Snippet { span, step, noted_by, before, matched, after } = snippet;
+    let find = if span.is_some() && noted_by.is_none() { Some(&matched) } else { None };
     let path = with_query(&step_path(trajectory, ""), &[("span", span.as_ref()), ("find", find)]);
     view! {
         <a class="snippet" href=path>
@@ -154,30 +166,11 @@ fn SearchHit(trajectory: TrajectoryId, snippet: Snippet) -> AnyView {
                         " "
                     }
                 })}
+            {noted_by.map(|name| view! { <b>{tf!("{name} noted: ", "{name} 的备注：")}</b> })}
             {before}
             <mark>{matched}</mark>
             {after}
         </a>
-    }
-    .into_any()
-}
-
-/// Failed tool calls, and beside them any other failures.
-#[component]
-fn ErrorCount<'a>(summary: &'a Summary) -> AnyView {
-    let title = t!("Other failures, such as a model call's", "其他错误，例如模型调用失败");
-    let others = (summary.other_errors > 0).then(|| {
-        view! {
-            " "
-            <span class="error" title=title>
-                "+"
-                {count(summary.other_errors)}
-            </span>
-        }
-    });
-    view! {
-        {count(summary.errors)}
-        {others}
     }
     .into_any()
 }

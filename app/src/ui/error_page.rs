@@ -14,7 +14,7 @@ pub fn error_page(visit: &Visit, error: &Error) -> Response {
             <div class="empty">
                 <h1>{t!("That did not work", "操作未成功")}</h1>
                 <p class="lines">{say(&error.message)}</p>
-                <a class="button" href=paths::my_work::HOME>
+                <a class="button" href=paths::home::HOME>
                     {t!("Go to my work", "前往我的工作")}
                 </a>
             </div>

@@ -108,3 +108,15 @@ pub fn DropZone(explanation: &'static str) -> AnyView {
     }
     .into_any()
 }
+
+/// Carries on the fields of a query, less those that the form has a control for.
+#[component]
+pub fn CarriedFields(query: String, except: &'static [&'static str]) -> AnyView {
+    let pairs: Vec<(String, String)> =
+        stepmark_http::parse_fields(query.trim_start_matches('?').as_bytes()).unwrap_or_default();
+    let carried = pairs.into_iter().filter(|(name, _)| !except.contains(&name.as_str()));
+    carried
+        .map(|(name, value)| view! { <input type="hidden" name=name value=value /> })
+        .collect_view()
+        .into_any()
+}

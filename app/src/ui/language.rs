@@ -40,6 +40,12 @@ fn document_lang() -> Lang {
     }
 }
 
+/// For a document's `lang`.
+#[cfg(feature = "ssr")]
+pub fn tag_of(lang: Lang) -> &'static str {
+    if lang == Lang::Zh { "zh-Hans" } else { "en" }
+}
+
 pub fn say(phrase: &Phrase) -> String {
     phrase.get(lang()).to_owned()
 }

@@ -17,6 +17,8 @@ pub mod fields;
 #[cfg(feature = "ssr")]
 pub mod figures;
 #[cfg(feature = "ssr")]
+pub mod fold;
+#[cfg(feature = "ssr")]
 pub mod links;
 #[cfg(feature = "ssr")]
 pub mod names;
@@ -33,6 +35,8 @@ mod reader_menu;
 pub mod route;
 #[cfg(feature = "ssr")]
 pub mod selects;
+#[cfg(feature = "ssr")]
+pub mod shared_file;
 #[cfg(feature = "ssr")]
 pub mod shell;
 #[cfg(feature = "ssr")]

@@ -34,7 +34,7 @@ impl Entry {
 fn sections() -> Vec<Section> {
     let single = |path, name, role| Section { name, entries: vec![Entry::new(path, name, role)] };
     vec![
-        single(paths::my_work::HOME, t!("My work", "我的工作"), Role::Reviewer),
+        single(paths::home::HOME, t!("Home", "主页"), Role::Reviewer),
         single(paths::trajectories::LIST, t!("Trajectories", "轨迹"), Role::Reviewer),
         Section {
             name: t!("Runs", "运行"),
@@ -44,6 +44,13 @@ fn sections() -> Vec<Section> {
                 Entry::new(paths::runs::GATE, t!("Release gate", "发布门禁"), Role::Lead),
                 Entry::new(paths::suites::LIST, t!("Suites", "任务集"), Role::Lead),
                 Entry::new(paths::prices::LIST, t!("Prices", "价格表"), Role::Lead),
+            ],
+        },
+        Section {
+            name: t!("Themes", "失败模式"),
+            entries: vec![
+                Entry::new(paths::themes::LIST, t!("Themes", "失败模式"), Role::Reviewer),
+                Entry::new(paths::themes::NOTES, t!("Notes", "备注"), Role::Reviewer),
             ],
         },
         single(paths::screening::RULES, t!("Screening", "筛查"), Role::Reviewer),
@@ -68,6 +75,31 @@ fn sections() -> Vec<Section> {
             ],
         },
     ]
+}
+
+/// Every page that the reader may open, with its name and its path.
+pub fn pages(visit: &Visit) -> Vec<(String, &'static str)> {
+    let of_section = |Section { name, entries }: Section| {
+        entries.into_iter().filter(|entry| visit.actor.has(entry.least_role)).map(move |entry| {
+            (
+                if entry.name == name { name.to_owned() } else { format!("{name} › {}", entry.name) },
+                entry.path,
+            )
+        })
+    };
+    sections().into_iter().flat_map(of_section).collect()
+}
+
+/// `palette.js` opens the palette from it.
+#[component]
+pub fn PaletteButton() -> AnyView {
+    let label = t!("Go to a page, run or trajectory", "前往页面、运行或轨迹");
+    view! {
+        <button class="quiet" data-palette=paths::home::PALETTE title=label aria-keyshortcuts="Control+K Meta+K">
+            <kbd aria-hidden="true">"Ctrl K"</kbd>
+        </button>
+    }
+    .into_any()
 }
 
 #[component]

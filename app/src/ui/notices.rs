@@ -77,3 +77,18 @@ pub fn HiddenRunsNotice() -> AnyView {
     }
     .into_any()
 }
+
+/// For a page of notes or themes.
+#[component]
+pub fn BlindNotice() -> AnyView {
+    let text = t!(
+        "While you review some trajectories blind, other people's notes and themes on those are left out here.",
+        "你正在盲评部分轨迹，此处不含他人对这些轨迹的备注和失败模式。"
+    );
+    view! {
+        <p class="muted" role="status">
+            {text}
+        </p>
+    }
+    .into_any()
+}

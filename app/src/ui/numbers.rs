@@ -16,6 +16,20 @@ pub fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+/// For an estimate from a few trajectories, whose decimals would mean nothing.
+#[cfg(feature = "ssr")]
+pub fn whole_percent(share: f64) -> String {
+    // Rounding must not make none or all of something that is neither.
+    let is_near_an_end = share > 0.0 && share < 0.01 || share > 0.99 && share < 1.0;
+    if is_near_an_end { percent(share) } else { format!("{:.0}%", share * 100.0) }
+}
+
+/// The day, in UTC.
+#[cfg(feature = "ssr")]
+pub fn day(ms: i64) -> String {
+    chrono::DateTime::from_timestamp_millis(ms).unwrap_or_default().format("%Y-%m-%d").to_string()
+}
+
 /// A share with its counts, such as `75.0% (3/4)`.
 #[cfg(feature = "ssr")]
 pub fn fraction(part: usize, whole: usize) -> String {

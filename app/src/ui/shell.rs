@@ -6,11 +6,11 @@ use axum::response::{Html, IntoResponse, Response};
 use hydration_context::SsrSharedContext;
 use leptos::prelude::*;
 use stepmark_http::Visit;
-use stepmark_model::{Keyed, Lang, Phrase, paths};
+use stepmark_model::{Keyed, Phrase, paths};
 
 use super::escape::escaped;
-use super::language::say;
-use super::navigation::{Navigation, Tabs};
+use super::language::{say, tag_of};
+use super::navigation::{Navigation, PaletteButton, Tabs};
 use super::reader_menu::{DemoSwitch, LanguageSwitch, ReaderMenu};
 use super::unsaved::notice::UnsavedAnswers;
 
@@ -53,7 +53,7 @@ impl Render for Visit {
     }
 }
 
-fn to_html<V: IntoView>(visit: &Visit, view: impl FnOnce() -> V) -> String {
+pub(super) fn to_html<V: IntoView>(visit: &Visit, view: impl FnOnce() -> V) -> String {
     let owner = Owner::new_root(Some(Arc::new(SsrSharedContext::new_islands())));
     let html = owner.with(|| {
         provide_context(visit.lang);
@@ -68,7 +68,7 @@ fn to_html<V: IntoView>(visit: &Visit, view: impl FnOnce() -> V) -> String {
 fn Document(title: String, children: Children) -> AnyView {
     let visit = expect_context::<Visit>();
     let asset = |name| format!("{}/{}/{name}", paths::ASSETS, visit.site.build);
-    let tag = if visit.lang == Lang::Zh { "zh-Hans" } else { "en" };
+    let tag = tag_of(visit.lang);
     view! {
         <html lang=tag data-theme=visit.theme.key()>
             <head>
@@ -84,11 +84,12 @@ fn Document(title: String, children: Children) -> AnyView {
             </head>
             <body>
                 <header class="bar">
-                    <a class="brand" href=paths::my_work::HOME>
+                    <a class="brand" href=paths::home::HOME>
                         <img src=asset("icon.svg") alt="" width="20" height="20" />
                         "Stepmark"
                     </a>
                     <Navigation />
+                    {visit.actor.person().is_ok().then(|| view! { <PaletteButton /> })}
                     {visit.site.demo.is_some().then(|| view! { <DemoSwitch /> })}
                     <LanguageSwitch />
                     <ReaderMenu />

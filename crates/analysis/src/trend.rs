@@ -12,6 +12,13 @@ pub struct Trend {
     pub runs: Vec<(String, Rate)>,
 }
 
+/// The run before this one among runs of the same tasks.
+pub fn previous_run(history: &[TaskHistory], run: &str) -> Option<String> {
+    let trends = trends(history);
+    let mut pairs = trends.iter().flat_map(|trend| trend.runs.windows(2));
+    pairs.find(|pair| pair[1].0 == run).map(|pair| pair[0].0.clone())
+}
+
 /// Those of two runs or more. A run continues the first trend whose latest run it overlaps. Control runs and hidden ones are left out.
 pub fn trends(history: &[TaskHistory]) -> Vec<Trend> {
     let mut runs: BTreeMap<(&str, RunId), Vec<&TaskHistory>> = BTreeMap::new();

@@ -53,7 +53,7 @@ pub async fn explain_failures(State(error_page): State<ErrorPage>, request: Requ
         return (status, Json(json!({"error": reason}))).into_response();
     }
     if error.kind == ErrorKind::SignedOut {
-        let back = if can_return { visit.here.as_str() } else { paths::my_work::HOME };
+        let back = if can_return { visit.here.as_str() } else { paths::home::HOME };
         return Redirect::to(&with_query(paths::accounts::SIGN_IN, &[("back", back)])).into_response();
     }
     (status, error_page(&visit, &error)).into_response()

@@ -10,5 +10,5 @@ pub fn redirect(path: &str) -> Reply {
     let is_local = path.starts_with('/')
         && !path.starts_with("//")
         && path.bytes().all(|byte| byte.is_ascii_graphic() && byte != b'\\');
-    Ok(Redirect::to(if is_local { path } else { paths::my_work::HOME }).into_response())
+    Ok(Redirect::to(if is_local { path } else { paths::home::HOME }).into_response())
 }

@@ -139,6 +139,21 @@ impl<S: Sync> FromRequestParts<S> for Visit {
 }
 
 impl Visit {
+    /// Whoever opens a shared file: nobody, with no site around them.
+    pub fn of_stranger(service: &Service, lang: Lang) -> Visit {
+        let site = Site { service: service.clone(), build: "", trusted_proxies: Vec::new(), demo: None };
+        Visit {
+            service: service.clone(),
+            actor: Actor::SignedOut,
+            lang,
+            site: Arc::new(site),
+            theme: Theme::System,
+            here: "/".to_owned(),
+            address: None,
+            trouble: None,
+        }
+    }
+
     pub fn cookie(&self, name: &'static str, value: impl Into<String>) -> CookieJar {
         let days = if name == COOKIE_SIGN_IN { SIGN_IN_DAYS } else { 365 };
         self.cookie_for(name, value, Duration::from_secs(days as u64 * 24 * 60 * 60))

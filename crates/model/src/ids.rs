@@ -55,6 +55,8 @@ ids! {
     RubricVersionId,
     RunId,
     SlotId,
+    ThemeId,
+    ThemeLabelId,
     TokenId,
     TrajectoryId,
     UserId,

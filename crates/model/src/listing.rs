@@ -1,11 +1,8 @@
-//! The trajectory list: its rows, and the filter that lives in its URL.
+//! The trajectory list: its rows, and what an import added to it.
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Finding, Hidden, ImportId, Phrase, ProblemKind, Repetition, Summary, TaskKey, TrajectoryId, TriedTask,
-    WorklistId, phrase,
-};
+use crate::{Finding, Hidden, Phrase, Repetition, Summary, TaskKey, TrajectoryId, TriedTask, phrase};
 
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
@@ -19,6 +16,11 @@ crate::keyed_enum! {
 impl Outcome {
     pub fn of(passed: Option<bool>) -> Outcome {
         passed.map_or(Outcome::Unknown, |passed| if passed { Outcome::Passed } else { Outcome::Failed })
+    }
+
+    /// People's verdict where there is one, else code's.
+    pub fn that_counts(by_people: Outcome, by_code: Outcome) -> Outcome {
+        if by_people == Outcome::Unknown { by_code } else { by_people }
     }
 
     pub fn passed(self) -> Option<bool> {
@@ -35,77 +37,6 @@ crate::keyed_enum! {
         Reviewed = "reviewed", "Reviewed", "已评审";
         /// Its reviewers differ on whether it passed.
         Disputed = "disputed", "Disputed", "有分歧";
-    }
-}
-
-crate::keyed_enum! {
-    #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
-    pub enum SortKey {
-        Run = "run", "Run", "运行";
-        Task = "task", "Task", "任务";
-        Trial = "trial", "Trial", "试次";
-        Outcome = "outcome", "Outcome", "结果";
-        Steps = "steps", "Steps", "步数";
-        Suspicion = "suspicion", "Suspicion", "可疑度";
-        Errors = "errors", "Errors", "错误";
-        Tokens = "tokens", "Tokens", "Token 数";
-        Duration = "duration", "Duration", "耗时";
-        Review = "review", "Review", "评审";
-    }
-}
-
-/// Which trajectories to list, and in what order. Every part is optional; bounds are inclusive.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "openapi", derive(utoipa::ToSchema, utoipa::IntoParams), into_params(parameter_in = Query))]
-#[serde(default)]
-pub struct Filter {
-    /// Words and quoted phrases, all of which the trajectory's text must hold.
-    pub q: Option<String>,
-    pub run: Option<String>,
-    pub task: Option<String>,
-    pub trial: Option<i64>,
-    pub outcome: Option<Outcome>,
-    pub review: Option<ReviewState>,
-    pub tag: Option<String>,
-    pub model: Option<String>,
-    /// A metadata key, with dots for nesting.
-    pub meta_key: Option<String>,
-    /// Its value; any value when absent.
-    pub meta_value: Option<String>,
-    /// Whether content is lost or in conflict.
-    pub damaged: Option<bool>,
-    pub problem: Option<ProblemKind>,
-    pub conversation: Option<String>,
-    /// The key of a rule that has flagged it.
-    pub flag: Option<String>,
-    pub min_suspicion: Option<f64>,
-    /// The id of a queue or round that holds it.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>), param(value_type = Option<i64>))]
-    pub worklist: Option<WorklistId>,
-    /// The id of an import that read it.
-    #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>), param(value_type = Option<i64>))]
-    pub import: Option<ImportId>,
-    /// The trajectories behind one figure of a report, as its link names them.
-    pub slice: Option<String>,
-    pub min_steps: Option<i64>,
-    pub max_steps: Option<i64>,
-    pub min_errors: Option<i64>,
-    pub max_errors: Option<i64>,
-    pub min_tokens: Option<i64>,
-    pub max_tokens: Option<i64>,
-    pub min_seconds: Option<f64>,
-    pub max_seconds: Option<f64>,
-    pub sort: Option<SortKey>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub desc: bool,
-    /// From 1.
-    pub page: Option<u32>,
-}
-
-impl Filter {
-    /// The search, unless it is blank.
-    pub fn search(&self) -> Option<&str> {
-        self.q.as_deref().map(str::trim).filter(|search| !search.is_empty())
     }
 }
 
@@ -134,6 +65,9 @@ pub struct Listed {
     pub damaged: bool,
     /// From 0 to 1. Absent until it has been screened.
     pub suspicion: Option<f64>,
+    /// When it started or, failing that, arrived, in milliseconds since 1970.
+    #[serde(skip)]
+    pub at: i64,
     /// Whether it is absent because it would give away the outcome, or a spot check.
     pub suspicion_is_hidden: bool,
     /// What this viewer may not see yet. Those fields are blank.

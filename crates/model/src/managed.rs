@@ -16,6 +16,7 @@ crate::keyed_enum! {
         Suite = "suite", "Suite", "任务集";
         Case = "case", "Case", "案例";
         Grader = "grader", "Grader", "评分者";
+        Theme = "theme", "Theme", "失败模式";
     }
 }
 
@@ -42,6 +43,7 @@ crate::keyed_enum! {
         Reviews = "reviews", "People's reviews", "人工评审";
         Decisions = "decisions", "Leads' verdicts", "负责人的裁定";
         Comments = "comments", "Comments", "评论";
+        ThemeLabels = "theme_labels", "Labels of themes", "失败模式的标注";
         Votes = "votes", "Votes on flags", "对可疑标记的确认或驳回";
         MachineLabels = "machine_labels", "Machine labels", "机器标注";
         Tags = "tags", "Tags", "标签";

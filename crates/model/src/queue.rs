@@ -66,3 +66,9 @@ pub struct Candidate {
     /// The chance with which it was drawn, if it was.
     pub probability: Option<f64>,
 }
+
+/// The share with which a draw takes `count` of `total`. A draw rounds up, so this is rounded down, to the digits
+/// that a form keeps.
+pub fn share_for(count: usize, total: usize) -> f64 {
+    (count as f64 / total.max(1) as f64 * 1e6).floor().min(1e6) / 1e6
+}

@@ -1,136 +1,98 @@
-//! What counts as a word, for the index and for a search alike.
-//!
-//! Neither database finds a Chinese word inside a sentence, so both index the keys made here: every word,
-//! every CJK character and pair of them, and every short run of a name's parts, such as `user_id`.
+//! A search, as people type it, and what it finds.
 
-use std::borrow::Cow;
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
-use unicode_normalization::char::is_combining_mark;
+
+use crate::Keyed;
+use crate::words::{MAX_KEY, SearchScope, Word, is_unspaced, key, words};
 
 /// The most characters that a search, or a find within a trajectory, may have.
 pub const MAX_SEARCH: usize = 200;
-/// A key is cut to this many bytes, which keeps hashes and encoded data from bloating the index.
-const MAX_KEY: usize = 64;
-/// The most parts of a name that one key holds.
-const NAME_PARTS: usize = 4;
-
-/// A run of letters and digits, or one character of a script that is written without spaces.
-#[derive(Clone, Debug)]
-struct Word<'a> {
-    /// In lower case, and with full-width and decomposed letters in their usual form.
-    folded: Cow<'a, str>,
-    place: Range<usize>,
-    is_unspaced: bool,
-    /// Whether it continues the word before: the next character of a sentence, or the next part of a name.
-    is_joined: bool,
-}
-
-impl Word<'_> {
-    /// How many joined words of this kind one key holds.
-    fn per_key(&self) -> usize {
-        if self.is_unspaced { 2 } else { NAME_PARTS }
-    }
-}
-
-fn is_unspaced(c: char) -> bool {
-    // Thai and Lao, kana, Han, Hangul, compatibility Han, half-width kana, and the rare Han planes.
-    matches!(c as u32, 0x0E00..=0x0EFF | 0x3005..=0x30FF | 0x3400..=0x9FFF | 0xAC00..=0xD7AF | 0xF900..=0xFAFF
-        | 0xFF66..=0xFF9F | 0x20000..=0x3FFFF)
-}
-
-fn is_mark(c: char) -> bool {
-    !c.is_ascii() && is_combining_mark(c)
-}
-
-fn fold(word: &str) -> Cow<'_, str> {
-    if word.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit()) {
-        return word.into();
-    }
-    if word.is_ascii() {
-        return word.to_ascii_lowercase().into();
-    }
-    word.nfkc().flat_map(char::to_lowercase).filter(|&c| c.is_alphanumeric() || is_mark(c)).collect()
-}
-
-fn words(text: &str) -> impl Iterator<Item = Word<'_>> {
-    let (mut end, mut was_unspaced) = (0, None);
-    std::iter::from_fn(move || {
-        // A mark continues a word, and never starts one: some are alphabetic, and most follow an emoji.
-        let (gap, first) = text[end..].char_indices().find(|&(_, c)| c.is_alphanumeric() && !is_mark(c))?;
-        let (start, unspaced) = (end + gap, is_unspaced(first));
-        let joins =
-            if unspaced { gap == 0 } else { gap > 0 && text[end..start].bytes().all(|byte| byte == b'_') };
-        let is_joined = was_unspaced.replace(unspaced) == Some(unspaced) && joins;
-        let rest = start + first.len_utf8();
-        let continues = |c: char| is_mark(c) || (!unspaced && c.is_alphanumeric() && !is_unspaced(c));
-        end = text[rest..].find(|c| !continues(c)).map_or(text.len(), |length| rest + length);
-        Some(Word { folded: fold(&text[start..end]), place: start..end, is_unspaced: unspaced, is_joined })
-    })
-}
-
-fn key<'a>(run: &'a [Word]) -> Cow<'a, str> {
-    let whole = match run {
-        [word] => Cow::Borrowed(&*word.folded),
-        _ => run
-            .iter()
-            .map(|word| &*word.folded)
-            .collect::<Vec<_>>()
-            .join(if run[0].is_unspaced { "" } else { "_" })
-            .into(),
-    };
-    if whole.len() > MAX_KEY { whole[..whole.floor_char_boundary(MAX_KEY)].to_owned().into() } else { whole }
-}
-
-/// The distinct keys that texts are indexed under, sorted. A key holds only letters, marks, digits and `_`.
-pub fn index_keys(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<String> {
-    let mut keys = HashSet::new();
-    for text in texts {
-        let mut run = Vec::new();
-        for word in words(text.as_ref()) {
-            if !word.is_joined {
-                run.clear();
-            } else if run.len() == word.per_key() {
-                run.remove(0);
-            }
-            run.push(word);
-            for key in (0..run.len()).map(|start| key(&run[start..])) {
-                if !keys.contains(&*key) {
-                    keys.insert(key.into_owned());
-                }
-            }
-        }
-    }
-    let mut keys: Vec<String> = keys.into_iter().collect();
-    keys.sort_unstable();
-    keys
-}
+const QUOTATION_MARKS: [char; 6] = ['"', '“', '”', '＂', '「', '」'];
+/// The system prompt is the same in a whole run, so it would match all of it.
+const USUAL_SCOPES: &[SearchScope] =
+    &[SearchScope::Agent, SearchScope::User, SearchScope::Tool, SearchScope::Other, SearchScope::Note];
 
 /// A word or a phrase of a search. It has at least one word.
 #[derive(Clone, Debug)]
-pub struct Term<'a>(Vec<Word<'a>>);
+pub struct Term<'a> {
+    words: Vec<Word<'a>>,
+    pub scope: Option<SearchScope>,
+    /// Whether a match must not hold it.
+    pub is_excluded: bool,
+}
+
+/// The pieces between spaces. In a script without spaces, punctuation does their job.
+fn unquoted_pieces(text: &str) -> Vec<&str> {
+    let (mut pieces, mut start) = (Vec::new(), 0);
+    for (at, character) in text.char_indices() {
+        let end = at + character.len_utf8();
+        let mut neighbours = text[..at].chars().next_back().into_iter().chain(text[end..].chars().next());
+        let is_break = character.is_whitespace()
+            || "，、；。！？".contains(character)
+            || ",;".contains(character) && neighbours.any(is_unspaced);
+        if is_break {
+            pieces.push(&text[start..at]);
+            start = end;
+        }
+    }
+    pieces.push(&text[start..]);
+    pieces
+}
+
+/// Takes a leading `-`, and not the two of a command's option.
+fn without_minus(piece: &str) -> Option<&str> {
+    piece.strip_prefix(['-', '－', '−']).filter(|rest| !rest.starts_with('-'))
+}
+
+fn without_scope(piece: &str) -> Option<(SearchScope, &str)> {
+    let (name, rest) = piece.split_once([':', '：'])?;
+    Some((SearchScope::from_key(name).filter(|scope| *scope != SearchScope::Other)?, rest))
+}
 
 impl<'a> Term<'a> {
-    /// The terms of a search: each quoted phrase, and each piece between spaces outside quotes.
+    /// The terms of a search: each quoted phrase, and each piece outside quotes. `-` and a scope go before either.
     pub fn all_in(search: &'a str) -> Vec<Term<'a>> {
-        let pieces = search.split(['"', '“', '”', '＂', '「', '」']).enumerate();
-        pieces
-            .flat_map(
-                |(number, piece)| {
-                    if number % 2 == 1 { vec![piece] } else { piece.split_whitespace().collect() }
-                },
-            )
-            .map(|piece| Term(words(piece).collect()))
-            .filter(|term| !term.0.is_empty())
-            .collect()
+        let (mut terms, mut scope, mut is_excluded) = (Vec::new(), None, false);
+        for (number, part) in search.split(QUOTATION_MARKS).enumerate() {
+            let is_quoted = number % 2 == 1;
+            for mut piece in if is_quoted { vec![part] } else { unquoted_pieces(part) } {
+                if !is_quoted {
+                    // A dash that stands alone excludes nothing.
+                    is_excluded &= scope.is_some();
+                    if let Some(rest) = without_minus(piece) {
+                        (is_excluded, piece) = (true, rest);
+                    }
+                    if let Some((named, rest)) = without_scope(piece) {
+                        (scope, piece) = (Some(named), rest);
+                    }
+                    if let Some(rest) = without_minus(piece).filter(|_| scope.is_some()) {
+                        (is_excluded, piece) = (true, rest);
+                    }
+                }
+                let words: Vec<Word> = words(piece).collect();
+                if !words.is_empty() {
+                    terms.push(Term {
+                        words,
+                        scope: scope.take(),
+                        is_excluded: std::mem::take(&mut is_excluded),
+                    });
+                }
+            }
+        }
+        terms
     }
 
-    /// The keys that any text which holds this term is indexed under.
+    /// Where it is looked for.
+    pub fn scopes(&self) -> &[SearchScope] {
+        if self.scope.is_some() { self.scope.as_slice() } else { USUAL_SCOPES }
+    }
+
+    /// The keys that any text which holds this term is indexed under, less their scope.
     pub fn keys(&self) -> Vec<String> {
-        let runs = self.0.chunk_by(|_, next| next.is_joined);
+        let runs = self.words.chunk_by(|_, next| next.is_joined);
         runs.flat_map(|run| run.windows(run[0].per_key().min(run.len())))
             .map(|run| key(run).into_owned())
             .collect()
@@ -146,7 +108,7 @@ impl<'a> Term<'a> {
     pub fn find_in(&self, text: &str) -> Option<Range<usize>> {
         let mut last = VecDeque::new();
         words(text).find_map(|word| {
-            if last.len() == self.0.len() {
+            if last.len() == self.words.len() {
                 last.pop_front();
             }
             let end = word.place.end;
@@ -154,7 +116,7 @@ impl<'a> Term<'a> {
             let fits = |(own, found): (&Word, &Word)| {
                 own.folded == found.folded && (found.is_joined || !own.is_joined)
             };
-            (last.len() == self.0.len() && self.0.iter().zip(&last).all(fits))
+            (last.len() == self.words.len() && self.words.iter().zip(&last).all(fits))
                 .then(|| last[0].place.start..end)
         })
     }
@@ -166,6 +128,8 @@ pub struct Snippet {
     /// Absent when the match is in the task or the final answer alone.
     pub span: Option<String>,
     pub step: Option<u32>,
+    /// Whose note or comment it is in, if it is not in the record.
+    pub noted_by: Option<String>,
     pub before: String,
     pub matched: String,
     pub after: String,

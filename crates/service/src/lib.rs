@@ -22,6 +22,7 @@ mod runs;
 mod screening;
 mod secret;
 mod suites;
+mod themes;
 mod trajectories;
 
 use std::sync::Arc;
@@ -45,7 +46,11 @@ pub use jobs::{JobSubject, ListedJob};
 pub use paging::{PAGE_SIZE, page_count};
 pub use prices::PricedModel;
 pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
-pub use runs::{Compared, Damaged, GateQuestion, GateReport, Integrity, RunReport};
+pub use review::rule_name;
+pub use runs::{
+    AnswerQuestion, Compared, Damaged, GateQuestion, GateReport, Integrity, MarkCount, RunAnswer, RunLabels,
+    RunReport,
+};
 pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;
 pub use stepmark_analysis::estimate::{FailureRate, Strata};
@@ -55,10 +60,15 @@ pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;
 pub use stepmark_formats::{Input, Source, decode_text, known_formats, otlp_http};
 pub use stepmark_store::{
-    Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Problems, SavedFilter, Store,
+    Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Problems, RunOverview, SavedFilter,
+    Store,
 };
 pub use suites::{TaskEdits, TasksImported};
-pub use trajectories::{Listing, Record, Turn};
+pub use themes::{
+    Example, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange, ThemeDetail,
+    UncheckedTrajectory,
+};
+pub use trajectories::{LabelChoices, Listing, Record, Turn};
 
 #[derive(Clone)]
 pub struct Service {
@@ -88,7 +98,7 @@ impl Service {
             screener: Arc::default(),
             jobs: Arc::default(),
         };
-        service.ensure_default_rubric().await?;
+        service.ensure_built_in_rubrics().await?;
         // A restore replaces what is there, and a backup or a check must find it as it was.
         if matches!(service.store.access(), Access::Server | Access::Command) {
             service.finish_upgrade().await?;

@@ -20,6 +20,7 @@ mod rubrics;
 mod runs;
 mod screening;
 mod suites;
+mod themes;
 mod trajectories;
 
 pub use access::{Hiding, Horizon, Sight, Viewing};
@@ -37,10 +38,14 @@ pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priorit
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
 pub use review::{ReviewOrigin, ReviewScope, StoredReview};
 pub use runs::{
-    AcceptedDoubt, LossyFile, RewardScale, StoredRun, TaskResult, TrialRow, trajectory_fingerprint,
+    AcceptedDoubt, LossyFile, RewardScale, RunOverview, StoredRun, TaskResult, TrialRow,
+    trajectory_fingerprint,
 };
 pub use screening::{StoredScreening, Vote};
-pub use trajectories::{Derived, Facets, Holding, Problems, SavedFilter, TrajectoryRecord, indexable};
+pub use themes::PlacedLabel;
+pub use trajectories::{
+    Derived, Facets, Holding, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,
+};
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;
 

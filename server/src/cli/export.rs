@@ -18,7 +18,7 @@ pub struct Export {
     /// Only this run
     #[arg(long, value_name = "NAME")]
     run: Option<String>,
-    /// How to write labels, verdicts or cases
+    /// How to write a table
     #[arg(long, value_name = "FORMAT", value_parser = keyed::<TableFormat>(), default_value = "csv")]
     format: TableFormat,
     /// Leave out trajectories whose record is damaged

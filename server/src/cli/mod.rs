@@ -101,7 +101,7 @@ enum OnDatabase {
     Screen(screen::Screen),
     /// Import a suite's tasks
     ImportTasks(reports::ImportTasks),
-    /// Report a run's pass rate, pass@k and pass^k
+    /// Report a run's pass rate, pass@k, pass^k and themes
     Report(reports::Report),
     /// Compare two runs, paired by task
     Compare(reports::Compare),

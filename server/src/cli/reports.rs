@@ -7,11 +7,13 @@ use anyhow::{Context, Result};
 use clap::Args;
 use serde_json::json;
 use stepmark_analysis::report::{Ruling, TaskChange};
-use stepmark_model::{RunCounts, TaskKey};
+use stepmark_analysis::themes::ThemeCount;
+use stepmark_app::{ReportQuery, SharedFile, comparison_file, report_file};
+use stepmark_model::{Lang, RunCounts, TaskKey};
 use stepmark_service::{Actor, Damaged, GateQuestion, RunReport, Service, TasksImported};
 
-use super::Settings;
 use super::agreement::read_file;
+use super::{Settings, keyed};
 
 /// The gate's exit status when it could not decide, for whatever reason.
 pub const UNDECIDED: u8 = 2;
@@ -23,6 +25,38 @@ pub struct Report {
     /// Leave out trajectories whose record is damaged
     #[arg(long)]
     without_damaged: bool,
+    /// The run that the file compares it with [default: the one before it]
+    #[arg(long, value_name = "NAME", requires = "html")]
+    base: Option<String>,
+    #[command(flatten)]
+    file: HtmlFile,
+}
+
+#[derive(Args)]
+struct HtmlFile {
+    /// Also write it here, as one HTML file that opens with no account
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// In that file, replace keys, e-mail addresses, and phone, card and resident ID numbers
+    #[arg(long, requires = "html")]
+    redact: bool,
+    /// That file's language
+    #[arg(long, value_name = "LANG", value_parser = keyed::<Lang>(), default_value = "en", requires = "html")]
+    lang: Lang,
+}
+
+impl HtmlFile {
+    async fn write(
+        &self,
+        service: &Service,
+        content: impl AsyncFnOnce(&SharedFile) -> stepmark_model::Result<String>,
+    ) -> Result<()> {
+        let Some(path) = &self.html else { return Ok(()) };
+        let html =
+            content(&SharedFile { service, actor: &Actor::Operator, lang: self.lang, redact: self.redact })
+                .await?;
+        std::fs::write(path, html).with_context(|| format!("cannot write {}", path.display()))
+    }
 }
 
 #[derive(Args)]
@@ -30,6 +64,8 @@ pub struct Compare {
     /// The run to compare against
     base: String,
     candidate: String,
+    #[command(flatten)]
+    file: HtmlFile,
 }
 
 #[derive(Args)]
@@ -65,10 +101,21 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+fn theme_line(theme: &ThemeCount) -> String {
+    let rate = theme.share.as_ref().map_or("a count, not a rate".to_owned(), |share| {
+        let [estimate, low, high] = [share.estimate, share.ci.0, share.ci.1].map(percent);
+        format!("{estimate} of the {} drawn from, 95% interval {low} to {high}", share.population)
+    });
+    format!("{:4}  {} ({rate})", theme.trajectories, theme.name)
+}
+
 impl Report {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
         let found =
             service.report(&Actor::Operator, &self.run, Damaged::left_out_if(self.without_damaged)).await?;
+        let query =
+            ReportQuery { run: self.run, base: self.base, without_damaged: self.without_damaged, page: None };
+        self.file.write(service, async |file| report_file(file, &query).await).await?;
         let RunReport {
             counts: RunCounts { run, trajectories, passed, failed, unknown, by_people, damaged, .. },
             report,
@@ -104,6 +151,9 @@ impl Report {
         lines.extend(curves.tasks_used.iter().map(|(k, tasks)| {
             format!("{k:4}   {:.3}   {:.3}  {tasks:5}", curves.pass_at_k[k], curves.pass_hat_k[k])
         }));
+        let seen = Vec::from_iter(found.themes.iter().filter(|theme| theme.trajectories > 0));
+        lines.extend((!seen.is_empty()).then(|| "\nThemes, in trajectories, by people:".to_owned()));
+        lines.extend(seen.into_iter().map(theme_line));
         settings.print(json!(found), lines.join("\n"));
         Ok(())
     }
@@ -112,6 +162,9 @@ impl Report {
 impl Compare {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
         let compared = service.compare(&Actor::Operator, &self.base, &self.candidate).await?;
+        self.file
+            .write(service, async |file| comparison_file(file, &self.base, &self.candidate).await)
+            .await?;
         let (found, mut lines) = (&compared.comparison, vec![compared.summary.clone()]);
         lines.extend(found.ci.map(|(low, high)| {
             format!("Difference {:+.3}, 95% interval {low:+.3} to {high:+.3}", found.difference)
@@ -137,6 +190,13 @@ impl Compare {
         lines.extend(found.changes.iter().map(|shift| {
             let (name, show) = stepmark_model::numbers::measure(&shift.name);
             format!("{name} per trajectory: {} -> {}", show(shift.base), show(shift.candidate))
+        }));
+        lines.extend(compared.themes.iter().map(|shift| match shift.rates {
+            Some([before, after]) => {
+                let noise = if shift.is_clear { "" } else { ", which may be noise" };
+                format!("Theme {}: {} -> {} of the run{noise}", shift.name, percent(before), percent(after))
+            }
+            None => format!("Theme {}: unknown, without a checked draw from each run", shift.name),
         }));
         settings.print(json!(compared), lines.join("\n"));
         Ok(())

@@ -4,8 +4,8 @@ use axum::http::header;
 use regex::Regex;
 use serde_json::{Value, json};
 use stepmark_model::{
-    DEFAULT_SUITE, Draw, Filter, Hidden, Role, RubricVersionId, Task, TaskKey, TrajectoryId, WorklistId,
-    WorklistKind,
+    DEFAULT_SUITE, Draw, Filter, Hidden, Passage, Role, RubricVersionId, Task, TaskKey, ThemeChoice, ThemeId,
+    TrajectoryId, WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist};
 use stepmark_store::testing::TestDatabase;
@@ -23,7 +23,7 @@ stepmark_store::on_both_databases!(
 
 /// Each row of the route table that only reads, as an address and a body.
 fn reads() -> Vec<(String, Option<&'static str>)> {
-    const CALLS: [&str; 3] = ["load_grading", "load_outline", "find_text"];
+    const CALLS: [&str; 4] = ["act_on_themes", "load_grading", "load_outline", "find_text"];
     let mut all = Vec::new();
     for (_, row, sent) in EXPECTED {
         match sent {
@@ -74,6 +74,7 @@ impl Aim {
                 "/trajectories?worklist=1",
                 "/api/v1/trajectories?worklist=1",
                 "/cases/2",
+                "/themes/2",
                 "/api/v1/cases/2",
                 "/rounds/3",
                 "/trajectories?review=reviewed",
@@ -146,6 +147,8 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
     service.create_case(&lead, OTHER_TRIAL, None, None).await.unwrap();
     service.add_tag(&lead, &[HIDDEN], "SECRET-TAG").await.unwrap();
     service.comment(&lead, HIDDEN, "1", "SECRET-COMMENT").await.unwrap();
+    let passage = Passage { trajectory: HIDDEN, span: "2".to_owned(), quote: "SECRET-LATER".to_owned() };
+    service.file_under(&lead, &ThemeChoice::Name("SECRET-THEME".to_owned()), vec![passage]).await.unwrap();
     service.mark_decision_point(&lead, HIDDEN, "1").await.unwrap();
     let new = NewWorklist {
         hides: Hidden { outcome: true, models: true, future: true },
@@ -169,6 +172,7 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
         "SECRET-EXPECTED",
         "SECRET-TAG",
         "SECRET-COMMENT",
+        "SECRET-THEME",
     ];
     let beside_it = ["hidden-run", "step-log"];
     let aims = [
@@ -210,6 +214,8 @@ async fn a_hidden_run_is_named_in_no_reply(db: TestDatabase) {
     site.grade(&lead, earlier, BESIDE_IT, "failed").await;
     let lead = Actor::Person(lead);
     service.create_case(&lead, BESIDE_IT, None, None).await.unwrap();
+    let passage = Passage { trajectory: BESIDE_IT, span: "1".to_owned(), quote: String::new() };
+    service.file_under(&lead, &ThemeChoice::Id(ThemeId(1)), vec![passage]).await.unwrap();
     let reviewer = site.user(Role::Reviewer).await;
     let filter = Filter { run: Some("hidden-run".to_owned()), trial: Some(0), ..Filter::default() };
     let new = NewWorklist {

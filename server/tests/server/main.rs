@@ -14,6 +14,7 @@ mod permissions;
 mod program;
 mod released;
 mod reports;
+mod shared_files;
 mod sign_in;
 mod site;
 mod stale_writes;

@@ -9,6 +9,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use stepmark_model::RubricVersion;
+use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
 use self::manual::Manual;
@@ -129,6 +131,27 @@ async fn upgrading_0_1_0_finds_its_deletions_and_works_out_outcomes_and_damage_a
         let remnants = ["live", "pruned", "other", "gold"].map(|name| report(name)["remnant"] == true);
         assert_eq!(remnants, [true, true, false, false], "{engine}");
         assert_eq!([&report("other")["passed"], &report("odd")["damaged"]], [1, 1], "{engine}");
+    }
+}
+
+#[tokio::test]
+async fn upgrading_0_1_0_adds_a_cause_as_a_new_version_and_the_open_reading_rubric() {
+    for engine in ["sqlite", "postgres"] {
+        let db = open(Path::new(&format!("{ROOT}/tests/released/0.1.0")), engine).await;
+        for _ in 0..2 {
+            let service = Service::open(&db.location, "http://localhost").await.unwrap();
+            let versions = service.rubric_versions(&Actor::Operator).await.unwrap();
+            let has_cause = |version: &RubricVersion| {
+                version.rubric.criterion("cause").map(|cause| cause.level("rule").is_some())
+            };
+            assert_eq!(
+                Vec::from_iter(versions.iter().map(has_cause)),
+                [Some(true), Some(false), None],
+                "{engine}"
+            );
+            assert!(service.open_reading_rubric(&Actor::Operator).await.unwrap().is_some());
+            service.close().await;
+        }
     }
 }
 

@@ -6,8 +6,8 @@ use axum::http::request::Builder;
 use axum::http::{HeaderMap, Request, StatusCode, header};
 use serde_json::{Value, json};
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, Difference, Keyed, Question, ReviewKey, Role, RubricVersionId, Save,
-    Sender, TrajectoryId, User, UserId, WorklistId, WorklistKind,
+    Adjudication, Answer, AnswerState, Difference, Keyed, Passage, Question, ReviewKey, Role,
+    RubricVersionId, Save, Sender, ThemeChoice, TrajectoryId, User, UserId, WorklistId, WorklistKind,
 };
 use stepmark_service::{Actor, NewWorklist, Service, TokenScope};
 use stepmark_store::testing::TestDatabase;
@@ -93,7 +93,8 @@ impl Site {
         self.add_gold(text).await;
     }
 
-    /// Adds trajectories 3 and 4 in the run `gold`, and round 3. In it, others differed on the first, and one of them decided.
+    /// Adds trajectories 3 and 4 in the run `gold`, and round 3. In it, others differed on the first, and one of them decided,
+    /// and made case 1 and theme 1 of it.
     async fn add_gold(&self, text: &str) {
         let (service, operator) = (&self.service, &Actor::Operator);
         let lines = [0, 1].map(|trial| {
@@ -130,6 +131,9 @@ impl Site {
             .create_case(&Actor::Person(people[1].clone()), TrajectoryId(3), Some(text), None)
             .await
             .unwrap();
+        let passage = Passage { trajectory: TrajectoryId(3), span: "1".to_owned(), quote: text.to_owned() };
+        let theme = ThemeChoice::Name(text.to_owned());
+        service.file_under(&Actor::Person(people[1].clone()), &theme, vec![passage]).await.unwrap();
     }
 
     pub async fn grade(&self, user: &User, worklist: WorklistId, trajectory: TrajectoryId, completion: &str) {

@@ -38,15 +38,17 @@ const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
     ("POST /rounds/{id=2}", Form("/rounds/2"), "reviewer=2&reviewer=3&instructions=$NEW", ["one", "two"]),
     ("POST /trajectories/{id=3}/decisions", Form("/trajectories/3"), "rubric_version=1&criterion=completion&why=slip&value=$NEW", ["partial", "complete"]),
     ("POST /worklists/{id=3}/repairs", Form("/worklists/3/discussion"), "criterion=completion&level=complete&en=$NEW", ["One", "Two"]),
+    ("POST /themes/{id=1}/change", Given, "act=rename&from=plain&name=$NEW", ["One", "Two"]),
+    ("POST /themes/{id=1}", Form("/themes/1"), "name=One&description=$NEW", ["one", "two"]),
     ("POST /screening", Form("/screening"), "threshold=$NEW", ["8", "9"]),
     ("POST /screening/rules", Form("/screening/preview?name=mine&pattern=a"), "name=mine&pattern=$NEW", ["a", "b"]),
     ("POST /manage", Form("/manage?kind=queue&id=1"), "kind=queue&id=1&act=rename&name=$NEW", ["One", "Two"]),
     ("POST /calls/save_answers", Given, r#"{"save": {"id": "$NEW", "reviewer": 4, "sender": {"page": "$NEW", "sequence": 1}, "seen": 0, "submit": false,
         "review": {"trajectory": 2, "rubric_version": 1, "worklist": null},
         "answers": [{"question": {"span": "", "criterion": "completion"}, "state": "answered", "value": "$NEW", "note": ""}]}}"#, ["complete", "failed"]),
-    ("POST /calls/save_rubric", Document("/api/v1/rubrics/2", "/rubric"),
-        r#"{"based_on": 2, "seen": $SEEN, "rubric": {"name": "Short", "criteria": [{"key": "why", "question": "$NEW", "scale": "text"}]}}"#, ["One?", "Two?"]),
-    ("POST /api/v1/rubrics", Document("/api/v1/rubrics/2", "/rubric"),
+    ("POST /calls/save_rubric", Document("/api/v1/rubrics/3", "/rubric"),
+        r#"{"based_on": 3, "seen": $SEEN, "rubric": {"name": "Short", "criteria": [{"key": "why", "question": "$NEW", "scale": "text"}]}}"#, ["One?", "Two?"]),
+    ("POST /api/v1/rubrics", Document("/api/v1/rubrics/3", "/rubric"),
         r#"{"seen": $SEEN, "name": "Short", "criteria": [{"key": "why", "question": "$NEW", "scale": "text"}]}"#, ["Three?", "Four?"]),
     ("PUT /api/v1/cases/{id=1}", Document("/api/v1/cases/1", "/text"), r#"{"seen": $SEEN, "task": "$NEW"}"#, ["three", "four"]),
     ("PUT /api/v1/cases/{id=1}/task", Document("/api/v1/cases/1", "/points_to"), r#"{"seen": $SEEN, "suite": "s", "task": "$NEW"}"#, ["u", "v"]),
@@ -65,17 +67,19 @@ const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
 #[rustfmt::skip]
 const NOT_EDITS: &[(&str, &str)] = &[
     ("they only read", "/calls/find_text /calls/load_grading /calls/load_outline /redaction/preview"),
-    ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /filters /filters/forget
+    ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /filters /filters/forget /filters/share
         /calls/vote_on_flag /calls/delete_comment /calls/take_next /practice /worklists/{id}/next /worklists/{id}/skip"),
     ("they add, and refuse or keep what is there", "/account/tokens /users/invitations /imports /v1/traces /api/v1/steps /api/v1/feedback
         /v1/logs /v1/metrics /api/public/otel/v1/traces
         /api/v1/imports /api/v1/labels /graders /rubrics /suites /cases /api/v1/cases /worklists /api/v1/queues /api/v1/rounds /compare
         /queues/add /api/v1/queues/{id}/items /queues/{id}/widen /rounds/{id}/next /runs/mastered /calls/add_comment
-        /trajectories/{id}/checkpoints /graders/rubric /gate/doubts/accept"),
+        /trajectories/{id}/checkpoints /graders/rubric /gate/doubts/accept
+        /themes /themes/{id}/cases /themes/{id}/criterion /notes /notes/second-look"),
     ("they name the state that they want, and hold no one's text", "/users/{id}/tokens/revoke /users/invitations/{id}/withdraw /users/{id}/reset
         /trajectories/tags /calls/mark_step /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
-        /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import"),
+        /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
+        /notes/unfile /calls/act_on_themes"),
 ];
 
 #[test]

@@ -72,6 +72,11 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("Y Z", t!("Confirm or dismiss this step's flag", "确认／驳回此步的可疑标记")),
         Shortcut::new("A", t!("Use the proposed decision points", "采用建议的决策点")),
         Shortcut::new("C", t!("Comment on this step", "评论此步")),
+        Shortcut::new(
+            "G",
+            t!("Put this step, or the selected text, under a theme", "将此步或选中的文字归入失败模式"),
+        ),
+        Shortcut::new("M", t!("No other theme applies", "没有出现其他失败模式")),
         Shortcut::new("U", t!("Undo", "撤销")),
         Shortcut::new("⏎", t!("Submit and open the next", "提交并打开下一条")),
         Shortcut::new("L", t!("Skip, with a reason", "跳过并说明原因")),

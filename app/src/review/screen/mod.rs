@@ -18,10 +18,12 @@ mod scroller;
 mod sheet;
 mod strip;
 mod sync;
+mod theme_picker;
+mod themes;
 mod tree;
 
 use leptos::prelude::*;
-use stepmark_model::{Grading, User};
+use stepmark_model::{Grading, TrajectoryThemes, User};
 
 use self::dividers::Dividers;
 use self::finder::FindBar;
@@ -39,6 +41,7 @@ pub fn ReviewScreen(
     outline: Outline,
     selected: Option<usize>,
     grading: Grading,
+    themes: TrajectoryThemes,
     user: User,
 ) -> impl IntoView {
     let Outline { revision, is_live, rows } = outline;
@@ -59,7 +62,7 @@ pub fn ReviewScreen(
         <FindBar replay />
         <Dividers />
         <OutlineTree replay sheet />
-        <RubricPanel replay sheet user />
+        <RubricPanel replay sheet themes user />
         <HelpDialog />
     }
     .into_any()

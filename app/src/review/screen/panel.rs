@@ -2,7 +2,9 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{Grading, MAX_NOTE, Progress, TrajectoryId, User, Worklist, WorklistId, paths};
+use stepmark_model::{
+    Grading, MAX_NOTE, Progress, TrajectoryId, TrajectoryThemes, User, Worklist, WorklistId, paths,
+};
 
 use super::comments::Comments;
 use super::history::History;
@@ -10,12 +12,13 @@ use super::notices::ReviewNotices;
 use super::questions::Questions;
 use super::replay::Replay;
 use super::sheet::Sheet;
+use super::themes::Themes;
 use crate::ui::language::say;
 use crate::ui::numbers::duration;
 use crate::ui::unsaved::notice::{OnScreen, UnsavedNotices};
 
 #[component]
-pub fn RubricPanel(replay: Replay, sheet: Sheet, user: User) -> AnyView {
+pub fn RubricPanel(replay: Replay, sheet: Sheet, themes: TrajectoryThemes, user: User) -> AnyView {
     let Grading { rubric, worklist, previous, .. } = sheet.grading.get_value();
     let rubric_title = format!("{} v{}", say(&rubric.rubric.name), rubric.version);
     let moves =
@@ -35,6 +38,7 @@ pub fn RubricPanel(replay: Replay, sheet: Sheet, user: User) -> AnyView {
             <div class="questions">
                 <ReviewNotices sheet />
                 <Questions replay sheet />
+                <Themes sheet themes user=user.clone() />
                 <History sheet />
                 <Comments replay sheet user />
             </div>

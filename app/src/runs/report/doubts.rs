@@ -10,6 +10,7 @@ use stepmark_model::{REGRESSION_SUITE, Role, paths};
 use super::links::FigureLinks;
 use crate::runs::tiles::TaskLinks;
 use crate::ui::fields::HiddenField;
+use crate::ui::fold::Fold;
 
 #[derive(Deserialize)]
 pub struct Promotion {
@@ -25,17 +26,17 @@ pub async fn promote_mastered(visit: Visit, Fields(Promotion { run }): Fields<Pr
 pub fn EvaluationDoubts<'a>(links: &'a FigureLinks, doubts: &'a Doubts) -> AnyView {
     let Doubts { never_pass, cannot_judge, blamed, passed_by_control, mastered, .. } = doubts;
     let about_tasks = [never_pass, cannot_judge, blamed, passed_by_control, mastered];
-    let has_any = about_tasks.iter().any(|doubted| !doubted.tasks.is_empty())
-        || doubts.tier_mix_is_off
-        || doubts.rewards.is_some();
-    let body = if has_any {
-        view! { <DoubtCards links doubts /> }.into_any()
-    } else {
-        view! { <p class="muted">{t!("None so far.", "暂无。")}</p> }.into_any()
-    };
+    let kinds = about_tasks.iter().filter(|doubted| !doubted.tasks.is_empty()).count()
+        + usize::from(doubts.tier_mix_is_off)
+        + usize::from(doubts.rewards.is_some());
+    if kinds == 0 {
+        return ().into_any();
+    }
+    let cards = view! { <DoubtCards links doubts /> };
     view! {
-        <h2>{t!("Doubts about the evaluation", "对评测本身的疑问")}</h2>
-        {body}
+        <Fold title=t!("Doubts about the evaluation", "对评测本身的疑问") gist=kinds.to_string()>
+            {cards}
+        </Fold>
     }
     .into_any()
 }

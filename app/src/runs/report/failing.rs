@@ -1,25 +1,25 @@
 //! Why a run fails.
 
 use leptos::prelude::*;
-use stepmark_analysis::report::{Group, Report, ToolErrors};
-use stepmark_model::{CheckKind, Keyed};
+use stepmark_analysis::report::{Group, ToolErrors};
+use stepmark_model::paths::themes::theme_path;
+use stepmark_model::{CheckKind, Filter, Keyed};
+use stepmark_service::RunAnswer;
 
+use super::answer::{TOP, ThemeCard};
 use super::links::{CountLink, FigureLinks, SharePanel};
 use crate::runs::tiles::Panel;
+use crate::themes::counts::{CountCells, StateBadge, count_columns};
 use crate::ui::charts::ShareBar;
 use crate::ui::language::name_of;
 use crate::ui::numbers::fraction;
-use crate::ui::tables::Column;
+use crate::ui::tables::{Column, Table};
 
 #[component]
-pub fn Failing<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
-    let advice = t!(
-        "Causes appear here once reviewers have marked the first wrong step of some failures.",
-        "评审员标出部分失败轨迹的首个错误步骤后，原因会显示在这里。"
-    );
+pub fn Failing<'a>(links: &'a FigureLinks, answer: &'a RunAnswer) -> AnyView {
+    let report = &answer.run_report.report;
     view! {
-        <h2>{t!("Where it fails", "失败在哪里")}</h2>
-        {report.blame.is_empty().then(|| view! { <p class="muted">{advice}</p> })}
+        <EveryTheme answer filter=&links.filter />
         <div class="charts">
             <SharePanel links title=t!("Causes, by people", "原因（人工）") groups=&report.causes />
             <SharePanel links title=t!("Completion, by people", "完成度（人工）") groups=&report.completion />
@@ -54,6 +54,42 @@ pub fn Failing<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
             />
         </div>
         <ErrorsByTool links tools=&report.tools />
+    }
+    .into_any()
+}
+
+#[component]
+fn EveryTheme<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
+    let themes = &answer.run_report.themes;
+    if themes.is_empty() {
+        return ().into_any();
+    }
+    let columns = Vec::from_iter(
+        [Column::Text(t!("Theme, by people", "失败模式（人工）"))].into_iter().chain(count_columns()),
+    );
+    let rows = themes.iter().map(|theme| {
+        view! {
+            <tr>
+                <td class="name">
+                    <a href=theme_path(theme.id)>{theme.name.clone()}</a>
+                    " "
+                    <StateBadge state=theme.state />
+                    <p class="muted lines">{theme.description.clone()}</p>
+                </td>
+                <CountCells theme within=filter />
+            </tr>
+        }
+    });
+    let rows = rows.collect_view();
+    let with_example =
+        themes.iter().skip(TOP).filter_map(|theme| Some((theme, answer.examples.get(&theme.id)?)));
+    let cards =
+        with_example.map(|(theme, example)| view! { <ThemeCard theme example=Some(example) filter /> });
+    view! {
+        <div class="tile" id="themes">
+            <Table columns>{rows}</Table>
+        </div>
+        <ol class="plain top-themes">{cards.collect_view()}</ol>
     }
     .into_any()
 }

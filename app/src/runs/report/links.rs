@@ -44,7 +44,7 @@ pub fn SharePanel<'a>(
 ) -> AnyView {
     let name = name.unwrap_or(title_of);
     let total: usize = groups.iter().map(|group| group.count.trajectories).sum();
-    let title = tf!("{title}, of {total}", "{title}（共 {total} 条）", total = count(total));
+    let title = tf!("{title}, of {total}", "{title}，共 {total} 条", total = count(total));
     let columns =
         [Column::Blank, Column::Number(t!("Trajectories", "轨迹")), Column::Text(t!("Share", "占比"))];
     let rows = groups.iter().map(|group| {

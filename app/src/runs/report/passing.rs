@@ -26,7 +26,6 @@ pub fn Passing<'a>(links: &'a FigureLinks, counts: &'a RunCounts, report: &'a Re
     );
     let is_repeated = report.curves.tasks_used.contains_key(&2);
     view! {
-        <h2>{t!("How often it passes", "通过情况")}</h2>
         <PassFigures links report />
         <p class="muted">{sources}</p>
         {is_repeated.then(|| view! { <RepeatedTrials curves=&report.curves /> })}

@@ -6,6 +6,7 @@ use stepmark_model::Outcome;
 
 use super::links::FigureLinks;
 use crate::ui::figures::{Figure, Figures};
+use crate::ui::fold::Fold;
 use crate::ui::language::name_of;
 use crate::ui::numbers::{count, percent};
 use crate::ui::tables::{HeatCell, Matrix};
@@ -32,13 +33,18 @@ pub fn ProcessScores<'a>(links: &'a FigureLinks, process: &'a Process) -> AnyVie
             </p>
         }
     });
-    view! {
-        <h2>{t!("Process, by code", "过程（代码判定）")}</h2>
+    let body = view! {
         <p class="muted">{explanation}</p>
         <ScoreFigures links process />
         {warning}
         <HealthMatrix links process />
         <Method />
+    };
+    let gist = tf!("Lucky successes: {n}", "侥幸成功：{n} 条", n = count(process.lucky.trajectories));
+    view! {
+        <Fold title=t!("Process, by code", "过程（代码判定）") gist>
+            {body}
+        </Fold>
     }
     .into_any()
 }
@@ -89,12 +95,8 @@ fn ScoreFigures<'a>(links: &'a FigureLinks, process: &'a Process) -> AnyView {
 
 #[component]
 fn MeanFigure(name: &'static str, mean: Option<Mean>) -> AnyView {
-    let value = match mean {
-        Some(Mean { mean, trajectories }) => {
-            tf!("{mean:.2} (n = {n})", "{mean:.2}（{n} 条）", n = count(trajectories))
-        }
-        None => "–".to_owned(),
-    };
+    let Some(Mean { mean, trajectories }) = mean else { return ().into_any() };
+    let value = tf!("{mean:.2} (n = {n})", "{mean:.2}（{n} 条）", n = count(trajectories));
     view! { <Figure name value /> }.into_any()
 }
 

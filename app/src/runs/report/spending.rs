@@ -8,6 +8,7 @@ use stepmark_model::{Role, paths};
 
 use super::links::{FigureLinks, RatePanel};
 use crate::runs::tiles::Panel;
+use crate::ui::fold::Fold;
 use crate::ui::language::say;
 use crate::ui::numbers::{count, duration};
 use crate::ui::tables::Column;
@@ -48,14 +49,19 @@ pub fn Spending<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
     } else {
         t!("Per trajectory, from the record", "每条轨迹（来自记录）")
     };
-    view! {
-        <h2>{t!("What it spends", "开销")}</h2>
+    let body = view! {
         <div class="charts">
             <Panel title columns rows />
             <RatePanel links title=bands groups=&report.by_cost />
         </div>
         <CostSources report />
         {timeout.map(|text| view! { <p>{text}</p> })}
+    };
+    let gist = t!("Tokens, money and time", "Token、费用和时间").to_owned();
+    view! {
+        <Fold title=t!("What it spends", "开销") gist>
+            {body}
+        </Fold>
     }
     .into_any()
 }

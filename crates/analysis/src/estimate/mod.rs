@@ -7,7 +7,7 @@ mod tasks;
 mod tests;
 
 pub use corrected::{CorrectedRate, LABELS_FOR_CORRECTION, corrected_rate};
-pub use strata::{FailureRate, Strata};
+pub use strata::{FailureRate, Found, Strata};
 pub use tasks::{Paired, PassRate, Tally, mcnemar, paired_difference, pass_k, pass_rate};
 
 /// The 97.5th percentile of the normal distribution.

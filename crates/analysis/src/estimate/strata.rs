@@ -1,5 +1,7 @@
 //! The failure rate of a whole run, from a queue that is biased towards failures.
 
+use stepmark_model::Candidate;
+
 use super::{Interval, wilson};
 
 /// A run in two groups. Every flagged trajectory is to be reviewed, and a random sample of the others.
@@ -25,7 +27,45 @@ pub struct FailureRate {
     pub missed_interval: Interval,
 }
 
+/// What has come of a trajectory that was drawn.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Found {
+    /// Whether it has what is being counted.
+    Known(bool),
+    Waiting,
+    /// Reviewed, with no answer.
+    Unknown,
+    Deleted,
+}
+
 impl Strata {
+    /// `found` is asked about each candidate that was drawn.
+    pub fn of(candidates: &[Candidate], found: impl Fn(&Candidate) -> Found) -> Strata {
+        let mut strata = Strata::default();
+        for candidate in candidates {
+            let found = candidate.probability.map(|_| found(candidate));
+            match (candidate.flagged, found) {
+                // Deleting spares what was reviewed, so what is left of a draw is no random part of it.
+                (_, Some(Found::Deleted)) | (true, Some(Found::Waiting)) => {
+                    strata.flagged += 1;
+                    strata.flagged_waiting += 1;
+                }
+                (true, Some(Found::Known(has_it))) => {
+                    strata.flagged += 1;
+                    strata.flagged_failures += usize::from(has_it);
+                }
+                (true, _) => {}
+                (false, Some(Found::Known(has_it))) => {
+                    strata.unflagged += 1;
+                    strata.sampled += 1;
+                    strata.sampled_failures += usize::from(has_it);
+                }
+                (false, _) => strata.unflagged += 1,
+            }
+        }
+        strata
+    }
+
     /// Absent while nothing is known of the unflagged.
     pub fn failure_rate(self) -> Option<FailureRate> {
         let [rest, sampled, found] =

@@ -7,8 +7,10 @@ mod doubts;
 mod expected;
 mod gate;
 mod gate_rule;
+mod grid;
 mod groups;
 mod namesakes;
+mod next_step;
 mod process;
 mod rewards;
 mod run;
@@ -30,7 +32,9 @@ pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
 pub use self::expected::{Expected, expected};
 pub use self::gate::{Acceptance, Doubt, Finding, Gate, Inquiry, Ruling, WayOut};
 pub use self::gate_rule::GateRule;
+pub use self::grid::{Grid, GridBand, GridTask};
 pub use self::groups::{Count, Group, Rate, Slices};
+pub use self::next_step::{NextStep, next_step};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
@@ -91,7 +95,7 @@ pub struct Run {
 
 impl Trial {
     pub fn outcome(&self) -> Outcome {
-        if self.by_people == Outcome::Unknown { self.by_code } else { self.by_people }
+        Outcome::that_counts(self.by_people, self.by_code)
     }
 
     /// Absent unless people have said.

@@ -7,6 +7,7 @@ use stepmark_model::{CheckKind, CriterionRole, Keyed, Outcome, RunAbout};
 use utoipa::ToSchema;
 
 use super::doubts::doubts;
+use super::grid::{Grid, grid};
 use super::groups::{group_of, largest_first};
 use super::process::process;
 use super::{
@@ -71,6 +72,7 @@ pub struct Report {
     pub pass_rate_with_environment_failures: Option<Rate>,
     #[serde(flatten)]
     pub curves: Curves,
+    pub tasks_by_trials: Grid,
     /// People's verdict differs from code's.
     pub overruled: Count,
     pub environment_failures: Count,
@@ -243,6 +245,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         }),
         pass_rate_with_environment_failures: Rate::of(trials, |trial| trial.outcome().passed()),
         curves: curves(trials),
+        tasks_by_trials: grid(trials, slices),
         overruled,
         environment_failures,
         awaiting_person,

@@ -54,6 +54,10 @@ words! {
         EvaluationBlamed = "evaluation_blamed",
         PassedByControl = "passed_by_control",
         Mastered = "mastered",
+        AlwaysFail = "always_fail",
+        SometimesFail = "sometimes_fail",
+        NeverFail = "never_fail",
+        UndecidedTasks = "undecided_tasks",
     }
 }
 

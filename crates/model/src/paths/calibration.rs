@@ -10,6 +10,7 @@ pub const REVEAL: Pattern = Pattern("/rounds/{id}/reveal");
 pub const NEXT_ROUND: Pattern = Pattern("/rounds/{id}/next");
 pub const QUEUE_AGREEMENT: Pattern = Pattern("/queues/{id}/agreement");
 pub const AGREEMENT_CSV: Pattern = Pattern("/worklists/{id}/agreement.csv");
+pub const RESULTS_FILE: Pattern = Pattern("/worklists/{id}/results.html");
 pub const ITEMS: Pattern = Pattern("/worklists/{id}/items");
 pub const DISCUSSION: Pattern = Pattern("/worklists/{id}/discussion");
 pub const POSITION: Pattern = Pattern("/worklists/{id}/position");

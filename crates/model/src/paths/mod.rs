@@ -6,9 +6,9 @@ pub mod calibration;
 pub mod cases;
 pub mod exports;
 pub mod graders;
+pub mod home;
 pub mod imports;
 pub mod jobs;
-pub mod my_work;
 pub mod prices;
 pub mod queues;
 pub mod review;
@@ -16,6 +16,7 @@ pub mod rubrics;
 pub mod runs;
 pub mod screening;
 pub mod suites;
+pub mod themes;
 mod things;
 pub mod trajectories;
 

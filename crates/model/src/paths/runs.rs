@@ -4,6 +4,8 @@ use super::with_query;
 
 pub const LIST: &str = "/runs";
 pub const REPORT: &str = "/runs/report";
+pub const REPORT_FILE: &str = "/runs/report.html";
+pub const COMPARE_FILE: &str = "/compare.html";
 pub const PROMOTE_MASTERED: &str = "/runs/mastered";
 pub const PASS_AT: &str = "/runs/pass-at";
 pub const DISMISS_FILE: &str = "/runs/dismiss-file";

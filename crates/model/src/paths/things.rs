@@ -1,6 +1,6 @@
 //! The pages of things that come in several kinds.
 
-use super::{archive, calibration, cases, graders, queues, rubrics, runs, suites, with_query};
+use super::{archive, calibration, cases, graders, queues, rubrics, runs, suites, themes, with_query};
 use crate::{Keyed, Thing, ThingKind, Worklist, WorklistId, WorklistKind};
 
 impl Thing {
@@ -21,6 +21,7 @@ impl ThingKind {
             ThingKind::Suite => suites::LIST,
             ThingKind::Case => cases::LIST,
             ThingKind::Grader => graders::LIST,
+            ThingKind::Theme => themes::LIST,
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The trajectory list, saved filters and conversations.
 
-use super::with_query;
+use super::{Pattern, with_query};
 use crate::Filter;
 
 pub const LIST: &str = "/trajectories";
 pub const TAGS: &str = "/trajectories/tags";
 pub const SAVE_FILTER: &str = "/filters";
 pub const FORGET_FILTER: &str = "/filters/forget";
+pub const SHARE_FILTER: &str = "/filters/share";
+pub const PREVIEW: Pattern = Pattern("/trajectories/{id}/preview");
 pub const CONVERSATION: &str = "/conversations";
 
 pub fn list_path(filter: &Filter) -> String {

@@ -13,6 +13,7 @@ use crate::access::Viewer;
 use crate::cases::{remove_from_regression, trials_guarded_by};
 use crate::queues::waiting_in;
 use crate::runs::keep_threshold;
+use crate::themes::what_holds_theme;
 
 async fn outlook_of_run(conn: &mut Conn, run: &str) -> Result<Outlook> {
     let removal = Removal { run: Some(run.to_owned()), ..Removal::default() };
@@ -86,6 +87,7 @@ pub async fn outlook(conn: &mut Conn, found: &Found) -> Result<Outlook> {
         Found::Case(case) => {
             (conn.dependents_of_case(case.id).await?, None, trials_guarded_by(conn, case).await?)
         }
+        Found::Theme(theme) => (Default::default(), what_holds_theme(conn, theme).await?, Vec::new()),
         Found::Grader { id, .. } => (conn.dependents_of_grader(*id).await?, None, Vec::new()),
     };
     let labelled = (dependents.labels > 0).then(|| {
@@ -125,6 +127,7 @@ pub async fn delete(tx: &mut Tx, actor: &Actor, found: &Found) -> Result<()> {
             remove_from_regression(tx, actor, case).await?;
             tx.delete_case(case.id).await
         }
+        Found::Theme(theme) => tx.delete_theme(theme.id).await,
         Found::Grader { id, .. } => tx.delete_grader(*id).await,
         Found::Run { .. } => Ok(()),
     }

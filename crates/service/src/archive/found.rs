@@ -2,11 +2,13 @@
 
 use stepmark_model::{
     Case, CaseId, DEFAULT_SUITE, Error, Grader, GraderId, Keyed, Phrase, REGRESSION_SUITE, Result, RubricId,
-    RubricVersion, RunId, Thing, ThingKind, Worklist, WorklistId, WorklistKind, paths, phrase, run_path,
+    RubricVersion, RunId, Theme, ThemeId, Thing, ThingKind, Worklist, WorklistId, WorklistKind, paths,
+    phrase, run_path,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
 use crate::Actor;
+use crate::themes::ThemeBook;
 
 pub enum Found {
     Worklist(Box<Worklist>),
@@ -18,6 +20,7 @@ pub enum Found {
     },
     Suite(String),
     Case(Box<Case>),
+    Theme(Box<Theme>),
     Grader {
         id: GraderId,
         grader: Grader,
@@ -55,6 +58,10 @@ impl Found {
                 .next()
                 .map(Box::new)
                 .map(Found::Case),
+            ThingKind::Theme => {
+                let book = ThemeBook::load(conn, actor).await?;
+                book.visible().find(|theme| theme.id == ThemeId(id)).cloned().map(Box::new).map(Found::Theme)
+            }
             ThingKind::Grader => conn
                 .graders()
                 .await?
@@ -80,6 +87,7 @@ impl Found {
                 tx.lock(Lock::Arrivals).await?;
             }
             ThingKind::Case => tx.lock(Lock::Suites).await?,
+            ThingKind::Theme => tx.lock(Lock::Themes).await?,
             // Importing labels holds this one.
             ThingKind::Grader => tx.lock(Lock::Accounts).await?,
         }
@@ -94,6 +102,7 @@ impl Found {
             Found::Run { .. } => ThingKind::Run,
             Found::Suite(_) => ThingKind::Suite,
             Found::Case(_) => ThingKind::Case,
+            Found::Theme(_) => ThingKind::Theme,
             Found::Grader { .. } => ThingKind::Grader,
         }
     }
@@ -107,6 +116,7 @@ impl Found {
             Found::Grader { id, .. } => id.to_string(),
             Found::Suite(name) => name.clone(),
             Found::Case(case) => case.id.to_string(),
+            Found::Theme(theme) => theme.id.to_string(),
         }
     }
 
@@ -116,6 +126,7 @@ impl Found {
             Found::Worklist(list) => &list.name,
             Found::Run { name, .. } | Found::Suite(name) => name,
             Found::Case(case) => &case.case_id,
+            Found::Theme(theme) => &theme.text.name,
             Found::Grader { grader, .. } => &grader.name,
         };
         phrase!("{name}", "{name}")
@@ -128,6 +139,7 @@ impl Found {
             Found::Run { name, .. } => run_path(name),
             Found::Suite(name) => paths::suites::suite_path(name),
             Found::Case(case) => paths::cases::CASE.with(case.id),
+            Found::Theme(theme) => paths::themes::THEME.with(theme.id),
             Found::Grader { .. } => paths::graders::LIST.to_owned(),
         }
     }

@@ -7,6 +7,7 @@ use super::found::{Found, is_built_in_suite};
 use crate::input::clean_name;
 use crate::queues::QUIET_MS;
 use crate::rubrics::require_free_name;
+use crate::themes::rename_theme;
 
 /// Whether the name changed.
 pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bool> {
@@ -75,6 +76,10 @@ pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bo
             is_free
         }
         Found::Case(case) => tx.rename_case(case.id, &name).await?,
+        Found::Theme(theme) => {
+            rename_theme(tx, theme, &name).await?;
+            true
+        }
         Found::Grader { id, .. } => tx.rename_grader(*id, &name).await?,
     };
     if !is_free {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use stepmark_analysis::code_graders::final_answer;
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
-    CaseKind, CaseText, CriterionRole, Error, Lang, LevelRole, Outcome, Result, Risk, Role, SpanKind, Story,
-    TaskKey, TrajectoryId, TriedTask, folded, opening, phrase, plain_text,
+    CaseKind, CaseText, CriterionRole, Error, Lang, LevelRole, NoteKind, Outcome, Result, Risk, Role,
+    SpanKind, Story, TaskKey, TrajectoryId, TriedTask, folded, opening, phrase, plain_text,
 };
 use stepmark_store::ReviewScope;
 
@@ -48,6 +48,7 @@ impl Service {
             )));
         }
         let decisions = conn.visible_decisions(actor.viewer()?, &[trajectory]).await?;
+        let notes = conn.visible_notes(actor.viewer()?, Some(&[trajectory])).await?;
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let taskless = || TaskKey { suite: listed.suite.clone(), task: String::new() }.into();
         let points_to = listed.tried_task().unwrap_or_else(taskless);
@@ -75,12 +76,10 @@ impl Service {
             .expected_calls
             .iter()
             .map(|call| format!("{} {}", call.name, plain_text(&call.arguments)));
-        let notes = verdicts
-            .reviews
-            .iter()
-            .flat_map(|review| &review.latest)
-            .map(|answer| answer.note.clone())
-            .filter(|note| !note.is_empty());
+        let notes = notes
+            .into_iter()
+            .filter(|note| note.kind != NoteKind::Comment && !note.text.is_empty())
+            .map(|note| note.text);
         let process = verdicts.diagnosis(CriterionRole::Process);
         let is_bad = listed.outcome != Outcome::Passed
             || process.is_some_and(|level| level.role == Some(LevelRole::Poor));

@@ -11,8 +11,8 @@ use stepmark_store::JobScope;
 use crate::access::Viewer;
 use crate::{Actor, Service};
 
-/// What a new database holds before anyone has used it: the default rubric, and the first admin's link.
-const WHEN_NEW: [(&str, i64); 2] = [("rubric_versions", 1), ("invitations", 1)];
+/// What a new database holds before anyone has used it: the built-in rubrics, and the first admin's link.
+const WHEN_NEW: [(&str, i64); 3] = [("rubric_versions", 2), ("settings", 1), ("invitations", 1)];
 
 /// These keys are the CLI's JSON.
 #[derive(serde::Serialize)]

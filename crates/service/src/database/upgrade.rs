@@ -9,7 +9,7 @@ use crate::cases::follow_own_trajectories;
 use crate::graders::place_labels_that_fit_one_rubric;
 use crate::review::fix_points;
 use crate::review::refresh_verdict;
-use crate::rubrics::mend_translations;
+use crate::rubrics::{mend_translations, update_built_in_rubrics};
 use crate::{Actor, Service};
 
 /// The setting that a migration leaves when stored outcomes, damage and verdicts may be out of date.
@@ -17,11 +17,14 @@ const UNFINISHED: &str = "unfinished_upgrade";
 
 /// The one that it leaves when rubrics' translations, and items without hindsight, may need mending.
 const UNMENDED: &str = "unmended";
+/// The one that it leaves when the built-in rubrics are those of an earlier release.
+const OLDER_RUBRICS: &str = "older_rubrics";
 
 impl Service {
     pub(crate) async fn finish_upgrade(&self) -> Result<()> {
         self.work_out_verdicts_again().await?;
         self.mend().await?;
+        self.update_rubrics().await?;
         self.renew_outdated_screenings().await
     }
 
@@ -32,6 +35,16 @@ impl Service {
         }
         let mut tx = self.store.write().await?;
         tx.renew_outdated_screenings(RULES_VERSION).await?;
+        tx.commit().await
+    }
+
+    async fn update_rubrics(&self) -> Result<()> {
+        if self.store.read().await?.setting::<bool>(OLDER_RUBRICS).await?.is_none() {
+            return Ok(());
+        }
+        let mut tx = self.store.write().await?;
+        update_built_in_rubrics(&mut tx).await?;
+        tx.delete_setting(OLDER_RUBRICS).await?;
         tx.commit().await
     }
 

@@ -1,6 +1,7 @@
 //! Exports, produced a chunk at a time so that their size does not matter. Each leaves a record of what it held.
 
 mod cases;
+mod remarks;
 mod rows;
 mod sheet;
 mod trajectory;
@@ -20,6 +21,7 @@ use stepmark_store::{ReviewScope, now};
 
 use self::cases::CASE_COLUMNS;
 pub use self::cases::{TranscriptSpan, transcript};
+use self::remarks::{NOTE_COLUMNS, THEME_COLUMNS, ThemeRows};
 use self::rows::{Context, LABEL_COLUMNS, Reviewed, Table, VERDICT_COLUMNS};
 pub use self::sheet::csv_file;
 use self::verdict_columns::verdict_columns;
@@ -36,6 +38,9 @@ stepmark_model::keyed_enum! {
         Labels = "labels", "Labels: a row per answer (CSV)", "标注：每个答案一行（CSV）";
         Verdicts = "verdicts", "Verdicts: a row per reviewed trajectory (CSV)", "结论：每条已评审轨迹一行（CSV）";
         Trajectories = "trajectories", "Trajectories: a line each, to import again (JSON Lines)", "轨迹：每条一行，可再次导入（JSON Lines）";
+        Notes = "notes", "Notes: a row per review and step (CSV)", "备注：每份评审的每个步骤一行（CSV）";
+        Comments = "comments", "Comments: a row each (CSV)", "评论：每条一行（CSV）";
+        Themes = "themes", "Themes: a row per example or check (CSV)", "失败模式：每个示例或每次检查一行（CSV）";
         Cases = "cases", "Cases: a row each (CSV)", "案例：每个一行（CSV）";
         CaseTranscripts = "case-transcripts", "Cases with their transcripts (JSON Lines)", "案例及其对话记录（JSON Lines）";
         CaseTasks = "case-tasks", "Cases as tasks to run again (JSON Lines)", "案例转为可重跑的任务（JSON Lines）";
@@ -48,12 +53,12 @@ impl ExportKind {
     }
 
     pub fn is_table(self) -> bool {
-        matches!(self, ExportKind::Labels | ExportKind::Verdicts | ExportKind::Cases)
+        !matches!(self, ExportKind::Trajectories | ExportKind::CaseTranscripts | ExportKind::CaseTasks)
     }
 }
 
 stepmark_model::keyed_enum! {
-    /// How labels, verdicts and cases are written.
+    /// How a table is written.
     #[derive(Default, utoipa::ToSchema)]
     pub enum TableFormat {
         #[default]
@@ -76,6 +81,8 @@ pub struct ExportOptions {
 pub struct Export {
     service: Service,
     viewer: Viewer,
+    /// For an export of themes.
+    themes: Option<ThemeRows>,
     kind: ExportKind,
     worklist: Option<WorklistId>,
     redactor: Redactor,
@@ -103,8 +110,8 @@ impl Service {
         actor.require(Role::Lead)?;
         if options.table == TableFormat::Xlsx && !kind.is_table() {
             return Err(Error::invalid(phrase!(
-                "Only labels, verdicts and cases can be exported as .xlsx.",
-                "只有标注、结论和案例可以导出为 .xlsx。"
+                "Only a table can be exported as .xlsx, and this export is JSON Lines.",
+                "只有表格可以导出为 .xlsx，而此导出为 JSON Lines。"
             )));
         }
         if matches!(actor, Actor::Operator) {
@@ -122,8 +129,7 @@ impl Service {
                 Some(run) => self.store.read().await?.run_id(run).await?,
                 None => None,
             };
-            let rest =
-                Filter { run: None, task: None, sort: None, desc: false, page: None, ..filter.clone() };
+            let rest = Filter { run: None, task: None, ..filter.conditions() };
             cases.retain(|(case, _)| match case.trajectory_id {
                 Some(id) => matching.contains(&id),
                 None => {
@@ -138,6 +144,8 @@ impl Service {
         if kind == ExportKind::Trajectories {
             self.require_nothing_hidden(actor.viewer()?, &ids).await?;
         }
+        let themes =
+            if kind == ExportKind::Themes { Some(ThemeRows::load(self, actor).await?) } else { None };
         let mut tx = self.store.write().await?;
         if let Some(run) = &filter.run {
             tx.require_run(run).await?;
@@ -168,6 +176,7 @@ impl Service {
         Ok(Export {
             service: self.clone(),
             viewer: actor.viewer()?,
+            themes,
             kind,
             worklist: filter.worklist,
             redactor,
@@ -187,6 +196,19 @@ impl Service {
             rubric_versions: BTreeSet::new(),
             checksum: Sha256::new(),
         })
+    }
+
+    /// Notes in the audit log that a report was written as a file to share.
+    pub async fn note_shared_file(&self, actor: &Actor, what: &str, redacted: bool) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        tx.audit(
+            actor.name(),
+            "export",
+            &format!("{what}, as HTML{}", if redacted { ", redacted" } else { "" }),
+        )
+        .await?;
+        tx.commit().await
     }
 
     /// A page of records, the newest first, from the one with the id `from` back.
@@ -260,6 +282,10 @@ impl Export {
         };
         if ids.is_empty() && case.is_none() {
             return Ok(None);
+        }
+        if matches!(self.kind, ExportKind::Notes | ExportKind::Comments | ExportKind::Themes) {
+            let rows = self.remark_rows(&ids).await?;
+            return self.table_chunk(rows).await.map(Some);
         }
         let mut conn = self.service.store.read().await?;
         let mut reviews = conn.visible_reviews(self.viewer, ReviewScope::Trajectories(&ids)).await?;
@@ -343,6 +369,8 @@ impl Export {
     fn header(&self) -> Vec<String> {
         let (columns, criteria) = match self.kind {
             ExportKind::Labels => (LABEL_COLUMNS, &[][..]),
+            ExportKind::Notes | ExportKind::Comments => (NOTE_COLUMNS, &[][..]),
+            ExportKind::Themes => (THEME_COLUMNS, &[][..]),
             ExportKind::Verdicts => (VERDICT_COLUMNS, &self.context.criteria[..]),
             _ => (CASE_COLUMNS, &self.context.criteria[..]),
         };

@@ -72,6 +72,10 @@ const CASE_TEXT_COLUMNS: &[&str] = &[
     "task_id",
 ];
 
+pub fn timestamp(ms: i64) -> String {
+    cell(DateTime::from_timestamp_millis(ms).map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true)))
+}
+
 pub struct Table {
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
@@ -82,6 +86,7 @@ impl Redact for Table {
     fn redact(&mut self, pass: &mut Pass) {
         let is_text = |name: &str| {
             ["task", "task_text", "span_id", "value", "first_value", "note", "evidence"].contains(&name)
+                || ["step_text", "theme", "description", "suggested_fix"].contains(&name)
                 || name.starts_with("verdict_")
                 || CASE_TEXT_COLUMNS.contains(&name)
         };
@@ -162,8 +167,7 @@ impl Reviewed<'_> {
         let version = context.rubrics.version(review.key.rubric_version);
         let worklist = review.key.worklist.and_then(|id| context.worklists.get(&id));
         let name_if = |kind| cell(worklist.filter(|list| list.kind == kind).map(|list| &list.name));
-        let time = DateTime::from_timestamp_millis(review.submitted_at)
-            .map(|time| time.to_rfc3339_opts(SecondsFormat::Secs, true));
+        let time = timestamp(review.submitted_at);
         let (latest, first) =
             (question.answer_or_blank(&review.latest), question.answer_or_blank(&review.first));
         let span = latest
@@ -187,7 +191,7 @@ impl Reviewed<'_> {
             evidence.join("\n\n"),
             name_if(WorklistKind::Round),
             name_if(WorklistKind::Queue),
-            cell(time),
+            time,
             cell(Some(review.active_ms).filter(|&ms| ms > 0).map(|ms| (ms + 500) / 1000)),
             format!("{}{}", context.site, step_path(self.listed.id, span)),
             self.listed.imported_suite.clone(),

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stepmark_analysis::redact::{Echoes, Finder, Hit, Pass, Redact};
 use stepmark_formats::{Found, Input};
 use stepmark_model::{
-    Edit, Error, Numbering, OwnPattern, Problem, Redaction, Replaced, Result, Role, TrajectoryId, opening,
+    Edit, Error, Numbering, OwnPattern, Problem, Redaction, Replaced, Result, Role, Story, TrajectoryId,
+    opening, plain_text,
 };
 use stepmark_store::{Lock, indexable};
 
@@ -226,6 +227,36 @@ impl Service {
             return Ok((content, Replacements::new()));
         };
         self.number(finder, content, move |value| (keyed_hash(&key, value), None)).await
+    }
+
+    /// For notes on a trajectory and quotes from it. A quote may hold half a value, or one that only its place
+    /// in the record gives away.
+    pub(crate) async fn redact_about(
+        &self,
+        redactor: &Redactor,
+        story: &Story,
+        texts: Vec<String>,
+    ) -> Result<Vec<String>> {
+        if !redactor.is_on() {
+            return Ok(texts);
+        }
+        let own =
+            story.nodes.iter().flat_map(|node| [plain_text(&node.span.input), plain_text(&node.span.body)]);
+        let own: Vec<String> = own.collect();
+        let echoes = Echoes::new(&self.redact_and_list(redactor, own.clone()).await?.1)?;
+        let in_context = |text: &String| {
+            echoes.replace_in_quote(
+                text,
+                own.iter().find(|own| own.contains(text.as_str())).map_or("", String::as_str),
+            )
+        };
+        self.redact(redactor, Vec::from_iter(texts.iter().map(in_context))).await
+    }
+
+    /// The team's redaction, applied to each text.
+    pub async fn redact_texts(&self, actor: &Actor, texts: Vec<String>) -> Result<Vec<String>> {
+        actor.require(Role::Lead)?;
+        self.redact(&self.redactor(&[]).await?, texts).await
     }
 
     /// For what someone writes about a redacted trajectory, since a page that was opened earlier still shows it

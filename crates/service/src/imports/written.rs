@@ -58,6 +58,11 @@ impl Change<'_> {
             Holds::Span => self.span(&written.value),
             Holds::Answer if self.span_ids.contains_key(&written.value) => self.span(&written.value),
             Holds::Name => self.echoes.replace_in(&written.value),
+            Holds::Quote => {
+                let mut texts = self.before.nodes.iter().map(|node| text_of(&node.span));
+                let context = texts.find(|text| text.contains(written.value.trim()));
+                self.echoes.replace_in_quote(&written.value, &context.unwrap_or_default())
+            }
             Holds::Spans => with_json(&written.value, |ids| with_strings(ids, &mut |id| *id = self.span(id))),
             Holds::Quotes => with_json(&written.value, |quotes| {
                 let read: Vec<Quote> = serde_json::from_value(quotes.clone()).unwrap_or_default();
@@ -73,9 +78,12 @@ impl Change<'_> {
 
     fn text_of(&self, span: &str) -> String {
         let node = self.before.nodes.iter().find(|node| node.span.id == span);
-        node.map(|node| [plain_text(&node.span.input), plain_text(&node.span.body)].join("\n"))
-            .unwrap_or_default()
+        node.map(|node| text_of(&node.span)).unwrap_or_default()
     }
+}
+
+fn text_of(span: &Span) -> String {
+    [plain_text(&span.input), plain_text(&span.body)].join("\n")
 }
 
 /// The free text of the `chosen` values.
@@ -107,7 +115,7 @@ fn with_texts(written: &Written, levels: &HashSet<String>, change: &mut dyn FnMu
     match written.holds {
         Holds::Span | Holds::Spans | Holds::Name => {}
         Holds::Answer if levels.contains(&value) || is_figure() => {}
-        Holds::Answer | Holds::Text => change(&mut value),
+        Holds::Answer | Holds::Text | Holds::Quote => change(&mut value),
         Holds::Json => return with_json(&value, |json| with_strings(json, change)),
         Holds::Task => {
             return with_json(&value, |task| {

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use stepmark_analysis::estimate::Strata;
+use stepmark_analysis::estimate::{Found, Strata};
 use stepmark_model::{
     Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale, TrajectoryId, WorklistId,
 };
-use stepmark_store::{Pace, ReviewScope, Standing};
+use stepmark_store::{Conn, Pace, ReviewScope, Standing};
 
+use crate::access::Viewer;
 use crate::{Actor, Service};
 
 /// How many spot checks must find one kind of problem before a wider sample is offered.
@@ -35,6 +36,36 @@ pub struct QueueReport {
     pub drawn: usize,
     /// A kind of problem that spot checks keep finding, and how many found it.
     pub recurring: Option<(Phrase, usize)>,
+}
+
+/// What has become of the trajectories in a queue.
+pub(crate) struct DrawnItems {
+    pub standings: HashMap<TrajectoryId, Standing>,
+    entering: HashSet<TrajectoryId>,
+}
+
+impl DrawnItems {
+    pub async fn load(conn: &mut Conn, viewer: Viewer, queue: WorklistId) -> Result<DrawnItems> {
+        let entering = super::entering(conn, queue).await?.into_iter().collect();
+        let standings =
+            conn.standings(viewer, queue).await?.into_iter().map(|each| (each.trajectory, each)).collect();
+        Ok(DrawnItems { standings, entering })
+    }
+
+    pub fn is_deleted(&self, drawn: TrajectoryId) -> bool {
+        !self.standings.contains_key(&drawn) && !self.entering.contains(&drawn)
+    }
+
+    fn failure_in(&self, drawn: TrajectoryId) -> Found {
+        match self.standings.get(&drawn).filter(|each| each.complete && each.review == ReviewState::Reviewed)
+        {
+            None if self.is_deleted(drawn) => Found::Deleted,
+            None => Found::Waiting,
+            Some(each) => {
+                each.verdict.map_or(Found::Unknown, |verdict| Found::Known(verdict == Outcome::Failed))
+            }
+        }
+    }
 }
 
 /// The commonest answer to a question that is asked only after a fault. The finer its categories, the more it says.
@@ -71,47 +102,17 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let queue = conn.worklist(id).await?;
-        let entering = super::entering(&mut conn, id).await?;
-        let standings: HashMap<TrajectoryId, Standing> = conn
-            .standings(actor.viewer()?, id)
-            .await?
-            .into_iter()
-            .map(|each| (each.trajectory, each))
-            .collect();
-        let candidates = conn.candidates(id).await?;
-        let (mut strata, mut sampled_waiting, mut unknown, mut sampled) =
-            (Strata::default(), 0, 0, HashSet::new());
-        let mut deleted = 0;
-        for candidate in &candidates {
-            let standing = standings.get(&candidate.trajectory);
-            let waits = standing.is_none_or(|each| !each.complete || each.review != ReviewState::Reviewed);
-            let failed =
-                standing.and_then(|each| each.verdict).map(|verdict| usize::from(verdict == Outcome::Failed));
-            strata.unflagged += usize::from(!candidate.flagged);
-            match (candidate.flagged, waits, failed) {
-                _ if candidate.probability.is_none() => {}
-                // Deleting spares what was reviewed, so what is left of a draw is no random part of it.
-                _ if standing.is_none() && !entering.contains(&candidate.trajectory) => {
-                    deleted += 1;
-                    strata.unflagged -= usize::from(!candidate.flagged);
-                    strata.flagged += 1;
-                    strata.flagged_waiting += 1;
-                }
-                (true, true, _) => {
-                    (strata.flagged, strata.flagged_waiting) =
-                        (strata.flagged + 1, strata.flagged_waiting + 1)
-                }
-                (false, true, _) => sampled_waiting += 1,
-                (_, false, None) => unknown += 1,
-                (true, false, Some(failed)) => {
-                    strata.flagged += 1;
-                    strata.flagged_failures += failed;
-                }
-                (false, false, Some(failed)) => {
-                    strata.sampled += 1;
-                    strata.sampled_failures += failed;
-                    sampled.insert(candidate.trajectory);
-                }
+        let items = DrawnItems::load(&mut conn, actor.viewer()?, id).await?;
+        let (standings, candidates) = (&items.standings, conn.candidates(id).await?);
+        let strata = Strata::of(&candidates, |candidate| items.failure_in(candidate.trajectory));
+        let (mut sampled_waiting, mut unknown, mut deleted, mut sampled) = (0, 0, 0, HashSet::new());
+        for candidate in candidates.iter().filter(|each| each.probability.is_some()) {
+            match items.failure_in(candidate.trajectory) {
+                Found::Deleted => deleted += 1,
+                Found::Unknown => unknown += 1,
+                _ if candidate.flagged => {}
+                Found::Waiting => sampled_waiting += 1,
+                Found::Known(_) => _ = sampled.insert(candidate.trajectory),
             }
         }
         let mut reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Worklist(id)).await?;

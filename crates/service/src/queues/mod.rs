@@ -14,6 +14,7 @@ mod unfinished;
 
 pub(crate) use self::closing::{close, reopen, waiting_in};
 pub use self::creating::NewWorklist;
+pub(crate) use self::estimate::DrawnItems;
 pub use self::estimate::QueueReport;
 pub(crate) use self::filling::{DrawFrom, NewItem, NewItems};
 pub(crate) use self::gold::gold_to_practise;

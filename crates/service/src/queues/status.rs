@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 
 use stepmark_model::{
-    Drawn, Listed, Progress, Result, Role, RubricVersion, TrajectoryId, User, Worklist, WorklistId,
-    WorklistKind,
+    Drawn, Listed, Progress, Result, Role, RubricVersion, ThingKind, TrajectoryId, User, Worklist,
+    WorklistId, WorklistKind,
 };
 use stepmark_store::Conn;
 
@@ -127,6 +127,20 @@ impl Service {
         for worklist in conn.worklists().await?.into_iter().filter(|list| list.kind != WorklistKind::Practice)
         {
             all.push(status(&mut conn, actor, worklist).await?);
+        }
+        Ok(all)
+    }
+
+    /// The queues and rounds that are not archived, without the cost of their progress.
+    pub async fn worklist_names(&self, actor: &Actor) -> Result<Vec<Worklist>> {
+        let viewer = actor.viewer()?;
+        let mut conn = self.store.read().await?;
+        let mut archived = conn.archived_keys(ThingKind::Queue).await?;
+        archived.extend(conn.archived_keys(ThingKind::Round).await?);
+        let mut all = conn.worklists().await?;
+        all.retain(|list| list.kind != WorklistKind::Practice && !archived.contains(&list.id.to_string()));
+        for list in &mut all {
+            conn.hide_runs_in_name(viewer, list).await?;
         }
         Ok(all)
     }

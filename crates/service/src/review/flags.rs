@@ -8,7 +8,7 @@ use crate::access::Viewer;
 use crate::{Actor, Record, Service};
 
 /// A built-in rule's name, or the one that a team gave its own.
-fn rule_name(key: &str) -> Phrase {
+pub fn rule_name(key: &str) -> Phrase {
     let own = || phrase!("{name}", "{name}", name = key.strip_prefix("own:").unwrap_or(key));
     rules().iter().find(|rule| rule.key == key).map_or_else(own, |rule| rule.name.clone())
 }

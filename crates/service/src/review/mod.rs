@@ -8,6 +8,7 @@ mod points;
 mod saving;
 mod slots;
 
+pub use self::flags::rule_name;
 pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, spare_slots};
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};

@@ -1,7 +1,9 @@
 //! Creating and changing rubrics.
 
+mod built_in;
 mod checkpoints;
 
+pub(crate) use self::built_in::{mend_translations, update_built_in_rubrics};
 pub(crate) use self::checkpoints::rubric_for;
 
 use stepmark_formats::decode_text;
@@ -85,44 +87,7 @@ pub(crate) async fn store_rubric(
     tx.insert_rubric_version(Some(newest.rubric_id), &rubric).await
 }
 
-/// For rubrics from an editor that kept wording in the other language out of sight.
-pub(crate) async fn mend_translations(tx: &mut Tx) -> Result<()> {
-    tx.lock(Lock::Rubrics).await?;
-    let (versions, built_in) = (tx.rubric_versions().await?, built_in_rubric()?);
-    for own in versions.chunk_by(|a, b| a.rubric_id == b.rubric_id) {
-        // A first version may be a copy of the built-in rubric, or that one changed in place.
-        let mut before = built_in.clone();
-        for version in own.iter().rev() {
-            let mut rubric = version.rubric.clone();
-            rubric.drop_leftover_names();
-            rubric.stale.extend(rubric.stale_since(&before));
-            rubric.tidy_stale_marks();
-            if rubric != version.rubric {
-                tx.update_rubric_version(version.id, &rubric).await?;
-            }
-            before = rubric;
-        }
-    }
-    Ok(())
-}
-
-fn built_in_rubric() -> Result<Rubric> {
-    parse_rubric(include_str!("../../default-rubric.json"))
-}
-
 impl Service {
-    pub(crate) async fn ensure_default_rubric(&self) -> Result<()> {
-        if !self.store.read().await?.rubric_versions().await?.is_empty() {
-            return Ok(());
-        }
-        let mut tx = self.store.write().await?;
-        tx.lock(Lock::Rubrics).await?;
-        if tx.rubric_versions().await?.is_empty() {
-            tx.insert_rubric_version(None, &built_in_rubric()?).await?;
-        }
-        tx.commit().await
-    }
-
     /// Every version: the oldest rubric first, and its newest version first.
     pub async fn rubric_versions(&self, actor: &Actor) -> Result<Vec<RubricVersion>> {
         actor.require(Role::Reviewer)?;

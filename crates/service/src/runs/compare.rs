@@ -5,6 +5,7 @@ use crate::{Actor, NewWorklist, Service, compute};
 use serde::Serialize;
 use stepmark_analysis::report::{self, Comparison, Run};
 use stepmark_analysis::sampling::seeded_fraction;
+use stepmark_analysis::themes::ThemeShift;
 use stepmark_model::{
     DEFAULT_SUITE, Error, Result, Role, TrajectoryId, WorklistId, WorklistKind, opening, phrase,
 };
@@ -20,6 +21,8 @@ pub struct Compared {
     pub summary: String,
     /// Whether tasks are left out of both runs, since you are to review a trial of each with something hidden.
     pub leaves_out_hidden_tasks: bool,
+    /// Those that either run shows. Unlike the rest, these are over each whole run.
+    pub themes: Vec<ThemeShift>,
     #[serde(flatten)]
     pub comparison: Comparison,
 }
@@ -41,6 +44,17 @@ fn nothing_shared(base: &Run, candidate: &Run) -> Error {
 
 impl Service {
     pub async fn compare(&self, actor: &Actor, base: &str, candidate: &str) -> Result<Compared> {
+        let compared = self.compare_outcomes(actor, base, candidate).await?;
+        Ok(Compared { themes: self.theme_shifts(actor, base, candidate).await?, ..compared })
+    }
+
+    /// With no themes.
+    pub(super) async fn compare_outcomes(
+        &self,
+        actor: &Actor,
+        base: &str,
+        candidate: &str,
+    ) -> Result<Compared> {
         let mut runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
         let leaves_out_hidden_tasks = runs.iter().any(|run| run.withheld > 0);
         // A task that only one run lacked would tell which run its hidden trial is from.
@@ -54,7 +68,12 @@ impl Service {
             let [base, candidate] = &runs;
             let comparison =
                 report::compare(base, candidate).ok_or_else(|| nothing_shared(base, candidate))?;
-            Ok(Compared { summary: comparison.sentence().en, leaves_out_hidden_tasks, comparison })
+            Ok(Compared {
+                summary: comparison.sentence().en,
+                leaves_out_hidden_tasks,
+                themes: Vec::new(),
+                comparison,
+            })
         })
         .await
     }
@@ -63,7 +82,7 @@ impl Service {
     /// If these two runs have one already, gives that.
     pub async fn queue_changes(&self, actor: &Actor, base: &str, candidate: &str) -> Result<WorklistId> {
         actor.require(Role::Lead)?;
-        let found = self.compare(actor, base, candidate).await?.comparison;
+        let found = self.compare_outcomes(actor, base, candidate).await?.comparison;
         let changed =
             [&found.newly_failing, &found.newly_passing].into_iter().flat_map(|all| all.iter().take(TO_READ));
         let mut ids: Vec<TrajectoryId> = changed.map(|change| change.candidate_trajectory_id).collect();

@@ -1,15 +1,19 @@
 //! A run as a whole: its counts and the state of its record.
 
 mod about;
+mod answer;
 mod compare;
 mod gate;
+mod labels;
 mod reports;
 mod rewards;
 mod slices;
 mod trials;
 
+pub use self::answer::{AnswerQuestion, RunAnswer};
 pub use self::compare::Compared;
 pub use self::gate::{GateQuestion, GateReport};
+pub use self::labels::{MarkCount, RunLabels};
 pub use self::reports::RunReport;
 pub(crate) use self::rewards::keep_threshold;
 
@@ -19,7 +23,7 @@ use stepmark_analysis::report::Run;
 use stepmark_model::{
     Error, Filter, Finding, Listed, Outcome, Result, Role, RunCounts, TrajectoryId, Wholeness,
 };
-use stepmark_store::{Conn, Problems};
+use stepmark_store::{Conn, Problems, RunOverview};
 
 use crate::access::Viewer;
 use crate::{Actor, PAGE_SIZE, Service};
@@ -85,6 +89,11 @@ impl Service {
             counts.whole = wholeness.get(&counts.run).is_some_and(Wholeness::is_whole);
         }
         Ok(runs)
+    }
+
+    /// By name.
+    pub async fn run_overviews(&self, actor: &Actor) -> Result<HashMap<String, RunOverview>> {
+        self.store.read().await?.run_overviews(actor.viewer()?).await
     }
 
     /// Whether a queue or round keeps whole runs from the actor. It gives no count, which could tell what they are reviewing.

@@ -3,12 +3,16 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use stepmark_analysis::report::{self, Report};
+use stepmark_analysis::report::{self, Report, Run, TaskHistory};
+use stepmark_analysis::themes::{Reading, ThemeCount};
 use stepmark_analysis::trend::{Trend, trends};
-use stepmark_model::{CodeCheck, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind, TrajectoryId};
+use stepmark_model::{
+    CodeCheck, Filter, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind, TrajectoryId,
+};
 use stepmark_store::Lock;
 use utoipa::ToSchema;
 
+use super::labels::{RunLabels, labels_of};
 use super::{Damaged, suites_of};
 use crate::suites::{change_tasks, history};
 use crate::{Actor, Service, compute};
@@ -24,30 +28,63 @@ pub struct RunReport {
     pub remnant: bool,
     /// Its suites, each with its version now.
     pub suites: BTreeMap<String, i64>,
+    /// Those that the run was or is to be checked for, the most common first.
+    pub themes: Vec<ThemeCount>,
+    pub reading: Reading,
+    #[serde(flatten)]
+    pub labels: RunLabels,
     #[serde(flatten)]
     pub report: Report,
 }
 
 impl Service {
-    pub async fn report(&self, actor: &Actor, name: &str, damaged: Damaged) -> Result<RunReport> {
+    /// What the run's trials add up to, with the trials themselves.
+    pub(super) async fn figures(&self, actor: &Actor, name: &str, damaged: Damaged) -> Result<(Run, Report)> {
         let mut run = self.load_run(actor, name).await?;
         if damaged == Damaged::LeftOut {
             run.trials.retain(|trial| !trial.damaged);
         }
-        let counts = self.run_counts(actor, name, damaged).await?;
-        let mut conn = self.store.read().await?;
-        let (mut suites, mut past) = (BTreeMap::new(), Vec::new());
-        for suite in suites_of(&run) {
-            suites.insert(suite.to_owned(), conn.suite(suite).await?.version);
-            past.extend(history(&mut conn, actor, Some(suite)).await?);
-        }
-        drop(conn);
-        let not_whole_because = run.wholeness.reasons().into_iter().map(|reason| reason.en).collect();
-        let remnant = run.wholeness.is_remnant();
+        let past = self.history_of(actor, &run).await?;
         compute(move || {
-            Ok(RunReport { counts, not_whole_because, remnant, suites, report: report::report(&run, &past) })
+            let report = report::report(&run, &past);
+            Ok((run, report))
         })
         .await
+    }
+
+    /// Of its suites.
+    pub(super) async fn history_of(&self, actor: &Actor, run: &Run) -> Result<Vec<TaskHistory>> {
+        let (mut conn, mut past) = (self.store.read().await?, Vec::new());
+        for suite in suites_of(run) {
+            past.extend(history(&mut conn, actor, Some(suite)).await?);
+        }
+        Ok(past)
+    }
+
+    pub async fn report(&self, actor: &Actor, name: &str, damaged: Damaged) -> Result<RunReport> {
+        Ok(self.run_and_report(actor, name, damaged).await?.1)
+    }
+
+    pub(super) async fn run_and_report(
+        &self,
+        actor: &Actor,
+        name: &str,
+        damaged: Damaged,
+    ) -> Result<(Run, RunReport)> {
+        let (run, report) = self.figures(actor, name, damaged).await?;
+        let counts = self.run_counts(actor, name, damaged).await?;
+        let (themes, reading) = self
+            .themes_in_run(actor, &Filter { damaged: damaged.as_filter(), ..Filter::of_run(name) })
+            .await?;
+        let mut conn = self.store.read().await?;
+        let mut suites = BTreeMap::new();
+        for suite in suites_of(&run) {
+            suites.insert(suite.to_owned(), conn.suite(suite).await?.version);
+        }
+        let labels = labels_of(&mut conn, actor, &run).await?;
+        let not_whole_because = run.wholeness.reasons().into_iter().map(|reason| reason.en).collect();
+        let remnant = run.wholeness.is_remnant();
+        Ok((run, RunReport { counts, not_whole_because, remnant, suites, themes, reading, labels, report }))
     }
 
     pub async fn trends(&self, actor: &Actor) -> Result<Vec<Trend>> {
@@ -71,7 +108,7 @@ impl Service {
     /// Adds the tasks that a run has mastered to the regression suite.
     pub async fn promote_mastered(&self, actor: &Actor, run: &str) -> Result<()> {
         actor.require(Role::Lead)?;
-        let mut mastered = self.report(actor, run, Damaged::Included).await?.report.doubts.mastered.tried;
+        let mut mastered = self.figures(actor, run, Damaged::Included).await?.1.doubts.mastered.tried;
         mastered.retain(|task| task.key.suite != REGRESSION_SUITE);
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Suites).await?;

@@ -1,10 +1,11 @@
-//! The parts of a filter that the database cannot answer by itself: phrases, and the slices behind reports' figures.
+//! The parts of a filter that the database cannot answer by itself: phrases, labels, and the slices behind reports' figures.
 
 use std::collections::HashSet;
 
 use stepmark_analysis::report::Slice;
 use stepmark_model::{Error, Filter, Result, TrajectoryId, phrase};
 
+use crate::trajectories::members_by_labels;
 use crate::{Actor, Damaged, GateQuestion, Service, graders};
 
 impl Service {
@@ -19,14 +20,34 @@ impl Service {
 
     /// Every match, in the list's order. Nothing if the database can answer the filter by itself.
     pub(crate) async fn narrowed(&self, actor: &Actor, filter: &Filter) -> Result<Option<Vec<TrajectoryId>>> {
-        let confirmed = self.confirmed_matches(actor, filter).await?;
-        let Some(slice) = &filter.slice else { return Ok(confirmed) };
+        let mut ids = match self.confirmed_matches(actor, filter).await? {
+            Some(ids) => ids,
+            None if filter.slice.is_none() && !filter.asks_about_labels() => return Ok(None),
+            None => self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, i64::MAX).await?,
+        };
+        if let Some(slice) = &filter.slice {
+            let members = self.members_of_slice(actor, filter, slice).await?;
+            ids.retain(|id| members.contains(id));
+        }
+        if filter.asks_about_labels() {
+            let members = members_by_labels(&mut self.store.read().await?, actor, filter, &ids).await?;
+            ids.retain(|id| members.contains(id));
+        }
+        Ok(Some(ids))
+    }
+
+    async fn members_of_slice(
+        &self,
+        actor: &Actor,
+        filter: &Filter,
+        slice: &str,
+    ) -> Result<HashSet<TrajectoryId>> {
         let run = || {
             filter.run.as_deref().ok_or_else(|| {
                 Error::invalid(phrase!("This slice of a report needs its run.", "此报告切片需要指定运行。"))
             })
         };
-        let members: HashSet<TrajectoryId> = match slice.parse().map_err(Error::invalid)? {
+        let members = match slice.parse().map_err(Error::invalid)? {
             Slice::Grader(cell) => {
                 graders::members_of(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
             }
@@ -39,20 +60,10 @@ impl Service {
                     .collect()
             }
             of_report => {
-                let report = self
-                    .report(actor, run()?, Damaged::left_out_if(filter.damaged == Some(false)))
-                    .await?
-                    .report;
-                report.slices.trajectories(&of_report).to_vec()
+                let damaged = Damaged::left_out_if(filter.damaged == Some(false));
+                self.figures(actor, run()?, damaged).await?.1.slices.trajectories(&of_report).to_vec()
             }
-        }
-        .into_iter()
-        .collect();
-        let mut ids = match confirmed {
-            Some(ids) => ids,
-            None => self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, i64::MAX).await?,
         };
-        ids.retain(|id| members.contains(id));
-        Ok(Some(ids))
+        Ok(members.into_iter().collect())
     }
 }

@@ -1,6 +1,6 @@
-//! Each person's named filters of the trajectory list.
+//! Named filters of the trajectory list: each person's own, and those that they share.
 
-use stepmark_model::{Error, Filter, Result, phrase};
+use stepmark_model::{Error, Filter, Result, Role, UserId, phrase};
 use stepmark_store::SavedFilter;
 
 use crate::input::clean_name;
@@ -29,6 +29,28 @@ impl Service {
                 "你已有名为“{name}”的筛选。请先移除它，或换一个名称。"
             )));
         }
+        tx.commit().await
+    }
+
+    /// Its owner shares it. A lead can stop anyone's being shared.
+    pub async fn share_filter(
+        &self,
+        actor: &Actor,
+        owner: UserId,
+        name: &str,
+        is_shared: bool,
+    ) -> Result<()> {
+        if actor.person()?.id != owner {
+            actor.require(Role::Lead)?;
+            if is_shared {
+                return Err(Error::forbidden(phrase!(
+                    "Only its owner can share a filter.",
+                    "只有筛选的所有者可以共享它。"
+                )));
+            }
+        }
+        let mut tx = self.store.write().await?;
+        tx.share_filter(owner, name.trim(), is_shared).await?;
         tx.commit().await
     }
 

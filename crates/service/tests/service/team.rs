@@ -5,13 +5,16 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use serde_json::{Value, json};
 use stepmark_analysis::report::Gate;
+use stepmark_analysis::themes::ThemeCount;
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, ErrorKind, Filter, ImportReport,
-    Outcome, Overlap, Question, Removal, Result, ReviewKey, ReviewState, Role, RubricVersionId, RunAbout,
-    Save, Saved, Sender, TrajectoryId, UserId, WorklistId, WorklistKind,
+    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, Draw, ErrorKind, Filter, ImportReport,
+    Outcome, Overlap, Passage, Question, Removal, Result, ReviewKey, ReviewState, Role, RubricVersionId,
+    RunAbout, Save, Saved, Sender, ThemeChoice, ThemeId, TrajectoryId, UserId, WorklistId, WorklistKind,
+    share_for,
 };
 use stepmark_service::{
-    Actor, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service, Source,
+    Actor, Damaged, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service,
+    Source,
 };
 use stepmark_store::testing::TestDatabase;
 
@@ -146,6 +149,38 @@ impl Team {
             self.service.create_case(&self.lead, trajectory, None, Some(ready(&draft.text))).await.unwrap();
         self.service.add_to_regression(&self.lead, case).await.unwrap();
         case
+    }
+
+    /// Puts the trajectory's first step under the theme of that name.
+    pub async fn file(&self, actor: &Actor, theme: &str, trajectory: TrajectoryId) -> ThemeId {
+        let passage = Passage { trajectory, span: "1".to_owned(), quote: String::new() };
+        self.service.file_under(actor, &ThemeChoice::Name(theme.to_owned()), vec![passage]).await.unwrap()
+    }
+
+    /// Ann reviews `count` of the run's failures, drawn at random. Returns them in that order.
+    pub async fn read_at_random(&self, run: &str, count: usize) -> Vec<TrajectoryId> {
+        let filter = Filter { outcome: Some(Outcome::Failed), ..Filter::of_run(run) };
+        let sample_share =
+            share_for(count, self.service.matching_ids(&self.lead, &filter).await.unwrap().len());
+        let draw = Some(Draw { filter, top_share: 0.0, sample_share, ..Draw::default() });
+        let new = NewWorklist { draw, ..worklist(WorklistKind::Queue, &[&self.ann], &[], 1) };
+        let (queue, mut read) = (self.service.create_worklist(&self.lead, new).await.unwrap(), Vec::new());
+        while let Some(trajectory) = self.service.next_trajectory(&self.ann, queue).await.unwrap() {
+            self.submit(&self.ann, within(queue, trajectory), whole("failed")).await;
+            read.push(trajectory);
+        }
+        read
+    }
+
+    pub async fn check_all(&self, trajectories: &[TrajectoryId], themes: &[ThemeId]) {
+        for &trajectory in trajectories {
+            self.service.check_for(&self.ann, trajectory, themes).await.unwrap();
+        }
+    }
+
+    pub async fn theme_in(&self, run: &str, theme: ThemeId) -> ThemeCount {
+        let report = self.service.report(&self.lead, run, Damaged::Included).await.unwrap();
+        report.themes.into_iter().find(|each| each.id == theme).unwrap()
     }
 
     /// The details of the audit log's entries for an action, the newest first.

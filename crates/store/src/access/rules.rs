@@ -233,6 +233,17 @@ impl Rules {
         along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
     }
 
+    /// Whether the viewer may see what the `author` has remarked on the `trajectory`, both ids in SQL: their own, and
+    /// others' unless either of them is reviewing it blind.
+    pub(crate) fn remark_is_visible(&self, trajectory: &str, author: &str) -> String {
+        format!(
+            "({author} = $1 OR {trajectory} NOT IN ({}) AND NOT EXISTS
+                 (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
+                  WHERE i.trajectory_id = {trajectory} AND i.blind AND m.user_id = {author}))",
+            self.blind()
+        )
+    }
+
     /// Whether the viewer may see the tag `g`.
     pub(crate) fn tag_is_visible(&self) -> String {
         format!("(g.tagged_by = $1 OR g.trajectory_id NOT IN ({}))", self.blind())

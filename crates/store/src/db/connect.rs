@@ -175,6 +175,8 @@ pub enum Lock {
     /// Suites, their tasks, and cases.
     Suites,
     Settings,
+    /// Themes and their labels. It comes before the lock on rubrics.
+    Themes,
     Placeholders,
     /// Making a trajectory, or moving one to another run.
     Arrivals,
@@ -280,6 +282,7 @@ impl Tx {
             Lock::Accounts => "accounts".to_owned(),
             Lock::Rubrics => "rubrics".to_owned(),
             Lock::Suites => "suites".to_owned(),
+            Lock::Themes => "themes".to_owned(),
             Lock::Settings => "settings".to_owned(),
             Lock::Placeholders => "placeholders".to_owned(),
             Lock::Arrivals => "arrivals".to_owned(),

@@ -47,5 +47,5 @@ macro_rules! stored_ids {
 
 stored_ids! {
     CaseId, CheckpointId, CommentId, ExportId, GraderId, ImportId, InvitationId, JobId, ReviewId, RubricId,
-    RubricVersionId, RunId, SlotId, TokenId, TrajectoryId, UserId, WorklistId,
+    RubricVersionId, RunId, SlotId, ThemeId, ThemeLabelId, TokenId, TrajectoryId, UserId, WorklistId,
 }

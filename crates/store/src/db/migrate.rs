@@ -32,6 +32,10 @@ pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("../../../../migrations/sqlite/0006_readings.sql"),
         include_str!("../../../../migrations/postgres/0006_readings.sql"),
     ),
+    (
+        include_str!("../../../../migrations/sqlite/0007_themes.sql"),
+        include_str!("../../../../migrations/postgres/0007_themes.sql"),
+    ),
 ];
 
 /// In a debug build, a test may add one in order to try an upgrade.

@@ -62,6 +62,8 @@ pub(crate) const TABLES: &[&str] = &[
     "jobs",
     "prices",
     "aliases",
+    "themes",
+    "theme_labels",
 ];
 
 impl Conn {

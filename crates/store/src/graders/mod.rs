@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{
-    Answer, Grader, GraderId, Keyed, MachineLabel, OUTCOME, Result, RubricId, RubricVersionId, TrajectoryId,
+    Answer, Grader, GraderId, Keyed, MachineLabel, OUTCOME, Result, RubricId, RubricVersionId, RunId,
+    TrajectoryId,
 };
 
 use crate::db::{bind, bind_list, from_row, params};
@@ -41,6 +42,12 @@ impl Conn {
     pub async fn graders(&mut self) -> Result<Vec<(GraderId, Grader)>> {
         self.all_by("id", "SELECT id, name, version, kind FROM graders ORDER BY name, id DESC", params![])
             .await
+    }
+
+    /// Those that have labelled any of its trajectories.
+    pub async fn graders_of_run(&mut self, run: RunId) -> Result<Vec<GraderId>> {
+        let sql = "SELECT DISTINCT m.grader_id FROM machine_labels m JOIN trajectories t ON t.id = m.trajectory_id WHERE t.run_id = $1";
+        self.all(sql, params![run]).await
     }
 
     /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.

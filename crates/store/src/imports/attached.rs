@@ -16,6 +16,8 @@ pub enum Holds {
     Text,
     /// A name, such as a file's. It may repeat a value, but is not searched for others, since its digits are seldom a phone's.
     Name,
+    /// Some of the record's text, which may start or end inside a value.
+    Quote,
     /// A JSON list of span ids.
     Spans,
     /// A JSON list of quotes.
@@ -50,6 +52,7 @@ const OF_TRAJECTORY: &[Place] = &[
     ("decisions", OWN, ANSWER),
     ("decisions", OWN, &[("why", Holds::Text)]),
     ("comments", OWN, &[("span", Holds::Span), ("text", Holds::Text)]),
+    ("theme_labels", OWN, &[("span", Holds::Span), ("quote", Holds::Quote)]),
     ("decision_points", OWN, &[("span", Holds::Span)]),
     ("flag_votes", OWN, &[("span", Holds::Span)]),
     ("discussions", OWN, &[("span", Holds::Span)]),
@@ -74,6 +77,7 @@ const OF_RUN: &[Place] = &[
     ("exports", ANY, &[("record", Holds::Json)]),
     ("saved_filters", ANY, &[("filter", Holds::Json), ("name", Holds::Name)]),
     ("worklists", ANY, &[("draw", Holds::Json), ("instructions", Holds::Text), ("name", Holds::Name)]),
+    ("themes", ANY, &[("text", Holds::Json), ("former_name", Holds::Text)]),
     ("rubric_versions", ANY, &[("rubric", Holds::Json)]),
     ("audit", ANY, &[("detail", Holds::Text)]),
 ];

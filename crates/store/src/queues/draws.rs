@@ -1,6 +1,6 @@
 //! What a queue has drawn from, and what has come of it.
 
-use stepmark_model::{Candidate, Outcome, Result, ReviewState, TrajectoryId, WorklistId};
+use stepmark_model::{Candidate, Outcome, Result, ReviewState, RunId, TrajectoryId, WorklistId};
 
 use crate::db::{from_row, params};
 use crate::jobs::unchecked_trajectories;
@@ -29,6 +29,13 @@ impl Conn {
     pub async fn candidates(&mut self, worklist: WorklistId) -> Result<Vec<Candidate>> {
         let sql = "SELECT trajectory_id, suspicion, flagged, probability FROM candidates WHERE worklist_id = $1 ORDER BY trajectory_id";
         self.all(sql, params![worklist]).await
+    }
+
+    /// The queues that have drawn from the run.
+    pub async fn queues_drawn_from(&mut self, run: RunId) -> Result<Vec<WorklistId>> {
+        let sql = "SELECT w.id FROM worklists w WHERE EXISTS (SELECT 1 FROM candidates c JOIN trajectories t ON t.id = c.trajectory_id
+                   WHERE c.worklist_id = w.id AND t.run_id = $1) ORDER BY w.id";
+        self.all(sql, params![run]).await
     }
 
     /// The runs of those of its candidates that are still there.

@@ -16,11 +16,8 @@ impl Conn {
     ) -> Result<Vec<Comment>> {
         let sql = format!(
             "SELECT c.id, c.span, c.author_id, u.name AS author, c.text, c.created_at FROM comments c JOIN users u ON u.id = c.author_id
-             WHERE c.trajectory_id = $2 AND (u.id = $1 OR $2 NOT IN ({}) AND NOT EXISTS
-                 (SELECT 1 FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
-                  WHERE i.trajectory_id = $2 AND i.blind AND m.user_id = u.id))
-             ORDER BY c.id",
-            self.rules(viewer).await?.among("($2)").blind()
+             WHERE c.trajectory_id = $2 AND {} ORDER BY c.id",
+            self.rules(viewer).await?.among("($2)").remark_is_visible("$2", "u.id")
         );
         self.all(&sql, params![viewer, trajectory]).await
     }

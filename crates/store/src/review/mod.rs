@@ -2,6 +2,7 @@
 
 mod comments;
 mod decisions;
+mod notes;
 
 use std::collections::HashMap;
 
@@ -127,6 +128,15 @@ impl Conn {
         let sql = "SELECT trajectory_id FROM reviews WHERE worklist_id = $1 AND reviewer_id = $2 AND id < $3
                    AND revision > 0 ORDER BY id DESC LIMIT 1";
         self.optional(sql, params![worklist, reviewer, before.unwrap_or(ReviewId(i64::MAX))]).await
+    }
+
+    /// The people of whom the viewer may see a review, by name.
+    pub async fn visible_reviewers(&mut self, viewer: impl Viewing) -> Result<Vec<(UserId, String)>> {
+        let sql = format!(
+            "SELECT u.id, u.name FROM users u WHERE u.id IN (SELECT v.reviewer_id FROM reviews v WHERE {}) ORDER BY u.name_key",
+            visible(&self.rules(viewer).await?, ReviewScope::Trajectories(&[]))
+        );
+        self.pairs(["id", "name"], &sql, params![viewer]).await
     }
 
     /// The submitted reviews that `viewer` may see. This is the only way to read other people's labels.

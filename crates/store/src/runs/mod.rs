@@ -2,10 +2,12 @@
 
 mod accepted_doubts;
 mod gate_notes;
+mod overview;
 mod rewards;
 mod wholeness;
 
 pub use self::accepted_doubts::AcceptedDoubt;
+pub use self::overview::RunOverview;
 pub use self::rewards::RewardScale;
 pub use self::wholeness::{LossyFile, trajectory_fingerprint};
 
@@ -18,6 +20,7 @@ use stepmark_model::{
 
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
+use crate::trajectories::AT;
 use crate::{Conn, Tx, Viewing};
 
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
@@ -92,7 +95,7 @@ impl Conn {
         let sql = format!(
             "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
              COALESCE(t.verdict, 'unknown') AS by_people, t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
-             t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.duration_ms, COALESCE(t.started_at, t.created_at) AS at, f.facts, t.hides_any AS is_hidden,
+             t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.duration_ms, {AT} AS at, f.facts, t.hides_any AS is_hidden,
              {ENVIRONMENT_FAILURE} AS is_environment_failure
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),

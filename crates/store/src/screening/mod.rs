@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use stepmark_model::{Flag, Result, TrajectoryId, UserId, Votes};
+use stepmark_model::{Flag, Result, RunId, TrajectoryId, UserId, Votes};
 
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
@@ -98,6 +98,20 @@ impl Conn {
             self.rules(viewer).await?.partly_hidden()
         );
         Ok(self.pairs(["rule", "flagged"], &sql, params![viewer]).await?.into_iter().collect())
+    }
+
+    /// Each trajectory of the run with each rule that has flagged it, where its suspicion is not hidden.
+    pub async fn flagged_in(
+        &mut self,
+        viewer: impl Viewing,
+        run: RunId,
+    ) -> Result<Vec<(TrajectoryId, String)>> {
+        let sql = format!(
+            "SELECT DISTINCT t.id, f.rule FROM {} t JOIN flags f ON f.trajectory_id = t.id
+             WHERE t.run_id = $2 AND NOT t.hides_suspicion",
+            self.seen_trajectories(viewer).await?.table
+        );
+        self.pairs(["id", "rule"], &sql, params![viewer, run]).await
     }
 
     pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {

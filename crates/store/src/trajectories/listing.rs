@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
-use super::query::{OUTCOME, Query, RUN, order};
+use super::query::{AT, OUTCOME, Query, RUN, order};
 use crate::db::{FromRow, bind, bind_list, from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Viewing};
@@ -57,7 +57,9 @@ impl Conn {
             Some(task) => self.seen_trials(viewer, &bind(&mut values, task)).await?,
             None => self.seen_trajectories(viewer).await?,
         };
-        Ok(Query::new(seen, values, filter, self.is_postgres()))
+        let notes =
+            if filter.search().is_some() { self.visible_notes(viewer, None).await? } else { Vec::new() };
+        Ok(Query::new(seen, values, filter, &notes, self.is_postgres()))
     }
 
     /// How many trajectories the filter leaves out only because what it asks about is kept from the viewer.
@@ -138,7 +140,7 @@ impl Conn {
             let tags: Vec<(TrajectoryId, String)> =
                 self.pairs(["trajectory_id", "tag"], &sql, values.clone()).await?;
 
-            let query = Query::new(seen, values, &Filter::default(), self.is_postgres());
+            let query = Query::new(seen, values, &Filter::default(), &[], self.is_postgres());
             let sql = query.select(&format!(
                 "t.id, {RUN} AS run, CASE WHEN t.hides_models THEN '' ELSE {suite} END AS suite,
                  CASE WHEN t.hides_models THEN '' ELSE t.suite END AS imported_suite, t.format, t.task, t.statement, t.trial, t.reward,
@@ -146,7 +148,7 @@ impl Conn {
                  t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged, t.suspicion,
                  t.hides_outcome, t.hides_models, t.hides_future, t.hides_suspicion, t.title, t.model, COALESCE(t.steps, 0) AS steps,
                  COALESCE(t.errors, 0) AS errors, COALESCE(t.other_errors, 0) AS other_errors,
-                 t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.started_at, t.duration_ms",
+                 t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.started_at, t.duration_ms, {AT} AS at",
                 suite = suite_of()
             ));
             let start = all.len();
@@ -168,6 +170,7 @@ impl Conn {
                     review: row.keyed("review")?,
                     damaged: row.get("damaged")?,
                     suspicion: row.get("suspicion")?,
+                    at: row.get("at")?,
                     suspicion_is_hidden: row.get("hides_suspicion")?,
                     hidden: FromRow::from_row(&row)?,
                     summary: FromRow::from_row(&row)?,

@@ -2,7 +2,7 @@
 
 use crate::db::{bind_list, params};
 use crate::{Conn, Tx, Viewing};
-use stepmark_model::{Marks, Result, TrajectoryId, UserId};
+use stepmark_model::{Marks, Result, RunId, TrajectoryId, UserId};
 
 impl Conn {
     /// Sorted, so that both databases export alike.
@@ -18,6 +18,19 @@ impl Conn {
         marks.tags.sort();
         marks.decision_points.sort();
         Ok(marks)
+    }
+
+    /// Each trajectory of the run with each of its tags.
+    pub async fn tagged_in(
+        &mut self,
+        viewer: impl Viewing,
+        run: RunId,
+    ) -> Result<Vec<(TrajectoryId, String)>> {
+        let sql = format!(
+            "SELECT DISTINCT t.id, g.tag FROM trajectories t JOIN tags g ON g.trajectory_id = t.id WHERE t.run_id = $2 AND {}",
+            self.rules(viewer).await?.tag_is_visible()
+        );
+        self.pairs(["id", "tag"], &sql, params![viewer, run]).await
     }
 
     /// The span ids of the steps marked as decision points, in no order.

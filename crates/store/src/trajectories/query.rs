@@ -1,6 +1,6 @@
 //! A filter of the list as SQL, for one viewer.
 
-use stepmark_model::{Filter, Keyed, SortKey};
+use stepmark_model::{Filter, Keyed, Note, SearchScope, SortKey, Term};
 
 use super::words;
 use crate::access::Seen;
@@ -8,6 +8,7 @@ use crate::db::{Param, bind};
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
 pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
+pub(crate) const AT: &str = "COALESCE(t.started_at, t.created_at)";
 const WITHIN_RUN: &str = "t.task_order NULLS LAST, t.trial NULLS LAST, t.id";
 
 // What may keep a condition from being answered for a trajectory.
@@ -16,6 +17,7 @@ const HIDES_ANY: &str = "t.hides_any";
 const HIDES_OUTCOME: &str = "t.hides_outcome";
 const HIDES_MODELS: &str = "t.hides_models";
 const HIDES_FUTURE: &str = "t.hides_future";
+const IS_BLIND: &str = "t.is_blind";
 const HIDES_SUSPICION: &str = "t.hides_suspicion";
 
 struct Condition {
@@ -31,8 +33,9 @@ pub(super) struct Query {
 }
 
 impl Query {
-    /// `params` are those that `seen` names. For a phrase it gives candidates, which the service confirms.
-    pub fn new(seen: Seen, params: Vec<Param>, filter: &Filter, is_postgres: bool) -> Query {
+    /// `params` are those that `seen` names. For a phrase it gives candidates, which the service confirms,
+    /// and likewise for themes and labels. A search looks through the `notes` too.
+    pub fn new(seen: Seen, params: Vec<Param>, filter: &Filter, notes: &[Note], is_postgres: bool) -> Query {
         let rules = seen.rules.clone();
         let mut query = Query { seen, conditions: Vec::new(), params };
         if let Some(run) = &filter.run {
@@ -72,6 +75,14 @@ impl Query {
         query.require(was_imported, filter.import, HIDES_MODELS);
         query.require(&format!("{OUTCOME} = {{}}"), filter.outcome.map(Keyed::key), HIDES_OUTCOME);
         query.require("t.review_state = {}", filter.review.map(Keyed::key), NEVER);
+        query.require("COALESCE(t.verdict, 'unknown') = {}", filter.verdict.map(Keyed::key), IS_BLIND);
+        if filter.asks_about_labels() {
+            query.add("TRUE".to_owned(), IS_BLIND);
+        }
+        let [since, until] = [filter.since, filter.until]
+            .map(|day| day.map(|day| day.and_time(Default::default()).and_utc().timestamp_millis()));
+        query.require(&format!("{AT} >= {{}}"), since, NEVER);
+        query.require(&format!("{AT} < {{}}"), until.map(|start| start + crate::DAY_MS), NEVER);
         let milliseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1000.0).round() as i64);
         for (column, min, max) in [
             ("steps", filter.min_steps, filter.max_steps),
@@ -102,9 +113,10 @@ impl Query {
                 HIDES_ANY,
             );
         }
-        if let Some(search) = filter.search() {
-            let candidates = words::candidates(search, is_postgres, &mut query.params);
-            query.add(format!("t.id IN ({candidates})"), HIDES_ANY);
+        for term in Term::all_in(filter.search().unwrap_or_default()) {
+            let holds = words::condition(&term, notes, is_postgres, &mut query.params);
+            let is_of_notes = term.scope == Some(SearchScope::Note);
+            query.add(holds, if is_of_notes { "(t.hides_any OR t.is_blind)" } else { HIDES_ANY });
         }
         query
     }
@@ -156,7 +168,9 @@ pub(super) fn order(filter: &Filter, hides_any_model: bool) -> String {
     let column = match filter.sort {
         None if filter.conversation.is_some() => "t.started_at",
         // The same order as the next, in a form that the index gives.
-        None if !hides_any_model && !filter.desc => return format!("ORDER BY t.run_id DESC, {WITHIN_RUN}"),
+        None if !hides_any_model && !filter.desc && !filter.by_task => {
+            return format!("ORDER BY t.run_id DESC, {WITHIN_RUN}");
+        }
         None => "CASE WHEN NOT t.hides_models THEN -t.run_id END",
         Some(SortKey::Run) => RUN,
         Some(SortKey::Task) => "t.task_order",
@@ -168,7 +182,9 @@ pub(super) fn order(filter: &Filter, hides_any_model: bool) -> String {
         Some(SortKey::Tokens) => "t.tokens",
         Some(SortKey::Duration) => "t.duration_ms",
         Some(SortKey::Review) => "t.review_state",
+        Some(SortKey::Time) => AT,
     };
     let direction = if filter.desc { "DESC" } else { "ASC" };
-    format!("ORDER BY {column} {direction} NULLS LAST, {WITHIN_RUN}")
+    let groups = if filter.by_task { "t.task_order NULLS LAST, t.task," } else { "" };
+    format!("ORDER BY {groups} {column} {direction} NULLS LAST, {WITHIN_RUN}")
 }

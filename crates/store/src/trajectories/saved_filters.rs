@@ -1,4 +1,4 @@
-//! The filters that each person has given a name.
+//! The filters that people have given a name.
 
 use stepmark_model::{Filter, Result, UserId};
 
@@ -9,14 +9,20 @@ use crate::{Conn, Tx};
 pub struct SavedFilter {
     pub name: String,
     pub filter: Filter,
+    pub owner_id: UserId,
+    pub owner: String,
+    /// Whether everyone is offered it.
+    pub is_shared: bool,
 }
 
-from_row!(SavedFilter { name, filter: json });
+from_row!(SavedFilter { name, filter: json, owner_id, owner, is_shared });
 
 impl Conn {
+    /// The person's own, and then those that others share.
     pub async fn saved_filters(&mut self, user: UserId) -> Result<Vec<SavedFilter>> {
-        self.all("SELECT name, filter FROM saved_filters WHERE user_id = $1 ORDER BY name", params![user])
-            .await
+        let sql = "SELECT f.name, f.filter, u.id AS owner_id, u.name AS owner, f.is_shared FROM saved_filters f
+                   JOIN users u ON u.id = f.user_id WHERE u.id = $1 OR f.is_shared ORDER BY u.id <> $1, f.name, u.id";
+        self.all(sql, params![user]).await
     }
 }
 
@@ -26,6 +32,11 @@ impl Tx {
         let sql =
             "INSERT INTO saved_filters (user_id, name, filter) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING";
         Ok(self.execute(sql, params![user, name, &to_json(filter)?]).await? > 0)
+    }
+
+    pub async fn share_filter(&mut self, owner: UserId, name: &str, is_shared: bool) -> Result<()> {
+        let sql = "UPDATE saved_filters SET is_shared = $3 WHERE user_id = $1 AND name = $2";
+        self.execute(sql, params![owner, name, is_shared]).await.map(drop)
     }
 
     pub async fn forget_filter(&mut self, user: UserId, name: &str) -> Result<()> {

@@ -1,4 +1,4 @@
-//! Runs, reports, comparisons, the gate, and suites' tasks.
+//! Runs, reports, comparisons, the gate, themes, and suites' tasks.
 
 use axum::Json;
 use axum::extract::{DefaultBodyLimit, FromRequest, Request};
@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::{Role, RunAbout, RunCounts, Suite, Task, TaskKey, paths};
 use stepmark_service::{
-    Compared, Damaged, GateQuestion, GateReport, MAX_SHEET_BYTES, RunReport, TasksImported,
+    Compared, Damaged, GateQuestion, GateReport, ListedTheme, MAX_SHEET_BYTES, RunReport, TasksImported,
 };
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::router::OpenApiRouter;
@@ -26,6 +26,7 @@ pub fn routes() -> OpenApiRouter {
         .routes(routes!(get_report))
         .routes(routes!(get_comparison))
         .routes(routes!(get_gate))
+        .routes(routes!(list_themes))
 }
 
 /// List runs, the newest first
@@ -128,6 +129,12 @@ async fn get_gate(
         }
         Format::Junit => ([(header::CONTENT_TYPE, "application/xml")], report.junit()?).into_response(),
     })
+}
+
+/// List themes, with how many trajectories show each
+#[utoipa::path(get, path = "/api/v1/themes", params(Paging), responses((status = 200, body = Page<ListedTheme>)))]
+async fn list_themes(visit: Visit, Params(paging): Params<Paging>) -> Answer<Page<ListedTheme>> {
+    Ok(Json(paging.of(visit.service.themes(&visit.actor).await?)))
 }
 
 /// List suites

@@ -54,7 +54,7 @@ fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
         .then(|| doubt(Kind::Unchecked, unchecked, paths::jobs::LIST.to_owned()));
     unchecked
         .into_iter()
-        .chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, paths::my_work::HOME.to_owned())))
+        .chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, paths::home::HOME.to_owned())))
 }
 
 fn unfinished_worklist(run: &Run) -> Option<Doubt> {

@@ -1,13 +1,15 @@
-//! The first page: the reader's own queues and rounds, or how to get started.
+//! The first page: what waits for the reader, and for a lead their recent runs.
 
 use leptos::prelude::*;
 use stepmark_http::{Reply, Visit};
 use stepmark_model::paths::calibration::discussion_path;
+use stepmark_model::paths::themes::theme_path;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Discussion, Filter, ReviewState, Role, Worklist, phrase};
-use stepmark_service::WorklistStatus;
+use stepmark_model::{Discussion, Filter, ReviewState, Role, ThemeState, Worklist, phrase};
+use stepmark_service::{ListedTheme, WorklistStatus};
 
-use super::nothing_waiting::NothingWaiting;
+use super::first_steps::{FirstSteps, NothingWaiting};
+use super::recent::{Recent, RecentRuns};
 use crate::queues::list::{WorklistTable, unarchived};
 use crate::queues::next::NextButton;
 use crate::ui::figures::ProgressBar;
@@ -21,23 +23,40 @@ fn disputed() -> Filter {
 
 pub async fn show(visit: Visit) -> Reply {
     let worklists = unarchived(&visit).await?;
-    let has_trajectories = !visit.service.facets(&visit.actor).await?.runs.is_empty();
     let discussions = visit.service.discussions(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
     let disputes = if is_lead { visit.service.list(&visit.actor, &disputed()).await?.total } else { 0 };
-    Ok(visit.page(phrase!("My work", "我的工作"), || {
-        view! { <MyWork worklists discussions disputes has_trajectories is_lead /> }
-    }))
+    let recent = if is_lead { Some(Recent::load(&visit).await?) } else { None };
+    let mut back = if is_lead { visit.service.themes(&visit.actor).await? } else { Vec::new() };
+    back.retain(|theme| theme.state == ThemeState::Back && !theme.is_archived);
+    Ok(visit.page(phrase!("Home", "主页"), || view! { <Home worklists discussions disputes back recent /> }))
 }
 
 #[component]
-fn MyWork(
+fn Home(
     worklists: Vec<WorklistStatus>,
     discussions: Vec<Discussion>,
     disputes: i64,
-    has_trajectories: bool,
-    is_lead: bool,
+    /// The themes that were fixed and have been seen again.
+    back: Vec<ListedTheme>,
+    /// For a lead.
+    recent: Option<Recent>,
 ) -> AnyView {
+    let is_lead = recent.is_some();
+    let first_steps = recent
+        .as_ref()
+        .filter(|recent| !recent.has_reviews() && worklists.iter().all(|status| status.progress.done == 0));
+    let first_steps = first_steps
+        .map(|recent| view! { <FirstSteps run=recent.runs.first() has_queue=!worklists.is_empty() /> });
+    let back = back.into_iter().map(|theme| {
+        let text =
+            tf!("“{name}” was fixed, and is back", "“{name}”曾已修复，现在再次出现", name = theme.text.name);
+        view! {
+            <p class="notice caution">
+                <a href=theme_path(theme.id)>{text}</a>
+            </p>
+        }
+    });
     let invitations = discussions.into_iter().filter_map(|discussion| {
         let status = worklists.iter().find(|status| status.worklist.id == discussion.worklist)?;
         Some(view! { <DiscussionNotice worklist=&status.worklist lead=discussion.led_by /> })
@@ -46,17 +65,20 @@ fn MyWork(
     let (waiting, others): (Vec<_>, Vec<_>) = worklists.into_iter().partition(WorklistStatus::awaits_actor);
     let stalled = waiting.iter().chain(&others).filter(|status| is_lead && status.stalled > 0);
     let work = if waiting.is_empty() {
-        view! { <NothingWaiting has_trajectories /> }.into_any()
+        (!is_lead).then(|| view! { <NothingWaiting /> }).into_any()
     } else {
         let cards = waiting.iter().map(|status| view! { <WorklistCard status /> });
         view! { <div class="cards">{cards.collect_view()}</div> }.into_any()
     };
     view! {
-        <h1>{t!("My work", "我的工作")}</h1>
+        <h1>{t!("Home", "主页")}</h1>
+        {first_steps}
+        {back.collect_view()}
         {invitations}
         {(disputes > 0).then(|| view! { <DisputesNotice disputes /> })}
         {stalled.map(|status| view! { <StalledNotice worklist=&status.worklist /> }).collect_view()}
         {work}
+        {recent.as_ref().map(|recent| view! { <RecentRuns recent /> })}
         {(!others.is_empty()).then(|| view! { <OtherWorklists others=&others /> })}
     }
     .into_any()

@@ -1,5 +1,8 @@
 //! Fills an empty database with generated trajectories and reviews, through the same use cases as real ones.
 
+mod shop;
+mod story;
+
 use serde::Deserialize;
 use stepmark_model::{
     Answer, AnswerState, Error, Filter, Outcome, Question, Result, ReviewKey, Role, Save, Story,
@@ -9,9 +12,9 @@ use stepmark_model::{
 use crate::{Actor, ImportOptions, Input, NewWorklist, Service, Source};
 
 const FILES: [(&str, &[u8]); 3] = [
-    ("coding.json", include_bytes!("../demo/coding.json")),
-    ("support-en.json", include_bytes!("../demo/support-en.json")),
-    ("support-zh.json", include_bytes!("../demo/support-zh.json")),
+    ("coding.json", include_bytes!("../../demo/coding.json")),
+    ("support-en.json", include_bytes!("../../demo/support-en.json")),
+    ("support-zh.json", include_bytes!("../../demo/support-zh.json")),
 ];
 
 /// The two accounts that the demo switches between.
@@ -79,9 +82,11 @@ impl Service {
         let files = FILES
             .map(|(name, bytes)| Input { name: name.to_owned(), source: Source::Stream(Box::new(bytes)) });
         self.import(&lead, files.into(), ImportOptions::default(), |_| {}).await?;
+        self.import_shop_runs(&lead).await?;
         self.add_tag(&lead, &self.matching_ids(&lead, &Filter::default()).await?, "generated").await?;
 
-        let plan: Plan = serde_json::from_str(include_str!("../demo/plan.json")).map_err(Error::internal)?;
+        let plan: Plan =
+            serde_json::from_str(include_str!("../../demo/plan.json")).map_err(Error::internal)?;
         for (id, planned) in
             self.find_planned(&plan.decision_points).await?.into_iter().zip(&plan.decision_points)
         {
@@ -140,6 +145,7 @@ impl Service {
             worklist(WorklistKind::Queue, "This week's sample", &[&demo.lead, &demo.reviewer], waiting),
         )
         .await?;
+        self.review_shop_runs(&demo.lead, &users[1..]).await?;
         Ok(demo)
     }
 

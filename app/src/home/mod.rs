@@ -1,12 +1,13 @@
-//! My work: the first page.
+//! Home: the first page.
 
-mod nothing_waiting;
+mod first_steps;
 pub mod page;
+mod recent;
 
 use stepmark_model::paths;
 
 use crate::ui::route::Route;
 
 pub fn routes() -> Vec<Route> {
-    vec![Route::get(paths::my_work::HOME, page::show)]
+    vec![Route::get(paths::home::HOME, page::show)]
 }

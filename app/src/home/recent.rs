@@ -1,0 +1,65 @@
+//! A lead's recent runs, and what changed in the newest.
+
+use std::collections::HashMap;
+
+use leptos::prelude::*;
+use stepmark_http::Visit;
+use stepmark_model::{Filter, Result, RunCounts, paths, run_path};
+use stepmark_service::{RunAnswer, RunOverview};
+
+use crate::runs::report::answer::{PassSentence, TopThemes};
+use crate::runs::report::details::ReportQuery;
+use crate::runs::report::next_step::NextStepCard;
+use crate::runs::table::RunTable;
+
+const RUNS: usize = 5;
+
+pub struct Recent {
+    /// The newest first.
+    pub runs: Vec<RunCounts>,
+    overviews: HashMap<String, RunOverview>,
+    newest: Option<RunAnswer>,
+}
+
+impl Recent {
+    pub async fn load(Visit { service, actor, .. }: &Visit) -> Result<Recent> {
+        let (mut runs, archived) = (service.runs(actor).await?, service.archived_runs(actor).await?);
+        runs.retain(|counts| !archived.contains(&counts.run));
+        runs.truncate(RUNS);
+        let newest = match runs.first() {
+            Some(counts) => Some(
+                service
+                    .answer(
+                        actor,
+                        &ReportQuery { run: counts.run.clone(), ..ReportQuery::default() }.question(),
+                    )
+                    .await?,
+            ),
+            None => None,
+        };
+        Ok(Recent { runs, overviews: service.run_overviews(actor).await?, newest })
+    }
+
+    pub fn has_reviews(&self) -> bool {
+        self.overviews.values().any(|overview| overview.reviewed > 0)
+    }
+}
+
+#[component]
+pub fn RecentRuns<'a>(recent: &'a Recent) -> AnyView {
+    let Some(answer) = &recent.newest else { return ().into_any() };
+    let run = &answer.run_report.counts.run;
+    let filter = &Filter::of_run(run);
+    view! {
+        <h2>{t!("The newest run: ", "最新的运行：")} <a href=run_path(run)>{run.clone()}</a></h2>
+        <PassSentence answer filter />
+        <TopThemes answer filter />
+        {recent.has_reviews().then(|| view! { <NextStepCard answer filter /> })}
+        <div class="heading">
+            <h2>{t!("Recent runs", "最近的运行")}</h2>
+            <a href=paths::runs::LIST>{t!("All runs", "全部运行")}</a>
+        </div>
+        <RunTable runs=&recent.runs overviews=&recent.overviews />
+    }
+    .into_any()
+}

@@ -1,3 +1,0 @@
-//! The first page.
-
-pub const HOME: &str = "/";

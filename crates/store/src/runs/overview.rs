@@ -1,0 +1,50 @@
+//! A line about each run, for lists of them.
+
+use std::collections::HashMap;
+
+use stepmark_model::{Result, RunId};
+
+use super::ENVIRONMENT_FAILURE;
+use crate::db::{from_row, params};
+use crate::suites::suite_of;
+use crate::trajectories::AT;
+use crate::{Conn, Viewing};
+
+/// Of the trajectories that the run's report counts.
+#[derive(Clone, Debug, Default)]
+pub struct RunOverview {
+    /// When its first trajectory started or, failing that, arrived.
+    pub at: i64,
+    pub first_model: Option<String>,
+    pub models: i64,
+    pub passed: i64,
+    /// Those with a known outcome, less the environment's failures.
+    pub counted: i64,
+    pub reviewed: i64,
+}
+
+from_row!(RunOverview { at, first_model, models, passed, counted, reviewed });
+
+impl Conn {
+    pub async fn suites_of_run(&mut self, run: RunId) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT DISTINCT {} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE r.id = $1",
+            suite_of()
+        );
+        self.all(&sql, params![run]).await
+    }
+
+    /// By name.
+    pub async fn run_overviews(&mut self, viewer: impl Viewing) -> Result<HashMap<String, RunOverview>> {
+        let outcome = "COALESCE(t.verdict, t.code_outcome)";
+        let sql = format!(
+            "SELECT r.name, MIN({AT}) AS at, MIN(t.model) AS first_model, COUNT(DISTINCT t.model) AS models,
+             COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed,
+             COUNT(CASE WHEN {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE} THEN 1 END) AS counted,
+             COUNT(CASE WHEN t.review_state = 'reviewed' THEN 1 END) AS reviewed
+             FROM {} t JOIN runs r ON r.id = t.run_id WHERE NOT t.hides_any GROUP BY r.id",
+            self.seen_trajectories(viewer).await?.table
+        );
+        Ok(self.all_by("name", &sql, params![viewer]).await?.into_iter().collect())
+    }
+}
