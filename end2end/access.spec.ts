@@ -2,7 +2,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, open } from "./support/pages";
+import { button, enter, follow, link, open, unfold } from "./support/pages";
 import { importRun, stepLog } from "./support/samples";
 
 /** An address and, for a state that has none of its own, its name and how to reach it from there. */
@@ -21,11 +21,17 @@ const inDemo: Screen[] = [
   ["/trajectories/1", "on a phone", (page) => page.setViewportSize({ width: 375, height: 720 })],
   ["/runs"],
   ["/runs/report?run=support-agent"],
+  ["/runs/report?run=shop-agent-v2", "unfolded", unfold],
+  ["/trajectories?run=shop-agent-v2&review=reviewed&by_task=true", "previewing", (page) => page.keyboard.press("j").then(() => page.locator("#preview h2").waitFor())],
+  ["/trajectories/1", "picking a theme", (page) => page.keyboard.press("g")],
+  ["/themes", "palette", (page) => page.keyboard.press("Control+k").then(() => page.getByRole("option").first().waitFor())],
+  ["/themes/3", "unfolded", unfold],
+  ["/notes?run=shop-agent-v2"],
   ["/removal?run=support-agent"],
   ["/screening"],
   ["/screening/preview?name=a&pattern=refund"],
   ["/trajectories/1/checkpoints"],
-  ["/queues/new?draw=true&all=true"],
+  ["/queues/new", "unfolded", unfold],
   ["/queues/add?id=1"],
   ["/queues"],
   ["/queues/2"],
@@ -41,7 +47,7 @@ const inDemo: Screen[] = [
   ["/worklists/1/discussion", "repairing", (page) => page.locator(".repair summary").first().click()],
   ["/accuracy"],
   ["/graders"],
-  ["/compare?base=support-agent&candidate=support-agent"],
+  ["/compare?base=shop-agent-v1&candidate=shop-agent-v2"],
   ["/gate?run=support-agent"],
   ["/suites"],
   ["/suites/tasks?suite=default"],

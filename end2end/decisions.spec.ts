@@ -1,7 +1,7 @@
 // From a failure to a case, the regression suite and the gate; and the report and comparison on the way.
 import { createHash } from "node:crypto";
 import { expect, test } from "./fixtures";
-import { button, confirm, download, enter, follow, link, open, parseCsv, select } from "./support/pages";
+import { button, confirm, download, enter, follow, link, open, parseCsv, select, unfold } from "./support/pages";
 import { Review } from "./support/review";
 import { importRun, stepLog } from "./support/samples";
 
@@ -100,6 +100,7 @@ test("tasks split the report, and a comparison leads to a queue", async ({ stepm
   await follow(button(page, "Save"));
 
   await open(page, "/runs/report?run=old");
+  await unfold(page);
   await expect(page.locator("#pass-k").getByRole("row").last()).toHaveText(/2\s*1\.000\s*0\.500\s*4/);
   await expect(page.getByRole("row", { name: "Tier: Basic" })).toContainText("50.0% (1/2)");
   await follow(link(page, "2 (33.3% of passes)"));

@@ -17,11 +17,26 @@ test("the demo needs no sign-in, and one click switches its role", async ({ page
 
   await follow(button(page, "Switch to reviewer"));
   await expect(importLink).toHaveCount(0);
-  await follow(link(page, "My work"));
+  await follow(link(page, "Home"));
   await follow(button(page, "Start reviewing"));
   await expect(new Review(page).rubric).toContainText(/0 of \d+ done/);
 
   await follow(button(page, "Switch to lead"));
   await expect(importLink).toBeVisible();
   expect(existsSync(database), "the demo leaves --db alone").toBe(false);
+});
+
+test("the demo tells of one theme fixed, one new, a lucky success and a gate that blocks", async ({ page }) => {
+  await open(page, "/");
+  await follow(link(page.getByRole("heading", { name: /^The newest run/ }), "shop-agent-v2"));
+  const answer = page.getByRole("region", { name: "The answer" });
+  await expect(answer.getByRole("heading", { level: 3 }).first()).toHaveText("Invents a rule to refuse");
+  await expect(answer).toContainText("Passes that may be lucky: 2");
+  await follow(link(answer, /points below shop-agent-v1/));
+  await expect(page.getByRole("row", { name: "Invents a rule" })).toContainText("▲ Rose");
+  await expect(page.getByRole("row", { name: "Refunds before" })).toContainText("▼ Fell");
+  await follow(link(page, /^Refunds before/));
+  await expect(page.getByText("Marked as fixed in shop-agent-v2")).toBeVisible();
+  await open(page, "/gate?run=shop-agent-v2");
+  await expect(page.getByRole("status")).toHaveText("Blocked");
 });

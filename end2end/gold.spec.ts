@@ -1,7 +1,7 @@
 // A newcomer works through a queue with gold. All answers are made up.
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
-import { button, enter, follow, load, open } from "./support/pages";
+import { button, enter, follow, load, open, unfold } from "./support/pages";
 import { importRun, stepLog } from "./support/samples";
 
 const level = (key: string, value: number) => ({ key, name: key, anchor: key, value, passes: value === 1 });
@@ -22,6 +22,7 @@ test("gold stays closed with the rest until its turn", async ({ stepmark, page: 
   await lead.request.post("/calls/save_rubric", { data: { based_on: null, seen: rubric, rubric } });
   const start = async (address: string, reviewers: string[], percentOfGold?: string) => {
     await open(lead, address);
+    await unfold(lead);
     await lead.getByLabel("Name", { exact: true }).fill(percentOfGold ? "Mixed" : "Round 1");
     await lead.getByLabel("Rubric").selectOption("Refunds v1");
     for (const name of reviewers) await lead.getByRole("checkbox", { name }).check();

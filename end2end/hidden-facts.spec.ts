@@ -1,6 +1,6 @@
 import { writeFile } from "node:fs/promises";
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, open } from "./support/pages";
+import { button, enter, follow, link, open, unfold } from "./support/pages";
 import { importRun, jsonLines, stepLog } from "./support/samples";
 import { markSteps } from "./support/worklists";
 
@@ -11,6 +11,7 @@ test("pages say what is hidden, and offer other trials all the same", async ({ s
   await enter(page, stepmark, "lena", "lead");
   await markSteps(page, 1, [2]);
   await open(page, "/queues/new?id=1");
+  await unfold(page);
   await page.getByLabel("Name", { exact: true }).fill("Sample");
   for (const name of ["lena", "No hindsight", "Hide the names"]) await page.getByRole("checkbox", { name }).check();
   await follow(button(page, "Create"));
@@ -44,6 +45,7 @@ test("a reviewer's pages leave out the runs whose names are hidden, and say so",
   await enter(lead, stepmark, "lena", "lead");
   await enter(ann, stepmark, "ann", "reviewer");
   await open(lead, "/queues/new?id=1");
+  await unfold(lead);
   await lead.getByLabel("Name", { exact: true }).fill("Sample");
   for (const name of ["ann", "Hide the names"]) await lead.getByRole("checkbox", { name }).check();
   await follow(button(lead, "Create"));

@@ -6,7 +6,7 @@ import { execute } from "./support/sql";
 test("a lead sees failed and waiting jobs, and retries or cancels them", async ({ stepmark, database, page }) => {
   await importRun(stepmark, "nightly", [stepLog(1), stepLog(2)]);
   await enter(page, stepmark, "lena", "lead");
-  await open(page, "/");
+  await open(page, "/imports");
   await follow(link(page, "Jobs"));
   await expect(page.getByText("Nothing is running or waiting")).toBeVisible();
 

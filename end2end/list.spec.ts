@@ -23,7 +23,8 @@ test("the sort, page and filters live in the address", async ({ page }) => {
   await load(page, () => select(page, "Outcome").selectOption("Passed"));
   await page.getByText("More filters").click();
   await page.getByLabel("Steps: to").fill("7");
-  await follow(button(page, "Apply"));
+  await load(page, () => page.keyboard.press("Tab"));
+  await expect(page.getByLabel("Errors: from")).toBeFocused();
   await expect(tasks).toHaveText(named(6, 4, 2));
 
   const address = page.url();
@@ -43,6 +44,7 @@ test("a tag goes on everything that matches, comes off ticked rows, and filters"
   await page.getByLabel("All 60 that match").check();
   await page.getByLabel("Tag to add or remove").fill("待查 & more");
   await follow(button(page, "Add tag"));
+  await page.getByText("More filters").click();
   await load(page, () => select(page, "Tag").selectOption("待查 & more"));
   await expect(heading).toHaveText("Trajectories 60");
 
@@ -50,4 +52,47 @@ test("a tag goes on everything that matches, comes off ticked rows, and filters"
   await page.getByLabel("Tag to add or remove").fill("待查 & more");
   await follow(button(page, "Remove tag"));
   await expect(heading).toHaveText("Trajectories 59");
+});
+
+test("chips take filters off, columns are chosen, and the keys move through a preview", async ({ page }) => {
+  const headings = page.getByRole("columnheader");
+  await open(page, "/trajectories?outcome=failed&max_steps=5");
+  await expect(headings.filter({ hasText: /Tokens|Theme/ })).toHaveCount(0);
+  await follow(link(page, "Outcome: Failed"));
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Trajectories 5");
+
+  await page.getByText("Columns", { exact: true }).click();
+  for (const name of ["Time", "Group by task"]) await page.getByRole("checkbox", { name, exact: true }).check();
+  await page.getByRole("checkbox", { name: "Steps", exact: true }).uncheck();
+  await follow(button(page, "Show these"));
+  await expect(headings).toHaveText(["Run", "Task", "Trial", "Outcome", "Suspicion", "Time", "Review"]);
+  await expect(page.locator("tr.group")).toHaveCount(5);
+
+  for (const key of ["j", "j", "j", "k", "x"]) await page.keyboard.press(key);
+  await expect(page.getByRole("complementary", { name: "Preview" })).toContainText("Refund order 2.");
+  await expect(page.getByLabel("Select refund-2")).toBeChecked();
+  await load(page, () => page.keyboard.press("Enter"));
+  await expect(page).toHaveTitle(/^refund-2 /);
+});
+
+test("a shared filter reaches another person, and the palette reaches a page, a run and a trajectory", async ({ stepmark, page, newPerson }) => {
+  await open(page, "/trajectories?max_steps=3");
+  await page.getByLabel("Name this filter").fill("Short");
+  await follow(button(page, "Save filter"));
+  await follow(button(page, "Share with everyone"));
+  const ann = await newPerson();
+  await enter(ann, stepmark, "ann", "reviewer");
+
+  const goTo = async (words: string) => {
+    await ann.keyboard.press("Control+k");
+    await ann.keyboard.type(words);
+    await load(ann, () => ann.keyboard.press("Enter"));
+  };
+  await goTo("night");
+  await expect(ann).toHaveURL(/report\?run=nightly/);
+  await goTo("night refund-7");
+  await expect(ann).toHaveTitle(/^refund-7 /);
+  await goTo("traject");
+  await follow(link(ann, "Short · lena"));
+  await expect(ann.getByRole("heading", { level: 1 })).toHaveText("Trajectories 3");
 });

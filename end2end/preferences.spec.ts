@@ -28,7 +28,7 @@ test("the review screen and the default rubric speak Chinese", async ({ stepmark
   const rubric = page.getByRole("complementary", { name: "评分标准" });
   await button(rubric, /部分完成/).click();
   await expect(rubric.getByRole("status")).toHaveText("已保存 ✓");
-  await expect(link(page, "我的工作")).toBeVisible();
+  await expect(link(page, "主页")).toBeVisible();
 });
 
 test("the theme follows the system until one is chosen, and both are accessible", async ({ stepmark, page }) => {

@@ -1,5 +1,5 @@
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, load, open } from "./support/pages";
+import { button, enter, follow, link, load, open, unfold } from "./support/pages";
 import { importRun } from "./support/samples";
 
 const usage = { prompt_tokens: 1_000_000, completion_tokens: 100_000 };
@@ -9,6 +9,7 @@ test("a price gives a cost that is marked, and an unpriced model has none", asyn
   await importRun(stepmark, "nightly", ["small", "unpriced"].map((model) => ({ task_id: model, model, messages })));
   await enter(page, stepmark, "lena", "lead");
   await open(page, "/runs/report?run=nightly");
+  await unfold(page);
   await follow(link(page, "Prices").last());
   const file = JSON.stringify({ small: { input_cost_per_token: 2e-6, output_cost_per_token: 1e-5 } });
   await load(page, () => page.getByLabel("Import LiteLLM's JSON").setInputFiles({ name: "p.json", mimeType: "text/plain", buffer: Buffer.from(file) }));
@@ -33,5 +34,6 @@ test("a price gives a cost that is marked, and an unpriced model has none", asyn
   await openTask("unpriced");
   await expect(page.locator(".about")).not.toContainText("$");
   await open(page, "/runs/report?run=nightly");
+  await unfold(page);
   await expect(page.getByText("1 of the 1 costs are not in the record")).toBeVisible();
 });

@@ -1,5 +1,5 @@
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, load, open } from "./support/pages";
+import { button, enter, follow, link, load, open, unfold } from "./support/pages";
 import { Review } from "./support/review";
 import { jsonLines } from "./support/samples";
 
@@ -23,7 +23,9 @@ test("an import is screened into a queue, whose reviews estimate the whole run",
   const review = new Review(await newPerson());
   await enter(review.page, stepmark, "ann", "reviewer");
   await follow(link(page, "Its report"));
-  await follow(link(page, "Queue the suspicious ones"));
+  await follow(link(page, "Queue some…"));
+  await unfold(page);
+  await page.getByRole("radio", { name: "Both, by percentages" }).check();
   await page.getByLabel("Name", { exact: true }).fill("Tonight");
   await page.getByLabel("Random % of the rest").fill("15");
   await page.getByRole("checkbox", { name: "ann" }).check();
@@ -64,6 +66,7 @@ test("an import is screened into a queue, whose reviews estimate the whole run",
 
 test("a lead previews a rule, adds it, and switches another off", async ({ page }) => {
   const flagged = (rule: string) => page.getByRole("row", { name: rule }).getByRole("link");
+  await follow(link(page, "Queues"));
   await follow(link(page, "Screening"));
   await expect(flagged("Repeated call")).toHaveText("2");
   await page.getByRole("checkbox", { name: "Repeated call" }).uncheck();

@@ -23,9 +23,9 @@ async function showPreview(row) {
 
 /** @param {HTMLElement | undefined} row */
 function mark(row) {
-  current?.classList.remove("current");
+  current?.classList.remove("at-hand");
   current = row;
-  row?.classList.add("current");
+  row?.classList.add("at-hand");
   sessionStorage.setItem(PLACE, JSON.stringify([location.href, row ? rows.indexOf(row) : -1]));
 }
 

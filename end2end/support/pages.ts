@@ -72,3 +72,9 @@ export function parseCsv(text: string): Record<string, string>[] {
   expect(text[0], "Excel needs a byte-order mark to read UTF-8").toBe("\ufeff");
   return parse(text, { bom: true, columns: true });
 }
+
+/** Opens all of a page's folded detail. */
+export async function unfold(page: Page): Promise<void> {
+  const folded = page.locator("details.fold:not([open]) > summary");
+  while (await folded.count()) await folded.first().click();
+}

@@ -1,5 +1,5 @@
 import { type Page, expect } from "@playwright/test";
-import { button, follow, open } from "./pages";
+import { button, follow, open, unfold } from "./pages";
 
 /** Marks steps of the trajectories 1 to `count`, whose span ids are their numbers. */
 export async function markSteps(page: Page, count: number, steps: number[]): Promise<void> {
@@ -14,6 +14,7 @@ export async function markSteps(page: Page, count: number, steps: number[]): Pro
 /** Makes a queue of every trajectory for the signed-in lead, with these options ticked, and opens its first. */
 export async function startQueue(page: Page, reviewer: string, ...options: string[]): Promise<void> {
   await open(page, "/queues/new?all=true");
+  await unfold(page);
   await page.getByLabel("Name", { exact: true }).fill("Sample");
   for (const label of [reviewer, ...options]) await page.getByRole("checkbox", { name: label }).check();
   await follow(button(page, "Create"));

@@ -6,9 +6,8 @@ use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::{Filter, Progress, WorklistId, WorklistKind, paths, phrase};
 
 use super::summary::{ResultSummary, Summary};
-use crate::queues::fields::WorklistFields;
 use crate::queues::list::show_all;
-use crate::queues::new::show_form;
+use crate::queues::new::{FormQuery, show_form};
 use crate::queues::page::{WorklistDetail, WorklistPage};
 use crate::trajectories::selection::Selection;
 use crate::ui::pager::Page;
@@ -25,14 +24,13 @@ pub async fn show_rounds(visit: Visit) -> Reply {
 pub async fn show_for_round(
     visit: Visit,
     Params(mut selection): Params<Selection>,
-    Params(mut form): Params<WorklistFields>,
+    Params(mut form): Params<FormQuery>,
 ) -> Reply {
     if selection.is_empty() {
         let filter = Filter { run: form.run.clone(), ..Filter::default() };
         let size = *form.size.get_or_insert(UNITS_FOR_INTERVAL);
         selection = Selection::of(visit.service.suggest_round(&visit.actor, &filter, size).await?);
     }
-    form.draw = false;
     show_form(visit, WorklistKind::Round, selection, form).await
 }
 

@@ -65,7 +65,7 @@ pub fn FirstSteps<'a>(run: Option<&'a RunCounts>, has_queue: bool) -> AnyView {
         let mark = if place < done { "✓".to_owned() } else { (place + 1).to_string() };
         view! {
             <li class="card stack" aria-current=current>
-                <b class="mark">{mark}</b>
+                <b class="place">{mark}</b>
                 <p>{advice}</p>
                 <div>
                     <a class="button" class:primary={place == done} href=path>

@@ -26,11 +26,9 @@ pub struct WorklistFields {
     reviews_each: Option<usize>,
     second_share: Option<f64>,
     /// Whether to draw from the selection's filter, and not take all of it.
-    pub draw: bool,
+    draw: bool,
     purpose: Purpose,
     count: Option<usize>,
-    /// Fills the form in for the reader to read with the open reading rubric.
-    pub first_look: bool,
     top_share: Option<f64>,
     min_suspicion: Option<f64>,
     sample_share: Option<f64>,
@@ -38,9 +36,6 @@ pub struct WorklistFields {
     keeps_filling: bool,
     proposals: bool,
     gold_share: Option<f64>,
-    /// How many trajectories to suggest for a round, and from which run.
-    pub size: Option<usize>,
-    pub run: Option<String>,
     target_alpha: Option<f64>,
     target_gap: Option<f64>,
     outcome: bool,

@@ -2,6 +2,7 @@
 
 use axum::body::Bytes;
 use leptos::prelude::*;
+use serde::Deserialize;
 use stepmark_http::{Params, Reply, Visit, parse_fields, redirect};
 use stepmark_model::{
     Filter, Keyed, Overlap, Result, Role, RubricVersion, User, UserId, WorklistKind, paths, phrase,
@@ -23,14 +24,28 @@ use crate::ui::names::rubric_title;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
 
+/// How the form starts.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct FormQuery {
+    /// Whether to draw from the selection's filter, and not take all of it.
+    #[serde(skip)]
+    draws: bool,
+    /// Fills it in for the reader to read with the open reading rubric.
+    first_look: bool,
+    /// How many trajectories to suggest for a round, and from which run.
+    pub size: Option<usize>,
+    pub run: Option<String>,
+}
+
 /// With nothing ticked, the query is the filter to draw from.
 pub async fn show_for_queue(
     visit: Visit,
     Params(selection): Params<Selection>,
     Params(filter): Params<Filter>,
-    Params(mut form): Params<WorklistFields>,
+    Params(mut form): Params<FormQuery>,
 ) -> Reply {
-    form.draw = selection.is_empty();
+    form.draws = selection.is_empty();
     let selection = if selection.is_empty() { Selection::all_of(&filter.conditions()) } else { selection };
     show_form(visit, WorklistKind::Queue, selection, form).await
 }
@@ -61,12 +76,12 @@ pub async fn show_form(
     visit: Visit,
     kind: WorklistKind,
     selection: Selection,
-    form: WorklistFields,
+    form: FormQuery
 ) -> Reply {
     let Visit { service, actor, .. } = &visit;
     let ids = selection.ids(&visit).await?;
     let filter = selection.filter()?;
-    let shown = if form.draw { 0 } else { ids.len().min(PAGE_SIZE as usize) };
+    let shown = if form.draws { 0 } else { ids.len().min(PAGE_SIZE as usize) };
     let items = service.preview_items(actor, &ids[..shown]).await?;
     let offer = Offer::load(&visit, form.first_look).await?;
     let runs = service.facets(actor).await?.runs;
@@ -78,7 +93,7 @@ pub async fn show_form(
         phrase!("New queue", "新建队列")
     };
     Ok(visit.page(title.clone(), || {
-        let WorklistFields { draw: draws, size, run, first_look, .. } = form;
+        let FormQuery { draws, size, run, first_look } = form;
         let total = ids.len();
         let what = draws.then(|| {
             let path = if first_look { first_look_path(&filter) } else { draw_path(&filter) };

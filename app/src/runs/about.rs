@@ -52,7 +52,7 @@ pub fn AboutRun<'a>(run_report: &'a RunReport, children: Children) -> AnyView {
     });
     let pass_at = report.pass_at.map(|least| tf!("Passes at a reward of {least}", "奖励达到 {least} 即通过"));
     view! {
-        <div class="row about">
+        <div class="row run-about">
             {suites.collect_view()} <VersionBadge of="agent" version=about.agent_version.clone() />
             <VersionBadge of="prompt" version=about.prompt_version.clone() />
             <VersionBadge of="environment" version=about.environment_version.clone() />

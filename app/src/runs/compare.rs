@@ -147,7 +147,7 @@ fn Differences<'a>(compared: &'a Compared) -> AnyView {
         tf!("Newly passing, or passing more: {n}", "新增通过或通过更多：{n}", n = newly_passing.len());
     view! {
         {compared.leaves_out_hidden_tasks.then(|| view! { <p class="notice">{left_out}</p> })}
-        <p class="headline" class:notice=is_partial class:caution=is_partial id="sentence">
+        <p class="key-sentence" class:notice=is_partial class:caution=is_partial id="sentence">
             {say(&comparison.sentence())}
         </p>
         <PassRates comparison />

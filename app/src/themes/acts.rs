@@ -1,12 +1,17 @@
 //! What the forms on a theme's page post.
 
 use axum::body::Bytes;
+use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Params, Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::paths::themes::theme_path;
-use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Edit, Error, Role, RubricVersionId, ThemeId, ThemeText, phrase};
+use stepmark_model::{Edit, Error, Role, RubricVersionId, ThemeId, ThemeText, WorklistKind, paths, phrase};
 use stepmark_service::ThemeChange;
+
+use crate::queues::new::{FormQuery, show_form};
+use crate::trajectories::selection::Selection;
+use crate::ui::notices::EmptyState;
+use crate::ui::shell::Render;
 
 pub async fn edit(visit: Visit, Id(id): Id<ThemeId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
@@ -84,8 +89,20 @@ pub struct InRun {
 
 pub async fn queue_similar(visit: Visit, Id(id): Id<ThemeId>, Params(InRun { run }): Params<InRun>) -> Reply {
     let ids = visit.service.similar_to_theme(&visit.actor, id, &run).await?;
-    if ids.is_empty() {
-        return redirect(&with_query(&theme_path(id), &[("none_like_in", run)]));
+    if !ids.is_empty() {
+        return show_form(visit, WorklistKind::Queue, Selection::of(ids), FormQuery::default()).await;
     }
-    redirect(&with_query(paths::queues::NEW, &Vec::from_iter(ids.iter().map(|id| ("id", id)))))
+    Ok(visit.page(phrase!("New queue", "新建队列"), || {
+        let why = tf!(
+            "No failure of {run} that is still unchecked has a step worded like these examples.",
+            "{run} 中尚未检查的失败轨迹，都没有与这些示例用词相似的步骤。"
+        );
+        view! {
+            <h1>{t!("New queue", "新建队列")}</h1>
+            <EmptyState title=t!("Nothing is similar", "没有相似的轨迹")>
+                <p>{why}</p>
+                <a class="button" href=theme_path(id)>{t!("Back to the theme", "返回失败模式")}</a>
+            </EmptyState>
+        }
+    }))
 }

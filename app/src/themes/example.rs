@@ -24,7 +24,7 @@ pub fn StepLink<'a>(trajectory: &'a Listed, span: &'a str, step: Option<u32>) ->
 pub fn ExampleQuote<'a>(example: &'a Example) -> AnyView {
     let Example { trajectory, span, step, text, notes, .. } = example;
     view! {
-        <figure class="example">
+        <figure class="excerpt">
             {(!text.is_empty()).then(|| view! { <blockquote>{text.clone()}</blockquote> })}
             {notes.iter().map(|note| view! { <p class="lines remark">{note.clone()}</p> }).collect_view()} <figcaption>
                 <StepLink trajectory span step=*step />

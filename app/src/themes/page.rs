@@ -1,7 +1,6 @@
 //! One theme: how often it happens run by run, and its examples.
 
 use leptos::prelude::*;
-use serde::Deserialize;
 use stepmark_analysis::themes::ThemeCount;
 use stepmark_http::{Id, Params, Reply, Visit, redirect};
 use stepmark_model::paths::themes::{CHANGE, NOTES, theme_path};
@@ -20,26 +19,19 @@ use crate::ui::fields::HiddenField;
 use crate::ui::language::name_of;
 use crate::ui::links::ManageLink;
 use crate::ui::notices::BlindNotice;
-use crate::ui::pager::Pager;
+use crate::ui::pager::{Page, Pager};
 use crate::ui::shell::Render;
 use crate::ui::tables::{Column, Table};
 
-#[derive(Deserialize)]
-pub struct ThemeQuery {
-    page: Option<u32>,
-    /// The run in which a look for similar trajectories has just found none.
-    none_like_in: Option<String>,
-}
-
-pub async fn show(visit: Visit, Id(id): Id<ThemeId>, Params(query): Params<ThemeQuery>) -> Reply {
-    let page = query.page.unwrap_or(1).max(1);
+pub async fn show(visit: Visit, Id(id): Id<ThemeId>, Params(query): Params<Page>) -> Reply {
+    let page = query.number();
     let detail = visit.service.theme(&visit.actor, id, page).await?;
     if detail.listed.id != id {
         return redirect(&theme_path(detail.listed.id));
     }
     let choices = if visit.actor.has(Role::Lead) { Some(Choices::load(&visit).await?) } else { None };
     Ok(visit.page(phrase!("{name}", "{name}", name = &detail.listed.text.name), || {
-        view! { <ThemePage detail=&detail choices page none_like_in=query.none_like_in /> }
+        view! { <ThemePage detail=&detail choices page /> }
     }))
 }
 
@@ -64,7 +56,6 @@ fn ThemePage<'a>(
     detail: &'a ThemeDetail,
     choices: Option<Choices>,
     page: u32,
-    none_like_in: Option<String>,
 ) -> AnyView {
     let (theme, is_lead) = (&detail.listed, choices.is_some());
     let severity =
@@ -82,17 +73,6 @@ fn ThemePage<'a>(
                 <h2>{title}</h2>
                 <p class="lines">{text.clone()}</p>
             </section>
-        }
-    });
-    let none_like = none_like_in.map(|run| {
-        let text = tf!(
-            "No failure of {run} that is still unchecked has a step worded like these examples.",
-            "{run} 中尚未检查的失败轨迹，都没有与这些示例用词相似的步骤。"
-        );
-        view! {
-            <p class="notice" role="status">
-                {text}
-            </p>
         }
     });
     let manage = is_lead.then(|| {
@@ -113,7 +93,6 @@ fn ThemePage<'a>(
         </div>
         <p class="lede">{standing(detail)}</p>
         {detail.may_hide_some.then(|| view! { <BlindNotice /> })}
-        {none_like}
         {is_lead.then(|| view! { <UndoNotices detail /> })}
         <div class="charts">{written.collect_view()}</div>
         <RunByRun runs=&detail.runs />

@@ -28,7 +28,7 @@ fn is_chosen(filter: &Filter, column: ListColumn) -> bool {
     match column {
         _ if !filter.column.is_empty() => filter.column.contains(&column),
         ListColumn::Run => filter.run.is_none(),
-        ListColumn::Cost | ListColumn::Model | ListColumn::Time => false,
+        ListColumn::FirstWrong | ListColumn::Cost | ListColumn::Model | ListColumn::Time => false,
         _ => true,
     }
 }

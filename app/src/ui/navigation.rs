@@ -53,8 +53,13 @@ fn sections() -> Vec<Section> {
                 Entry::new(paths::themes::NOTES, t!("Notes", "备注"), Role::Reviewer),
             ],
         },
-        single(paths::screening::RULES, t!("Screening", "筛查"), Role::Reviewer),
-        single(paths::queues::LIST, t!("Queues", "队列"), Role::Reviewer),
+        Section {
+            name: t!("Queues", "队列"),
+            entries: vec![
+                Entry::new(paths::queues::LIST, t!("Queues", "队列"), Role::Reviewer),
+                Entry::new(paths::screening::RULES, t!("Screening", "筛查"), Role::Reviewer),
+            ],
+        },
         Section {
             name: t!("Calibration", "校准"),
             entries: vec![
@@ -65,8 +70,13 @@ fn sections() -> Vec<Section> {
             ],
         },
         single(paths::cases::LIST, t!("Cases", "案例"), Role::Reviewer),
-        single(paths::imports::LIST, t!("Import", "导入"), Role::Lead),
-        single(paths::jobs::LIST, t!("Jobs", "后台作业"), Role::Lead),
+        Section {
+            name: t!("Import", "导入"),
+            entries: vec![
+                Entry::new(paths::imports::LIST, t!("Imports", "导入记录"), Role::Lead),
+                Entry::new(paths::jobs::LIST, t!("Jobs", "后台作业"), Role::Lead),
+            ],
+        },
         Section {
             name: t!("People", "成员"),
             entries: vec![

@@ -13,6 +13,7 @@ mod graders;
 mod imports;
 mod input;
 mod jobs;
+mod labels;
 mod paging;
 mod prices;
 mod queues;
@@ -43,6 +44,7 @@ pub use exports::{Export, ExportKind, ExportOptions, TableFormat, TranscriptSpan
 pub use graders::{GraderReport, UnplacedLabels};
 pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
 pub use jobs::{JobSubject, ListedJob};
+pub use labels::LabelChoices;
 pub use paging::{PAGE_SIZE, page_count};
 pub use prices::PricedModel;
 pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
@@ -65,10 +67,10 @@ pub use stepmark_store::{
 };
 pub use suites::{TaskEdits, TasksImported};
 pub use themes::{
-    Example, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange, ThemeDetail,
+    Example, ExampleText, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange, ThemeDetail,
     UncheckedTrajectory,
 };
-pub use trajectories::{LabelChoices, Listing, Record, Turn};
+pub use trajectories::{Listing, Record, Turn};
 
 #[derive(Clone)]
 pub struct Service {

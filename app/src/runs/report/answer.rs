@@ -64,7 +64,7 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
     let Some(rate) = &report.pass_rate else {
         let text =
             t!("No outcome is known yet, so there is no pass rate.", "还没有已知的结果，因此没有通过率。");
-        return view! { <p class="headline">{text}</p> }.into_any();
+        return view! { <p class="key-sentence">{text}</p> }.into_any();
     };
     let headline = tf!(
         "Passes {share}: {passed} of {all} trials.",
@@ -102,7 +102,7 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
     };
     view! {
         <div>
-            <p class="headline">
+            <p class="key-sentence">
                 <a href=list_path(filter)>{headline}</a>
             </p>
             <p class="lede">{interval} {source} {apart} {against}</p>

@@ -6,7 +6,7 @@ use stepmark_analysis::report::Report;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Filter, Repetition, RunCounts};
-use stepmark_service::{AnswerQuestion, Damaged, Integrity, RunAnswer, RunReport, page_count};
+use stepmark_service::{AnswerQuestion, Damaged, ExampleText, Integrity, RunAnswer, RunReport, page_count};
 
 use super::answer::Answer;
 use super::doubts::EvaluationDoubts;
@@ -44,7 +44,7 @@ impl ReportQuery {
 
     pub fn question(&self) -> AnswerQuestion {
         let damaged = Damaged::left_out_if(self.without_damaged);
-        AnswerQuestion { run: self.run.clone(), base: self.base.clone(), damaged, redact: false }
+        AnswerQuestion { run: self.run.clone(), base: self.base.clone(), damaged, text: ExampleText::AsStored }
     }
 
     /// The trajectories that the report counts.

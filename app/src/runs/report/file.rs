@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::Result;
-use stepmark_service::AnswerQuestion;
+use stepmark_service::{AnswerQuestion, ExampleText};
 
 use super::details::{ReportBody, ReportQuery};
 use crate::runs::about::AboutRun;
@@ -11,7 +11,8 @@ use crate::ui::shared_file::{FileQuery, SharedFile, save_as};
 
 pub async fn report_file(file: &SharedFile<'_>, query: &ReportQuery) -> Result<String> {
     let SharedFile { service, actor, redact, .. } = *file;
-    let answer = service.answer(actor, &AnswerQuestion { redact, ..query.question() }).await?;
+    let text = if redact { ExampleText::Redacted } else { ExampleText::AsStored };
+    let answer = service.answer(actor, &AnswerQuestion { text, ..query.question() }).await?;
     let integrity = service.integrity(actor, &query.run, 1).await?;
     let body = || {
         view! {

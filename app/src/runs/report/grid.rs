@@ -38,7 +38,7 @@ pub fn TaskGrid<'a>(grid: &'a Grid, links: &'a FigureLinks) -> AnyView {
             <Band title=t!("Not known yet", "尚不确定") band=undecided links />
             <p class="muted">
                 {t!(
-                    "A column is a task: ✕ failed, ✓ passed, – not counted.", "每列是一个任务：✕ 未通过，✓ 通过，– 不计入。"
+                    "A column is a task: ✕ failed, ✓ passed, –\u{a0}not counted.", "每列是一个任务：✕ 未通过，✓ 通过，– 不计入。"
                 )}
             </p>
         </section>
@@ -62,7 +62,7 @@ fn Band<'a>(title: &'static str, band: &'a GridBand, links: &'a FigureLinks) -> 
                 <a href=links.path(&band.count)>{tf!("{title}: {n}", "{title}：{n}", n = count(band.tasks))}</a>
             </h3>
             // The heading's link gives the same trajectories as a list.
-            <div class="columns" aria-hidden="true">
+            <div class="task-columns" aria-hidden="true">
                 {band.rows.iter().take(TASKS).map(|row| view! { <TaskColumn row /> }).collect_view()}
                 {more}
             </div>

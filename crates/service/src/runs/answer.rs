@@ -4,11 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use stepmark_analysis::report::{Comparison, NextStep, Run, next_step};
 use stepmark_analysis::trend::previous_run;
-use stepmark_model::{ErrorKind, Filter, Phrase, Result, Role, ThemeId, ThingKind, WorklistId};
+use stepmark_model::{ErrorKind, Filter, Phrase, Result, ThemeId, ThingKind, WorklistId};
 
 use super::{Damaged, RunReport};
-use crate::imports::Redactor;
-use crate::{Actor, Example, Service};
+use crate::{Actor, Example, ExampleText, Service};
 
 /// How many themes get an example.
 const WITH_EXAMPLE: usize = 12;
@@ -18,8 +17,8 @@ pub struct AnswerQuestion {
     /// The run before it, unless one is named.
     pub base: Option<String>,
     pub damaged: Damaged,
-    /// Whether to apply the team's redaction to the examples.
-    pub redact: bool,
+    /// Of the examples.
+    pub text: ExampleText,
 }
 
 pub struct RunAnswer {
@@ -76,19 +75,12 @@ impl Service {
                 compared => Some(Ok(compared?.comparison)),
             },
         };
-        let redactor = match question.redact {
-            true => {
-                actor.require(Role::Lead)?;
-                self.redactor(&[]).await?
-            }
-            false => Redactor::default(),
-        };
         let RunReport { themes, reading, report, .. } = &run_report;
         let seen = Vec::from_iter(
             themes.iter().filter(|theme| theme.trajectories > 0).map(|theme| theme.id).take(WITH_EXAMPLE),
         );
         let filter = Filter { damaged: question.damaged.as_filter(), ..Filter::of_run(&question.run) };
-        let examples = self.best_examples(actor, &filter, &seen, &redactor).await?;
+        let examples = self.best_examples(actor, &filter, &seen, question.text).await?;
         let next = next_step(report, themes, reading, self.open_queue(actor, &run).await?);
         Ok(RunAnswer { run_report, against_base, examples, next })
     }

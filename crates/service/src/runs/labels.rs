@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 use crate::Actor;
 use crate::review::rule_name;
-use crate::trajectories::answers_by;
+use crate::labels::answers_by;
 
 /// A tag, or a rule's flag.
 #[derive(Serialize, ToSchema)]

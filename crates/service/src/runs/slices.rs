@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use stepmark_analysis::report::Slice;
 use stepmark_model::{Error, Filter, Result, TrajectoryId, phrase};
 
-use crate::trajectories::members_by_labels;
+use crate::labels::members_by_labels;
 use crate::{Actor, Damaged, GateQuestion, Service, graders};
 
 impl Service {

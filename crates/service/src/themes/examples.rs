@@ -6,11 +6,17 @@ use stepmark_analysis::themes::step_text;
 use stepmark_model::{ErrorKind, Filter, Listed, Note, Result, ThemeId, ThemeLabel, TrajectoryId, opening};
 
 use super::Evidence;
-use crate::imports::Redactor;
 use crate::{Actor, Record, Service};
 
 /// How many characters of a step are shown beside a note or as an example.
 pub(super) const EXCERPT: usize = 600;
+
+#[derive(Clone, Copy)]
+pub enum ExampleText {
+    AsStored,
+    /// By the team's rules.
+    Redacted,
+}
 
 pub struct Example {
     pub trajectory: Listed,
@@ -64,7 +70,7 @@ impl Service {
         actor: &Actor,
         evidence: &Evidence,
         steps: &[Vec<ThemeLabel>],
-        redactor: &Redactor,
+        text: ExampleText,
     ) -> Result<Vec<Example>> {
         let ids = Vec::from_iter(steps.iter().map(|labels| labels[0].trajectory));
         let mut conn = self.store.read().await?;
@@ -90,7 +96,10 @@ impl Service {
                 labels.iter().map(|label| &label.quote).chain(in_notes).find(|quote| !quote.is_empty());
             let written = notes.iter().map(|note| note.text.clone()).filter(|text| !text.is_empty());
             let texts = Vec::from_iter([quote.cloned().unwrap_or(own_words)].into_iter().chain(written));
-            let mut texts = self.redact_about(redactor, &record.story, texts).await?;
+            let mut texts = match text {
+                ExampleText::AsStored => texts,
+                ExampleText::Redacted => self.redact_about(&self.redactor(&[]).await?, &record.story, texts).await?,
+            };
             let theme = evidence.book.current(label.theme)?.id;
             let has_filed = |check: &ThemeLabel| {
                 evidence.labels_of(theme).any(|other| {
@@ -125,7 +134,7 @@ impl Service {
         actor: &Actor,
         run: &Filter,
         themes: &[ThemeId],
-        redactor: &Redactor,
+        text: ExampleText,
     ) -> Result<HashMap<ThemeId, Example>> {
         if themes.is_empty() {
             return Ok(HashMap::new());
@@ -142,7 +151,7 @@ impl Service {
             let chosen = steps.max_by_key(|labels| {
                 (labels.iter().any(|label| !label.quote.is_empty()), !labels[0].span.is_empty())
             });
-            let example = self.examples(actor, &evidence, chosen.as_slice(), redactor).await?.pop();
+            let example = self.examples(actor, &evidence, chosen.as_slice(), text).await?.pop();
             best.extend(example.map(|example| (theme, example)));
         }
         Ok(best)

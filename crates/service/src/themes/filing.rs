@@ -22,10 +22,12 @@ pub(super) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoic
         ThemeChoice::Name(name) => {
             let name = clean_name(name).map_err(|error| error.in_field("name"))?;
             let Some(theme) = catalogue.named(name) else {
-                tx.audit(actor.name(), "create_theme", name).await?;
-                return tx
+                let id = tx
                     .insert_theme(&ThemeText { name: name.to_owned(), ..ThemeText::default() }, actor.id())
-                    .await;
+                    .await?;
+                // By number, since a name that was made while reviewing blind tells what its maker thinks.
+                tx.audit(actor.name(), "create_theme", &format!("#{id}")).await?;
+                return Ok(id);
             };
             theme
         }

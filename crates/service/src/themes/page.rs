@@ -13,8 +13,7 @@ use utoipa::ToSchema;
 
 use super::examples::steps_under;
 use super::uses::asked_in;
-use super::{Evidence, Example, ThemeBook};
-use crate::imports::Redactor;
+use super::{Evidence, ExampleText, Example, ThemeBook};
 use crate::{Actor, PAGE_SIZE, Service, page_count};
 
 /// How many of the latest runs a theme's page follows it through.
@@ -127,7 +126,7 @@ impl Service {
         let steps = steps_under(&evidence, theme.id);
         let on_page =
             steps.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
-        let examples = self.examples(actor, &evidence, on_page, &Redactor::default()).await?;
+        let examples = self.examples(actor, &evidence, on_page, ExampleText::AsStored).await?;
         let listed = self.list_themes(&evidence).await?.into_iter().find(|listed| listed.id == theme.id);
         let mut conn = self.store.read().await?;
         Ok(ThemeDetail {

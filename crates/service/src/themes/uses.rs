@@ -14,8 +14,7 @@ use stepmark_store::{Conn, Lock};
 
 use super::book::{NO, YES};
 use super::examples::{EXCERPT, steps_under};
-use super::{Evidence, ThemeBook};
-use crate::imports::Redactor;
+use super::{Evidence, ExampleText, ThemeBook};
 use crate::rubrics::{newest_version, store_rubric};
 use crate::{Actor, PAGE_SIZE, Service, compute};
 
@@ -158,7 +157,7 @@ impl Service {
 
         let mut steps = steps_under(&evidence, theme);
         steps.truncate(PAGE_SIZE as usize);
-        let examples = self.examples(actor, &evidence, &steps, &Redactor::default()).await?;
+        let examples = self.examples(actor, &evidence, &steps, ExampleText::AsStored).await?;
         let mut texts = Vec::from_iter(examples.into_iter().map(|example| example.text));
         let (models, mut places) = (0..texts.len(), Vec::new());
         for id in candidates {

@@ -1,13 +1,10 @@
 //! The trajectory list, and reading what is in it.
 
-mod labels;
 mod record;
 mod saved_filters;
 mod search;
 mod tags;
 
-pub use self::labels::LabelChoices;
-pub(crate) use self::labels::{answers_by, members_by_labels};
 pub use self::record::Record;
 pub(crate) use self::record::{RecordCache, duplicates_problem, new_record_cache};
 pub(crate) use self::search::{Confirmed, new_search_cache};

@@ -3,8 +3,8 @@
 use serde_json::json;
 use stepmark_analysis::report::Ruling;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Invalid, NotFound};
-use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite};
-use stepmark_model::{
+use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite, Theme};
+use stepmark_model::{ThemeChoice, 
     Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, RubricId, Thing,
     ThingKind, Verb,
 };
@@ -59,11 +59,12 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     let things = [
         Thing::new(Queue, team.queue(&[ann], &[waiting], 1).await),
         Thing::new(Round, team.round(&[ann, bo], &[waiting]).await),
-        Thing::new(Rubric, 2),
+        Thing::new(Rubric, 3),
         Thing::new(Run, "spare"),
         Thing::new(Suite, "tasks"),
         Thing::new(Case, service.create_case(lead, reviewed, None, None).await.unwrap()),
         Thing::new(Grader, 1),
+        Thing::new(Theme, service.file_under(ann, &ThemeChoice::Name("Guesses".into()), Vec::new()).await.unwrap()),
     ];
     assert_eq!(things.each_ref().map(|thing| thing.kind), ThingKind::ALL);
     for thing in things {
@@ -114,6 +115,7 @@ async fn what_labels_rest_on_is_only_archived(db: TestDatabase) {
         Thing::new(Case, case),
         Thing::new(Run, "base"),
         Thing::new(Suite, "regression"),
+        Thing::new(Rubric, 2),
     ] {
         act(&team, &thing, Verb::Archive).await.unwrap();
     }

@@ -19,9 +19,10 @@ async fn reworded(team: &Team, question: &str) -> Rubric {
     rubric
 }
 
+/// Less the open reading rubric, which is the second.
 async fn versions(team: &Team) -> Vec<(i64, i64)> {
     let all = team.service.rubric_versions(&team.ann).await.unwrap();
-    all.iter().map(|version| (version.rubric_id.0, version.version)).collect()
+    all.iter().map(|version| (version.rubric_id.0, version.version)).filter(|(rubric, _)| *rubric != 2).collect()
 }
 
 async fn a_version_changes_in_place_until_it_is_used(db: TestDatabase) {

@@ -4,10 +4,9 @@ use std::collections::HashMap;
 
 use stepmark_model::{Result, RunId};
 
-use super::ENVIRONMENT_FAILURE;
+use super::{AT, ENVIRONMENT_FAILURE};
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
-use crate::trajectories::AT;
 use crate::{Conn, Viewing};
 
 /// Of the trajectories that the run's report counts.

@@ -9,7 +9,6 @@ mod words;
 
 pub use self::listing::Facets;
 pub use self::problems::{Holding, Problems};
-pub(crate) use self::query::AT;
 pub use self::saved_filters::SavedFilter;
 pub use self::words::noted_with;
 

@@ -5,10 +5,10 @@ use stepmark_model::{Filter, Keyed, Note, SearchScope, SortKey, Term};
 use super::words;
 use crate::access::Seen;
 use crate::db::{Param, bind};
+use crate::runs::AT;
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
 pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
-pub(crate) const AT: &str = "COALESCE(t.started_at, t.created_at)";
 const WITHIN_RUN: &str = "t.task_order NULLS LAST, t.trial NULLS LAST, t.id";
 
 // What may keep a condition from being answered for a trajectory.
