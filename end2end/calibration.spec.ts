@@ -55,18 +55,18 @@ test("two rounds, with a live discussion and a reworded anchor in between", asyn
   });
 
   await test.step("no response gives an answer away before the reveal", async () => {
-    first = await grade(ann, 0, 1, 2, (turn) => turn % 2 === 0);
-    await grade(bo, 1, 1, 2, (turn) => turn % 2 === 0 && turn % 3 !== 0);
+    first = await grade(ann, 0, 1, 3, (turn) => turn % 2 === 0);
+    await grade(bo, 1, 1, 3, (turn) => turn % 2 === 0 && turn % 3 !== 0);
     const [id] = first;
     const addresses = ["/", "/rounds/1", "/queues/1/agreement", "/accuracy", "/graders", "/export/labels", "/export/verdicts", "/runs/report?run=nightly"]
       .concat(["items", "agreement.csv", "discussion", "position"].map((page) => `/worklists/1/${page}`))
       .concat([`/trajectories/${id}?in=1`, "/trajectories?q=secret&review=disputed", "/trajectories?review=reviewed"]);
     for (const page of [lead, cy]) {
       const replies = await Promise.all(addresses.map((address) => page.request.get(address)));
-      replies.push(await page.request.post("/calls/load_grading", { data: { key: { trajectory: id, rubric_version: 2, worklist: 1 } } }));
+      replies.push(await page.request.post("/calls/load_grading", { data: { key: { trajectory: id, rubric_version: 3, worklist: 1 } } }));
       for (const reply of replies) expect(await reply.text(), reply.url()).not.toMatch(/secret of|state (disputed|reviewed)|aria-label="by people"|solved,/);
     }
-    await grade(cy, 2, 1, 2, (turn) => turn % 2 === 0 || turn % 3 === 1);
+    await grade(cy, 2, 1, 3, (turn) => turn % 2 === 0 || turn % 3 === 1);
   });
 
   const before = await test.step("the result names the trouble, and every cell opens its items", async () => {
@@ -127,7 +127,7 @@ test("two rounds, with a live discussion and a reworded anchor in between", asyn
     await follow(button(ann, "Start reviewing"));
     await expect(new Review(ann).rubric).toContainText(/No refund was made\.\s*Example: get_order/);
     for (const [index, page] of pages.entries()) {
-      const graded = await grade(page, index, 2, 3, (turn) => turn % 2 === 0 || (index === 2 && turn === 1));
+      const graded = await grade(page, index, 2, 4, (turn) => turn % 2 === 0 || (index === 2 && turn === 1));
       expect(graded.filter((id) => !first.includes(id))).toHaveLength(size);
     }
     await reload(lead);

@@ -1,7 +1,7 @@
 // Passed, whole and Ship rest on evidence, and every doubt has a way out on screen.
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, load, open, select } from "./support/pages";
+import { button, enter, follow, link, load, open, select, unfold } from "./support/pages";
 import { Review } from "./support/review";
 import { importRun, jsonLines, stepLog } from "./support/samples";
 
@@ -77,16 +77,18 @@ test("a file cut short leaves its run not whole until the rest arrives", async (
 
   await upload(page, "nightly", { "refunds.json": whole });
   await open(page, "/runs/report?run=nightly");
+  await unfold(page);
   await expect(page.getByText("The record is whole.")).toBeVisible();
 });
 
 test("rewards from 1 to 5 decide nothing until one click sets the least that passes", async ({ stepmark, page }) => {
   await importRun(stepmark, "stars", [1, 5, 5].map((reward, task) => ({ ...stepLog(task), reward })));
   await open(page, "/runs/report?run=stars");
-  await expect(figure(page, "Unknown")).toHaveText("3");
+  await expect(page.getByText("with no known outcome: 3.")).toBeVisible();
   await expect(page.locator("#rewards")).toContainText("from 1 to 5");
   await follow(button(page, "Set it for this run"));
   await expect(page.getByText("Passes at a reward of 5")).toBeVisible();
+  await unfold(page);
   await expect(figure(page, "Passed")).toHaveText("2");
   await expect(figure(page, "Failed")).toHaveText("1");
 });

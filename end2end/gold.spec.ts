@@ -9,7 +9,7 @@ const rubric = { name: "Refunds", outcome: "solved", criteria: [{ key: "solved",
 
 async function answerInRound(page: Page, reviewer: number, value: string): Promise<void> {
   const answers = [{ question: { span: "", criterion: "solved" }, state: "answered", value, note: "" }];
-  const save = { id: "1", reviewer, review: { trajectory: 1, rubric_version: 2, worklist: 2 }, answers, submit: true };
+  const save = { id: "1", reviewer, review: { trajectory: 1, rubric_version: 3, worklist: 2 }, answers, submit: true };
   await expect(await page.request.post("/calls/save_answers", { data: { save } })).toBeOK();
 }
 
@@ -37,7 +37,7 @@ test("gold stays closed with the rest until its turn", async ({ stepmark, page: 
   await answerInRound(lead, 1, "no");
   await answerInRound(ann, 2, "yes");
   await lead.request.post("/api/v1/rounds/2/reveal");
-  const verdict = { seen: "null", worklist: 2, rubric_version: 2, criterion: "solved", value: "no", why: "slip" };
+  const verdict = { seen: "null", worklist: 2, rubric_version: 3, criterion: "solved", value: "no", why: "slip" };
   await expect(await lead.request.post("/trajectories/1/decisions", { form: verdict })).toBeOK();
   await open(lead, "/queues/1");
   await expect(lead.getByText("no gold to mix in for dee")).toHaveCount(0);

@@ -22,8 +22,8 @@ test("pages say what is hidden, and offer other trials all the same", async ({ s
   await expect(page.getByText("Trajectories left out: 1.")).toBeVisible();
   await expect(page.getByText("Nothing matches")).toBeVisible();
   await open(page, "/trajectories");
-  await expect(page.getByText("left out")).toHaveCount(0);
-  await expect(page.locator("tbody tr:has([value='1']) td:nth-child(7)")).toHaveText("Hidden");
+  await expect(page.getByText("Trajectories left out")).toHaveCount(0);
+  await expect(page.locator("tbody tr:has([value='1'])").getByRole("cell", { name: "Hidden", exact: true }).first()).toBeVisible();
 
   await open(page, "/trajectories/2");
   await expect(page.locator(".about")).toContainText("another trial of this task without hindsight");

@@ -14,10 +14,10 @@ const record = {
   reward: 0.4375,
   total_tokens: 987,
   final_answer: "ending",
-  grader_note: "verdict",
+  grader_note: "judgment",
   steps: steps.map((n) => ({ step_id: n, thought: `thought${n}`, action: "act", observation: `result${n}`, extra: `extra${n}` })),
 };
-const secrets = /thought\d|result\d|zeta|0\.4375|987 tokens|>987<|"ending|>ending|>verdict|"verdict/g;
+const secrets = /thought\d|result\d|zeta|0\.4375|987 tokens|>987<|"ending|>ending|>judgment|"judgment/g;
 
 /** The secrets in every reply that the page has had, and in whatever else can be asked about the trajectory. */
 function watch(page: Page): () => Promise<string[]> {
@@ -76,5 +76,5 @@ test("the outcome and machine scores can be withheld on their own", async ({ pag
   await startQueue(page, "lena", "Hide the outcome");
   const sent = await watch(page)();
   expect(sent).toEqual(expect.arrayContaining(["result5", "zeta"]));
-  expect(sent.filter((secret) => /4375|verdict/.test(secret))).toEqual([]);
+  expect(sent.filter((secret) => /4375|judgment/.test(secret))).toEqual([]);
 });

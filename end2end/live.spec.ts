@@ -1,6 +1,6 @@
 import path from "node:path";
 import { expect, root, test } from "./fixtures";
-import { button, confirm, enter, follow, link, load, open } from "./support/pages";
+import { button, confirm, enter, follow, link, load, open, unfold } from "./support/pages";
 import { Program } from "./support/program";
 import { Review } from "./support/review";
 import { importRun, jsonLines, stepLog } from "./support/samples";
@@ -47,11 +47,13 @@ test("the run's report leads to a gap, and the run can be deleted", async ({ ste
   await follow(link(page, "Runs"));
   await follow(link(page, "nightly"));
   await follow(link(page, "Leave them out"));
+  await unfold(page);
   await expect(page.getByRole("term").filter({ hasText: "Trajectories" }).locator("+ dd")).toHaveText("1");
   await follow(link(page, "Show"));
   await expect(new Review(page).transcript.locator(".gap")).toContainText(/3.*4/);
 
   await open(page, "/runs/report?run=nightly");
+  await unfold(page);
   await follow(link(page, "Delete…"));
   await expect(page.getByText("This would delete 2 trajectories")).toBeVisible();
   await confirm(button(page, "Delete"));

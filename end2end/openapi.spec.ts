@@ -110,7 +110,7 @@ async function changeAndArchive(api: DocumentedApi): Promise<void> {
 }
 
 async function readEverything(api: DocumentedApi): Promise<void> {
-  for (const list of ["cases", "labels", "queues", "rounds", "rubrics", "suites"]) await api.call(`GET /api/v1/${list}`);
+  for (const list of ["cases", "labels", "queues", "rounds", "rubrics", "suites", "themes"]) await api.call(`GET /api/v1/${list}`);
   await api.call("GET /api/v1/tasks", { parameters: { suite: "support" } });
   for (const { run } of (await api.call<Page<{ run: string }>>("GET /api/v1/runs")).items) {
     await api.call("GET /api/v1/report", { parameters: { run } });

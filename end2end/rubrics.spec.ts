@@ -90,7 +90,7 @@ test("a rubric that has labels changes only by a new version", async ({ page }) 
   await expect(question).toHaveValue("Was this step allowed?");
 
   await open(page, "/rubrics");
-  await follow(link(page, "v1"));
+  await follow(link(page.getByRole("row", { name: "Default rubric" }), "v1"));
   await expect(question).toHaveValue("Was this step sound?");
 });
 

@@ -79,7 +79,7 @@ test("find walks through folded, unloaded and hidden text", async ({ page }) => 
 test("a match in plumbing is offered in its details", async ({ stepmark, page }) => {
   await importRun(stepmark, "traced", [longTrace(3)]);
   await open(page, "/trajectories?q=state2");
-  await follow(link(page, /state2/));
+  await follow(link(page.getByRole("table"), /state2/));
   await link(page, "In plumbing: show").click();
   await expect(page.getByRole("dialog")).toContainText("state2");
 });

@@ -6,8 +6,8 @@ CREATE TABLE themes (
     made_by BIGINT REFERENCES users,
     fixed_in BIGINT, -- a run's id, which may outlive the run
     criterion TEXT NOT NULL, -- JSON
-    merged_into BIGINT, -- a theme's id, here and below
-    split_from BIGINT,
+    merged_into BIGINT, -- a theme's id
+    is_split_off BOOLEAN NOT NULL DEFAULT FALSE,
     former_name TEXT
 );
 
@@ -19,6 +19,7 @@ CREATE TABLE theme_labels (
     shows BOOLEAN NOT NULL, -- if not, its author looked for the theme and did not find it
     span TEXT NOT NULL,
     quote TEXT NOT NULL,
+    moved_from BIGINT, -- the id of the theme that it was split from
     created_at BIGINT NOT NULL
 );
 CREATE INDEX theme_labels_by_trajectory ON theme_labels (trajectory_id);

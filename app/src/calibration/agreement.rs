@@ -12,6 +12,25 @@ use crate::ui::language::{name_of, say};
 use crate::ui::numbers::percent;
 use crate::ui::tables::{Column, Table};
 
+/// Whether the reviewers agree, in a sentence.
+fn summary(results: &RoundResults) -> String {
+    let target = results.worklist.targets.alpha;
+    let answered = results.measures.iter().filter(|measure| measure.table.paired().next().is_some());
+    let standings = Vec::from_iter(answered.map(|measure| measure.reliability.against(target)));
+    let with = |standing| standings.iter().filter(|own| **own == Some(standing)).count();
+    let (all, met, missed) = (standings.len(), with(Standing::Meets), with(Standing::Misses));
+    if met + missed == 0 {
+        return tf!(
+            "It is not yet clear whether the reviewers agree well enough.",
+            "尚不能判断评审员之间是否足够一致。"
+        );
+    }
+    tf!(
+        "Agreement meets its target on {met} of {all} criteria, and misses it on {missed}.",
+        "{all} 个评分项中，{met} 个的一致性达标，{missed} 个未达标。"
+    )
+}
+
 #[component]
 pub fn Agreement<'a>(results: &'a RoundResults) -> AnyView {
     let targets = results.worklist.targets;
@@ -40,6 +59,7 @@ pub fn Agreement<'a>(results: &'a RoundResults) -> AnyView {
     );
     view! {
         <h2>{t!("Agreement", "一致性")}</h2>
+        <p class="key-sentence">{summary(results)}</p>
         <div id="agreement">
             <Table columns>{rows}</Table>
         </div>

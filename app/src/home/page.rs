@@ -43,9 +43,9 @@ fn Home(
     recent: Option<Recent>,
 ) -> AnyView {
     let is_lead = recent.is_some();
-    let first_steps = recent
-        .as_ref()
-        .filter(|recent| !recent.has_reviews() && worklists.iter().all(|status| status.progress.done == 0));
+    let first_steps = recent.as_ref().filter(|recent| {
+        recent.is_starting_out() && worklists.iter().all(|status| status.progress.done == 0)
+    });
     let first_steps = first_steps
         .map(|recent| view! { <FirstSteps run=recent.runs.first() has_queue=!worklists.is_empty() /> });
     let back = back.into_iter().map(|theme| {

@@ -17,6 +17,8 @@ const RUNS: usize = 5;
 pub struct Recent {
     /// The newest first.
     pub runs: Vec<RunCounts>,
+    /// Whether nothing has been imported.
+    is_empty: bool,
     overviews: HashMap<String, RunOverview>,
     newest: Option<RunAnswer>,
 }
@@ -24,7 +26,9 @@ pub struct Recent {
 impl Recent {
     pub async fn load(Visit { service, actor, .. }: &Visit) -> Result<Recent> {
         let (mut runs, archived) = (service.runs(actor).await?, service.archived_runs(actor).await?);
-        runs.retain(|counts| !archived.contains(&counts.run));
+        let (overviews, is_empty) = (service.run_overviews(actor).await?, runs.is_empty());
+        // Reviewers pass through here, so a run of which all is hidden is not named.
+        runs.retain(|counts| !archived.contains(&counts.run) && overviews.contains_key(&counts.run));
         runs.truncate(RUNS);
         let newest = match runs.first() {
             Some(counts) => Some(
@@ -37,10 +41,14 @@ impl Recent {
             ),
             None => None,
         };
-        Ok(Recent { runs, overviews: service.run_overviews(actor).await?, newest })
+        Ok(Recent { runs, is_empty, overviews, newest })
     }
 
-    pub fn has_reviews(&self) -> bool {
+    pub fn is_starting_out(&self) -> bool {
+        self.is_empty || !self.runs.is_empty() && !self.has_reviews()
+    }
+
+    fn has_reviews(&self) -> bool {
         self.overviews.values().any(|overview| overview.reviewed > 0)
     }
 }
@@ -51,7 +59,9 @@ pub fn RecentRuns<'a>(recent: &'a Recent) -> AnyView {
     let run = &answer.run_report.counts.run;
     let filter = &Filter::of_run(run);
     view! {
-        <h2>{t!("The newest run: ", "最新的运行：")} <a href=run_path(run)>{run.clone()}</a></h2>
+        <h2>
+            <a href=run_path(run)>{tf!("The newest run: {run}", "最新的运行：{run}")}</a>
+        </h2>
         <PassSentence answer filter />
         <TopThemes answer filter />
         {recent.has_reviews().then(|| view! { <NextStepCard answer filter /> })}

@@ -138,12 +138,9 @@ pub fn KeepsFillingField(checked: bool) -> AnyView {
 }
 
 #[component]
-pub fn SeedField() -> AnyView {
+pub fn SeedField(seed: i64) -> AnyView {
     view! {
-        <label>
-            {t!("Seed", "随机种子")}
-            <input class="short" type="number" name="seed" min="0" value=Draw::default().seed />
-        </label>
+        <label>{t!("Seed", "随机种子")} <input class="short" type="number" name="seed" min="0" value=seed /></label>
     }
     .into_any()
 }

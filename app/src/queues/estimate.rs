@@ -19,6 +19,11 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
         );
         return view! { <p class="notice">{text}</p> }.into_any();
     };
+    // Screening has no part in a draw that is all at random.
+    let is_screened = draw.top_share > 0.0 || draw.min_suspicion.is_some();
+    if !is_screened && strata.sampled == 0 && report.deleted == 0 {
+        return ().into_any();
+    }
     let title = tf!(
         "What this says about all {n} trajectories",
         "对全部 {n} 条轨迹的推断",
@@ -37,11 +42,11 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
         <section id="estimate" class="stack">
             <h2>{title}</h2>
             <Figures>
-                {strata.failure_rate().map(|rate| view! { <FailureFigures rate link /> })}
+                {strata.failure_rate().map(|rate| view! { <FailureFigures rate link is_screened /> })}
                 <Figure name=t!("Reading saved", "节省的阅读量") value=saved />
             </Figures>
             {cautions.collect_view()}
-            <p class="muted">{basis(strata, report.deleted)}</p>
+            <p class="muted">{basis(strata, report.deleted, is_screened)}</p>
             {widen}
         </section>
     }
@@ -49,7 +54,7 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
 }
 
 #[component]
-fn FailureFigures(rate: FailureRate, link: String) -> AnyView {
+fn FailureFigures(rate: FailureRate, link: String, is_screened: bool) -> AnyView {
     let FailureRate { estimate, interval, missed, missed_interval: (fewest, most) } = rate;
     let range_name = if estimate.is_some() {
         t!("95% interval", "95% 区间")
@@ -64,14 +69,28 @@ fn FailureFigures(rate: FailureRate, link: String) -> AnyView {
     view! {
         {estimate}
         <Figure name=range_name value=percent_range(interval) />
-        <Figure name=t!("Failures that screening probably missed", "筛查可能漏掉的失败数") value=missed />
+        {is_screened
+            .then(|| {
+                view! {
+                    <Figure
+                        name=t!("Failures that screening probably missed", "筛查可能漏掉的失败数")
+                        value=missed
+                    />
+                }
+            })}
     }
     .into_any()
 }
 
 /// The `strata` count the `deleted` trajectories as suspicious ones that still wait.
-fn basis(strata: Strata, deleted: usize) -> String {
+fn basis(strata: Strata, deleted: usize, is_screened: bool) -> String {
     let Strata { flagged, flagged_failures, flagged_waiting, unflagged, sampled, sampled_failures } = strata;
+    if !is_screened {
+        return tf!(
+            "By people's verdicts: {sampled} were read at random, and {sampled_failures} failed. The interval is about these trajectories, not future runs.",
+            "依据人工结论：随机读了 {sampled} 条，{sampled_failures} 条失败。区间仅针对这些轨迹，不代表今后的运行。"
+        );
+    }
     tf!(
         "By people's verdicts. Of {flagged} suspicious trajectories, {judged} are judged and {flagged_failures} failed. Of the other {unflagged}, {sampled} were checked at random and {sampled_failures} failed. Hand-picked ones are left out. The interval is about these trajectories, not future runs.",
         "依据人工结论。{flagged} 条可疑轨迹中已判定 {judged} 条，{flagged_failures} 条失败；其余 {unflagged} 条中随机抽查了 {sampled} 条，{sampled_failures} 条失败。手动添加的不计入。区间仅针对这些轨迹，不代表今后的运行。",

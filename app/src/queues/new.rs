@@ -56,6 +56,8 @@ struct Offer {
     reviewers: Vec<UserId>,
     rubrics: Vec<RubricVersion>,
     rubric: RubricVersion,
+    /// Another for each queue, or a second one would draw what the first did.
+    seed: i64,
 }
 
 impl Offer {
@@ -63,7 +65,9 @@ impl Offer {
         let users = service.users(actor).await?;
         let is_alone = users.iter().filter(|user| user.active).count() == 1;
         let open_reading = if first_look { service.open_reading_rubric(actor).await? } else { None };
+        let newest = service.worklists(actor).await?.iter().map(|status| status.worklist.id.0).max();
         Ok(Offer {
+            seed: newest.unwrap_or_default() + 1,
             reviewers: if first_look || is_alone { vec![actor.person()?.id] } else { Vec::new() },
             users,
             rubrics: service.offered_rubrics(actor).await?,
@@ -72,12 +76,7 @@ impl Offer {
     }
 }
 
-pub async fn show_form(
-    visit: Visit,
-    kind: WorklistKind,
-    selection: Selection,
-    form: FormQuery
-) -> Reply {
+pub async fn show_form(visit: Visit, kind: WorklistKind, selection: Selection, form: FormQuery) -> Reply {
     let Visit { service, actor, .. } = &visit;
     let ids = selection.ids(&visit).await?;
     let filter = selection.filter()?;
@@ -131,7 +130,7 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
 #[component]
 fn NewWorklistForm(kind: WorklistKind, selection: Selection, offer: Offer, draws: bool) -> AnyView {
     let is_queue = kind == WorklistKind::Queue;
-    let Offer { users, reviewers, rubrics, rubric } = offer;
+    let Offer { users, reviewers, rubrics, rubric, seed } = offer;
     let gist = if is_queue {
         tf!(
             "Rubric: {title}. Also its name, overlap, gold and what to hide",
@@ -166,7 +165,7 @@ fn NewWorklistForm(kind: WorklistKind, selection: Selection, offer: Offer, draws
                     {draws
                         .then(|| {
                             view! {
-                                <SeedField />
+                                <SeedField seed />
                                 <KeepsFillingField checked=false />
                             }
                         })}

@@ -1,8 +1,9 @@
 //! A lead's view of a queue: its failures, its disputes and its pace.
 
 use leptos::prelude::*;
+use stepmark_model::paths::themes::notes_path;
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Filter, Outcome, Progress, ReviewState};
+use stepmark_model::{Filter, Outcome, Progress, ReviewState, run_path};
 use stepmark_service::{QueueReport, WorklistStatus};
 
 use super::estimate::Estimate;
@@ -24,16 +25,41 @@ pub fn QueueFigures<'a>(status: &'a WorklistStatus, report: &'a QueueReport) -> 
         let name = t!("Disputed, for you to decide", "有分歧，待你裁定");
         view! { <Figure name value=count(report.disputed) link=queue.results_path() /> }
     });
+    let failed = (judged > 0).then(|| {
+        view! {
+            <Figure
+                name=t!("Failed in the queue", "队列内失败率")
+                value=fraction(failed, judged)
+                link=list_path(&failures)
+            />
+        }
+    });
     let figures = view! {
-        <Figure
-            name=t!("Failed in the queue", "队列内失败率")
-            value=fraction(failed, judged)
-            link=list_path(&failures)
-        />
+        {failed}
         {disputed}
         <PaceFigures progress=status.progress report />
     };
+    let run = queue.draw.as_ref().and_then(|draw| draw.filter.run.as_ref());
+    let onwards = (status.progress.done > 0).then(|| {
+        let notes = notes_path(&Filter { worklist: Some(queue.id), run: run.cloned(), ..Filter::default() });
+        let report = run.map(|run| {
+            view! {
+                <a class="button" href=run_path(run)>
+                    {t!("The run's report", "运行报告")}
+                </a>
+            }
+        });
+        view! {
+            <div class="row">
+                <a class="button" class:primary={status.progress.done == status.progress.total} href=notes>
+                    {t!("Group its notes into themes", "将其备注归为失败模式")}
+                </a>
+                {report}
+            </div>
+        }
+    });
     view! {
+        {onwards}
         <Figures>{figures}</Figures>
         {queue.draw.as_ref().map(|draw| view! { <Estimate queue=queue.id draw report /> })}
     }

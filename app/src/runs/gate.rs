@@ -110,7 +110,17 @@ fn RulingCard<'a>(question: &'a GateQuestion, gate: &'a Gate) -> AnyView {
     // The doubts may push the checks off the first screen.
     let blocking = gate.findings.iter().filter(|finding| finding.ruling == Some(Ruling::Blocked));
     let reasons = blocking.map(|finding| {
-        view! { <p>"✕ " <b>{name_of(finding.rule)}</b> " · " {say(&finding.message)}</p> }
+        view! {
+            <p>
+                <b>
+                    {tf!(
+                        "✕ It fails the check “{check}”.", "✕ 未通过检查“{check}”。", check = name_of(finding.rule)
+                    )}
+                </b>
+                " "
+                {say(&finding.message)}
+            </p>
+        }
     });
     let least = question.min_pass_rate.map(|least| least.to_string());
     let file = |format: &str| {

@@ -61,8 +61,8 @@ fn Change<'a>(shift: &'a ThemeShift) -> AnyView {
         (Direction::Unknown, _) => (
             "muted",
             t!(
-                "Unknown: both need the same kind of random draw, checked for it",
-                "未知：两者都需要同类的随机抽样，并检查此项"
+                "Unknown: both need the same kind of random draw from the whole run, checked for it",
+                "未知：两者都需要覆盖整个运行的同类随机抽样，并检查此项"
             ),
         ),
     };

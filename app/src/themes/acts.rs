@@ -27,6 +27,7 @@ enum Verb {
     Merge,
     Unmerge,
     Split,
+    Unsplit,
     Fix,
     Reopen,
 }
@@ -59,6 +60,7 @@ pub async fn change(visit: Visit, Id(id): Id<ThemeId>, Fields(form): Fields<Chan
             let examples = form.id.iter().flat_map(|ids| ids.split(',')).filter_map(|id| id.parse().ok());
             ThemeChange::Split { examples: examples.collect(), name: form.name }
         }
+        Verb::Unsplit => ThemeChange::Unsplit(other()?),
         Verb::Fix => ThemeChange::MarkFixed(form.run),
         Verb::Reopen => ThemeChange::Reopen,
     };
@@ -101,7 +103,9 @@ pub async fn queue_similar(visit: Visit, Id(id): Id<ThemeId>, Params(InRun { run
             <h1>{t!("New queue", "新建队列")}</h1>
             <EmptyState title=t!("Nothing is similar", "没有相似的轨迹")>
                 <p>{why}</p>
-                <a class="button" href=theme_path(id)>{t!("Back to the theme", "返回失败模式")}</a>
+                <a class="button" href=theme_path(id)>
+                    {t!("Back to the theme", "返回失败模式")}
+                </a>
             </EmptyState>
         }
     }))

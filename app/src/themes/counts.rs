@@ -23,32 +23,58 @@ fn interval(share: &Share) -> String {
     format!("{}–{}", whole_percent(share.ci.0), whole_percent(share.ci.1))
 }
 
-/// How often it happens, or why that is not known.
+/// What a share is of.
+fn drawn_from(share: &Share) -> String {
+    let of = population_name(share.of);
+    if share.has_changed { tf!("{of} at the draw", "抽样时的{of}") } else { of.to_owned() }
+}
+
+/// How often it happens or why that is not known, and whether people disagree.
 pub fn rate_sentence(theme: &ThemeCount) -> String {
-    let Some(share) = &theme.share else {
-        return match theme.unchecked {
-            0 if theme.checked == 0 => t!("Not checked, so unknown.", "未检查，情况未知。").to_owned(),
-            0 => t!(
-                "A count, not a rate: no finished random draw stands behind it.",
-                "这只是计数，不是比率：没有已完成的随机抽样作为依据。"
-            )
-            .to_owned(),
-            n => tf!(
-                "A count, not a rate. Read and not checked for it: {n}.",
-                "这只是计数，不是比率：还有 {n} 条已读轨迹未检查此项。"
-            ),
-        };
+    let mut sentence = theme.share.as_ref().map_or_else(|| why_no_rate(theme), share_sentence);
+    if theme.contested > 0 {
+        sentence += &tf!(
+            " In {n}, another reviewer did not find it.",
+            "其中 {n} 条，另有评审员未发现此问题。",
+            n = theme.contested
+        );
+    }
+    sentence
+}
+
+fn why_no_rate(theme: &ThemeCount) -> String {
+    match theme.unchecked {
+        _ if theme.has_hidden_draw => tf!(
+            "A count, not a rate: part of the draw is hidden from you until other reviews are in.",
+            "这只是计数，不是比率：在其他评审完成之前，抽样的一部分对你隐藏。"
+        ),
+        0 if theme.checked == 0 => tf!("Not checked, so unknown.", "未检查，情况未知。"),
+        0 => tf!(
+            "A count, not a rate: no finished random draw stands behind it.",
+            "这只是计数，不是比率：没有已完成的随机抽样作为依据。"
+        ),
+        n => tf!(
+            "A count, not a rate. Read and not checked for it: {n}.",
+            "这只是计数，不是比率：还有 {n} 条已读轨迹未检查此项。"
+        ),
+    }
+}
+
+fn share_sentence(share: &Share) -> String {
+    let (part, all, of) = (whole_percent(share.estimate), count(share.population), drawn_from(share));
+    let outside = match share.outside {
+        0 => String::new(),
+        n => tf!(" The draw could not reach another {n}.", "另有 {n} 条不在抽样范围内。", n = count(n)),
     };
-    let (part, all, of) = (whole_percent(share.estimate), count(share.population), population_name(share.of));
     if share.checked == share.population {
         return tf!(
-            "{part} of the {all} {of}, which were all checked.",
-            "在 {all} 条{of}中占 {part}（已全部检查）。"
+            "{part} of the {all} {of}, which were all checked.{outside}",
+            "在 {all} 条{of}中占 {part}（已全部检查）。{outside}"
         );
     }
     tf!(
-        "About {part} of the {all} {of} (95% interval {range}), from {n} drawn and checked.",
-        "在 {all} 条{of}中约占 {part}（95% 区间 {range}），依据抽取并检查的 {n} 条。",
+        "About {part} of the {all} {of} (95% interval {range}), from {n} drawn and checked.{outside}",
+        "在 {all} 条{of}中约占 {part}（95% 区间 {range}），依据抽取并检查的 {n} 条。{outside}",
         range = interval(share),
         n = share.checked
     )
@@ -97,7 +123,7 @@ pub fn CountCells<'a>(theme: &'a ThemeCount, within: &'a Filter) -> AnyView {
                 part = whole_percent(share.estimate),
                 range = interval(share),
                 all = count(share.population),
-                of = population_name(share.of)
+                of = drawn_from(share)
             );
             let point = Point { value: share.estimate, interval: Some(share.ci) };
             view! {
@@ -106,6 +132,12 @@ pub fn CountCells<'a>(theme: &'a ThemeCount, within: &'a Filter) -> AnyView {
             }
             .into_any()
         }
+        None if theme.has_hidden_draw => view! {
+            <span class="muted">
+                {t!("No rate: its draw is partly hidden", "暂无比率：抽样的一部分被隐藏")}
+            </span>
+        }
+        .into_any(),
         None if theme.unchecked > 0 => {
             let text = tf!("No rate: {n} to check", "暂无比率：{n} 条待检查", n = theme.unchecked);
             view! { <a href=paths::themes::second_look_path(run)>{text}</a> }.into_any()

@@ -22,10 +22,11 @@ pub fn StepLink<'a>(trajectory: &'a Listed, span: &'a str, step: Option<u32>) ->
 
 #[component]
 pub fn ExampleQuote<'a>(example: &'a Example) -> AnyView {
-    let Example { trajectory, span, step, text, notes, .. } = example;
+    let Example { trajectory, span, step, text, is_users, notes, .. } = example;
+    let speaker = is_users.then(|| view! { <b>{t!("User: ", "用户：")}</b> });
     view! {
         <figure class="excerpt">
-            {(!text.is_empty()).then(|| view! { <blockquote>{text.clone()}</blockquote> })}
+            {(!text.is_empty()).then(|| view! { <blockquote>{speaker} {text.clone()}</blockquote> })}
             {notes.iter().map(|note| view! { <p class="lines remark">{note.clone()}</p> }).collect_view()} <figcaption>
                 <StepLink trajectory span step=*step />
             </figcaption>

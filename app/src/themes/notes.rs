@@ -263,8 +263,8 @@ fn NoteRow<'a>(listed: &'a ListedNote, filter: &'a Filter) -> AnyView {
 #[component]
 fn NoNotes() -> AnyView {
     let advice = t!(
-        "Notes, comments, quotes and first wrong steps appear here once reviews are submitted. The open reading rubric asks for little else.",
-        "评审提交后，备注、评论、引文和首个错误步骤会显示在这里。“开放式阅读”评分标准只问这几项。"
+        "Notes, comments, quotes and first wrong steps appear here once a trajectory has all its reviews. The open reading rubric asks for little else.",
+        "一条轨迹的评审全部提交后，备注、评论、引文和首个错误步骤会显示在这里。“开放式阅读”评分标准只问这几项。"
     );
     let start = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         view! {

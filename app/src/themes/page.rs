@@ -35,9 +35,17 @@ pub async fn show(visit: Visit, Id(id): Id<ThemeId>, Params(query): Params<Page>
     }))
 }
 
-/// Where it stands, in the latest run that was checked for it.
+/// The latest run that shows it, or was checked well enough to say that it does not. Failing that, the latest checked.
+fn telling_run(detail: &ThemeDetail) -> Option<&(String, ThemeCount)> {
+    let tells = |theme: &ThemeCount| {
+        theme.trajectories > 0 || theme.share.as_ref().is_some_and(|share| share.can_show_fix())
+    };
+    let mut checked = detail.runs.iter().filter(|(_, theme)| theme.checked > 0);
+    checked.clone().rfind(|(_, theme)| tells(theme)).or(checked.next_back())
+}
+
 fn standing(detail: &ThemeDetail) -> String {
-    let Some((run, latest)) = detail.runs.iter().rfind(|(_, theme)| theme.checked > 0) else {
+    let Some((run, latest)) = telling_run(detail) else {
         return t!("No run has been checked for it yet.", "还没有任何运行针对它检查过。").to_owned();
     };
     let state = match (detail.listed.state, &detail.fixed_in) {
@@ -52,11 +60,7 @@ fn standing(detail: &ThemeDetail) -> String {
 }
 
 #[component]
-fn ThemePage<'a>(
-    detail: &'a ThemeDetail,
-    choices: Option<Choices>,
-    page: u32,
-) -> AnyView {
+fn ThemePage<'a>(detail: &'a ThemeDetail, choices: Option<Choices>, page: u32) -> AnyView {
     let (theme, is_lead) = (&detail.listed, choices.is_some());
     let severity =
         theme.text.severity.map(|risk| tf!("Severity: {name}", "严重程度：{name}", name = name_of(risk)));

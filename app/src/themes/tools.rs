@@ -59,7 +59,7 @@ pub fn StateForm<'a>(detail: &'a ThemeDetail) -> AnyView {
     let theme = detail.listed.id;
     let clear_since = detail.runs.iter().rev().take_while(|(_, theme)| theme.trajectories == 0);
     let proven = clear_since
-        .filter(|(_, theme)| theme.share.as_ref().is_some_and(|share| share.of.has_all_failures()))
+        .filter(|(_, theme)| theme.share.as_ref().is_some_and(|share| share.can_show_fix()))
         .last();
     match proven.map(|(run, _)| run.clone()) {
         Some(run) if detail.listed.state != ThemeState::Fixed && detail.listed.trajectories > 0 => {
@@ -121,19 +121,23 @@ pub fn UndoNotices<'a>(detail: &'a ThemeDetail) -> AnyView {
             </ChangeForm>
         }
     });
-    let split = detail.split_from.as_ref().map(|whole| {
+    let split = detail.split_from.iter().map(|whole| {
         let (other, text) = (
             whole.id.to_string(),
-            tf!("Split from “{name}”.", "从“{name}”拆分而来。", name = &whole.text.name),
+            tf!(
+                "Examples were moved here from “{name}”.",
+                "有示例从“{name}”拆分至此。",
+                name = &whole.text.name
+            ),
         );
         view! {
-            <ChangeForm theme act="merge" button=t!("Undo the split", "撤销拆分")>
+            <ChangeForm theme act="unsplit" button=t!("Undo the split", "撤销拆分")>
                 <HiddenField name="other" value=other />
                 {text}
             </ChangeForm>
         }
     });
-    view! { <div class="row undo muted">{archived} {renamed} {merged.collect_view()} {split}</div> }
+    view! { <div class="row undo muted">{archived} {renamed} {merged.collect_view()} {split.collect_view()}</div> }
         .into_any()
 }
 

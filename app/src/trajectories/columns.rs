@@ -127,7 +127,7 @@ pub fn Cell<'a>(column: ListColumn, row: &'a Listed, remarks: &'a RowRemarks) ->
             let about = if summary.cost_is_estimated { "≈" } else { "" };
             text(summary.cost_usd.map(|cost| format!("{about}{}", measure("cost_usd").1(cost))))
         }
-        ListColumn::Time => view! { <Time ms=row.at /> }.into_any(),
+        ListColumn::Time => row.at.map(|ms| view! { <Time ms /> }).into_any(),
         ListColumn::Review => {
             view! { <span class=format!("state {}", row.review.key())>{name_of(row.review)}</span> }
                 .into_any()

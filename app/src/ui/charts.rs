@@ -183,6 +183,7 @@ pub fn ShareBar(share: f64) -> AnyView {
     let width = round(120.0 * share.clamp(0.0, 1.0)).max(1.0);
     view! {
         <svg class="gauge" viewBox="0 0 120 16" aria-hidden="true">
+            <rect class="all" y="3" height="10" rx="2" width="120" />
             <rect y="3" height="10" rx="2" width=width />
         </svg>
     }

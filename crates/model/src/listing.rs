@@ -65,9 +65,9 @@ pub struct Listed {
     pub damaged: bool,
     /// From 0 to 1. Absent until it has been screened.
     pub suspicion: Option<f64>,
-    /// When it started or, failing that, arrived, in milliseconds since 1970.
+    /// When it started or, failing that, arrived, in milliseconds since 1970. Its arrival is hidden with its run.
     #[serde(skip)]
-    pub at: i64,
+    pub at: Option<i64>,
     /// Whether it is absent because it would give away the outcome, or a spot check.
     pub suspicion_is_hidden: bool,
     /// What this viewer may not see yet. Those fields are blank.

@@ -23,12 +23,15 @@ pub struct ThemeCriterion {
     /// The version that first asked it.
     pub rubric_version: RubricVersionId,
     pub key: String,
+    /// The theme's own id, and those merged into it by then. A “no” is a check for each.
+    pub covers: Vec<ThemeId>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Theme {
     pub id: ThemeId,
     pub text: ThemeText,
+    /// Absent once someone else has thought of the same name, which then tells nothing of its maker.
     pub made_by: Option<UserId>,
     pub is_archived: bool,
     /// The run in which a lead found it gone.
@@ -36,7 +39,8 @@ pub struct Theme {
     pub criterion: Option<ThemeCriterion>,
     /// A merge moves no label, so undoing it only clears this.
     pub merged_into: Option<ThemeId>,
-    pub split_from: Option<ThemeId>,
+    /// Whether a split made it.
+    pub is_split_off: bool,
     pub former_name: Option<String>,
 }
 
@@ -63,6 +67,8 @@ pub struct ThemeLabel {
     /// Where it shows. Empty for the whole trajectory.
     pub span: String,
     pub quote: String,
+    /// Where it was before a split.
+    pub moved_from: Option<ThemeId>,
     pub created_at: i64,
 }
 

@@ -67,8 +67,8 @@ pub use stepmark_store::{
 };
 pub use suites::{TaskEdits, TasksImported};
 pub use themes::{
-    Example, ExampleText, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange, ThemeDetail,
-    UncheckedTrajectory,
+    Example, ExampleText, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange,
+    ThemeDetail, UncheckedTrajectory,
 };
 pub use trajectories::{Listing, Record, Turn};
 

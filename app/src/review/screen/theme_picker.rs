@@ -77,7 +77,7 @@ pub fn ThemePicker(replay: Replay, themes: RwSignal<TrajectoryThemes>) -> AnyVie
         // Someone else may have made a theme since this page was opened.
         spawn_local(async move {
             if let Ok(now) = act_on_themes(trajectory, ThemeAct::Look).await
-                && !is_sending.get()
+                && !is_sending.get_untracked()
             {
                 themes.update(|themes| themes.offered = now.offered);
             }
@@ -93,7 +93,7 @@ pub fn ThemePicker(replay: Replay, themes: RwSignal<TrajectoryThemes>) -> AnyVie
             match act_on_themes(trajectory, ThemeAct::File { theme, span, quote }).await {
                 Ok(now) => {
                     themes.set(now);
-                    dialog.get().inspect(|dialog| dialog.close());
+                    dialog.get_untracked().inspect(|dialog| dialog.close());
                     browser::blur();
                 }
                 Err(failure) => refusal.set(Some(say(&failure.error.message))),

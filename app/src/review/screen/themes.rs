@@ -51,7 +51,7 @@ fn FiledStep(
     act: Callback<ThemeAct>,
 ) -> AnyView {
     let ThemeLabel { id, span, quote, author, .. } = label;
-    let step = sheet.replay.step_of(&span).map(|step| {
+    let step = untrack(|| sheet.replay.step_of(&span)).map(|step| {
         view! {
             <button class="link" on:click=move |_| sheet.replay.go_to_step(step as usize)>
                 {tf!("Step {step}", "第 {step} 步")}

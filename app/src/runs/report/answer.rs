@@ -80,7 +80,7 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         0 => t!("Judged by code. ", "由代码判定。").to_owned(),
         n if n == counts.passed + counts.failed => t!("Judged by people. ", "由人工判定。").to_owned(),
         n => tf!(
-            "People judged {n}, and code the rest. ",
+            "People judged {n}, and code judged the rest. ",
             "其中 {n} 条由人工判定，其余由代码判定。",
             n = count(n)
         ),
@@ -168,8 +168,8 @@ fn novelty_sentence(Novelty { sorted, since_last_new, has_settled }: Novelty) ->
             "可能还有更少见的失败模式，不过 {sorted} 条示例中的最近 {n} 条没有带来新的模式。"
         ),
         (false, 0) => tf!(
-            "New reviews still bring new themes: the latest of {sorted} examples did.",
-            "新的评审仍在带来新的失败模式：{sorted} 条示例中的最新一条就是。"
+            "New reviews still bring new themes: the latest example did.",
+            "新的评审仍在带来新的失败模式：最新的一条示例就是。"
         ),
         (false, n) => tf!(
             "New reviews may still bring new themes. Of {sorted} examples, {n} came after the last new one.",
@@ -203,8 +203,8 @@ fn unknowns(
     if reading.failures_read < reading.failures {
         let text = match reading.failures_read {
             0 => tf!(
-                "Why it fails: nobody has read any of its {failures} failures.",
-                "失败原因：{failures} 条失败轨迹还没有人读过。"
+                "Why it fails: none of its {failures} failures has all its reviews yet.",
+                "失败原因：{failures} 条失败轨迹中，还没有一条完成评审。"
             ),
             _ => tf!(
                 "People have read {read} of its {failures} failures.",

@@ -44,7 +44,12 @@ impl ReportQuery {
 
     pub fn question(&self) -> AnswerQuestion {
         let damaged = Damaged::left_out_if(self.without_damaged);
-        AnswerQuestion { run: self.run.clone(), base: self.base.clone(), damaged, text: ExampleText::AsStored }
+        AnswerQuestion {
+            run: self.run.clone(),
+            base: self.base.clone(),
+            damaged,
+            text: ExampleText::AsStored,
+        }
     }
 
     /// The trajectories that the report counts.

@@ -7,6 +7,7 @@ use stepmark_service::{AnswerQuestion, ExampleText};
 
 use super::details::{ReportBody, ReportQuery};
 use crate::runs::about::AboutRun;
+use crate::ui::numbers::day;
 use crate::ui::shared_file::{FileQuery, SharedFile, save_as};
 
 pub async fn report_file(file: &SharedFile<'_>, query: &ReportQuery) -> Result<String> {
@@ -17,7 +18,9 @@ pub async fn report_file(file: &SharedFile<'_>, query: &ReportQuery) -> Result<S
     let body = || {
         view! {
             <h1>{query.run.clone()}</h1>
-            <AboutRun run_report=&answer.run_report>""</AboutRun>
+            <AboutRun run_report=&answer.run_report>
+                <span>{day(chrono::Utc::now().timestamp_millis())}</span>
+            </AboutRun>
             <ReportBody query answer=&answer integrity=&integrity />
         }
     };

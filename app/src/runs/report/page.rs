@@ -25,9 +25,10 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let mut others = service.facets(actor).await?.runs;
     others.retain(|other| other != run);
     Ok(visit.page(phrase!("{run}", "{run}"), || {
+        let against = answer.against_base.iter().flatten().map(|comparison| comparison.base.clone()).next();
         let base = (!others.is_empty()).then(|| view! { <BaseSelect query=&query others /> });
         view! {
-            <Heading query=&query is_archived />
+            <Heading query=&query against is_archived />
             <AboutRun run_report=&answer.run_report>{base}</AboutRun>
             <ReportBody query=&query answer=&answer integrity=&integrity />
         }
@@ -35,7 +36,7 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
 }
 
 #[component]
-fn Heading<'a>(query: &'a ReportQuery, is_archived: bool) -> AnyView {
+fn Heading<'a>(query: &'a ReportQuery, against: Option<String>, is_archived: bool) -> AnyView {
     let (run, whole_run) = (&query.run, &Filter::of_run(&query.run));
     let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         view! {
@@ -54,7 +55,7 @@ fn Heading<'a>(query: &'a ReportQuery, is_archived: bool) -> AnyView {
             <ManageLink thing=Thing::new(ThingKind::Run, run) is_archived />
         }
     });
-    let compare = with_query(paths::runs::COMPARE, &[("candidate", run)]);
+    let compare = with_query(paths::runs::COMPARE, &[("base", against.as_ref()), ("candidate", Some(run))]);
     view! {
         <div class="heading">
             <h1 class="clip">{run.to_owned()}</h1>

@@ -29,13 +29,13 @@ pub struct Grid {
     pub always_fail: GridBand,
     pub sometimes_fail: GridBand,
     pub never_fail: GridBand,
-    /// A trial with no outcome keeps them from being called either.
+    /// A trial that is hidden or has no outcome keeps them from being called either.
     pub undecided: GridBand,
 }
 
-fn band_of(trials: &[&Trial]) -> Figure {
+fn band_of(trials: &[&Trial], has_withheld: bool) -> Figure {
     let has = |outcome| trials.iter().any(|trial| trial.passed() == outcome);
-    match (has(Some(false)), has(Some(true)), has(None)) {
+    match (has(Some(false)), has(Some(true)), has(None) || has_withheld) {
         (true, true, _) => Figure::SometimesFail,
         (_, _, true) => Figure::UndecidedTasks,
         (true, false, false) => Figure::AlwaysFail,
@@ -43,10 +43,13 @@ fn band_of(trials: &[&Trial]) -> Figure {
     }
 }
 
-pub(super) fn grid(trials: &[Trial], slices: &mut Slices) -> Grid {
+/// `withheld` are the tasks of trials that the reader may not see.
+pub(super) fn grid(trials: &[Trial], withheld: &[TaskKey], slices: &mut Slices) -> Grid {
     let tasks = by_task(trials);
     let mut band = |figure: Figure| {
-        let own = Vec::from_iter(tasks.iter().filter(|(_, trials)| band_of(trials) == figure));
+        let own = Vec::from_iter(
+            tasks.iter().filter(|(task, trials)| band_of(trials, withheld.contains(&task.key)) == figure),
+        );
         let mut rows = Vec::from_iter(own.iter().map(|(task, trials)| {
             let mut trials = Vec::from_iter(trials.iter().map(|trial| (trial.id, trial.passed())));
             trials.sort_by_key(|&(id, passed)| (passed.is_none(), passed, id));

@@ -47,10 +47,12 @@ pub fn next_step(
     };
     // Once all is checked, a failure with no theme has been found to fit none.
     if reading.unchecked > 0 {
-        return if reading.failures_without_theme > 0 { NextStep::FileNotes } else { NextStep::SecondLook };
+        // A few one-off failures are no reason to hold the rates up.
+        let many_unfiled = reading.failures_without_theme * 4 > reading.failures_read;
+        return if many_unfiled { NextStep::FileNotes } else { NextStep::SecondLook };
     }
     match &top.share {
-        Some(share) if !share.of.has_all_failures() => NextStep::DrawFailures,
+        Some(share) if !share.speaks_for_run() => NextStep::DrawFailures,
         Some(share)
             if share.checked < share.population
                 && !reading.novelty.is_some_and(|novelty| novelty.has_settled) =>

@@ -245,7 +245,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         }),
         pass_rate_with_environment_failures: Rate::of(trials, |trial| trial.outcome().passed()),
         curves: curves(trials),
-        tasks_by_trials: grid(trials, slices),
+        tasks_by_trials: grid(trials, &run.withheld_tasks, slices),
         overruled,
         environment_failures,
         awaiting_person,

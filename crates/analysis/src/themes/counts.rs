@@ -17,9 +17,13 @@ pub struct RunReading {
     pub name: String,
     pub trajectories: HashSet<TrajectoryId>,
     pub failures: HashSet<TrajectoryId>,
+    /// Those with no known outcome.
+    pub undecided: HashSet<TrajectoryId>,
     /// Those that people have reviewed, in that order.
     pub read: Vec<TrajectoryId>,
     pub draws: Vec<RunDraw>,
+    /// Whether a draw is missing from those, since the viewer may not see all of it.
+    pub has_hidden_draw: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -31,12 +35,16 @@ pub struct ThemeCount {
     pub state: ThemeState,
     /// Those that show it, by people. This is no rate.
     pub trajectories: usize,
+    /// How many of those someone else checked without finding it.
+    pub contested: usize,
     /// Those, and the ones in which it was looked for in vain.
     pub checked: usize,
     /// Reviewed, and not checked for it.
     pub unchecked: usize,
     /// Absent without a draw whose reviewed trajectories are all checked.
     pub share: Option<Share>,
+    #[serde(skip)]
+    pub has_hidden_draw: bool,
 }
 
 /// Whether new reviews still bring new themes.
@@ -63,17 +71,20 @@ pub struct Reading {
 
 pub fn count_theme(theme: &Theme, state: ThemeState, findings: &Findings, run: &RunReading) -> ThemeCount {
     let shows = |trajectory| findings.shows(theme.id, trajectory);
-    let shares = run.draws.iter().filter_map(|draw| draw.share(shows));
+    let shares = run.draws.iter().filter_map(|draw| draw.share(run, shows));
+    let showing = || findings.showing(theme.id).filter(|id| run.trajectories.contains(id));
     ThemeCount {
         id: theme.id,
         name: theme.text.name.clone(),
         description: theme.text.description.clone(),
         state,
-        trajectories: findings.showing(theme.id).filter(|id| run.trajectories.contains(id)).count(),
+        trajectories: showing().count(),
+        contested: showing().filter(|&id| findings.not_found_by(theme.id, id).next().is_some()).count(),
+        has_hidden_draw: run.has_hidden_draw,
         checked: run.trajectories.iter().filter(|&&id| shows(id).is_some()).count(),
         unchecked: run.read.iter().filter(|&&id| shows(id).is_none()).count(),
         // By its size and never by what it found.
-        share: shares.max_by_key(|share| (share.of.has_all_failures(), share.checked, share.queue_id)),
+        share: shares.max_by_key(|share| (share.speaks_for_run(), share.checked, share.queue_id)),
     }
 }
 

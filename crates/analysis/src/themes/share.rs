@@ -6,7 +6,11 @@ use serde::Serialize;
 use stepmark_model::{Candidate, Filter, Outcome, TrajectoryId, WorklistId, share_for};
 use utoipa::ToSchema;
 
+use super::RunReading;
 use crate::estimate::{Found, Strata};
+
+/// How many must have been drawn and checked before a theme can be called fixed, unless that is all of them.
+const TO_CALL_FIXED: usize = 10;
 
 /// What a draw was from, within its run. The first says most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
@@ -57,7 +61,11 @@ pub struct Share {
     pub of: Population,
     /// How many trajectories that is.
     pub population: usize,
-    /// How many of them were drawn and checked, and how many of those show the theme.
+    /// Whether the run has other such trajectories now than it had at the draw.
+    pub has_changed: bool,
+    /// How many that may be failures it says nothing of: they came or failed after the draw, or have no outcome.
+    pub outside: usize,
+    /// How many of the population were drawn and checked, and how many of those show the theme.
     pub checked: usize,
     pub showing: usize,
     /// The id of the queue that drew them.
@@ -66,9 +74,22 @@ pub struct Share {
     /// How many of the population were taken for their suspicion, and not at random.
     #[serde(skip)]
     pub ranked: usize,
+    /// How many were drawn and are still to be read.
+    #[serde(skip)]
+    pub waiting: usize,
 }
 
 impl Share {
+    /// Whether it stands for the run's failures, but for at most one in ten.
+    pub fn speaks_for_run(&self) -> bool {
+        self.of.has_all_failures() && self.outside * 10 <= self.population
+    }
+
+    /// Whether finding no example in it is ground for calling a theme fixed.
+    pub fn can_show_fix(&self) -> bool {
+        self.speaks_for_run() && self.waiting == 0 && self.checked >= TO_CALL_FIXED.min(self.population)
+    }
+
     /// The queue's random share that would draw this many more.
     pub fn wider_by(&self, more: usize) -> f64 {
         share_for(self.checked - self.ranked + more, self.population - self.ranked)
@@ -76,8 +97,23 @@ impl Share {
 }
 
 impl RunDraw {
+    /// A share's `has_changed` and `outside`.
+    fn against(&self, run: &RunReading) -> (bool, usize) {
+        let (now, undecided) = match self.population {
+            Population::Failures => (&run.failures, &run.undecided),
+            Population::All => (&run.trajectories, &HashSet::new()),
+            Population::Passes | Population::Filtered => return (false, 0),
+        };
+        let then: HashSet<_> = self.candidates.iter().map(|each| each.trajectory).collect();
+        (then != *now, now.union(undecided).filter(|id| !then.contains(id)).count())
+    }
+
     /// Absent while one that was read is unchecked. Filing an example checks it, so the checked ones alone would lean that way.
-    pub(super) fn share(&self, shows: impl Fn(TrajectoryId) -> Option<bool>) -> Option<Share> {
+    pub(super) fn share(
+        &self,
+        run: &RunReading,
+        shows: impl Fn(TrajectoryId) -> Option<bool>,
+    ) -> Option<Share> {
         if self.read.iter().any(|&trajectory| shows(trajectory).is_none()) {
             return None;
         }
@@ -87,7 +123,12 @@ impl RunDraw {
             _ => Found::Waiting,
         });
         let rate = strata.failure_rate()?;
+        let (has_changed, outside) = self.against(run);
+        let drawn = self.candidates.iter().filter(|each| each.probability.is_some()).count();
         Some(Share {
+            has_changed,
+            outside,
+            waiting: drawn - self.read.union(&self.deleted).count(),
             estimate: rate.estimate?,
             ci: rate.interval,
             of: self.population,

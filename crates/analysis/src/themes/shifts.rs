@@ -32,16 +32,20 @@ pub struct ThemeShift {
     pub is_clear: bool,
 }
 
-/// The estimate and the ends of its interval, as shares of a run of `size`.
+/// The estimate and the ends of its interval, as shares of a run of `size`. Any that the draw left out may show it.
 fn of_run(share: &Share, size: usize) -> [f64; 3] {
-    [share.estimate, share.ci.0, share.ci.1]
-        .map(|part| part * share.population as f64 / size.max(share.population) as f64)
+    let (population, outside) = (share.population as f64, share.outside as f64);
+    let whole = (size as f64).max(population + outside);
+    let (low, high) = share.ci;
+    [share.estimate * (population + outside), low * population, high * population + outside]
+        .map(|part| part / whole)
 }
 
 /// `sizes` are those of the two runs.
 pub fn shift(base: ThemeCount, candidate: ThemeCount, sizes: [usize; 2]) -> ThemeShift {
     let shares = base.share.as_ref().zip(candidate.share.as_ref());
-    let comparable = shares.filter(|(before, after)| before.of == after.of && before.of.has_all_failures());
+    let comparable = shares
+        .filter(|(before, after)| before.of == after.of && before.speaks_for_run() && after.speaks_for_run());
     let (mut rates, mut direction, mut is_clear) = (None, Direction::Unknown, false);
     if let Some((before, after)) = comparable {
         let ([before, before_low, before_high], [after, after_low, after_high]) =

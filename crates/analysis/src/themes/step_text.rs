@@ -15,6 +15,11 @@ pub fn step_text(story: &Story, span: &str) -> Option<(Option<u32>, String)> {
     Some((node.step, words_and_calls(own.map(|node| &node.span))))
 }
 
+/// Whether the span is, or opens, something that the user said.
+pub fn is_users(story: &Story, span: &str) -> bool {
+    story.nodes.iter().any(|node| node.span.id == span && node.span.kind == SpanKind::User)
+}
+
 /// What the agent said and called in each of its steps.
 pub fn agent_step_texts(story: &Story) -> Vec<String> {
     let nodes = Vec::from_iter(story.nodes.iter().filter(|node| node.step.is_some() && !node.folded));

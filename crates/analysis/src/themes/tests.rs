@@ -33,7 +33,14 @@ fn drawn_run(size: i64, how: &Draw) -> RunReading {
         read: read.iter().copied().collect(),
         deleted: HashSet::new(),
     }];
-    RunReading { name: String::new(), trajectories: ids.clone(), failures: ids, read, draws }
+    RunReading {
+        name: String::new(),
+        trajectories: ids.clone(),
+        failures: ids,
+        read,
+        draws,
+        ..RunReading::default()
+    }
 }
 
 fn random(share: f64, seed: u32) -> Draw {

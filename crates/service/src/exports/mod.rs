@@ -144,8 +144,11 @@ impl Service {
         if kind == ExportKind::Trajectories {
             self.require_nothing_hidden(actor.viewer()?, &ids).await?;
         }
-        let themes =
-            if kind == ExportKind::Themes { Some(ThemeRows::load(self, actor).await?) } else { None };
+        let themes = if kind == ExportKind::Themes {
+            Some(ThemeRows::load(self, actor, &redactor).await?)
+        } else {
+            None
+        };
         let mut tx = self.store.write().await?;
         if let Some(run) = &filter.run {
             tx.require_run(run).await?;

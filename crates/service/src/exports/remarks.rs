@@ -6,6 +6,7 @@ use stepmark_analysis::themes::step_text;
 use stepmark_model::{Keyed, Listed, NoteKind, Result, ThemeId, ThemeLabel, TrajectoryId, step_path};
 
 use super::rows::timestamp;
+use crate::imports::Redactor;
 use crate::themes::Evidence;
 use crate::{Actor, Export, ExportKind, ListedTheme, Service};
 
@@ -67,8 +68,14 @@ struct Remark {
 }
 
 impl ThemeRows {
-    pub async fn load(service: &Service, actor: &Actor) -> Result<ThemeRows> {
-        let themes = service.themes(actor).await?.into_iter().map(|theme| (theme.id, theme)).collect();
+    pub async fn load(service: &Service, actor: &Actor, redactor: &Redactor) -> Result<ThemeRows> {
+        let (redacted, mut themes) = (service.redacted_themes(actor, redactor).await?, HashMap::new());
+        for mut theme in service.themes(actor).await? {
+            for text in [&mut theme.text.name, &mut theme.text.description, &mut theme.text.suggested_fix] {
+                *text = redacted.apply(std::mem::take(text));
+            }
+            themes.insert(theme.id, theme);
+        }
         let Evidence { book, labels: all, findings, .. } =
             Evidence::load(&mut service.store.read().await?, actor, None).await?;
         let mut labels: HashMap<TrajectoryId, Vec<ThemeLabel>> = HashMap::new();

@@ -168,7 +168,10 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;
         let mut samples = Vec::new();
-        for queue in conn.worklists().await?.into_iter().filter(|list| list.draw.is_some()) {
+        // A draw from the failures alone, or from the passes, says nothing of the pass rate.
+        let is_of_any_outcome =
+            |list: &Worklist| list.draw.as_ref().is_some_and(|draw| draw.filter.outcome.is_none());
+        for queue in conn.worklists().await?.into_iter().filter(is_of_any_outcome) {
             let candidates = conn.candidates(queue.id).await?;
             if !candidates.iter().any(|each| each.flagged) {
                 samples.push((queue, candidates));

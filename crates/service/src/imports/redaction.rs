@@ -253,12 +253,6 @@ impl Service {
         self.redact(redactor, Vec::from_iter(texts.iter().map(in_context))).await
     }
 
-    /// The team's redaction, applied to each text.
-    pub async fn redact_texts(&self, actor: &Actor, texts: Vec<String>) -> Result<Vec<String>> {
-        actor.require(Role::Lead)?;
-        self.redact(&self.redactor(&[]).await?, texts).await
-    }
-
     /// For what someone writes about a redacted trajectory, since a page that was opened earlier still shows it
     /// in the clear. Only values that have a placeholder already are replaced, so half-typed ones are not.
     pub(crate) async fn keep_redacted<T: Redact>(&self, id: TrajectoryId, content: T) -> Result<T> {

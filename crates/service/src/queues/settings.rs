@@ -7,7 +7,8 @@ use crate::input::check_shares;
 use crate::{Actor, Service};
 use serde::{Deserialize, Serialize};
 use stepmark_model::{
-    Edit, Error, Keyed, Overlap, Result, Role, User, UserId, Worklist, WorklistId, WorklistKind, phrase,
+    Edit, Error, Keyed, Overlap, Result, Role, Thing, ThingKind, User, UserId, Verb, Worklist, WorklistId,
+    WorklistKind, phrase,
 };
 use stepmark_store::{JobKind, Lock, Priority, Slot};
 
@@ -60,8 +61,9 @@ impl Service {
         self.edit_queue(actor, id, |_| edit).await
     }
 
-    /// Raises a queue's random sample to `share`. One that is as wide already stays as it is.
+    /// Raises a queue's random sample to `share`. One that is as wide already stays as it is, and a closed one reopens.
     pub async fn widen_sample(&self, actor: &Actor, id: WorklistId, share: f64) -> Result<()> {
+        self.manage(actor, &Thing::new(ThingKind::Queue, id), Verb::Reopen.into()).await?;
         let widen = |current: &QueueSettings| {
             let wider = QueueSettings { sample_share: share.max(current.sample_share), ..current.clone() };
             Edit::new(current.clone(), wider)

@@ -11,8 +11,8 @@ use stepmark_store::Conn;
 use utoipa::ToSchema;
 
 use crate::Actor;
-use crate::review::rule_name;
 use crate::labels::answers_by;
+use crate::review::rule_name;
 
 /// A tag, or a rule's flag.
 #[derive(Serialize, ToSchema)]

@@ -145,6 +145,10 @@ impl Service {
             about,
             trials,
             withheld: withheld.len(),
+            withheld_tasks: withheld
+                .into_iter()
+                .filter_map(|row| Some(TaskKey { suite: row.suite, task: row.task? }))
+                .collect(),
             wholeness,
             unfinished_worklist,
             pass_at: scale.pass_at,

@@ -54,7 +54,9 @@ impl ThemeBook {
             }
         }
         let with_examples = with_examples.into_iter().filter_map(|id| book.catalogue.current(id));
-        let is_hidden = |theme: &&Theme| !book.suites.contains_key(&theme.id) && theme.made_by != actor.id();
+        let is_hidden = |theme: &&Theme| {
+            !book.suites.contains_key(&theme.id) && theme.made_by.is_some() && theme.made_by != actor.id()
+        };
         book.hidden = with_examples.filter(is_hidden).map(|theme| theme.id).collect();
         Ok(book)
     }
@@ -149,6 +151,14 @@ impl Evidence {
         self.labels.iter().filter(move |label| parts.contains(&label.theme))
     }
 
+    /// The examples that splits brought to a theme, each with the standing theme that it came from.
+    pub fn moved_to(&self, theme: ThemeId) -> impl Iterator<Item = (&ThemeLabel, &Theme)> {
+        let moved = self
+            .labels_of(theme)
+            .filter_map(|label| Some((label, self.book.current(label.moved_from?).ok()?)));
+        moved.filter(move |(_, from)| from.id != theme)
+    }
+
     /// The themes in use that a trajectory shows.
     pub fn shown_in(&self, trajectory: TrajectoryId) -> impl Iterator<Item = &Theme> {
         self.book.in_use().filter(move |theme| self.findings.shows(theme.id, trajectory) == Some(true))
@@ -191,8 +201,10 @@ async fn verdicts_on_criteria(
                     _ => continue,
                 };
                 let created_at = own.iter().map(|review| review.submitted_at).max().unwrap_or_default();
-                let label = ThemeLabel { theme, trajectory, shows, created_at, ..ThemeLabel::default() };
-                labels.push(PlacedLabel { label, run: runs[&trajectory] });
+                for &theme in if shows { std::slice::from_ref(&theme) } else { &criterion.covers } {
+                    let label = ThemeLabel { theme, trajectory, shows, created_at, ..ThemeLabel::default() };
+                    labels.push(PlacedLabel { label, run: runs[&trajectory] });
+                }
             }
         }
     }

@@ -22,6 +22,8 @@ pub enum ThemeChange {
         examples: Vec<ThemeLabelId>,
         name: String,
     },
+    /// Moves back the examples that a split took from that theme to this one.
+    Unsplit(ThemeId),
     /// In the run of this name.
     MarkFixed(String),
     Reopen,
@@ -90,13 +92,29 @@ async fn split(
     let part = chosen_theme(tx, actor, &ThemeChoice::Name(name.to_owned())).await?;
     if existing.is_none() {
         let made = Catalogue::new(tx.themes().await?).get(part).cloned().ok_or_else(Error::not_found)?;
-        tx.update_theme(&Theme { split_from: Some(theme.id), ..made }).await?;
+        tx.update_theme(&Theme { is_split_off: true, ..made }).await?;
         tx.pass_checks_on(&evidence.book.catalogue.parts(theme.id), part).await?;
     }
     for label in moved {
-        tx.move_theme_label(label.id, part).await?;
+        tx.move_theme_label(label.id, part, Some(label.theme)).await?;
     }
     Ok(part)
+}
+
+/// A theme that the split made goes too, unless something else has come to rest on it.
+async fn unsplit(tx: &mut Tx, actor: &Actor, part: &Theme, whole: ThemeId) -> Result<()> {
+    let evidence = Evidence::load(tx, actor, None).await?;
+    for (label, from) in evidence.moved_to(part.id).filter(|(_, from)| from.id == whole) {
+        tx.move_theme_label(label.id, label.moved_from.unwrap_or(from.id), None).await?;
+    }
+    let is_plain = part.criterion.is_none() && evidence.book.catalogue.parts(part.id).len() == 1;
+    let is_undescribed = part.text.description.is_empty() && part.text.suggested_fix.is_empty();
+    if part.is_split_off && is_plain && is_undescribed && !tx.themes_with_examples().await?.contains(&part.id)
+    {
+        tx.unarchive(ThingKind::Theme, &part.id.to_string()).await?;
+        tx.delete_theme(part.id).await?;
+    }
+    Ok(())
 }
 
 impl Service {
@@ -145,10 +163,10 @@ impl Service {
                 "“{run}”或其后的运行中仍有它的示例，因此不能算作已修复。"
             )));
         }
-        if !count.share.is_some_and(|share| share.of.has_all_failures()) {
+        if !count.share.is_some_and(|share| share.can_show_fix()) {
             return Err(Error::invalid(phrase!(
-                "Unchecked is unknown, not fixed. Draw from “{run}” at random, review those, and check each for this theme.",
-                "未检查只代表未知，不代表已修复。请先从“{run}”随机抽取并评审，再逐条检查此失败模式。"
+                "Unchecked is unknown, not fixed. Draw at least ten from “{run}” at random, review all of them, and check each for this theme.",
+                "未检查只代表未知，不代表已修复。请先从“{run}”随机抽取至少十条并全部评审，再逐条检查此失败模式。"
             )));
         }
         Ok(run_id)
@@ -164,6 +182,10 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Themes).await?;
         let book = ThemeBook::load(&mut tx, actor).await?;
+        // The first undo may have deleted it.
+        if let (ThemeChange::Unsplit(whole), None) = (&change, book.catalogue.get(id)) {
+            return Ok(book.current(*whole)?.id);
+        }
         let theme = book.current(id)?;
         let (mut detail, mut shown) = (theme.text.name.clone(), theme.id);
         let action = match change {
@@ -197,6 +219,12 @@ impl Service {
                 shown = split(&mut tx, actor, theme, &examples, &name).await?;
                 detail = format!("{} from {detail}", name.trim());
                 "split_theme"
+            }
+            ThemeChange::Unsplit(whole) => {
+                let whole = book.current(whole)?;
+                unsplit(&mut tx, actor, theme, whole.id).await?;
+                (detail, shown) = (format!("{detail} back to {}", whole.text.name), whole.id);
+                "unsplit_theme"
             }
             ThemeChange::Rename(edit) => {
                 rename_theme(&mut tx, theme, clean_name(&edit.onto(&theme.text.name)?)?).await?;

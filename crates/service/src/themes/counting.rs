@@ -1,7 +1,7 @@
 //! Themes in a run, and between two.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use stepmark_analysis::themes::{
     Population, Reading, RunDraw, RunReading, ThemeCount, ThemeShift, count_theme, reading, shift,
@@ -14,8 +14,11 @@ use crate::access::Viewer;
 use crate::queues::DrawnItems;
 use crate::{Actor, Service};
 
-async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<Vec<RunDraw>> {
-    let mut draws = Vec::new();
+/// Also whether any was left out, because the viewer may not see all of it.
+async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<(Vec<RunDraw>, bool)> {
+    let (mut draws, mut has_hidden_draw) = (Vec::new(), false);
+    let (mut blind, partly_hidden) = (conn.blind_to(viewer).await?, conn.partly_hidden(viewer).await?);
+    blind.extend(conn.under_blind_review().await?);
     for queue in conn.queues_drawn_from(run).await? {
         // Among a theme's own examples its share says nothing.
         let Some(draw) = conn.worklist(queue).await?.draw.filter(|draw| draw.filter.theme.is_none()) else {
@@ -34,6 +37,15 @@ async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<Vec<R
         }
         let drawn =
             || candidates.iter().filter(|each| each.probability.is_some()).map(|each| each.trajectory);
+        // Those that are hidden may have been picked for a theme, so the rest are no random sample.
+        // And the number of failures would tell a hidden outcome.
+        let is_done = |id: &TrajectoryId| items.standings.get(id).is_some_and(|each| each.complete);
+        if drawn().any(|id| blind.contains(&id) && is_done(&id))
+            || candidates.iter().any(|each| partly_hidden.contains(&each.trajectory))
+        {
+            has_hidden_draw = true;
+            continue;
+        }
         let is_read = |id: &TrajectoryId| {
             let standing = items.standings.get(id);
             standing.is_some_and(|each| {
@@ -48,7 +60,7 @@ async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<Vec<R
             candidates,
         });
     }
-    Ok(draws)
+    Ok((draws, has_hidden_draw))
 }
 
 impl Evidence {
@@ -56,9 +68,13 @@ impl Evidence {
         count_theme(theme, self.state(theme), &self.findings, run)
     }
 
-    /// The themes that a run of these suites is to be checked for.
-    pub(super) fn expected_in<'a>(&'a self, suites: &'a BTreeSet<&str>) -> impl Iterator<Item = &'a Theme> {
-        self.book.in_use().filter(|theme| suites.iter().any(|suite| self.book.is_expected(theme.id, suite)))
+    /// The themes that a run of these suites shows, or is to be checked for.
+    pub(super) fn expected_in(&self, run: &RunReading, suites: &[String]) -> Vec<&Theme> {
+        let is_expected = |theme: &&Theme| {
+            suites.iter().any(|suite| self.book.is_expected(theme.id, suite))
+                || self.findings.showing(theme.id).any(|id| run.trajectories.contains(&id))
+        };
+        self.book.in_use().filter(is_expected).collect()
     }
 }
 
@@ -69,15 +85,18 @@ impl Service {
         let mut conn = self.store.read().await?;
         let id = conn.visible_run(viewer, &name).await?;
         let outcomes = conn.outcomes(viewer, filter).await?;
-        let has_failed = |&(by_code, by_people): &(Outcome, Outcome)| {
-            Outcome::that_counts(by_people, by_code) == Outcome::Failed
+        let with = |outcome: Outcome| {
+            let own = outcomes
+                .iter()
+                .filter(|&(_, &(by_code, by_people))| Outcome::that_counts(by_people, by_code) == outcome);
+            own.map(|(id, _)| *id).collect()
         };
-        let failures = outcomes.iter().filter(|(_, both)| has_failed(both)).map(|(id, _)| *id).collect();
+        let (failures, undecided) = (with(Outcome::Failed), with(Outcome::Unknown));
         let trajectories: HashSet<TrajectoryId> = outcomes.into_keys().collect();
         let mut read = conn.read_in(viewer, id).await?;
         read.retain(|id| trajectories.contains(id));
-        let draws = draws_from(&mut conn, viewer, id).await?;
-        Ok((id, RunReading { name, trajectories, failures, read, draws }))
+        let (draws, has_hidden_draw) = draws_from(&mut conn, viewer, id).await?;
+        Ok((id, RunReading { name, trajectories, failures, undecided, read, draws, has_hidden_draw }))
     }
 
     /// The themes that the run was or is to be checked for, the most common first.
@@ -90,9 +109,9 @@ impl Service {
         let mut conn = self.store.read().await?;
         let (evidence, suites) =
             (Evidence::load(&mut conn, actor, None).await?, conn.suites_of_run(id).await?);
-        let suites = suites.iter().map(String::as_str).collect();
-        let mut counts =
-            Vec::from_iter(evidence.expected_in(&suites).map(|theme| evidence.count(theme, &run)));
+        let mut counts = Vec::from_iter(
+            evidence.expected_in(&run, &suites).into_iter().map(|theme| evidence.count(theme, &run)),
+        );
         counts.sort_by_key(|count| (Reverse(count.trajectories), count.id));
         let ids = Vec::from_iter(counts.iter().map(|count| count.id));
         Ok((counts, reading(&ids, &evidence.findings, &run)))

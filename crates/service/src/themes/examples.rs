@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use stepmark_analysis::themes::step_text;
+use stepmark_analysis::themes::{is_users, step_text};
 use stepmark_model::{ErrorKind, Filter, Listed, Note, Result, ThemeId, ThemeLabel, TrajectoryId, opening};
 
 use super::Evidence;
@@ -10,6 +10,9 @@ use crate::{Actor, Record, Service};
 
 /// How many characters of a step are shown beside a note or as an example.
 pub(super) const EXCERPT: usize = 600;
+
+/// How many of a theme's examples are read to find the best.
+const CONSIDERED: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum ExampleText {
@@ -25,6 +28,8 @@ pub struct Example {
     pub step: Option<u32>,
     /// What someone quoted, or else the step's own words.
     pub text: String,
+    /// Whether those are the user's words, and not the agent's.
+    pub is_users: bool,
     /// What people wrote about it.
     pub notes: Vec<String>,
     /// Each person's, on this step.
@@ -98,31 +103,20 @@ impl Service {
             let texts = Vec::from_iter([quote.cloned().unwrap_or(own_words)].into_iter().chain(written));
             let mut texts = match text {
                 ExampleText::AsStored => texts,
-                ExampleText::Redacted => self.redact_about(&self.redactor(&[]).await?, &record.story, texts).await?,
+                ExampleText::Redacted => {
+                    self.redact_about(&self.redactor(&[]).await?, &record.story, texts).await?
+                }
             };
             let theme = evidence.book.current(label.theme)?.id;
-            let has_filed = |check: &ThemeLabel| {
-                evidence.labels_of(theme).any(|other| {
-                    other.shows && (other.trajectory, other.author_id) == (check.trajectory, check.author_id)
-                })
-            };
-            let checks = evidence
-                .labels_of(theme)
-                .filter(|other| other.trajectory == label.trajectory && other.author_id.is_some());
-            let mut not_found_by = Vec::from_iter(
-                checks
-                    .filter(|check| check.theme == label.theme && !has_filed(check))
-                    .map(|check| check.author.clone()),
-            );
-            not_found_by.dedup();
             examples.push(Example {
                 trajectory: trajectory.clone(),
+                is_users: is_users(&record.story, &span),
                 span,
                 step,
                 text: opening(&texts.remove(0), EXCERPT),
                 notes: texts,
                 labels: labels.clone(),
-                not_found_by,
+                not_found_by: evidence.findings.not_found_by(theme, label.trajectory).cloned().collect(),
             });
         }
         Ok(examples)
@@ -145,13 +139,17 @@ impl Service {
         drop(conn);
         let mut best = HashMap::new();
         for &theme in themes {
-            let steps = steps_under(&evidence, theme)
+            let has_quote = |labels: &[ThemeLabel]| labels.iter().any(|label| !label.quote.is_empty());
+            let mut steps = steps_under(&evidence, theme);
+            steps.retain(|labels| own.contains_key(&labels[0].trajectory));
+            steps.sort_by_key(|labels| (has_quote(labels), !labels[0].span.is_empty()));
+            let few = self
+                .examples(actor, &evidence, &steps[steps.len().saturating_sub(CONSIDERED)..], text)
+                .await?;
+            // Words read better than a call's arguments.
+            let example = few
                 .into_iter()
-                .filter(|labels| own.contains_key(&labels[0].trajectory));
-            let chosen = steps.max_by_key(|labels| {
-                (labels.iter().any(|label| !label.quote.is_empty()), !labels[0].span.is_empty())
-            });
-            let example = self.examples(actor, &evidence, chosen.as_slice(), text).await?.pop();
+                .max_by_key(|each| (has_quote(&each.labels), !each.text.contains('{'), !each.is_users));
             best.extend(example.map(|example| (theme, example)));
         }
         Ok(best)

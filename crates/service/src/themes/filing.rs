@@ -2,7 +2,7 @@
 
 use stepmark_analysis::themes::Catalogue;
 use stepmark_model::{
-    Error, MAX_NOTE, Passage, Result, Role, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
+    Error, MAX_NOTE, Passage, Result, Role, Theme, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
     TrajectoryId, TrajectoryThemes, phrase,
 };
 use stepmark_store::{Lock, Tx};
@@ -40,6 +40,19 @@ pub(super) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoic
         )));
     }
     Ok(theme.id)
+}
+
+/// A theme with no example is seen by all, so one that was made while reviewing blind goes with its last.
+async fn forget_if_unused(tx: &mut Tx, actor: &Actor, id: ThemeId) -> Result<()> {
+    let (maker, catalogue) = (actor.person()?.id, Catalogue::new(tx.themes().await?));
+    let is_only_a_name = catalogue.get(id).is_some_and(|theme| {
+        let text = ThemeText { name: theme.text.name.clone(), ..ThemeText::default() };
+        *theme == Theme { id, text, made_by: Some(maker), ..Theme::default() }
+    });
+    if is_only_a_name && catalogue.parts(id).len() == 1 && !tx.is_theme_used(id, maker).await? {
+        tx.delete_theme(id).await?;
+    }
+    Ok(())
 }
 
 impl Service {
@@ -100,6 +113,9 @@ impl Service {
             ThemeBook::load(&mut tx, actor).await?.current(id)?;
         }
         let theme = chosen_theme(&mut tx, actor, &choice).await?;
+        if checked.is_empty() && ThemeBook::load(&mut tx, actor).await?.current(theme).is_err() {
+            tx.disown_theme(theme).await?;
+        }
         for passage in &checked {
             tx.insert_theme_label(theme, author, true, passage).await?;
         }
@@ -124,6 +140,9 @@ impl Service {
                     tx.audit(actor.name(), "remove_theme_example", &detail).await?;
                 }
                 tx.delete_theme_label(placed.label.id).await?;
+                if tx.is_blind_to(viewer, trajectory).await? {
+                    forget_if_unused(&mut tx, actor, placed.label.theme).await?;
+                }
             }
         }
         tx.commit().await

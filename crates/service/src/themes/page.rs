@@ -1,7 +1,7 @@
 //! The list of themes, and all about one.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 use stepmark_analysis::similar::shared_pattern;
@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 
 use super::examples::steps_under;
 use super::uses::asked_in;
-use super::{Evidence, ExampleText, Example, ThemeBook};
+use super::{Evidence, Example, ExampleText, ThemeBook};
 use crate::{Actor, PAGE_SIZE, Service, page_count};
 
 /// How many of the latest runs a theme's page follows it through.
@@ -36,9 +36,9 @@ pub struct ListedTheme {
 pub struct ThemeDetail {
     pub listed: ListedTheme,
     pub former_name: Option<String>,
-    /// The themes that were merged into it, and the one that it was split from.
+    /// The themes that were merged into it, and those from which it has examples by a split.
     pub merged: Vec<Theme>,
-    pub split_from: Option<Theme>,
+    pub split_from: Vec<Theme>,
     /// The run in which it was marked as fixed, if that may be named.
     pub fixed_in: Option<String>,
     /// The newest version of the rubric that asks about it, if one does.
@@ -128,6 +128,7 @@ impl Service {
             steps.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
         let examples = self.examples(actor, &evidence, on_page, ExampleText::AsStored).await?;
         let listed = self.list_themes(&evidence).await?.into_iter().find(|listed| listed.id == theme.id);
+        let split_from = BTreeMap::from_iter(evidence.moved_to(theme.id).map(|(_, from)| (from.id, from)));
         let mut conn = self.store.read().await?;
         Ok(ThemeDetail {
             listed: listed.ok_or_else(Error::not_found)?,
@@ -139,11 +140,7 @@ impl Service {
                 .filter(|part| part.merged_into == Some(theme.id))
                 .cloned()
                 .collect(),
-            split_from: theme
-                .split_from
-                .and_then(|whole| book.current(whole).ok())
-                .filter(|whole| whole.id != theme.id)
-                .cloned(),
+            split_from: split_from.into_values().cloned().collect(),
             fixed_in,
             asked_in: asked_in(&mut conn, theme).await?,
             runs,

@@ -34,8 +34,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let (evidence, suites) =
             (Evidence::load(&mut conn, actor, None).await?, conn.suites_of_run(id).await?);
-        let suites = suites.iter().map(String::as_str).collect();
-        let themes = Vec::from_iter(evidence.expected_in(&suites));
+        let themes = evidence.expected_in(&reading, &suites);
         let findings = &evidence.findings;
         let unchecked = |id| themes.iter().filter(move |theme| findings.shows(theme.id, id).is_none());
         let mut ids =

@@ -25,7 +25,7 @@ const MAX_SIMILAR: usize = 20;
 
 /// The newest version of the theme's rubric, if that still asks its criterion.
 pub(super) async fn asked_in(conn: &mut Conn, theme: &Theme) -> Result<Option<RubricVersion>> {
-    let Some(ThemeCriterion { rubric_version, key }) = &theme.criterion else { return Ok(None) };
+    let Some(ThemeCriterion { rubric_version, key, .. }) = &theme.criterion else { return Ok(None) };
     let rubrics = Rubrics::new(conn.rubric_versions().await?);
     let newest =
         rubrics.version(*rubric_version).and_then(|first| rubrics.versions_of(first.rubric_id).last());
@@ -65,7 +65,8 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Themes).await?;
         tx.lock(Lock::Rubrics).await?;
-        let theme = ThemeBook::load(&mut tx, actor).await?.current(id)?.clone();
+        let book = ThemeBook::load(&mut tx, actor).await?;
+        let theme = book.current(id)?.clone();
         if let Some(version) = asked_in(&mut tx, &theme).await? {
             return Ok(version.id);
         }
@@ -84,7 +85,8 @@ impl Service {
             earlier.as_ref().map_or_else(|| unused_key("theme", is_taken), |earlier| earlier.key.clone());
         rubric.criteria.push(criterion_for(&theme, key.clone()));
         let rubric_version = store_rubric(&mut tx, actor, Some(based_on), rubric.into()).await?;
-        let criterion = Some(earlier.unwrap_or(ThemeCriterion { rubric_version, key }));
+        let covers = book.catalogue.parts(theme.id);
+        let criterion = Some(earlier.unwrap_or(ThemeCriterion { rubric_version, key, covers }));
         tx.update_theme(&Theme { criterion, ..theme }).await?;
         tx.commit().await.map(|()| rubric_version)
     }

@@ -41,6 +41,7 @@ mod stalls;
 mod stopped_jobs;
 mod team;
 mod theme_changes;
+mod theme_rates;
 mod themes;
 mod verdicts;
 mod wholeness;

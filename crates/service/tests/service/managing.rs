@@ -4,9 +4,9 @@ use serde_json::json;
 use stepmark_analysis::report::Ruling;
 use stepmark_model::ErrorKind::{Conflict, Forbidden, Invalid, NotFound};
 use stepmark_model::ThingKind::{Case, Grader, Queue, Round, Rubric, Run, Suite, Theme};
-use stepmark_model::{ThemeChoice, 
-    Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, RubricId, Thing,
-    ThingKind, Verb,
+use stepmark_model::{
+    Act, Filter, GraderKind, Keyed, LabelDefaults, Loss, Outcome, Result, ReviewState, RubricId, ThemeChoice,
+    Thing, ThingKind, Verb,
 };
 use stepmark_service::{Damaged, GateQuestion, QueueSettings};
 use stepmark_store::testing::TestDatabase;
@@ -64,7 +64,10 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
         Thing::new(Suite, "tasks"),
         Thing::new(Case, service.create_case(lead, reviewed, None, None).await.unwrap()),
         Thing::new(Grader, 1),
-        Thing::new(Theme, service.file_under(ann, &ThemeChoice::Name("Guesses".into()), Vec::new()).await.unwrap()),
+        Thing::new(
+            Theme,
+            service.file_under(ann, &ThemeChoice::Name("Guesses".into()), Vec::new()).await.unwrap(),
+        ),
     ];
     assert_eq!(things.each_ref().map(|thing| thing.kind), ThingKind::ALL);
     for thing in things {
@@ -79,10 +82,9 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
         );
         act(&team, &thing, Verb::Restore).await.unwrap();
         let managed = service.managed(lead, &thing).await.unwrap();
-        assert!(
-            !managed.is_archived && managed.is_closed != Some(true) && !managed.deleting.losses.0.is_empty(),
-            "{thing:?}"
-        );
+        assert!(!managed.is_archived && managed.is_closed != Some(true), "{thing:?}");
+        // A theme can be deleted only while nothing rests on it.
+        assert_eq!(managed.deleting.losses.0.is_empty(), thing.kind == Theme, "{thing:?}");
 
         let delete = |seen: &str| {
             service.manage(lead, &thing, Act { seen: Some(seen.to_owned()), ..Verb::Delete.into() })

@@ -22,7 +22,10 @@ async fn reworded(team: &Team, question: &str) -> Rubric {
 /// Less the open reading rubric, which is the second.
 async fn versions(team: &Team) -> Vec<(i64, i64)> {
     let all = team.service.rubric_versions(&team.ann).await.unwrap();
-    all.iter().map(|version| (version.rubric_id.0, version.version)).filter(|(rubric, _)| *rubric != 2).collect()
+    all.iter()
+        .map(|version| (version.rubric_id.0, version.version))
+        .filter(|(rubric, _)| *rubric != 2)
+        .collect()
 }
 
 async fn a_version_changes_in_place_until_it_is_used(db: TestDatabase) {
@@ -71,7 +74,7 @@ async fn a_file_changes_the_rubric_of_its_name_or_adds_one(db: TestDatabase) {
     assert_eq!(versions(&team).await, [(1, 2), (1, 1)]);
     rubric.name.en = "Another".to_owned();
     assert_eq!(import(&rubric).await.name, stepmark_model::phrase!("Another", ""));
-    assert_eq!(versions(&team).await, [(1, 2), (1, 1), (2, 1)]);
+    assert_eq!(versions(&team).await, [(1, 2), (1, 1), (3, 1)]);
 }
 
 async fn a_faulty_rubric_is_refused_with_every_fault(db: TestDatabase) {

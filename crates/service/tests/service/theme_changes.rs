@@ -6,7 +6,7 @@ use stepmark_model::{
     CaseFilter, Edit, Filter, ReviewKey, ThemeChoice, ThemeId, ThemeText, Thing, ThingKind, TrajectoryId,
     Verb,
 };
-use stepmark_service::ThemeChange::{MergeInto, Rename, Split, Unmerge};
+use stepmark_service::ThemeChange::{MergeInto, Rename, Split, Unmerge, Unsplit};
 use stepmark_service::{Damaged, ThemeChange};
 use stepmark_store::testing::TestDatabase;
 
@@ -14,7 +14,7 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     a_merge_counts_each_trajectory_once_and_is_undone_whole,
-    a_split_keeps_the_checks_and_is_undone_by_a_merge,
+    a_split_keeps_the_checks_and_is_undone,
     a_rename_is_refused_if_stale_or_taken_and_can_be_undone,
     an_archived_theme_leaves_reports_and_only_an_unused_one_is_deleted,
     verdicts_on_its_criterion_count_for_a_theme,
@@ -62,7 +62,7 @@ async fn a_merge_counts_each_trajectory_once_and_is_undone_whole(db: TestDatabas
     assert_eq!(counts(&team).await, before);
 }
 
-async fn a_split_keeps_the_checks_and_is_undone_by_a_merge(db: TestDatabase) {
+async fn a_split_keeps_the_checks_and_is_undone(db: TestDatabase) {
     let team = Team::new(db).await;
     let [stays, moves, clear] = team.trajectories().await;
     let whole = team.file(&team.ann, "Rules", stays).await;
@@ -74,9 +74,20 @@ async fn a_split_keeps_the_checks_and_is_undone_by_a_merge(db: TestDatabase) {
     let part = change(&team, whole, split()).await;
     assert_eq!(change(&team, whole, split()).await, part);
     assert_eq!(counts(&team).await, [("Rules".to_owned(), 1, 2), ("Invented rules".to_owned(), 1, 2)]);
-    let from = team.service.theme(&team.lead, part, 1).await.unwrap().split_from.unwrap();
-    change(&team, part, MergeInto(from.id)).await;
-    assert_eq!(counts(&team).await, [("Rules".to_owned(), 2, 3)]);
+    let from = team.service.theme(&team.lead, part, 1).await.unwrap().split_from;
+    assert_eq!(Vec::from_iter(from.iter().map(|theme| theme.id)), [whole]);
+    for _ in 0..2 {
+        assert_eq!(change(&team, part, Unsplit(whole)).await, whole);
+        assert_eq!(counts(&team).await, [("Rules".to_owned(), 2, 3)]);
+    }
+
+    // Into a theme that has an example of its own, which stays there.
+    let other = team.file(&team.ann, "Invented rules", clear).await;
+    let before = counts(&team).await;
+    assert_eq!(change(&team, whole, split()).await, other);
+    assert_ne!(counts(&team).await, before);
+    change(&team, other, Unsplit(whole)).await;
+    assert_eq!(counts(&team).await, before);
 }
 
 async fn a_rename_is_refused_if_stale_or_taken_and_can_be_undone(db: TestDatabase) {
@@ -128,6 +139,7 @@ async fn verdicts_on_its_criterion_count_for_a_theme(db: TestDatabase) {
     let team = Team::new(db).await;
     let [filed, yes, no, disputed] = team.trajectories().await;
     let theme = team.file(&team.ann, "Guesses", filed).await;
+    change(&team, team.file(&team.ann, "Assumes", filed).await, MergeInto(theme)).await;
     let rubric_version = team.service.make_criterion(&team.lead, theme, DEFAULT_RUBRIC).await.unwrap();
     assert_eq!(team.service.make_criterion(&team.lead, theme, DEFAULT_RUBRIC).await.unwrap(), rubric_version);
     for (actor, trajectory, value) in [
@@ -140,6 +152,12 @@ async fn verdicts_on_its_criterion_count_for_a_theme(db: TestDatabase) {
         team.submit(actor, ReviewKey { rubric_version, ..alone(trajectory) }, answers).await;
     }
     assert_eq!(counts(&team).await, [("Guesses".to_owned(), 2, 3)]);
+
+    let elsewhere = team.add_run("coding", rewarded([0.0])).await[0];
+    team.move_run("coding", "swe").await;
+    let answers = [whole("failed"), vec![answer("", "theme_1", "yes")]].concat();
+    team.submit(&team.ann, ReviewKey { rubric_version, ..alone(elsewhere) }, answers).await;
+    assert_eq!(team.theme_in("coding", theme).await.trajectories, 1);
 }
 
 async fn its_examples_become_cases_once(db: TestDatabase) {

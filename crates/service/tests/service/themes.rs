@@ -18,14 +18,20 @@ stepmark_store::on_both_databases!(
     a_theme_is_fixed_only_on_evidence_and_comes_back,
     notes_stand_by_their_steps_and_like_ones_are_suggested,
     a_blind_round_keeps_themes_and_notes_apart,
+    a_name_made_blind_stays_hidden_unless_another_thinks_of_it,
+    a_redacted_theme_does_not_repeat_an_examples_secret,
     only_its_author_or_a_lead_takes_an_example_out,
     a_redacted_export_holds_no_part_of_a_quoted_value,
     a_theme_of_another_suite_is_not_asked_about,
 );
 
 async fn report_on(team: &Team, run: &str) -> RunAnswer {
-    let question =
-        AnswerQuestion { run: run.to_owned(), base: None, damaged: Damaged::Included, text: ExampleText::AsStored };
+    let question = AnswerQuestion {
+        run: run.to_owned(),
+        base: None,
+        damaged: Damaged::Included,
+        text: ExampleText::AsStored,
+    };
     team.service.answer(&team.lead, &question).await.unwrap()
 }
 
@@ -182,6 +188,43 @@ async fn a_blind_round_keeps_themes_and_notes_apart(db: TestDatabase) {
     team.submit(&team.bo, within(round, trajectory), whole("complete")).await;
     team.service.reveal(&team.lead, round).await.unwrap();
     assert_eq!(seen_by(&team.bo).await, [1; 6]);
+}
+
+async fn a_name_made_blind_stays_hidden_unless_another_thinks_of_it(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let [trajectory] = team.trajectories().await;
+    let round = team.round(&[&team.ann, &team.bo], &[trajectory]).await;
+    team.file(&team.ann, "On second thoughts", trajectory).await;
+    let label = [team.service.themes_of(&team.ann, trajectory).await.unwrap().filed[0].id];
+    team.service.unfile(&team.ann, trajectory, &label).await.unwrap();
+    let theme = team.file(&team.ann, "Guesses", trajectory).await;
+    assert!(team.service.themes(&team.bo).await.unwrap().is_empty());
+
+    let named = ThemeChoice::Name("guesses".to_owned());
+    assert_eq!(team.service.file_under(&team.bo, &named, Vec::new()).await.unwrap(), theme);
+    assert_eq!(team.service.theme(&team.bo, theme, 1).await.unwrap().listed.trajectories, 0);
+
+    team.check_all(&[trajectory], &[theme]).await;
+    team.service.check_for(&team.bo, trajectory, &[theme]).await.unwrap();
+    for actor in [&team.ann, &team.bo] {
+        team.submit(actor, within(round, trajectory), whole("failed")).await;
+    }
+    team.service.reveal(&team.lead, round).await.unwrap();
+    assert_eq!(team.theme_in("base", theme).await.contested, 1);
+}
+
+async fn a_redacted_theme_does_not_repeat_an_examples_secret(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let steps = json!([{"step_id": 1, "action": "sign_in", "action_input": {"password": "Zx9hunterQ2"}}]);
+    let ids = team.add_run("v1", [step_log("a", json!({"steps": steps})), step_log("b", json!({}))]).await;
+    for trajectory in ids {
+        team.file(&team.ann, "Sends Zx9hunterQ2", trajectory).await;
+    }
+    let csv =
+        team.exported(ExportKind::Themes, ExportOptions { redact: true, ..ExportOptions::default() }).await;
+    assert_eq!((csv.matches("Sends <SECRET_1>").count(), csv.contains("hunter")), (2, false), "{csv}");
+    let page = team.service.redact_texts(&team.lead, vec!["Sends Zx9hunterQ2 ".to_owned()]).await.unwrap();
+    assert_eq!(page, ["Sends <SECRET_1> "]);
 }
 
 async fn only_its_author_or_a_lead_takes_an_example_out(db: TestDatabase) {

@@ -198,6 +198,11 @@ impl Conn {
         Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
     }
 
+    /// The trajectories that anyone is reviewing blind. Their reviewers' remarks on them are kept from everyone else.
+    pub async fn under_blind_review(&mut self) -> Result<HashSet<TrajectoryId>> {
+        Ok(self.all("SELECT trajectory_id FROM items WHERE blind", params![]).await?.into_iter().collect())
+    }
+
     pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         let sql = self.rules(viewer).await?.blind();
         Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())

@@ -23,7 +23,7 @@ use crate::suites::{statement_of, suite_of};
 use crate::{Conn, Tx, Viewing};
 
 /// When the trajectory `t` started or, failing that, arrived.
-pub(crate) const AT: &str = "COALESCE(t.started_at, t.created_at)";
+const AT: &str = "COALESCE(t.started_at, t.created_at)";
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
 const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
     AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";

@@ -25,10 +25,10 @@ from_row!(Theme {
     fixed_in,
     criterion: json,
     merged_into,
-    split_from,
+    is_split_off,
     former_name
 });
-from_row!(ThemeLabel { id, theme = "theme_id", trajectory = "trajectory_id", author_id, author, shows, span, quote, created_at });
+from_row!(ThemeLabel { id, theme = "theme_id", trajectory = "trajectory_id", author_id, author, shows, span, quote, moved_from, created_at });
 from_row!(PlacedLabel { label: nested, run = "run_id" });
 
 fn place_columns() -> String {
@@ -41,7 +41,7 @@ fn place_columns() -> String {
 impl Conn {
     /// All of them, the oldest first. Which a viewer may see depends on their labels.
     pub async fn themes(&mut self) -> Result<Vec<Theme>> {
-        let sql = "SELECT id, text, made_by, fixed_in, criterion, merged_into, split_from, former_name,
+        let sql = "SELECT id, text, made_by, fixed_in, criterion, merged_into, is_split_off, former_name,
                    CAST(id AS TEXT) IN (SELECT key FROM archived WHERE kind = 'theme') AS is_archived FROM themes ORDER BY id";
         self.all(sql, params![]).await
     }
@@ -79,7 +79,7 @@ impl Conn {
             None => (self.seen_trajectories(viewer).await?, "TRUE".to_owned()),
         };
         let sql = format!(
-            "SELECT l.id, l.theme_id, l.trajectory_id, l.author_id, u.name AS author, l.shows, l.span, l.quote, l.created_at, {}
+            "SELECT l.id, l.theme_id, l.trajectory_id, l.author_id, u.name AS author, l.shows, l.span, l.quote, l.moved_from, l.created_at, {}
              FROM theme_labels l JOIN users u ON u.id = l.author_id JOIN {} t ON t.id = l.trajectory_id JOIN runs r ON r.id = t.run_id
              WHERE {is_asked} AND {} ORDER BY l.id",
             place_columns(),
@@ -115,6 +115,12 @@ impl Conn {
         self.pairs(["id", "run_id"], &sql, params![viewer, rubric]).await
     }
 
+    /// Whether it has any label, apart from that person's checks, or an example that could be moved back to it.
+    pub async fn is_theme_used(&mut self, theme: ThemeId, checker: UserId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM theme_labels WHERE theme_id = $1 AND (shows OR author_id <> $2) OR moved_from = $1)";
+        self.one(sql, params![theme, checker]).await
+    }
+
     /// Whoever may see them.
     pub async fn count_theme_labels(&mut self, themes: &[ThemeId]) -> Result<i64> {
         let mut values = Vec::new();
@@ -131,23 +137,29 @@ impl Tx {
     }
 
     pub async fn update_theme(&mut self, theme: &Theme) -> Result<()> {
-        let sql = "UPDATE themes SET text = $2, fixed_in = $3, criterion = $4, merged_into = $5, split_from = $6, former_name = $7
+        let sql = "UPDATE themes SET text = $2, fixed_in = $3, criterion = $4, merged_into = $5, is_split_off = $6, former_name = $7
                    WHERE id = $1";
-        let Theme { id, text, fixed_in, criterion, merged_into, split_from, former_name, .. } = theme;
+        let Theme { id, text, fixed_in, criterion, merged_into, is_split_off, former_name, .. } = theme;
         let values = params![
             *id,
             &to_json(text)?,
             *fixed_in,
             &to_json(criterion)?,
             *merged_into,
-            *split_from,
+            *is_split_off,
             former_name
         ];
         self.execute(sql, values).await.map(drop)
     }
 
+    pub async fn disown_theme(&mut self, id: ThemeId) -> Result<()> {
+        self.execute("UPDATE themes SET made_by = NULL WHERE id = $1", params![id]).await.map(drop)
+    }
+
+    /// With its labels.
     pub async fn delete_theme(&mut self, id: ThemeId) -> Result<()> {
-        self.execute("UPDATE themes SET split_from = NULL WHERE split_from = $1", params![id]).await?;
+        self.execute("UPDATE theme_labels SET moved_from = NULL WHERE moved_from = $1", params![id]).await?;
+        self.execute("DELETE FROM theme_labels WHERE theme_id = $1", params![id]).await?;
         self.execute("DELETE FROM themes WHERE id = $1", params![id]).await.map(drop)
     }
 
@@ -169,8 +181,14 @@ impl Tx {
         self.execute("DELETE FROM theme_labels WHERE id = $1", params![id]).await.map(drop)
     }
 
-    pub async fn move_theme_label(&mut self, id: ThemeLabelId, to: ThemeId) -> Result<()> {
-        self.execute("UPDATE theme_labels SET theme_id = $2 WHERE id = $1", params![id, to]).await.map(drop)
+    pub async fn move_theme_label(
+        &mut self,
+        id: ThemeLabelId,
+        to: ThemeId,
+        from: Option<ThemeId>,
+    ) -> Result<()> {
+        let sql = "UPDATE theme_labels SET theme_id = $2, moved_from = $3 WHERE id = $1";
+        self.execute(sql, params![id, to, from]).await.map(drop)
     }
 
     /// Whoever found none of the `wholes` in a trajectory found none of their `part` either.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 
 use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
+use super::query::AT;
 use super::query::{OUTCOME, Query, RUN, order};
 use crate::db::{FromRow, bind, bind_list, from_row, params};
-use crate::runs::AT;
 use crate::suites::suite_of;
 use crate::{Conn, Viewing};
 

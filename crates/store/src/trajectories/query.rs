@@ -5,10 +5,11 @@ use stepmark_model::{Filter, Keyed, Note, SearchScope, SortKey, Term};
 use super::words;
 use crate::access::Seen;
 use crate::db::{Param, bind};
-use crate::runs::AT;
 
 pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
 pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
+/// Its time of arrival would tell a hidden run.
+pub(super) const AT: &str = "COALESCE(t.started_at, CASE WHEN NOT t.hides_models THEN t.created_at END)";
 const WITHIN_RUN: &str = "t.task_order NULLS LAST, t.trial NULLS LAST, t.id";
 
 // What may keep a condition from being answered for a trajectory.
@@ -81,8 +82,8 @@ impl Query {
         }
         let [since, until] = [filter.since, filter.until]
             .map(|day| day.map(|day| day.and_time(Default::default()).and_utc().timestamp_millis()));
-        query.require(&format!("{AT} >= {{}}"), since, NEVER);
-        query.require(&format!("{AT} < {{}}"), until.map(|start| start + crate::DAY_MS), NEVER);
+        query.require(&format!("{AT} >= {{}}"), since, HIDES_MODELS);
+        query.require(&format!("{AT} < {{}}"), until.map(|start| start + crate::DAY_MS), HIDES_MODELS);
         let milliseconds = |seconds: Option<f64>| seconds.map(|seconds| (seconds * 1000.0).round() as i64);
         for (column, min, max) in [
             ("steps", filter.min_steps, filter.max_steps),

@@ -1,0 +1,47 @@
+//! A theme's own words may repeat a secret that only its examples show to be one.
+
+use stepmark_model::{Result, Role};
+
+use super::Evidence;
+use crate::imports::Redactor;
+use crate::{Actor, Service};
+
+/// Each name, description and fix that redaction changes, with what it becomes. The longest come first.
+pub(crate) struct RedactedThemes(Vec<(String, String)>);
+
+impl RedactedThemes {
+    pub fn apply(&self, text: String) -> String {
+        self.0.iter().fold(text, |text, (clear, redacted)| text.replace(clear, redacted))
+    }
+}
+
+impl Service {
+    pub(crate) async fn redacted_themes(&self, actor: &Actor, redactor: &Redactor) -> Result<RedactedThemes> {
+        let mut changed = Vec::new();
+        if !redactor.is_on() {
+            return Ok(RedactedThemes(changed));
+        }
+        let evidence = Evidence::load(&mut self.store.read().await?, actor, None).await?;
+        for theme in evidence.book.visible() {
+            let clear =
+                [&theme.text.name, &theme.text.description, &theme.text.suggested_fix].map(String::clone);
+            let mut texts = clear.to_vec();
+            for trajectory in evidence.findings.showing(theme.id) {
+                if let Some(record) = self.record_if_there(actor, trajectory).await? {
+                    texts = self.redact_about(redactor, &record.story, texts).await?;
+                }
+            }
+            changed.extend(clear.into_iter().zip(texts).filter(|(clear, redacted)| clear != redacted));
+        }
+        changed.sort_by_key(|(clear, _)| std::cmp::Reverse(clear.len()));
+        Ok(RedactedThemes(changed))
+    }
+
+    /// The team's redaction, applied to each text of a page that may name themes.
+    pub async fn redact_texts(&self, actor: &Actor, texts: Vec<String>) -> Result<Vec<String>> {
+        actor.require(Role::Lead)?;
+        let redactor = self.redactor(&[]).await?;
+        let themes = self.redacted_themes(actor, &redactor).await?;
+        self.redact(&redactor, Vec::from_iter(texts.into_iter().map(|text| themes.apply(text)))).await
+    }
+}
