@@ -28,7 +28,7 @@ test("the demo needs no sign-in, and one click switches its role", async ({ page
 
 test("the demo tells of one theme fixed, one new, a lucky success and a gate that blocks", async ({ page }) => {
   await open(page, "/");
-  await follow(link(page.getByRole("heading", { name: /^The newest run/ }), "shop-agent-v2"));
+  await follow(link(page, "The newest run: shop-agent-v2"));
   const answer = page.getByRole("region", { name: "The answer" });
   await expect(answer.getByRole("heading", { level: 3 }).first()).toHaveText("Invents a rule to refuse");
   await expect(answer).toContainText("Passes that may be lucky: 2");

@@ -53,7 +53,7 @@ test("the run's report leads to a gap, and the run can be deleted", async ({ ste
   await expect(new Review(page).transcript.locator(".gap")).toContainText(/3.*4/);
 
   await open(page, "/runs/report?run=nightly");
-  await unfold(page);
+  await page.getByText("Its versions, suite and rewards").click();
   await follow(link(page, "Delete…"));
   await expect(page.getByText("This would delete 2 trajectories")).toBeVisible();
   await confirm(button(page, "Delete"));

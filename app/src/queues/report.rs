@@ -37,7 +37,7 @@ pub fn QueueFigures<'a>(status: &'a WorklistStatus, report: &'a QueueReport) -> 
     let figures = view! {
         {failed}
         {disputed}
-        <PaceFigures progress=status.progress report />
+        {(status.progress.done > 0).then(|| view! { <PaceFigures progress=status.progress report /> })}
     };
     let run = queue.draw.as_ref().and_then(|draw| draw.filter.run.as_ref());
     let onwards = (status.progress.done > 0).then(|| {

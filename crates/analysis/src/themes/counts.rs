@@ -6,7 +6,8 @@ use serde::Serialize;
 use stepmark_model::{Theme, ThemeId, ThemeState, TrajectoryId};
 use utoipa::ToSchema;
 
-use super::{Findings, RunDraw, Share};
+use super::share::Drift;
+use super::{Findings, Population, RunDraw, Share};
 
 /// How many trajectories in a row must bring no new theme before the list is taken to have settled.
 const TO_SETTLE: usize = 10;
@@ -69,9 +70,19 @@ pub struct Reading {
     pub novelty: Option<Novelty>,
 }
 
+fn drift(draw: &RunDraw, run: &RunReading) -> Drift {
+    let (now, undecided) = match draw.population {
+        Population::Failures => (&run.failures, &run.undecided),
+        Population::All => (&run.trajectories, &HashSet::new()),
+        Population::Passes | Population::Filtered => return Drift::default(),
+    };
+    let then: HashSet<_> = draw.candidates.iter().map(|each| each.trajectory).collect();
+    Drift { has_changed: then != *now, outside: now.union(undecided).filter(|id| !then.contains(id)).count() }
+}
+
 pub fn count_theme(theme: &Theme, state: ThemeState, findings: &Findings, run: &RunReading) -> ThemeCount {
     let shows = |trajectory| findings.shows(theme.id, trajectory);
-    let shares = run.draws.iter().filter_map(|draw| draw.share(run, shows));
+    let shares = run.draws.iter().filter_map(|draw| draw.share(drift(draw, run), shows));
     let showing = || findings.showing(theme.id).filter(|id| run.trajectories.contains(id));
     ThemeCount {
         id: theme.id,

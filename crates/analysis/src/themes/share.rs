@@ -6,7 +6,6 @@ use serde::Serialize;
 use stepmark_model::{Candidate, Filter, Outcome, TrajectoryId, WorklistId, share_for};
 use utoipa::ToSchema;
 
-use super::RunReading;
 use crate::estimate::{Found, Strata};
 
 /// How many must have been drawn and checked before a theme can be called fixed, unless that is all of them.
@@ -96,22 +95,18 @@ impl Share {
     }
 }
 
-impl RunDraw {
-    /// A share's `has_changed` and `outside`.
-    fn against(&self, run: &RunReading) -> (bool, usize) {
-        let (now, undecided) = match self.population {
-            Population::Failures => (&run.failures, &run.undecided),
-            Population::All => (&run.trajectories, &HashSet::new()),
-            Population::Passes | Population::Filtered => return (false, 0),
-        };
-        let then: HashSet<_> = self.candidates.iter().map(|each| each.trajectory).collect();
-        (then != *now, now.union(undecided).filter(|id| !then.contains(id)).count())
-    }
+/// How a run has moved away from a draw, as in [`Share`].
+#[derive(Default)]
+pub(super) struct Drift {
+    pub has_changed: bool,
+    pub outside: usize,
+}
 
+impl RunDraw {
     /// Absent while one that was read is unchecked. Filing an example checks it, so the checked ones alone would lean that way.
     pub(super) fn share(
         &self,
-        run: &RunReading,
+        Drift { has_changed, outside }: Drift,
         shows: impl Fn(TrajectoryId) -> Option<bool>,
     ) -> Option<Share> {
         if self.read.iter().any(|&trajectory| shows(trajectory).is_none()) {
@@ -123,7 +118,6 @@ impl RunDraw {
             _ => Found::Waiting,
         });
         let rate = strata.failure_rate()?;
-        let (has_changed, outside) = self.against(run);
         let drawn = self.candidates.iter().filter(|each| each.probability.is_some()).count();
         Some(Share {
             has_changed,

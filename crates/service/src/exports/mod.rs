@@ -4,6 +4,7 @@ mod cases;
 mod remarks;
 mod rows;
 mod sheet;
+mod theme_redaction;
 mod trajectory;
 mod verdict_columns;
 mod workbook;

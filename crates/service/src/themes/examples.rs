@@ -62,7 +62,7 @@ fn notes_about<'a>(notes: &'a [Note], label: &ThemeLabel) -> Vec<&'a Note> {
 
 impl Service {
     /// Nothing if it was deleted meanwhile.
-    pub(super) async fn record_if_there(&self, actor: &Actor, id: TrajectoryId) -> Result<Option<Record>> {
+    pub(crate) async fn record_if_there(&self, actor: &Actor, id: TrajectoryId) -> Result<Option<Record>> {
         match self.read_record(actor.viewer()?, id).await {
             Err(error) if error.kind == ErrorKind::NotFound => Ok(None),
             record => record.map(Some),

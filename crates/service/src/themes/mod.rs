@@ -7,7 +7,6 @@ mod examples;
 mod filing;
 mod notes;
 mod page;
-mod redacting;
 mod second_look;
 mod uses;
 

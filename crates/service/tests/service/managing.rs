@@ -99,7 +99,7 @@ async fn each_kind_is_renamed_archived_restored_and_deleted(db: TestDatabase) {
     assert_eq!(team.standing(ann, waiting).await.2, ReviewState::Unreviewed);
     assert_eq!(team.seen_by(lead, reviewed).await, ["Ann"]);
     let another = service.import_rubric(lead, rubric.to_string().as_bytes(), None).await.unwrap();
-    assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, RubricId(3));
+    assert_eq!(service.rubric_version(lead, another).await.unwrap().0.rubric_id, RubricId(4));
 }
 
 async fn what_labels_rest_on_is_only_archived(db: TestDatabase) {

@@ -2,12 +2,12 @@
 
 use stepmark_model::{Result, Role};
 
-use super::Evidence;
 use crate::imports::Redactor;
+use crate::themes::Evidence;
 use crate::{Actor, Service};
 
 /// Each name, description and fix that redaction changes, with what it becomes. The longest come first.
-pub(crate) struct RedactedThemes(Vec<(String, String)>);
+pub(super) struct RedactedThemes(Vec<(String, String)>);
 
 impl RedactedThemes {
     pub fn apply(&self, text: String) -> String {
@@ -16,7 +16,7 @@ impl RedactedThemes {
 }
 
 impl Service {
-    pub(crate) async fn redacted_themes(&self, actor: &Actor, redactor: &Redactor) -> Result<RedactedThemes> {
+    pub(super) async fn redacted_themes(&self, actor: &Actor, redactor: &Redactor) -> Result<RedactedThemes> {
         let mut changed = Vec::new();
         if !redactor.is_on() {
             return Ok(RedactedThemes(changed));
