@@ -19,7 +19,7 @@ CREATE TABLE theme_labels (
     shows BOOLEAN NOT NULL, -- if not, its author looked for the theme and did not find it
     span TEXT NOT NULL,
     quote TEXT NOT NULL,
-    moved_from BIGINT, -- the id of the theme that it was split from
+    splits TEXT NOT NULL DEFAULT '[]', -- JSON
     created_at BIGINT NOT NULL
 );
 CREATE INDEX theme_labels_by_trajectory ON theme_labels (trajectory_id);

@@ -67,8 +67,10 @@ pub async fn download(visit: Visit, Id(id): Id<WorklistId>, Params(how): Params<
     let file = SharedFile::of(&visit, how)?;
     let summary = Summary::load(&visit, id).await?;
     let name = summary.results.worklist.name.clone();
+    let records = Vec::from_iter(summary.worst.iter().map(|discussed| discussed.record.clone()));
+    let quoted = Vec::from_iter(records.iter().map(|record| &record.story));
     let html = file
-        .write(&name, || {
+        .write(&name, &quoted, || {
             view! {
                 <h1>{name.clone()}</h1>
                 <ResultSummary summary />

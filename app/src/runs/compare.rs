@@ -49,7 +49,7 @@ pub async fn show(visit: Visit, Params(Pair { base, candidate }): Params<Pair>) 
 pub async fn comparison_file(file: &SharedFile<'_>, base: &str, candidate: &str) -> Result<String> {
     let compared = file.service.compare(file.actor, base, candidate).await?;
     let title = format!("{base} → {candidate}");
-    file.write(&title, || {
+    file.write(&title, &[], || {
         view! {
             <h1>{title.clone()}</h1>
             <Differences compared=&compared />
@@ -243,7 +243,9 @@ fn ChangedTasks<'a>(title: String, changes: &'a [TaskChange]) -> AnyView {
                 <td class="name">{change.task.task.clone()}</td>
                 <td class="number">{rates}</td>
                 <td class="actions">
-                    <a href=path>{t!("Side by side", "并排对比")}</a>
+                    <a class="controls" href=path>
+                        {t!("Side by side", "并排对比")}
+                    </a>
                 </td>
             </tr>
         }

@@ -6,7 +6,7 @@ use lol_html::html_content::ContentType;
 use lol_html::{RewriteStrSettings, doc_text, element, rewrite_str};
 use serde::Deserialize;
 use stepmark_http::{Visit, download};
-use stepmark_model::{Error, Lang, Result, Role};
+use stepmark_model::{Error, Lang, Result, Role, Story};
 use stepmark_service::{Actor, Service};
 
 use super::escape::escaped;
@@ -100,10 +100,11 @@ impl<'a> SharedFile<'a> {
         Ok(SharedFile { service: &visit.service, actor: &visit.actor, lang: visit.lang, redact })
     }
 
-    /// `title` names it in the audit log too.
+    /// `title` names it in the audit log too. `quoted` are the records whose text it shows as stored.
     pub async fn write<V: IntoView + 'static>(
         &self,
         title: &str,
+        quoted: &[&Story],
         body: impl FnOnce() -> V,
     ) -> Result<String> {
         let redact = self.redact;
@@ -121,7 +122,7 @@ impl<'a> SharedFile<'a> {
                 texts.push(without_cut_value(text));
                 String::new()
             })?;
-            let mut texts = self.service.redact_texts(self.actor, texts).await?.into_iter();
+            let mut texts = self.service.redact_texts(self.actor, texts, quoted).await?.into_iter();
             title = texts.next().unwrap_or_default();
             body = with_texts(&body, |_| texts.next().unwrap_or_default())?;
         }

@@ -31,7 +31,7 @@ pub struct ThemeCriterion {
 pub struct Theme {
     pub id: ThemeId,
     pub text: ThemeText,
-    /// Absent once someone else has thought of the same name, which then tells nothing of its maker.
+    /// Absent once its name is known to all, and so tells nothing of what its maker thinks of a trajectory.
     pub made_by: Option<UserId>,
     pub is_archived: bool,
     /// The run in which a lead found it gone.
@@ -54,6 +54,12 @@ crate::keyed_enum! {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ThemeSplit {
+    pub from: ThemeId,
+    pub at: i64,
+}
+
 /// One person's word that a trajectory shows a theme, or that they looked and it does not.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ThemeLabel {
@@ -67,8 +73,8 @@ pub struct ThemeLabel {
     /// Where it shows. Empty for the whole trajectory.
     pub span: String,
     pub quote: String,
-    /// Where it was before a split.
-    pub moved_from: Option<ThemeId>,
+    /// Those that moved it, the oldest first.
+    pub splits: Vec<ThemeSplit>,
     pub created_at: i64,
 }
 

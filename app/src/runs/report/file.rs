@@ -24,7 +24,7 @@ pub async fn report_file(file: &SharedFile<'_>, query: &ReportQuery) -> Result<S
             <ReportBody query answer=&answer integrity=&integrity />
         }
     };
-    file.write(&query.run, body).await
+    file.write(&query.run, &[], body).await
 }
 
 pub async fn download(

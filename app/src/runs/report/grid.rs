@@ -9,7 +9,7 @@ use crate::ui::language::name_of;
 use crate::ui::numbers::count;
 
 /// The most tasks of a band, and trials of a task, that are drawn.
-const TASKS: usize = 120;
+const TASKS: usize = 42;
 const TRIALS: usize = 16;
 
 /// Nothing if no trajectory has a task, or no outcome is known.
@@ -51,11 +51,11 @@ fn Band<'a>(title: &'static str, band: &'a GridBand, links: &'a FigureLinks) -> 
     if band.tasks == 0 {
         return ().into_any();
     }
-    let more = band
-        .tasks
-        .checked_sub(TASKS)
-        .filter(|more| *more > 0)
-        .map(|more| view! { <span class="muted">"+" {count(more)}</span> });
+    // Evenly spread, so that a cut band keeps its mix.
+    let drawn = band.rows.len().min(TASKS);
+    let rows = (0..drawn).map(|place| &band.rows[place * band.rows.len() / drawn]);
+    let more =
+        (band.tasks > drawn).then(|| view! { <span class="muted">"+" {count(band.tasks - drawn)}</span> });
     view! {
         <div>
             <h3>
@@ -63,7 +63,7 @@ fn Band<'a>(title: &'static str, band: &'a GridBand, links: &'a FigureLinks) -> 
             </h3>
             // The heading's link gives the same trajectories as a list.
             <div class="task-columns" aria-hidden="true">
-                {band.rows.iter().take(TASKS).map(|row| view! { <TaskColumn row /> }).collect_view()}
+                {rows.map(|row| view! { <TaskColumn row /> }).collect_view()}
                 {more}
             </div>
         </div>

@@ -16,7 +16,7 @@ use sha2::{Digest, Sha256};
 use stepmark_analysis::verdict::Rubrics;
 use stepmark_model::{
     Case, CaseFilter, CaseState, Error, ExportId, ExportRecord, Filter, Keyed, OwnPattern, Result, Role,
-    RubricVersionId, TrajectoryId, WorklistId, phrase,
+    RubricVersionId, Story, TrajectoryId, WorklistId, phrase,
 };
 use stepmark_store::{ReviewScope, now};
 
@@ -322,14 +322,30 @@ impl Export {
                 (Some((case, state)), _) => {
                     return self.case_chunk(case, *state, Some(&reviewed)).await.map(Some);
                 }
-                (None, ExportKind::Verdicts) => rows.push(reviewed.verdict_row(&self.context)),
-                (None, _) => rows.extend(reviewed.label_rows(&self.context)),
+                (None, ExportKind::Verdicts) => {
+                    rows.extend(self.without_echoes(vec![reviewed.verdict_row(&self.context)], &story).await?)
+                }
+                (None, _) => {
+                    rows.extend(self.without_echoes(reviewed.label_rows(&self.context), &story).await?)
+                }
             }
         }
         match case {
             Some((case, state)) => self.case_chunk(&case, state, None).await.map(Some),
             None => self.table_chunk(rows).await.map(Some),
         }
+    }
+
+    /// A note may repeat a value that only its place in the record shows to be a secret.
+    async fn without_echoes(&self, mut rows: Vec<Vec<String>>, story: &Story) -> Result<Vec<Vec<String>>> {
+        if self.redactor.is_on() {
+            let (echoes, header) = (self.service.echoes_of(&self.redactor, story).await?, self.header());
+            let cells = rows.iter_mut().flat_map(|row| row.iter_mut().zip(&header));
+            for (cell, _) in cells.filter(|(_, column)| rows::is_text(column)) {
+                *cell = echoes.replace_in(cell);
+            }
+        }
+        Ok(rows)
     }
 
     async fn table_chunk(&mut self, rows: Vec<Vec<String>>) -> Result<Vec<u8>> {
@@ -348,7 +364,10 @@ impl Export {
         state: CaseState,
         reviewed: Option<&Reviewed<'_>>,
     ) -> Result<Vec<u8>> {
-        let row = cases::row(&self.context, case, state, reviewed);
+        let mut row = cases::row(&self.context, case, state, reviewed);
+        if let Some(reviewed) = reviewed {
+            row = self.without_echoes(vec![row], reviewed.story).await?.concat();
+        }
         let line: Value = match self.kind {
             ExportKind::CaseTranscripts => {
                 cases::with_transcript(&self.header(), row, reviewed.map(|reviewed| reviewed.story))

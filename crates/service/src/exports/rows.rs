@@ -82,14 +82,16 @@ pub struct Table {
 }
 
 /// Only columns that can quote a trajectory. A grader who signs in by e-mail address keeps their name.
+/// Whether a column may quote a trajectory.
+pub fn is_text(column: &str) -> bool {
+    ["task", "task_text", "span_id", "value", "first_value", "note", "evidence"].contains(&column)
+        || ["step_text", "theme", "description", "suggested_fix"].contains(&column)
+        || column.starts_with("verdict_")
+        || CASE_TEXT_COLUMNS.contains(&column)
+}
+
 impl Redact for Table {
     fn redact(&mut self, pass: &mut Pass) {
-        let is_text = |name: &str| {
-            ["task", "task_text", "span_id", "value", "first_value", "note", "evidence"].contains(&name)
-                || ["step_text", "theme", "description", "suggested_fix"].contains(&name)
-                || name.starts_with("verdict_")
-                || CASE_TEXT_COLUMNS.contains(&name)
-        };
         for row in &mut self.rows {
             row.iter_mut()
                 .zip(&self.header)

@@ -1,6 +1,6 @@
 //! A theme's own words may repeat a secret that only its examples show to be one.
 
-use stepmark_model::{Result, Role};
+use stepmark_model::{Result, Role, Story};
 
 use crate::imports::Redactor;
 use crate::themes::Evidence;
@@ -37,11 +37,21 @@ impl Service {
         Ok(RedactedThemes(changed))
     }
 
-    /// The team's redaction, applied to each text of a page that may name themes.
-    pub async fn redact_texts(&self, actor: &Actor, texts: Vec<String>) -> Result<Vec<String>> {
+    /// The team's redaction, applied to each text of a page that may name themes, or quote the `stories`.
+    pub async fn redact_texts(
+        &self,
+        actor: &Actor,
+        texts: Vec<String>,
+        stories: &[&Story],
+    ) -> Result<Vec<String>> {
         actor.require(Role::Lead)?;
         let redactor = self.redactor(&[]).await?;
         let themes = self.redacted_themes(actor, &redactor).await?;
-        self.redact(&redactor, Vec::from_iter(texts.into_iter().map(|text| themes.apply(text)))).await
+        let mut texts = Vec::from_iter(texts.into_iter().map(|text| themes.apply(text)));
+        for story in stories {
+            let echoes = self.echoes_of(&redactor, story).await?;
+            texts.iter_mut().for_each(|text| *text = echoes.replace_in(text));
+        }
+        self.redact(&redactor, texts).await
     }
 }

@@ -69,6 +69,7 @@ impl Batch {
         let mut identity = Identity { source_id, digest, run: run.to_owned() };
         let mut arrival = Arrival {
             suite: suite.map(str::to_owned),
+            suite_chosen: to.suite.is_some(),
             format,
             channel: to.channel.clone(),
             run_named: named.is_some() || to.channel == Channel::ChosenRun,
@@ -284,6 +285,9 @@ impl Service {
             };
             if found.is_some_and(|found| found.must_move) {
                 tx.name_run(id, &identity.run).await?;
+            }
+            if found.is_none() && arrival.suite_chosen && arrival.suite.as_ref() == Some(&identity.run) {
+                tx.keep_suite(&identity.run).await?;
             }
             let (is_new, had_no_trace) = (found.is_none(), found.is_none_or(|found| found.awaits_trace));
             if had_no_trace && arrival.marks != Marks::default() {

@@ -106,6 +106,10 @@ impl Redactor {
     }
 }
 
+fn texts_of(story: &Story) -> impl Iterator<Item = String> {
+    story.nodes.iter().flat_map(|node| [plain_text(&node.span.input), plain_text(&node.span.body)])
+}
+
 impl Service {
     pub async fn redaction(&self, actor: &Actor) -> Result<Redaction> {
         actor.require(Role::Lead)?;
@@ -229,6 +233,11 @@ impl Service {
         self.number(finder, content, move |value| (keyed_hash(&key, value), None)).await
     }
 
+    /// The values that redaction finds in a trajectory, to replace wherever someone repeats them.
+    pub(crate) async fn echoes_of(&self, redactor: &Redactor, story: &Story) -> Result<Echoes> {
+        Echoes::new(&self.redact_and_list(redactor, texts_of(story).collect::<Vec<_>>()).await?.1)
+    }
+
     /// For notes on a trajectory and quotes from it. A quote may hold half a value, or one that only its place
     /// in the record gives away.
     pub(crate) async fn redact_about(
@@ -240,10 +249,7 @@ impl Service {
         if !redactor.is_on() {
             return Ok(texts);
         }
-        let own =
-            story.nodes.iter().flat_map(|node| [plain_text(&node.span.input), plain_text(&node.span.body)]);
-        let own: Vec<String> = own.collect();
-        let echoes = Echoes::new(&self.redact_and_list(redactor, own.clone()).await?.1)?;
+        let (own, echoes) = (Vec::from_iter(texts_of(story)), self.echoes_of(redactor, story).await?);
         let in_context = |text: &String| {
             echoes.replace_in_quote(
                 text,

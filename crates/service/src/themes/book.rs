@@ -151,12 +151,14 @@ impl Evidence {
         self.labels.iter().filter(move |label| parts.contains(&label.theme))
     }
 
-    /// The examples that splits brought to a theme, each with the standing theme that it came from.
-    pub fn moved_to(&self, theme: ThemeId) -> impl Iterator<Item = (&ThemeLabel, &Theme)> {
-        let moved = self
-            .labels_of(theme)
-            .filter_map(|label| Some((label, self.book.current(label.moved_from?).ok()?)));
-        moved.filter(move |(_, from)| from.id != theme)
+    /// The examples that splits brought to a theme. Each has the standing theme that it last came from, if that
+    /// is still there and else the one before, and the place of that split among its own.
+    pub fn moved_to(&self, theme: ThemeId) -> impl Iterator<Item = (&ThemeLabel, &Theme, usize)> {
+        let moved = self.labels_of(theme).filter_map(|label| {
+            let mut splits = label.splits.iter().enumerate().rev();
+            splits.find_map(|(place, split)| Some((label, self.book.current(split.from).ok()?, place)))
+        });
+        moved.filter(move |(_, from, _)| from.id != theme)
     }
 
     /// The themes in use that a trajectory shows.

@@ -2,10 +2,10 @@
 
 use stepmark_analysis::themes::{Catalogue, count_theme};
 use stepmark_model::{
-    Edit, Error, Filter, MAX_NOTE, Phrase, Result, Role, RunId, Theme, ThemeChoice, ThemeId, ThemeLabelId,
-    ThemeState, ThemeText, ThingKind, phrase,
+    Edit, Error, Filter, MAX_NOTE, Phrase, Result, Role, RunId, Theme, ThemeChoice, ThemeId, ThemeLabel,
+    ThemeLabelId, ThemeSplit, ThemeState, ThemeText, ThingKind, phrase,
 };
-use stepmark_store::{Conn, Lock, Tx};
+use stepmark_store::{Conn, Lock, Tx, now};
 
 use super::filing::chosen_theme;
 use super::{Evidence, ThemeBook};
@@ -96,22 +96,37 @@ async fn split(
         tx.pass_checks_on(&evidence.book.catalogue.parts(theme.id), part).await?;
     }
     for label in moved {
-        tx.move_theme_label(label.id, part, Some(label.theme)).await?;
+        let splits = [&label.splits[..], &[ThemeSplit { from: label.theme, at: now() }]].concat();
+        tx.move_theme_label(label.id, part, &splits).await?;
     }
     Ok(part)
 }
 
-/// A theme that the split made goes too, unless something else has come to rest on it.
+/// A theme that the split made goes too, unless someone has worked on it since.
 async fn unsplit(tx: &mut Tx, actor: &Actor, part: &Theme, whole: ThemeId) -> Result<()> {
     let evidence = Evidence::load(tx, actor, None).await?;
-    for (label, from) in evidence.moved_to(part.id).filter(|(_, from)| from.id == whole) {
-        tx.move_theme_label(label.id, label.moved_from.unwrap_or(from.id), None).await?;
+    let mut split_at = i64::MAX;
+    for (label, _, place) in evidence.moved_to(part.id).filter(|(_, from, _)| from.id == whole) {
+        let ThemeSplit { from, at } = label.splits[place];
+        tx.move_theme_label(label.id, from, &label.splits[..place]).await?;
+        // These were of the theme without this example, and do not dispute it.
+        let is_outdated = |check: &&ThemeLabel| {
+            !check.shows
+                && check.trajectory == label.trajectory
+                && check.author_id.is_some()
+                && check.created_at > at
+        };
+        for check in evidence.labels_of(whole).filter(is_outdated) {
+            tx.delete_theme_label(check.id).await?;
+        }
+        split_at = split_at.min(at);
     }
-    let is_plain = part.criterion.is_none() && evidence.book.catalogue.parts(part.id).len() == 1;
-    let is_undescribed = part.text.description.is_empty() && part.text.suggested_fix.is_empty();
-    if part.is_split_off && is_plain && is_undescribed && !tx.themes_with_examples().await?.contains(&part.id)
-    {
-        tx.unarchive(ThingKind::Theme, &part.id.to_string()).await?;
+    let text = ThemeText { name: part.text.name.clone(), ..ThemeText::default() };
+    let as_made = Theme { id: part.id, text, made_by: part.made_by, is_split_off: true, ..Theme::default() };
+    let is_used = evidence.book.catalogue.parts(part.id).len() > 1
+        || evidence.labels_of(part.id).any(|label| label.created_at > split_at)
+        || tx.themes_with_examples().await?.contains(&part.id);
+    if *part == as_made && split_at < i64::MAX && !is_used {
         tx.delete_theme(part.id).await?;
     }
     Ok(())

@@ -113,7 +113,7 @@ impl Service {
             ThemeBook::load(&mut tx, actor).await?.current(id)?;
         }
         let theme = chosen_theme(&mut tx, actor, &choice).await?;
-        if checked.is_empty() && ThemeBook::load(&mut tx, actor).await?.current(theme).is_err() {
+        if checked.is_empty() {
             tx.disown_theme(theme).await?;
         }
         for passage in &checked {
@@ -142,6 +142,8 @@ impl Service {
                 tx.delete_theme_label(placed.label.id).await?;
                 if tx.is_blind_to(viewer, trajectory).await? {
                     forget_if_unused(&mut tx, actor, placed.label.theme).await?;
+                } else {
+                    tx.disown_theme(placed.label.theme).await?;
                 }
             }
         }

@@ -128,7 +128,7 @@ impl Service {
             steps.chunks(PAGE_SIZE as usize).nth(page.saturating_sub(1) as usize).unwrap_or_default();
         let examples = self.examples(actor, &evidence, on_page, ExampleText::AsStored).await?;
         let listed = self.list_themes(&evidence).await?.into_iter().find(|listed| listed.id == theme.id);
-        let split_from = BTreeMap::from_iter(evidence.moved_to(theme.id).map(|(_, from)| (from.id, from)));
+        let split_from = BTreeMap::from_iter(evidence.moved_to(theme.id).map(|(_, from, _)| (from.id, from)));
         let mut conn = self.store.read().await?;
         Ok(ThemeDetail {
             listed: listed.ok_or_else(Error::not_found)?,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use stepmark_analysis::report::Ruling;
 use stepmark_model::{DEFAULT_SUITE, Outcome, Task, TaskKey};
-use stepmark_service::Damaged;
+use stepmark_service::{Damaged, ImportOptions};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -14,6 +14,7 @@ stepmark_store::on_both_databases!(
     a_moved_run_does_not_escape_the_checks_of_its_tasks,
     moving_a_cases_run_does_not_free_the_runs_that_stay,
     the_list_agrees_with_the_report_on_suites_and_errors,
+    a_chosen_suite_may_have_the_name_of_a_run,
 );
 
 fn about(subject: &str, rewards: [i64; 2]) -> [Value; 2] {
@@ -103,4 +104,17 @@ async fn the_list_agrees_with_the_report_on_suites_and_errors(db: TestDatabase) 
     let found = team.service.report(&team.lead, "v1", Damaged::Included).await.unwrap();
     assert_eq!(Vec::from_iter(found.suites.keys()), [&listed.suite]);
     assert_eq!((listed.summary.errors, found.report.tools[0].errors), (1, 1));
+}
+
+async fn a_chosen_suite_may_have_the_name_of_a_run(db: TestDatabase) {
+    let team = Team::new(db).await;
+    for run in ["earlier", "airline"] {
+        let options = ImportOptions {
+            run: Some(run.into()),
+            suite: Some("airline".into()),
+            ..ImportOptions::default()
+        };
+        team.import_with(options, &lines(about(run, [0, 1]))).await;
+    }
+    assert_eq!(team.service.compare(&team.lead, "earlier", "airline").await.unwrap().comparison.tasks, 2);
 }

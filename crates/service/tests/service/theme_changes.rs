@@ -15,6 +15,8 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_merge_counts_each_trajectory_once_and_is_undone_whole,
     a_split_keeps_the_checks_and_is_undone,
+    splits_in_a_row_are_undone_in_either_order,
+    undoing_a_split_keeps_later_work_and_invents_no_dispute,
     a_rename_is_refused_if_stale_or_taken_and_can_be_undone,
     an_archived_theme_leaves_reports_and_only_an_unused_one_is_deleted,
     verdicts_on_its_criterion_count_for_a_theme,
@@ -88,6 +90,42 @@ async fn a_split_keeps_the_checks_and_is_undone(db: TestDatabase) {
     assert_ne!(counts(&team).await, before);
     change(&team, other, Unsplit(whole)).await;
     assert_eq!(counts(&team).await, before);
+}
+
+/// Moves the trajectory's one example.
+async fn split_off(team: &Team, theme: ThemeId, trajectory: TrajectoryId, name: &str) -> ThemeId {
+    let examples = vec![team.service.themes_of(&team.ann, trajectory).await.unwrap().filed[0].id];
+    change(team, theme, Split { examples, name: name.to_owned() }).await
+}
+
+async fn splits_in_a_row_are_undone_in_either_order(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let [x, y] = team.trajectories().await;
+    let a = team.file(&team.ann, "A", x).await;
+    team.file(&team.ann, "A", y).await;
+    for latest_first in [true, false] {
+        let b = split_off(&team, a, x, "B").await;
+        split_off(&team, a, y, "B").await;
+        let c = split_off(&team, b, x, "C").await;
+        for (part, whole) in if latest_first { [(c, b), (b, a)] } else { [(b, a), (c, a)] } {
+            change(&team, part, Unsplit(whole)).await;
+        }
+        assert_eq!(counts(&team).await, [("A".to_owned(), 2, 2)]);
+    }
+}
+
+async fn undoing_a_split_keeps_later_work_and_invents_no_dispute(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let [moves, other] = team.trajectories().await;
+    let whole = team.file(&team.ann, "A", moves).await;
+    let part = split_off(&team, whole, moves, "B").await;
+    // Times are in milliseconds.
+    tokio::time::sleep(std::time::Duration::from_millis(2)).await;
+    team.service.check_for(&team.bo, moves, &[whole]).await.unwrap();
+    team.service.check_for(&team.bo, other, &[part]).await.unwrap();
+    change(&team, part, Unsplit(whole)).await;
+    assert_eq!(counts(&team).await, [("A".to_owned(), 1, 1), ("B".to_owned(), 0, 1)]);
+    assert_eq!(team.theme_in("base", whole).await.contested, 0);
 }
 
 async fn a_rename_is_refused_if_stale_or_taken_and_can_be_undone(db: TestDatabase) {

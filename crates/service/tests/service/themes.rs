@@ -19,7 +19,7 @@ stepmark_store::on_both_databases!(
     notes_stand_by_their_steps_and_like_ones_are_suggested,
     a_blind_round_keeps_themes_and_notes_apart,
     a_name_made_blind_stays_hidden_unless_another_thinks_of_it,
-    a_redacted_theme_does_not_repeat_an_examples_secret,
+    redacted_themes_and_notes_do_not_repeat_a_records_secret,
     only_its_author_or_a_lead_takes_an_example_out,
     a_redacted_export_holds_no_part_of_a_quoted_value,
     a_theme_of_another_suite_is_not_asked_about,
@@ -204,6 +204,11 @@ async fn a_name_made_blind_stays_hidden_unless_another_thinks_of_it(db: TestData
     assert_eq!(team.service.file_under(&team.bo, &named, Vec::new()).await.unwrap(), theme);
     assert_eq!(team.service.theme(&team.bo, theme, 1).await.unwrap().listed.trajectories, 0);
 
+    let planned = ThemeChoice::Name("Planned".to_owned());
+    team.service.file_under(&team.lead, &planned, Vec::new()).await.unwrap();
+    team.file(&team.ann, "Planned", trajectory).await;
+    assert_eq!(team.service.themes(&team.bo).await.unwrap().len(), 2);
+
     team.check_all(&[trajectory], &[theme]).await;
     team.service.check_for(&team.bo, trajectory, &[theme]).await.unwrap();
     for actor in [&team.ann, &team.bo] {
@@ -213,18 +218,32 @@ async fn a_name_made_blind_stays_hidden_unless_another_thinks_of_it(db: TestData
     assert_eq!(team.theme_in("base", theme).await.contested, 1);
 }
 
-async fn a_redacted_theme_does_not_repeat_an_examples_secret(db: TestDatabase) {
+async fn redacted_themes_and_notes_do_not_repeat_a_records_secret(db: TestDatabase) {
     let team = Team::new(db).await;
     let steps = json!([{"step_id": 1, "action": "sign_in", "action_input": {"password": "Zx9hunterQ2"}}]);
     let ids = team.add_run("v1", [step_log("a", json!({"steps": steps})), step_log("b", json!({}))]).await;
-    for trajectory in ids {
+    for &trajectory in &ids {
         team.file(&team.ann, "Sends Zx9hunterQ2", trajectory).await;
     }
     let csv =
         team.exported(ExportKind::Themes, ExportOptions { redact: true, ..ExportOptions::default() }).await;
     assert_eq!((csv.matches("Sends <SECRET_1>").count(), csv.contains("hunter")), (2, false), "{csv}");
-    let page = team.service.redact_texts(&team.lead, vec!["Sends Zx9hunterQ2 ".to_owned()]).await.unwrap();
+    let page =
+        team.service.redact_texts(&team.lead, vec!["Sends Zx9hunterQ2 ".to_owned()], &[]).await.unwrap();
     assert_eq!(page, ["Sends <SECRET_1> "]);
+
+    let note = "It typed Zx9hunterQ2 in".to_owned();
+    let answers = vec![
+        answer("", "completion", "failed"),
+        Answer { note: note.clone(), ..answer("", "process", "poor") },
+    ];
+    team.submit(&team.ann, alone(ids[0]), answers).await;
+    let csv =
+        team.exported(ExportKind::Labels, ExportOptions { redact: true, ..ExportOptions::default() }).await;
+    assert!(csv.contains("It typed <SECRET_1> in"), "{csv}");
+    let record = team.service.record(&team.lead, ids[0]).await.unwrap();
+    let page = team.service.redact_texts(&team.lead, vec![note], &[&record.story]).await.unwrap();
+    assert_eq!(page, ["It typed <SECRET_1> in"]);
 }
 
 async fn only_its_author_or_a_lead_takes_an_example_out(db: TestDatabase) {

@@ -51,6 +51,8 @@ pub struct Identity {
 pub struct Arrival {
     /// Until a piece names one, a trajectory has its run's name for a suite.
     pub suite: Option<String>,
+    /// Whether whoever imports it named that suite.
+    pub suite_chosen: bool,
     pub format: String,
     pub channel: Channel,
     /// False if its run is only a default.

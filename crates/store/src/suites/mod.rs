@@ -144,6 +144,14 @@ impl Tx {
         self.execute(sql, params![name, *version, &to_json(settings)?]).await.map(drop)
     }
 
+    /// Makes it a suite of its own, even for a run of the same name.
+    pub async fn keep_suite(&mut self, name: &str) -> Result<()> {
+        let Suite { version, settings, .. } = Suite::default();
+        let sql =
+            "INSERT INTO suites (name, version, settings) VALUES ($1, $2, $3) ON CONFLICT (name) DO NOTHING";
+        self.execute(sql, params![name, version, &to_json(&settings)?]).await.map(drop)
+    }
+
     /// A task with no definition is taken out.
     pub async fn insert_tasks(&mut self, suite: &Suite, tasks: &[(TaskKey, Option<Task>)]) -> Result<()> {
         let row = |(key, task): &(TaskKey, Option<Task>)| {

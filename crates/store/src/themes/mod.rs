@@ -1,8 +1,8 @@
 //! Themes and their labels.
 
 use stepmark_model::{
-    Passage, Result, RubricId, RunId, Theme, ThemeId, ThemeLabel, ThemeLabelId, ThemeText, TrajectoryId,
-    UserId,
+    Passage, Result, RubricId, RunId, Theme, ThemeId, ThemeLabel, ThemeLabelId, ThemeSplit, ThemeText,
+    TrajectoryId, UserId,
 };
 
 use crate::db::{bind_list, from_row, params, to_json};
@@ -28,7 +28,7 @@ from_row!(Theme {
     is_split_off,
     former_name
 });
-from_row!(ThemeLabel { id, theme = "theme_id", trajectory = "trajectory_id", author_id, author, shows, span, quote, moved_from, created_at });
+from_row!(ThemeLabel { id, theme = "theme_id", trajectory = "trajectory_id", author_id, author, shows, span, quote, splits: json, created_at });
 from_row!(PlacedLabel { label: nested, run = "run_id" });
 
 fn place_columns() -> String {
@@ -79,7 +79,7 @@ impl Conn {
             None => (self.seen_trajectories(viewer).await?, "TRUE".to_owned()),
         };
         let sql = format!(
-            "SELECT l.id, l.theme_id, l.trajectory_id, l.author_id, u.name AS author, l.shows, l.span, l.quote, l.moved_from, l.created_at, {}
+            "SELECT l.id, l.theme_id, l.trajectory_id, l.author_id, u.name AS author, l.shows, l.span, l.quote, l.splits, l.created_at, {}
              FROM theme_labels l JOIN users u ON u.id = l.author_id JOIN {} t ON t.id = l.trajectory_id JOIN runs r ON r.id = t.run_id
              WHERE {is_asked} AND {} ORDER BY l.id",
             place_columns(),
@@ -115,9 +115,10 @@ impl Conn {
         self.pairs(["id", "run_id"], &sql, params![viewer, rubric]).await
     }
 
-    /// Whether it has any label, apart from that person's checks, or an example that could be moved back to it.
+    /// Whether it has any label, apart from that person's checks.
     pub async fn is_theme_used(&mut self, theme: ThemeId, checker: UserId) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM theme_labels WHERE theme_id = $1 AND (shows OR author_id <> $2) OR moved_from = $1)";
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM theme_labels WHERE theme_id = $1 AND (shows OR author_id <> $2))";
         self.one(sql, params![theme, checker]).await
     }
 
@@ -158,7 +159,6 @@ impl Tx {
 
     /// With its labels.
     pub async fn delete_theme(&mut self, id: ThemeId) -> Result<()> {
-        self.execute("UPDATE theme_labels SET moved_from = NULL WHERE moved_from = $1", params![id]).await?;
         self.execute("DELETE FROM theme_labels WHERE theme_id = $1", params![id]).await?;
         self.execute("DELETE FROM themes WHERE id = $1", params![id]).await.map(drop)
     }
@@ -185,10 +185,10 @@ impl Tx {
         &mut self,
         id: ThemeLabelId,
         to: ThemeId,
-        from: Option<ThemeId>,
+        splits: &[ThemeSplit],
     ) -> Result<()> {
-        let sql = "UPDATE theme_labels SET theme_id = $2, moved_from = $3 WHERE id = $1";
-        self.execute(sql, params![id, to, from]).await.map(drop)
+        let sql = "UPDATE theme_labels SET theme_id = $2, splits = $3 WHERE id = $1";
+        self.execute(sql, params![id, to, &to_json(&splits)?]).await.map(drop)
     }
 
     /// Whoever found none of the `wholes` in a trajectory found none of their `part` either.
