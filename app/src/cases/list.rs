@@ -78,7 +78,7 @@ fn CaseLibrary(
         "你可能还需要进行盲评。在此期间，可能泄露其答案的案例不会显示。"
     );
     let path = with_query(paths::cases::LIST, &filter);
-    let address = |page| format!("{path}{}page={page}", if is_filtered { '&' } else { '?' });
+    let address = |page| with_query(&path, &[("page", page)]);
     view! {
         <div class="heading">
             <h1>{t!("Cases", "案例")} " " <span class="muted">{count(cases.len())}</span></h1>

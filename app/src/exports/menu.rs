@@ -50,14 +50,13 @@ pub fn ExportMenu<Q: Serialize>(query: Q, #[prop(optional)] of: Exported) -> Any
 
 #[component]
 fn ExportLinks(kind: ExportKind, path: String) -> AnyView {
-    let with = |choices: &str| format!("{path}{}{choices}", if path.contains('?') { '&' } else { '?' });
-    let redacted = with("redact=true");
+    let redacted = with_query(&path, &[("redact", true)]);
     let workbooks = kind.is_table().then(|| {
         view! {
-            <a class="muted" href=with("format=xlsx")>
+            <a class="muted" href=with_query(&path, &[("format", "xlsx")])>
                 "Excel"
             </a>
-            <a class="muted" href=with("format=xlsx&redact=true")>
+            <a class="muted" href=with_query(&path, &[("format", "xlsx"), ("redact", "true")])>
                 {t!("Excel, redacted", "Excel 脱敏版")}
             </a>
         }

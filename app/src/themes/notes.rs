@@ -21,9 +21,7 @@ use crate::ui::shell::Render;
 use crate::ui::trajectory::OutcomeMark;
 
 fn address(filter: &Filter, view: &NoteView) -> String {
-    let queries = [with_query("", filter), with_query("", view)];
-    let queries = Vec::from_iter(queries.iter().filter_map(|query| query.strip_prefix('?')));
-    if queries.is_empty() { NOTES.to_owned() } else { format!("{NOTES}?{}", queries.join("&")) }
+    with_query(&with_query(NOTES, filter), view)
 }
 
 pub async fn show(visit: Visit, Params(filter): Params<Filter>, Params(view): Params<NoteView>) -> Reply {

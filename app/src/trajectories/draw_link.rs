@@ -11,8 +11,7 @@ pub fn draw_path(filter: &Filter) -> String {
 
 /// The same, filled in for the reader to take a first look.
 pub fn first_look_path(filter: &Filter) -> String {
-    let path = draw_path(filter);
-    format!("{path}{}first_look=true", if path.contains('?') { '&' } else { '?' })
+    with_query(&draw_path(filter), &[("first_look", true)])
 }
 
 #[component]

@@ -6,6 +6,7 @@ use lol_html::html_content::ContentType;
 use lol_html::{RewriteStrSettings, doc_text, element, rewrite_str};
 use serde::Deserialize;
 use stepmark_http::{Visit, download};
+use stepmark_model::paths::with_query;
 use stepmark_model::{Error, Lang, Result, Role, Story};
 use stepmark_service::{Actor, Service};
 
@@ -108,13 +109,13 @@ impl<'a> SharedFile<'a> {
         body: impl FnOnce() -> V,
     ) -> Result<String> {
         let redact = self.redact;
-        let body = standalone(&to_html(&Visit::of_stranger(self.service, self.lang), || {
+        let mut body = standalone(&to_html(&Visit::of_stranger(self.service, self.lang), || {
             let at = moment(chrono::Utc::now().timestamp_millis());
             let origin = tf!("Written by Stepmark at {at}.", "由 Stepmark 生成于 {at}。");
             let redacted = redact.then_some(t!(" Redacted by the team's rules.", "已按团队规则脱敏。"));
             view! { <main class="page shared">{body().into_any()} <footer class="muted">{origin} {redacted}</footer></main> }
         }))?;
-        let (mut title, mut body) = (title.to_owned(), body);
+        let mut title = title.to_owned();
         self.service.note_shared_file(self.actor, &title, redact).await?;
         if redact {
             let mut texts = vec![title];
@@ -145,7 +146,7 @@ pub fn save_as(kind: &str, html: String) -> Response {
 /// `path` gives the file.
 #[component]
 pub fn ShareMenu(path: String) -> AnyView {
-    let redacted = format!("{path}{}redact=true", if path.contains('?') { '&' } else { '?' });
+    let redacted = with_query(&path, &[("redact", true)]);
     view! {
         <details class="menu">
             <summary class="button">{t!("Share", "分享")}</summary>

@@ -44,6 +44,15 @@ pub struct Theme {
     pub former_name: Option<String>,
 }
 
+impl Theme {
+    /// Whether it is as it was made: a name, and nothing else.
+    pub fn is_untouched(&self) -> bool {
+        let Theme { id, made_by, is_split_off, .. } = *self;
+        let text = ThemeText { name: self.text.name.clone(), ..ThemeText::default() };
+        *self == Theme { id, text, made_by, is_split_off, ..Theme::default() }
+    }
+}
+
 crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum ThemeState {

@@ -54,10 +54,7 @@ impl ReportQuery {
 
     /// The trajectories that the report counts.
     pub fn filter(&self) -> Filter {
-        Filter {
-            damaged: Damaged::left_out_if(self.without_damaged).as_filter(),
-            ..Filter::of_run(&self.run)
-        }
+        Damaged::left_out_if(self.without_damaged).within(&self.run)
     }
 }
 

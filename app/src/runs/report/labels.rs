@@ -6,17 +6,9 @@ use stepmark_model::Filter;
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_service::{MarkCount, RunLabels};
 
-use crate::runs::tiles::Panel;
-use crate::ui::charts::ShareBar;
+use super::links::{CountPanel, Counted};
 use crate::ui::language::{name_of, say};
-use crate::ui::numbers::{count, percent};
-use crate::ui::tables::Column;
-
-struct Counted {
-    name: String,
-    trajectories: usize,
-    filter: Filter,
-}
+use crate::ui::numbers::count;
 
 /// `filter` names the run, which has `size` trajectories.
 #[component]
@@ -26,9 +18,9 @@ pub fn Labels<'a>(labels: &'a RunLabels, filter: &'a Filter, size: usize) -> Any
         let rows = marks.iter().map(|mark| Counted {
             name: say(&mark.title),
             trajectories: mark.trajectories,
-            filter: filter_by(mark.name.clone()),
+            path: list_path(&filter_by(mark.name.clone())),
         });
-        view! { <CountPanel title rows=rows.collect() total=size /> }
+        view! { <LabelPanel title rows=rows.collect() total=size /> }
     };
     let tags = marks(
         t!("Tags, by people or from the record", "标签（人工或来自记录）").to_owned(),
@@ -57,11 +49,15 @@ fn RubricLabels<'a>(criteria: &'a [CriterionCounts], filter: &'a Filter) -> AnyV
         let rows = criterion.answers.iter().map(|answer| Counted {
             name: say(&answer.title),
             trajectories: answer.trajectories,
-            filter: Filter { label: Some(answer.label.clone()), grader: by.grader, ..filter.clone() },
+            path: list_path(&Filter {
+                label: Some(answer.label.clone()),
+                grader: by.grader,
+                ..filter.clone()
+            }),
         });
         let mean = criterion.mean.map(|mean| tf!(" Mean {mean:.2}", " 平均 {mean:.2}")).unwrap_or_default();
         view! {
-            <CountPanel
+            <LabelPanel
                 title=format!("{}{mean}", say(&criterion.question))
                 rows=rows.collect()
                 total=criterion.trajectories
@@ -83,24 +79,7 @@ fn RubricLabels<'a>(criteria: &'a [CriterionCounts], filter: &'a Filter) -> AnyV
 }
 
 #[component]
-fn CountPanel(title: String, rows: Vec<Counted>, total: usize) -> AnyView {
+fn LabelPanel(title: String, rows: Vec<Counted>, total: usize) -> AnyView {
     let of_total = tf!("Of {n}", "共 {n} 条", n = count(total));
-    let columns =
-        [Column::Blank, Column::Number(t!("Trajectories", "轨迹")), Column::Text(t!("Share", "占比"))];
-    let rows = rows.into_iter().map(|Counted { name, trajectories, filter }| {
-        let share = trajectories as f64 / total as f64;
-        view! {
-            <tr>
-                <td class="name">{name}</td>
-                <td class="number">
-                    <a href=list_path(&filter)>{count(trajectories)}</a>
-                </td>
-                <td class="nowrap">
-                    <ShareBar share />
-                    {percent(share)}
-                </td>
-            </tr>
-        }
-    });
-    view! { <Panel title=format!("{title} · {of_total}") columns rows=rows.collect() /> }.into_any()
+    view! { <CountPanel title=format!("{title} · {of_total}") rows total /> }.into_any()
 }

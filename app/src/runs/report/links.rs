@@ -45,15 +45,33 @@ pub fn SharePanel<'a>(
     let name = name.unwrap_or(title_of);
     let total: usize = groups.iter().map(|group| group.count.trajectories).sum();
     let title = tf!("{title}, of {total}", "{title}，共 {total} 条", total = count(total));
+    let rows = groups.iter().map(|group| Counted {
+        name: name(group),
+        trajectories: group.count.trajectories,
+        path: links.path(&group.count),
+    });
+    view! { <CountPanel title rows=rows.collect() total /> }.into_any()
+}
+
+pub struct Counted {
+    pub name: String,
+    pub trajectories: usize,
+    /// Their list.
+    pub path: String,
+}
+
+/// Counts as bars, each with its share of the `total`.
+#[component]
+pub fn CountPanel(title: String, rows: Vec<Counted>, total: usize) -> AnyView {
     let columns =
         [Column::Blank, Column::Number(t!("Trajectories", "轨迹")), Column::Text(t!("Share", "占比"))];
-    let rows = groups.iter().map(|group| {
-        let share = group.count.trajectories as f64 / total as f64;
+    let rows = rows.into_iter().map(|Counted { name, trajectories, path }| {
+        let share = trajectories as f64 / total as f64;
         view! {
             <tr>
-                <td class="name">{name(group)}</td>
+                <td class="name">{name}</td>
                 <td class="number">
-                    <CountLink links counted=&group.count />
+                    <a href=path>{count(trajectories)}</a>
                 </td>
                 <td class="nowrap">
                     <ShareBar share />

@@ -1,5 +1,7 @@
 //! Tasks by trials: what always, sometimes and never fails.
 
+use std::collections::HashSet;
+
 use serde::Serialize;
 use stepmark_model::{TaskKey, TrajectoryId};
 use utoipa::ToSchema;
@@ -44,7 +46,7 @@ fn band_of(trials: &[&Trial], has_withheld: bool) -> Figure {
 }
 
 /// `withheld` are the tasks of trials that the reader may not see.
-pub(super) fn grid(trials: &[Trial], withheld: &[TaskKey], slices: &mut Slices) -> Grid {
+pub(super) fn grid(trials: &[Trial], withheld: &HashSet<TaskKey>, slices: &mut Slices) -> Grid {
     let tasks = by_task(trials);
     let mut band = |figure: Figure| {
         let own = Vec::from_iter(

@@ -83,7 +83,7 @@ pub struct Run {
     pub trials: Vec<Trial>,
     /// Left out, because the reader is to grade them with something hidden.
     pub withheld: usize,
-    pub withheld_tasks: Vec<stepmark_model::TaskKey>,
+    pub withheld_tasks: std::collections::HashSet<stepmark_model::TaskKey>,
     pub wholeness: Wholeness,
     /// The name of a queue or round with trajectories of it, if a job has yet to fill or update that.
     pub unfinished_worklist: Option<String>,

@@ -3,11 +3,10 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use stepmark_model::{Theme, ThemeId, ThemeState, TrajectoryId};
+use stepmark_model::{Candidate, Theme, ThemeId, ThemeState, TrajectoryId};
 use utoipa::ToSchema;
 
-use super::share::Drift;
-use super::{Findings, Population, RunDraw, Share};
+use super::{Drift, Findings, Population, RunDraw, Share};
 
 /// How many trajectories in a row must bring no new theme before the list is taken to have settled.
 const TO_SETTLE: usize = 10;
@@ -15,7 +14,6 @@ const TO_SETTLE: usize = 10;
 /// A run, as themes see it.
 #[derive(Default)]
 pub struct RunReading {
-    pub name: String,
     pub trajectories: HashSet<TrajectoryId>,
     pub failures: HashSet<TrajectoryId>,
     /// Those with no known outcome.
@@ -38,7 +36,7 @@ pub struct ThemeCount {
     pub trajectories: usize,
     /// How many of those someone else checked without finding it.
     pub contested: usize,
-    /// Those, and the ones in which it was looked for in vain.
+    /// Those that show it, and the ones in which it was looked for in vain.
     pub checked: usize,
     /// Reviewed, and not checked for it.
     pub unchecked: usize,
@@ -70,19 +68,25 @@ pub struct Reading {
     pub novelty: Option<Novelty>,
 }
 
-fn drift(draw: &RunDraw, run: &RunReading) -> Drift {
-    let (now, undecided) = match draw.population {
-        Population::Failures => (&run.failures, &run.undecided),
-        Population::All => (&run.trajectories, &HashSet::new()),
-        Population::Passes | Population::Filtered => return Drift::default(),
-    };
-    let then: HashSet<_> = draw.candidates.iter().map(|each| each.trajectory).collect();
-    Drift { has_changed: then != *now, outside: now.union(undecided).filter(|id| !then.contains(id)).count() }
+impl RunReading {
+    /// From a draw of these `candidates`.
+    pub fn drift(&self, population: Population, candidates: &[Candidate]) -> Drift {
+        let (now, undecided) = match population {
+            Population::Failures => (&self.failures, &self.undecided),
+            Population::All => (&self.trajectories, &HashSet::new()),
+            Population::Passes | Population::Filtered => return Drift::default(),
+        };
+        let then: HashSet<_> = candidates.iter().map(|each| each.trajectory).collect();
+        Drift {
+            has_changed: then != *now,
+            outside: now.union(undecided).filter(|id| !then.contains(id)).count(),
+        }
+    }
 }
 
 pub fn count_theme(theme: &Theme, state: ThemeState, findings: &Findings, run: &RunReading) -> ThemeCount {
     let shows = |trajectory| findings.shows(theme.id, trajectory);
-    let shares = run.draws.iter().filter_map(|draw| draw.share(drift(draw, run), shows));
+    let shares = run.draws.iter().filter_map(|draw| draw.share(shows));
     let showing = || findings.showing(theme.id).filter(|id| run.trajectories.contains(id));
     ThemeCount {
         id: theme.id,

@@ -14,7 +14,7 @@ use stepmark_model::{RunId, Theme, ThemeId, ThemeLabel, ThemeState, TrajectoryId
 
 pub use self::catalogue::Catalogue;
 pub use self::counts::{Novelty, Reading, RunReading, ThemeCount, count_theme, reading};
-pub use self::share::{Population, RunDraw, Share};
+pub use self::share::{Drift, Population, RunDraw, Share};
 pub use self::shifts::{Direction, ThemeShift, shift};
 pub use self::step_text::{agent_step_texts, is_users, step_text};
 

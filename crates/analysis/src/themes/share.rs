@@ -49,6 +49,14 @@ pub struct RunDraw {
     /// Those whose reviews are in.
     pub read: HashSet<TrajectoryId>,
     pub deleted: HashSet<TrajectoryId>,
+    pub drift: Drift,
+}
+
+/// How a run has moved away from a draw, as in [`Share`].
+#[derive(Clone, Copy, Default)]
+pub struct Drift {
+    pub has_changed: bool,
+    pub outside: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, ToSchema)]
@@ -95,20 +103,9 @@ impl Share {
     }
 }
 
-/// How a run has moved away from a draw, as in [`Share`].
-#[derive(Default)]
-pub(super) struct Drift {
-    pub has_changed: bool,
-    pub outside: usize,
-}
-
 impl RunDraw {
     /// Absent while one that was read is unchecked. Filing an example checks it, so the checked ones alone would lean that way.
-    pub(super) fn share(
-        &self,
-        Drift { has_changed, outside }: Drift,
-        shows: impl Fn(TrajectoryId) -> Option<bool>,
-    ) -> Option<Share> {
+    pub(super) fn share(&self, shows: impl Fn(TrajectoryId) -> Option<bool>) -> Option<Share> {
         if self.read.iter().any(|&trajectory| shows(trajectory).is_none()) {
             return None;
         }
@@ -120,8 +117,8 @@ impl RunDraw {
         let rate = strata.failure_rate()?;
         let drawn = self.candidates.iter().filter(|each| each.probability.is_some()).count();
         Some(Share {
-            has_changed,
-            outside,
+            has_changed: self.drift.has_changed,
+            outside: self.drift.outside,
             waiting: drawn - self.read.union(&self.deleted).count(),
             estimate: rate.estimate?,
             ci: rate.interval,

@@ -29,18 +29,12 @@ fn drawn_run(size: i64, how: &Draw) -> RunReading {
     let draws = vec![RunDraw {
         queue: WorklistId(1),
         population: Population::Failures,
+        drift: Drift::default(),
         candidates,
         read: read.iter().copied().collect(),
         deleted: HashSet::new(),
     }];
-    RunReading {
-        name: String::new(),
-        trajectories: ids.clone(),
-        failures: ids,
-        read,
-        draws,
-        ..RunReading::default()
-    }
+    RunReading { trajectories: ids.clone(), failures: ids, read, draws, ..RunReading::default() }
 }
 
 fn random(share: f64, seed: u32) -> Draw {

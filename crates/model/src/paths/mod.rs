@@ -50,6 +50,7 @@ impl From<Pattern> for &'static str {
 pub fn with_query(path: &str, query: &impl Serialize) -> String {
     match serde_html_form::to_string(query).unwrap_or_default().as_str() {
         "" => path.to_owned(),
+        query if path.contains('?') => format!("{path}&{query}"),
         query => format!("{path}?{query}"),
     }
 }

@@ -69,15 +69,16 @@ struct Remark {
 
 impl ThemeRows {
     pub async fn load(service: &Service, actor: &Actor, redactor: &Redactor) -> Result<ThemeRows> {
-        let (redacted, mut themes) = (service.redacted_themes(actor, redactor).await?, HashMap::new());
-        for mut theme in service.themes(actor).await? {
+        let evidence = Evidence::load(&mut service.store.read().await?, actor, None).await?;
+        let (redacted, mut themes) =
+            (service.redacted_themes(actor, redactor, &evidence).await?, HashMap::new());
+        for mut theme in service.list_themes(&evidence).await? {
             for text in [&mut theme.text.name, &mut theme.text.description, &mut theme.text.suggested_fix] {
                 *text = redacted.apply(std::mem::take(text));
             }
             themes.insert(theme.id, theme);
         }
-        let Evidence { book, labels: all, findings, .. } =
-            Evidence::load(&mut service.store.read().await?, actor, None).await?;
+        let Evidence { book, labels: all, findings, .. } = evidence;
         let mut labels: HashMap<TrajectoryId, Vec<ThemeLabel>> = HashMap::new();
         for label in all {
             // A check counts only if it covers the whole theme, and no example outweighs it.

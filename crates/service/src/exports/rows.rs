@@ -81,7 +81,6 @@ pub struct Table {
     pub rows: Vec<Vec<String>>,
 }
 
-/// Only columns that can quote a trajectory. A grader who signs in by e-mail address keeps their name.
 /// Whether a column may quote a trajectory.
 pub fn is_text(column: &str) -> bool {
     ["task", "task_text", "span_id", "value", "first_value", "note", "evidence"].contains(&column)
@@ -90,6 +89,7 @@ pub fn is_text(column: &str) -> bool {
         || CASE_TEXT_COLUMNS.contains(&column)
 }
 
+/// Only columns that can quote a trajectory. A grader who signs in by e-mail address keeps their name.
 impl Redact for Table {
     fn redact(&mut self, pass: &mut Pass) {
         for row in &mut self.rows {

@@ -16,12 +16,16 @@ impl RedactedThemes {
 }
 
 impl Service {
-    pub(super) async fn redacted_themes(&self, actor: &Actor, redactor: &Redactor) -> Result<RedactedThemes> {
+    pub(super) async fn redacted_themes(
+        &self,
+        actor: &Actor,
+        redactor: &Redactor,
+        evidence: &Evidence,
+    ) -> Result<RedactedThemes> {
         let mut changed = Vec::new();
         if !redactor.is_on() {
             return Ok(RedactedThemes(changed));
         }
-        let evidence = Evidence::load(&mut self.store.read().await?, actor, None).await?;
         for theme in evidence.book.visible() {
             let clear =
                 [&theme.text.name, &theme.text.description, &theme.text.suggested_fix].map(String::clone);
@@ -46,7 +50,8 @@ impl Service {
     ) -> Result<Vec<String>> {
         actor.require(Role::Lead)?;
         let redactor = self.redactor(&[]).await?;
-        let themes = self.redacted_themes(actor, &redactor).await?;
+        let evidence = Evidence::load(&mut self.store.read().await?, actor, None).await?;
+        let themes = self.redacted_themes(actor, &redactor, &evidence).await?;
         let mut texts = Vec::from_iter(texts.into_iter().map(|text| themes.apply(text)));
         for story in stories {
             let echoes = self.echoes_of(&redactor, story).await?;

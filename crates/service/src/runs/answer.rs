@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use stepmark_analysis::report::{Comparison, NextStep, Run, next_step};
 use stepmark_analysis::trend::previous_run;
-use stepmark_model::{ErrorKind, Filter, Phrase, Result, ThemeId, ThingKind, WorklistId};
+use stepmark_model::{ErrorKind, Phrase, Result, ThemeId, ThingKind, WorklistId};
 
 use super::{Damaged, RunReport};
 use crate::{Actor, Example, ExampleText, Service};
@@ -79,7 +79,7 @@ impl Service {
         let seen = Vec::from_iter(
             themes.iter().filter(|theme| theme.trajectories > 0).map(|theme| theme.id).take(WITH_EXAMPLE),
         );
-        let filter = Filter { damaged: question.damaged.as_filter(), ..Filter::of_run(&question.run) };
+        let filter = question.damaged.within(&question.run);
         let examples = self.best_examples(actor, &filter, &seen, question.text).await?;
         let next = next_step(report, themes, reading, self.open_queue(actor, &run).await?);
         Ok(RunAnswer { run_report, against_base, examples, next })

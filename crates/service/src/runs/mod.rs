@@ -70,6 +70,11 @@ impl Damaged {
         if without_damaged { Damaged::LeftOut } else { Damaged::Included }
     }
 
+    /// The trajectories that a report of the run counts.
+    pub fn within(self, run: &str) -> Filter {
+        Filter { damaged: self.as_filter(), ..Filter::of_run(run) }
+    }
+
     /// For [`Filter::damaged`].
     pub fn as_filter(self) -> Option<bool> {
         match self {

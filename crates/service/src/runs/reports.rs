@@ -6,9 +6,7 @@ use serde::Serialize;
 use stepmark_analysis::report::{self, Report, Run, TaskHistory};
 use stepmark_analysis::themes::{Reading, ThemeCount};
 use stepmark_analysis::trend::{Trend, trends};
-use stepmark_model::{
-    CodeCheck, Filter, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind, TrajectoryId,
-};
+use stepmark_model::{CodeCheck, REGRESSION_SUITE, Result, Role, RunCounts, Task, ThingKind, TrajectoryId};
 use stepmark_store::Lock;
 use utoipa::ToSchema;
 
@@ -73,9 +71,7 @@ impl Service {
     ) -> Result<(Run, RunReport)> {
         let (run, report) = self.figures(actor, name, damaged).await?;
         let counts = self.run_counts(actor, name, damaged).await?;
-        let (themes, reading) = self
-            .themes_in_run(actor, &Filter { damaged: damaged.as_filter(), ..Filter::of_run(name) })
-            .await?;
+        let (themes, reading) = self.themes_in_run(actor, &damaged.within(name)).await?;
         let mut conn = self.store.read().await?;
         let mut suites = BTreeMap::new();
         for suite in suites_of(&run) {

@@ -121,12 +121,10 @@ async fn unsplit(tx: &mut Tx, actor: &Actor, part: &Theme, whole: ThemeId) -> Re
         }
         split_at = split_at.min(at);
     }
-    let text = ThemeText { name: part.text.name.clone(), ..ThemeText::default() };
-    let as_made = Theme { id: part.id, text, made_by: part.made_by, is_split_off: true, ..Theme::default() };
     let is_used = evidence.book.catalogue.parts(part.id).len() > 1
         || evidence.labels_of(part.id).any(|label| label.created_at > split_at)
         || tx.themes_with_examples().await?.contains(&part.id);
-    if *part == as_made && split_at < i64::MAX && !is_used {
+    if part.is_split_off && part.is_untouched() && split_at < i64::MAX && !is_used {
         tx.delete_theme(part.id).await?;
     }
     Ok(())

@@ -14,9 +14,8 @@ use crate::access::Viewer;
 use crate::queues::DrawnItems;
 use crate::{Actor, Service};
 
-/// Also whether any was left out, because the viewer may not see all of it.
-async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<(Vec<RunDraw>, bool)> {
-    let (mut draws, mut has_hidden_draw) = (Vec::new(), false);
+/// Leaves out those of which the viewer may not see all.
+async fn add_draws(conn: &mut Conn, viewer: Viewer, run: RunId, reading: &mut RunReading) -> Result<()> {
     let (mut blind, partly_hidden) = (conn.blind_to(viewer).await?, conn.partly_hidden(viewer).await?);
     blind.extend(conn.under_blind_review().await?);
     for queue in conn.queues_drawn_from(run).await? {
@@ -43,7 +42,7 @@ async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<(Vec<
         if drawn().any(|id| blind.contains(&id) && is_done(&id))
             || candidates.iter().any(|each| partly_hidden.contains(&each.trajectory))
         {
-            has_hidden_draw = true;
+            reading.has_hidden_draw = true;
             continue;
         }
         let is_read = |id: &TrajectoryId| {
@@ -52,15 +51,18 @@ async fn draws_from(conn: &mut Conn, viewer: Viewer, run: RunId) -> Result<(Vec<
                 each.complete && matches!(each.review, ReviewState::Reviewed | ReviewState::Disputed)
             })
         };
-        draws.push(RunDraw {
+        let population = Population::of(&draw.filter);
+        let drift = reading.drift(population, &candidates);
+        reading.draws.push(RunDraw {
             queue,
-            population: Population::of(&draw.filter),
+            population,
+            drift,
             read: drawn().filter(is_read).collect(),
             deleted: drawn().filter(|&id| items.is_deleted(id)).collect(),
             candidates,
         });
     }
-    Ok((draws, has_hidden_draw))
+    Ok(())
 }
 
 impl Evidence {
@@ -81,9 +83,9 @@ impl Evidence {
 impl Service {
     /// `filter` names a run, and may leave out its damaged trajectories.
     pub(super) async fn run_reading(&self, actor: &Actor, filter: &Filter) -> Result<(RunId, RunReading)> {
-        let (viewer, name) = (actor.viewer()?, filter.run.clone().ok_or_else(Error::not_found)?);
+        let (viewer, name) = (actor.viewer()?, filter.run.as_deref().ok_or_else(Error::not_found)?);
         let mut conn = self.store.read().await?;
-        let id = conn.visible_run(viewer, &name).await?;
+        let id = conn.visible_run(viewer, name).await?;
         let outcomes = conn.outcomes(viewer, filter).await?;
         let with = |outcome: Outcome| {
             let own = outcomes
@@ -95,8 +97,9 @@ impl Service {
         let trajectories: HashSet<TrajectoryId> = outcomes.into_keys().collect();
         let mut read = conn.read_in(viewer, id).await?;
         read.retain(|id| trajectories.contains(id));
-        let (draws, has_hidden_draw) = draws_from(&mut conn, viewer, id).await?;
-        Ok((id, RunReading { name, trajectories, failures, undecided, read, draws, has_hidden_draw }))
+        let mut reading = RunReading { trajectories, failures, undecided, read, ..RunReading::default() };
+        add_draws(&mut conn, viewer, id, &mut reading).await?;
+        Ok((id, reading))
     }
 
     /// The themes that the run was or is to be checked for, the most common first.

@@ -2,7 +2,7 @@
 
 use stepmark_analysis::themes::Catalogue;
 use stepmark_model::{
-    Error, MAX_NOTE, Passage, Result, Role, Theme, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
+    Error, MAX_NOTE, Passage, Result, Role, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
     TrajectoryId, TrajectoryThemes, phrase,
 };
 use stepmark_store::{Lock, Tx};
@@ -45,10 +45,9 @@ pub(super) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoic
 /// A theme with no example is seen by all, so one that was made while reviewing blind goes with its last.
 async fn forget_if_unused(tx: &mut Tx, actor: &Actor, id: ThemeId) -> Result<()> {
     let (maker, catalogue) = (actor.person()?.id, Catalogue::new(tx.themes().await?));
-    let is_only_a_name = catalogue.get(id).is_some_and(|theme| {
-        let text = ThemeText { name: theme.text.name.clone(), ..ThemeText::default() };
-        *theme == Theme { id, text, made_by: Some(maker), ..Theme::default() }
-    });
+    let is_only_a_name = catalogue
+        .get(id)
+        .is_some_and(|theme| theme.is_untouched() && !theme.is_split_off && theme.made_by == Some(maker));
     if is_only_a_name && catalogue.parts(id).len() == 1 && !tx.is_theme_used(id, maker).await? {
         tx.delete_theme(id).await?;
     }

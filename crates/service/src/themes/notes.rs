@@ -212,9 +212,8 @@ impl Service {
             Evidence::load(&mut conn, actor, Some(ids)).await?,
             conn.visible_notes(viewer, Some(ids)).await?,
         );
-        let marked =
-            Vec::from_iter(notes.iter().filter(|note| note.is_first_wrong).map(|note| note.trajectory));
-        let steps = if marked.is_empty() { HashMap::new() } else { conn.step_ids(viewer, ids).await? };
+        let has_first_wrong = notes.iter().any(|note| note.is_first_wrong);
+        let steps = if has_first_wrong { conn.step_ids(viewer, ids).await? } else { HashMap::new() };
         let of_row = |&id: &TrajectoryId| {
             let own = Vec::from_iter(notes.iter().filter(|note| note.trajectory == id));
             let number = |note: &&Note| Some(steps.get(&id)?.iter().position(|step| *step == note.span)? + 1);

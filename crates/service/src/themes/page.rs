@@ -54,7 +54,7 @@ pub struct ThemeDetail {
 }
 
 impl Service {
-    async fn list_themes(&self, evidence: &Evidence) -> Result<Vec<ListedTheme>> {
+    pub(crate) async fn list_themes(&self, evidence: &Evidence) -> Result<Vec<ListedTheme>> {
         let users = self.store.read().await?.users().await?;
         let listed = |theme: &Theme| ListedTheme {
             id: theme.id,
