@@ -372,17 +372,15 @@ impl Export {
             ExportKind::CaseTranscripts => {
                 cases::with_transcript(&self.header(), row, reviewed.map(|reviewed| reviewed.story))
             }
-            ExportKind::CaseTasks => cases::as_task(
-                case,
-                self.service
-                    .store
-                    .read()
-                    .await?
-                    .task(&case.points_to)
-                    .await?
-                    .filter(|task| task.is_for(&case.task()))
-                    .unwrap_or_default(),
-            ),
+            ExportKind::CaseTasks => {
+                let mut case = case.clone();
+                if let Some(reviewed) = reviewed.filter(|_| self.redactor.is_on()) {
+                    let echoes = self.service.echoes_of(&self.redactor, reviewed.story).await?;
+                    case.text.texts_mut().into_iter().for_each(|text| *text = echoes.replace_in(text));
+                }
+                let task = self.service.store.read().await?.task(&case.points_to).await?;
+                cases::as_task(&case, task.filter(|task| task.is_for(&case.task())).unwrap_or_default())
+            }
             _ => return self.table_chunk(vec![row]).await,
         };
         self.record.rows += 1;

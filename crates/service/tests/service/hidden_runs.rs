@@ -17,6 +17,7 @@ stepmark_store::on_both_databases!(
     runs_come_back_when_the_queue_or_round_is_over,
     another_runs_report_does_not_cite_a_hidden_one,
     a_lead_keeps_the_run,
+    its_time_of_arrival_does_not_tell_a_hidden_run,
     a_run_stays_hidden_while_an_item_could_come_back,
     a_hidden_run_still_counts_for_a_case,
     a_saved_filter_does_not_name_a_hidden_run,
@@ -264,4 +265,16 @@ async fn agreement_counts_the_same_tasks_with_a_run_hidden(db: TestDatabase) {
     hide_names(&team, WorklistKind::Queue, &[ann], &hidden[1..]).await;
     let items = service.round_results(ann, round).await.unwrap().items;
     assert!(items.len() > 1 && items.iter().all(|item| item.unit == items[0].unit));
+}
+
+async fn its_time_of_arrival_does_not_tell_a_hidden_run(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let ids = add_run(&team, "zeta").await;
+    hide_names(&team, WorklistKind::Queue, &[&team.ann], &ids).await;
+    let recent = Filter { since: "2020-01-01".parse().ok(), ..Filter::default() };
+    let seen_by = async |actor| {
+        let at = team.service.listed(actor, ids[0]).await.unwrap().at;
+        (at.is_some(), team.service.matching_ids(actor, &recent).await.unwrap().len())
+    };
+    assert_eq!([seen_by(&team.ann).await, seen_by(&team.bo).await], [(false, 0), (true, 2)]);
 }

@@ -14,6 +14,7 @@ stepmark_store::on_both_databases!(
     a_rate_and_the_grid_tell_nothing_of_a_hidden_outcome,
     a_few_checks_do_not_fix_a_theme,
     drawing_more_reopens_a_closed_queue,
+    a_draw_of_failures_corrects_no_pass_rate,
 );
 
 /// Reads and checks `count` of the run's failures, of which the first `showing` show the theme.
@@ -88,4 +89,12 @@ async fn drawing_more_reopens_a_closed_queue(db: TestDatabase) {
     team.service.manage(&team.lead, &Thing::new(ThingKind::Queue, queue), Verb::Close.into()).await.unwrap();
     team.service.widen_sample(&team.lead, queue, share.wider_by(3)).await.unwrap();
     assert_eq!(team.service.worklist(&team.lead, queue).await.unwrap().progress.total, 5);
+}
+
+async fn a_draw_of_failures_corrects_no_pass_rate(db: TestDatabase) {
+    let team = Team::new(db).await;
+    team.add_run("v1", rewarded([0.0, 0.0, 0.0, 1.0])).await;
+    team.read_at_random("v1", 2).await;
+    let by_code = &team.service.grader_reports(&team.lead, None).await.unwrap()[0];
+    assert_eq!((by_code.table.true_fails, by_code.corrected.len()), (2, 0));
 }

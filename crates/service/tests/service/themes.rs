@@ -4,7 +4,7 @@ use serde_json::json;
 use stepmark_analysis::report::NextStep;
 use stepmark_analysis::themes::{Direction, Population};
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
-use stepmark_model::{Answer, Filter, Passage, Quote, Removal, ThemeChoice, ThemeState};
+use stepmark_model::{Answer, CaseText, Filter, Passage, Quote, Removal, ThemeChoice, ThemeState};
 use stepmark_service::{
     AnswerQuestion, Damaged, ExampleText, ExportKind, ExportOptions, NoteView, RunAnswer, ThemeChange,
 };
@@ -244,6 +244,14 @@ async fn redacted_themes_and_notes_do_not_repeat_a_records_secret(db: TestDataba
     let record = team.service.record(&team.lead, ids[0]).await.unwrap();
     let page = team.service.redact_texts(&team.lead, vec![note], &[&record.story]).await.unwrap();
     assert_eq!(page, ["It typed <SECRET_1> in"]);
+
+    let draft = team.service.case_draft(&team.lead, ids[0]).await.unwrap().text;
+    let text = CaseText { expected_behavior: "Never send Zx9hunterQ2".to_owned(), ..draft };
+    team.service.create_case(&team.lead, ids[0], None, Some(text)).await.unwrap();
+    for kind in [ExportKind::Cases, ExportKind::CaseTasks, ExportKind::CaseTranscripts] {
+        let file = team.exported(kind, ExportOptions { redact: true, ..ExportOptions::default() }).await;
+        assert!(file.contains("Never send <SECRET_1>") && !file.contains("hunter"), "{file}");
+    }
 }
 
 async fn only_its_author_or_a_lead_takes_an_example_out(db: TestDatabase) {
