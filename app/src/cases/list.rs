@@ -77,6 +77,17 @@ fn CaseLibrary(
         "You may yet be asked for blind reviews. Any cases that would give those away are left out meanwhile.",
         "你可能还需要进行盲评。在此期间，可能泄露其答案的案例不会显示。"
     );
+    let lede = (!cases.is_empty()).then(|| {
+        let is_failing = |state: CaseState| matches!(state, CaseState::Open | CaseState::BrokenAgain);
+        let text = tf!(
+            "Still to be put right: {failing} of {all}. Guarding releases: {guarding}.",
+            "{all} 个案例中，{failing} 个尚待解决，{guarding} 个在把关发布。",
+            failing = count(cases.iter().filter(|(_, state)| is_failing(*state)).count()),
+            all = count(cases.len()),
+            guarding = count(cases.iter().filter(|(case, _)| case.regression).count())
+        );
+        view! { <p class="lede">{text}</p> }
+    });
     let path = with_query(paths::cases::LIST, &filter);
     let address = |page| with_query(&path, &[("page", page)]);
     view! {
@@ -84,6 +95,7 @@ fn CaseLibrary(
             <h1>{t!("Cases", "案例")} " " <span class="muted">{count(cases.len())}</span></h1>
             {actions}
         </div>
+        {lede}
         {(is_filtered || !cases.is_empty()).then(|| view! { <FilterForm filter /> })}
         {may_be_more.then(|| view! { <p class="notice">{left_out}</p> })}
         {hides_runs.then(|| view! { <HiddenRunsNotice /> })}

@@ -54,6 +54,15 @@ fn GradersPage(
             </p>
         }
     });
+    let tables = || reports.iter().map(|report| &report.table);
+    let differing: usize = tables().map(|table| table.false_passes + table.false_fails).sum();
+    let lede = match differing + tables().map(|table| table.true_passes + table.true_fails).sum::<usize>() {
+        0 => tf!("No machine grader has been compared with people yet.", "还没有机器评分者与人工对比过。"),
+        all => tf!(
+            "Machine graders differ from people in {differing} of {all} comparisons.",
+            "在 {all} 次对比中，机器评分者有 {differing} 次与人工不同。"
+        ),
+    };
     let cards = reports.iter().map(|report| view! { <GraderCard report run=run.as_deref() /> });
     view! {
         <div class="heading">
@@ -70,6 +79,7 @@ fn GradersPage(
                 />
             </form>
         </div>
+        <p class="lede">{lede}</p>
         {imported}
         {unplaced.into_iter().map(|labels| view! { <PlacingForm labels /> }).collect_view()}
         <SampleAdvice run=run.clone() />

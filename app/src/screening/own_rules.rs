@@ -6,7 +6,7 @@ use serde::Deserialize;
 use stepmark_http::{Reply, Visit, parse_edit, parse_fields, redirect};
 use stepmark_model::{Error, OwnRule, OwnTest, Place, Role, Screening, paths};
 
-use super::records::{RecordCells, Records};
+use super::records::{RecordCells, Records, record_columns};
 use crate::ui::fields::{HiddenField, SeenField};
 use crate::ui::language::name_of;
 use crate::ui::selects::KeyedOptions;
@@ -68,13 +68,8 @@ pub fn OwnRules<'a>(rules: &'a [OwnRule], records: &'a Records, is_lead: bool) -
             <RuleEditor rule=by_order.rule() />
         }
     });
-    let columns = [
-        Column::Text(t!("Rule", "规则")),
-        Column::Text(t!("What it looks for", "检查内容")),
-        Column::Number(t!("Trajectories", "轨迹")),
-        Column::Text(t!("Precision", "精确率")),
-        Column::Blank,
-    ];
+    let columns = [Column::Text(t!("Rule", "规则")), Column::Text(t!("What it looks for", "检查内容"))];
+    let columns = Vec::from_iter(columns.into_iter().chain(record_columns(records)).chain([Column::Blank]));
     let rows = rules.iter().map(|rule| view! { <OwnRuleRow rule records is_lead /> }).collect_view();
     view! {
         <h2 id="own">{t!("Your own rules", "自定义规则")}</h2>

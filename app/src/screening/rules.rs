@@ -9,7 +9,7 @@ use stepmark_service::tool_names;
 use stepmark_service::{Rule, rules};
 
 use super::own_rules::OwnRules;
-use super::records::{RecordCells, Records};
+use super::records::{RecordCells, Records, record_columns};
 use crate::ui::fields::{Checkbox, SeenField, TextArea};
 use crate::ui::language::{name_of, say};
 use crate::ui::numbers::count;
@@ -72,8 +72,22 @@ fn ScreeningPage(settings: Screening, records: Records, pending: i64, is_lead: b
         "尚未筛查的轨迹：{n} 条。以下数字可能变化。",
         n = count(pending)
     );
+    let busiest = records
+        .iter()
+        .filter(|(_, record)| record.trajectories > 0)
+        .max_by_key(|(key, record)| (record.trajectories, *key));
+    let lede = busiest.map(|(key, record)| {
+        let text = tf!(
+            "The rule “{rule}” flags the most trajectories: {n}.",
+            "规则“{rule}”标记的轨迹最多，共 {n} 条。",
+            rule = say(&stepmark_service::rule_name(key)),
+            n = count(record.trajectories)
+        );
+        view! { <p class="lede">{text}</p> }
+    });
     view! {
         <h1>{t!("Screening", "筛查")}</h1>
+        {lede}
         <p class="muted">{introduction}</p>
         {(pending > 0)
             .then(|| {
@@ -97,9 +111,8 @@ fn SettingsForm<'a>(settings: &'a Screening, records: &'a Records, is_lead: bool
         Column::Text(t!("Rule", "规则")),
         Column::Text(t!("What it looks for", "检查内容")),
         Column::Text(t!("Threshold", "阈值")),
-        Column::Number(t!("Trajectories", "轨迹")),
-        Column::Text(t!("Precision", "精确率")),
     ];
+    let columns = Vec::from_iter(columns.into_iter().chain(record_columns(records)));
     let rows = rules().iter().map(|rule| view! { <RuleRow rule settings records /> }).collect_view();
     view! {
         <form method="post" action=paths::screening::RULES data-inline>

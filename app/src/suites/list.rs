@@ -26,6 +26,12 @@ fn SuitesPage(suites: Vec<(Suite, usize, i64)>, archived: usize) -> AnyView {
         "任务集规定各任务的要求，以便代码评分、报告分组。未指定任务集的运行共用名为 default 的任务集。"
     );
     let has_suites = !suites.is_empty();
+    let lede = tf!(
+        "Suites that define their tasks: {n} of {all}.",
+        "{all} 个任务集中，有 {n} 个定义了任务。",
+        n = suites.iter().filter(|(_, tasks, _)| *tasks > 0).count(),
+        all = suites.len()
+    );
     let columns = [
         Column::Text(t!("Suite", "任务集")),
         Column::Text(t!("For", "用途")),
@@ -41,6 +47,7 @@ fn SuitesPage(suites: Vec<(Suite, usize, i64)>, archived: usize) -> AnyView {
             <h1>{t!("Suites", "任务集")}</h1>
             <ArchiveLink archived />
         </div>
+        {has_suites.then(|| view! { <p class="lede">{lede}</p> })}
         <p class="muted">{introduction}</p>
         {has_suites.then(|| view! { <Table columns>{rows.collect_view()}</Table> })}
         <ImportTasks />

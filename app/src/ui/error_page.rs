@@ -15,7 +15,7 @@ pub fn error_page(visit: &Visit, error: &Error) -> Response {
                 <h1>{t!("That did not work", "操作未成功")}</h1>
                 <p class="lines">{say(&error.message)}</p>
                 <a class="button" href=paths::home::HOME>
-                    {t!("Go to my work", "前往我的工作")}
+                    {t!("Go to Home", "前往主页")}
                 </a>
             </div>
         }
