@@ -6,6 +6,7 @@ services:
     environment:
       STEPMARK_DB: postgres://stepmark:${POSTGRES_PASSWORD:?set a password}@postgres/stepmark
       STEPMARK_PUBLIC_URL: ${STEPMARK_PUBLIC_URL:-http://localhost:3000}
+      # A model endpoint's key goes here too, such as STEPMARK_KEY_OPENAI: ${STEPMARK_KEY_OPENAI}
     ports: ["127.0.0.1:3000:3000"]
     depends_on:
       postgres: { condition: service_healthy }

@@ -18,6 +18,7 @@ from pathlib import Path
 import bulk_work
 import generate
 import hiding
+import judging
 from product import (
     BINARY,
     Client,
@@ -184,7 +185,7 @@ def agreement(folder: Path) -> None:
 
 def main() -> None:
     engines = ["sqlite", "postgres"]
-    everything = [*engines, "reports", "jobs", "hiding", "large-files", "agreement"]
+    everything = [*engines, "reports", "jobs", "judging", "hiding", "large-files", "agreement"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=everything, action="append")
     parts = parser.parse_args().only or everything
@@ -205,6 +206,9 @@ def main() -> None:
         if "jobs" in parts:
             for engine in engines:
                 bulk_work.measure(engine, new_database(engine, folder), folder)
+        if "judging" in parts:
+            for engine in engines:
+                judging.measure(engine, new_database(engine, folder), folder)
         if "hiding" in parts:
             for engine in engines:
                 hiding.measure(engine, new_database(engine, folder), folder)

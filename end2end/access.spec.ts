@@ -2,6 +2,7 @@
 import AxeBuilder from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
+import { ScriptedModel, says } from "./support/model";
 import { button, enter, follow, link, open, unfold } from "./support/pages";
 import { importRun, stepLog } from "./support/samples";
 
@@ -47,6 +48,9 @@ const inDemo: Screen[] = [
   ["/worklists/1/discussion", "repairing", (page) => page.locator(".repair summary").first().click()],
   ["/accuracy"],
   ["/graders"],
+  ["/judges"],
+  ["/judges/2", "unfolded", unfold],
+  ["/judges/1/disagreements"],
   ["/compare?base=shop-agent-v1&candidate=shop-agent-v2"],
   ["/gate?run=support-agent"],
   ["/suites"],
@@ -69,6 +73,10 @@ const withAccounts: Screen[] = [
   ["/account"],
   ["/users"],
   ["/audit"],
+  ["/models"],
+  ["/judges/jobs/new"],
+  ["/judges/jobs/new?endpoint=1&question=Rude"],
+  ["/judges/jobs/1"],
   ["/conversations?conversation=chat"],
   ["/no-such-page"],
 ];
@@ -103,6 +111,10 @@ test("the pages of accounts", async ({ stepmark, server, page, pageErrors }) => 
   await check(page, [await server.joinLink()]);
   await check(page, ["/sign-in"]);
   await importRun(stepmark, "nightly", [{ ...stepLog(1), conversation_id: "chat" }]);
+  const model = new ScriptedModel(() => says("failed"));
+  await stepmark.run(["model", "add", "local", "--protocol", "openai", "--url", await model.listen(), "--model", "m"]);
+  await stepmark.run(["judge", "--run", "nightly", "--model", "local", "--criterion", "completion"]);
+  model.close();
   await enter(page, stepmark, "ada", "admin");
   for (const screen of withAccounts) await check(page, screen);
 });

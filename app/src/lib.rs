@@ -15,6 +15,8 @@ mod calibration;
 #[cfg(feature = "ssr")]
 mod cases;
 #[cfg(feature = "ssr")]
+mod endpoints;
+#[cfg(feature = "ssr")]
 mod exports;
 #[cfg(feature = "ssr")]
 mod graders;
@@ -24,6 +26,8 @@ mod home;
 mod imports;
 #[cfg(feature = "ssr")]
 mod jobs;
+#[cfg(feature = "ssr")]
+mod judges;
 #[cfg(feature = "ssr")]
 mod palette;
 #[cfg(feature = "ssr")]

@@ -11,8 +11,8 @@ use stepmark_http::Visit;
 
 use crate::ui::route::Route;
 use crate::{
-    accounts, archive, calibration, cases, exports, graders, home, imports, jobs, palette, prices, queues,
-    review, rubrics, runs, screening, suites, themes, trajectories,
+    accounts, archive, calibration, cases, endpoints, exports, graders, home, imports, jobs, judges, palette,
+    prices, queues, review, rubrics, runs, screening, suites, themes, trajectories,
 };
 
 pub fn table() -> Vec<Route> {
@@ -21,10 +21,12 @@ pub fn table() -> Vec<Route> {
         archive::routes(),
         calibration::routes(),
         cases::routes(),
+        endpoints::routes(),
         exports::routes(),
         graders::routes(),
         imports::routes(),
         jobs::routes(),
+        judges::routes(),
         home::routes(),
         palette::routes(),
         prices::routes(),

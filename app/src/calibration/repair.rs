@@ -1,36 +1,19 @@
-//! Rewording a level or pinning its example, and the next version of the rubric as a diff.
+//! Repairing a level in a discussion, and the next version of the rubric as a diff.
 
 use axum::body::Bytes;
 use leptos::prelude::*;
-use serde::Deserialize;
 use stepmark_analysis::calibration::{Change, Edit};
-use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Level, Phrase, Result, Role, RubricVersion, WorklistId, paths};
-use stepmark_service::{Discussed, Repair};
+use stepmark_http::{Id, Reply, Visit, redirect};
+use stepmark_model::{Result, Role, RubricVersion, WorklistId, paths};
+use stepmark_service::Discussed;
 
-use crate::ui::fields::{HiddenField, SeenField, TextAreaField};
+use crate::rubrics::level_repair::{LevelRepair, Wording, parse_repair};
 use crate::ui::language::say;
 use crate::ui::names::rubric_title;
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct RepairFields {
-    criterion: String,
-    level: String,
-    en: String,
-    zh: String,
-    example: Option<String>,
-    back: String,
-}
-
 pub async fn save(visit: Visit, Id(id): Id<WorklistId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
-    let form: RepairFields = parse_fields(&body)?;
-    let tidy = |text: &str| text.trim().replace("\r\n", "\n");
-    let repair = match &form.example {
-        Some(example) => Repair::Example(parse_edit(&body, Phrase { en: tidy(example), zh: String::new() })?),
-        None => Repair::Anchor(parse_edit(&body, Phrase { en: tidy(&form.en), zh: tidy(&form.zh) })?),
-    };
+    let (form, repair) = parse_repair(&body)?;
     visit.service.repair(&visit.actor, id, &form.criterion, &form.level, repair).await?;
     redirect(&form.back)
 }
@@ -73,93 +56,12 @@ pub fn Levels<'a>(worklist: WorklistId, next: &'a RubricVersion, discussed: &'a 
         .into_any();
     }
     let gist = discussed.record.story.gist(discussed.step_at_hand());
+    let action = paths::calibration::REPAIRS.with(worklist);
     let repairs =
-        levels.iter().map(|level| view! { <LevelRepair worklist criterion level gist=gist.clone() /> });
+        levels.iter().map(|level| view! { <LevelRepair action=&action criterion level gist=gist.clone() /> });
     view! {
         <h2>{t!("The levels. Open one to repair it", "各等级。展开即可修改")}</h2>
         {repairs.collect_view()}
-    }
-    .into_any()
-}
-
-#[component]
-fn Wording<'a>(level: &'a Level) -> AnyView {
-    let example = (!level.example.is_blank()).then(|| {
-        let text = tf!("Example: {text}", "示例：{text}", text = say(&level.example));
-        view! { <span class="example">{text}</span> }
-    });
-    view! {
-        <b>{say(&level.name)}</b>
-        " "
-        <span class="anchor">{say(&level.anchor)}</span>
-        {example}
-    }
-    .into_any()
-}
-
-/// `gist` is of the step at hand, which may become the level's example.
-#[component]
-fn LevelRepair<'a>(worklist: WorklistId, criterion: &'a str, level: &'a Level, gist: String) -> AnyView {
-    let Level { anchor, example, .. } = level.clone();
-    view! {
-        <details class="repair" data-level=level.key.clone()>
-            <summary>
-                <Wording level />
-            </summary>
-            <div class="stack">
-                <RepairForm worklist criterion level label=t!("Reword the anchor", "改写判定依据")>
-                    <SeenField shown=&anchor />
-                    <TextAreaField
-                        label=t!("Anchor, in English", "判定依据（英文）")
-                        name="en"
-                        text=anchor.en
-                    />
-                    <TextAreaField
-                        label=t!(
-                            "Anchor, in Chinese. If you change only one, everyone reads that one",
-                            "判定依据（中文）。若只修改一种语言，所有人都将看到该版本"
-                        )
-                        name="zh"
-                        text=anchor.zh
-                    />
-                </RepairForm>
-                <RepairForm
-                    worklist
-                    criterion
-                    level
-                    label=t!("Pin as this level's example", "设为该等级的示例")
-                >
-                    <SeenField shown=example />
-                    <TextAreaField
-                        label=t!("This step, as reviewers will read it", "此步骤（评审员将看到的文字）")
-                        name="example"
-                        text=gist
-                    />
-                </RepairForm>
-            </div>
-        </details>
-    }
-    .into_any()
-}
-
-#[component]
-fn RepairForm<'a>(
-    worklist: WorklistId,
-    criterion: &'a str,
-    level: &'a Level,
-    label: &'static str,
-    children: Children,
-) -> AnyView {
-    view! {
-        <form class="stack" method="post" action=paths::calibration::REPAIRS.with(worklist) data-inline>
-            <HiddenField name="criterion" value=criterion />
-            <HiddenField name="level" value=&level.key />
-            <HiddenField name="back" value={expect_context::<Visit>().here} />
-            {children()}
-            <div>
-                <button>{label}</button>
-            </div>
-        </form>
     }
     .into_any()
 }

@@ -89,12 +89,21 @@ pub fn ResultSummary(summary: Summary) -> AnyView {
         n = results.withheld
     );
     let notice = (results.withheld > 0).then(|| view! { <p class="notice">{withheld}</p> });
+    let suggested = (results.suggested > 0).then(|| {
+        let text = tf!(
+            "Reviews left out, since their reviewers had been shown a judge's answer: {n}.",
+            "有 {n} 份评审未计入：其评审员此前看过评判器的答案。",
+            n = results.suggested
+        );
+        view! { <p class="notice">{text}</p> }
+    });
     // The figures would say that nobody disagreed.
     if notice.is_some() && results.items.is_empty() {
         return notice.into_any();
     }
     view! {
         {notice}
+        {suggested}
         <Actions summary=&summary />
         <Agreement results />
         <RoundByRound stages=&summary.series />

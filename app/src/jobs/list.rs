@@ -5,10 +5,11 @@ use leptos::prelude::*;
 use stepmark_http::{Reply, Visit};
 use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::runs::run_path;
-use stepmark_model::{Progress, paths, phrase};
-use stepmark_service::{JobKind, JobSelection, JobState, JobSubject, ListedJob};
+use stepmark_model::{JudgingState, Progress, paths, phrase};
+use stepmark_service::{JobKind, JobSelection, JobState, JobSubject, ListedJob, ListedJudging};
 
 use super::selection::JobButton;
+use crate::judges::job_table::ModelJobs;
 use crate::ui::figures::ProgressBar;
 use crate::ui::language::{name_of, say};
 use crate::ui::notices::EmptyState;
@@ -22,8 +23,11 @@ fn is_open(job: &ListedJob) -> bool {
 
 pub async fn show(visit: Visit) -> Reply {
     let jobs = visit.service.jobs(&visit.actor).await?;
-    let will_change = jobs.iter().any(is_open);
-    let mut page = visit.page(phrase!("Jobs", "后台作业"), || view! { <Jobs jobs /> });
+    let mut of_models = visit.service.judgings(&visit.actor).await?;
+    of_models.retain(|job| !matches!(job.state, JudgingState::Done | JudgingState::Cancelled));
+    let will_change =
+        jobs.iter().any(is_open) || of_models.iter().any(|job| job.state == JudgingState::Running);
+    let mut page = visit.page(phrase!("Jobs", "后台作业"), || view! { <Jobs jobs of_models /> });
     if will_change {
         page.headers_mut().insert(header::REFRESH, HeaderValue::from_static("5"));
     }
@@ -31,14 +35,14 @@ pub async fn show(visit: Visit) -> Reply {
 }
 
 #[component]
-fn Jobs(jobs: Vec<ListedJob>) -> AnyView {
+fn Jobs(jobs: Vec<ListedJob>, of_models: Vec<ListedJudging>) -> AnyView {
     let can_be_retried = |job: &&ListedJob| job.state == JobState::Failed && job.kind != JobKind::Import;
     let retry_all = (jobs.iter().filter(can_be_retried).count() > 1).then(|| {
         let label = t!("Retry all that failed", "重试所有失败的作业");
         view! { <JobButton action=paths::jobs::RETRY selection=JobSelection::AllFailed label /> }
     });
     let body = if jobs.is_empty() {
-        view! { <NoJobs /> }.into_any()
+        of_models.is_empty().then(|| view! { <NoJobs /> }).into_any()
     } else {
         view! { <JobTable jobs /> }.into_any()
     };
@@ -48,6 +52,7 @@ fn Jobs(jobs: Vec<ListedJob>) -> AnyView {
             {retry_all}
         </div>
         {body}
+        <ModelJobs jobs=of_models />
     }
     .into_any()
 }

@@ -13,6 +13,7 @@ use super::obstacles::Obstacles;
 use super::report::QueueFigures;
 use super::settings::SettingsForm;
 use crate::exports::menu::ExportMenu;
+use crate::judges::suggestion::{SuggestionChoices, SuggestionForm};
 use crate::ui::figures::ProgressBar;
 use crate::ui::language::name_of;
 use crate::ui::links::ManageLink;
@@ -44,6 +45,7 @@ pub struct WorklistDetail {
     report: Option<QueueReport>,
     /// Whom a lead can make a reviewer, until a round is revealed.
     users: Option<Vec<User>>,
+    suggestions: Option<SuggestionChoices>,
     is_archived: bool,
 }
 
@@ -54,11 +56,12 @@ impl WorklistDetail {
         let listed = service.items(actor, id, page).await?;
         let has_report = actor.has(Role::Lead) && status.worklist.kind == WorklistKind::Queue;
         let report = if has_report { Some(service.queue_report(actor, id).await?) } else { None };
+        let suggestions = if has_report { Some(SuggestionChoices::load(visit, id).await?) } else { None };
         let can_change = actor.has(Role::Lead) && status.worklist.revealed_at.is_none();
         let users = if can_change { Some(service.users(actor).await?) } else { None };
         let is_archived = service.is_archived(actor, &thing_of(&status)).await?;
         let skips = service.skips(actor, id).await?;
-        Ok(WorklistDetail { status, listed, page, skips, report, users, is_archived })
+        Ok(WorklistDetail { status, listed, page, skips, report, users, suggestions, is_archived })
     }
 }
 
@@ -77,7 +80,7 @@ pub fn WorklistPage(
     #[prop(optional)] reveal_button: Option<AnyView>,
     #[prop(optional)] results: Option<AnyView>,
 ) -> AnyView {
-    let WorklistDetail { status, listed, page, skips, report, users, is_archived } = detail;
+    let WorklistDetail { status, listed, page, skips, report, users, suggestions, is_archived } = detail;
     let (status, ItemPage { items, total, is_partial }) = (&status, listed);
     let can_take_out = report.is_some();
     let report = report.map(|report| {
@@ -97,6 +100,7 @@ pub fn WorklistPage(
         {status.has_unfinished_job.then(|| view! { <UnfinishedJobNotice /> })}
         {report}
         {users.map(|users| view! { <SettingsForm status users /> })}
+        {suggestions.map(|choices| view! { <SuggestionForm choices /> })}
         {results}
         <h2>{t!("Reviewers", "评审员")}</h2>
         <ReviewerTable status />

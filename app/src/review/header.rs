@@ -8,7 +8,7 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
     Grading, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId, opening,
 };
-use stepmark_service::Record;
+use stepmark_service::{Arrival, Record};
 
 use crate::ui::fields::HiddenField;
 use crate::ui::names::trajectory_name;
@@ -25,6 +25,7 @@ pub fn Header<'a>(
     rubrics: Vec<RubricVersion>,
     /// How many reviews and machine labels the reader may see.
     reviews: usize,
+    suggestion: Option<AnyView>,
     children: Children,
 ) -> AnyView {
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
@@ -55,6 +56,8 @@ pub fn Header<'a>(
     let hidden_names = listed.hidden.models.then(|| {
         view! { <span class="muted">{t!("Run and model hidden", "运行和模型已隐藏")}</span> }
     });
+    let arriving = (record.arrival != Arrival::Ended)
+        .then(|| view! { <span class="badge">{t!("Still arriving", "仍在接收中")}</span> });
     let is_hidden_for_other_trial = record.hidden.outcome && !listed.hidden.outcome;
     view! {
         <header class="about">
@@ -72,6 +75,7 @@ pub fn Header<'a>(
                 {hidden_names}
                 <Facts summary listed />
                 {(!record.problems.is_empty()).then(|| view! { <ProblemsBadge record /> })}
+                {arriving}
                 {conversation}
                 {is_lead.then(|| view! { <LeadLinks listed /> })}
                 <Tags trajectory tags=listed.tags.clone() />
@@ -85,6 +89,7 @@ pub fn Header<'a>(
                 </a>
             </div>
             {is_hidden_for_other_trial.then(|| view! { <OtherTrialNote /> })}
+            {suggestion}
         </header>
     }
     .into_any()

@@ -37,6 +37,8 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::review::SOURCE, transcript::show_source),
         Route::get(paths::review::INSTRUCTIONS, panels::show_instructions),
         Route::get(paths::review::KNOWLEDGE, panels::show_knowledge),
+        Route::get(paths::review::JUDGES, panels::show_judges),
+        Route::post(paths::review::JUDGES, panels::reveal_judges),
         Route::get(paths::review::ORIGIN, panels::show_origin),
         Route::get(paths::review::OUTCOME, panels::show_outcome),
         Route::get(paths::review::TIMELINE, panels::show_timeline),

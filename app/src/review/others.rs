@@ -36,7 +36,7 @@ impl OtherReviews {
     ) -> Result<OtherReviews> {
         let (service, actor) = (&visit.service, &visit.actor);
         let reviews = service.reviews(actor, trajectory).await?;
-        let by_machines = service.machine_labels(actor, trajectory).await?;
+        let by_machines = service.outside_labels(actor, trajectory).await?;
         let disagreements = service.disagreements(actor, trajectory).await?;
         let criteria = own_rubric.rubric.criteria.iter();
         let checkpoints = criteria.filter(|criterion| criterion.key.starts_with(Checkpoint::PREFIX));
@@ -126,6 +126,7 @@ fn ReviewSection<'a>(story: &'a Story, review: &'a Review, version: &'a RubricVe
         <h3>
             {review.reviewer.clone()} " "
             <span class="muted">{rubric_title(version)} " · " <Time ms=review.submitted_at /></span> " "
+            {review.suggested.then(|| view! { <span class="badge">{t!("Suggested", "参考过建议")}</span> })}
             {review.imported.then(|| view! { <span class="badge">{t!("Imported", "导入")}</span> })}
         </h3>
         <Table columns>{rows}</Table>

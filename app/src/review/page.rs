@@ -12,6 +12,7 @@ use super::panels::{self, PanelLinks, SideSheet};
 use super::screen::ReviewScreen;
 use super::spans::find_node;
 use super::transcript::Transcript;
+use crate::judges::suggestion::Suggestion;
 use crate::ui::shell::Render;
 
 #[derive(Deserialize)]
@@ -32,14 +33,17 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let rubrics = rubrics_on_offer(&visit, &grading.rubric).await?;
     let has_other_trials = panels::has_other_trials(&visit, &listed).await?;
     let has_checks = !service.code_checks(actor, id).await?.is_empty();
+    let is_judged = service.has_been_judged(actor, id).await?;
+    let suggestion = service.suggestion(actor, grading.key).await?;
     let themes = service.themes_of(actor, id).await?;
     let selected = query.span.and_then(|span| find_node(&record, &span).ok());
     let title = phrase!("{task}", "{task}", task = listed.task.as_ref().unwrap_or(&listed.run));
     Ok(visit.screen(title, || {
-        let panel_links = view! { <PanelLinks record=&record has_other_trials has_checks /> };
+        let panel_links = view! { <PanelLinks record=&record has_other_trials has_checks is_judged /> };
+        let suggestion = suggestion.as_ref().map(|said| view! { <Suggestion said story=&record.story /> }.into_any());
         view! {
             <main class="review" class:points-fixed=grading.points_fixed>
-                <Header listed=&listed record=&record grading=&grading rubrics reviews=others.count()>
+                <Header listed=&listed record=&record grading=&grading rubrics reviews=others.count() suggestion>
                     {panel_links}
                 </Header>
                 <Transcript record=&record flags=&grading.flags selected=selected.unwrap_or(0) />

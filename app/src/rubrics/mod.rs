@@ -11,6 +11,8 @@ mod fields;
 #[cfg(feature = "ssr")]
 mod files;
 #[cfg(feature = "ssr")]
+pub mod level_repair;
+#[cfg(feature = "ssr")]
 mod list;
 mod preview;
 pub mod question;

@@ -83,11 +83,19 @@ fn VersionPage(
         }
         .into_any()
     };
+    let new_judge = (is_lead && !is_archived).then(|| {
+        let path = paths::with_query(paths::judges::LIST, &[("rubric", id)]) + "#new";
+        view! {
+            <a class="button" href=path>
+                {t!("Make a judge…", "新建评判器…")}
+            </a>
+        }
+    });
     view! {
         <div class="heading">
             <h1>{title}</h1>
             <div class="row">
-                {copy} <a class="button" href=paths::rubrics::FILE.with(id)>
+                {new_judge} {copy} <a class="button" href=paths::rubrics::FILE.with(id)>
                     {t!("Download as a file", "下载为文件")}
                 </a> {is_lead.then(|| view! { <ManageLink thing is_archived /> })}
             </div>

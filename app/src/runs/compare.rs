@@ -14,6 +14,7 @@ use stepmark_service::Compared;
 use super::about::version_name;
 use super::theme_shifts::ThemeShifts;
 use super::tiles::{Panel, TaskLinks};
+use crate::judges::rates::JudgedRates;
 use crate::ui::fields::HiddenField;
 use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::say;
@@ -155,6 +156,7 @@ fn Differences<'a>(compared: &'a Compared) -> AnyView {
         <Versions comparison />
         <LeftOut run=base tasks=&comparison.only_in_base />
         <LeftOut run=candidate tasks=&comparison.only_in_candidate />
+        <JudgedRates rates=&compared.judges />
         <ThemeShifts shifts=&compared.themes base candidate />
         <div class="heading">
             <h2>{t!("What changed", "有哪些变化")}</h2>

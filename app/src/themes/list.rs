@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Reply, Visit, redirect};
+use stepmark_model::paths::judges::NEW_JOB;
 use stepmark_model::paths::themes::{LIST, NOTES, theme_path};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::{Filter, Role, ThemeChoice, ThemeState, opening, phrase};
@@ -20,9 +21,10 @@ use crate::ui::tables::{Column, Table};
 pub async fn show(visit: Visit) -> Reply {
     let (archived, themes): (Vec<_>, Vec<_>) =
         visit.service.themes(&visit.actor).await?.into_iter().partition(|theme| theme.is_archived);
+    let can_count = !themes.is_empty() && visit.service.has_models(&visit.actor).await?;
     Ok(visit.page(
         phrase!("Themes", "失败模式"),
-        || view! { <ThemeList themes=&themes archived=archived.len() /> },
+        || view! { <ThemeList themes=&themes archived=archived.len() can_count /> },
     ))
 }
 
@@ -36,10 +38,18 @@ pub async fn create(visit: Visit, Fields(NewTheme { name }): Fields<NewTheme>) -
 }
 
 #[component]
-fn ThemeList<'a>(themes: &'a [ListedTheme], archived: usize) -> AnyView {
+fn ThemeList<'a>(themes: &'a [ListedTheme], archived: usize, can_count: bool) -> AnyView {
     let for_leads = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         view! {
             <ArchiveLink archived />
+            {can_count
+                .then(|| {
+                    view! {
+                        <a class="button" href=NEW_JOB>
+                            {t!("Count with a model…", "用模型统计…")}
+                        </a>
+                    }
+                })}
             <ExportMenu query=Filter::default() of=Exported::Notes />
         }
     });

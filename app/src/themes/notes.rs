@@ -5,12 +5,13 @@ use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::themes::{NOTES, second_look_path, theme_path};
 use stepmark_model::paths::trajectories::list_path;
 use stepmark_model::paths::with_query;
-use stepmark_model::{Filter, Role, Theme, paths, phrase, run_path};
+use stepmark_model::{Endpoint, Filter, Role, Theme, paths, phrase, run_path};
 use stepmark_service::{ListedNote, NotePage, NoteView};
 
 use super::example::{NoteText, StepLink};
 use super::filing::{UnfileButton, passage_key};
 use crate::exports::menu::{ExportMenu, Exported};
+use crate::judges::proposals::ProposeThemes;
 use crate::ui::fields::{CarriedFields, Checkbox, HiddenField};
 use crate::ui::fold::KeyHints;
 use crate::ui::notices::{BlindNotice, EmptyState};
@@ -28,11 +29,22 @@ pub async fn show(visit: Visit, Params(filter): Params<Filter>, Params(view): Pa
     let page = visit.service.notes(&visit.actor, &filter, &view).await?;
     let runs = visit.service.facets(&visit.actor).await?.runs;
     let filter = filter.conditions();
-    Ok(visit.page(phrase!("Notes", "备注"), || view! { <NotesPage filter=&filter shown=&view page runs /> }))
+    let can_propose = visit.actor.has(Role::Lead) && page.all > 0;
+    let endpoints = if can_propose { visit.service.endpoints(&visit.actor).await? } else { Vec::new() };
+    Ok(visit.page(
+        phrase!("Notes", "备注"),
+        || view! { <NotesPage filter=&filter shown=&view page runs endpoints /> },
+    ))
 }
 
 #[component]
-fn NotesPage<'a>(filter: &'a Filter, shown: &'a NoteView, page: NotePage, runs: Vec<String>) -> AnyView {
+fn NotesPage<'a>(
+    filter: &'a Filter,
+    shown: &'a NoteView,
+    page: NotePage,
+    runs: Vec<String>,
+    endpoints: Vec<Endpoint>,
+) -> AnyView {
     let Visit { actor, here, .. } = expect_context();
     let report = filter.run.as_deref().map(|run| {
         view! {
@@ -88,7 +100,7 @@ fn NotesPage<'a>(filter: &'a Filter, shown: &'a NoteView, page: NotePage, runs: 
     view! {
         <div class="heading">
             <h1>{t!("Notes", "备注")} " " <span class="muted">{count(page.total)}</span></h1>
-            <div class="row">{report} {export}</div>
+            <div class="row">{report} <ProposeThemes endpoints=&endpoints run=filter.run.clone() /> {export}</div>
         </div>
         <p class="lede">{standing}</p>
         <NoteFilters filter shown runs />

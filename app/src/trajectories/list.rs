@@ -20,6 +20,7 @@ use super::selection::SelectionBar;
 use super::table::TrajectoryTable;
 use crate::exports::menu::ExportMenu;
 use crate::imports::recipes::LiveRecipes;
+use crate::judges::fields::AskLink;
 use crate::ui::fields::HiddenField;
 use crate::ui::fold::KeyHints;
 use crate::ui::notices::{EmptyState, ErrorNotice, HiddenRunsNotice, UntestedNotice};
@@ -50,8 +51,23 @@ pub async fn show(visit: Visit, RawQuery(query): RawQuery) -> Reply {
     let unindexed = if rests_on_jobs { visit.service.unchecked_count().await? } else { 0 };
     let hides_runs = visit.service.hides_any_run(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
+    let has_models = visit.service.has_models(&visit.actor).await?;
     Ok(visit.page(phrase!("Trajectories", "轨迹"), || {
-        view! { <TrajectoryList filter facets choices listing saved remarks snippets unindexed hides_runs is_lead /> }
+        view! {
+            <TrajectoryList
+                filter
+                facets
+                choices
+                listing
+                saved
+                remarks
+                snippets
+                unindexed
+                hides_runs
+                is_lead
+                has_models
+            />
+        }
     }))
 }
 
@@ -90,6 +106,7 @@ fn TrajectoryList(
     unindexed: i64,
     hides_runs: bool,
     is_lead: bool,
+    has_models: bool,
 ) -> AnyView {
     if facets.runs.is_empty() && !hides_runs && listing.total == 0 && listing.untested == 0 {
         return view! { <NoTrajectories is_lead /> }.into_any();
@@ -98,6 +115,7 @@ fn TrajectoryList(
     let actions = is_lead.then(|| {
         view! {
             <DrawLink filter=&filter />
+            {has_models.then(|| view! { <AskLink filter=&filter /> })}
             <ExportMenu query=Filter {
                 column: Vec::new(),
                 ..unpaged.clone()

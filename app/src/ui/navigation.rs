@@ -67,6 +67,8 @@ fn sections() -> Vec<Section> {
                 Entry::new(paths::rubrics::LIST, t!("Rubrics", "评分标准"), Role::Reviewer),
                 Entry::new(paths::calibration::ACCURACY, t!("Accuracy", "准确度"), Role::Reviewer),
                 Entry::new(paths::graders::LIST, t!("Graders", "评分者"), Role::Lead),
+                Entry::new(paths::judges::LIST, t!("Judges", "评判器"), Role::Lead),
+                Entry::new(paths::endpoints::LIST, t!("Models", "模型"), Role::Admin),
             ],
         },
         single(paths::cases::LIST, t!("Cases", "案例"), Role::Reviewer),

@@ -34,6 +34,9 @@ pub fn OutcomeMark<'a>(row: &'a Listed) -> AnyView {
     }
     let source = match (row.by_people, row.reward) {
         (true, _) => t!("The reviewers' verdict", "评审员的结论").to_owned(),
+        _ if row.is_decided_by_judge() => {
+            t!("By an approved model judge", "由已获批准的模型评判器判定").to_owned()
+        }
         (false, Some(reward)) if row.outcome == Outcome::Unknown => {
             tf!(
                 "The reward, {reward}, does not settle it. The run's report or the Outcome panel says why",
@@ -54,11 +57,15 @@ pub fn OutcomeMark<'a>(row: &'a Listed) -> AnyView {
     let by_people = row.by_people.then(|| {
         view! { <i class="icon user" role="img" aria-label=t!("by people", "人工判定")></i> }
     });
+    let by_judge = row.is_decided_by_judge().then(|| {
+        view! { <i class="icon model" role="img" aria-label=t!("by a model", "模型判定")></i> }
+    });
     view! {
         <span class=format!("outcome {}", row.outcome.key()) title=source>
             <span aria-hidden="true">{mark}</span>
             {name_of(row.outcome)}
             {by_people}
+            {by_judge}
         </span>
     }
     .into_any()

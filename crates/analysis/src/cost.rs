@@ -26,7 +26,7 @@ pub fn estimate(story: &Story, prices: &Prices) -> Option<f64> {
     story.spending.iter().map(cost).sum()
 }
 
-fn cost_of(usage: Usage, price: Price) -> Option<f64> {
+pub fn cost_of(usage: Usage, price: Price) -> Option<f64> {
     let (input, output) =
         usage.input_tokens.zip(usage.output_tokens).filter(|&(input, output)| input >= 0 && output >= 0)?;
     let cached = usage.cached_tokens.unwrap_or(0).clamp(0, input);

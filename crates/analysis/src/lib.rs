@@ -12,6 +12,7 @@ mod examples;
 pub mod heads;
 pub mod hide;
 pub mod integrity;
+pub mod judging;
 pub mod labels;
 pub mod merge;
 mod patterns;

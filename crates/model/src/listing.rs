@@ -18,9 +18,9 @@ impl Outcome {
         passed.map_or(Outcome::Unknown, |passed| if passed { Outcome::Passed } else { Outcome::Failed })
     }
 
-    /// People's verdict where there is one, else code's.
-    pub fn that_counts(by_people: Outcome, by_code: Outcome) -> Outcome {
-        if by_people == Outcome::Unknown { by_code } else { by_people }
+    /// People's verdict where there is one, else code's, else an approved judge's.
+    pub fn that_counts(by_people: Outcome, by_code: Outcome, by_judge: Outcome) -> Outcome {
+        Outcome::of(by_people.passed().or(by_code.passed()).or(by_judge.passed()))
     }
 
     pub fn passed(self) -> Option<bool> {
@@ -59,8 +59,10 @@ pub struct Listed {
     pub outcome: Outcome,
     /// By the reward and the task's checks.
     pub by_code: Outcome,
-    /// Whether `outcome` is people's verdict. Otherwise it is `by_code`.
+    /// Whether `outcome` is people's verdict. Otherwise it is `by_code` or, failing that, `by_judge`.
     pub by_people: bool,
+    /// An approved judge's, where code gives none.
+    pub by_judge: Outcome,
     pub review: ReviewState,
     pub damaged: bool,
     /// From 0 to 1. Absent until it has been screened.
@@ -78,6 +80,10 @@ pub struct Listed {
 }
 
 impl Listed {
+    pub fn is_decided_by_judge(&self) -> bool {
+        !self.by_people && self.by_judge != Outcome::Unknown
+    }
+
     pub fn tried_task(&self) -> Option<TriedTask> {
         let key = TaskKey { suite: self.suite.clone(), task: self.task.clone()? };
         Some(TriedTask { key, statement: self.statement.clone() })

@@ -43,6 +43,11 @@ impl ProblemKind {
         self.damages() && !matches!(self, Self::Conflict | Self::ParentCycle | Self::CallWithoutResult)
     }
 
+    /// Whether a record that arrives later can put it right.
+    pub fn may_mend(self) -> bool {
+        matches!(self, Self::Gap | Self::MissingParent | Self::CallWithoutResult | Self::ResultWithoutCall)
+    }
+
     /// Whether content is lost, unread or in conflict, which makes a record damaged.
     pub fn damages(self) -> bool {
         !matches!(

@@ -33,6 +33,8 @@ pub struct Review {
     pub active_ms: i64,
     /// Whether it was made elsewhere, and came in a file.
     pub imported: bool,
+    /// Whether its reviewer had been shown a judge's answer. It then counts in no agreement, and checks no judge.
+    pub suggested: bool,
 }
 
 /// The answers as they were submitted at one time.

@@ -13,14 +13,22 @@ pub struct RunCounts {
     pub passed: i64,
     pub failed: i64,
     pub unknown: i64,
-    /// How many of the outcomes are people's verdicts. The others come from rewards.
+    /// How many of the outcomes are people's verdicts.
     pub by_people: i64,
+    /// How many are an approved judge's. The others come from code.
+    pub by_judge: i64,
     pub damaged: i64,
     /// Whether all of it is there, checked and undamaged.
     pub whole: bool,
     /// The mean share of checkpoints passed, and how many trajectories have had theirs graded.
     pub checkpoint_credit: Option<f64>,
     pub with_checkpoints: i64,
+}
+
+impl RunCounts {
+    pub fn by_code(&self) -> i64 {
+        self.passed + self.failed - self.by_people - self.by_judge
+    }
 }
 
 /// How much of what was sent had been sent before.

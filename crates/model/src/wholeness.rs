@@ -8,6 +8,8 @@ pub struct Wholeness {
     pub damaged: i64,
     /// Trajectories whose record has not been checked yet.
     pub unchecked: i64,
+    /// Live trajectories that lack parts which may yet arrive.
+    pub arriving: i64,
     /// Trajectories whose damage, if any, the viewer may not see yet.
     pub hidden: i64,
     pub missing: Vec<MissingPart>,
@@ -62,12 +64,16 @@ impl Wholeness {
 
     /// Why it is not whole, or not known to be.
     pub fn reasons(&self) -> Vec<Phrase> {
-        let Wholeness { damaged, unchecked, hidden, missing } = self;
+        let Wholeness { damaged, unchecked, arriving, hidden, missing } = self;
         let counted = [
             (damaged, phrase!("Damaged trajectories: {damaged}.", "记录受损的轨迹：{damaged} 条。")),
             (
                 unchecked,
                 phrase!("Trajectories not checked yet: {unchecked}.", "尚未检查的轨迹：{unchecked} 条。"),
+            ),
+            (
+                arriving,
+                phrase!("Trajectories still arriving: {arriving}.", "仍在接收中的轨迹：{arriving} 条。"),
             ),
             (
                 hidden,

@@ -8,11 +8,13 @@ mod calibration;
 mod cases;
 mod database;
 mod demo;
+mod endpoints;
 mod exports;
 mod graders;
 mod imports;
 mod input;
 mod jobs;
+mod judges;
 mod labels;
 mod paging;
 mod prices;
@@ -34,21 +36,27 @@ pub use access::Actor;
 pub use accounts::{SIGN_IN_DAYS, TokenScope};
 pub use archive::{Managed, Outlook};
 pub use calibration::{
-    Disagreement, Discussed, GoldReport, GoldReview, RatedTable, Repair, ReviewerRecord, RoundResults, Stage,
+    Disagreement, Discussed, GoldReport, GoldReview, RatedTable, ReviewerRecord, RoundResults, Stage,
     read_ratings,
 };
 pub use cases::{CaseDetail, CaseDraft};
 pub use database::Checked;
 pub use demo::DemoUsers;
+pub use endpoints::EndpointTest;
 pub use exports::{Export, ExportKind, ExportOptions, TableFormat, TranscriptSpan, csv_file, transcript};
 pub use graders::{GraderReport, UnplacedLabels};
 pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
 pub use jobs::{JobSubject, ListedJob};
+pub use judges::{
+    AnswerGroup, Correction, Differing, Estimate, JobDetail, JobRequest, JudgeReport, JudgeSaid, JudgedRate,
+    JudgesSay, ListedJudging, NewJudging, Plan, ShownItem, Steering,
+};
 pub use labels::LabelChoices;
 pub use paging::{PAGE_SIZE, page_count};
 pub use prices::PricedModel;
 pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
 pub use review::rule_name;
+pub use rubrics::Repair;
 pub use runs::{
     AnswerQuestion, Compared, Damaged, GateQuestion, GateReport, Integrity, MarkCount, RunAnswer, RunLabels,
     RunReport,
@@ -70,7 +78,7 @@ pub use themes::{
     Example, ExampleText, ListedNote, ListedTheme, NotePage, NoteView, RowRemarks, SecondLook, ThemeChange,
     ThemeDetail, UncheckedTrajectory,
 };
-pub use trajectories::{Listing, Record, Turn};
+pub use trajectories::{Arrival, Listing, Record, Turn};
 
 #[derive(Clone)]
 pub struct Service {
@@ -82,6 +90,7 @@ pub struct Service {
     finder: Arc<imports::FinderCache>,
     screener: Arc<screening::ScreenerCache>,
     jobs: Arc<jobs::Jobs>,
+    calls: Arc<judges::Calls>,
 }
 
 impl Service {
@@ -99,6 +108,7 @@ impl Service {
             finder: Arc::default(),
             screener: Arc::default(),
             jobs: Arc::default(),
+            calls: Arc::default(),
         };
         service.ensure_built_in_rubrics().await?;
         // A restore replaces what is there, and a backup or a check must find it as it was.
@@ -109,6 +119,7 @@ impl Service {
     }
 
     pub async fn close(&self) {
+        self.finish_calls().await;
         if let Err(error) = self.release_own_leases().await {
             tracing::warn!(%error, "jobs under way were not given back, and will count an attempt");
         }

@@ -9,10 +9,12 @@ mod archive;
 mod calibration;
 mod cases;
 mod db;
+mod endpoints;
 mod exports;
 mod graders;
 mod imports;
 mod jobs;
+mod judges;
 mod prices;
 mod queues;
 mod review;
@@ -35,6 +37,7 @@ pub use imports::{
     Written,
 };
 pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priority};
+pub use judges::{Budget, ClaimedItem, DueJudging, ItemResult, ItemSelection};
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
 pub use review::{ReviewOrigin, ReviewScope, StoredReview};
 pub use runs::{
@@ -44,7 +47,7 @@ pub use runs::{
 pub use screening::{StoredScreening, Vote};
 pub use themes::PlacedLabel;
 pub use trajectories::{
-    Derived, Facets, Holding, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,
+    Derived, Facets, Holding, Outcomes, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,
 };
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;

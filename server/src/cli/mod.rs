@@ -6,7 +6,9 @@ mod database;
 mod export;
 mod import;
 mod jobs;
+mod judge;
 mod labels;
+mod models;
 mod patterns;
 mod prices;
 mod redaction;
@@ -99,6 +101,8 @@ enum OnDatabase {
     ImportPrices(prices::ImportPrices),
     /// Screen a run again, and list its flags and proposed decision points
     Screen(screen::Screen),
+    /// Have a model answer a rubric about a run; exits 1 if anything but its cap stops it
+    Judge(judge::Judge),
     /// Import a suite's tasks
     ImportTasks(reports::ImportTasks),
     /// Report a run's pass rate, pass@k, pass^k and themes
@@ -124,6 +128,9 @@ enum OnDatabase {
     /// Add accounts and reset passwords
     #[command(subcommand)]
     User(accounts::UserCommand),
+    /// Add, test, list and remove model endpoints
+    #[command(subcommand)]
+    Model(models::ModelCommand),
     /// Create API tokens
     #[command(subcommand)]
     Token(accounts::TokenCommand),
@@ -227,6 +234,7 @@ impl Cli {
                 | OnDatabase::ImportPrices(_)
                 | OnDatabase::PreviewRedaction(_)
                 | OnDatabase::User(_)
+                | OnDatabase::Model(models::ModelCommand::Add(_))
         );
         let db = &settings.db;
         let is_new_file = !db.contains("://") && !Path::new(db).exists();
@@ -248,6 +256,8 @@ impl Cli {
             OnDatabase::ImportPrices(prices) => prices.run(settings, service).await,
             OnDatabase::ImportLabels(labels) => labels.run(settings, service).await,
             OnDatabase::Screen(screen) => screen.run(settings, service).await,
+            OnDatabase::Judge(judge) => judge.run(settings, service).await.map(|ending| status = ending),
+            OnDatabase::Model(model) => model.run(settings, service).await,
             OnDatabase::Report(report) => report.run(settings, service).await,
             OnDatabase::Delete(delete) => delete.run(settings, service).await,
             OnDatabase::Prune(prune) => prune.run(settings, service).await,

@@ -10,7 +10,7 @@ use stepmark_analysis::report::{Ruling, TaskChange};
 use stepmark_analysis::themes::ThemeCount;
 use stepmark_app::{ReportQuery, SharedFile, comparison_file, report_file};
 use stepmark_model::{Lang, RunCounts, TaskKey};
-use stepmark_service::{Actor, Damaged, GateQuestion, RunReport, Service, TasksImported};
+use stepmark_service::{Actor, Damaged, GateQuestion, JudgedRate, RunReport, Service, TasksImported};
 
 use super::agreement::read_file;
 use super::{Settings, keyed};
@@ -101,6 +101,15 @@ fn percent(share: f64) -> String {
     format!("{:.1}%", share * 100.0)
 }
 
+fn judge_line(JudgedRate { judge, run, passed, failed, corrected, .. }: &JudgedRate) -> String {
+    let rate = corrected.as_ref().map_or("No rate until people review a random sample".to_owned(), |found| {
+        let kind = if found.uses_judge { "Corrected pass rate" } else { "Pass rate by people alone" };
+        let [rate, low, high] = [found.rate, found.ci.0, found.ci.1].map(percent);
+        format!("{kind} {rate}, 95% interval {low} to {high}, with {} verdicts", found.verdicts)
+    });
+    format!("The model judge {judge} passed {passed} and failed {failed} of {run}. {rate}.")
+}
+
 fn theme_line(theme: &ThemeCount) -> String {
     let rate = theme.share.as_ref().map_or("a count, not a rate".to_owned(), |share| {
         let [estimate, low, high] = [share.estimate, share.ci.0, share.ci.1].map(percent);
@@ -154,6 +163,10 @@ impl Report {
         let seen = Vec::from_iter(found.themes.iter().filter(|theme| theme.trajectories > 0));
         lines.extend((!seen.is_empty()).then(|| "\nThemes, in trajectories, by people:".to_owned()));
         lines.extend(seen.into_iter().map(theme_line));
+        if found.counts.by_judge > 0 {
+            lines.push(format!("\nAn approved model decided {} outcomes. The pass rate above is not corrected for its errors.", found.counts.by_judge));
+        }
+        lines.extend(found.judges.iter().map(judge_line));
         settings.print(json!(found), lines.join("\n"));
         Ok(())
     }
@@ -191,6 +204,7 @@ impl Compare {
             let (name, show) = stepmark_model::numbers::measure(&shift.name);
             format!("{name} per trajectory: {} -> {}", show(shift.base), show(shift.candidate))
         }));
+        lines.extend(compared.judges.iter().map(judge_line));
         lines.extend(compared.themes.iter().map(|shift| match shift.rates {
             Some([before, after]) => {
                 let noise = if shift.is_clear { "" } else { ", which may be noise" };

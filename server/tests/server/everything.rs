@@ -71,6 +71,8 @@ pub async fn fill(db: TestDatabase) -> Site {
     ] {
         site.db.run_sql(sql).await;
     }
+    site.add_judge("评判 judge", |_| "因为".to_owned()).await;
+    site.send(get("/judges/jobs/1").header(header::COOKIE, &cookie), Nothing).await;
     site.service.invite(&Actor::Operator, Role::Reviewer).await.unwrap();
     site.service.sign_in("lead", "wrong", None).await.unwrap_err();
     let rows = site.service.check(&Actor::Operator).await.unwrap().rows;

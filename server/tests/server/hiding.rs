@@ -150,6 +150,10 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
     let passage = Passage { trajectory: HIDDEN, span: "2".to_owned(), quote: "SECRET-LATER".to_owned() };
     service.file_under(&lead, &ThemeChoice::Name("SECRET-THEME".to_owned()), vec![passage]).await.unwrap();
     service.mark_decision_point(&lead, HIDDEN, "1").await.unwrap();
+    site.add_judge("plain", |prompt| {
+        if prompt.contains("SECRET-LATER") { "SECRET-JUDGE" } else { "plain" }.to_owned()
+    })
+    .await;
     let new = NewWorklist {
         hides: Hidden { outcome: true, models: true, future: true },
         ..NewWorklist::plain(
@@ -173,6 +177,7 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
         "SECRET-TAG",
         "SECRET-COMMENT",
         "SECRET-THEME",
+        "SECRET-JUDGE",
     ];
     let beside_it = ["hidden-run", "step-log"];
     let aims = [

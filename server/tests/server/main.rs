@@ -7,6 +7,7 @@ mod cli;
 mod everything;
 mod evidence;
 mod hiding;
+mod judges;
 mod live;
 mod operating;
 mod pages;

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 
 use axum::http::{HeaderName, StatusCode, header};
 use serde_json::json;
-use stepmark_model::{Keyed, Removal, Role, TrajectoryId, UserId, WorklistId, WorklistKind};
-use stepmark_service::{Actor, GateQuestion, QueueSettings, TokenScope};
+use stepmark_model::{
+    EndpointSettings, GraderId, Keyed, Removal, Role, TrajectoryId, UserId, WorklistId, WorklistKind,
+};
+use stepmark_service::{Actor, GateQuestion, QueueSettings, Steering, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
 use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
@@ -163,7 +165,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /runs/pass-at", Form("run=gold&pass_at=0.5&seen=null")),
     (Leads,     "POST /runs/dismiss-file", Form("run=gold&file=notes")),
     (Leads,     "POST /runs/dismiss-deletions", Form("run=gold")),
-    (Leads,     "POST /graders/rubric", Form("grader=1&criterion=sound&version=1")),
+    (Leads,     "POST /graders/rubric", Form("grader=2&criterion=sound&version=1")),
     (Leads,     "POST /cases/{id=1}/task", Form(r#"suite=default&task=$TASK&seen={"suite":"default","task":"$TASK"}"#)),
     (Leads,     "PUT /api/v1/cases/{id=1}/task", Json(r#"{"suite": "default", "task": "$TASK"}"#)),
     (Leads,     "PUT /api/v1/runs/pass-at?run=gold", Json(r#"{"pass_at": null}"#)),
@@ -174,6 +176,33 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "GET /suites/task?suite=default&task=spare", Nothing),
     (Leads,     "POST /suites/task", Form("suite=s&task=$UNIQUE&tier=basic&optimal_steps=&seen=null")),
     (Leads,     "POST /suites/task/remove", Form("from=s&suite=s&task=absent&version=1")),
+    (Admins,    "GET /models", Nothing),
+    (Admins,    "POST /models", Form("name=$UNIQUE&url=http://127.0.0.1:9/v1&model=m")),
+    (Admins,    "POST /models/{id=$SPARE_MODEL}", Form(r#"name=$UNIQUE&url=http://127.0.0.1:9/v1&model=m&seen={"name":"$UNIQUE","url":"http://127.0.0.1:9/v1","model":"m"}"#)),
+    (Admins,    "POST /models/{id=1}/test", Nothing),
+    (Admins,    "POST /models/{id=99}/remove", Nothing),
+    (Leads,     "GET /judges", Nothing),
+    (Leads,     "POST /judges", Form("name=$UNIQUE&endpoint=1&rubric_version=1")),
+    (Leads,     "GET /judges/{id=1}", Nothing),
+    (Leads,     "POST /judges/{id=1}", Form("only_instructions=true&instructions=$UNIQUE&seen=$SETUP")),
+    (Leads,     "POST /judges/{id=1}/approval", Nothing),
+    (Leads,     "GET /judges/{id=1}/disagreements", Nothing),
+    (Leads,     "POST /judges/{id=1}/level", Form("criterion=sound&level=no&en=$UNIQUE&seen=$ANCHOR")),
+    (Leads,     "POST /judges/{id=1}/draft", Nothing),
+    (Leads,     "POST /judges/{id=1}/live", Form("run=$UNWATCHED&share=10&token_cap=9")),
+    (Leads,     "POST /judges/{id=1}/sample", Form("run=other")),
+    (Leads,     "GET /judges/jobs/new?run=gold", Nothing),
+    (Leads,     "GET /judges/jobs/new?judge=1", Nothing),
+    (Leads,     "POST /judges/jobs", Form("judge=1&run=judged")),
+    (Leads,     "GET /judges/jobs/{id=1}", Nothing),
+    (Leads,     "GET /judges/jobs/{id=2}", Nothing),
+    (Leads,     "POST /judges/jobs/{id=1}", Form("act=retry")),
+    (Leads,     "POST /judges/jobs/{id=2}/criterion", Form("rubric_version=2")),
+    (Leads,     "POST /judges/jobs/{id=2}/themes", Form("keep=0&name=Proposed&description=")),
+    (Leads,     "POST /judges/themes", Form("endpoint=1")),
+    (Leads,     "POST /queues/{id=1}/suggestion", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/judges", Nothing),
+    (Leads,     "POST /trajectories/{id=1}/judges", Nothing),
     (Reviewers, "GET /themes", Nothing),
     (Reviewers, "POST /themes", Form("name=$UNIQUE")),
     (Reviewers, "GET /themes/{id=1}", Nothing),
@@ -316,6 +345,28 @@ async fn fill_in(site: &Site, text: &str, user: UserId, request_number: usize) -
         let rubric = service.next_rubric(operator, WorklistId(3)).await.unwrap().0.rubric;
         text = text.replace("$ANCHOR", &json!(rubric.criteria[0].level("no").unwrap().anchor).to_string());
     }
+    if text.contains("$SETUP") {
+        let newest = service.judge_versions(operator, GraderId(1)).await.unwrap().remove(0);
+        text = text.replace("$SETUP", &json!(newest.setup).to_string());
+    }
+    if text.contains("$SPARE_MODEL") {
+        let settings = service.endpoints(operator).await.unwrap().remove(0).settings;
+        let spare = EndpointSettings { name: format!("spare {request_number}"), ..settings };
+        text =
+            text.replace("$SPARE_MODEL", &service.add_endpoint(operator, spare).await.unwrap().to_string());
+    }
+    if text.contains("$UNWATCHED") {
+        for job in service
+            .judgings(operator)
+            .await
+            .unwrap()
+            .into_iter()
+            .filter(|job| job.judging.live_share.is_some())
+        {
+            service.steer_judging(operator, job.judging.id, Steering::Cancel, None).await.unwrap();
+        }
+        text = text.replace("$UNWATCHED", "judged");
+    }
     if text.contains("$TASK") {
         text = text.replace("$TASK", &service.listed(operator, TrajectoryId(3)).await.unwrap().task.unwrap());
     }
@@ -397,6 +448,7 @@ stepmark_store::on_both_databases!(each_caller_gets_what_their_role_allows);
 async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
     let site = Site::new(db, "http").await;
     site.fill("plain").await;
+    let _model = site.add_judge("plain", |_| "plain".to_owned()).await;
     site.service.import_tasks(&Actor::Operator, "s", "task_id\nt".into(), None).await.unwrap();
     let people = Role::ALL.iter().flat_map(|&role| [Caller::Cookie(role), Caller::Token(role)]);
     let callers =

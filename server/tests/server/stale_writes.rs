@@ -32,12 +32,15 @@ const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
     ("POST /gate", Form("/gate"), "significance=$NEW&cost_rise=10", ["0.1", "0.2"]),
     ("POST /suites/settings", Form("/suites/tasks?suite=s"), "suite=s&purpose=capability&outcome_weight=$NEW&poor_process=0.5", ["11", "22"]),
     ("POST /suites/task", Form("/suites/task?suite=s&task=t"), "suite=s&task=t&max_steps=$NEW", ["1", "2"]),
+    ("POST /judges/{id=2}", Form("/judges/2"), "only_instructions=true&instructions=$NEW", ["one", "two"]),
     ("POST /cases/{id=1}", Form("/cases/1"), "task=$NEW", ["one", "two"]),
     ("POST /cases/{id=1}/task", Form("/cases/1"), "suite=s&task=$NEW", ["t", "u"]),
     ("POST /queues/{id=1}", Form("/queues/1"), "reviewer=2&instructions=$NEW", ["one", "two"]),
     ("POST /rounds/{id=2}", Form("/rounds/2"), "reviewer=2&reviewer=3&instructions=$NEW", ["one", "two"]),
     ("POST /trajectories/{id=3}/decisions", Form("/trajectories/3"), "rubric_version=1&criterion=completion&why=slip&value=$NEW", ["partial", "complete"]),
     ("POST /worklists/{id=3}/repairs", Form("/worklists/3/discussion"), "criterion=completion&level=complete&en=$NEW", ["One", "Two"]),
+    ("POST /judges/{id=2}/level", Form("/judges/2/disagreements"), "criterion=completion&level=complete&en=$NEW", ["Three", "Four"]),
+    ("POST /models/{id=1}", Form("/models"), "name=$NEW&url=http://127.0.0.1:9/v1&model=scripted-1", ["one", "two"]),
     ("POST /themes/{id=1}/change", Given, "act=rename&from=plain&name=$NEW", ["One", "Two"]),
     ("POST /themes/{id=1}", Form("/themes/1"), "name=One&description=$NEW", ["one", "two"]),
     ("POST /screening", Form("/screening"), "threshold=$NEW", ["8", "9"]),
@@ -66,7 +69,7 @@ const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
 /// The other routes that take a body, by why a stale request to them can replace nobody's work.
 #[rustfmt::skip]
 const NOT_EDITS: &[(&str, &str)] = &[
-    ("they only read", "/calls/find_text /calls/load_grading /calls/load_outline /redaction/preview"),
+    ("they only read", "/calls/find_text /calls/load_grading /calls/load_outline /redaction/preview /models/{id}/test"),
     ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /filters /filters/forget /filters/share
         /calls/vote_on_flag /calls/delete_comment /calls/take_next /practice /worklists/{id}/next /worklists/{id}/skip"),
     ("they add, and refuse or keep what is there", "/account/tokens /users/invitations /imports /v1/traces /api/v1/steps /api/v1/feedback
@@ -74,12 +77,13 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /api/v1/imports /api/v1/labels /graders /rubrics /suites /cases /api/v1/cases /worklists /api/v1/queues /api/v1/rounds /compare
         /queues/add /api/v1/queues/{id}/items /queues/{id}/widen /rounds/{id}/next /runs/mastered /calls/add_comment
         /trajectories/{id}/checkpoints /graders/rubric /gate/doubts/accept
-        /themes /themes/{id}/cases /themes/{id}/criterion /notes /notes/second-look"),
+        /themes /themes/{id}/cases /themes/{id}/criterion /notes /notes/second-look /models /judges /judges/jobs /judges/themes
+        /judges/{id}/draft /judges/{id}/live /judges/{id}/sample /judges/jobs/{id}/criterion /judges/jobs/{id}/themes /trajectories/{id}/judges"),
     ("they name the state that they want, and hold no one's text", "/users/{id}/tokens/revoke /users/invitations/{id}/withdraw /users/{id}/reset
         /trajectories/tags /calls/mark_step /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
         /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
-        /notes/unfile /calls/act_on_themes"),
+        /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion"),
 ];
 
 #[test]
@@ -132,6 +136,7 @@ async fn the_second_of_two_changes_is_refused(db: TestDatabase) {
         r#"[{"trajectory_id": 1, "value": "failed"}]"#,
     )
     .await;
+    let _model = site.add_judge("plain", |_| "plain".to_owned()).await;
     let thresholds = stepmark_service::rules().iter().filter_map(|rule| rule.threshold()).skip(1);
     let other_thresholds: String = thresholds.map(|each| format!("&threshold={}", each.default)).collect();
 

@@ -12,6 +12,7 @@ use stepmark_service::{Example, RunAnswer, RunReport};
 use super::grid::TaskGrid;
 use super::links::FigureLinks;
 use super::next_step::NextStepCard;
+use crate::judges::rates::corrected_sentence;
 use crate::themes::counts::{StateBadge, rate_sentence, showing_path, trajectories_text};
 use crate::themes::example::ExampleQuote;
 use crate::ui::language::say;
@@ -60,12 +61,17 @@ fn movement(comparison: &Comparison) -> String {
 
 #[component]
 pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
-    let RunReport { counts, report, .. } = &answer.run_report;
+    let RunReport { counts, report, judges, .. } = &answer.run_report;
     let Some(rate) = &report.pass_rate else {
         let text =
             t!("No outcome is known yet, so there is no pass rate.", "还没有已知的结果，因此没有通过率。");
         return view! { <p class="key-sentence">{text}</p> }.into_any();
     };
+    // The model's errors are in no other rate's interval.
+    let corrected = judges
+        .iter()
+        .filter(|judge| judge.approved && counts.by_judge > 0)
+        .find_map(|judge| judge.corrected.as_ref());
     let headline = tf!(
         "Passes {share}: {passed} of {all} trials.",
         "通过率 {share}：{all} 次试次中通过 {passed} 次。",
@@ -77,6 +83,13 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         .ci
         .map(|interval| tf!("95% interval {range}. ", "95% 区间 {range}。", range = percent_range(interval)));
     let source = match counts.by_people {
+        people if counts.by_judge > 0 => tf!(
+            "An approved model decided {model} of these, people {people}, and code {code}. This rate is not corrected for the model's errors. ",
+            "其中 {model} 条由已获批准的模型判定，{people} 条由人工判定，{code} 条由代码判定。此比率未针对模型的误差校正。",
+            model = count(counts.by_judge),
+            people = count(people),
+            code = count(counts.by_code())
+        ),
         0 => t!("Judged by code. ", "由代码判定。").to_owned(),
         n if n == counts.passed + counts.failed => t!("Judged by people. ", "由人工判定。").to_owned(),
         n => tf!(
@@ -100,12 +113,19 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         None => t!("No earlier run of these tasks to compare with.", "这些任务没有更早的运行可供对比。")
             .into_any(),
     };
+    let (headline, uncorrected) = match corrected {
+        Some(found) => (
+            corrected_sentence(found),
+            Some(tf!("Counted as they stand: {headline} ", "按现有结果直接计数：{headline}")),
+        ),
+        None => (headline, None),
+    };
     view! {
         <div>
             <p class="key-sentence">
                 <a href=list_path(filter)>{headline}</a>
             </p>
-            <p class="lede">{interval} {source} {apart} {against}</p>
+            <p class="lede">{uncorrected} {interval} {source} {apart} {against}</p>
         </div>
     }
     .into_any()

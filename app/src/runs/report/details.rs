@@ -17,6 +17,7 @@ use super::passing::Passing;
 use super::process::ProcessScores;
 use super::spending::Spending;
 use crate::imports::problems::{InflationFigure, ProblemTable, WholenessStatement};
+use crate::judges::rates::JudgedRates;
 use crate::runs::counts::{LinkedCount, linked_counts};
 use crate::runs::rewards::RewardsNotice;
 use crate::runs::wholeness::MissingNotice;
@@ -62,7 +63,7 @@ impl ReportQuery {
 pub fn ReportBody<'a>(query: &'a ReportQuery, answer: &'a RunAnswer, integrity: &'a Integrity) -> AnyView {
     let (run, filter) = (&query.run, &query.filter());
     let links = &FigureLinks { filter: filter.clone() };
-    let RunReport { counts, report, labels, .. } = &answer.run_report;
+    let RunReport { counts, report, labels, judges, .. } = &answer.run_report;
     let missing = integrity.wholeness.missing.iter().map(|part| view! { <MissingNotice run part /> });
     let passing = view! {
         <CountFigures counts filter repetition=integrity.counts.repetition />
@@ -74,7 +75,7 @@ pub fn ReportBody<'a>(query: &'a ReportQuery, answer: &'a RunAnswer, integrity: 
         let size = (counts.trajectories as usize).saturating_sub(report.withheld);
         let all = view! { <Labels labels filter size /> };
         let gist =
-            t!("Criteria, outside graders, tags and flags", "评分项、外部评分者、标签和可疑标记").to_owned();
+            t!("Criteria, machine graders, tags and flags", "评分项、机器评分者、标签和可疑标记").to_owned();
         view! {
             <Fold title=t!("Every label", "全部标注") gist>
                 {all}
@@ -87,6 +88,7 @@ pub fn ReportBody<'a>(query: &'a ReportQuery, answer: &'a RunAnswer, integrity: 
         {(counts.damaged > 0).then(|| view! { <DamagedSwitch query /> })}
         <UnsettledNotices report />
         <Answer answer filter />
+        <JudgedRates rates=judges />
         <div class="folds">
             <Fold
                 title=t!("How often it passes", "通过情况")

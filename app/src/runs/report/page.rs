@@ -8,6 +8,8 @@ use stepmark_model::{Filter, Role, Thing, ThingKind, phrase};
 
 use super::details::{ReportBody, ReportQuery};
 use crate::exports::menu::ExportMenu;
+use crate::judges::fields::AskLink;
+use crate::judges::job_table::ModelJobs;
 use crate::runs::about::AboutRun;
 use crate::trajectories::draw_link::DrawLink;
 use crate::ui::fields::CarriedFields;
@@ -24,23 +26,33 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let is_archived = service.is_archived(actor, &Thing::new(ThingKind::Run, run)).await?;
     let mut others = service.facets(actor).await?.runs;
     others.retain(|other| other != run);
+    let has_models = service.has_models(actor).await?;
+    let mut jobs = if actor.has(Role::Lead) { service.judgings(actor).await? } else { Vec::new() };
+    jobs.retain(|job| job.run.as_ref() == Some(run));
     Ok(visit.page(phrase!("{run}", "{run}"), || {
         let against = answer.against_base.iter().flatten().map(|comparison| comparison.base.clone()).next();
         let base = (!others.is_empty()).then(|| view! { <BaseSelect query=&query others /> });
         view! {
-            <Heading query=&query against is_archived />
+            <Heading query=&query against is_archived has_models />
             <AboutRun run_report=&answer.run_report>{base}</AboutRun>
             <ReportBody query=&query answer=&answer integrity=&integrity />
+            <ModelJobs jobs />
         }
     }))
 }
 
 #[component]
-fn Heading<'a>(query: &'a ReportQuery, against: Option<String>, is_archived: bool) -> AnyView {
+fn Heading<'a>(
+    query: &'a ReportQuery,
+    against: Option<String>,
+    is_archived: bool,
+    has_models: bool,
+) -> AnyView {
     let (run, whole_run) = (&query.run, &Filter::of_run(&query.run));
     let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         view! {
             <DrawLink filter=whole_run />
+            {has_models.then(|| view! { <AskLink filter=whole_run /> })}
             <a class="button" href=with_query(paths::runs::GATE, &[("run", run)])>
                 {t!("May it ship?", "可以发布吗？")}
             </a>

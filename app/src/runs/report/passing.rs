@@ -21,13 +21,16 @@ pub fn Passing<'a>(links: &'a FigureLinks, counts: &'a RunCounts, report: &'a Re
         "Outcomes by people's verdict: {people}. By code: {code}. Unknown, and left out of every rate: {unknown}.",
         "{people} 个结果来自人工结论，{code} 个来自代码判定。{unknown} 个未知结果不计入任何比率。",
         people = count(counts.by_people),
-        code = count(counts.passed + counts.failed - counts.by_people),
+        code = count(counts.by_code()),
         unknown = count(counts.unknown)
     );
+    let by_judge = (counts.by_judge > 0).then(|| {
+        tf!(" By an approved model: {n}.", "另有 {n} 个来自已获批准的模型。", n = count(counts.by_judge))
+    });
     let is_repeated = report.curves.tasks_used.contains_key(&2);
     view! {
         <PassFigures links report />
-        <p class="muted">{sources}</p>
+        <p class="muted">{sources} {by_judge}</p>
         {is_repeated.then(|| view! { <RepeatedTrials curves=&report.curves /> })}
         <Splits links report />
         {(report.by_day.len() > 1).then(|| view! { <ByDay links days=&report.by_day /> })}

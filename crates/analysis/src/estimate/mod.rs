@@ -5,13 +5,15 @@ mod strata;
 mod tasks;
 #[cfg(test)]
 mod tests;
+mod weighted;
 
 pub use corrected::{CorrectedRate, LABELS_FOR_CORRECTION, corrected_rate};
 pub use strata::{FailureRate, Found, Strata};
 pub use tasks::{Paired, PassRate, Tally, mcnemar, paired_difference, pass_k, pass_rate};
+pub use weighted::{Weighted, WeightedShare, weighted_share};
 
 /// The 97.5th percentile of the normal distribution.
-const Z: f64 = 1.959_963_984_540_054;
+pub(crate) const Z: f64 = 1.959_963_984_540_054;
 
 pub type Interval = (f64, f64);
 

@@ -3,6 +3,7 @@
 mod blank;
 mod calls;
 mod clocks;
+mod ending;
 mod gaps;
 #[cfg(test)]
 mod tests;
@@ -11,6 +12,7 @@ use std::collections::HashSet;
 
 use stepmark_model::{Phrase, Problem, ProblemKind, Span, opening, phrase};
 
+pub use self::ending::shows_its_end;
 use crate::ancestry::{natural, parents};
 
 /// The problems of a whole trajectory whose spans have unique ids. Their order does not matter.

@@ -38,7 +38,7 @@ pub use self::next_step::{NextStep, next_step};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
 pub use self::run::{Curves, Report, Split, Spread, ToolErrors, report};
-pub use self::slice::{Figure, GraderCell, Grouping, MachineGrader, Said, Slice};
+pub use self::slice::{Figure, GraderCell, Grouping, JudgePart, MachineGrader, Said, Slice};
 pub use self::standards::{ListedTask, Standards};
 use crate::estimate::Tally;
 use crate::verdict::Diagnosis;
@@ -51,6 +51,8 @@ pub struct Trial {
     pub reward: Option<f64>,
     pub by_code: Outcome,
     pub by_people: Outcome,
+    /// An approved judge's, where code gives none.
+    pub by_judge: Outcome,
     pub review: ReviewState,
     /// A review that could change its outcome is awaited, drafted or still hidden.
     pub awaits_review: bool,
@@ -96,7 +98,7 @@ pub struct Run {
 
 impl Trial {
     pub fn outcome(&self) -> Outcome {
-        Outcome::that_counts(self.by_people, self.by_code)
+        Outcome::that_counts(self.by_people, self.by_code, self.by_judge)
     }
 
     /// Absent unless people have said.

@@ -66,7 +66,7 @@ pub struct Report {
     pub pending: usize,
     /// The least reward that passes, if the run sets one.
     pub pass_at: Option<f64>,
-    /// By people's verdict where there is one, else by code. Unknown outcomes and environment failures are left out.
+    /// By people's verdict where there is one, else by code, else by an approved judge. Unknown outcomes and environment failures are left out.
     pub pass_rate: Option<Rate>,
     pub pass_rate_by_code: Option<Rate>,
     pub pass_rate_with_environment_failures: Option<Rate>,

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use stepmark_model::{GraderId, Keyed, Outcome, Phrase, phrase};
+use stepmark_model::{GraderId, JudgingId, Keyed, Outcome, Phrase, phrase};
 
 use super::GateRule;
 
@@ -17,6 +17,10 @@ pub enum Slice {
     Completion { by: Grouping, group: String, level: String },
     /// `grader:3:passed:failed`
     Grader(GraderCell),
+    /// `judge:3:doubtful`
+    Judge { judge: GraderId, part: JudgePart },
+    /// `job:7:answer:yes`: one group of a model's job, as its page names them.
+    Judging { job: JudgingId, group: String },
     /// `gate:regression:monday`: those that a rule of the gate is about, against that base.
     Gate { rule: GateRule, base: Option<String> },
 }
@@ -80,6 +84,16 @@ words! {
         ToolError = "tool_error",
         Cost = "cost",
         Day = "day",
+    }
+}
+
+words! {
+    pub enum JudgePart {
+        Passed = "passed",
+        Failed = "failed",
+        Doubtful = "doubtful",
+        Reviewed = "reviewed",
+        HeldOut = "held_out",
     }
 }
 
@@ -160,6 +174,8 @@ impl fmt::Display for Slice {
             Slice::Grader(GraderCell { grader, by_grader, by_people }) => {
                 write!(f, "grader:{}:{}:{}", grader.number(), by_grader.word(), by_people.word())
             }
+            Slice::Judge { judge, part } => write!(f, "judge:{judge}:{}", part.word()),
+            Slice::Judging { job, group } => write!(f, "job:{job}:{group}"),
             Slice::Gate { rule, base: None } => write!(f, "gate:{}", rule.key()),
             Slice::Gate { rule, base: Some(base) } => write!(f, "gate:{}:{base}", rule.key()),
         }
@@ -173,6 +189,12 @@ impl FromStr for Slice {
         let slice = match text.split_once(':') {
             None => Figure::from_word(text).map(Slice::Figure),
             Some(("grader", rest)) => parse_grader(rest),
+            Some(("judge", rest)) => rest.split_once(':').and_then(|(judge, part)| {
+                Some(Slice::Judge { judge: judge.parse().ok()?, part: JudgePart::from_word(part)? })
+            }),
+            Some(("job", rest)) => rest.split_once(':').and_then(|(job, group)| {
+                Some(Slice::Judging { job: job.parse().ok()?, group: group.to_owned() })
+            }),
             Some(("gate", rest)) => parse_gate(rest),
             Some((by, rest)) => parse_group(by, rest),
         };
@@ -225,6 +247,8 @@ mod tests {
             ("grader:3:failed:judged", cell(Said::Failed, Said::PassedOrFailed)),
             ("grader:3::failed", cell(Said::Anything, Said::Failed)),
             ("grader:3::", cell(Said::Anything, Said::Anything)),
+            ("judge:3:doubtful", Slice::Judge { judge: GraderId(3), part: JudgePart::Doubtful }),
+            ("job:7:answer:yes", Slice::Judging { job: JudgingId(7), group: "answer:yes".into() }),
             ("gate:high_risk", Slice::Gate { rule: GateRule::HighRisk, base: None }),
             ("gate:drift:v1:2", Slice::Gate { rule: GateRule::Drift, base: Some("v1:2".into()) }),
         ] {

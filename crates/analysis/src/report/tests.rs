@@ -15,6 +15,7 @@ pub(super) fn run(text: &str) -> Run {
         task: Some(key(task).into()),
         reward: None,
         by_code: Outcome::of((letter != '?').then_some(letter == 'p')),
+        by_judge: Outcome::Unknown,
         by_people: Outcome::Unknown,
         review: ReviewState::Unreviewed,
         awaits_review: false,

@@ -13,3 +13,4 @@ pub const SEND_BACK: Pattern = Pattern("/queues/{id}/send-back");
 pub const CREATE: &str = "/worklists";
 pub const NEXT: Pattern = Pattern("/worklists/{id}/next");
 pub const SKIP: Pattern = Pattern("/worklists/{id}/skip");
+pub const SUGGESTION: Pattern = Pattern("/queues/{id}/suggestion");

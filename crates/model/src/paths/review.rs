@@ -14,6 +14,7 @@ pub const ORIGIN: Pattern = Pattern("/trajectories/{id}/origin");
 pub const OUTCOME: Pattern = Pattern("/trajectories/{id}/outcome");
 pub const TIMELINE: Pattern = Pattern("/trajectories/{id}/timeline");
 pub const TRIALS: Pattern = Pattern("/trajectories/{id}/trials");
+pub const JUDGES: Pattern = Pattern("/trajectories/{id}/judges");
 pub const DECISIONS: Pattern = Pattern("/trajectories/{id}/decisions");
 pub const SIDE_BY_SIDE: &str = "/side-by-side";
 

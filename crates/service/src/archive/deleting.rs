@@ -11,6 +11,7 @@ use super::{Outlook, refusal_for_last_rubric};
 use crate::Actor;
 use crate::access::Viewer;
 use crate::cases::{remove_from_regression, trials_guarded_by};
+use crate::judges::what_holds_judge;
 use crate::queues::waiting_in;
 use crate::runs::keep_threshold;
 use crate::themes::what_holds_theme;
@@ -35,7 +36,10 @@ async fn what_holds_rubric(conn: &mut Conn, rubric: RubricId) -> Result<Option<P
         list.kind != WorklistKind::Practice
             && versions.iter().any(|version| version.rubric_id == rubric && version.id == list.rubric_version)
     };
-    Ok(conn.worklists().await?.iter().find(uses_it).map(|Worklist { name, .. }| {
+    let is_its_version = |id| versions.iter().any(|version| version.rubric_id == rubric && version.id == id);
+    let judge = conn.judges().await?.into_iter().find(|judge| is_its_version(judge.setup.rubric_version));
+    let worklist = conn.worklists().await?.iter().find(uses_it).map(|list| list.name.clone());
+    Ok(worklist.or(judge.map(|judge| judge.title())).map(|name| {
         phrase!(
             "“{name}” uses it. Delete that first, or archive this.",
             "“{name}”正在使用它。请先删除前者，或将此项归档。"
@@ -88,7 +92,9 @@ pub async fn outlook(conn: &mut Conn, found: &Found) -> Result<Outlook> {
             (conn.dependents_of_case(case.id).await?, None, trials_guarded_by(conn, case).await?)
         }
         Found::Theme(theme) => (Default::default(), what_holds_theme(conn, theme).await?, Vec::new()),
-        Found::Grader { id, .. } => (conn.dependents_of_grader(*id).await?, None, Vec::new()),
+        Found::Grader { id, .. } => {
+            (conn.dependents_of_grader(*id).await?, what_holds_judge(conn, *id).await?, Vec::new())
+        }
     };
     let labelled = (dependents.labels > 0).then(|| {
         phrase!(

@@ -24,6 +24,7 @@ pub enum Found {
     Grader {
         id: GraderId,
         grader: Grader,
+        is_judge: bool,
     },
 }
 
@@ -62,12 +63,11 @@ impl Found {
                 let book = ThemeBook::load(conn, actor).await?;
                 book.visible().find(|theme| theme.id == ThemeId(id)).cloned().map(Box::new).map(Found::Theme)
             }
-            ThingKind::Grader => conn
-                .graders()
-                .await?
-                .into_iter()
-                .find(|(other, _)| *other == GraderId(id))
-                .map(|(id, grader)| Found::Grader { id, grader }),
+            ThingKind::Grader => {
+                let is_judge = conn.judge(GraderId(id)).await?.is_some();
+                let found = conn.graders().await?.into_iter().find(|(other, _)| *other == GraderId(id));
+                found.map(|(id, grader)| Found::Grader { id, grader, is_judge })
+            }
         })
     }
 
@@ -88,8 +88,11 @@ impl Found {
             }
             ThingKind::Case => tx.lock(Lock::Suites).await?,
             ThingKind::Theme => tx.lock(Lock::Themes).await?,
-            // Importing labels holds this one.
-            ThingKind::Grader => tx.lock(Lock::Accounts).await?,
+            // Importing labels holds the first.
+            ThingKind::Grader => {
+                tx.lock(Lock::Accounts).await?;
+                tx.lock(Lock::Judges).await?;
+            }
         }
         Found::read(tx, actor, thing).await
     }
@@ -140,6 +143,7 @@ impl Found {
             Found::Suite(name) => paths::suites::suite_path(name),
             Found::Case(case) => paths::cases::CASE.with(case.id),
             Found::Theme(theme) => paths::themes::THEME.with(theme.id),
+            Found::Grader { id, is_judge: true, .. } => paths::judges::JUDGE.with(id),
             Found::Grader { .. } => paths::graders::LIST.to_owned(),
         }
     }

@@ -14,6 +14,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Tx};
 
 use self::found::Found;
+use crate::judges::what_holds_judge;
 use crate::queues::{close, rebalance, reopen, waiting_in};
 use crate::{Actor, Service, fingerprint};
 
@@ -99,6 +100,11 @@ async fn archiving(conn: &mut Conn, found: &Found) -> Result<Outlook> {
         Found::Rubric(newest) => {
             if let Some(refusal) = refusal_for_last_rubric(conn, newest.rubric_id).await? {
                 return Ok(refusal);
+            }
+        }
+        Found::Grader { id, .. } => {
+            if let Some(why) = what_holds_judge(conn, *id).await? {
+                return Ok(Outlook::refused(why));
             }
         }
         _ => {}

@@ -80,7 +80,19 @@ pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bo
             rename_theme(tx, theme, &name).await?;
             true
         }
-        Found::Grader { id, .. } => tx.rename_grader(*id, &name).await?,
+        Found::Grader { id, .. } => match tx.judge(*id).await? {
+            Some(judge) => {
+                let is_free = tx.graders().await?.iter().all(|(_, other)| other.name != name);
+                if is_free {
+                    tx.rename_judge(judge.family, &name).await?;
+                }
+                is_free
+            }
+            None => {
+                tx.judges().await?.iter().all(|judge| judge.name != name)
+                    && tx.rename_grader(*id, &name).await?
+            }
+        },
     };
     if !is_free {
         return Err(

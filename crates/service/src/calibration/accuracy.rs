@@ -86,6 +86,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let whose = ReviewScope::Gold((!actor.has(Role::Lead)).then_some(user));
         let mut attempts = conn.visible_reviews(viewer, whose).await?;
+        attempts.retain(|attempt| !attempt.suggested);
         attempts.sort_by_key(|review| review.id);
         let rubrics = Rubrics::new(conn.rubric_versions().await?);
         let mut keys = BTreeMap::new();

@@ -17,26 +17,19 @@ use std::collections::HashSet;
 use stepmark_analysis::calibration::{Change, Traits, changes, varied};
 use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_model::{
-    Edit, Error, Filter, Keyed, Lang, Phrase, Result, ReviewState, Role, RubricVersion, TrajectoryId,
-    WorklistId, WorklistKind, phrase,
+    Error, Filter, Result, ReviewState, Role, RubricVersion, TrajectoryId, WorklistId, WorklistKind, phrase,
 };
 use stepmark_store::{JobKind, Lock, Priority};
 
 use crate::access::Viewer;
 use crate::queues::entering;
-use crate::rubrics::{newest_version, store_rubric};
+use crate::rubrics::{Repair, newest_version, repair_level};
 use crate::trajectories::units;
 use crate::{Actor, NewWorklist, Service};
 
 /// A suggestion picks from this many, taken at random. More would make it no more varied.
 const POOL: usize = 2000;
 const MAX_SUGGESTED: usize = 500;
-
-/// New wording for one level.
-pub enum Repair {
-    Anchor(Edit<Phrase>),
-    Example(Edit<Phrase>),
-}
 
 /// One round of a series, and how its rubric differs from the round before.
 pub struct Stage {
@@ -154,32 +147,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
         let used = tx.worklist(worklist).await?.rubric_version;
-        let RubricVersion { id, rubric: before, .. } = newest_version(&mut tx, used).await?;
-        let mut rubric = before.clone();
-        let levels =
-            rubric.criteria.iter_mut().filter(|each| each.key == criterion).flat_map(|each| &mut each.levels);
-        let level = { levels }.find(|each| each.key == level).ok_or_else(|| {
-            Error::invalid(phrase!(
-                "The rubric's newest version no longer has this level.",
-                "评分标准的最新版本已没有此等级。"
-            ))
-        })?;
-        match repair {
-            Repair::Anchor(mut edit) => {
-                let seen = edit.seen.as_ref().unwrap_or(&level.anchor);
-                if edit.wanted != *seen {
-                    // A side that was left as it stood would keep its readers on the old standard.
-                    for &lang in Lang::ALL {
-                        if edit.wanted.side(lang) == seen.side(lang) {
-                            edit.wanted.side_mut(lang).clear();
-                        }
-                    }
-                }
-                level.anchor = edit.onto(&level.anchor)?;
-            }
-            Repair::Example(edit) => level.example = edit.onto(&level.example)?,
-        }
-        store_rubric(&mut tx, actor, Some(id), Edit::new(before, rubric)).await?;
+        repair_level(&mut tx, actor, used, criterion, level, repair).await?;
         tx.touch_discussion(worklist).await?;
         tx.commit().await
     }

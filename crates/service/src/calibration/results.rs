@@ -34,6 +34,8 @@ pub struct RoundResults {
     pub disagreements: Vec<usize>,
     /// Trajectories left out because the actor is grading them blind elsewhere.
     pub withheld: usize,
+    /// Reviews left out because their reviewers had been shown a judge's answer.
+    pub suggested: usize,
     /// The rubric's, and the tasks' checkpoints.
     criteria: Vec<Criterion>,
     listed: HashMap<TrajectoryId, Listed>,
@@ -194,6 +196,7 @@ impl Service {
         }
         let rubric = conn.rubric_version(worklist.rubric_version).await?;
         let mut reviews = conn.visible_reviews(actor.viewer()?, ReviewScope::Worklist(round)).await?;
+        let suggested = reviews.extract_if(.., |review| review.suggested).count();
         reviews.iter_mut().for_each(|review| add_implied_answers(&rubric.rubric, review));
         let ids: Vec<TrajectoryId> = conn.items(round).await?.iter().map(|item| item.trajectory).collect();
         let listed = conn.listed(actor.viewer()?, &ids).await?;
@@ -265,6 +268,7 @@ impl Service {
                 gap: score_gap(&rubric.rubric, &reviews, &raters, unit_of),
                 disagreements: disagreements.into_iter().map(|(place, _)| place).collect(),
                 withheld: withheld.len(),
+                suggested,
                 listed: listed.into_iter().map(|row| (row.id, row)).collect(),
                 worklist,
                 rubric,

@@ -1,5 +1,6 @@
 //! Fills an empty database with generated trajectories and reviews, through the same use cases as real ones.
 
+mod judge;
 mod shop;
 mod story;
 
@@ -146,6 +147,7 @@ impl Service {
         )
         .await?;
         self.review_shop_runs(&demo.lead, &users[1..]).await?;
+        self.add_demo_judge(&lead, &users[1..]).await?;
         Ok(demo)
     }
 

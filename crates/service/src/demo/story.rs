@@ -19,14 +19,14 @@ fn failures_of(version: Version) -> Filter {
     Filter { outcome: Some(Outcome::Failed), ..Filter::of_run(version.run()) }
 }
 
-fn fault_of(version: Version, row: &Listed) -> Result<Fault> {
+pub(super) fn fault_of(version: Version, row: &Listed) -> Result<Fault> {
     let task = row.task.as_deref().and_then(|task| task.rsplit('-').next()?.parse().ok());
     task.zip(row.trial)
         .and_then(|(task, trial)| Fault::of(version, task, trial as usize))
         .ok_or_else(Error::not_found)
 }
 
-fn answer(criterion: &str, value: &str) -> Answer {
+pub(super) fn answer(criterion: &str, value: &str) -> Answer {
     let question = Question { span: String::new(), criterion: criterion.to_owned() };
     Answer { question, state: AnswerState::Answered, value: value.to_owned(), ..Answer::default() }
 }

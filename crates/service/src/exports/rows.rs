@@ -6,8 +6,8 @@ use chrono::{DateTime, SecondsFormat};
 use stepmark_analysis::redact::{Pass, Redact};
 use stepmark_analysis::verdict::{self, Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Decision, Grader, GraderId, Keyed, Listed, MachineLabel, Question, Review, RubricVersionId,
-    Scale, Story, Worklist, WorklistId, WorklistKind, step_path,
+    AnswerState, Decision, Grader, GraderId, Keyed, Listed, MachineLabel, Outcome, Question, Review,
+    RubricVersionId, Scale, Story, Worklist, WorklistId, WorklistKind, step_path,
 };
 
 use super::verdict_columns::VerdictColumn;
@@ -39,6 +39,7 @@ pub const LABEL_COLUMNS: &[&str] = &[
     "grader_version",
     "imported",
     "task_suite",
+    "suggested",
 ];
 
 /// Followed by `verdict_KEY` for each criterion.
@@ -200,11 +201,12 @@ impl Reviewed<'_> {
             grader.version.clone(),
             review.imported.to_string(),
             self.listed.suite.clone(),
+            review.suggested.to_string(),
         ])
     }
 
     pub fn verdict_row(&self, context: &Context) -> Vec<String> {
-        let Listed { reward, id, by_code, .. } = self.listed;
+        let Listed { reward, id, by_code, by_judge, .. } = self.listed;
         let verdicts = self.verdicts(context);
         // Not the list's outcome, which also counts reviews outside the exported queue or round.
         let (by_people, review) = verdicts.standing();
@@ -213,8 +215,13 @@ impl Reviewed<'_> {
         }));
         let fixed = [
             self.story.summary.task_text.clone(),
-            by_people.unwrap_or(*by_code).key().to_owned(),
-            cell(by_people.map(|_| "people").or(by_code.passed().map(|_| "code"))),
+            Outcome::that_counts(by_people.unwrap_or(Outcome::Unknown), *by_code, *by_judge).key().to_owned(),
+            cell(
+                by_people
+                    .map(|_| "people")
+                    .or(by_code.passed().map(|_| "code"))
+                    .or(by_judge.passed().map(|_| "model")),
+            ),
             cell(*reward),
             review.key().to_owned(),
             self.reviewers(),

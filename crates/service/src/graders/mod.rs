@@ -16,7 +16,7 @@ use stepmark_model::{
     AnswerState, Filter, Grader, GraderId, Keyed, Lang, MachineLabel, OUTCOME, Outcome, Phrase, Result, Role,
     RubricVersionId, Scale, TrajectoryId, Worklist, phrase,
 };
-use stepmark_store::{Conn, ReviewScope};
+use stepmark_store::{Conn, Outcomes, ReviewScope};
 
 use crate::trajectories::units;
 use crate::{Actor, Service};
@@ -72,7 +72,7 @@ async fn judged(
             said.entry(*trajectory).or_insert(outcome == Outcome::Passed);
         }
     }
-    let pair = |(id, (by_code, by_people)): (TrajectoryId, (Outcome, Outcome))| {
+    let pair = |(id, Outcomes { by_code, by_people, .. }): (TrajectoryId, Outcomes)| {
         let by_grader = match grader {
             MachineGrader::Code => by_code.passed()?,
             MachineGrader::Imported(_) => *said.get(&id)?,
@@ -177,8 +177,10 @@ impl Service {
                 samples.push((queue, candidates));
             }
         }
-        let imported =
-            conn.graders().await?.into_iter().map(|(id, grader)| (MachineGrader::Imported(id), Some(grader)));
+        let (judges, mut graders) = (conn.judges().await?, conn.graders().await?);
+        // A judge has a stricter check of its own.
+        graders.retain(|(id, _)| judges.iter().all(|judge| judge.id != *id));
+        let imported = graders.into_iter().map(|(id, grader)| (MachineGrader::Imported(id), Some(grader)));
         let mut reports = Vec::new();
         for (id, grader) in [(MachineGrader::Code, None)].into_iter().chain(imported) {
             let (judged, labels) = judged(&mut conn, actor, id, run).await?;
@@ -220,6 +222,20 @@ impl Service {
             });
         }
         Ok(reports)
+    }
+
+    /// Like [`Service::machine_labels`], less judges', which the review screen keeps until the actor has answered.
+    pub async fn outside_labels(
+        &self,
+        actor: &Actor,
+        trajectory: TrajectoryId,
+    ) -> Result<Vec<(Grader, MachineLabel)>> {
+        let mut labels = self.machine_labels(actor, trajectory).await?;
+        if !labels.is_empty() {
+            let judges = self.store.read().await?.judges().await?;
+            labels.retain(|(_, label)| judges.iter().all(|judge| judge.id != label.grader));
+        }
+        Ok(labels)
     }
 
     /// What machine graders said of a trajectory, unless the actor may not see that yet.

@@ -217,6 +217,7 @@ impl Service {
             if source_id != snapshot.source_id {
                 tx.replace_source_id(id, &source_id, &format!("{source_id}-{id}")).await?;
             }
+            tx.forget_model_replies(id).await?;
             tx.restate_cases(id, statement(&after.head).as_deref()).await?;
             match replacement {
                 Some(replacement) => tx.replace_segments(id, replacement).await?,

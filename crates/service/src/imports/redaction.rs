@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError};
 use stepmark_analysis::redact::{Echoes, Finder, Hit, Pass, Redact};
 use stepmark_formats::{Found, Input};
 use stepmark_model::{
-    Edit, Error, Numbering, OwnPattern, Problem, Redaction, Replaced, Result, Role, Story, TrajectoryId,
-    opening, plain_text,
+    Edit, EndpointSettings, Error, Numbering, OwnPattern, Problem, Redaction, Replaced, Result, Role, Story,
+    TrajectoryId, opening, plain_text,
 };
 use stepmark_store::{Lock, indexable};
 
@@ -192,6 +192,11 @@ impl Service {
         Ok(Redactor { finder: Some(finder), key: Some(hashing_key(&self.redaction_key().await?)) })
     }
 
+    /// For what is sent to a model.
+    pub(crate) async fn redactor_for(&self, endpoint: &EndpointSettings) -> Result<Redactor> {
+        if endpoint.is_own { Ok(Redactor::default()) } else { self.redactor(&[]).await }
+    }
+
     /// For what arrives with no wish of its own. It redacts only if the settings say always.
     pub(crate) async fn standing_redactor(&self) -> Result<Redactor> {
         if self.redaction_settings(&[]).await?.always {
@@ -231,6 +236,17 @@ impl Service {
             return Ok((content, Replacements::new()));
         };
         self.number(finder, content, move |value| (keyed_hash(&key, value), None)).await
+    }
+
+    /// For texts that leave together. A value that one of them gives away is replaced in the others too.
+    pub(crate) async fn redact_together(
+        &self,
+        redactor: &Redactor,
+        texts: Vec<String>,
+    ) -> Result<Vec<String>> {
+        let (mut texts, found) = self.redact_and_list(redactor, texts).await?;
+        redactor.replace_repeats(&mut texts, &found)?;
+        Ok(texts)
     }
 
     /// The values that redaction finds in a trajectory, to replace wherever someone repeats them.

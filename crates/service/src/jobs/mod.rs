@@ -36,9 +36,25 @@ pub(crate) struct Jobs {
 impl Service {
     /// Returns once the jobs that are in the scope now are done or set aside, by this process or another.
     pub(crate) async fn finish_jobs(&self, scope: JobScope) -> Result<()> {
+        self.end_quiet_trajectories().await?;
         // Live traffic never ends, so later jobs are not waited for.
         let newest = self.store.read().await?.newest_job().await?;
         self.finish_jobs_up_to(&scope, newest).await
+    }
+
+    /// Asks for those to be checked again that showed no end, and to which nothing has been added for long.
+    async fn end_quiet_trajectories(&self) -> Result<()> {
+        loop {
+            let quiet = self.store.read().await?.gone_quiet().await?;
+            if quiet.is_empty() {
+                return Ok(());
+            }
+            let mut tx = self.store.write_bulk().await?;
+            for id in quiet {
+                tx.end_trajectory(id).await?;
+            }
+            tx.commit().await?;
+        }
     }
 
     /// For what rests on their screening. It fails if a lead has cancelled that.

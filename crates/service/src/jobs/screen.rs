@@ -17,6 +17,7 @@ use stepmark_store::{Derived, Job, JobKind, TrajectoryRecord};
 use super::lease::Lease;
 use crate::access::Viewer;
 use crate::screening::{Fresh, compare};
+use crate::trajectories::Arrival;
 use crate::{Service, compute};
 
 const TITLE_LENGTH: usize = 200;
@@ -94,11 +95,11 @@ impl Service {
     }
 
     async fn work_on(&self, id: TrajectoryId, kind: JobKind, screener: Arc<Screener>) -> Result<Worked> {
-        let (about, mut story, problems) = match self.read_record(Viewer::SYSTEM, id).await {
-            Ok(record) => (record.about, record.story, record.problems),
+        let (about, mut story, problems, arrival) = match self.read_record(Viewer::SYSTEM, id).await {
+            Ok(record) => (record.about, record.story, record.problems, record.arrival),
             Err(error) if error.kind == ErrorKind::Invalid => {
                 let problems = vec![Problem::new(ProblemKind::Unreadable, error.message)];
-                (self.store.read().await?.trajectory(id).await?, Story::default(), problems)
+                (self.store.read().await?.trajectory(id).await?, Story::default(), problems, Arrival::Ended)
             }
             Err(error) => return Err(error),
         };
@@ -111,7 +112,7 @@ impl Service {
         compute(move || {
             let fresh = Fresh::new(&screener, &about, &story, OutcomeUse::Use);
             let keys = (kind == JobKind::Index).then(|| index_keys(&story));
-            let derived = derive(id, story, problems, keys, &fresh.screened, &standard);
+            let derived = derive(id, story, problems, arrival, keys, &fresh.screened, &standard);
             Ok(Worked::Done(Box::new((fresh, derived))))
         })
         .await
@@ -150,6 +151,7 @@ fn derive(
     id: TrajectoryId,
     story: Story,
     problems: Vec<Problem>,
+    arrival: Arrival,
     keys: Option<Vec<String>>,
     screened: &Screened,
     Standard { task, settings, pass_mark, .. }: &Standard,
@@ -157,7 +159,8 @@ fn derive(
     let mut facts = screened.facts.clone();
     let calls = Calls {
         read: &screened.calls,
-        may_be_more: problems.iter().any(|problem| problem.kind.hides_calls()),
+        may_be_more: arrival == Arrival::AwaitsParts
+            || problems.iter().any(|problem| problem.kind.hides_calls()),
     };
     let by_code = code_graders::grade(&story, &calls, task, settings, *pass_mark, &mut facts);
     for (place, speaker) in story.speakers().into_iter().enumerate() {
@@ -181,6 +184,8 @@ fn derive(
         summary,
         title_without_models,
         problems,
+        is_arriving: arrival != Arrival::Ended,
+        awaits_parts: arrival == Arrival::AwaitsParts,
         keys,
         by_code,
         facts,

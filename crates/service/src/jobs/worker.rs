@@ -38,7 +38,7 @@ impl Service {
     /// Does jobs as they come, for as long as the server runs.
     pub fn work_in_background(self) -> impl Future<Output = ()> {
         let working = Working(self);
-        async move { working.0.work_forever().await }
+        async move { _ = tokio::join!(working.0.work_forever(), working.0.call_models_forever()) }
     }
 
     async fn work_forever(&self) {
@@ -46,6 +46,9 @@ impl Service {
         loop {
             if drawn_at.elapsed() > DRAW_EVERY {
                 drawn_at = Instant::now();
+                if let Err(error) = self.end_quiet_trajectories().await {
+                    tracing::error!(%error, "live trajectories that have gone quiet were not looked at");
+                }
                 if let Err(error) = self.ask_for_draws().await {
                     tracing::error!(%error, "queues that keep filling were not looked at");
                 }

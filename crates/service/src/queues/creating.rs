@@ -84,7 +84,7 @@ impl Service {
         self.create_worklist_once(actor, new, None).await
     }
 
-    /// `compares` names two runs. If they have a queue of their changes already, gives that.
+    /// `compares` names what the queue is made for, such as two runs. If that has a queue already, gives that.
     pub(crate) async fn create_worklist_once(
         &self,
         actor: &Actor,

@@ -35,7 +35,7 @@ use stepmark_store::{Conn, Lock, Tx};
 
 use crate::input::check_shares;
 
-/// A live trajectory is taken to have ended once nothing has been added to it for this long.
+/// After a live trajectory has ended, late spans and feedback are waited for this long.
 pub(crate) const QUIET_MS: i64 = 60_000;
 const MAX_ITEMS: usize = 10_000;
 

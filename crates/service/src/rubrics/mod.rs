@@ -2,9 +2,12 @@
 
 mod built_in;
 mod checkpoints;
+mod repair;
 
 pub(crate) use self::built_in::{mend_translations, update_built_in_rubrics};
 pub(crate) use self::checkpoints::rubric_for;
+pub use self::repair::Repair;
+pub(crate) use self::repair::repair_level;
 
 use stepmark_formats::decode_text;
 use stepmark_model::{

@@ -1,7 +1,7 @@
 //! Comparing two runs.
 
 use super::suites_of;
-use crate::{Actor, NewWorklist, Service, compute};
+use crate::{Actor, JudgedRate, NewWorklist, Service, compute};
 use serde::Serialize;
 use stepmark_analysis::report::{self, Comparison, Run};
 use stepmark_analysis::sampling::seeded_fraction;
@@ -23,6 +23,8 @@ pub struct Compared {
     pub leaves_out_hidden_tasks: bool,
     /// Those that either run shows. Unlike the rest, these are over each whole run.
     pub themes: Vec<ThemeShift>,
+    /// For leads: what model judges make of the whole base, and then of the whole candidate.
+    pub judges: Vec<JudgedRate>,
     #[serde(flatten)]
     pub comparison: Comparison,
 }
@@ -45,10 +47,12 @@ fn nothing_shared(base: &Run, candidate: &Run) -> Error {
 impl Service {
     pub async fn compare(&self, actor: &Actor, base: &str, candidate: &str) -> Result<Compared> {
         let compared = self.compare_outcomes(actor, base, candidate).await?;
-        Ok(Compared { themes: self.theme_shifts(actor, base, candidate).await?, ..compared })
+        let judges =
+            [self.judged_rates(actor, base).await?, self.judged_rates(actor, candidate).await?].concat();
+        Ok(Compared { judges, themes: self.theme_shifts(actor, base, candidate).await?, ..compared })
     }
 
-    /// With no themes.
+    /// With no themes or judges.
     pub(super) async fn compare_outcomes(
         &self,
         actor: &Actor,
@@ -72,6 +76,7 @@ impl Service {
                 summary: comparison.sentence().en,
                 leaves_out_hidden_tasks,
                 themes: Vec::new(),
+                judges: Vec::new(),
                 comparison,
             })
         })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use stepmark_analysis::labels::{CriterionCounts, LabelSource, count};
 use stepmark_analysis::report::Run;
 use stepmark_analysis::verdict::Rubrics;
-use stepmark_model::{GraderKey, GraderKind, Phrase, Result, ThingKind, TrajectoryId};
+use stepmark_model::{GraderKey, GraderKind, Phrase, Result, Role, ThingKind, TrajectoryId};
 use stepmark_store::Conn;
 use utoipa::ToSchema;
 
@@ -61,8 +61,13 @@ pub(super) async fn labels_of(conn: &mut Conn, actor: &Actor, run: &Run) -> Resu
     let mut sources = vec![LabelSource { source: GraderKind::Person, grader_name: None, grader: None }];
     let (archived, active) =
         (conn.archived_keys(ThingKind::Grader).await?, conn.graders_of_run(run.id).await?);
+    // A reviewer sees a judge's answers only to what they have reviewed, which would be no count of the run.
+    let judges = if actor.has(Role::Lead) { Vec::new() } else { conn.judges().await? };
     for (id, grader) in conn.graders().await? {
-        if active.contains(&id) && !archived.contains(&id.to_string()) {
+        if active.contains(&id)
+            && judges.iter().all(|judge| judge.id != id)
+            && !archived.contains(&id.to_string())
+        {
             sources.push(LabelSource {
                 source: grader.kind,
                 grader_name: Some(grader.title()),

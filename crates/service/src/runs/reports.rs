@@ -13,7 +13,7 @@ use utoipa::ToSchema;
 use super::labels::{RunLabels, labels_of};
 use super::{Damaged, suites_of};
 use crate::suites::{change_tasks, history};
-use crate::{Actor, Service, compute};
+use crate::{Actor, JudgedRate, Service, compute};
 
 /// These keys are the CLI's and the API's JSON.
 #[derive(Serialize, ToSchema)]
@@ -29,6 +29,8 @@ pub struct RunReport {
     /// Those that the run was or is to be checked for, the most common first.
     pub themes: Vec<ThemeCount>,
     pub reading: Reading,
+    /// For leads: what model judges make of the whole run.
+    pub judges: Vec<JudgedRate>,
     #[serde(flatten)]
     pub labels: RunLabels,
     #[serde(flatten)]
@@ -72,6 +74,7 @@ impl Service {
         let (run, report) = self.figures(actor, name, damaged).await?;
         let counts = self.run_counts(actor, name, damaged).await?;
         let (themes, reading) = self.themes_in_run(actor, &damaged.within(name)).await?;
+        let judges = self.judged_rates(actor, name).await?;
         let mut conn = self.store.read().await?;
         let mut suites = BTreeMap::new();
         for suite in suites_of(&run) {
@@ -80,7 +83,10 @@ impl Service {
         let labels = labels_of(&mut conn, actor, &run).await?;
         let not_whole_because = run.wholeness.reasons().into_iter().map(|reason| reason.en).collect();
         let remnant = run.wholeness.is_remnant();
-        Ok((run, RunReport { counts, not_whole_because, remnant, suites, themes, reading, labels, report }))
+        Ok((
+            run,
+            RunReport { counts, not_whole_because, remnant, suites, themes, reading, judges, labels, report },
+        ))
     }
 
     pub async fn trends(&self, actor: &Actor) -> Result<Vec<Trend>> {

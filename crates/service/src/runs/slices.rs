@@ -51,6 +51,8 @@ impl Service {
             Slice::Grader(cell) => {
                 graders::members_of(&mut self.store.read().await?, actor, cell, filter.run.as_deref()).await?
             }
+            Slice::Judge { judge, part } => self.members_of_judge(actor, judge, part).await?,
+            Slice::Judging { job, group } => self.members_of_judging(actor, job, &group).await?,
             Slice::Gate { rule, base } => {
                 let question = GateQuestion { run: run()?.to_owned(), base, min_pass_rate: None };
                 let findings = self.gate(actor, &question).await?.findings.into_iter();

@@ -120,6 +120,7 @@ impl Service {
                 reward: row.reward,
                 by_code: row.by_code,
                 by_people: row.by_people,
+                by_judge: row.by_judge,
                 review: row.review,
                 awaits_review: awaiting.contains(&row.id),
                 is_blind: blind.contains(&row.id),

@@ -88,9 +88,7 @@ impl Service {
         let id = conn.visible_run(viewer, name).await?;
         let outcomes = conn.outcomes(viewer, filter).await?;
         let with = |outcome: Outcome| {
-            let own = outcomes
-                .iter()
-                .filter(|&(_, &(by_code, by_people))| Outcome::that_counts(by_people, by_code) == outcome);
+            let own = outcomes.iter().filter(|(_, each)| each.that_counts == outcome);
             own.map(|(id, _)| *id).collect()
         };
         let (failures, undecided) = (with(Outcome::Failed), with(Outcome::Unknown));

@@ -15,7 +15,7 @@ use crate::{Actor, Service};
 const MAX_PASSAGES: usize = 500;
 
 /// The standing theme that was chosen, which is made now if its name is new. The caller holds the lock on themes.
-pub(super) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoice) -> Result<ThemeId> {
+pub(crate) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoice) -> Result<ThemeId> {
     let catalogue = Catalogue::new(tx.themes().await?);
     let theme = match choice {
         ThemeChoice::Id(id) => catalogue.current(*id).ok_or_else(Error::not_found)?,

@@ -5,7 +5,7 @@ mod saved_filters;
 mod search;
 mod tags;
 
-pub use self::record::Record;
+pub use self::record::{Arrival, Record};
 pub(crate) use self::record::{RecordCache, duplicates_problem, new_record_cache};
 pub(crate) use self::search::{Confirmed, new_search_cache};
 

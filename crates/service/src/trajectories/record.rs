@@ -11,11 +11,31 @@ use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::story::tell;
 use stepmark_formats::audit;
 use stepmark_model::{
-    Hidden, Problem, ProblemKind, Repetition, Result, Story, TrajectoryId, Wholeness, phrase,
+    Head, Hidden, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId, Wholeness, phrase,
 };
 use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
 
 const CACHED_SPANS: u64 = 150_000;
+
+/// Whether more of a trajectory is to come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Arrival {
+    Ended,
+    UnderWay,
+    /// Under way, with a gap or the like. That is no problem until it has ended.
+    AwaitsParts,
+}
+
+/// Takes out of `problems` those that are not problems yet.
+fn arrival(about: &TrajectoryRecord, head: &Head, spans: &[Span], problems: &mut Vec<Problem>) -> Arrival {
+    if !about.is_live || about.has_gone_quiet || integrity::shows_its_end(head, spans, problems) {
+        return Arrival::Ended;
+    }
+    match problems.extract_if(.., |problem| problem.kind.may_mend()).count() {
+        0 => Arrival::UnderWay,
+        _ => Arrival::AwaitsParts,
+    }
+}
 
 /// A whole trajectory, laid out for reading.
 #[derive(Clone)]
@@ -23,6 +43,7 @@ pub struct Record {
     pub about: TrajectoryRecord,
     pub story: Story,
     pub problems: Vec<Problem>,
+    pub arrival: Arrival,
     /// It holds even where the viewer may not read the problems.
     pub wholeness: Wholeness,
     /// What has been taken out of it for this viewer.
@@ -65,6 +86,7 @@ impl Record {
             self.horizon = hide(hiding, &mut self.about, &mut self.story, &mut self.problems);
         }
         if hiding.hidden.future {
+            self.arrival = Arrival::Ended;
             self.wholeness = Wholeness { hidden: 1, ..Wholeness::default() };
         }
         self
@@ -144,12 +166,18 @@ impl Service {
                 [head.problems.clone(), conflicts, unread, integrity::check(format, &spans)].concat();
             problems.extend(about.twin.map(twin_problem));
             problems.extend(duplicates_problem(about.repetition));
+            let arrival = arrival(&about, &head, &spans, &mut problems);
             let damaged = problems.iter().any(|problem| problem.kind.damages()).into();
-            let wholeness = Wholeness { damaged, ..Wholeness::default() };
+            let wholeness = Wholeness {
+                damaged,
+                arriving: (arrival == Arrival::AwaitsParts).into(),
+                ..Wholeness::default()
+            };
             Ok(Record {
                 about,
                 story: tell(head, spans),
                 problems,
+                arrival,
                 wholeness,
                 hidden: Hidden::default(),
                 horizon: None,

@@ -1,6 +1,7 @@
 //! The use cases, each run on SQLite and on Postgres.
 
 mod accounts;
+mod arriving;
 mod calibration;
 mod cases;
 mod deleting;
@@ -18,6 +19,11 @@ mod import;
 mod inputs;
 mod integrity;
 mod jobs;
+mod judge_checks;
+mod judge_jobs;
+mod judge_questions;
+mod judge_sight;
+mod judging;
 mod labels_in_lists;
 mod list;
 mod live;

@@ -3,6 +3,7 @@
 //!
 //! Each table is right only for trajectories whose `trajectory_id` meets `among`.
 
+use super::judged::Judged;
 use super::rules::{Rules, Subject, drawn_for_viewer};
 
 /// Feedback that waits for its trace has no format yet, and is left out.
@@ -14,16 +15,17 @@ const OF_FUTURE: &[&str] = &["steps", "errors", "other_errors", "tokens", "durat
 const OF_REVIEWS: &[&str] = &["verdict", "checkpoint_credit", "blames_environment"];
 
 /// A subquery and not a join, so that only a query that reads suspicion pays for it.
-fn suspicion(hides_outcome: &str, among: &str) -> String {
+fn suspicion(judged: &Judged, hides_outcome: &str, among: &str) -> String {
     let drawn = format!("SELECT trajectory_id FROM ({}) drawn WHERE {among}", drawn_for_viewer());
     let is_hidden = format!("({hides_outcome} OR a.id IN ({drawn}))");
     format!(
-        "CASE WHEN {is_hidden} THEN NULL ELSE a.suspicion END AS suspicion, {is_hidden} AS hides_suspicion"
+        "CASE WHEN {is_hidden} THEN NULL ELSE {} END AS suspicion, {is_hidden} AS hides_suspicion",
+        judged.suspicion
     )
 }
 
 /// What is hidden is NULL, or an empty text.
-pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, among: &str) -> String {
+pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, judged: &Judged, among: &str) -> String {
     let unless = |condition: &str, columns: &[&str]| {
         let masked = |column| format!("CASE WHEN {condition} THEN NULL ELSE a.{column} END AS {column}");
         columns.iter().map(masked).collect::<Vec<_>>().join(", ")
@@ -35,7 +37,8 @@ pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, among: &str) 
         unless("h.hides_models OR h.hides_future", &["cost_usd", "cost_is_estimated"]),
         unless("h.hides_future", OF_FUTURE),
         unless("b.trajectory_id IS NOT NULL", OF_REVIEWS),
-        suspicion("COALESCE(h.hides_outcome, FALSE)", among),
+        suspicion(judged, "COALESCE(h.hides_outcome, FALSE)", among),
+        format!("{} AS judge_outcome", judged.outcome),
     ];
     format!(
         "(SELECT {NEVER_HIDDEN}, {},
@@ -56,12 +59,13 @@ pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, among: &str) 
 }
 
 /// The same columns, in a form that indexes serve, for a viewer who is blind to nothing.
-pub(super) fn plain_trajectories(among: &str) -> String {
+pub(super) fn plain_trajectories(judged: &Judged, among: &str) -> String {
     format!(
-        "(SELECT {NEVER_HIDDEN}, {}, {}, model, cost_usd, cost_is_estimated, format, title, review_state,
+        "(SELECT {NEVER_HIDDEN}, {}, {}, {} AS judge_outcome, model, cost_usd, cost_is_estimated, format, title, review_state,
           FALSE AS hides_outcome, FALSE AS hides_models, FALSE AS hides_future, FALSE AS hides_any, FALSE AS is_blind
           FROM trajectories a WHERE {HAS_ARRIVED})",
         [OF_OUTCOME, OF_FUTURE, OF_REVIEWS].concat().join(", "),
-        suspicion("FALSE", among),
+        suspicion(judged, "FALSE", among),
+        judged.outcome,
     )
 }

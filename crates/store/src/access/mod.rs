@@ -2,6 +2,7 @@
 
 mod far_reaching;
 mod gold;
+mod judged;
 mod masking;
 mod rules;
 mod runs;
@@ -12,6 +13,8 @@ use std::collections::{HashMap, HashSet};
 use stepmark_model::{Hidden, Result, RunId, TaskSet, TrajectoryId, TriedTask, UserId, WorklistId};
 
 pub(crate) use self::gold::{is_unseen_by, mixes_in_gold_for};
+use self::judged::Judged;
+pub(crate) use self::judged::{JUDGEMENT_CAN_DECIDE, current_judgements, raised_suspicion};
 use self::masking::{masked_trajectories, plain_trajectories};
 pub(crate) use self::rules::Rules;
 use self::rules::{Subject, horizons};
@@ -68,6 +71,9 @@ pub(crate) struct Seen {
 from_row!(Hidden { outcome = "hides_outcome", models = "hides_models", future = "hides_future" });
 from_row!(Horizon { decision_points: json, confirmed });
 
+/// The outcome that counts, in the table `t` that a viewer sees. A judge's is there only where code has none.
+pub(crate) const OUTCOME: &str = "COALESCE(t.verdict, t.judge_outcome, t.code_outcome, 'unknown')";
+
 const MAX_BOUND_IDS: usize = 500;
 
 /// The task of each of the `trajectories` that has one. `lead_in` goes before its columns.
@@ -106,8 +112,12 @@ impl Conn {
         let is_masked = rules.meets_gold()
             || rules.hides_any_run()
             || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
-        let table =
-            if is_masked { masked_trajectories(&rules, subject, &among) } else { plain_trajectories(&among) };
+        let is_any_judged = self.one("SELECT EXISTS (SELECT 1 FROM judgements)", params![]).await?;
+        let judged = if is_any_judged { Judged::under(&rules) } else { Judged::by_nobody() };
+        let table = match is_masked {
+            true => masked_trajectories(&rules, subject, &judged, &among),
+            false => plain_trajectories(&judged, &among),
+        };
         Ok(Seen { table, is_masked, rules })
     }
 

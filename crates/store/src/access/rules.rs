@@ -244,6 +244,28 @@ impl Rules {
         )
     }
 
+    /// The trajectories that the viewer is blind to, or may yet be asked to review.
+    pub(super) fn blind_or_awaited(&self) -> String {
+        format!("{} UNION ALL {}", self.blind(), awaiting_viewer("i.trajectory_id", "TRUE"))
+    }
+
+    /// The trajectories on which no model's answer is shown to the viewer. One job's would tell a hidden run's.
+    pub(crate) fn kept_from_models(&self) -> String {
+        along_with(self.blind_or_awaited(), self.in_hidden_runs())
+    }
+
+    /// Whether the viewer may see what the `judge` said of the `trajectory`, both ids in SQL. A reviewer must have
+    /// submitted their own review under its rubric.
+    pub(crate) fn judges_answer_is_visible(&self, trajectory: &str, judge: &str) -> String {
+        format!(
+            "({trajectory} NOT IN ({}) AND (NOT EXISTS (SELECT 1 FROM users u WHERE u.id = $1 AND u.role = 'reviewer')
+              OR EXISTS (SELECT 1 FROM reviews v JOIN rubric_versions own ON own.id = v.rubric_version_id
+                  JOIN rubric_versions asked ON asked.rubric_id = own.rubric_id JOIN judges g ON g.rubric_version_id = asked.id
+                  WHERE v.trajectory_id = {trajectory} AND v.reviewer_id = $1 AND v.revision > 0 AND g.grader_id = {judge})))",
+            self.kept_from_models()
+        )
+    }
+
     /// Whether the viewer may see the tag `g`.
     pub(crate) fn tag_is_visible(&self) -> String {
         format!("(g.tagged_by = $1 OR g.trajectory_id NOT IN ({}))", self.blind())

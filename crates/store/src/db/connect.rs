@@ -178,6 +178,10 @@ pub enum Lock {
     /// Themes and their labels. It comes before the lock on rubrics.
     Themes,
     Placeholders,
+    /// Endpoints and judges. It comes before the lock on rubrics.
+    Judges,
+    /// Leasing the items of models' jobs, and counting their tokens. It comes after a trajectory's lock.
+    Judgings,
     /// Making a trajectory, or moving one to another run.
     Arrivals,
     /// Changing or deleting a job. It is the last lock that a transaction takes.
@@ -285,6 +289,8 @@ impl Tx {
             Lock::Themes => "themes".to_owned(),
             Lock::Settings => "settings".to_owned(),
             Lock::Placeholders => "placeholders".to_owned(),
+            Lock::Judges => "judges".to_owned(),
+            Lock::Judgings => "judgings".to_owned(),
             Lock::Arrivals => "arrivals".to_owned(),
             Lock::Jobs => "jobs".to_owned(),
             Lock::Worklist(id) => format!("worklist {id}"),

@@ -36,6 +36,10 @@ pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("../../../../migrations/sqlite/0007_themes.sql"),
         include_str!("../../../../migrations/postgres/0007_themes.sql"),
     ),
+    (
+        include_str!("../../../../migrations/sqlite/0008_judges.sql"),
+        include_str!("../../../../migrations/postgres/0008_judges.sql"),
+    ),
 ];
 
 /// In a debug build, a test may add one in order to try an upgrade.

@@ -64,6 +64,13 @@ pub(crate) const TABLES: &[&str] = &[
     "aliases",
     "themes",
     "theme_labels",
+    "endpoints",
+    "judges",
+    "judgements",
+    "sightings",
+    "judgings",
+    "judging_items",
+    "model_replies",
 ];
 
 impl Conn {

@@ -50,7 +50,8 @@ impl Conn {
         self.all(sql, params![run]).await
     }
 
-    /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind.
+    /// The labels that count, of one grader or of some trajectories, less those on what the viewer is to grade blind,
+    /// and judges' that they may not see yet.
     pub async fn machine_labels(
         &mut self,
         viewer: impl Viewing,
@@ -58,9 +59,12 @@ impl Conn {
         trajectories: Option<&[TrajectoryId]>,
     ) -> Result<Vec<MachineLabel>> {
         let mut values = params![viewer];
+        let rules = self.rules(viewer).await?;
         let mut sql = format!(
-            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels WHERE trajectory_id NOT IN ({})",
-            self.rules(viewer).await?.blind()
+            "SELECT grader_id, trajectory_id, rubric_version_id, {ANSWER}, created_at FROM machine_labels l WHERE trajectory_id NOT IN ({})
+             AND (grader_id NOT IN (SELECT grader_id FROM judges) OR {})",
+            rules.blind(),
+            rules.judges_answer_is_visible("l.trajectory_id", "l.grader_id")
         );
         sql.extend(grader.map(|id| format!(" AND grader_id = {}", bind(&mut values, id))));
         sql.extend(

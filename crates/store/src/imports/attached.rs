@@ -49,6 +49,9 @@ const OF_TRAJECTORY: &[Place] = &[
     ("labels", OF_REVIEWS, ANSWER),
     ("drafts", OF_REVIEWS, ANSWER),
     ("machine_labels", OWN, ANSWER),
+    ("judging_items", OWN, ANSWER),
+    ("judging_items", OWN, &[("detail", Holds::Text)]),
+    ("judgements", OWN, &[("wrong_step", Holds::Span)]),
     ("decisions", OWN, ANSWER),
     ("decisions", OWN, &[("why", Holds::Text)]),
     ("comments", OWN, &[("span", Holds::Span), ("text", Holds::Text)]),
@@ -79,6 +82,9 @@ const OF_RUN: &[Place] = &[
     ("worklists", ANY, &[("draw", Holds::Json), ("instructions", Holds::Text), ("name", Holds::Name)]),
     ("themes", ANY, &[("text", Holds::Json), ("former_name", Holds::Text)]),
     ("rubric_versions", ANY, &[("rubric", Holds::Json)]),
+    ("judges", ANY, &[("instructions", Holds::Text)]),
+    ("judgings", ANY, &[("work", Holds::Json), ("proposal", Holds::Json), ("reason", Holds::Json)]),
+    ("judging_items", ANY, &[("detail", Holds::Text)]),
     ("audit", ANY, &[("detail", Holds::Text)]),
 ];
 
@@ -233,6 +239,11 @@ impl Tx {
     pub async fn restate_cases(&mut self, trajectory: TrajectoryId, statement: Option<&str>) -> Result<()> {
         let sql = "UPDATE cases SET statement = $2 WHERE trajectory_id = $1 AND statement IS NOT NULL";
         self.execute(sql, params![trajectory, statement]).await.map(drop)
+    }
+
+    /// They are kept only to be used again, so they go rather than being redacted.
+    pub async fn forget_model_replies(&mut self, trajectory: TrajectoryId) -> Result<()> {
+        self.execute("DELETE FROM model_replies WHERE trajectory_id = $1", params![trajectory]).await.map(drop)
     }
 
     pub async fn note_redacted(&mut self, trajectory: TrajectoryId) -> Result<()> {

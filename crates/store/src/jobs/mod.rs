@@ -107,7 +107,7 @@ impl JobScope {
 
 impl Conn {
     /// Leases are short, so servers that share a database go by its clock.
-    async fn job_clock(&mut self) -> Result<i64> {
+    pub async fn job_clock(&mut self) -> Result<i64> {
         if !self.is_postgres() {
             return Ok(now());
         }

@@ -2,6 +2,7 @@
 
 use stepmark_model::{Candidate, Outcome, Result, ReviewState, RunId, TrajectoryId, WorklistId};
 
+use crate::access::raised_suspicion;
 use crate::db::{from_row, params};
 use crate::jobs::unchecked_trajectories;
 use crate::{Channel, Conn, Tx, Viewing, now};
@@ -46,16 +47,16 @@ impl Conn {
     }
 
     /// The screened trajectories that the queue has not looked at, with their suspicion. One that is sent live
-    /// must have been quiet since `quiet_since`, or it may be unfinished.
+    /// must have ended, and been quiet since `quiet_since`.
     pub async fn undrawn(
         &mut self,
         worklist: WorklistId,
         quiet_since: i64,
     ) -> Result<Vec<(TrajectoryId, f64)>> {
-        let sql = format!("SELECT t.id, t.suspicion FROM trajectories t WHERE t.suspicion IS NOT NULL
-                   AND (t.channel IS NULL OR t.channel <> $3 OR t.updated_at <= $2)
-                   AND t.id NOT IN ({})
-                   AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = t.id) ORDER BY t.id", unchecked_trajectories());
+        let sql = format!("SELECT a.id, {} AS suspicion FROM trajectories a WHERE a.suspicion IS NOT NULL
+                   AND NOT a.is_arriving AND (a.channel IS NULL OR a.channel <> $3 OR a.updated_at <= $2)
+                   AND a.id NOT IN ({})
+                   AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = a.id) ORDER BY a.id", raised_suspicion(), unchecked_trajectories());
         self.pairs(["id", "suspicion"], &sql, params![worklist, quiet_since, &Channel::Live]).await
     }
 

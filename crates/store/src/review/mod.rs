@@ -160,7 +160,7 @@ impl Conn {
         };
         let sql = format!(
             "SELECT v.id, v.trajectory_id, v.rubric_version_id, v.worklist_id, v.reviewer_id, u.name AS reviewer, v.revision, v.submitted_at,
-             v.active_ms, v.imported
+             v.active_ms, v.imported, v.suggested
              FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
              ORDER BY v.trajectory_id, u.name_key, v.id",
             visible(&rules, scope)
@@ -176,6 +176,7 @@ impl Conn {
                 submitted_at: row.get("submitted_at")?,
                 active_ms: row.get("active_ms")?,
                 imported: row.get("imported")?,
+                suggested: row.get("suggested")?,
                 first: Vec::new(),
                 latest: Vec::new(),
             });
@@ -270,7 +271,8 @@ impl Tx {
     ) -> Result<()> {
         let at = now();
         self.insert_labels(review, revision, at, answers).await?;
-        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3 WHERE id = $1";
+        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3, suggested = suggested OR revision = 0 AND NOT imported AND EXISTS
+                   (SELECT 1 FROM sightings s WHERE s.trajectory_id = reviews.trajectory_id AND s.user_id = reviews.reviewer_id) WHERE id = $1";
         self.execute(sql, params![review, revision, at]).await.map(drop)
     }
 

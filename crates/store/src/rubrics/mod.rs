@@ -5,6 +5,7 @@ mod checkpoints;
 use stepmark_model::{Result, Rubric, RubricId, RubricVersion, RubricVersionId};
 
 use crate::db::{FromRow, Row, params, to_json};
+use crate::judges::IS_USED;
 use crate::{Conn, Tx, now};
 
 impl FromRow for RubricVersion {
@@ -60,13 +61,16 @@ impl Conn {
         Ok(stored.max(self.setting(HIGHEST_RUBRIC_ID).await?.unwrap_or(RubricId(0))))
     }
 
-    /// Whether any review, verdict, machine label, queue or round points at the version.
+    /// Whether any review, verdict, machine label, queue, round or judge in use points at the version.
     pub async fn rubric_version_in_use(&mut self, id: RubricVersionId) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM reviews WHERE rubric_version_id = $1)
                        OR EXISTS (SELECT 1 FROM worklists WHERE rubric_version_id = $1)
             OR EXISTS (SELECT 1 FROM decisions WHERE rubric_version_id = $1)
-                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)";
-        self.one(sql, params![id]).await
+                       OR EXISTS (SELECT 1 FROM machine_labels WHERE rubric_version_id = $1)
+                       OR EXISTS (SELECT 1 FROM judges g WHERE rubric_version_id = $1 AND {IS_USED})"
+        );
+        self.one(&sql, params![id]).await
     }
 }
 

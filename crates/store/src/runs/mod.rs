@@ -18,6 +18,7 @@ use stepmark_model::{
     TriedTask, phrase,
 };
 
+use crate::access::OUTCOME;
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::suites::{statement_of, suite_of};
 use crate::{Conn, Tx, Viewing};
@@ -25,7 +26,7 @@ use crate::{Conn, Tx, Viewing};
 /// When the trajectory `t` started or, failing that, arrived.
 const AT: &str = "COALESCE(t.started_at, t.created_at)";
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
-const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.code_outcome) = 'failed'
+const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.judge_outcome, t.code_outcome) = 'failed'
     AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";
 
 pub struct StoredRun {
@@ -44,6 +45,7 @@ pub struct TrialRow {
     pub reward: Option<f64>,
     pub by_code: Outcome,
     pub by_people: Outcome,
+    pub by_judge: Outcome,
     pub review: ReviewState,
     pub damaged: bool,
     pub tokens: Option<i64>,
@@ -73,6 +75,7 @@ from_row!(TrialRow {
     reward,
     by_code: keyed,
     by_people: keyed,
+    by_judge: keyed,
     review: keyed,
     damaged,
     tokens,
@@ -95,7 +98,8 @@ impl Conn {
     pub async fn trials(&mut self, viewer: impl Viewing, run: RunId) -> Result<Vec<TrialRow>> {
         let sql = format!(
             "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
-             COALESCE(t.verdict, 'unknown') AS by_people, t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
+             COALESCE(t.verdict, 'unknown') AS by_people, COALESCE(t.judge_outcome, 'unknown') AS by_judge,
+             t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
              t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.duration_ms, {AT} AS at, f.facts, t.hides_any AS is_hidden,
              {ENVIRONMENT_FAILURE} AS is_environment_failure
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
@@ -113,7 +117,7 @@ impl Conn {
         viewer: impl Viewing,
         suite: Option<&str>,
     ) -> Result<Vec<TaskResult>> {
-        let (outcome, suite_of) = ("COALESCE(t.verdict, t.code_outcome)", suite_of());
+        let (outcome, suite_of) = (OUTCOME, suite_of());
         let seen = self.seen_trajectories(viewer).await?;
         let sql = format!(
             "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement, COUNT(CASE WHEN t.hides_models THEN 1 END) > 0 AS is_run_hidden,

@@ -35,7 +35,7 @@ impl Conn {
 
     /// By name.
     pub async fn run_overviews(&mut self, viewer: impl Viewing) -> Result<HashMap<String, RunOverview>> {
-        let outcome = "COALESCE(t.verdict, t.code_outcome)";
+        let outcome = crate::access::OUTCOME;
         let sql = format!(
             "SELECT r.name, MIN({AT}) AS at, MIN(t.model) AS first_model, COUNT(DISTINCT t.model) AS models,
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed,

@@ -39,7 +39,8 @@ impl Conn {
         let mut all: HashMap<String, Wholeness> = HashMap::new();
         let sql = format!(
             "SELECT r.name, COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, COUNT(CASE WHEN t.id IN ({}) THEN 1 END) AS unchecked,
-             COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden
+             COUNT(CASE WHEN t.hides_future THEN 1 END) AS hidden,
+             COUNT(CASE WHEN NOT t.hides_future AND t.id IN (SELECT id FROM trajectories WHERE is_arriving AND awaits_parts) THEN 1 END) AS arriving
              FROM runs r JOIN {} t ON t.run_id = r.id WHERE {OF_RUN} GROUP BY r.name",
             unchecked_trajectories(),
             self.seen_trajectories(viewer).await?.table
@@ -47,7 +48,11 @@ impl Conn {
         for row in self.rows(&sql, params![viewer, run]).await? {
             let (damaged, unchecked, hidden) =
                 (row.get("damaged")?, row.get("unchecked")?, row.get("hidden")?);
-            all.insert(row.get("name")?, Wholeness { damaged, unchecked, hidden, missing: Vec::new() });
+            let arriving = row.get("arriving")?;
+            all.insert(
+                row.get("name")?,
+                Wholeness { damaged, unchecked, arriving, hidden, missing: Vec::new() },
+            );
         }
         for (name, part) in self.missing_parts(run).await? {
             all.entry(name).or_default().missing.push(part);

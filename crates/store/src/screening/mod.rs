@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde_json::Value;
 use stepmark_model::{Flag, Result, RunId, TrajectoryId, UserId, Votes};
 
+use crate::access::current_judgements;
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
 
@@ -83,13 +84,30 @@ impl Conn {
     }
 
     /// The steps that screening takes for decision points. They tell of what is to come.
-    pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
+    pub async fn screened_points(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+    ) -> Result<Vec<String>> {
         let sql = format!(
             "SELECT proposals FROM screenings WHERE trajectory_id = $2 AND trajectory_id NOT IN ({})",
             self.rules(viewer).await?.among("($2)").future_hidden()
         );
         let rows = self.rows(&sql, params![viewer, trajectory]).await?;
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
+    }
+
+    /// Those, and the first wrong steps that judges propose, in step order.
+    pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
+        let screened = self.screened_points(viewer, trajectory).await?;
+        let sql = format!("SELECT j.wrong_step FROM {} AND j.wrong_step <> ''", current_judgements("$1"));
+        let by_judges: Vec<String> = self.all(&sql, params![trajectory]).await?;
+        if by_judges.is_empty() {
+            return Ok(screened);
+        }
+        let mut steps = self.step_ids(viewer, &[trajectory]).await?.remove(&trajectory).unwrap_or_default();
+        steps.retain(|step| screened.contains(step) || by_judges.contains(step));
+        Ok(steps)
     }
 
     pub async fn flagged_by_rule(&mut self, viewer: impl Viewing) -> Result<HashMap<String, i64>> {

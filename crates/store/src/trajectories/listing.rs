@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
-use super::query::AT;
-use super::query::{OUTCOME, Query, RUN, order};
+use super::query::{AT, Query, RUN, order};
+use crate::access::OUTCOME;
 use crate::db::{FromRow, bind, bind_list, from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Viewing};
@@ -25,6 +25,14 @@ pub struct Facets {
     pub tags: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Outcomes {
+    pub by_code: Outcome,
+    pub by_people: Outcome,
+    pub that_counts: Outcome,
+}
+
+from_row!(Outcomes { by_code: keyed, by_people: keyed, that_counts: keyed });
 from_row!(RunCounts {
     run,
     trajectories,
@@ -32,6 +40,7 @@ from_row!(RunCounts {
     failed,
     unknown,
     by_people,
+    by_judge,
     damaged,
     whole,
     checkpoint_credit,
@@ -90,6 +99,7 @@ impl Conn {
             .map(|key| format!("COUNT(CASE WHEN {OUTCOME} = '{key}' THEN 1 END) AS {key}"));
         let sql = query.select(&format!(
             "r.name AS run, COUNT(*) AS trajectories, {passed}, {failed}, {unknown}, COUNT(t.verdict) AS by_people,
+             COUNT(CASE WHEN t.verdict IS NULL THEN t.judge_outcome END) AS by_judge,
              COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, FALSE AS whole,
              AVG(t.checkpoint_credit) AS checkpoint_credit, COUNT(t.checkpoint_credit) AS with_checkpoints"
         ));
@@ -97,19 +107,17 @@ impl Conn {
             .await
     }
 
-    /// Of each match, the outcome by code and the outcome by people.
+    /// Of each match.
     pub async fn outcomes(
         &mut self,
         viewer: impl Viewing,
         filter: &Filter,
-    ) -> Result<HashMap<TrajectoryId, (Outcome, Outcome)>> {
+    ) -> Result<HashMap<TrajectoryId, Outcomes>> {
         let query = self.query(viewer, filter).await?;
-        let sql = query.select("t.id, COALESCE(t.code_outcome, 'unknown') AS by_code, COALESCE(t.verdict, 'unknown') AS by_people");
-        self.rows(&sql, query.params)
-            .await?
-            .iter()
-            .map(|row| Ok((row.get("id")?, (row.keyed("by_code")?, row.keyed("by_people")?))))
-            .collect()
+        let sql = query.select(&format!(
+            "t.id, COALESCE(t.code_outcome, 'unknown') AS by_code, COALESCE(t.verdict, 'unknown') AS by_people, {OUTCOME} AS that_counts"
+        ));
+        Ok(self.all_by("id", &sql, query.params).await?.into_iter().collect())
     }
 
     /// The ids that match, in the list's order.
@@ -146,6 +154,7 @@ impl Conn {
                 "t.id, {RUN} AS run, CASE WHEN t.hides_models THEN '' ELSE {suite} END AS suite,
                  CASE WHEN t.hides_models THEN '' ELSE t.suite END AS imported_suite, t.format, t.task, t.statement, t.trial, t.reward,
                  {OUTCOME} AS outcome, COALESCE(t.code_outcome, 'unknown') AS by_code, t.verdict IS NOT NULL AS by_people,
+                 COALESCE(t.judge_outcome, 'unknown') AS by_judge,
                  t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged, t.suspicion,
                  t.hides_outcome, t.hides_models, t.hides_future, t.hides_suspicion, t.title, t.model, COALESCE(t.steps, 0) AS steps,
                  COALESCE(t.errors, 0) AS errors, COALESCE(t.other_errors, 0) AS other_errors,
@@ -168,6 +177,7 @@ impl Conn {
                     outcome: row.keyed("outcome")?,
                     by_code: row.keyed("by_code")?,
                     by_people: row.get("by_people")?,
+                    by_judge: row.keyed("by_judge")?,
                     review: row.keyed("review")?,
                     damaged: row.get("damaged")?,
                     suspicion: row.get("suspicion")?,

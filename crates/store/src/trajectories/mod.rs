@@ -1,5 +1,6 @@
 //! A trajectory's own row, and the data derived for it.
 
+mod arriving;
 mod listing;
 mod marks;
 mod problems;
@@ -7,7 +8,7 @@ mod query;
 mod saved_filters;
 mod words;
 
-pub use self::listing::Facets;
+pub use self::listing::{Facets, Outcomes};
 pub use self::problems::{Holding, Problems};
 pub use self::saved_filters::SavedFilter;
 pub use self::words::noted_with;
@@ -33,6 +34,8 @@ pub struct TrajectoryRecord {
     pub revision: i64,
     /// Whether it was sent as it ran, so that more may come.
     pub is_live: bool,
+    /// Whether nothing has been added for so long that it is taken to have ended.
+    pub has_gone_quiet: bool,
     pub repetition: Repetition,
     /// An earlier trajectory of the run that has the same task and trial, and other content.
     pub twin: Option<TrajectoryId>,
@@ -48,6 +51,7 @@ from_row!(TrajectoryRecord {
     format,
     revision,
     is_live,
+    has_gone_quiet,
     repetition: nested,
     twin
 });
@@ -64,6 +68,9 @@ pub struct Derived {
     /// Metadata as dotted keys and plain values.
     pub metadata: Vec<(String, String)>,
     pub problems: Vec<Problem>,
+    pub is_arriving: bool,
+    /// Whether it lacks something that may yet arrive.
+    pub awaits_parts: bool,
     /// What the word index lists it under. Absent if that is as it was.
     pub keys: Option<Vec<String>>,
     pub by_code: Outcome,
@@ -93,11 +100,12 @@ impl Conn {
     }
 
     pub async fn trajectory(&mut self, id: TrajectoryId) -> Result<TrajectoryRecord> {
-        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = $2, FALSE) AS is_live, t.records, t.duplicates,
+        let sql = "SELECT t.id, r.name, t.source_id, t.digest, t.suite, t.format, t.revision, COALESCE(t.channel = $2, FALSE) AS is_live,
+                   t.updated_at <= $3 AS has_gone_quiet, t.records, t.duplicates,
                    (SELECT MIN(o.id) FROM trajectories o
                     WHERE o.source_id = t.source_id AND o.run_id = t.run_id AND o.suite = t.suite AND o.id < t.id) AS twin
                    FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id = $1";
-        self.one(sql, params![id, &Channel::Live]).await
+        self.one(sql, params![id, &Channel::Live, arriving::quiet_since()]).await
     }
 }
 
@@ -109,6 +117,7 @@ impl Tx {
                 kept.push(derived);
             }
         }
+        self.forget_outgrown_answers(&Vec::from_iter(kept.iter().map(|derived| derived.id))).await?;
         // Last and together: FTS5 writes out what it has gathered whenever another statement comes between.
         for derived in kept {
             if let Some(keys) = &derived.keys {
@@ -124,7 +133,7 @@ impl Tx {
         let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
                    code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
                    conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19,
-                   title_without_models = $20, cost_is_estimated = $21
+                   title_without_models = $20, cost_is_estimated = $21, is_arriving = $22, awaits_parts = $23
                    WHERE id = $1";
         let values = params![
             *id,
@@ -148,6 +157,8 @@ impl Tx {
             summary.other_errors,
             &derived.title_without_models,
             summary.cost_is_estimated,
+            derived.is_arriving,
+            derived.awaits_parts,
         ];
         if self.execute(sql, values).await? == 0 {
             return Ok(false);

@@ -3,10 +3,9 @@
 use stepmark_model::{Filter, Keyed, Note, SearchScope, SortKey, Term};
 
 use super::words;
-use crate::access::Seen;
+use crate::access::{OUTCOME, Seen};
 use crate::db::{Param, bind};
 
-pub(super) const OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
 pub(super) const RUN: &str = "CASE WHEN t.hides_models THEN '' ELSE r.name END";
 /// Its time of arrival would tell a hidden run.
 pub(super) const AT: &str = "COALESCE(t.started_at, CASE WHEN NOT t.hides_models THEN t.created_at END)";

@@ -91,7 +91,7 @@ struct Trajectory {
     title: String,
     model: Option<String>,
     outcome: Outcome,
-    /// `people`, `code` or null.
+    /// `people`, `code`, `model` for an approved judge, or null.
     outcome_by: Option<&'static str>,
     reward: Option<f64>,
     review_state: ReviewState,
@@ -116,6 +116,11 @@ struct Trajectory {
 
 impl Trajectory {
     fn new(visit: &Visit, row: Listed) -> Trajectory {
+        let outcome_by = row.outcome.passed().map(|_| match row.is_decided_by_judge() {
+            true => "model",
+            false if row.by_people => "people",
+            false => "code",
+        });
         let summary = row.summary;
         Trajectory {
             id: row.id,
@@ -127,7 +132,7 @@ impl Trajectory {
             title: summary.task_text,
             model: summary.model,
             outcome: row.outcome,
-            outcome_by: row.outcome.passed().map(|_| if row.by_people { "people" } else { "code" }),
+            outcome_by,
             reward: row.reward,
             review_state: row.review,
             damaged: row.damaged,

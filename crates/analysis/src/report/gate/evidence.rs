@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
-    LostRecords, MissingPart, Outcome, Phrase, TaskKey, TaskSet, phrase, run_path, step_path,
+    LostRecords, MissingPart, Outcome, Phrase, TaskKey, TaskSet, Wholeness, phrase, run_path, step_path,
 };
 
 use super::doubt::{Kind, ruling_under};
@@ -50,8 +50,19 @@ fn not_seen_yet(run: &Run) -> impl Iterator<Item = Doubt> {
         n = run.withheld
     );
     let doubt = |kind, message, link| Doubt::new(kind, run, message, link, WayOut::MendTheCause);
-    let unchecked = (run.wholeness.unchecked > 0)
-        .then(|| doubt(Kind::Unchecked, unchecked, paths::jobs::LIST.to_owned()));
+    let unchecked = match run.wholeness {
+        Wholeness { unchecked: 1.., .. } => {
+            Some(doubt(Kind::Unchecked, unchecked, paths::jobs::LIST.to_owned()))
+        }
+        Wholeness { arriving: count @ 1.., .. } => {
+            let message = phrase!(
+                "Trajectories still arriving, with parts missing so far: {count}. Ask again when they have ended.",
+                "有 {count} 条轨迹仍在接收中，目前缺少部分内容。请待其结束后再试。"
+            );
+            Some(doubt(Kind::Unchecked, message, run_path(&run.name)))
+        }
+        _ => None,
+    };
     unchecked
         .into_iter()
         .chain((run.withheld > 0).then(|| doubt(Kind::Withheld, withheld, paths::home::HOME.to_owned())))
@@ -243,7 +254,25 @@ impl Inquiry<'_> {
                 link: Some(first.link.clone()),
             }
         };
-        if_undoubted.into_iter().map(doubted).chain(self.unmatched_cases()).collect()
+        let mut findings =
+            Vec::from_iter(if_undoubted.into_iter().map(doubted).chain(self.unmatched_cases()));
+        for finding in findings.iter_mut().filter(|finding| finding.rule == GateRule::Unknown) {
+            finding.message =
+                Phrase::sentences([&finding.message].into_iter().chain(&self.decided_by_judges()));
+        }
+        findings
+    }
+
+    fn decided_by_judges(&self) -> Option<Phrase> {
+        let is_decided =
+            |trial: &Trial| trial.by_people == Outcome::Unknown && trial.by_judge != Outcome::Unknown;
+        let count = trials_where(self.run, is_decided).len();
+        (count > 0).then(|| {
+            phrase!(
+                "Outcomes that an approved model judge decided: {count}.",
+                "其中 {count} 个结果由已获批准的模型评判器判定。"
+            )
+        })
     }
 
     fn tasks_check(&self) -> Finding {

@@ -254,6 +254,13 @@ async fn store_machine_labels(
     answers.retain(|answer| {
         !stored.iter().any(|label| label.rubric_version == rubric_version && label.answer == *answer)
     });
+    if !answers.is_empty() && tx.judge(id).await?.is_some() {
+        return Err(Error::invalid(phrase!(
+            "“{name}” is a judge here, and only its model gives its labels. Name another grader or version.",
+            "“{name}”是此处的评判器，其标注只能由它的模型给出。请改用其他评分者名称或版本。",
+            name = grader.title()
+        )));
+    }
     tx.insert_machine_labels(id, trajectory, rubric_version, &answers).await.map(|()| answers.len())
 }
 

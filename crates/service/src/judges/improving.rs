@@ -1,0 +1,89 @@
+//! A judge's disagreements with people, from the development split only, and repairs that come of them.
+
+use stepmark_analysis::judging::{Split, class_of};
+use stepmark_model::{Answer, Criterion, GraderId, Lang, Listed, Result, Role};
+
+use super::verdicts::PeoplesAnswers;
+use super::versions::{lock_judges, moved_to, require_judge, store_version, versions_of};
+use crate::rubrics::repair_level;
+use crate::{Actor, Repair, Service};
+
+/// One question on which the judge gave none of the people's answers.
+pub struct Differing {
+    pub trajectory: Listed,
+    pub criterion: Criterion,
+    pub judge: Answer,
+    /// With each person's name.
+    pub people: Vec<(String, Answer)>,
+}
+
+impl Differing {
+    /// For a model to learn from. It names nobody.
+    pub(super) fn as_note(&self, lang: Lang) -> String {
+        let said = |who: &str, answer: &Answer| {
+            let quotes: String =
+                answer.quotes.iter().map(|quote| format!("\n  Quoted: {}", quote.text)).collect();
+            let value = answer.answered().map_or("no answer", |value| {
+                self.criterion.level(value).map_or("a step or several", |level| level.name.get(lang))
+            });
+            format!("\n{who} answered “{value}”: {}{quotes}", answer.note)
+        };
+        let people: String = self.people.iter().map(|(_, answer)| said("A person", answer)).collect();
+        format!("Question: {}{}{people}", self.criterion.question.get(lang), said("The judge", &self.judge))
+    }
+}
+
+impl Service {
+    /// Those on the criterion that decides come first.
+    pub async fn differing(&self, actor: &Actor, id: GraderId) -> Result<Vec<Differing>> {
+        actor.require(Role::Lead)?;
+        let (viewer, mut conn) = (actor.viewer()?, self.store.read().await?);
+        let judge = require_judge(&mut conn, id).await?;
+        let people = PeoplesAnswers::load(&mut conn, viewer, &judge).await?;
+        let (answers, mut all) = (people.answers_of(&mut conn, viewer, &judge).await?, Vec::new());
+        let class = |answer: &Answer| class_of(&people.rubric.rubric, answer);
+        for criterion in people.criteria_of(&judge) {
+            for each in people.in_split(Split::Development) {
+                let own = answers.get(&each.row.id).into_iter().flatten();
+                for said in own.filter(|answer| answer.question.criterion == criterion.key) {
+                    let theirs = Vec::from_iter(
+                        each.answers_to(&said.question).filter(|(_, answer)| class(answer).is_some()),
+                    );
+                    if !theirs.is_empty() && theirs.iter().all(|(_, answer)| class(answer) != class(said)) {
+                        all.push(Differing {
+                            trajectory: each.row.clone(),
+                            criterion: criterion.clone(),
+                            judge: said.clone(),
+                            people: theirs
+                                .into_iter()
+                                .map(|(name, answer)| (name.clone(), answer.clone()))
+                                .collect(),
+                        });
+                    }
+                }
+            }
+        }
+        Ok(all)
+    }
+
+    /// Changes a level in the rubric's newest version, and gives that version to the judge's next one.
+    pub async fn repair_for_judge(
+        &self,
+        actor: &Actor,
+        id: GraderId,
+        criterion: &str,
+        level: &str,
+        repair: Repair,
+    ) -> Result<GraderId> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        lock_judges(&mut tx).await?;
+        let judge = require_judge(&mut tx, id).await?;
+        let newest = versions_of(&mut tx, &judge).await?.remove(0);
+        let version =
+            repair_level(&mut tx, actor, newest.setup.rubric_version, criterion, level, repair).await?;
+        let setup = moved_to(&mut tx, newest.setup.clone(), version).await?;
+        let id = store_version(&mut tx, actor, &newest, setup).await?;
+        tx.commit().await.map(|()| id)
+    }
+}

@@ -1,0 +1,108 @@
+//! Who sees a judge's answer and when, and what becomes of a review that was made with one in view.
+
+use stepmark_model::Protocol::OpenAi;
+use stepmark_model::{Draw, Filter, GraderKey, Overlap, ReviewKey, RubricVersionId, WorklistKind};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewWorklist};
+use stepmark_store::testing::TestDatabase;
+
+use crate::judging::*;
+use crate::team::*;
+
+stepmark_store::on_both_databases!(
+    a_reviewer_sees_it_only_after_submitting_under_its_rubric,
+    suggested_reviews_are_marked_and_count_in_no_figure,
+    a_lead_sees_nothing_of_what_they_are_to_review,
+);
+
+async fn a_reviewer_sees_it_only_after_submitting_under_its_rubric(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, ann, .. } = &bench.team;
+    let id = bench.team.add_run("shop", shop(2)).await[0];
+    let judge = bench.judge("Manners", &[]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let by_judge = Filter { grader: Some(GraderKey::Machine(judge)), ..Filter::default() };
+    let seen = async |actor| {
+        let (in_panel, in_list) = (
+            service.judges_say(actor, id).await.unwrap(),
+            service.matching_ids(actor, &by_judge).await.unwrap(),
+        );
+        [in_panel.said.len(), service.machine_labels(actor, id).await.unwrap().len(), in_list.len()]
+    };
+    assert_eq!([seen(ann).await, seen(lead).await], [[0, 0, 0], [0, 1, 2]]);
+    let open_reading = ReviewKey { rubric_version: RubricVersionId(2), ..alone(id) };
+    bench.team.submit(ann, open_reading, vec![answer("", "result", "failed")]).await;
+    assert_eq!(seen(ann).await, [0, 0, 0]);
+    bench.team.submit(ann, alone(id), whole("failed")).await;
+    assert_eq!(seen(ann).await, [1, 1, 1]);
+    assert!(service.report(ann, "shop", Damaged::Included).await.unwrap().judges.is_empty());
+
+    service.ask_to_see_judges(lead, id).await.unwrap();
+    assert_eq!(seen(lead).await[0], 1);
+    bench.team.submit(lead, alone(id), whole("failed")).await;
+    let marked = Vec::from_iter(
+        service
+            .reviews(lead, id)
+            .await
+            .unwrap()
+            .into_iter()
+            .filter(|review| review.suggested)
+            .map(|review| review.reviewer),
+    );
+    assert_eq!(marked, ["Lead"]);
+}
+
+async fn suggested_reviews_are_marked_and_count_in_no_figure(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, ann, bo, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(9)).await;
+    let judge = bench.judge("Manners", &[]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let draw =
+        Some(Draw { filter: Filter::of_run("shop"), top_share: 0.0, sample_share: 1.0, ..Draw::default() });
+    let new =
+        NewWorklist { draw, overlap: Overlap::each(2), ..worklist(WorklistKind::Queue, &[ann, bo], &[], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    assert!(service.suggestion(ann, within(queue, ids[0])).await.unwrap().is_none());
+
+    service.suggest_in(lead, queue, Some(judge)).await.unwrap();
+    for &id in &ids {
+        for reviewer in [ann, bo] {
+            assert_eq!(
+                service.suggestion(reviewer, within(queue, id)).await.unwrap().unwrap().answers.len(),
+                1
+            );
+        }
+    }
+    // Switching it off unsees nothing.
+    service.suggest_in(lead, queue, None).await.unwrap();
+    for &id in &ids {
+        for reviewer in [ann, bo] {
+            bench.team.submit(reviewer, within(queue, id), whole("complete")).await;
+        }
+    }
+    let (agreement, report) =
+        (service.round_results(lead, queue).await.unwrap(), service.judge_report(lead, judge).await.unwrap());
+    assert_eq!((agreement.suggested, agreement.items.len()), (18, 0));
+    assert!(report.checks[0].1.agreement.is_none() && report.rates[0].corrected.is_none());
+    assert!(service.differing(lead, judge).await.unwrap().is_empty());
+    let exported = bench.team.exported(ExportKind::Labels, ExportOptions::default()).await;
+    assert_eq!(exported.lines().filter(|row| row.ends_with(",true")).count(), 36);
+}
+
+async fn a_lead_sees_nothing_of_what_they_are_to_review(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(3)).await;
+    bench.team.queue(&[lead], &ids[..1], 1).await;
+    let judge = bench.judge("Manners", &[]).await;
+    let id = bench.run(JobRequest::Judge(judge), "shop").await.judging.id;
+    let (detail, report) = (
+        service.job_detail(lead, id, None, 1).await.unwrap(),
+        service.judge_report(lead, judge).await.unwrap(),
+    );
+    assert_eq!((detail.items.len(), detail.withheld), (2, 1));
+    assert_eq!((report.rates[0].failed, report.rates[0].withheld), (0, true));
+    assert!(
+        bench.labels(ids[0]).await.is_empty() && !service.judges_say(lead, ids[0]).await.unwrap().has_more
+    );
+}
