@@ -25,7 +25,7 @@ CREATE TABLE judges (
 CREATE TABLE judgements (
     trajectory_id BIGINT NOT NULL REFERENCES trajectories ON DELETE CASCADE,
     grader_id BIGINT NOT NULL REFERENCES judges ON DELETE CASCADE,
-    steps BIGINT NOT NULL, -- it goes, with its labels, when the trajectory has another number
+    extent BIGINT NOT NULL, -- it goes, with its labels, when the trajectory's is another
     outcome TEXT NOT NULL,
     finds_fault BOOLEAN NOT NULL,
     can_decide BOOLEAN NOT NULL,
@@ -60,6 +60,7 @@ CREATE TABLE judgings (
     reason TEXT, -- JSON, in both languages
     not_before BIGINT NOT NULL DEFAULT 0,
     strikes BIGINT NOT NULL DEFAULT 0, -- how often in a row it has had to wait for the endpoint
+    is_answering BOOLEAN NOT NULL DEFAULT FALSE, -- whether the endpoint has answered since it was last started
     touched_at BIGINT NOT NULL DEFAULT 0, -- when it was last started or worked on
     token_cap BIGINT NOT NULL,
     input BIGINT NOT NULL DEFAULT 0,
@@ -86,7 +87,8 @@ CREATE TABLE judging_items (
     is_paid BOOLEAN NOT NULL DEFAULT FALSE,
     failure TEXT,
     detail TEXT NOT NULL DEFAULT '',
-    steps BIGINT,
+    extent BIGINT,
+    failed_calls TEXT, -- JSON: by prompt's hash, how each paid call has failed since it was opened
     left_out TEXT, -- JSON
     span TEXT NOT NULL DEFAULT '',
     criterion TEXT NOT NULL DEFAULT '',
@@ -107,6 +109,8 @@ CREATE TABLE model_replies (
 );
 CREATE INDEX model_replies_by_trajectory ON model_replies (trajectory_id);
 
+-- How much of its transcript is there.
+ALTER TABLE trajectories ADD COLUMN extent BIGINT NOT NULL DEFAULT 0;
 ALTER TABLE trajectories ADD COLUMN is_arriving BOOLEAN NOT NULL DEFAULT FALSE;
 -- It would be damaged, but what it lacks may yet arrive.
 ALTER TABLE trajectories ADD COLUMN awaits_parts BOOLEAN NOT NULL DEFAULT FALSE;

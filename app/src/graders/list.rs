@@ -57,7 +57,10 @@ fn GradersPage(
     let tables = || reports.iter().map(|report| &report.table);
     let differing: usize = tables().map(|table| table.false_passes + table.false_fails).sum();
     let lede = match differing + tables().map(|table| table.true_passes + table.true_fails).sum::<usize>() {
-        0 => tf!("No machine grader has been compared with people yet.", "还没有机器评分者与人工对比过。"),
+        0 => tf!(
+            "No reward or imported grader has been compared with people yet. Judges are checked on their own pages.",
+            "还没有奖励或导入的评分者与人工对比过。评判器的校验见其各自的页面。"
+        ),
         all => tf!(
             "Machine graders differ from people in {differing} of {all} comparisons.",
             "在 {all} 次对比中，机器评分者有 {differing} 次与人工不同。"

@@ -66,9 +66,7 @@ pub fn CheckTable<'a>(criterion: &'a Criterion, check: &'a Check, link: &'a str)
                     } />
                 </td>
                 <td class="number">{percent_range(interval)}</td>
-                <td class="number">
-                    <a href=link.to_owned()>{count(questions)}</a>
-                </td>
+                <td class="number">{count(questions)}</td>
             </tr>
         })
     });
@@ -80,7 +78,17 @@ pub fn CheckTable<'a>(criterion: &'a Criterion, check: &'a Check, link: &'a str)
         Column::Number(t!("95% interval", "95% 区间")),
         Column::Number(t!("Questions", "问题数")),
     ];
-    let table = (!rows.is_empty()).then(|| view! { <Table columns>{rows}</Table> });
+    let table = (!rows.is_empty()).then(|| {
+        view! {
+            <Table columns>{rows}</Table>
+            <p>
+                <a href=link
+                    .to_owned()>
+                    {t!("The held-out trajectories that people have reviewed", "人工已评审的留出轨迹")}
+                </a>
+            </p>
+        }
+    });
     view! {
         {table}
         <Footnote check />

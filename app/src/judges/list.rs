@@ -28,7 +28,9 @@ pub async fn show(visit: Visit, Params(JudgesQuery { rubric }): Params<JudgesQue
     let archived = judges.extract_if(.., |judge| judge.is_archived).count();
     let mut reports = Vec::new();
     for versions in judges.chunk_by(|a, b| a.family == b.family) {
-        reports.push(service.judge_report(actor, versions[0].id).await?);
+        for version in versions.iter().filter(|each| each.id == versions[0].id || each.approval.is_some()) {
+            reports.push(service.judge_report(actor, version.id).await?);
+        }
     }
     let (endpoints, rubrics) = (service.endpoints(actor).await?, service.offered_rubrics(actor).await?);
     let jobs = service.judgings(actor).await?;
@@ -81,15 +83,8 @@ fn JudgeTable(reports: Vec<JudgeReport>) -> AnyView {
         Column::Text(t!("Rubric", "评分标准")),
         Column::Text(t!("Model", "模型")),
     ];
-    let rows = reports.into_iter().map(|JudgeReport { judge, versions, rubric, checks, .. }| {
-        let approved = versions.iter().find(|version| version.approval.is_some()).map(|version| {
-            let text = tf!("v{n} is approved", "v{n} 已批准", n = version.number);
-            view! {
-                <a class="badge good" href=JUDGE.with(version.id)>
-                    {text}
-                </a>
-            }
-        });
+    let rows = reports.into_iter().map(|JudgeReport { judge, rubric, checks, .. }| {
+        let approved = judge.approval.is_some().then(|| view! { <span class="badge good">{t!("Approved", "已批准")}</span> });
         view! {
             <tr>
                 <td class="lines">

@@ -68,7 +68,11 @@ pub fn JudgedRates<'a>(rates: &'a [JudgedRate]) -> AnyView {
 pub fn corrected_sentence(found: &Correction) -> String {
     let [rate, verdicts, all] = [percent(found.rate), count(found.verdicts), count(found.trajectories)];
     let range = percent_range(found.ci);
-    match (found.uses_judge, found.verdicts) {
+    let sentence = match (found.uses_judge, found.verdicts) {
+        _ if !found.judge_read_all => tf!(
+            "Pass rate by people alone: {rate} ({range}), on a random {verdicts} of {all}. The judge can narrow it once it has read all {all}.",
+            "仅按人工结论的通过率：{rate}（{range}），基于从 {all} 条中随机抽取的 {verdicts} 条。评判器读完全部 {all} 条后，才可能使区间收窄。"
+        ),
         (true, _) => tf!(
             "Corrected pass rate: {rate} ({range}), from the judge's answers and people's verdicts on a random {verdicts} of {all}.",
             "校正后的通过率：{rate}（{range}），依据评判器的答案，以及从 {all} 条中随机抽取的 {verdicts} 条的人工结论。"
@@ -80,6 +84,13 @@ pub fn corrected_sentence(found: &Correction) -> String {
         (false, _) => tf!(
             "Pass rate by people alone: {rate} ({range}), on a random {verdicts} of {all}. The judge narrows it from {LABELS_FOR_CORRECTION} verdicts on.",
             "仅按人工结论的通过率：{rate}（{range}），基于从 {all} 条中随机抽取的 {verdicts} 条。结论达到 {LABELS_FOR_CORRECTION} 个后，评判器可使区间收窄。"
+        ),
+    };
+    match found.suggested {
+        0 => sentence,
+        n => tf!(
+            "{sentence} The interval allows for either outcome of the {n} reviewed with a judge's answer in view.",
+            "{sentence}其中 {n} 条是在看过评判器答案后评审的，区间已计入其任一结果。"
         ),
     }
 }
@@ -94,8 +105,8 @@ fn RateCard<'a>(rate: &'a JudgedRate) -> AnyView {
             "待你在此运行中没有剩余评审后，才显示其通过率。"
         ),
         None => tf!(
-            "No rate yet: that takes people's verdicts on a random sample.",
-            "暂无通过率：这需要人工评审一份随机样本。"
+            "No rate yet: that takes people's verdicts on a random sample, given with no judge's answer in view.",
+            "暂无通过率：这需要人工在未看评判器答案的情况下评审一份随机样本。"
         ),
     };
     let gauge = corrected.as_ref().map(|found| {

@@ -139,8 +139,8 @@ fn Differences<'a>(compared: &'a Compared) -> AnyView {
     let is_partial = !comparison.remnants.is_empty() || !comparison.incomplete.is_empty();
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
     let method = t!(
-        "Outcomes are people's verdicts where there are any, else by code. Tasks weigh equally, and environment failures are left out.",
-        "有人工结论时以其为准，否则由代码判定。各任务等权，环境故障不计入。"
+        "Outcomes are people's verdicts where there are any, else by code, else by an approved judge. Tasks weigh equally, and environment failures are left out.",
+        "有人工结论时以其为准，否则由代码判定，再否则由已获批准的评判器判定。各任务等权，环境故障不计入。"
     );
     let failing =
         tf!("Newly failing, or failing more: {n}", "新增失败或失败更多：{n}", n = newly_failing.len());

@@ -10,7 +10,7 @@ use stepmark_model::paths::{self, with_query};
 use stepmark_model::{DEFAULT_SUITE, Role, RunCounts, phrase};
 use stepmark_service::RunOverview;
 
-use super::table::{NotWholeBadge, RunTable};
+use super::table::{NotWholeBadge, RunTable, UncorrectedBadge};
 use super::tiles::{RateCells, RateChart, rate_columns};
 use crate::ui::links::ArchiveLink;
 use crate::ui::notices::HiddenRunsNotice;
@@ -94,13 +94,15 @@ fn SuiteTrend<'a>(trend: &'a Trend, all: &'a [RunCounts]) -> AnyView {
     let [pass_rate, interval] = rate_columns();
     let columns = [Column::Text(t!("Run", "运行")), pass_rate, interval];
     let rows = runs.iter().rev().map(|(run, rate)| {
-        let is_in_doubt = all.iter().any(|counts| counts.run == *run && !counts.whole);
+        let counts = all.iter().find(|counts| counts.run == *run);
+        let is_in_doubt = counts.is_some_and(|counts| !counts.whole);
         view! {
             <tr>
                 <td class="name">
                     <a href=run_path(run)>{run.clone()}</a>
                     " "
                     {is_in_doubt.then(|| view! { <NotWholeBadge run /> })}
+                    {counts.map(|counts| view! { <UncorrectedBadge counts /> })}
                 </td>
                 <RateCells rate=Some(rate) />
             </tr>

@@ -95,7 +95,7 @@ fn OverviewCells<'a>(counts: &'a RunCounts, overview: Option<&'a RunOverview>, h
                         <ShareBar share />
                         " "
                     }
-                })} {fraction(passed, counted)}
+                })} {fraction(passed, counted)} " " <UncorrectedBadge counts />
         </td>
         <td class="number">
             <a href=path>{format!("{} / {}", count(reviewed), count(counts.trajectories))}</a>
@@ -113,4 +113,20 @@ pub fn NotWholeBadge<'a>(run: &'a str) -> AnyView {
         </a>
     }
     .into_any()
+}
+
+/// Beside a pass rate that counts a model's outcomes as they are.
+#[component]
+pub fn UncorrectedBadge<'a>(counts: &'a RunCounts) -> AnyView {
+    let title = tf!(
+        "An approved model decided {n} of its outcomes, and this rate is not corrected for its errors",
+        "其中 {n} 个结果由已获批准的模型判定，此比率未针对其误差校正",
+        n = count(counts.by_judge)
+    );
+    let badge = view! {
+        <a class="badge by-model" href=run_path(&counts.run) title=title>
+            {t!("By a model, uncorrected", "模型判定，未校正")}
+        </a>
+    };
+    (counts.by_judge > 0).then_some(badge).into_any()
 }

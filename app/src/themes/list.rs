@@ -6,11 +6,12 @@ use stepmark_http::{Fields, Reply, Visit, redirect};
 use stepmark_model::paths::judges::NEW_JOB;
 use stepmark_model::paths::themes::{LIST, NOTES, theme_path};
 use stepmark_model::paths::trajectories::list_path;
-use stepmark_model::{Filter, Role, ThemeChoice, ThemeState, opening, phrase};
+use stepmark_model::{Filter, Role, ThemeChoice, ThemeState, Work, opening, phrase};
 use stepmark_service::ListedTheme;
 
 use super::counts::StateBadge;
 use crate::exports::menu::{ExportMenu, Exported};
+use crate::judges::job_table::ModelJobs;
 use crate::ui::language::name_of;
 use crate::ui::links::ArchiveLink;
 use crate::ui::notices::EmptyState;
@@ -22,10 +23,14 @@ pub async fn show(visit: Visit) -> Reply {
     let (archived, themes): (Vec<_>, Vec<_>) =
         visit.service.themes(&visit.actor).await?.into_iter().partition(|theme| theme.is_archived);
     let can_count = !themes.is_empty() && visit.service.has_models(&visit.actor).await?;
-    Ok(visit.page(
-        phrase!("Themes", "失败模式"),
-        || view! { <ThemeList themes=&themes archived=archived.len() can_count /> },
-    ))
+    let mut jobs = if can_count { visit.service.judgings(&visit.actor).await? } else { Vec::new() };
+    jobs.retain(|job| matches!(job.judging.work, Work::CountThemes(_)));
+    Ok(visit.page(phrase!("Themes", "失败模式"), || {
+        view! {
+            <ThemeList themes=&themes archived=archived.len() can_count />
+            <ModelJobs jobs />
+        }
+    }))
 }
 
 #[derive(Deserialize)]

@@ -102,8 +102,8 @@ impl LeftOut {
 pub struct Judgement {
     pub judge: GraderId,
     pub trajectory: TrajectoryId,
-    /// It holds for as long as the trajectory has this many.
-    pub steps: i64,
+    /// It holds for as long as the trajectory's [`crate::Story::extent`] is this.
+    pub extent: i64,
     pub outcome: Outcome,
     /// Whether it failed the trajectory, or gave any answer that scores nothing.
     pub finds_fault: bool,

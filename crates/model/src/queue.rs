@@ -20,6 +20,14 @@ pub struct Draw {
     pub keeps_filling: bool,
 }
 
+impl Draw {
+    /// Whether what it could draw is told by nothing that a judge, a reward or a reviewer has said.
+    pub fn is_fair(&self) -> bool {
+        let rest = Filter { run: None, since: None, until: None, model: None, ..self.filter.conditions() };
+        rest == Filter::default() && self.sample_share > 0.0
+    }
+}
+
 impl Default for Draw {
     fn default() -> Self {
         Draw {

@@ -236,6 +236,13 @@ pub struct Story {
 }
 
 impl Story {
+    /// A count of what its transcript holds. A late result or answer raises it, and redaction or a score does not.
+    pub fn extent(&self) -> i64 {
+        let told = self.nodes.iter().filter(|node| !node.folded && node.span.kind != SpanKind::Evaluator);
+        let pieces: i64 = told.map(|node| 1 + i64::from(!node.span.body.is_empty())).sum();
+        pieces + i64::from(self.head.final_answer.is_some())
+    }
+
     /// The nodes that open steps, in step order.
     pub fn steps(&self) -> impl Iterator<Item = &Node> {
         self.nodes.iter().filter(|node| node.opens_step)

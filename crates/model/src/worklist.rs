@@ -59,6 +59,16 @@ pub struct Worklist {
     pub gold_share: f64,
 }
 
+impl Worklist {
+    /// Whether its answers measure reviewers or judges, so that no judge may point them at a step.
+    pub fn is_a_test(&self) -> bool {
+        self.kind != WorklistKind::Queue
+            || self.gold_share > 0.0
+            || self.hides.any()
+            || self.draw.as_ref().is_some_and(Draw::is_fair)
+    }
+}
+
 /// A trajectory in a queue or round.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Item {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use clap::Args;
 use serde_json::{Value, json};
-use stepmark_model::{Keyed, Progress};
+use stepmark_model::{JudgingState, Keyed, Progress, paths};
 use stepmark_service::{Actor, JobSelection, ListedJob, Service};
 
 use super::Settings;
@@ -41,8 +41,14 @@ impl Jobs {
             service.finish_all_jobs(actor).await?;
         }
         let jobs = service.jobs(actor).await?;
-        let lines: Vec<String> = jobs.iter().map(to_line).collect();
-        let text = if jobs.is_empty() {
+        let mut lines: Vec<String> = jobs.iter().map(to_line).collect();
+        for job in service.judgings(actor).await? {
+            if !matches!(job.state, JudgingState::Done | JudgingState::Cancelled) {
+                let link = service.link(&paths::judges::JOB.with(job.judging.id));
+                lines.push(format!("{:9} {:9} {} {link}", job.state.key(), "model", job.title()));
+            }
+        }
+        let text = if lines.is_empty() {
             "No job is running, waiting or failed.".to_owned()
         } else {
             lines.join("\n")

@@ -1,6 +1,6 @@
 //! A judge against people, on one criterion.
 
-use stepmark_model::{Criterion, Keyed, Outcome, Rubric, Scale};
+use stepmark_model::{Criterion, Keyed, Outcome, Phrase, Rubric, Scale, phrase};
 
 use super::standing::{Standing, standing};
 use super::{Basis, Compared, Said, YES};
@@ -23,6 +23,8 @@ fn sought(rubric: &Rubric, criterion: &Criterion) -> Option<String> {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Pairing {
     pub questions: usize,
+    /// Those of them that a calibration round asked, and no draw.
+    pub of_rounds: usize,
     pub judge_with_people: WeightedShare,
     pub people_with_each_other: WeightedShare,
 }
@@ -43,6 +45,23 @@ pub struct Check {
     pub recall: Option<(WeightedShare, usize)>,
     pub pairing: Option<Pairing>,
     pub standing: Standing,
+}
+
+impl Check {
+    pub fn sentence(&self) -> Phrase {
+        let sentence = self.standing.sentence();
+        match (self.standing, self.pairing) {
+            (
+                Standing::AsGood(_) | Standing::Worse(_),
+                Some(Pairing { questions, of_rounds: of_rounds @ 1.., .. }),
+            ) => phrase!(
+                "{said} Of the {questions} questions, {of_rounds} are from calibration rounds, and were not drawn at random.",
+                "{said}这 {questions} 个问题中有 {of_rounds} 个来自校准轮次，并非随机抽取。",
+                said = &sentence
+            ),
+            _ => sentence,
+        }
+    }
 }
 
 /// Of the pairs of a question and a person's answer that count, with the number of those questions.
@@ -71,6 +90,7 @@ pub fn check(rubric: &Rubric, criterion: &Criterion, all: &[Compared]) -> Check 
     let pairing = || {
         Some(Pairing {
             questions: paired.len(),
+            of_rounds: paired.iter().filter(|each| each.basis == Basis::Round).count(),
             judge_with_people: share_where(&paired, |_, _| true)?.0,
             people_with_each_other: weighted_share(&Vec::from_iter(
                 paired.iter().flat_map(|each| each.people_in_pairs()),

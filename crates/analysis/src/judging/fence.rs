@@ -24,7 +24,11 @@ impl Fence {
     /// Each piece is a heading and a text.
     pub fn enclose<'a>(&self, pieces: impl IntoIterator<Item = (&'a str, &'a str)>) -> String {
         let marker = &self.0;
-        let pieces = pieces.into_iter().map(|(heading, text)| format!("{marker} {heading}\n{text}\n"));
+        // A model's notes come back as material, and it has seen the marker.
+        let piece = |(heading, text): (&str, &str)| {
+            format!("{marker} {heading}\n{}\n", text.replace(marker, "[marker]"))
+        };
+        let pieces = pieces.into_iter().map(piece);
         pieces.chain([format!("{marker} end")]).collect()
     }
 }

@@ -21,7 +21,7 @@ const BLOCK_TOKENS: i64 = 12;
 const FRAME_TOKENS: i64 = 450;
 const MIN_ROOM: i64 = 300;
 
-/// What a model noted on one part of a long trajectory.
+/// What a model noted on one part of a long trajectory, or on all up to it.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PartNotes {
     pub(super) explanation: String,
@@ -42,6 +42,8 @@ pub struct Reading {
     /// Shown with every part.
     setting: Vec<Block>,
     parts: Vec<Vec<Block>>,
+    /// For notes on earlier parts, beside a part.
+    notes_room: i64,
     fence: Fence,
     pub left_out: LeftOut,
     /// The span that opens each step.
@@ -127,6 +129,7 @@ impl Reading {
                 return Some(Reading {
                     setting: setting.clone(),
                     parts: vec![events],
+                    notes_room: 0,
                     fence,
                     left_out,
                     steps,
@@ -142,9 +145,17 @@ impl Reading {
         let mut left_out = LeftOut { images: *images, ..LeftOut::default() };
         once.extend(shortened(events, RESULT_LIMIT_IN_PARTS, &mut left_out));
         // The last call holds one part, and the notes on the others.
-        let parts = in_parts(once, (room - tokens_of(&repeated)) * 3 / 5);
+        let room = room - tokens_of(&repeated);
+        let (parts, notes_room) = (in_parts(once, room * 3 / 5), room * 2 / 5);
         left_out.parts = parts.len();
-        (parts.len() <= MAX_PARTS).then_some(Reading { setting: repeated, parts, fence, left_out, steps })
+        (parts.len() <= MAX_PARTS).then_some(Reading {
+            setting: repeated,
+            parts,
+            notes_room,
+            fence,
+            left_out,
+            steps,
+        })
     }
 
     /// The part that the answer is given on, after notes on those before it: that of the step, or else the last.
@@ -167,11 +178,14 @@ impl Reading {
     }
 
     fn material(&self, notes: &[PartNotes], part: usize) -> String {
-        let notes = notes.iter().zip(1..).map(|(notes, number)| {
-            (
-                format!("Notes on part {number} of {}, which is not shown again", self.parts.len()),
-                notes.to_string(),
-            )
+        // The first stands for as many parts as the others leave.
+        let notes = notes.iter().zip(part + 1 - notes.len()..).enumerate().map(|(place, (notes, number))| {
+            let which = if place == 0 && number > 1 {
+                format!("parts 1 to {number}")
+            } else {
+                format!("part {number}")
+            };
+            (format!("Notes on {which} of {}, not shown again", self.parts.len()), notes.to_string())
         });
         let notes = Vec::from_iter(notes);
         fn piece(block: &Block) -> (&str, &str) {
@@ -182,11 +196,22 @@ impl Reading {
             .enclose(self.setting.iter().map(piece).chain(earlier).chain(self.parts[part].iter().map(piece)))
     }
 
-    pub fn notes_prompt(&self, brief: &Brief, part: usize) -> Prompt {
+    /// Takes the notes so far out of `notes` if more might not fit. The next call is shown those, and writes one note on all.
+    pub fn to_condense(&self, notes: &mut Vec<PartNotes>) -> Vec<PartNotes> {
+        let tokens: i64 =
+            notes.iter().map(|note| 2 * BLOCK_TOKENS + estimated_tokens(&note.to_string())).sum();
+        if tokens > self.notes_room / 2 { std::mem::take(notes) } else { Vec::new() }
+    }
+
+    pub fn notes_prompt(&self, brief: &Brief, part: usize, to_condense: &[PartNotes]) -> Prompt {
+        let mut question = brief.ask_for_notes(part + 1, self.parts.len());
+        if !to_condense.is_empty() {
+            question += "\nYours also replace the notes on earlier parts, so keep all in those that bears on the question.";
+        }
         Prompt {
             system: self.system(),
-            material: self.material(&[], part),
-            question: brief.ask_for_notes(part + 1, self.parts.len()),
+            material: self.material(to_condense, part),
+            question,
             schema: Brief::notes_schema(),
         }
     }
@@ -203,7 +228,7 @@ impl Reading {
 
     /// Every prompt for one question, the first to be sent first. The last lacks the notes.
     pub fn prompts(&self, brief: &Brief, step: Option<u32>) -> Vec<Prompt> {
-        let on_parts = (0..self.part_of(step)).map(|part| self.notes_prompt(brief, part));
+        let on_parts = (0..self.part_of(step)).map(|part| self.notes_prompt(brief, part, &[]));
         on_parts.chain([self.answer_prompt(brief, step, &[])]).collect()
     }
 }

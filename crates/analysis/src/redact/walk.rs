@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 use stepmark_model::{
-    Answer, Call, Check, Head, Marks, Part, Phrase, Problem, Question, Quote, Score, Span, Text,
+    Answer, Call, Check, Head, Marks, Part, Phrase, Problem, Question, Quote, Score, Span, Story, Text,
 };
 
 use super::{Echoes, Finder, Hit};
@@ -186,6 +186,14 @@ redact_fields! {
         task, instruction, stop_reason, final_answer, final_state, reference_answer, expected_calls, scores,
         feedback, conversation, problems, metadata;
         trial, model, reward, tools, usage, running_total, total_before, duration, reading
+    }
+}
+
+impl Redact for Story {
+    fn redact(&mut self, pass: &mut Pass) {
+        self.head.redact(pass);
+        self.summary.task_text.redact(pass);
+        self.nodes.iter_mut().for_each(|node| node.span.redact(pass));
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Comparison {
     pub remnants: Vec<String>,
     /// Those of the two runs that lack records which a file should have brought.
     pub incomplete: Vec<String>,
+    /// How many outcomes of the two runs an approved judge decided. They count uncorrected.
+    pub by_judge: usize,
     pub only_in_base: Vec<TaskKey>,
     pub only_in_candidate: Vec<TaskKey>,
     /// The tasks whose rate fell or rose, the largest change first.
@@ -106,8 +108,15 @@ impl Comparison {
                 "{name} 缺少记录，因此这里只涉及其中一部分。"
             )
         });
+        let by_judge = (self.by_judge > 0).then(|| {
+            phrase!(
+                "A model decided {n} of their outcomes, and this is not corrected for its errors.",
+                "其中 {n} 个结果由模型判定，此处未针对其误差校正。",
+                n = self.by_judge
+            )
+        });
         let found = Phrase { en: opening.en + &reading.en, zh: opening.zh + &reading.zh };
-        Phrase::sentences(&Vec::from_iter([found].into_iter().chain(cautions)))
+        Phrase::sentences(&Vec::from_iter([found].into_iter().chain(cautions).chain(by_judge)))
     }
 }
 
@@ -233,6 +242,12 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
         significant: p_value < SIGNIFICANCE && remnants.is_empty(),
         remnants,
         incomplete: incomplete.map(|run| run.name.clone()).collect(),
+        by_judge: base
+            .trials
+            .iter()
+            .chain(&candidate.trials)
+            .filter(|trial| trial.is_decided_by_judge())
+            .count(),
         only_in_base: only(&before, &after),
         only_in_candidate: only(&after, &before),
         newly_failing,

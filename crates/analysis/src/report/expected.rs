@@ -2,10 +2,27 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepmark_model::{ByTask, Case, Purpose, RunId, TaskKey, TaskSet, TrajectoryId, TriedTask};
+use stepmark_model::{ByTask, Case, GraderId, Purpose, RunId, TaskKey, TaskSet, TrajectoryId, TriedTask};
 
 use super::namesakes::Namesakes;
 use super::{ListedTask, Run, Standards};
+use crate::estimate::Interval;
+
+/// The run's pass rate by people's random sample, with the judge's help.
+#[derive(Clone, Copy)]
+pub struct CorrectedPasses {
+    pub rate: f64,
+    pub interval: Interval,
+    /// Whether enough of the sample is in for a correction.
+    pub is_complete: bool,
+}
+
+#[derive(Default)]
+pub struct OfJudges {
+    pub corrected: Option<CorrectedPasses>,
+    /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
+    pub worse: Vec<(GraderId, String)>,
+}
 
 #[derive(Default)]
 pub struct Expected {
@@ -23,9 +40,10 @@ pub struct Expected {
     pub reviewed_copies: Vec<TrajectoryId>,
     /// Regression cases whose task no run has.
     pub unmatched: Vec<Case>,
+    pub of_judges: OfJudges,
 }
 
-/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies` and `unmatched` are left to the caller.
+/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies`, `unmatched` and `of_judges` are left to the caller.
 pub fn expected(run: &Run, declared: &[String], standards: &Standards) -> Expected {
     let Standards { listed, cases, tried, .. } = standards;
     let own: TaskSet = run.trials.iter().filter_map(|trial| trial.task.as_ref()).collect();

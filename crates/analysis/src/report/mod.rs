@@ -29,7 +29,7 @@ use stepmark_model::{
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
-pub use self::expected::{Expected, expected};
+pub use self::expected::{CorrectedPasses, Expected, OfJudges, expected};
 pub use self::gate::{Acceptance, Doubt, Finding, Gate, Inquiry, Ruling, WayOut};
 pub use self::gate_rule::GateRule;
 pub use self::grid::{Grid, GridBand, GridTask};
@@ -99,6 +99,10 @@ pub struct Run {
 impl Trial {
     pub fn outcome(&self) -> Outcome {
         Outcome::that_counts(self.by_people, self.by_code, self.by_judge)
+    }
+
+    pub fn is_decided_by_judge(&self) -> bool {
+        self.by_people == Outcome::Unknown && self.by_judge != Outcome::Unknown
     }
 
     /// Absent unless people have said.

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 use serde_json::json;
 use stepmark_llm::{Client, Fault, check_settings, key_of};
 use stepmark_model::{
-    Edit, Endpoint, EndpointId, EndpointSettings, Error, ErrorKind, JudgingState, Keyed, Phrase, Prompt,
-    Result, Role, folded, phrase,
+    Edit, Endpoint, EndpointId, EndpointSettings, Error, ErrorKind, Judge, JudgingState, Keyed, Phrase,
+    Prompt, Result, Role, folded, phrase,
 };
 use stepmark_store::{Conn, Lock};
 
@@ -92,6 +92,16 @@ async fn try_out(settings: &EndpointSettings) -> Result<Phrase, Phrase> {
     }
 }
 
+async fn require_no_approved_judge(conn: &mut Conn, id: EndpointId) -> Result<()> {
+    let is_approved = |judge: &Judge| judge.approval.is_some() && judge.setup.endpoint == Some(id);
+    let Some(judge) = conn.judges().await?.into_iter().find(is_approved) else { return Ok(()) };
+    Err(Error::invalid(phrase!(
+        "The judge “{name}” was approved with this endpoint as it is. Withdraw that approval first.",
+        "评判器“{name}”是基于此端点的现有设置获得批准的，请先撤回该批准。",
+        name = judge.title()
+    )))
+}
+
 impl Service {
     pub async fn endpoints(&self, actor: &Actor) -> Result<Vec<Endpoint>> {
         actor.require(Role::Lead)?;
@@ -145,6 +155,10 @@ impl Service {
             );
             return Err(Error::invalid(why).in_field("model"));
         }
+        // Either can choose the model, as at Azure.
+        if (&settings.url, &settings.extra_body) != (&stored.url, &stored.extra_body) {
+            require_no_approved_judge(&mut tx, id).await?;
+        }
         require_free_name(&mut tx, &settings.name, Some(id)).await?;
         tx.update_endpoint(id, &settings).await?;
         tx.audit(actor.name(), "change_model", &for_audit(&settings)).await?;
@@ -160,6 +174,7 @@ impl Service {
         let Some(endpoint) = tx.endpoints().await?.into_iter().find(|each| each.id == id) else {
             return Ok(());
         };
+        require_no_approved_judge(&mut tx, id).await?;
         for judging in tx.judgings().await?.into_iter().filter(|judging| judging.endpoint == Some(id)) {
             if judging.state(&tx.judging_counts(judging.id).await?) != JudgingState::Done {
                 tx.tell_judging(judging.id, JudgingState::Cancelled, Some(&removed_endpoint())).await?;

@@ -162,6 +162,7 @@ impl Service {
         let criteria = verdict_columns(&versions, &tx.rubrics_by_first_use().await?);
         let worklists = tx.worklists().await?.into_iter().map(|list| (list.id, list)).collect();
         let graders = tx.graders().await?.into_iter().collect();
+        let judges = tx.judges().await?.iter().map(|judge| judge.id).collect();
         let parts = [json!(filter), json!(options.cases)]
             .into_iter()
             .filter_map(|all| all.as_object().cloned())
@@ -188,6 +189,7 @@ impl Service {
                 rubrics: Rubrics::new(versions),
                 worklists,
                 graders,
+                judges,
                 criteria,
                 site: self.link(""),
             },
@@ -308,7 +310,10 @@ impl Export {
         for listed in &listed {
             let mut by_trajectory = reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory);
             let reviews = by_trajectory.find(|own| own[0].key.trajectory == listed.id).unwrap_or_default();
+            let is_judges_verdict =
+                self.kind == ExportKind::Verdicts && self.worklist.is_none() && listed.is_decided_by_judge();
             if reviews.is_empty()
+                && !is_judges_verdict
                 && case.is_none()
                 && !by_machines.iter().any(|label| label.trajectory == listed.id)
             {

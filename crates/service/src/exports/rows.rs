@@ -107,6 +107,8 @@ pub struct Context {
     pub rubrics: Rubrics,
     pub worklists: HashMap<WorklistId, Worklist>,
     pub graders: HashMap<GraderId, Grader>,
+    /// The graders that are run here, and not imported.
+    pub judges: Vec<GraderId>,
     pub criteria: Vec<VerdictColumn>,
     pub site: String,
 }
@@ -151,10 +153,12 @@ impl Reviewed<'_> {
             rows.extend(questions.map(|question| self.label_row(context, review, &grader, question)));
         }
         for label in self.by_machines.iter().filter(|label| label.trajectory == self.listed.id) {
+            let review = Review { imported: !context.judges.contains(&label.grader), ..label.as_review() };
             rows.extend(
-                context.graders.get(&label.grader).map(|grader| {
-                    self.label_row(context, &label.as_review(), grader, &label.answer.question)
-                }),
+                context
+                    .graders
+                    .get(&label.grader)
+                    .map(|grader| self.label_row(context, &review, grader, &label.answer.question)),
             );
         }
         rows
@@ -223,7 +227,7 @@ impl Reviewed<'_> {
                     .or(by_judge.passed().map(|_| "model")),
             ),
             cell(*reward),
-            review.key().to_owned(),
+            if self.reviews.is_empty() { self.listed.review } else { review }.key().to_owned(),
             self.reviewers(),
             cell(score.map(|score| format!("{score:.4}"))),
             cell(verdicts.checkpoint_credit().map(|credit| format!("{credit:.4}"))),

@@ -239,11 +239,11 @@ impl Service {
     }
 
     /// For texts that leave together. A value that one of them gives away is replaced in the others too.
-    pub(crate) async fn redact_together(
+    pub(crate) async fn redact_together<T: Redact + Send + 'static>(
         &self,
         redactor: &Redactor,
-        texts: Vec<String>,
-    ) -> Result<Vec<String>> {
+        texts: T,
+    ) -> Result<T> {
         let (mut texts, found) = self.redact_and_list(redactor, texts).await?;
         redactor.replace_repeats(&mut texts, &found)?;
         Ok(texts)

@@ -25,7 +25,7 @@ async fn enter(tx: &mut Tx, list: &Worklist, items: &[NewItem]) -> Result<()> {
     for trajectory in entered {
         tx.lock(Lock::Trajectory(trajectory)).await?;
         if list.uses_proposals && tx.decision_points(trajectory).await?.is_empty() {
-            for span in tx.proposals(Viewer::SYSTEM, trajectory).await? {
+            for span in tx.proposals(Viewer::SYSTEM, trajectory, Some(list)).await? {
                 tx.mark_decision_point(trajectory, &span, None).await?;
             }
         }

@@ -156,7 +156,7 @@ fn derive(
     screened: &Screened,
     Standard { task, settings, pass_mark, .. }: &Standard,
 ) -> Derived {
-    let mut facts = screened.facts.clone();
+    let (mut facts, extent) = (screened.facts.clone(), story.extent());
     let calls = Calls {
         read: &screened.calls,
         may_be_more: arrival == Arrival::AwaitsParts
@@ -184,6 +184,7 @@ fn derive(
         summary,
         title_without_models,
         problems,
+        extent,
         is_arriving: arrival != Arrival::Ended,
         awaits_parts: arrival == Arrival::AwaitsParts,
         keys,

@@ -56,7 +56,7 @@ pub(crate) fn judgement_of(
     Judgement {
         judge,
         trajectory,
-        steps: story.summary.steps,
+        extent: story.extent(),
         outcome,
         finds_fault: outcome == Outcome::Failed || answers.iter().any(scores_nothing),
         can_decide: story.head.voided().is_none(),
@@ -77,26 +77,28 @@ fn too_long(room: i64) -> Stop {
 }
 
 impl Caller {
+    /// Nothing if the model's own notes leave no room for the question.
     async fn answer_from(
         &self,
         prepared: &Prepared,
         reading: &Reading,
         question: &Question,
         room: i64,
-    ) -> Result<Reply, Stop> {
+    ) -> Result<Option<Reply>, Stop> {
         let (brief, step) = prepared.brief_for(question).ok_or_else(Error::not_found)?;
         let (revision, mut notes) = (prepared.record.about.revision, Vec::new());
         for part in 0..reading.part_of(step) {
-            notes.push(
-                self.ask(&reading.notes_prompt(brief, part), revision, |reply| reading.read_notes(reply))
-                    .await?,
-            );
+            let prompt = reading.notes_prompt(brief, part, &reading.to_condense(&mut notes));
+            if prompt.estimated_tokens() > room {
+                return Ok(None);
+            }
+            notes.push(self.ask(&prompt, revision, |reply| reading.read_notes(reply)).await?);
         }
         let prompt = reading.answer_prompt(brief, step, &notes);
         if prompt.estimated_tokens() > room {
-            return Err(too_long(room));
+            return Ok(None);
         }
-        self.ask(&prompt, revision, |reply| reading.read_answer(brief, question, reply)).await
+        self.ask(&prompt, revision, |reply| reading.read_answer(brief, question, reply)).await.map(Some)
     }
 
     /// The endpoint's tokenizer may need more than was estimated, so what it finds too long is tried in half the room.
@@ -105,13 +107,14 @@ impl Caller {
         let reading = prepared.reading(room).ok_or_else(|| too_long(room))?;
         let failure = match self.answer_from(prepared, &reading, question, room).await {
             Err(failure @ Stop::Failed(CallFailure::TooLong, _)) => failure,
-            answered => return Ok((answered?, reading.left_out)),
+            answered => return Ok((answered?.ok_or_else(|| too_long(room))?, reading.left_out)),
         };
         let Some(shorter) = prepared.reading(room / 2).filter(|shorter| shorter.left_out != reading.left_out)
         else {
             return Err(failure);
         };
-        Ok((self.answer_from(prepared, &shorter, question, room).await?, shorter.left_out))
+        let reply = self.answer_from(prepared, &shorter, question, room).await?;
+        Ok((reply.ok_or(failure)?, shorter.left_out))
     }
 
     /// One question's failure keeps no other from being asked.
@@ -156,7 +159,7 @@ impl Caller {
         let new = service.keep_redacted(id, new).await?;
         let story = &prepared.record.story;
         let mut result =
-            ItemResult { failure, steps: Some(story.summary.steps), left_out, ..ItemResult::default() };
+            ItemResult { failure, extent: Some(story.extent()), left_out, ..ItemResult::default() };
 
         let mut tx = service.store.write_bulk().await?;
         tx.lock(Lock::Trajectory(id)).await?;

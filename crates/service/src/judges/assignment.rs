@@ -3,14 +3,14 @@
 use stepmark_analysis::judging::{Brief, Reading, Transcript, YES, question_criterion, themes_criterion};
 use stepmark_analysis::screening::OutcomeUse;
 use stepmark_model::{
-    About, Answer, CountedTheme, Criterion, EndpointSettings, GraderId, JudgeSetup, Lang, Question, Result,
-    Rubric, RubricVersionId, TrajectoryId, Work,
+    About, Answer, CountedTheme, Criterion, EndpointSettings, Flag, GraderId, JudgeSetup, Lang, Phrase,
+    Question, Result, Rubric, RubricVersionId, Story, TrajectoryId, Work,
 };
 use stepmark_store::Conn;
 
 use super::versions::require_judge;
 use crate::access::{Viewer, in_step_order};
-use crate::{Record, Service};
+use crate::{Record, Service, compute};
 
 pub(super) struct Assignment {
     /// With only the criteria that are asked.
@@ -122,6 +122,37 @@ impl Prepared {
 }
 
 impl Service {
+    /// Evidence quotes scraps of the record, which redaction would not know out of their place. So it is worded again
+    /// from the redacted record, and a flag that this does not raise keeps only its rule's name.
+    async fn flags_to_send(
+        &self,
+        endpoint: &EndpointSettings,
+        id: TrajectoryId,
+        story: &Story,
+    ) -> Result<Vec<Flag>> {
+        let mut flags =
+            self.store.read().await?.flags(Viewer::SYSTEM, &[id]).await?.remove(&id).unwrap_or_default();
+        let redactor = &self.redactor_for(endpoint).await?;
+        if flags.is_empty() || !redactor.is_on() {
+            return Ok(flags);
+        }
+        let (redacted, screener) =
+            (self.redact_together(redactor, story.clone()).await?, self.screener().await?);
+        let mut worded = compute(move || {
+            let flags = screener.screen(&redacted, OutcomeUse::Ignore).flags.into_iter();
+            Ok(Vec::from_iter(flags.map(|flag| (flag.rule, redacted.step_of(&flag.span), flag.evidence))))
+        })
+        .await?;
+        for flag in &mut flags {
+            let step = story.step_of(&flag.span);
+            flag.evidence = match worded.iter().position(|(rule, at, _)| *rule == flag.rule && *at == step) {
+                Some(place) => worded.remove(place).2,
+                None => Phrase::written_in(Lang::En, &flag.rule.replace('_', " ")),
+            };
+        }
+        Ok(flags)
+    }
+
     /// It reads as Stepmark itself, so whoever is shown the result must have nothing of it hidden.
     pub(super) async fn prepare(
         &self,
@@ -130,9 +161,10 @@ impl Service {
         id: TrajectoryId,
     ) -> Result<Prepared> {
         let record = self.read_record(Viewer::SYSTEM, id).await?;
-        let mut conn = self.store.read().await?;
-        let flags = conn.flags(Viewer::SYSTEM, &[id]).await?.remove(&id).unwrap_or_default();
+        let redactor = self.redactor_for(endpoint).await?;
+        let flags = self.flags_to_send(endpoint, id, &record.story).await?;
         let mut transcript = Transcript::of(&record.story, &flags, &record.problems);
+        let mut conn = self.store.read().await?;
         if assignment.shows_outcome() {
             let tried = conn.listed(Viewer::SYSTEM, &[id]).await?.pop().and_then(|row| row.tried_task());
             let task = match &tried {
@@ -158,8 +190,8 @@ impl Service {
         let mut briefs = assignment.briefs.clone();
         let mut leaving =
             Vec::from_iter(transcript.texts_mut().chain(briefs.iter_mut().map(|brief| &mut brief.wording)));
-        let texts = leaving.iter_mut().map(|text| std::mem::take(*text)).collect();
-        let redacted = self.redact_together(&self.redactor_for(endpoint).await?, texts).await?;
+        let texts: Vec<String> = leaving.iter_mut().map(|text| std::mem::take(*text)).collect();
+        let redacted = self.redact_together(&redactor, texts).await?;
         for (place, text) in leaving.into_iter().zip(redacted) {
             *place = text;
         }

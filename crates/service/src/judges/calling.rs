@@ -148,11 +148,21 @@ impl Caller {
             Fault::Passing { wait, is_rate_limit, detail } => {
                 self.back_off(tx, wait, is_rate_limit, detail).await
             }
-            Fault::Halting(why) => {
-                let budget = tx.budget(self.item.judging).await?;
-                self.pause(tx, &budget, JudgingState::Paused, &why).await.map(|()| self.later())
+            Fault::Halting(why) => self.halt(tx, why).await,
+        }
+    }
+
+    /// The cause may be this one prompt, as where a firewall refuses it. So the others go first, and if they are
+    /// answered it fails alone.
+    async fn halt(&self, tx: &mut Tx, why: Phrase) -> Result<Stop> {
+        let (budget, attempts) = (tx.budget(self.item.judging).await?, self.item.attempts + 1);
+        if attempts == 1 || !budget.is_answering {
+            self.pause(tx, &budget, JudgingState::Paused, &why).await?;
+            if attempts < MAX_ATTEMPTS {
+                return tx.send_to_the_back(&self.item).await.map(|()| Stop::Later { attempts });
             }
         }
+        Ok(Stop::Failed(CallFailure::Rejected, why.en))
     }
 
     /// `read` validates a reply. One that it takes is kept with the item's trajectory, if that is still at `revision`.
@@ -167,6 +177,10 @@ impl Caller {
         let kept = store.read().await?.model_reply(&hash).await?;
         if let Some(Ok(value)) = kept.map(|reply| read(&reply)) {
             return Ok(value);
+        }
+        // The item may have been put aside since, for another question's sake.
+        if let Some(&failure) = store.read().await?.failed_calls(self.item.id).await?.get(&hash) {
+            return Err(Stop::Failed(failure, String::new()));
         }
         let most = prompt.most_tokens() + settings.output_cap();
         self.reserve(most).await?;
@@ -192,6 +206,11 @@ impl Caller {
             Ok((value, _)) => value.map_err(Stop::from),
             Err(fault) => Err(self.stop_for(&mut tx, fault).await?),
         };
+        if let Err(Stop::Failed(failure, _)) = &outcome
+            && tokens.total() > 0
+        {
+            tx.note_failed_call(self.item.id, &hash, *failure).await?;
+        }
         tx.commit().await?;
         outcome
     }

@@ -1,14 +1,14 @@
-//! A judge against people, beside its version before, and a lead's approval of it.
+//! A judge against people, and beside its version before.
 
 use std::collections::HashMap;
 
 use stepmark_analysis::judging::{Check, Compared, Said, Split, check, class_of};
 use stepmark_analysis::report::JudgePart;
 use stepmark_model::{
-    Answer, Approval, Criterion, Error, Filter, GraderId, Judge, Judgement, Outcome, Phrase, Question,
-    Result, Role, RubricVersion, Scale, TrajectoryId, phrase,
+    Answer, Criterion, Filter, GraderId, Judge, Judgement, Outcome, Phrase, Question, Result, Role,
+    RubricVersion, Scale, TrajectoryId, phrase,
 };
-use stepmark_store::{Conn, Lock, Tx, now};
+use stepmark_store::Conn;
 
 use super::verdicts::PeoplesAnswers;
 use super::versions::{require_judge, versions_of};
@@ -44,7 +44,7 @@ impl JudgeReport {
     /// What its check comes to.
     pub fn sentence(&self) -> Phrase {
         match self.checks.first() {
-            Some((_, check)) => check.standing.sentence(),
+            Some((_, check)) => check.sentence(),
             None => phrase!(
                 "It answers only with numbers or text, which are not checked against people.",
                 "它只以数值或文本作答，这类答案不与人工对比。"
@@ -74,9 +74,12 @@ impl PeoplesAnswers {
                 let people = Vec::from_iter(
                     each.answers_to(question).filter_map(|(_, answer)| class_of(rubric, answer)),
                 );
+                let leads_to_it = |own: &Vec<Answer>| {
+                    rubric.questions(std::slice::from_ref(&question.span), own).contains(question)
+                };
                 let judge = match own.map(|own| question.answer_in(own)) {
                     Some(Some(answer)) => class_of(rubric, answer).map_or(Said::CannotJudge, Said::Class),
-                    Some(None) if criterion.only_if.is_some() => continue,
+                    Some(None) if criterion.only_if.is_some() && !own.is_some_and(leads_to_it) => continue,
                     _ => Said::Nothing,
                 };
                 if !people.is_empty() {
@@ -105,19 +108,6 @@ impl PeoplesAnswers {
         });
         (checks[0].drawn > 0 || checks[0].pairing.is_some()).then_some(checks)
     }
-}
-
-async fn withdraw(tx: &mut Tx, actor: &Actor, judge: &Judge) -> Result<()> {
-    let name = judge.title();
-    let act = phrase!("The judge “{name}” no longer decides outcomes.", "评判器“{name}”不再判定结果。");
-    let decided = tx.left_to_judge(judge.id).await?;
-    tx.note_on_gates(actor.name(), &topic_of(judge), &act, &decided).await?;
-    tx.set_approval(judge.id, None).await?;
-    tx.audit(actor.name(), "withdraw_judge", &name).await
-}
-
-fn topic_of(judge: &Judge) -> String {
-    format!("judge:{}", judge.id)
 }
 
 async fn doubtful(conn: &mut Conn, actor: &Actor, judgements: Vec<Judgement>) -> Result<Vec<Judgement>> {
@@ -176,51 +166,6 @@ impl Service {
             runs,
             rates,
         })
-    }
-
-    /// From now on this version, and no other of the judge, decides the outcomes that people and code leave unknown.
-    /// `seen` is the fingerprint of the figures that the lead was shown.
-    pub async fn approve_judge(&self, actor: &Actor, id: GraderId, seen: &str) -> Result<()> {
-        let report = self.judge_report(actor, id).await?;
-        if !report.can_decide() || report.judge.is_archived || !report.judge.is_used {
-            return Err(Error::invalid(phrase!(
-                "Only a judge that is in use, and answers whether a trajectory passed, can be approved.",
-                "只有已投入使用且回答“是否通过”的评判器才能获得批准。"
-            )));
-        }
-        if report.fingerprint != seen {
-            return Err(Error::conflict(phrase!(
-                "Its figures have changed since you looked, so it was not approved. Reload, and look again.",
-                "自你查看以来，它的数字已发生变化，因此未予批准。请刷新后重新查看。"
-            )));
-        }
-        let mut tx = self.store.write().await?;
-        tx.lock(Lock::Judges).await?;
-        for version in
-            versions_of(&mut tx, &report.judge).await?.iter().filter(|version| version.approval.is_some())
-        {
-            if version.id == id {
-                return Ok(());
-            }
-            withdraw(&mut tx, actor, version).await?;
-        }
-        let approval = Approval { by: actor.name().to_owned(), at: now(), figures: report.sentence() };
-        tx.set_approval(id, Some(&approval)).await?;
-        tx.forget_gate_notes(&topic_of(&report.judge)).await?;
-        tx.audit(actor.name(), "approve_judge", &format!("{}. {}", report.judge.title(), approval.figures))
-            .await?;
-        tx.commit().await
-    }
-
-    pub async fn withdraw_judge(&self, actor: &Actor, id: GraderId) -> Result<()> {
-        actor.require(Role::Lead)?;
-        let mut tx = self.store.write().await?;
-        tx.lock(Lock::Judges).await?;
-        let judge = require_judge(&mut tx, id).await?;
-        if judge.approval.is_some() {
-            withdraw(&mut tx, actor, &judge).await?;
-        }
-        tx.commit().await
     }
 
     pub(crate) async fn members_of_judge(

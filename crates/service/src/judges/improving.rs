@@ -18,18 +18,20 @@ pub struct Differing {
 }
 
 impl Differing {
-    /// For a model to learn from. It names nobody.
-    pub(super) fn as_note(&self, lang: Lang) -> String {
-        let said = |who: &str, answer: &Answer| {
-            let quotes: String =
-                answer.quotes.iter().map(|quote| format!("\n  Quoted: {}", quote.text)).collect();
+    /// For a model to learn from. It names nobody. Each quote is a piece, so that it is redacted as its place in the record asks.
+    pub(super) fn as_note(&self, lang: Lang) -> Vec<String> {
+        let mut pieces = vec![format!("Question: {}", self.criterion.question.get(lang))];
+        let people = self.people.iter().map(|(_, answer)| ("A person", answer));
+        for (who, answer) in [("The judge", &self.judge)].into_iter().chain(people) {
             let value = answer.answered().map_or("no answer", |value| {
                 self.criterion.level(value).map_or("a step or several", |level| level.name.get(lang))
             });
-            format!("\n{who} answered “{value}”: {}{quotes}", answer.note)
-        };
-        let people: String = self.people.iter().map(|(_, answer)| said("A person", answer)).collect();
-        format!("Question: {}{}{people}", self.criterion.question.get(lang), said("The judge", &self.judge))
+            pieces.extend([format!("\n{who} answered “{value}”: "), answer.note.clone()]);
+            pieces.extend(
+                answer.quotes.iter().flat_map(|quote| ["\n  Quoted: ".to_owned(), quote.text.clone()]),
+            );
+        }
+        pieces
     }
 }
 

@@ -4,6 +4,7 @@
 //! and `proposing` do them, and every call goes through `calling`, which keeps to the cap.
 
 mod answering;
+mod approving;
 mod assignment;
 mod calling;
 mod checking;
@@ -13,6 +14,7 @@ mod planning;
 mod proposing;
 mod rates;
 mod runner;
+mod samples;
 mod showing;
 mod starting;
 mod steering;

@@ -1,6 +1,6 @@
 //! What leads see of models' jobs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use stepmark_analysis::judging::YES;
 use stepmark_model::{
@@ -112,9 +112,7 @@ fn groups_of(item: &ItemSelection, work: &Work, book: &ThemeBook) -> BTreeSet<St
     match (work, item.answer.answered()) {
         (Work::CountThemes(themes), Some(_)) => {
             let chosen = themes.iter().filter(|theme| item.answer.choices().any(|key| key == theme.key()));
-            keys.extend(
-                chosen.filter_map(|theme| book.current(theme.id).ok()).map(|theme| theme_key(theme.id)),
-            );
+            keys.extend(chosen.map(|theme| theme_key(book.current(theme.id).map_or(theme.id, |now| now.id))));
         }
         (_, value) => _ = keys.insert(value.unwrap_or(item.answer.state.key()).to_owned()),
     }
@@ -132,13 +130,12 @@ fn titles(work: &Work, book: &ThemeBook) -> Vec<(String, Phrase, bool)> {
             named(AnswerState::NotApplicable),
         ],
         Work::CountThemes(themes) => {
-            let standing = BTreeSet::from_iter(
-                themes
-                    .iter()
-                    .filter_map(|theme| book.current(theme.id).ok())
-                    .map(|theme| (theme.id, &theme.text.name)),
-            );
-            let themes = standing.into_iter().map(|(id, name)| (theme_key(id), phrase!("{name}", "{name}")));
+            let as_it_stands = |id: ThemeId| match book.current(id) {
+                Ok(theme) => (theme.id, phrase!("{name}", "{name}", name = &theme.text.name)),
+                Err(_) => (id, phrase!("#{id}, deleted or hidden", "#{id}（已删除或已隐藏）")),
+            };
+            let standing = BTreeMap::from_iter(themes.iter().map(|theme| as_it_stands(theme.id)));
+            let themes = standing.into_iter().map(|(id, name)| (theme_key(id), name));
             themes
                 .chain([(AnswerState::NotApplicable.key().to_owned(), phrase!("Fits none", "都不符合"))])
                 .collect()

@@ -23,19 +23,21 @@ use crate::{Actor, Service};
 const MAX_NOTED: usize = 500;
 
 impl Caller {
-    /// Each trajectory's in turn, in a random order, with what its record gives away taken out.
-    async fn ready_to_send(&self, notes: Vec<(TrajectoryId, String)>) -> Result<Vec<String>> {
-        let (service, mut by_trajectory) = (&self.service, BTreeMap::<_, Vec<String>>::new());
-        for (id, text) in notes {
-            by_trajectory.entry((seeded_fraction("notes", 0, id.0).to_bits(), id)).or_default().push(text);
+    /// Each trajectory's in turn, in a random order, with what its record gives away taken out. A note comes in pieces.
+    async fn ready_to_send(&self, notes: Vec<(TrajectoryId, Vec<String>)>) -> Result<Vec<String>> {
+        let (service, mut by_trajectory) = (&self.service, BTreeMap::<_, Vec<Vec<String>>>::new());
+        for (id, pieces) in notes {
+            by_trajectory.entry((seeded_fraction("notes", 0, id.0).to_bits(), id)).or_default().push(pieces);
         }
         let (redactor, mut all) = (service.redactor_for(self.client.settings()).await?, Vec::new());
-        for ((_, id), mut texts) in by_trajectory.into_iter().take(MAX_NOTED) {
+        for ((_, id), notes) in by_trajectory.into_iter().take(MAX_NOTED) {
+            let mut pieces = notes.concat();
             if redactor.is_on() {
                 let story = service.read_record(Viewer::SYSTEM, id).await?.story;
-                texts = service.redact_about(&redactor, &story, texts).await?;
+                pieces = service.redact_about(&redactor, &story, pieces).await?;
             }
-            all.extend(texts);
+            let mut pieces = pieces.into_iter();
+            all.extend(notes.iter().map(|note| pieces.by_ref().take(note.len()).collect::<String>()));
         }
         Ok(all)
     }
@@ -56,8 +58,9 @@ impl Caller {
         drop(conn);
         let notes = self.service.notes_to_read(actor, &filter).await?;
         let all = notes.len();
-        let notes =
-            self.ready_to_send(notes.into_iter().map(|note| (note.trajectory, note.text)).collect()).await?;
+        let notes = self
+            .ready_to_send(notes.into_iter().map(|note| (note.trajectory, vec![note.text])).collect())
+            .await?;
         let (prompt, read) = themes_prompt(
             &notes,
             &self.redacted(known).await?,

@@ -1,18 +1,18 @@
 //! A run's pass rate from a judge, which is given only as people's random sample corrects it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::Serialize;
 use stepmark_analysis::estimate::{LABELS_FOR_CORRECTION, corrected_rate};
 use stepmark_analysis::judging::Split;
 use stepmark_model::{
-    About, Draw, Filter, GraderId, Judge, Lang, Outcome, Overlap, Result, Role, RubricVersion, RunId,
-    TrajectoryId, User, WorklistId, WorklistKind, opening, phrase, share_for,
+    About, Draw, Filter, GraderId, Judge, Lang, Outcome, Overlap, Result, Role, RubricVersion, TrajectoryId,
+    User, WorklistId, WorklistKind, opening, phrase, share_for,
 };
 use stepmark_store::Conn;
 use utoipa::ToSchema;
 
-use super::verdicts::is_fair;
+use super::samples::{Sample, samples_of};
 use super::versions::require_judge;
 use crate::access::Viewer;
 use crate::{Actor, NewWorklist, Service};
@@ -29,10 +29,14 @@ pub struct Correction {
     #[schema(value_type = Vec<f64>)]
     pub ci: (f64, f64),
     pub verdicts: usize,
+    /// Of those, the ones given only with a judge's answer in view. The interval allows for either outcome of each.
+    pub suggested: usize,
     /// How many trajectories the sample was drawn from.
     pub trajectories: usize,
     /// If not, it rests on the verdicts alone.
     pub uses_judge: bool,
+    /// Whether the judge was asked about all that the sample was drawn from. If not, it is not used.
+    pub judge_read_all: bool,
 }
 
 /// What one version of a judge makes of a run.
@@ -59,85 +63,69 @@ pub struct JudgedRate {
     pub needs_sample: bool,
 }
 
-/// A simple random sample of a run.
-struct Sample {
-    queue: WorklistId,
-    population: Vec<TrajectoryId>,
-    /// Whether it is large enough for a correction, and of all the run.
-    is_enough: bool,
-    /// Whether people passed each.
-    verdicts: HashMap<TrajectoryId, bool>,
-}
-
-/// Those that can decide outcomes, and are open or have a verdict.
-async fn samples_of(conn: &mut Conn, run: RunId, of_run: &HashSet<TrajectoryId>) -> Result<Vec<Sample>> {
-    let (suggested, mut samples) = (conn.with_suggested_reviews().await?, Vec::new());
-    for queue in conn.queues_drawn_from(run).await? {
-        let list = conn.worklist(queue).await?;
-        let mut candidates = conn.candidates(queue).await?;
-        candidates.retain(|each| of_run.contains(&each.trajectory));
-        let is_of_whole_run = |draw: &Draw| {
-            is_fair(draw) && Filter { run: None, ..draw.filter.conditions() } == Filter::default()
-        };
-        if !list.draw.as_ref().is_some_and(is_of_whole_run)
-            || candidates.iter().any(|each| each.flagged)
-            || conn.rubric_version(list.rubric_version).await?.rubric.outcome.is_none()
-        {
-            continue;
-        }
-        let drawn: HashSet<TrajectoryId> =
-            candidates.iter().filter(|each| each.probability.is_some()).map(|each| each.trajectory).collect();
-        let mut standings = conn.standings(Viewer::SYSTEM, queue).await?;
-        standings.retain(|each| {
-            each.complete && drawn.contains(&each.trajectory) && !suggested.contains(&each.trajectory)
-        });
-        let verdicts = HashMap::from_iter(
-            standings.iter().filter_map(|each| Some((each.trajectory, each.verdict?.passed()?))),
-        );
-        if list.closed_at.is_none() || !verdicts.is_empty() {
-            let is_enough =
-                candidates.len() == of_run.len() && drawn.len() >= LABELS_FOR_CORRECTION.min(of_run.len());
-            samples.push(Sample {
-                queue,
-                is_enough,
-                population: candidates.iter().map(|each| each.trajectory).collect(),
-                verdicts,
-            });
-        }
+/// The trajectories that a version of a judge passed, if it was asked about all of `population`. Otherwise it may have
+/// been asked just because people had reviewed them.
+async fn passed_by(
+    conn: &mut Conn,
+    judge: GraderId,
+    population: &[TrajectoryId],
+) -> Result<Option<HashSet<TrajectoryId>>> {
+    let asked = conn.put_to_judge(judge).await?;
+    if !population.iter().all(|id| asked.contains(id)) {
+        return Ok(None);
     }
-    Ok(samples)
-}
-
-async fn passed_by(conn: &mut Conn, judge: GraderId) -> Result<HashSet<TrajectoryId>> {
     let judgements = conn.judgements(Viewer::SYSTEM, Some(judge), None).await?.into_iter();
-    Ok(judgements.filter(|each| each.outcome == Outcome::Passed).map(|each| each.trajectory).collect())
+    Ok(Some(judgements.filter(|each| each.outcome == Outcome::Passed).map(|each| each.trajectory).collect()))
 }
 
-/// The correction holds for any guess that was made without the verdicts. So one that the judge did not pass counts
-/// as a guess of failure, and on tasks that it may have been tuned on, its first version guesses.
-async fn correct(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Option<Correction>> {
-    let (own, untuned) = (passed_by(conn, judge.id).await?, passed_by(conn, judge.family).await?);
-    let mut tuned_on = HashSet::new();
-    if judge.id != judge.family && !sample.verdicts.is_empty() {
-        let rows = conn.listed(Viewer::SYSTEM, &sample.population).await?.into_iter();
-        tuned_on.extend(
-            rows.filter(|row| Split::of(row.task.as_deref(), row.id) == Split::Development).map(|row| row.id),
-        );
-    }
-    let (mut pairs, mut rest) = (Vec::new(), Vec::new());
-    for id in &sample.population {
-        let guess = if tuned_on.contains(id) { &untuned } else { &own }.contains(id);
-        match sample.verdicts.get(id) {
-            Some(&verdict) => pairs.push((verdict, guess)),
-            None => rest.push(guess),
+/// The trajectories that are guessed to pass. A correction holds for any guess that was made without the verdicts. So
+/// one that the judge failed to answer is a guess of failure, and on tasks that it may have been tuned on, its first
+/// version guesses.
+async fn guesses(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Option<HashSet<TrajectoryId>>> {
+    let Some(mut passed) = passed_by(conn, judge.id, &sample.population).await? else { return Ok(None) };
+    if judge.id != judge.family {
+        let mut rows = conn.listed(Viewer::SYSTEM, &sample.population).await?;
+        rows.retain(|row| Split::of(row.task.as_deref(), row.id) == Split::Development);
+        let tuned_on = Vec::from_iter(rows.iter().map(|row| row.id));
+        let untuned = passed_by(conn, judge.family, &tuned_on).await?.unwrap_or_default();
+        for id in tuned_on {
+            passed.remove(&id);
+            passed.extend(untuned.get(&id));
         }
     }
-    Ok(corrected_rate(&pairs, &rest).map(|found| Correction {
-        rate: found.estimate,
-        ci: found.interval,
-        verdicts: pairs.len(),
+    Ok(Some(passed))
+}
+
+/// A review that was made with a judge's answer in view may only repeat it, so the interval allows for either outcome.
+/// To leave it out would skew the sample.
+async fn correct(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Option<Correction>> {
+    if sample.verdicts.len() <= sample.suggested.len() {
+        return Ok(None);
+    }
+    let guesses = guesses(conn, judge, sample).await?;
+    let rate_if = |suggested_passed: Option<bool>| {
+        let (mut pairs, mut rest) = (Vec::new(), Vec::new());
+        for id in &sample.population {
+            let guess = guesses.as_ref().is_some_and(|passed| passed.contains(id));
+            let unsure = sample.suggested.get(id).map(|&given| suggested_passed.unwrap_or(given));
+            match sample.verdicts.get(id).copied().or(unsure) {
+                Some(verdict) => pairs.push((verdict, guess)),
+                None => rest.push(guess),
+            }
+        }
+        corrected_rate(&pairs, &rest)
+    };
+    let [Some(likely), Some(lowest), Some(highest)] = [None, Some(false), Some(true)].map(rate_if) else {
+        return Ok(None);
+    };
+    Ok(Some(Correction {
+        rate: likely.estimate,
+        ci: (lowest.interval.0.min(likely.interval.0), highest.interval.1.max(likely.interval.1)),
+        verdicts: sample.verdicts.len() + sample.suggested.len(),
+        suggested: sample.suggested.len(),
         trajectories: sample.population.len(),
-        uses_judge: found.is_corrected,
+        uses_judge: likely.is_corrected,
+        judge_read_all: guesses.is_some(),
     }))
 }
 
@@ -156,7 +144,9 @@ impl JudgedRate {
             .map(|outcome| judgements.iter().filter(|each| each.outcome == outcome).count());
         let withheld = !conn.kept_from_models(viewer).await?.is_disjoint(&of_run);
         let samples = samples_of(conn, run_id, &of_run).await?;
-        let sample = samples.iter().max_by_key(|sample| sample.verdicts.len());
+        let sample = samples
+            .iter()
+            .max_by_key(|sample| (sample.is_enough && sample.is_mostly_in(), sample.verdicts.len()));
         let corrected = match sample {
             Some(sample) if !withheld => correct(conn, judge, sample).await?,
             _ => None,

@@ -11,12 +11,13 @@ use stepmark_model::{
     CallFailure, Endpoint, EndpointId, Error, ErrorKind, ItemStatus, JudgingId, JudgingItemId, JudgingState,
     Progress, Result, Role,
 };
-use stepmark_store::{ItemResult, Lock};
+use stepmark_store::{ItemResult, Lock, now};
 use tokio::sync::Notify;
 
 use super::assignment::Assignment;
 use super::calling::{Caller, MAX_ATTEMPTS, Stop};
 use crate::endpoints::{client_for, require_endpoint};
+use crate::queues::QUIET_MS;
 use crate::{Actor, Service, secret};
 
 /// How often to renew leases and look for work, with a job in hand and without.
@@ -87,6 +88,8 @@ impl Caller {
                 if error.is_servers_fault() {
                     tracing::error!(%error, job = self.item.judging.0, "an item of a model's job failed");
                 }
+                tx.lock(Lock::Judgings).await?;
+                tx.forfeit_reservation(&self.item, &self.lease).await?;
                 (CallFailure::Unavailable, error.message.en)
             }
             Stop::Failed(failure, detail) => (failure, detail),
@@ -160,7 +163,7 @@ impl Service {
         let mut watching = self.store.read().await?.judgings().await?;
         watching.retain(|judging| judging.live_share.is_some() && judging.told == JudgingState::Running);
         for judging in watching {
-            let ended = self.store.read().await?.ended_for(&judging).await?;
+            let ended = self.store.read().await?.ended_for(&judging, now() - QUIET_MS).await?;
             // The newest first, so that a job which its cap holds back does not fall ever further behind.
             let items = Vec::from_iter(ended.into_iter().map(|id| (Some(id), -id.0, ItemStatus::Waiting)));
             if !items.is_empty() {

@@ -38,7 +38,8 @@ async fn said(conn: &mut Conn, viewer: Viewer, judge: Judge, judgement: Judgemen
 }
 
 impl Service {
-    pub(super) async fn note_sightings(&self, actor: &Actor, trajectories: &[TrajectoryId]) -> Result<()> {
+    /// For whoever shows the actor what a judge said of them.
+    pub async fn note_sightings(&self, actor: &Actor, trajectories: &[TrajectoryId]) -> Result<()> {
         let Some(user) = actor.id() else { return Ok(()) };
         for &trajectory in trajectories {
             if !self.store.read().await?.has_sighting(trajectory, user).await? {
@@ -85,6 +86,10 @@ impl Service {
                 all.has_more = true;
             }
         }
+        drop(conn);
+        if !all.said.is_empty() {
+            self.note_sightings(actor, &[id]).await?;
+        }
         Ok(all)
     }
 
@@ -107,6 +112,7 @@ impl Service {
         let Some((judge, judgement)) = found else { return Ok(None) };
         if conn.hiding(viewer, key.trajectory).await?.hidden.any()
             || conn.may_be_gold(viewer, key.trajectory).await?
+            || conn.is_awaited_unaided(viewer, key.trajectory).await?
         {
             return Ok(None);
         }

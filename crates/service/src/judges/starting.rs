@@ -8,7 +8,7 @@ use stepmark_model::{
 use stepmark_store::Tx;
 
 use super::planning::{JobRequest, NewJudging};
-use super::steering::check_cap;
+use super::steering::{check_cap, require_no_other_watcher};
 use super::versions::{lock_judges, require_judge};
 use crate::endpoints::require_endpoint;
 use crate::{Actor, Service};
@@ -171,17 +171,7 @@ impl Service {
         };
         let mut tx = self.store.write().await?;
         lock_judges(&mut tx).await?;
-        let is_the_same = |other: &Judging| {
-            (&other.work, other.run) == (&watching.work, run)
-                && other.live_share.is_some()
-                && other.told != JudgingState::Cancelled
-        };
-        if tx.judgings().await?.iter().any(is_the_same) {
-            return Err(Error::invalid(phrase!(
-                "This judge is watching that run already. Change that job's cap, or cancel it first.",
-                "此评判器已在持续评判该运行。请修改那个作业的上限，或先将其取消。"
-            )));
-        }
+        require_no_other_watcher(&mut tx, &watching).await?;
         let id = insert(&mut tx, actor, &watching, &format!("{:.1}% of live traffic, daily", share * 100.0))
             .await?;
         tx.commit().await.map(|()| id)

@@ -40,7 +40,25 @@ pub(super) async fn require_judging(conn: &mut Conn, actor: &Actor, id: JudgingI
     Some(conn.judging(id).await?).filter(|judging| is_open_to(actor, judging)).ok_or_else(Error::not_found)
 }
 
+/// Two would each have a daily cap.
+pub(super) async fn require_no_other_watcher(conn: &mut Conn, watching: &Judging) -> Result<()> {
+    let is_the_same = |other: &Judging| {
+        (&other.work, other.run) == (&watching.work, watching.run)
+            && other.id != watching.id
+            && other.live_share.is_some()
+            && other.told != JudgingState::Cancelled
+    };
+    if watching.live_share.is_some() && conn.judgings().await?.iter().any(is_the_same) {
+        return Err(Error::invalid(phrase!(
+            "This judge is watching that run already. Change that job's cap, or cancel it first.",
+            "此评判器已在持续评判该运行。请修改那个作业的上限，或先将其取消。"
+        )));
+    }
+    Ok(())
+}
+
 async fn require_runnable(conn: &mut Conn, judging: &Judging) -> Result<()> {
+    require_no_other_watcher(conn, judging).await?;
     key_of(&require_endpoint(conn, judging.endpoint).await?.settings)?;
     match judging.work.judge() {
         Some(id) if require_judge(conn, id).await?.is_archived => Err(Error::invalid(phrase!(

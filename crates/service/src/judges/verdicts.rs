@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 use stepmark_analysis::judging::{Basis, Split};
 use stepmark_analysis::verdict::Rubrics;
 use stepmark_model::{
-    Answer, Draw, Filter, Judge, Listed, Question, Result, Review, RubricVersion, TrajectoryId, Worklist,
-    WorklistId, WorklistKind,
+    Answer, Draw, Judge, Listed, Question, Result, Review, RubricVersion, TrajectoryId, Worklist, WorklistId,
+    WorklistKind,
 };
 use stepmark_store::{Conn, ReviewScope};
 
@@ -49,12 +49,6 @@ impl Reviewed {
     }
 }
 
-/// Whether what it could draw is told by nothing that a judge, a reward or a reviewer has said.
-pub(super) fn is_fair(draw: &Draw) -> bool {
-    let rest = Filter { run: None, since: None, until: None, model: None, ..draw.filter.conditions() };
-    rest == Filter::default() && draw.sample_share > 0.0
-}
-
 /// The weight of each that was drawn and reviewed there, with a mean of 1. The suspicious come worst first, so
 /// until all of them are in, none gives a rate.
 async fn weights_in(
@@ -76,15 +70,22 @@ async fn weights_in(
     Ok(flagged.iter().map(|each| (each.trajectory, unit)).chain(sampled).collect())
 }
 
-/// Where several queues have drawn one, the largest counts.
-async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed], judge_made_at: i64) -> Result<()> {
+/// Where several queues have drawn one, the largest counts. A queue gives no rate if over a tenth of it was reviewed only
+/// with a judge's answer in view, since those are not left out at random. A round counts if no judge could have picked it.
+async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed]) -> Result<()> {
+    let judge_made_at = conn.judges().await?.iter().map(|judge| judge.created_at).min().unwrap_or(i64::MAX);
     let (mut draws, mut bases) = (Vec::new(), HashMap::new());
     for Worklist { id, kind, draw, created_at, .. } in conn.worklists().await? {
         let done: HashSet<TrajectoryId> =
             reviewed.iter().filter(|each| each.worklists.contains(&id)).map(|each| each.row.id).collect();
+        let usable =
+            reviewed.iter().filter(|each| done.contains(&each.row.id) && !each.people.is_empty()).count();
         if kind == WorklistKind::Round && created_at < judge_made_at {
             bases.extend(done.into_iter().map(|id| (id, Basis::Round)));
-        } else if !done.is_empty() && draw.as_ref().is_some_and(is_fair) {
+        } else if !done.is_empty()
+            && draw.as_ref().is_some_and(Draw::is_fair)
+            && usable * 10 >= done.len() * 9
+        {
             draws.push(weights_in(conn, id, &done).await?);
         }
     }
@@ -96,15 +97,19 @@ async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed], judge_made_at:
     Ok(())
 }
 
-/// Each person's earliest review, since they may have read the judge's answer after that.
+/// Each person's earliest of one trajectory's `reviews`, since they may have read a judge's answer after that.
+pub(super) fn unaided(reviews: &[Review]) -> impl Iterator<Item = &Review> {
+    let mut earliest = Vec::from_iter(reviews);
+    earliest.sort_by_key(|review| (review.reviewer_id, review.id));
+    earliest.dedup_by_key(|review| review.reviewer_id);
+    earliest.into_iter().filter(|review| !review.suggested)
+}
+
 fn first_answers(
     reviews: &[Review],
     rubric: &RubricVersion,
     rubrics: &Rubrics,
 ) -> Vec<(String, Vec<Answer>)> {
-    let mut earliest = Vec::from_iter(reviews);
-    earliest.sort_by_key(|review| (review.reviewer_id, review.id));
-    earliest.dedup_by_key(|review| review.reviewer_id);
     let restated = |review: &Review| {
         let answers = review
             .first
@@ -112,7 +117,7 @@ fn first_answers(
             .filter_map(|answer| rubrics.restate(answer, review.key.rubric_version, rubric.id));
         (review.reviewer.clone(), answers.filter(Answer::is_given).collect())
     };
-    earliest.into_iter().filter(|review| !review.suggested).map(restated).collect()
+    unaided(reviews).map(restated).collect()
 }
 
 impl PeoplesAnswers {
@@ -165,8 +170,7 @@ impl PeoplesAnswers {
                 });
             }
         }
-        let made_at = versions.iter().map(|version| version.created_at).min().unwrap_or(judge.created_at);
-        assign_bases(conn, &mut reviewed, made_at).await?;
+        assign_bases(conn, &mut reviewed).await?;
         reviewed.retain(|each| !each.people.is_empty());
         Ok(PeoplesAnswers { rubric, reviewed, withheld })
     }

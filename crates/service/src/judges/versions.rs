@@ -195,7 +195,7 @@ impl Service {
             true => setup.criteria.join(", "),
             false => rubric.name.to_string(),
         };
-        let stem = opening(&format!("{endpoint} on {asked}"), 190);
+        let stem = opening(&format!("{asked} by {endpoint}"), 190);
         let (mut name, mut number) = (stem.clone(), 1);
         while is_name_taken(&mut tx, &name).await? {
             number += 1;

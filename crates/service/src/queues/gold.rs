@@ -55,7 +55,7 @@ pub(super) async fn take_gold(
     tx.hand_out_gold(list.id, trajectory, decided_in, reviewer).await?;
     // If it was graded on no decision point, it gets those that an ordinary item would have.
     if list.uses_proposals && tx.decision_points(trajectory).await?.is_empty() {
-        let proposals = tx.proposals(Viewer::SYSTEM, trajectory).await?;
+        let proposals = tx.proposals(Viewer::SYSTEM, trajectory, Some(list)).await?;
         tx.fix_points(list.id, trajectory, &proposals).await?;
     }
     fix_points(tx, list, trajectory).await?;

@@ -131,7 +131,7 @@ impl Service {
         } else {
             rubric_for(&mut conn, key.rubric_version, trajectory, &answers).await?
         };
-        let proposals = conn.proposals(viewer, trajectory).await?;
+        let proposals = conn.proposals(viewer, trajectory, worklist.as_ref().map(|(list, _)| list)).await?;
         let submitted_under = review.filter(|review| review.revision > 0).map(|_| &rubric.rubric);
         let points = decision_points(&mut conn, key, &record.story, &answers, submitted_under).await?;
         rubric.rubric = rubric.rubric.with_stale_translations_noted();

@@ -12,7 +12,7 @@ pub(crate) async fn fix_points(tx: &mut Tx, list: &Worklist, trajectory: Traject
     let mut points = tx.decision_points(trajectory).await?;
     // Without hindsight the record must stop somewhere.
     if points.is_empty() && list.hides.future {
-        points = tx.proposals(Viewer::SYSTEM, trajectory).await?;
+        points = tx.proposals(Viewer::SYSTEM, trajectory, Some(list)).await?;
     }
     tx.fix_points(list.id, trajectory, &points).await
 }

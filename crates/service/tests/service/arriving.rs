@@ -70,6 +70,10 @@ async fn a_judge_takes_each_as_it_ends_and_again_if_it_grows(db: TestDatabase) {
     assert!(said().await.is_empty(), "its answer was to a shorter trajectory");
     fall_silent(&bench.team).await;
     assert_eq!((said().await, bench.model.requests().len()), (vec!["completion=failed".to_owned()], 2));
+    send(&bench.team, [json!({"session_id": "s", "reward": 0})]).await;
+    assert_eq!(said().await.len(), 1);
+    send(&bench.team, [json!({"session_id": "s", "final_answer": "No"})]).await;
+    assert!(said().await.is_empty(), "it has as many steps, and more to read");
 }
 
 async fn live_judging_keeps_to_its_share_and_its_daily_cap(db: TestDatabase) {
@@ -86,6 +90,9 @@ async fn live_judging_keeps_to_its_share_and_its_daily_cap(db: TestDatabase) {
     let id = service.watch_run(lead, bench.judge("Manners", &[]).await, "live", 0.5, 15_000).await.unwrap();
     send(&bench.team, (1..=40).map(ended)).await;
     assert_eq!(service.matching_ids(lead, &Filter::of_run("live")).await.unwrap().len(), 41);
+    service.sample_live_traffic().await.unwrap();
+    assert_eq!(bench.finish(id).await.counts.progress().total, 0, "late spans may yet come");
+    fall_silent(&bench.team).await;
     service.sample_live_traffic().await.unwrap();
     let today = bench.finish(id).await;
     assert!(

@@ -3,8 +3,10 @@
 use stepmark_analysis::judging::{Split, Standing};
 use stepmark_analysis::report::Ruling;
 use stepmark_model::Protocol::OpenAi;
-use stepmark_model::{Draw, ErrorKind, Filter, Lang, Outcome, Phrase, Thing, ThingKind, Verb, WorklistKind};
-use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewWorklist, Repair};
+use stepmark_model::{
+    Draw, EndpointSettings, ErrorKind, Filter, Lang, Outcome, Phrase, Thing, ThingKind, Verb, WorklistKind,
+};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewJudging, NewWorklist, Repair};
 use stepmark_store::testing::TestDatabase;
 
 use crate::judging::*;
@@ -13,6 +15,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_better_version_is_tried_on_the_held_out_verdicts,
     what_the_judge_steered_gives_no_rate,
+    a_judge_cannot_sway_the_sample_that_corrects_it,
     it_decides_only_once_approved_and_only_what_is_unknown,
 );
 
@@ -38,6 +41,15 @@ async fn a_better_version_is_tried_on_the_held_out_verdicts(db: TestDatabase) {
     let (rate, found) = (&report.rates[0], report.rates[0].corrected.clone().unwrap());
     assert_eq!((rate.passed, rate.needs_sample, found.uses_judge, found.verdicts), (96, false, true, 110));
     assert!(found.ci.0 < 4.0 / 9.0 && 4.0 / 9.0 < found.ci.1 && found.ci.1 < 0.6, "{found:?}");
+
+    // The plain count would pass this gate, and its check is a doubt in any case.
+    service.approve_judge(lead, first, &report.fingerprint).await.unwrap();
+    let counts = service.run_counts(lead, "shop", Damaged::Included).await.unwrap();
+    let between = (found.rate + counts.passed as f64 / 144.0) / 2.0;
+    assert!(found.rate < between);
+    assert_eq!(bench.team.gate("shop", None, Some(between)).await.ruling, Ruling::Blocked);
+    assert_eq!(bench.team.gate("shop", None, Some(0.1)).await.ruling, Ruling::Undecided);
+    service.withdraw_judge(lead, first).await.unwrap();
 
     let differing = service.differing(lead, first).await.unwrap();
     let is_for_development =
@@ -67,6 +79,38 @@ async fn a_better_version_is_tried_on_the_held_out_verdicts(db: TestDatabase) {
     let third = service.repair_for_judge(lead, second, "completion", "failed", example).await.unwrap();
     bench.run(JobRequest::Judge(third), "shop").await;
     assert!(service.judge_report(lead, third).await.unwrap().checks[0].1.drawn < new.drawn);
+}
+
+async fn a_judge_cannot_sway_the_sample_that_corrects_it(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, ann, db, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(18)).await;
+    let judge = bench.judge("Manners", &[]).await;
+    let new = NewJudging { limit: Some(9), ..job(JobRequest::Judge(judge), "shop") };
+    bench.finish(service.start_judging(lead, &new, None).await.unwrap()).await;
+    let draw =
+        Some(Draw { filter: Filter::of_run("shop"), top_share: 0.0, sample_share: 1.0, ..Draw::default() });
+    let queue = service
+        .create_worklist(lead, NewWorklist { draw, ..worklist(WorklistKind::Queue, &[ann], &[], 1) })
+        .await
+        .unwrap();
+    for (place, &id) in ids.iter().enumerate() {
+        bench
+            .team
+            .submit(ann, within(queue, id), whole(if place % 2 == 0 { "failed" } else { "complete" }))
+            .await;
+    }
+    let rate = async || service.judge_report(lead, judge).await.unwrap().rates.remove(0).corrected.unwrap();
+    assert_eq!((rate().await.rate, rate().await.judge_read_all), (0.5, false));
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    bench.team.submit(ann, within(queue, ids[2]), whole("complete")).await;
+    let unswayed = rate().await;
+    assert_eq!((unswayed.rate, unswayed.judge_read_all), (0.5, true));
+
+    db.run_sql("UPDATE reviews SET suggested = TRUE WHERE trajectory_id IN (1, 5, 7, 9)").await;
+    let swayed = rate().await;
+    assert!(swayed.rate == 0.5 && swayed.suggested == 4 && swayed.ci.1 > unswayed.ci.1 + 0.05, "{swayed:?}");
+    assert!(service.judge_report(lead, judge).await.unwrap().checks[0].1.agreement.is_none());
 }
 
 async fn what_the_judge_steered_gives_no_rate(db: TestDatabase) {
@@ -129,11 +173,23 @@ async fn it_decides_only_once_approved_and_only_what_is_unknown(db: TestDatabase
         .await
         .unwrap();
     assert_eq!(counts().await, (5, 1, 0, 5));
+    let elsewhere =
+        EndpointSettings { url: "http://127.0.0.1:9/v1".to_owned(), ..bench.model.settings(OpenAi) };
+    let moved = service.change_endpoint(&bench.team.admin, bench.endpoint, elsewhere.into()).await;
+    assert_eq!(refusal(moved), Some(ErrorKind::Invalid));
     let gate = bench.team.gate("shop", None, Some(0.9)).await;
     assert!(
         gate.ruling == Ruling::Blocked
             && gate.findings.iter().any(|each| each.message.en.contains("model judge decided: 5"))
     );
+    assert_eq!(
+        refusal(service.remove_endpoint(&bench.team.admin, bench.endpoint).await),
+        Some(ErrorKind::Invalid)
+    );
+    assert_eq!(bench.team.standing(ann, ids[2]).await.0, Outcome::Unknown, "she has not reviewed it");
+    assert!(service.compare(lead, "shop", "shop").await.unwrap().summary.contains("not corrected"));
+    let verdicts = bench.team.exported(ExportKind::Verdicts, ExportOptions::default()).await;
+    assert_eq!(verdicts.lines().filter(|row| row.contains(",model,,unreviewed,")).count(), 5, "{verdicts}");
     let labels = bench.team.exported(ExportKind::Labels, ExportOptions::default()).await;
     assert_eq!(labels.lines().filter(|row| row.contains("Manners") && row.contains(",model,")).count(), 6);
     bench.team.submit(ann, alone(ids[1]), whole("failed")).await;

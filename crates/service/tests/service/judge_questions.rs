@@ -115,11 +115,12 @@ async fn a_draft_learns_only_from_the_development_split(db: TestDatabase) {
     let proposal =
         bench.finish(service.draft_instructions(lead, judge).await.unwrap()).await.judging.proposal.unwrap();
     let sent = bench.model.requests().pop().unwrap();
-    let mentioned =
+    let mut mentioned =
         Vec::from_iter(ids.iter().copied().filter(|id| sent.text().contains(&format!("NOTE-{id}."))));
     let mut differing =
         Vec::from_iter(service.differing(lead, judge).await.unwrap().iter().map(|each| each.trajectory.id));
     differing.sort_unstable();
+    mentioned.sort_unstable();
     assert_eq!(mentioned, differing);
     assert!((1..12).contains(&mentioned.len()) && !sent.text().contains("Ann"));
     assert_eq!(proposal.instructions, "Be strict.");

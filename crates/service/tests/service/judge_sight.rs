@@ -1,5 +1,6 @@
 //! Who sees a judge's answer and when, and what becomes of a review that was made with one in view.
 
+use serde_json::json;
 use stepmark_model::Protocol::OpenAi;
 use stepmark_model::{Draw, Filter, GraderKey, Overlap, ReviewKey, RubricVersionId, WorklistKind};
 use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewWorklist};
@@ -12,6 +13,7 @@ stepmark_store::on_both_databases!(
     a_reviewer_sees_it_only_after_submitting_under_its_rubric,
     suggested_reviews_are_marked_and_count_in_no_figure,
     a_lead_sees_nothing_of_what_they_are_to_review,
+    a_round_shows_no_trace_of_it,
 );
 
 async fn a_reviewer_sees_it_only_after_submitting_under_its_rubric(db: TestDatabase) {
@@ -105,4 +107,33 @@ async fn a_lead_sees_nothing_of_what_they_are_to_review(db: TestDatabase) {
     assert!(
         bench.labels(ids[0]).await.is_empty() && !service.judges_say(lead, ids[0]).await.unwrap().has_more
     );
+}
+
+async fn a_round_shows_no_trace_of_it(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, ann, bo, .. } = &bench.team;
+    let steps = Vec::from_iter(
+        (1..=20).map(|number| json!({"step_id": number, "content": format!("Step {number}")})),
+    );
+    let id = bench.team.add_run("shop", [step_log("1", json!({"steps": steps}))]).await[0];
+    let round =
+        service.create_worklist(lead, worklist(WorklistKind::Round, &[ann, bo], &[id], 2)).await.unwrap();
+    let traces = async |actor, within| {
+        let proposals = service.grading(actor, id, within, None).await.unwrap().proposals;
+        (service.listed(actor, id).await.unwrap().suspicion, proposals)
+    };
+    let before = traces(ann, Some(round)).await;
+    bench.model.script(|request| {
+        let asks_a_step = request.body["response_format"].to_string().contains("\"7\"");
+        request.reply(says(if asks_a_step { "7" } else { "failed" }, &[]))
+    });
+    let judge = bench.judge("Steps", &["completion", "first_wrong"]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let raised = traces(lead, None).await;
+    assert!(raised.0 > before.0 && raised.1.len() > before.1.len(), "{raised:?} {before:?}");
+    assert_eq!(traces(ann, Some(round)).await, before);
+
+    let queue = bench.team.queue(&[ann], &[id], 1).await;
+    service.suggest_in(lead, queue, Some(judge)).await.unwrap();
+    assert!(service.suggestion(ann, within(queue, id)).await.unwrap().is_none());
 }

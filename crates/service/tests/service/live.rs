@@ -57,7 +57,8 @@ async fn children_follow_the_root_that_names_their_run(db: TestDatabase) {
     let team = Team::new(db).await;
     send_span(&team, "agent", 2, Some(1), json!({})).await;
     send_span(&team, "tools", 3, Some(2), json!({})).await;
-    assert_eq!(damaged_in(&team, "agent").await, 1);
+    let so_far = team.service.report(&Actor::Operator, "agent", Damaged::Included).await.unwrap().counts;
+    assert_eq!((so_far.damaged, so_far.whole), (0, false));
 
     let named = json!({"stepmark.run": "v2", "stepmark.task": "t", "stepmark.reward": "1"});
     send_span(&team, "agent", 1, None, named).await;

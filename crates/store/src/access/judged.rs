@@ -17,10 +17,10 @@ pub(crate) fn current_judgements(trajectory: &str) -> String {
     )
 }
 
-/// A judge that finds fault takes it halfway to 1.
-pub(crate) fn raised_suspicion() -> String {
+/// A judge that finds fault takes it halfway to 1, if its judgement `j` meets `condition`.
+pub(crate) fn raised_suspicion(condition: &str) -> String {
     format!(
-        "CASE WHEN EXISTS (SELECT 1 FROM {} AND j.finds_fault) THEN (1 + a.suspicion) / 2 ELSE a.suspicion END",
+        "CASE WHEN EXISTS (SELECT 1 FROM {} AND j.finds_fault AND {condition}) THEN (1 + a.suspicion) / 2 ELSE a.suspicion END",
         current_judgements("a.id")
     )
 }
@@ -39,11 +39,11 @@ impl Judged {
     }
 
     pub fn under(rules: &Rules) -> Judged {
+        let is_visible = rules.judges_answer_is_visible("j.trajectory_id", "j.grader_id");
         let outcome = format!(
             "(SELECT MIN(j.outcome) FROM judgements j JOIN judges g ON g.grader_id = j.grader_id WHERE j.trajectory_id = a.id
-              AND g.approval IS NOT NULL AND {JUDGEMENT_CAN_DECIDE} AND j.trajectory_id NOT IN ({}))",
-            rules.blind_or_awaited()
+              AND g.approval IS NOT NULL AND {JUDGEMENT_CAN_DECIDE} AND {is_visible})"
         );
-        Judged { suspicion: raised_suspicion(), outcome }
+        Judged { suspicion: raised_suspicion(&is_visible), outcome }
     }
 }

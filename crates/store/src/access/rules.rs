@@ -45,6 +45,11 @@ pub(super) fn drawn_for_viewer() -> String {
     awaiting_viewer("i.trajectory_id", "w.draw <> 'null'")
 }
 
+/// A row if the trajectory `$2` awaits the viewer where no judge's answer is suggested.
+pub(crate) fn awaited_unaided() -> String {
+    awaiting_viewer("1", "i.trajectory_id = $2 AND w.suggests IS NULL")
+}
+
 /// For the trajectory `$2`, each queue's decision points, and how many of them the viewer has confirmed.
 pub(super) fn horizons() -> String {
     awaiting_viewer(
@@ -244,14 +249,11 @@ impl Rules {
         )
     }
 
-    /// The trajectories that the viewer is blind to, or may yet be asked to review.
-    pub(super) fn blind_or_awaited(&self) -> String {
-        format!("{} UNION ALL {}", self.blind(), awaiting_viewer("i.trajectory_id", "TRUE"))
-    }
-
-    /// The trajectories on which no model's answer is shown to the viewer. One job's would tell a hidden run's.
+    /// The trajectories on which no model's answer is shown to the viewer: those that they are blind to or may yet
+    /// review, and a hidden run's, which one job's answers would tell.
     pub(crate) fn kept_from_models(&self) -> String {
-        along_with(self.blind_or_awaited(), self.in_hidden_runs())
+        let awaited = awaiting_viewer("i.trajectory_id", "TRUE");
+        along_with(format!("{} UNION ALL {awaited}", self.blind()), self.in_hidden_runs())
     }
 
     /// Whether the viewer may see what the `judge` said of the `trajectory`, both ids in SQL. A reviewer must have

@@ -243,7 +243,9 @@ impl Tx {
 
     /// They are kept only to be used again, so they go rather than being redacted.
     pub async fn forget_model_replies(&mut self, trajectory: TrajectoryId) -> Result<()> {
-        self.execute("DELETE FROM model_replies WHERE trajectory_id = $1", params![trajectory]).await.map(drop)
+        self.execute("DELETE FROM model_replies WHERE trajectory_id = $1", params![trajectory])
+            .await
+            .map(drop)
     }
 
     pub async fn note_redacted(&mut self, trajectory: TrajectoryId) -> Result<()> {

@@ -1,5 +1,7 @@
 //! The trajectories in a model's job, and what came of each.
 
+use std::collections::BTreeMap;
+
 use stepmark_model::{
     Answer, CallFailure, ItemStatus, JudgingId, JudgingItem, JudgingItemId, Keyed, LeftOut, Result,
     TrajectoryId,
@@ -13,7 +15,7 @@ use crate::{Conn, Tx, Viewing};
 pub struct ItemResult {
     pub failure: Option<(CallFailure, String)>,
     pub answer: Answer,
-    pub steps: Option<i64>,
+    pub extent: Option<i64>,
     pub left_out: LeftOut,
 }
 
@@ -73,6 +75,15 @@ impl Conn {
         self.all(&sql, params![viewer, judging]).await
     }
 
+    /// By prompt's hash, how the item's paid calls have failed since it was opened.
+    pub async fn failed_calls(&mut self, item: JudgingItemId) -> Result<BTreeMap<String, CallFailure>> {
+        let sql = "SELECT failed_calls FROM judging_items WHERE id = $1 AND failed_calls IS NOT NULL";
+        self.rows(sql, params![item])
+            .await?
+            .first()
+            .map_or(Ok(BTreeMap::new()), |row| row.json("failed_calls"))
+    }
+
     /// One that [`Conn::visible_items`] gave.
     pub async fn judging_item(&mut self, item: &ItemSelection) -> Result<Option<JudgingItem>> {
         self.optional("SELECT * FROM judging_items WHERE id = $1", params![item.id]).await
@@ -96,9 +107,21 @@ impl Tx {
 
     /// Those that are held, or those that have failed.
     pub async fn reopen_items(&mut self, judging: JudgingId, status: ItemStatus) -> Result<u64> {
-        let sql = "UPDATE judging_items SET status = 'waiting', failure = NULL, detail = '', attempts = 0
+        let sql = "UPDATE judging_items SET status = 'waiting', failure = NULL, detail = '', attempts = 0, failed_calls = NULL
                    WHERE judging_id = $1 AND status = $2";
         self.execute(sql, params![judging, status.key()]).await
+    }
+
+    pub async fn note_failed_call(
+        &mut self,
+        item: JudgingItemId,
+        hash: &str,
+        failure: CallFailure,
+    ) -> Result<()> {
+        let mut all = self.failed_calls(item).await?;
+        all.insert(hash.to_owned(), failure);
+        let sql = "UPDATE judging_items SET failed_calls = $2 WHERE id = $1";
+        self.execute(sql, params![item, &to_json(&all)?]).await.map(drop)
     }
 
     /// False if the lease no longer holds it.
@@ -108,15 +131,15 @@ impl Tx {
         lease: &str,
         result: &ItemResult,
     ) -> Result<bool> {
-        let ItemResult { failure, answer, steps, left_out } = result;
+        let ItemResult { failure, answer, extent, left_out } = result;
         let status = if failure.is_some() { ItemStatus::Failed } else { ItemStatus::Done };
         let (failure, detail) =
             failure.as_ref().map_or((None, ""), |(kind, detail)| (Some(kind.key()), detail));
         let left_out = Some(left_out).filter(|some| **some != LeftOut::default()).map(to_json).transpose()?;
-        let sql = "UPDATE judging_items SET lease = NULL, status = $3, failure = $4, detail = $5, steps = $6, left_out = $7,
+        let sql = "UPDATE judging_items SET lease = NULL, status = $3, failure = $4, detail = $5, failed_calls = NULL, extent = $6, left_out = $7,
                    span = $8, criterion = $9, state = $10, value = $11, note = $12, quotes = $13 WHERE id = $1 AND lease = $2";
         let values =
-            answer_row(params![item, lease, status.key(), failure, detail, *steps, &left_out], answer)?;
+            answer_row(params![item, lease, status.key(), failure, detail, *extent, &left_out], answer)?;
         Ok(self.execute(sql, values).await? > 0)
     }
 }

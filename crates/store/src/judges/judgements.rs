@@ -10,7 +10,7 @@ use crate::{Conn, Tx, Viewing};
 from_row!(Judgement {
     judge = "grader_id",
     trajectory = "trajectory_id",
-    steps,
+    extent,
     outcome: keyed,
     finds_fault,
     can_decide,
@@ -77,13 +77,18 @@ impl Conn {
         self.all(sql, params![judge]).await
     }
 
-    /// The trajectories with a review by someone who had been shown a judge's answer.
-    pub async fn with_suggested_reviews(&mut self) -> Result<HashSet<TrajectoryId>> {
-        Ok(self
-            .all("SELECT trajectory_id FROM reviews WHERE suggested", params![])
-            .await?
-            .into_iter()
-            .collect())
+    /// The trajectories that it has answered, or that a call has failed on.
+    pub async fn put_to_judge(&mut self, judge: GraderId) -> Result<HashSet<TrajectoryId>> {
+        let sql = "SELECT trajectory_id FROM judgements WHERE grader_id = $1 UNION ALL
+                   SELECT i.trajectory_id FROM judging_items i JOIN judgings w ON w.id = i.judging_id
+                   WHERE w.grader_id = $1 AND i.status = 'failed' AND i.trajectory_id IS NOT NULL";
+        Ok(self.all(sql, params![judge]).await?.into_iter().collect())
+    }
+
+    /// Whether the viewer is yet to review it in a round, or in a queue that shows no suggestion.
+    pub async fn is_awaited_unaided(&mut self, viewer: impl Viewing, id: TrajectoryId) -> Result<bool> {
+        let sql = format!("SELECT EXISTS ({})", crate::access::awaited_unaided());
+        self.one(&sql, params![viewer, id]).await
     }
 
     /// Those whose outcome is the judge's, if it is approved.
@@ -108,12 +113,12 @@ impl Conn {
 
 impl Tx {
     pub async fn save_judgement(&mut self, judgement: &Judgement) -> Result<()> {
-        let Judgement { judge, trajectory, steps, outcome, wrong_step, left_out, .. } = judgement;
+        let Judgement { judge, trajectory, extent, outcome, wrong_step, left_out, .. } = judgement;
         let Judgement { finds_fault, can_decide, is_unsure, is_example, .. } = *judgement;
-        let sql = "INSERT INTO judgements (grader_id, trajectory_id, steps, outcome, wrong_step, left_out, finds_fault, can_decide, is_unsure, is_example)
+        let sql = "INSERT INTO judgements (grader_id, trajectory_id, extent, outcome, wrong_step, left_out, finds_fault, can_decide, is_unsure, is_example)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (trajectory_id, grader_id) DO UPDATE SET
                    outcome = $4, wrong_step = $5, left_out = $6, finds_fault = $7, can_decide = $8, is_unsure = judgements.is_unsure OR $9";
-        let values = params![*judge, *trajectory, *steps, outcome.key(), wrong_step, &to_json(left_out)?];
+        let values = params![*judge, *trajectory, *extent, outcome.key(), wrong_step, &to_json(left_out)?];
         self.execute(sql, [values, params![finds_fault, can_decide, is_unsure, is_example]].concat())
             .await
             .map(drop)
@@ -137,12 +142,12 @@ impl Tx {
         self.execute(sql, params![trajectory, user]).await.map(drop)
     }
 
-    /// What a model said of a trajectory that has gained or lost steps since was said of another. For up to a few hundred.
+    /// What a model said of a trajectory that has gained or lost content since was said of another. For up to a few hundred.
     pub(crate) async fn forget_outgrown_answers(&mut self, trajectories: &[TrajectoryId]) -> Result<()> {
         let mut values = Vec::new();
         let list = bind_list(&mut values, trajectories.iter().copied());
         let outgrown = format!(
-            "trajectory_id IN {list} AND steps <> (SELECT t.steps FROM trajectories t WHERE t.id = trajectory_id)"
+            "trajectory_id IN {list} AND extent <> (SELECT t.extent FROM trajectories t WHERE t.id = trajectory_id)"
         );
         for sql in [
             format!(

@@ -65,15 +65,16 @@ impl Conn {
 
     /// For a job that keeps judging: a few hundred of its share of what has ended in its run since it began.
     /// They are new to it, or have grown since it judged them.
-    pub async fn ended_for(&mut self, judging: &Judging) -> Result<Vec<TrajectoryId>> {
+    pub async fn ended_for(&mut self, judging: &Judging, quiet_since: i64) -> Result<Vec<TrajectoryId>> {
         let sql = format!(
-            "SELECT t.id FROM trajectories t WHERE t.run_id = $2 AND t.updated_at >= $3 AND {CHANCE} < $4
+            "SELECT t.id FROM trajectories t WHERE t.run_id = $2 AND t.updated_at BETWEEN $3 AND $5 AND {CHANCE} < $4
              AND t.steps > 0 AND NOT t.is_arriving AND t.id NOT IN ({})
              AND NOT EXISTS (SELECT 1 FROM judging_items i WHERE i.trajectory_id = t.id AND i.judging_id = $1
                              AND COALESCE(i.failure, '') <> 'changed') ORDER BY t.id DESC LIMIT 500",
             unchecked_trajectories()
         );
-        self.all(&sql, params![judging.id, judging.run, judging.created_at, judging.live_share]).await
+        self.all(&sql, params![judging.id, judging.run, judging.created_at, judging.live_share, quiet_since])
+            .await
     }
 }
 
@@ -100,7 +101,7 @@ impl Tx {
         told: JudgingState,
         reason: Option<&Phrase>,
     ) -> Result<()> {
-        let sql = "UPDATE judgings SET told = $2, reason = $3, not_before = 0, strikes = 0, touched_at = $4 WHERE id = $1";
+        let sql = "UPDATE judgings SET told = $2, reason = $3, not_before = 0, strikes = 0, is_answering = FALSE, touched_at = $4 WHERE id = $1";
         let time = self.job_clock().await?;
         self.execute(sql, params![id, told.key(), &to_json(&reason)?, time]).await.map(drop)
     }

@@ -41,12 +41,14 @@ pub struct Budget {
     pub reserved: i64,
     pub not_before: i64,
     pub strikes: i64,
+    /// Whether the endpoint has answered since the job was last started.
+    pub is_answering: bool,
     pub now: i64,
 }
 
 from_row!(DueJudging { id, endpoint = "endpoint_id", is_neglected });
 from_row!(ClaimedItem { id, judging = "judging_id", trajectory = "trajectory_id", attempts });
-from_row!(Budget { told: keyed, is_daily, cap = "token_cap", spent, reserved, not_before, strikes, now = "at" });
+from_row!(Budget { told: keyed, is_daily, cap = "token_cap", spent, reserved, not_before, strikes, is_answering, now = "at" });
 
 impl Conn {
     /// Those with an item to take. The newest goes first, so that a short question does not wait for a long job.
@@ -125,6 +127,18 @@ impl Tx {
         self.execute(sql, params![item, lease, attempts]).await.map(drop)
     }
 
+    pub async fn send_to_the_back(&mut self, item: &ClaimedItem) -> Result<()> {
+        let sql = "UPDATE judging_items SET place = (SELECT MAX(place) + 1 FROM judging_items WHERE judging_id = $2) WHERE id = $1";
+        self.execute(sql, params![item.id, item.judging]).await.map(drop)
+    }
+
+    /// For an item that ends with no word of what its call cost.
+    pub async fn forfeit_reservation(&mut self, item: &ClaimedItem, lease: &str) -> Result<()> {
+        let sql = "SELECT reserved FROM judging_items WHERE id = $1 AND lease = $2";
+        let unconfirmed = self.optional(sql, params![item.id, lease]).await?.unwrap_or(0);
+        self.settle(item, lease, Tokens { unconfirmed, ..Tokens::default() }).await
+    }
+
     pub async fn budget(&mut self, judging: JudgingId) -> Result<Budget> {
         let time = self.job_clock().await?;
         let sql = format!(
@@ -132,7 +146,7 @@ impl Tx {
         );
         self.execute(&sql, params![judging, time / DAY_MS]).await?;
         let sql = format!(
-            "SELECT told, live_share IS NOT NULL AS is_daily, token_cap, {SPENT} - spent_before AS spent, not_before, strikes, CAST($2 AS BIGINT) AS at,
+            "SELECT told, live_share IS NOT NULL AS is_daily, token_cap, {SPENT} - spent_before AS spent, not_before, strikes, is_answering, CAST($2 AS BIGINT) AS at,
              (SELECT CAST(COALESCE(SUM(reserved), 0) AS BIGINT) FROM judging_items WHERE judging_id = $1 AND lease IS NOT NULL) AS reserved
              FROM judgings WHERE id = $1"
         );
@@ -173,7 +187,7 @@ impl Tx {
 
     /// The endpoint has answered.
     pub async fn forget_strikes(&mut self, id: JudgingId) -> Result<()> {
-        let sql = "UPDATE judgings SET strikes = 0, reason = NULL WHERE id = $1 AND told = 'running'";
+        let sql = "UPDATE judgings SET strikes = 0, reason = NULL, is_answering = TRUE WHERE id = $1 AND told = 'running'";
         self.execute(sql, params![id]).await.map(drop)
     }
 }

@@ -56,7 +56,7 @@ impl Conn {
         let sql = format!("SELECT a.id, {} AS suspicion FROM trajectories a WHERE a.suspicion IS NOT NULL
                    AND NOT a.is_arriving AND (a.channel IS NULL OR a.channel <> $3 OR a.updated_at <= $2)
                    AND a.id NOT IN ({})
-                   AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = a.id) ORDER BY a.id", raised_suspicion(), unchecked_trajectories());
+                   AND NOT EXISTS (SELECT 1 FROM candidates c WHERE c.worklist_id = $1 AND c.trajectory_id = a.id) ORDER BY a.id", raised_suspicion("TRUE"), unchecked_trajectories());
         self.pairs(["id", "suspicion"], &sql, params![worklist, quiet_since, &Channel::Live]).await
     }
 

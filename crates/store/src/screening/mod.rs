@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::Value;
-use stepmark_model::{Flag, Result, RunId, TrajectoryId, UserId, Votes};
+use stepmark_model::{Flag, Result, RunId, TrajectoryId, UserId, Votes, Worklist};
 
 use crate::access::current_judgements;
 use crate::db::{bind_list, from_row, params, to_json};
@@ -97,12 +97,22 @@ impl Conn {
         rows.first().map_or(Ok(Vec::new()), |row| row.json("proposals"))
     }
 
-    /// Those, and the first wrong steps that judges propose, in step order.
-    pub async fn proposals(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<Vec<String>> {
+    /// Those, and the first wrong steps that judges propose unless `list` is a test, in step order.
+    pub async fn proposals(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+        list: Option<&Worklist>,
+    ) -> Result<Vec<String>> {
         let screened = self.screened_points(viewer, trajectory).await?;
         let sql = format!("SELECT j.wrong_step FROM {} AND j.wrong_step <> ''", current_judgements("$1"));
         let by_judges: Vec<String> = self.all(&sql, params![trajectory]).await?;
-        if by_judges.is_empty() {
+        let is_kept_back = match list {
+            _ if by_judges.is_empty() => true,
+            Some(list) => list.is_a_test(),
+            None => self.kept_from_models(viewer).await?.contains(&trajectory),
+        };
+        if is_kept_back {
             return Ok(screened);
         }
         let mut steps = self.step_ids(viewer, &[trajectory]).await?.remove(&trajectory).unwrap_or_default();

@@ -68,6 +68,7 @@ pub struct Derived {
     /// Metadata as dotted keys and plain values.
     pub metadata: Vec<(String, String)>,
     pub problems: Vec<Problem>,
+    pub extent: i64,
     pub is_arriving: bool,
     /// Whether it lacks something that may yet arrive.
     pub awaits_parts: bool,
@@ -133,7 +134,7 @@ impl Tx {
         let sql = "UPDATE trajectories SET task = $2, task_order = $3, trial = $4, title = $5, model = $6, reward = $7,
                    code_outcome = $8, steps = $9, errors = $10, tokens = $11, cost_usd = $12, started_at = $13, duration_ms = $14,
                    conversation = $15, damaged = $16, stopped_by_environment = $17, statement = $18, other_errors = $19,
-                   title_without_models = $20, cost_is_estimated = $21, is_arriving = $22, awaits_parts = $23
+                   title_without_models = $20, cost_is_estimated = $21, is_arriving = $22, awaits_parts = $23, extent = $24
                    WHERE id = $1";
         let values = params![
             *id,
@@ -159,6 +160,7 @@ impl Tx {
             summary.cost_is_estimated,
             derived.is_arriving,
             derived.awaits_parts,
+            derived.extent,
         ];
         if self.execute(sql, values).await? == 0 {
             return Ok(false);

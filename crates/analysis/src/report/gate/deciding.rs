@@ -211,8 +211,9 @@ impl Inquiry<'_> {
                 "另有 {set_apart} 个因环境故障而未计入。"
             )
         });
-        let message = Phrase::sentences([&message].into_iter().chain(&set_apart));
-        let is_broken = self.is_below_least(own.rate());
+        let (corrected, said) = self.corrected(own.rate()).unzip();
+        let message = Phrase::sentences([&message].into_iter().chain(&set_apart).chain(&said));
+        let is_broken = self.is_below_least(corrected.unwrap_or(own.rate()));
         ruled(rule, is_broken, evidence, message).about(if is_broken { &failing } else { &[] })
     }
 

@@ -20,6 +20,7 @@ pub(super) enum Kind {
     UnfinishedWorklist,
     UnknownOutcomes,
     Rewards,
+    WorseJudge,
     MissingTasks,
     /// Trials that the environment failed.
     SetApart,
@@ -45,6 +46,7 @@ impl Kind {
             Kind::UnfinishedWorklist => ("unfinished_worklist", GateRule::Pending),
             Kind::UnknownOutcomes => ("unknown", GateRule::Unknown),
             Kind::Rewards => ("rewards", GateRule::Unknown),
+            Kind::WorseJudge => ("worse_judge", GateRule::Unknown),
             Kind::MissingTasks => ("missing", GateRule::Missing),
             Kind::SetApart => ("set_apart", GateRule::Missing),
             Kind::Namesakes => ("namesakes", GateRule::Missing),

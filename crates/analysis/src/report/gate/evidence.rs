@@ -103,7 +103,9 @@ impl Inquiry<'_> {
             doubts.extend(unfinished_worklist(run));
         }
         doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
-        doubts.extend(self.restated().into_iter().chain(self.reviewed_copies()));
+        doubts.extend(
+            self.restated().into_iter().chain(self.reviewed_copies()).chain(self.doubts_about_judges()),
+        );
         // A run may be its own base.
         let mut topics = HashSet::new();
         doubts.retain(|doubt| topics.insert(doubt.topic.clone()));
@@ -261,18 +263,6 @@ impl Inquiry<'_> {
                 Phrase::sentences([&finding.message].into_iter().chain(&self.decided_by_judges()));
         }
         findings
-    }
-
-    fn decided_by_judges(&self) -> Option<Phrase> {
-        let is_decided =
-            |trial: &Trial| trial.by_people == Outcome::Unknown && trial.by_judge != Outcome::Unknown;
-        let count = trials_where(self.run, is_decided).len();
-        (count > 0).then(|| {
-            phrase!(
-                "Outcomes that an approved model judge decided: {count}.",
-                "其中 {count} 个结果由已获批准的模型评判器判定。"
-            )
-        })
     }
 
     fn tasks_check(&self) -> Finding {

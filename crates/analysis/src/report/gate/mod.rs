@@ -4,6 +4,7 @@ mod basis;
 mod deciding;
 mod doubt;
 mod evidence;
+mod judges;
 mod reviews;
 #[cfg(test)]
 mod tests;

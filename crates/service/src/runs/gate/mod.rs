@@ -4,7 +4,7 @@ mod output;
 mod standards;
 
 use serde::{Deserialize, Serialize};
-use stepmark_analysis::report::{Acceptance, Gate, Inquiry, WayOut};
+use stepmark_analysis::report::{Acceptance, Expected, Gate, Inquiry, WayOut};
 use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, paths, phrase};
 use stepmark_store::{AcceptedDoubt, Lock};
 
@@ -79,8 +79,9 @@ impl Service {
             Some(base) => Some(self.load_run(actor, base).await?),
             None => None,
         };
+        let of_judges = self.judges_at_the_gate(actor, &run, base.as_ref()).await?;
         let mut conn = self.store.read().await?;
-        let expected = expected_of(&mut conn, actor, &run).await?;
+        let expected = Expected { of_judges, ..expected_of(&mut conn, actor, &run).await? };
         let acceptance =
             |AcceptedDoubt { topic, subjects, by, reason }| Acceptance { topic, subjects, by, reason };
         let accepted: Vec<Acceptance> =

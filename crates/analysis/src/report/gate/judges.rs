@@ -1,0 +1,46 @@
+//! What the gate makes of outcomes that an approved judge decided.
+
+use stepmark_model::paths::judges::JUDGE;
+use stepmark_model::{Phrase, phrase};
+
+use super::doubt::Kind;
+use super::{Doubt, Inquiry, WayOut, trials_where};
+use crate::report::{CorrectedPasses, Trial};
+
+impl Inquiry<'_> {
+    pub(super) fn decided_by_judges(&self) -> Option<Phrase> {
+        let count = trials_where(self.run, Trial::is_decided_by_judge).len();
+        (count > 0).then(|| {
+            phrase!(
+                "Outcomes that an approved model judge decided: {count}.",
+                "其中 {count} 个结果由已获批准的模型评判器判定。"
+            )
+        })
+    }
+
+    pub(super) fn doubts_about_judges(&self) -> impl Iterator<Item = Doubt> {
+        self.expected.of_judges.worse.iter().map(|(id, name)| {
+            let message = phrase!(
+                "The judge “{name}” decided outcomes here, and its check says that it is worse than a reviewer. Withdraw its approval, or review them.",
+                "评判器“{name}”在此判定了结果，而校验表明它不如评审员。请撤回对它的批准，或人工评审这些轨迹。"
+            );
+            let doubt = Doubt::new(Kind::WorseJudge, self.run, message, JUDGE.with(id), WayOut::Accept);
+            Doubt { topic: format!("{}:{id}", doubt.topic), ..doubt }
+        })
+    }
+
+    /// The rate to go by in place of the `counted` one, and what to say of it. A sample that is only partly in is
+    /// used if it already rules that out.
+    pub(super) fn corrected(&self, counted: f64) -> Option<(f64, Phrase)> {
+        let CorrectedPasses { rate, interval: (low, high), is_complete } =
+            self.expected.of_judges.corrected?;
+        let message = phrase!(
+            "A model decided some of these, so the gate goes by the rate from people's random sample: {rate:.1}% ({low:.1}% to {high:.1}%).",
+            "其中部分结果由模型判定，因此门禁以人工随机样本得出的通过率为准：{rate:.1}%（{low:.1}% 至 {high:.1}%）。",
+            rate = 100.0 * rate,
+            low = 100.0 * low,
+            high = 100.0 * high
+        );
+        (is_complete || !(low..=high).contains(&counted)).then_some((rate, message))
+    }
+}
