@@ -43,7 +43,8 @@ async function reviewAll(reviewer: Client, id: number, queue: number): Promise<v
   for (;;) {
     const trajectory = await reviewer.json<number | null>("/calls/take_next", { worklist: queue });
     if (!trajectory) return;
-    const completion = replyTo(trajectory - 1) === "Gladly." ? "complete" : "failed";
+    const isKind = JSON.stringify(await reviewer.json(`/api/v1/trajectories/${trajectory}`)).includes("Gladly.");
+    const completion = isKind ? "complete" : "failed";
     const answer = (criterion: string, value: string) => ({ question: { span: "", criterion }, state: "answered", value, note: `I would say ${value}.` });
     const review = { trajectory, rubric_version: 1, worklist: queue };
     await reviewer.json("/calls/save_answers", { save: { id: "1", reviewer: id, review, answers: [answer("completion", completion), answer("process", "good")], submit: true } });
@@ -53,7 +54,7 @@ async function reviewAll(reviewer: Client, id: number, queue: number): Promise<v
 test("a lead goes from a rubric through a judge, its check and a better version to a corrected rate", async ({ page, stepmark, server, model }) => {
   test.setTimeout(300_000);
   await enter(page, stepmark, "ada", "admin");
-  const reviewers = [];
+  const reviewers: Client[] = [];
   for (const name of ["ann", "bo"]) reviewers.push(await Client.make(stepmark, server.url, { name, role: "reviewer" }));
   await importRun(stepmark, "shop", shop(144));
   const sentence = page.locator(".key-sentence");
