@@ -110,7 +110,7 @@ async fn the_command_judges_with_no_server_and_never_keeps_the_key(db: TestDatab
     assert_eq!(counts(with_key(&format!("{judge} --limit 2"))), (0, [2, 0, 0]));
     assert_eq!(counts(with_key(judge)), (0, [3, 0, 2]));
     assert_eq!(model.requests().last().unwrap().headers["x-api-key"], KEY);
-    assert_eq!(run(&db, "export labels").output().matches(",mine on completion,model,").count(), 5);
+    assert_eq!(run(&db, "export labels").output().matches(",completion by mine,model,").count(), 5);
     assert_eq!(run(&db, "report --run base --json").json()["judges"][0]["failed"], 5);
 
     run(&db, "backup copy.db").output();

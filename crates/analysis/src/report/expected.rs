@@ -20,6 +20,8 @@ pub struct CorrectedPasses {
 #[derive(Default)]
 pub struct OfJudges {
     pub corrected: Option<CorrectedPasses>,
+    /// Whether there may be one that the viewer is not to see yet.
+    pub is_withheld: bool,
     /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
     pub worse: Vec<(GraderId, String)>,
 }

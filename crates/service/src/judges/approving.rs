@@ -90,11 +90,12 @@ impl Service {
             }
             if found.corrected.is_none() && read.iter().any(|other| other.id == run.id) {
                 let mut conn = self.store.read().await?;
-                found.corrected =
-                    JudgedRate::load(&mut conn, actor, &judge, &run.name).await?.corrected.map(|each| {
-                        let is_complete = each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
-                        CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
-                    });
+                let rate = JudgedRate::load(&mut conn, actor, &judge, &run.name).await?;
+                found.is_withheld |= rate.withheld && rate.queue_id.is_some();
+                found.corrected = rate.corrected.map(|each| {
+                    let is_complete = each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
+                    CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
+                });
             }
         }
         Ok(found)

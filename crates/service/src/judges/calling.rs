@@ -153,16 +153,21 @@ impl Caller {
     }
 
     /// The cause may be this one prompt, as where a firewall refuses it. So the others go first, and if they are
-    /// answered it fails alone.
+    /// answered it fails alone. Two such faults in a row pause the job.
     async fn halt(&self, tx: &mut Tx, why: Phrase) -> Result<Stop> {
         let (budget, attempts) = (tx.budget(self.item.judging).await?, self.item.attempts + 1);
-        if attempts == 1 || !budget.is_answering {
-            self.pause(tx, &budget, JudgingState::Paused, &why).await?;
-            if attempts < MAX_ATTEMPTS {
-                return tx.send_to_the_back(&self.item).await.map(|()| Stop::Later { attempts });
-            }
+        if attempts > 1 && budget.is_answering {
+            return Ok(Stop::Failed(CallFailure::Rejected, why.en));
         }
-        Ok(Stop::Failed(CallFailure::Rejected, why.en))
+        if budget.strikes > 0 {
+            self.pause(tx, &budget, JudgingState::Paused, &why).await?;
+        } else {
+            tx.postpone_judging(self.item.judging, budget.not_before, 1, &why).await?;
+        }
+        if attempts >= MAX_ATTEMPTS {
+            return Ok(Stop::Failed(CallFailure::Rejected, why.en));
+        }
+        tx.send_to_the_back(&self.item).await.map(|()| Stop::Later { attempts })
     }
 
     /// `read` validates a reply. One that it takes is kept with the item's trajectory, if that is still at `revision`.

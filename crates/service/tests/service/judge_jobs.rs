@@ -154,7 +154,7 @@ async fn spent_credit_pauses_it_and_a_rate_limit_only_delays(db: TestDatabase) {
     });
     let paused = bench.run(JobRequest::Judge(bench.judge("Manners", &[]).await), "shop").await;
     assert_eq!((paused.state, paused.counts.waiting), (JudgingState::Paused, 12));
-    assert!(paused.judging.reason.unwrap().en.contains("Top up.") && bench.model.requests().len() <= 4);
+    assert!(paused.judging.reason.unwrap().en.contains("Top up.") && bench.model.requests().len() <= 5);
     let id = paused.judging.id;
     assert_eq!(bench.steer(id, Steering::Cancel, None).await.state, JudgingState::Cancelled);
 
@@ -198,7 +198,8 @@ async fn one_forbidden_prompt_holds_up_no_other(db: TestDatabase) {
         true => Response::new(403, json!({})),
         false => honest(request),
     });
-    let done = bench.steer(paused.judging.id, Steering::Resume, None).await;
+    // A new job meets it first again.
+    let done = bench.run(JobRequest::Judge(paused.judge.unwrap().id), "shop").await;
     assert_eq!((done.state, done.counts.judged, done.counts.failed()), (JudgingState::Done, 8, 1));
 }
 

@@ -8,6 +8,7 @@ use super::GateRule::*;
 use super::Ruling::*;
 use super::*;
 use crate::report::tests::{key, run, with};
+use crate::report::{CorrectedPasses, OfJudges};
 
 const GOOD: &str = "p p p p p p";
 const BAD: &str = "f f f f f f";
@@ -159,4 +160,26 @@ proptest! {
             prop_assert!(doubt.message.en.starts_with(&doubt.run) && doubt.link.starts_with('/'));
         }
     }
+}
+
+#[test]
+fn a_judges_outcomes_are_held_to_the_corrected_rate() {
+    let ruling = |run: &Run, of_judges: OfJudges| {
+        let (expected, policy) = (
+            Expected { of_judges, ..Expected::default() },
+            Policy { min_pass_rate: Some(0.8), ..Policy::default() },
+        );
+        Inquiry { run, base: None, expected: &expected, policy, accepted: &[] }.gate().ruling
+    };
+    let at = |rate: f64, is_complete| OfJudges {
+        corrected: Some(CorrectedPasses { rate, interval: (rate - 0.3, rate + 0.1), is_complete }),
+        ..OfJudges::default()
+    };
+    let (good, poor) = (run(GOOD), run("p f f f"));
+    assert_eq!([true, false].map(|is_complete| ruling(&good, at(0.5, is_complete))), [Blocked, Blocked]);
+    assert_eq!([true, false].map(|is_complete| ruling(&poor, at(0.9, is_complete))), [Ship, Blocked]);
+    assert_eq!(ruling(&good, OfJudges { is_withheld: true, ..OfJudges::default() }), Undecided);
+    let half_set_apart =
+        with(run("pf pf"), |trial| trial.is_environment_failure = trial.passed() == Some(false));
+    assert_eq!(ruling(&half_set_apart, at(0.5, true)), Ship);
 }
