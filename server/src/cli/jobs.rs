@@ -42,10 +42,12 @@ impl Jobs {
         }
         let jobs = service.jobs(actor).await?;
         let mut lines: Vec<String> = jobs.iter().map(to_line).collect();
+        let mut of_models = Vec::new();
         for job in service.judgings(actor).await? {
             if !matches!(job.state, JudgingState::Done | JudgingState::Cancelled) {
                 let link = service.link(&paths::judges::JOB.with(job.judging.id));
                 lines.push(format!("{:9} {:9} {} {link}", job.state.key(), "model", job.title()));
+                of_models.push(json!({"state": job.state, "subject": job.title().en, "link": link}));
             }
         }
         let text = if lines.is_empty() {
@@ -53,7 +55,10 @@ impl Jobs {
         } else {
             lines.join("\n")
         };
-        settings.print(json!({"jobs": jobs.iter().map(to_json).collect::<Value>()}), text);
+        settings.print(
+            json!({"jobs": jobs.iter().map(to_json).collect::<Value>(), "model_jobs": of_models}),
+            text,
+        );
         Ok(())
     }
 }

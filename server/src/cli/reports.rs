@@ -105,7 +105,10 @@ fn judge_line(JudgedRate { judge, run, passed, failed, corrected, .. }: &JudgedR
     let rate = corrected.as_ref().map_or("No rate until people review a random sample".to_owned(), |found| {
         let kind = if found.uses_judge { "Corrected pass rate" } else { "Pass rate by people alone" };
         let [rate, low, high] = [found.rate, found.ci.0, found.ci.1].map(percent);
-        format!("{kind} {rate}, 95% interval {low} to {high}, with {} verdicts", found.verdicts)
+        format!(
+            "{kind} {rate}, 95% interval {low} to {high}, with {} verdicts on a sample drawn from {}",
+            found.verdicts, found.trajectories
+        )
     });
     format!("The model judge {judge} passed {passed} and failed {failed} of {run}. {rate}.")
 }

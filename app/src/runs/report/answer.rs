@@ -71,7 +71,8 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
     let corrected = judges
         .iter()
         .filter(|judge| judge.approved && counts.by_judge > 0)
-        .find_map(|judge| judge.corrected.as_ref());
+        .filter_map(|judge| judge.corrected.as_ref())
+        .find(|found| found.trajectories as i64 >= counts.trajectories);
     let headline = tf!(
         "Passes {share}: {passed} of {all} trials.",
         "通过率 {share}：{all} 次试次中通过 {passed} 次。",

@@ -93,7 +93,9 @@ impl Service {
                 let rate = JudgedRate::load(&mut conn, actor, &judge, &run.name).await?;
                 found.is_withheld |= rate.withheld && rate.queue_id.is_some();
                 found.corrected = rate.corrected.map(|each| {
-                    let is_complete = each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
+                    // The run may have grown since the draw.
+                    let is_complete = each.trajectories == run.trials.len()
+                        && each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
                     CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
                 });
             }

@@ -15,6 +15,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_better_version_is_tried_on_the_held_out_verdicts,
     what_the_judge_steered_gives_no_rate,
+    a_sample_does_not_speak_for_what_came_later,
     a_judge_cannot_sway_the_sample_that_corrects_it,
     it_decides_only_once_approved_and_only_what_is_unknown,
 );
@@ -111,6 +112,22 @@ async fn a_judge_cannot_sway_the_sample_that_corrects_it(db: TestDatabase) {
     let swayed = rate().await;
     assert!(swayed.rate == 0.5 && swayed.suggested == 4 && swayed.ci.1 > unswayed.ci.1 + 0.05, "{swayed:?}");
     assert!(service.judge_report(lead, judge).await.unwrap().checks[0].1.agreement.is_none());
+}
+
+async fn a_sample_does_not_speak_for_what_came_later(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, .. } = &bench.team;
+    let (kind, others): (Vec<_>, Vec<_>) =
+        shop(9).into_iter().partition(|record| record.to_string().contains("Gladly"));
+    bench.team.add_run("shop", kind).await;
+    let judge = bench.judge("Manners", &[]).await;
+    bench.review_all(service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap()).await;
+    bench.team.add_run("shop", others).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let report = service.judge_report(lead, judge).await.unwrap();
+    assert!(report.rates[0].needs_sample && report.rates[0].corrected.as_ref().unwrap().rate == 1.0);
+    service.approve_judge(lead, judge, &report.fingerprint).await.unwrap();
+    assert_eq!(bench.team.gate("shop", None, Some(0.8)).await.ruling, Ruling::Blocked);
 }
 
 async fn what_the_judge_steered_gives_no_rate(db: TestDatabase) {
