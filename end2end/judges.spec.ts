@@ -206,3 +206,26 @@ test("a job survives an orderly stop and a crash, and only the calls that a cras
   await expect(page.locator("#groups")).toContainText("60 / 60");
   expect(repeated()).toBeLessThanOrEqual(4);
 });
+
+test("the gate and Compare wait for people's sample before they go by a judge's count", async ({ page, stepmark, server, model }) => {
+  await enter(page, stepmark, "lena", "lead");
+  const reviewers: Client[] = [];
+  for (const name of ["ann", "bo"]) reviewers.push(await Client.make(stepmark, server.url, { name, role: "reviewer" }));
+  await importRun(stepmark, "before", shop(18).map((record) => ({ ...record, reward: 1 })));
+  await importRun(stepmark, "shop", shop(18));
+  await addModel(stepmark, model);
+  await stepmark.run(["judge", "--run", "shop", "--model", "local", "--criterion", "completion"]);
+  await open(page, "/judges/1");
+  await follow(button(page, "Approve this version"));
+
+  await open(page, "/runs/compare?base=before&candidate=shop");
+  await expect(page.locator("#sentence")).toContainText("people's random sample has not borne out");
+  await open(page, "/runs/gate?run=shop&base=before");
+  await expect(page.locator("[data-doubt]")).toContainText("A model decided 18 of 18 outcomes");
+  await follow(link(page.locator("[data-doubt]"), "See the cause"));
+  await follow(button(page, "Queue the random sample"));
+  for (const [place, reviewer] of reviewers.entries()) await reviewAll(reviewer, place + 2, 1);
+  await open(page, "/runs/gate?run=shop&base=before");
+  await expect(page.locator("[data-doubt]")).toHaveCount(0);
+  await expect(page.locator("main")).toContainText("It is worse, by more than chance explains");
+});

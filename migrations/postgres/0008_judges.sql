@@ -41,9 +41,11 @@ CREATE INDEX judgements_by_grader ON judgements (grader_id);
 CREATE TABLE sightings (
     trajectory_id BIGINT NOT NULL REFERENCES trajectories ON DELETE CASCADE,
     user_id BIGINT NOT NULL REFERENCES users,
+    is_read BOOLEAN NOT NULL, -- with its reasons, and not just in a list or a file
     PRIMARY KEY (trajectory_id, user_id)
 );
 ALTER TABLE reviews ADD COLUMN suggested BOOLEAN NOT NULL DEFAULT FALSE;
+ALTER TABLE reviews ADD COLUMN could_know_judge BOOLEAN NOT NULL DEFAULT FALSE;
 -- The judge whose answers a queue shows. The id may outlive it.
 ALTER TABLE worklists ADD COLUMN suggests BIGINT;
 

@@ -34,7 +34,7 @@ pub async fn show(visit: Visit, Id(id): Id<GraderId>, Params(page): Params<Page>
         return Ok(visit.page(phrase!("Disagreements", "分歧"), || view! { <NoDisagreements judge=id /> }));
     };
     let record = service.record(actor, differing.trajectory.id).await?;
-    service.note_sightings(actor, &[differing.trajectory.id]).await?;
+    service.note_reading(actor, differing.trajectory.id).await?;
     let newest = &versions[0];
     let mut rubrics = service.rubric_versions(actor).await?.into_iter();
     let own = service.rubric_version(actor, newest.setup.rubric_version).await?.0;

@@ -2,10 +2,11 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
+use stepmark_analysis::judging::Standing;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::judges::JUDGE;
-use stepmark_model::{Endpoint, Filter, RubricVersion, RubricVersionId, phrase};
-use stepmark_service::{JudgeReport, ListedJudging};
+use stepmark_model::{Endpoint, Filter, Judge, RubricVersion, RubricVersionId, phrase};
+use stepmark_service::ListedJudging;
 
 use super::check::StandingBadge;
 use super::fields::{AskLink, NoModelNotice};
@@ -22,27 +23,38 @@ pub struct JudgesQuery {
     rubric: Option<RubricVersionId>,
 }
 
+struct JudgeRow {
+    judge: Judge,
+    rubric: RubricVersion,
+    standing: Option<Standing>,
+}
+
 pub async fn show(visit: Visit, Params(JudgesQuery { rubric }): Params<JudgesQuery>) -> Reply {
     let Visit { service, actor, .. } = &visit;
     let mut judges = service.judges(actor).await?;
     let archived = judges.extract_if(.., |judge| judge.is_archived).count();
-    let mut reports = Vec::new();
+    let mut rows = Vec::new();
     for versions in judges.chunk_by(|a, b| a.family == b.family) {
         for version in versions.iter().filter(|each| each.id == versions[0].id || each.approval.is_some()) {
-            reports.push(service.judge_report(actor, version.id).await?);
+            let (rubric, _) = service.rubric_version(actor, version.setup.rubric_version).await?;
+            rows.push(JudgeRow {
+                judge: version.clone(),
+                rubric,
+                standing: service.judge_standing(actor, version).await?,
+            });
         }
     }
     let (endpoints, rubrics) = (service.endpoints(actor).await?, service.offered_rubrics(actor).await?);
     let jobs = service.judgings(actor).await?;
     Ok(visit.page(
         phrase!("Judges", "评判器"),
-        || view! { <Judges reports jobs endpoints rubrics rubric archived /> },
+        || view! { <Judges rows jobs endpoints rubrics rubric archived /> },
     ))
 }
 
 #[component]
 fn Judges(
-    reports: Vec<JudgeReport>,
+    rows: Vec<JudgeRow>,
     jobs: Vec<ListedJudging>,
     endpoints: Vec<Endpoint>,
     rubrics: Vec<RubricVersion>,
@@ -68,7 +80,7 @@ fn Judges(
             </div>
         </div>
         <p class="lede">{lede}</p>
-        {(!reports.is_empty()).then(|| view! { <JudgeTable reports /> })}
+        {(!rows.is_empty()).then(|| view! { <JudgeTable rows /> })}
         {form}
         <ModelJobs jobs />
     }
@@ -76,15 +88,18 @@ fn Judges(
 }
 
 #[component]
-fn JudgeTable(reports: Vec<JudgeReport>) -> AnyView {
+fn JudgeTable(rows: Vec<JudgeRow>) -> AnyView {
     let columns = [
         Column::Text(t!("Judge", "评判器")),
         Column::Text(t!("Against people", "与人工相比")),
         Column::Text(t!("Rubric", "评分标准")),
         Column::Text(t!("Model", "模型")),
     ];
-    let rows = reports.into_iter().map(|JudgeReport { judge, rubric, checks, .. }| {
-        let approved = judge.approval.is_some().then(|| view! { <span class="badge good">{t!("Approved", "已批准")}</span> });
+    let rows = rows.into_iter().map(|JudgeRow { judge, rubric, standing }| {
+        let approved = judge
+            .approval
+            .is_some()
+            .then(|| view! { <span class="badge good">{t!("Approved", "已批准")}</span> });
         view! {
             <tr>
                 <td class="lines">
@@ -92,7 +107,7 @@ fn JudgeTable(reports: Vec<JudgeReport>) -> AnyView {
                     " "
                     {approved}
                 </td>
-                <td>{checks.first().map(|(_, check)| view! { <StandingBadge standing=check.standing /> })}</td>
+                <td>{standing.map(|standing| view! { <StandingBadge standing /> })}</td>
                 <td>{rubric_title(&rubric)}</td>
                 <td class="lines">{judge.model}</td>
             </tr>

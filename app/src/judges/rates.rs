@@ -89,8 +89,8 @@ pub fn corrected_sentence(found: &Correction) -> String {
     match found.suggested {
         0 => sentence,
         n => tf!(
-            "{sentence} The interval allows for either outcome of the {n} reviewed with a judge's answer in view.",
-            "{sentence}其中 {n} 条是在看过评判器答案后评审的，区间已计入其任一结果。"
+            "{sentence} The interval allows for either outcome of the {n} whose reviewers could know a judge's answer.",
+            "{sentence}其中 {n} 条的评审员可能已得知评判器的答案，区间已计入其任一结果。"
         ),
     }
 }
@@ -105,8 +105,8 @@ fn RateCard<'a>(rate: &'a JudgedRate) -> AnyView {
             "待你在此运行中没有剩余评审后，才显示其通过率。"
         ),
         None => tf!(
-            "No rate yet: that takes people's verdicts on a random sample, given with no judge's answer in view.",
-            "暂无通过率：这需要人工在未看评判器答案的情况下评审一份随机样本。"
+            "No rate yet: that takes people's verdicts on a random sample. If you are to review it yourself, queue it before you look through the model's answers.",
+            "暂无通过率：这需要人工评审一份随机样本。如果你要亲自评审，请先将样本加入队列，再查看模型的答案。"
         ),
     };
     let gauge = corrected.as_ref().map(|found| {

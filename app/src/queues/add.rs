@@ -16,7 +16,7 @@ use crate::ui::shell::Render;
 
 pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Reply {
     visit.actor.require(Role::Lead)?;
-    let total = selection.ids(&visit).await?.len();
+    let total = selection.ids_to_queue(&visit).await?.len();
     let users = visit.service.users(&visit.actor).await?;
     let mut queues = visit.service.worklists(&visit.actor).await?;
     queues
@@ -38,7 +38,7 @@ struct Target {
 pub async fn add(visit: Visit, body: Bytes) -> Reply {
     let Target { queue, assignee } = parse_fields(&body)?;
     let selection: Selection = parse_fields(&body)?;
-    visit.service.add_to_queue(&visit.actor, queue, &selection.ids(&visit).await?, assignee).await?;
+    visit.service.add_to_queue(&visit.actor, queue, &selection.ids_to_queue(&visit).await?, assignee).await?;
     redirect(&paths::queues::QUEUE.with(queue))
 }
 

@@ -11,7 +11,7 @@ use crate::ui::language::name_of;
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::percent;
 use crate::ui::tables::{Column, Table};
-use crate::ui::trajectory::StepCount;
+use crate::ui::trajectory::{ArrivingBadge, StepCount};
 
 pub async fn take_out(visit: Visit, Id(id): Id<WorklistId>, Fields(selection): Fields<Selection>) -> Reply {
     visit.service.take_out_items(&visit.actor, id, &selection.ids(&visit).await?).await?;
@@ -65,6 +65,7 @@ fn ItemRow(item: WorklistItem, worklist: Option<WorklistId>, can_take_out: bool)
                         " "
                         {row.summary.task_text.clone()}
                     </a>
+                    {row.is_arriving.then(|| view! { <ArrivingBadge /> })}
                 </div>
             </td>
             <td class="number">

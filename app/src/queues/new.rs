@@ -78,7 +78,7 @@ impl Offer {
 
 pub async fn show_form(visit: Visit, kind: WorklistKind, selection: Selection, form: FormQuery) -> Reply {
     let Visit { service, actor, .. } = &visit;
-    let ids = selection.ids(&visit).await?;
+    let ids = selection.ids_to_queue(&visit).await?;
     let filter = selection.filter()?;
     let shown = if form.draws { 0 } else { ids.len().min(PAGE_SIZE as usize) };
     let items = service.preview_items(actor, &ids[..shown]).await?;
@@ -121,7 +121,7 @@ pub async fn create(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let form: WorklistFields = parse_fields(&body)?;
     let selection: Selection = parse_fields(&body)?;
-    let new = form.into_worklist(selection.filter()?, selection.ids(&visit).await?, visit.lang)?;
+    let new = form.into_worklist(selection.filter()?, selection.ids_to_queue(&visit).await?, visit.lang)?;
     let kind = new.kind;
     let id = visit.service.create_worklist(&visit.actor, new).await?;
     redirect(&kind.path_of(id))

@@ -14,7 +14,7 @@ use crate::ui::fields::HiddenField;
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::{count, duration};
 use crate::ui::selects::RubricOptions;
-use crate::ui::trajectory::OutcomeMark;
+use crate::ui::trajectory::{ArrivingBadge, OutcomeMark};
 
 /// Its children are the links to the panels.
 #[component]
@@ -56,8 +56,7 @@ pub fn Header<'a>(
     let hidden_names = listed.hidden.models.then(|| {
         view! { <span class="muted">{t!("Run and model hidden", "运行和模型已隐藏")}</span> }
     });
-    let arriving = (record.arrival != Arrival::Ended)
-        .then(|| view! { <span class="badge">{t!("Still arriving", "仍在接收中")}</span> });
+    let arriving = (record.arrival != Arrival::Ended).then(|| view! { <ArrivingBadge /> });
     let is_hidden_for_other_trial = record.hidden.outcome && !listed.hidden.outcome;
     view! {
         <header class="about">

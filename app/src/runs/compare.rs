@@ -136,7 +136,9 @@ fn Differences<'a>(compared: &'a Compared) -> AnyView {
         "有些任务待你在隐藏部分信息的情况下评审；评审之前，它们在两个运行中均不计入。"
     );
     let Comparison { base, candidate, newly_failing, newly_passing, .. } = comparison;
-    let is_partial = !comparison.remnants.is_empty() || !comparison.incomplete.is_empty();
+    let is_partial = [&comparison.remnants, &comparison.incomplete, &comparison.unconfirmed]
+        .iter()
+        .any(|runs| !runs.is_empty());
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
     let method = t!(
         "Outcomes are people's verdicts where there are any, else by code, else by an approved judge. Tasks weigh equally, and environment failures are left out.",

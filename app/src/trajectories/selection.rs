@@ -46,6 +46,14 @@ impl Selection {
         }
         visit.service.matching_ids(&visit.actor, &self.filter()?).await
     }
+
+    /// One that is still arriving is queued only if it was ticked itself.
+    pub async fn ids_to_queue(&self, visit: &Visit) -> Result<Vec<TrajectoryId>, Error> {
+        if !self.all {
+            return Ok(self.id.clone());
+        }
+        visit.service.matches_to_queue(&visit.actor, &self.filter()?).await
+    }
 }
 
 pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {

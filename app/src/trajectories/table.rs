@@ -10,6 +10,7 @@ use stepmark_service::RowRemarks;
 
 use super::columns::{Cell, Row, is_number, shown_columns, sort_key};
 use crate::ui::language::name_of;
+use crate::ui::trajectory::ArrivingBadge;
 
 #[component]
 pub fn TrajectoryTable<'a>(
@@ -143,6 +144,7 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
                     {text.clone()}
                 </a>
                 {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
+                {row.is_arriving.then(|| view! { <ArrivingBadge /> })}
                 {(!row.tags.is_empty()).then(|| view! { <span class="tags">{tags.collect_view()}</span> })}
             </div>
             {snippet.map(|snippet| view! { <SearchHit trajectory=row.id snippet=snippet.clone() /> })}

@@ -20,6 +20,20 @@ pub fn HiddenValue() -> AnyView {
 }
 
 #[component]
+pub fn ArrivingBadge() -> AnyView {
+    let why = t!(
+        "Until it has ended, no judge reads it, and it is queued only if you tick it yourself",
+        "结束之前，评判器不会读取它；只有单独勾选才会将其加入队列"
+    );
+    view! {
+        <span class="badge" title=why>
+            {t!("Still arriving", "仍在接收中")}
+        </span>
+    }
+    .into_any()
+}
+
+#[component]
 pub fn StepCount<'a>(row: &'a Listed) -> AnyView {
     if row.hidden.future {
         return view! { <HiddenValue /> }.into_any();

@@ -65,6 +65,8 @@ pub struct Listed {
     pub by_judge: Outcome,
     pub review: ReviewState,
     pub damaged: bool,
+    /// It is sent live, and has not ended.
+    pub is_arriving: bool,
     /// From 0 to 1. Absent until it has been screened.
     pub suspicion: Option<f64>,
     /// When it started or, failing that, arrived, in milliseconds since 1970. Its arrival is hidden with its run.
@@ -82,6 +84,16 @@ pub struct Listed {
 impl Listed {
     pub fn is_decided_by_judge(&self) -> bool {
         !self.by_people && self.by_judge != Outcome::Unknown
+    }
+
+    /// `people`, `code` or `model`, as the API and exports say it, given whether people have a verdict.
+    pub fn outcome_by(&self, has_verdict: bool) -> Option<&'static str> {
+        let sources = [
+            (has_verdict, "people"),
+            (self.by_code != Outcome::Unknown, "code"),
+            (self.by_judge != Outcome::Unknown, "model"),
+        ];
+        sources.into_iter().find(|(decides, _)| *decides).map(|(_, source)| source)
     }
 
     pub fn tried_task(&self) -> Option<TriedTask> {

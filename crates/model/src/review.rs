@@ -33,8 +33,10 @@ pub struct Review {
     pub active_ms: i64,
     /// Whether it was made elsewhere, and came in a file.
     pub imported: bool,
-    /// Whether its reviewer had been shown a judge's answer. It then counts in no agreement, and checks no judge.
+    /// Whether its reviewer had been shown a judge's answer. It then counts in no agreement.
     pub suggested: bool,
+    /// Whether they had been shown one, or could have come by one in passing. It then checks no judge.
+    pub could_know_judge: bool,
 }
 
 /// The answers as they were submitted at one time.

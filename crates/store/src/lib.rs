@@ -37,7 +37,7 @@ pub use imports::{
     Written,
 };
 pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priority};
-pub use judges::{Budget, ClaimedItem, DueJudging, ItemResult, ItemSelection};
+pub use judges::{Budget, ClaimedItem, DueJudging, ItemResult, ItemSelection, Sighting};
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
 pub use review::{ReviewOrigin, ReviewScope, StoredReview};
 pub use runs::{

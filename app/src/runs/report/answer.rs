@@ -52,6 +52,9 @@ fn movement(comparison: &Comparison) -> String {
         _ if !comparison.remnants.is_empty() || !comparison.incomplete.is_empty() => {
             t!(", but one of them lacks trajectories", "，但其中有运行缺少轨迹")
         }
+        _ if !comparison.unconfirmed.is_empty() => {
+            t!(", by a model's count that people have not borne out", "，但依据的是未经人工印证的模型计数")
+        }
         true => t!(", more than chance explains", "，差异超出随机波动"),
         false if points == "0.0" => "",
         false => t!(", which may be noise", "，可能只是噪声"),

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use stepmark_model::{ByTask, Phrase, TaskKey, TrajectoryId, TriedTask, phrase};
+use stepmark_model::{ByTask, Outcome, Phrase, TaskKey, TrajectoryId, TriedTask, phrase};
 use utoipa::ToSchema;
 
 use super::{Mean, Run, Trial, by_task, tally};
@@ -57,6 +57,9 @@ pub struct Comparison {
     pub incomplete: Vec<String>,
     /// How many outcomes of the two runs an approved judge decided. They count uncorrected.
     pub by_judge: usize,
+    /// Those of the two runs on whose judge a difference beyond chance rests, while no random sample bears its count
+    /// out. With any, nothing is `significant`.
+    pub unconfirmed: Vec<String>,
     pub only_in_base: Vec<TaskKey>,
     pub only_in_candidate: Vec<TaskKey>,
     /// The tasks whose rate fell or rose, the largest change first.
@@ -88,6 +91,11 @@ impl Comparison {
                 "This says nothing of the runs themselves, since trajectories of {names} were deleted.",
                 "由于 {names} 的部分轨迹已被删除，这不能代表运行本身。",
                 names = self.remnants.join(", ")
+            ),
+            _ if !self.unconfirmed.is_empty() => phrase!(
+                "This does not show that they differ: it rests on a model's outcomes in {names}, which people's random sample has not borne out.",
+                "这还不能说明两者有差别：它依赖模型在 {names} 中判定的结果，而人工随机样本尚未予以印证。",
+                names = self.unconfirmed.join(", ")
             ),
             (true, true) => phrase!(
                 "It is better, by more than chance explains ({p}).",
@@ -146,6 +154,23 @@ fn partner<'a, T>(task: &TriedTask, own: &ByTask<T>, other: &'a ByTask<T>) -> Op
 
 /// Absent if they share no task with a known outcome.
 pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
+    let found = compare_as_counted(base, candidate)?;
+    let unconfirmed = [base, candidate].into_iter().filter(|run| !run.count_is_borne_out());
+    let unconfirmed = Vec::from_iter(unconfirmed.map(|run| run.name.clone()));
+    if !found.significant || unconfirmed.is_empty() {
+        return Some(found);
+    }
+    let rose = found.difference > 0.0;
+    let at_least = compare_as_counted(
+        &base.with_unconfirmed_saying(Outcome::of(Some(rose))),
+        &candidate.with_unconfirmed_saying(Outcome::of(Some(!rose))),
+    )?;
+    let holds = at_least.significant && (at_least.difference > 0.0) == rose;
+    Some(if holds { found } else { Comparison { significant: false, unconfirmed, ..found } })
+}
+
+/// Takes a judge at its word.
+pub(super) fn compare_as_counted(base: &Run, candidate: &Run) -> Option<Comparison> {
     let (before, after) = (by_task(&base.trials), by_task(&candidate.trials));
     let pairs = before.iter().filter_map(|(task, own)| {
         let other = partner(task, &before, &after)?;
@@ -248,6 +273,7 @@ pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
             .chain(&candidate.trials)
             .filter(|trial| trial.is_decided_by_judge())
             .count(),
+        unconfirmed: Vec::new(),
         only_in_base: only(&before, &after),
         only_in_candidate: only(&after, &before),
         newly_failing,

@@ -6,21 +6,10 @@ use stepmark_model::{ByTask, Case, GraderId, Purpose, RunId, TaskKey, TaskSet, T
 
 use super::namesakes::Namesakes;
 use super::{ListedTask, Run, Standards};
-use crate::estimate::Interval;
-
-/// The run's pass rate by people's random sample, with the judge's help.
-#[derive(Clone, Copy)]
-pub struct CorrectedPasses {
-    pub rate: f64,
-    pub interval: Interval,
-    /// Whether enough of the sample is in for a correction.
-    pub is_complete: bool,
-}
 
 #[derive(Default)]
 pub struct OfJudges {
-    pub corrected: Option<CorrectedPasses>,
-    /// Whether there may be one that the viewer is not to see yet.
+    /// Whether there may be a corrected rate that the viewer is not to see yet.
     pub is_withheld: bool,
     /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
     pub worse: Vec<(GraderId, String)>,

@@ -9,6 +9,7 @@ mod gate;
 mod gate_rule;
 mod grid;
 mod groups;
+mod judged;
 mod namesakes;
 mod next_step;
 mod process;
@@ -29,11 +30,12 @@ use stepmark_model::{
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
-pub use self::expected::{CorrectedPasses, Expected, OfJudges, expected};
+pub use self::expected::{Expected, OfJudges, expected};
 pub use self::gate::{Acceptance, Doubt, Finding, Gate, Inquiry, Ruling, WayOut};
 pub use self::gate_rule::GateRule;
 pub use self::grid::{Grid, GridBand, GridTask};
 pub use self::groups::{Count, Group, Rate, Slices};
+pub use self::judged::CorrectedPasses;
 pub use self::next_step::{NextStep, next_step};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
@@ -60,6 +62,7 @@ pub struct Trial {
     pub is_blind: bool,
     pub is_environment_failure: bool,
     pub damaged: bool,
+    pub is_arriving: bool,
     pub tokens: Option<i64>,
     pub cost_usd: Option<f64>,
     pub cost_is_estimated: bool,
@@ -94,6 +97,8 @@ pub struct Run {
     pub rewards_above_one: bool,
     /// Another run of its named suite, if one has rewards above 1.
     pub peer_above_one: Option<String>,
+    /// Loaded only for comparisons and the gate, and only where a judge decided outcomes.
+    pub corrected: Option<CorrectedPasses>,
 }
 
 impl Trial {

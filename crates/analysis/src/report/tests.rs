@@ -22,6 +22,7 @@ pub(super) fn run(text: &str) -> Run {
         is_blind: false,
         is_environment_failure: false,
         damaged: false,
+        is_arriving: false,
         tokens: Some(100),
         cost_usd: None,
         duration_ms: Some(id * 1000),

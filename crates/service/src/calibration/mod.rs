@@ -84,7 +84,7 @@ impl Service {
             let fresh =
                 Filter { review: Some(ReviewState::Unreviewed), damaged: Some(false), ..filter.clone() };
             ids.extend(
-                self.matching_ids(actor, &fresh).await?.into_iter().filter(|id| !earlier.contains(id)),
+                self.matches_to_queue(actor, &fresh).await?.into_iter().filter(|id| !earlier.contains(id)),
             );
         }
         ids.sort_by_cached_key(|&id| seeded_fraction("pool", 0, id.0).to_bits());

@@ -305,6 +305,10 @@ impl Export {
         };
         let mut hidings = conn.hidings(self.viewer, &ids).await?;
         drop(conn);
+        self.service.note_labels(self.viewer, &by_machines).await?;
+        if self.kind == ExportKind::Verdicts && self.worklist.is_none() {
+            self.service.note_rows(self.viewer, &listed, &Filter::default()).await?;
+        }
         self.rubric_versions.extend(by_machines.iter().filter_map(|label| label.rubric_version));
         let mut rows = Vec::new();
         for listed in &listed {

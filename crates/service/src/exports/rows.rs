@@ -220,12 +220,7 @@ impl Reviewed<'_> {
         let fixed = [
             self.story.summary.task_text.clone(),
             Outcome::that_counts(by_people.unwrap_or(Outcome::Unknown), *by_code, *by_judge).key().to_owned(),
-            cell(
-                by_people
-                    .map(|_| "people")
-                    .or(by_code.passed().map(|_| "code"))
-                    .or(by_judge.passed().map(|_| "model")),
-            ),
+            cell(self.listed.outcome_by(by_people.is_some())),
             cell(*reward),
             if self.reviews.is_empty() { self.listed.review } else { review }.key().to_owned(),
             self.reviewers(),

@@ -230,12 +230,13 @@ impl Service {
         actor: &Actor,
         trajectory: TrajectoryId,
     ) -> Result<Vec<(Grader, MachineLabel)>> {
-        let mut labels = self.machine_labels(actor, trajectory).await?;
+        let mut labels =
+            self.store.read().await?.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
         if !labels.is_empty() {
             let judges = self.store.read().await?.judges().await?;
-            labels.retain(|(_, label)| judges.iter().all(|judge| judge.id != label.grader));
+            labels.retain(|label| judges.iter().all(|judge| judge.id != label.grader));
         }
-        Ok(labels)
+        self.with_graders(labels).await
     }
 
     /// What machine graders said of a trajectory, unless the actor may not see that yet.
@@ -244,10 +245,15 @@ impl Service {
         actor: &Actor,
         trajectory: TrajectoryId,
     ) -> Result<Vec<(Grader, MachineLabel)>> {
-        actor.require(Role::Reviewer)?;
-        let mut conn = self.store.read().await?;
-        let graders: HashMap<GraderId, Grader> = conn.graders().await?.into_iter().collect();
-        let labels = conn.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
+        let labels =
+            self.store.read().await?.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
+        self.note_labels(actor.viewer()?, &labels).await?;
+        self.with_graders(labels).await
+    }
+
+    async fn with_graders(&self, labels: Vec<MachineLabel>) -> Result<Vec<(Grader, MachineLabel)>> {
+        let graders: HashMap<GraderId, Grader> =
+            self.store.read().await?.graders().await?.into_iter().collect();
         Ok(labels
             .into_iter()
             .filter_map(|label| Some((graders.get(&label.grader)?.clone(), label)))

@@ -1,8 +1,8 @@
-//! A lead's approval of a judge, and what the gate is told of those that are approved.
+//! A lead's approval of a judge, and what comparisons and the gate are told of those that are approved.
 
 use stepmark_analysis::estimate::LABELS_FOR_CORRECTION;
 use stepmark_analysis::judging::Standing;
-use stepmark_analysis::report::{CorrectedPasses, OfJudges, Run, Trial};
+use stepmark_analysis::report::{CorrectedPasses, OfJudges, Run};
 use stepmark_model::{Approval, Error, GraderId, Judge, Result, Role, phrase};
 use stepmark_store::{Lock, Tx, now};
 
@@ -68,36 +68,49 @@ impl Service {
         tx.commit().await
     }
 
+    async fn approved_judges_of(&self, actor: &Actor, run: &Run) -> Result<Vec<Judge>> {
+        if !run.has_outcomes_by_judge() {
+            return Ok(Vec::new());
+        }
+        let mut conn = self.store.read().await?;
+        let (judged, mut judges) = (conn.judged_runs(actor.viewer()?).await?, conn.judges().await?);
+        judges.retain(|judge| judge.approval.is_some() && judged.contains(&(judge.id, run.name.clone())));
+        Ok(judges)
+    }
+
+    /// Gives the run its corrected rate, if it has one. Returns whether there may be one that the actor is not to see yet.
+    pub(crate) async fn add_correction(&self, actor: &Actor, run: &mut Run) -> Result<bool> {
+        // Any judge's correction is of the same rate.
+        let judge = self.approved_judges_of(actor, run).await?.into_iter().next();
+        let Some(judge) = judge.filter(|_| actor.has(Role::Lead)) else { return Ok(false) };
+        let rate = JudgedRate::load(&mut self.store.read().await?, actor, &judge, &run.name).await?;
+        run.corrected = rate.corrected.map(|each| {
+            // The run may have grown since the draw.
+            let is_complete = each.trajectories == run.trials.len()
+                && each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
+            CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
+        });
+        Ok(rate.withheld && rate.queue_id.is_some())
+    }
+
+    /// Adds their corrected rates to the runs.
     pub(crate) async fn judges_at_the_gate(
         &self,
         actor: &Actor,
-        run: &Run,
-        base: Option<&Run>,
+        run: &mut Run,
+        base: Option<&mut Run>,
     ) -> Result<OfJudges> {
-        let mut decided = Vec::from_iter([run].into_iter().chain(base));
-        decided.retain(|run| run.trials.iter().any(Trial::is_decided_by_judge));
-        let mut found = OfJudges::default();
-        if decided.is_empty() {
-            return Ok(found);
+        let mut found = OfJudges { is_withheld: self.add_correction(actor, run).await?, worse: Vec::new() };
+        let mut judges = self.approved_judges_of(actor, run).await?;
+        if let Some(base) = base {
+            self.add_correction(actor, base).await?;
+            judges.extend(self.approved_judges_of(actor, base).await?);
         }
-        for judge in self.judges(actor).await?.into_iter().filter(|judge| judge.approval.is_some()) {
-            let report = self.judge_report(actor, judge.id).await?;
-            let read = Vec::from_iter(decided.iter().filter(|run| report.runs.contains(&run.name)));
-            let is_worse =
-                report.checks.first().is_some_and(|(_, check)| matches!(check.standing, Standing::Worse(_)));
-            if is_worse && !read.is_empty() {
+        judges.sort_by_key(|judge| judge.id);
+        judges.dedup_by_key(|judge| judge.id);
+        for judge in judges {
+            if matches!(self.judge_standing(actor, &judge).await?, Some(Standing::Worse(_))) {
                 found.worse.push((judge.id, judge.title()));
-            }
-            if found.corrected.is_none() && read.iter().any(|other| other.id == run.id) {
-                let mut conn = self.store.read().await?;
-                let rate = JudgedRate::load(&mut conn, actor, &judge, &run.name).await?;
-                found.is_withheld |= rate.withheld && rate.queue_id.is_some();
-                found.corrected = rate.corrected.map(|each| {
-                    // The run may have grown since the draw.
-                    let is_complete = each.trajectories == run.trials.len()
-                        && each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
-                    CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
-                });
             }
         }
         Ok(found)

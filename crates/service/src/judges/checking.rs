@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use stepmark_analysis::judging::{Check, Compared, Said, Split, check, class_of};
+use stepmark_analysis::judging::{Check, Compared, Said, Split, Standing, check, class_of};
 use stepmark_analysis::report::JudgePart;
 use stepmark_model::{
     Answer, Criterion, Filter, GraderId, Judge, Judgement, Outcome, Phrase, Question, Result, Role,
@@ -31,6 +31,8 @@ pub struct JudgeReport {
     /// The trajectories with people's answers that it has answered nothing of.
     pub unjudged: usize,
     pub withheld: usize,
+    /// The held-out trajectories that were reviewed only by people who could know a judge's answer.
+    pub not_blind: usize,
     /// Those that it has judged anything of, the newest first.
     pub runs: Vec<String>,
     pub rates: Vec<JudgedRate>,
@@ -90,6 +92,10 @@ impl PeoplesAnswers {
         all
     }
 
+    fn check(&self, criterion: &Criterion, answers: &Answers) -> Check {
+        check(&self.rubric.rubric, criterion, &self.compared(criterion, answers, |_, _| true))
+    }
+
     /// Those of the judge's that can be matched, the one that decides first.
     pub(super) fn criteria_of<'a>(&'a self, judge: &Judge) -> Vec<&'a Criterion> {
         let rubric = &self.rubric.rubric;
@@ -120,6 +126,15 @@ async fn doubtful(conn: &mut Conn, actor: &Actor, judgements: Vec<Judgement>) ->
 }
 
 impl Service {
+    /// On the criterion that decides or, failing that, the first whose answers can be matched.
+    pub async fn judge_standing(&self, actor: &Actor, judge: &Judge) -> Result<Option<Standing>> {
+        actor.require(Role::Lead)?;
+        let (viewer, mut conn) = (actor.viewer()?, self.store.read().await?);
+        let people = PeoplesAnswers::load(&mut conn, viewer, judge).await?;
+        let answers = people.answers_of(&mut conn, viewer, judge).await?;
+        Ok(people.criteria_of(judge).first().map(|criterion| people.check(criterion, &answers).standing))
+    }
+
     pub async fn judge_report(&self, actor: &Actor, id: GraderId) -> Result<JudgeReport> {
         actor.require(Role::Lead)?;
         let (viewer, mut conn) = (actor.viewer()?, self.store.read().await?);
@@ -127,12 +142,7 @@ impl Service {
         let versions = versions_of(&mut conn, &judge).await?;
         let people = PeoplesAnswers::load(&mut conn, viewer, &judge).await?;
         let answers = people.answers_of(&mut conn, viewer, &judge).await?;
-        let checked = |criterion: &Criterion| {
-            (
-                criterion.clone(),
-                check(&people.rubric.rubric, criterion, &people.compared(criterion, &answers, |_, _| true)),
-            )
-        };
+        let checked = |criterion: &Criterion| (criterion.clone(), people.check(criterion, &answers));
         let checks = Vec::from_iter(people.criteria_of(&judge).into_iter().map(checked));
         let mut beside = None;
         let before = versions.iter().find(|other| other.number < judge.number && other.is_used);
@@ -157,6 +167,7 @@ impl Service {
             ))?,
             unjudged: people.reviewed.iter().filter(|each| !answers.contains_key(&each.row.id)).count(),
             withheld: people.withheld,
+            not_blind: people.not_blind,
             rubric: people.rubric,
             decides: decided.len(),
             judge,

@@ -220,7 +220,7 @@ impl Service {
                 self.store.read().await?.machine_labels(actor.viewer()?, Some(judge), Some(&[id])).await?;
             answers = labels.into_iter().map(|label| label.answer).collect();
             if !answers.is_empty() {
-                self.note_sightings(actor, &[id]).await?;
+                self.note_reading(actor, id).await?;
             }
         }
         let with_criterion =

@@ -11,7 +11,7 @@ use stepmark_model::{
 use stepmark_store::Conn;
 
 use super::assignment::{Assignment, Prepared};
-use super::versions::{checked, judge_with, require_judge};
+use super::versions::{checked, judge_with, require_unarchived_judge};
 use crate::access::Viewer;
 use crate::endpoints::require_endpoint;
 use crate::input::clean_note;
@@ -94,13 +94,7 @@ async fn resolve_request(
 ) -> Result<(Option<EndpointId>, Option<Work>, Assignment)> {
     Ok(match &new.request {
         JobRequest::Judge(id) => {
-            let judge = require_judge(conn, *id).await?;
-            if judge.is_archived {
-                return Err(Error::invalid(phrase!(
-                    "This judge is archived. Restore it first.",
-                    "此评判器已归档，请先恢复。"
-                )));
-            }
+            let judge = require_unarchived_judge(conn, *id).await?;
             // Its rubric's version may have been edited while neither was in use.
             checked(conn, judge.setup.clone()).await?;
             (

@@ -29,7 +29,7 @@ pub struct Correction {
     #[schema(value_type = Vec<f64>)]
     pub ci: (f64, f64),
     pub verdicts: usize,
-    /// Of those, the ones given only with a judge's answer in view. The interval allows for either outcome of each.
+    /// Of those, the ones given only by people who could know a judge's answer. The interval allows for either outcome of each.
     pub suggested: usize,
     /// How many trajectories the sample was drawn from.
     pub trajectories: usize,
@@ -96,7 +96,7 @@ async fn guesses(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Opti
     Ok(Some(passed))
 }
 
-/// A review that was made with a judge's answer in view may only repeat it, so the interval allows for either outcome.
+/// A review by someone who could know a judge's answer may only repeat it, so the interval allows for either outcome.
 /// To leave it out would skew the sample.
 async fn correct(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Option<Correction>> {
     if sample.verdicts.len() <= sample.suggested.len() {

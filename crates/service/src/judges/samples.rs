@@ -17,7 +17,7 @@ pub(super) struct Sample {
     pub is_enough: bool,
     /// Whether people passed each.
     pub verdicts: HashMap<TrajectoryId, bool>,
-    /// The same, for those that were reviewed only with a judge's answer in view.
+    /// The same, for those that were reviewed only by people who could know a judge's answer.
     pub suggested: HashMap<TrajectoryId, bool>,
 }
 

@@ -38,19 +38,6 @@ async fn said(conn: &mut Conn, viewer: Viewer, judge: Judge, judgement: Judgemen
 }
 
 impl Service {
-    /// For whoever shows the actor what a judge said of them.
-    pub async fn note_sightings(&self, actor: &Actor, trajectories: &[TrajectoryId]) -> Result<()> {
-        let Some(user) = actor.id() else { return Ok(()) };
-        for &trajectory in trajectories {
-            if !self.store.read().await?.has_sighting(trajectory, user).await? {
-                let mut tx = self.store.write().await?;
-                tx.note_sighting(trajectory, user).await?;
-                tx.commit().await?;
-            }
-        }
-        Ok(())
-    }
-
     /// Whether the review screen offers the judges' panel. On what may be gold, that would tell it apart.
     pub async fn has_been_judged(&self, actor: &Actor, id: TrajectoryId) -> Result<bool> {
         let (viewer, mut conn) = (actor.viewer()?, self.store.read().await?);
@@ -71,7 +58,7 @@ impl Service {
             answered.push(conn.rubric_version(review.key.rubric_version).await?.rubric_id);
         }
         let (has_seen, judgements) =
-            (conn.has_sighting(id, user).await?, conn.judgements(viewer, None, Some(id)).await?);
+            (conn.has_read_judges(id, user).await?, conn.judgements(viewer, None, Some(id)).await?);
         let mut families = Vec::new();
         for judge in conn.judges().await?.into_iter().filter(|judge| !judge.is_archived) {
             let Some(judgement) = judgements.iter().find(|each| each.judge == judge.id) else { continue };
@@ -88,7 +75,7 @@ impl Service {
         }
         drop(conn);
         if !all.said.is_empty() {
-            self.note_sightings(actor, &[id]).await?;
+            self.note_reading(actor, id).await?;
         }
         Ok(all)
     }
@@ -97,7 +84,7 @@ impl Service {
     pub async fn ask_to_see_judges(&self, actor: &Actor, id: TrajectoryId) -> Result<()> {
         actor.require(Role::Lead)?;
         if self.judges_say(actor, id).await?.has_more {
-            self.note_sightings(actor, &[id]).await?;
+            self.note_reading(actor, id).await?;
         }
         Ok(())
     }
@@ -118,7 +105,7 @@ impl Service {
         }
         let said = said(&mut conn, Viewer::SYSTEM, judge, judgement).await?;
         drop(conn);
-        self.note_sightings(actor, &[key.trajectory]).await.map(|()| Some(said))
+        self.note_reading(actor, key.trajectory).await.map(|()| Some(said))
     }
 
     pub async fn suggesting_judge(&self, actor: &Actor, queue: WorklistId) -> Result<Option<GraderId>> {

@@ -4,7 +4,7 @@ use stepmark_llm::key_of;
 use stepmark_model::{Error, ItemStatus, Judging, JudgingId, JudgingState, Keyed, Result, Role, phrase};
 use stepmark_store::{Conn, Lock};
 
-use super::versions::require_judge;
+use super::versions::require_unarchived_judge;
 use crate::endpoints::require_endpoint;
 use crate::{Actor, Service};
 
@@ -61,11 +61,8 @@ async fn require_runnable(conn: &mut Conn, judging: &Judging) -> Result<()> {
     require_no_other_watcher(conn, judging).await?;
     key_of(&require_endpoint(conn, judging.endpoint).await?.settings)?;
     match judging.work.judge() {
-        Some(id) if require_judge(conn, id).await?.is_archived => Err(Error::invalid(phrase!(
-            "This judge is archived. Restore it first.",
-            "此评判器已归档，请先恢复。"
-        ))),
-        _ => Ok(()),
+        Some(id) => require_unarchived_judge(conn, id).await.map(drop),
+        None => Ok(()),
     }
 }
 

@@ -24,6 +24,8 @@ pub(super) struct Reviewed {
     pub people: Vec<(String, Vec<Answer>)>,
     /// The queues and rounds that anyone reviewed it in.
     worklists: Vec<WorklistId>,
+    /// Whether anyone reviewed it who could not know a judge's answer.
+    is_blind: bool,
 }
 
 pub(super) struct PeoplesAnswers {
@@ -31,6 +33,8 @@ pub(super) struct PeoplesAnswers {
     pub reviewed: Vec<Reviewed>,
     /// Trajectories left out because the viewer is yet to review them, or may not know their run.
     pub withheld: usize,
+    /// Held-out trajectories left out because all who reviewed them could know a judge's answer.
+    pub not_blind: usize,
 }
 
 impl Reviewed {
@@ -71,15 +75,14 @@ async fn weights_in(
 }
 
 /// Where several queues have drawn one, the largest counts. A queue gives no rate if over a tenth of it was reviewed only
-/// with a judge's answer in view, since those are not left out at random. A round counts if no judge could have picked it.
+/// by people who could know a judge's answer, since those are not left out at random. A round counts if no judge could have picked it.
 async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed]) -> Result<()> {
     let judge_made_at = conn.judges().await?.iter().map(|judge| judge.created_at).min().unwrap_or(i64::MAX);
     let (mut draws, mut bases) = (Vec::new(), HashMap::new());
     for Worklist { id, kind, draw, created_at, .. } in conn.worklists().await? {
         let done: HashSet<TrajectoryId> =
             reviewed.iter().filter(|each| each.worklists.contains(&id)).map(|each| each.row.id).collect();
-        let usable =
-            reviewed.iter().filter(|each| done.contains(&each.row.id) && !each.people.is_empty()).count();
+        let usable = reviewed.iter().filter(|each| done.contains(&each.row.id) && each.is_blind).count();
         if kind == WorklistKind::Round && created_at < judge_made_at {
             bases.extend(done.into_iter().map(|id| (id, Basis::Round)));
         } else if !done.is_empty()
@@ -98,15 +101,21 @@ async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed]) -> Result<()> 
 }
 
 /// Each person's earliest of one trajectory's `reviews`, since they may have read a judge's answer after that.
-pub(super) fn unaided(reviews: &[Review]) -> impl Iterator<Item = &Review> {
+fn earliest(reviews: &[Review]) -> impl Iterator<Item = &Review> {
     let mut earliest = Vec::from_iter(reviews);
     earliest.sort_by_key(|review| (review.reviewer_id, review.id));
     earliest.dedup_by_key(|review| review.reviewer_id);
-    earliest.into_iter().filter(|review| !review.suggested)
+    earliest.into_iter()
 }
 
+pub(super) fn unaided(reviews: &[Review]) -> impl Iterator<Item = &Review> {
+    earliest(reviews).filter(|review| !review.could_know_judge)
+}
+
+/// The development split gives no figure, so any review will do there that does not just repeat a suggestion.
 fn first_answers(
     reviews: &[Review],
+    split: Split,
     rubric: &RubricVersion,
     rubrics: &Rubrics,
 ) -> Vec<(String, Vec<Answer>)> {
@@ -117,7 +126,10 @@ fn first_answers(
             .filter_map(|answer| rubrics.restate(answer, review.key.rubric_version, rubric.id));
         (review.reviewer.clone(), answers.filter(Answer::is_given).collect())
     };
-    unaided(reviews).map(restated).collect()
+    match split {
+        Split::Development => earliest(reviews).filter(|review| !review.suggested).map(restated).collect(),
+        Split::HeldOut => unaided(reviews).map(restated).collect(),
+    }
 }
 
 impl PeoplesAnswers {
@@ -156,23 +168,25 @@ impl PeoplesAnswers {
             for own in reviews.chunk_by(|a, b| a.key.trajectory == b.key.trajectory) {
                 let Some(row) = rows.iter().find(|row| row.id == own[0].key.trajectory) else { continue };
                 let task = task_of(row.id);
+                let split = match tuned_on.contains(&task) {
+                    true => Split::Development,
+                    false => Split::of(row.task.as_deref(), row.id),
+                };
                 reviewed.push(Reviewed {
-                    split: if tuned_on.contains(&task) {
-                        Split::Development
-                    } else {
-                        Split::of(row.task.as_deref(), row.id)
-                    },
+                    split,
+                    is_blind: unaided(own).next().is_some(),
                     row: row.clone(),
                     task,
                     basis: Basis::Picked,
-                    people: first_answers(own, &rubric, &rubrics),
+                    people: first_answers(own, split, &rubric, &rubrics),
                     worklists: own.iter().filter_map(|review| review.key.worklist).collect(),
                 });
             }
         }
         assign_bases(conn, &mut reviewed).await?;
+        let not_blind = reviewed.iter().filter(|each| each.split == Split::HeldOut && !each.is_blind).count();
         reviewed.retain(|each| !each.people.is_empty());
-        Ok(PeoplesAnswers { rubric, reviewed, withheld })
+        Ok(PeoplesAnswers { rubric, reviewed, withheld, not_blind })
     }
 
     pub fn in_split(&self, split: Split) -> impl Iterator<Item = &Reviewed> {

@@ -15,6 +15,17 @@ pub(super) async fn require_judge(conn: &mut Conn, id: GraderId) -> Result<Judge
     conn.judge(id).await?.ok_or_else(Error::not_found)
 }
 
+pub(super) async fn require_unarchived_judge(conn: &mut Conn, id: GraderId) -> Result<Judge> {
+    let judge = require_judge(conn, id).await?;
+    if judge.is_archived {
+        return Err(Error::invalid(phrase!(
+            "This judge is archived. Restore it first.",
+            "此评判器已归档，请先恢复。"
+        )));
+    }
+    Ok(judge)
+}
+
 /// The newest first.
 pub(super) async fn versions_of(conn: &mut Conn, judge: &Judge) -> Result<Vec<Judge>> {
     Ok(conn.judges().await?.into_iter().filter(|other| other.family == judge.family).collect())

@@ -1,15 +1,16 @@
 //! Saving a review's answers, confirming a decision point and submitting.
 
 use stepmark_model::{
-    Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Save, Saved, UserId, Worklist,
+    Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Role, Save, Saved, UserId, Worklist,
     WorklistId, WorklistKind, phrase, version_of,
 };
-use stepmark_store::{Lock, ReviewOrigin, Slot, StoredReview, Tx};
+use stepmark_store::{Lock, ReviewOrigin, Sighting, Slot, StoredReview, Tx};
 
 use super::drafts::write_drafts;
 use super::points::decision_points;
 use super::slots::balance_item_early;
 use super::{answers_of, refresh_verdict};
+use crate::judges::keeps_leads_from_judges;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 
@@ -141,6 +142,12 @@ impl Service {
         let change = so_far.change_for(&save);
         let mut is_submitted = so_far.is_as_submitted();
         if !is_retry {
+            if matches!(change, ReviewChange::Submit(_))
+                && actor.has(Role::Lead)
+                && !keeps_leads_from_judges(held.as_ref().map(|held| &held.worklist))
+            {
+                tx.note_sightings(&[key.trajectory], reviewer, Sighting::InPassing).await?;
+            }
             apply(&mut tx, &change, &mut review, held.as_ref()).await?;
             if let ReviewChange::Submit(_) = change {
                 history = tx.history(&review).await?;

@@ -7,7 +7,7 @@ use stepmark_analysis::report::{self, Comparison, Run};
 use stepmark_analysis::sampling::seeded_fraction;
 use stepmark_analysis::themes::ThemeShift;
 use stepmark_model::{
-    DEFAULT_SUITE, Error, Result, Role, TrajectoryId, WorklistId, WorklistKind, opening, phrase,
+    DEFAULT_SUITE, Error, Filter, Result, Role, TrajectoryId, WorklistId, WorklistKind, opening, phrase,
 };
 use utoipa::ToSchema;
 
@@ -60,6 +60,9 @@ impl Service {
         candidate: &str,
     ) -> Result<Compared> {
         let mut runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
+        for run in &mut runs {
+            self.add_correction(actor, run).await?;
+        }
         let leaves_out_hidden_tasks = runs.iter().any(|run| run.withheld > 0);
         // A task that only one run lacked would tell which run its hidden trial is from.
         for id in runs.each_ref().map(|run| run.id) {
@@ -91,12 +94,7 @@ impl Service {
         let changed =
             [&found.newly_failing, &found.newly_passing].into_iter().flat_map(|all| all.iter().take(TO_READ));
         let mut ids: Vec<TrajectoryId> = changed.map(|change| change.candidate_trajectory_id).collect();
-        let mut rest = self
-            .matching_ids(
-                actor,
-                &stepmark_model::Filter { run: Some(candidate.to_owned()), ..Default::default() },
-            )
-            .await?;
+        let mut rest = self.matches_to_queue(actor, &Filter::of_run(candidate)).await?;
         rest.retain(|id| !ids.contains(id));
         rest.sort_by_cached_key(|&id| seeded_fraction("reading", 0, id.0).to_bits());
         ids.extend(rest.into_iter().take(TO_READ));

@@ -126,6 +126,7 @@ impl Service {
                 is_blind: blind.contains(&row.id),
                 is_environment_failure: row.is_environment_failure,
                 damaged: row.damaged,
+                is_arriving: row.is_arriving,
                 tokens: row.tokens,
                 cost_usd: row.cost_usd,
                 cost_is_estimated: row.cost_is_estimated,
@@ -155,6 +156,7 @@ impl Service {
             pass_at: scale.pass_at,
             rewards_above_one: scale.goes_above_one,
             peer_above_one: peer_above_one(&mut conn, actor, id).await?,
+            corrected: None,
         })
     }
 }

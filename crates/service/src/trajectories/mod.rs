@@ -66,7 +66,17 @@ impl Service {
             None => conn.trajectory_ids(actor.viewer()?, filter, offset, PAGE_SIZE).await?,
         };
         let untested = conn.count_untested(actor.viewer()?, filter).await?;
-        Ok(Listing { untested, rows: conn.listed(actor.viewer()?, &ids).await?, total, page, pages })
+        let rows = conn.listed(actor.viewer()?, &ids).await?;
+        drop(conn);
+        self.note_rows(actor.viewer()?, &rows, filter).await?;
+        Ok(Listing { untested, rows, total, page, pages })
+    }
+
+    pub async fn count_matches(&self, actor: &Actor, filter: &Filter) -> Result<i64> {
+        match self.narrowed(actor, filter).await? {
+            Some(ids) => Ok(ids.len() as i64),
+            None => self.store.read().await?.count_trajectories(actor.viewer()?, filter).await,
+        }
     }
 
     /// Every match of the filter, across its pages.
@@ -76,6 +86,15 @@ impl Service {
             Some(ids) => Ok(ids),
             None => self.store.read().await?.trajectory_ids(actor.viewer()?, filter, 0, i64::MAX).await,
         }
+    }
+
+    /// Those of them that have ended.
+    pub async fn matches_to_queue(&self, actor: &Actor, filter: &Filter) -> Result<Vec<TrajectoryId>> {
+        actor.require(Role::Lead)?;
+        let mut ids = self.matching_ids(actor, filter).await?;
+        let arriving = self.store.read().await?.arriving_trajectories().await?;
+        ids.retain(|id| !arriving.contains(id));
+        Ok(ids)
     }
 
     pub async fn facets(&self, actor: &Actor) -> Result<Facets> {
@@ -88,7 +107,9 @@ impl Service {
 
     pub async fn listed(&self, actor: &Actor, id: TrajectoryId) -> Result<Listed> {
         actor.require(Role::Reviewer)?;
-        self.store.read().await?.listed(actor.viewer()?, &[id]).await?.pop().ok_or_else(Error::not_found)
+        let mut rows = self.store.read().await?.listed(actor.viewer()?, &[id]).await?;
+        self.note_rows(actor.viewer()?, &rows, &Filter::default()).await?;
+        rows.pop().ok_or_else(Error::not_found)
     }
 
     /// One page of the traces that match, which are a conversation's, read as one.

@@ -41,8 +41,15 @@ async fn a_gap_is_damage_only_once_it_has_ended(db: TestDatabase) {
     assert_eq!(team.gate("live", None, Some(0.5)).await.ruling, Ruling::Undecided);
     send(&team, [step_line(2)]).await;
     assert_eq!(standing().await, (Arrival::UnderWay, 0, true));
+    let (service, live) = (&team.service, &Filter::of_run("live"));
+    let to_queue = async || service.matches_to_queue(&team.lead, live).await.unwrap().len();
+    assert!(service.listed(&team.lead, TrajectoryId(1)).await.unwrap().is_arriving);
+    assert_eq!(to_queue().await, 0);
+    let doubts = team.gate("live", None, Some(0.5)).await.doubts;
+    assert!(doubts.iter().any(|doubt| doubt.message.en.contains("still arriving: 1")), "{doubts:?}");
     send(&team, [step_line(5)]).await;
     fall_silent(&team).await;
+    assert_eq!(to_queue().await, 1);
     assert_eq!(standing().await, (Arrival::Ended, 1, false));
 }
 

@@ -39,7 +39,7 @@ stepmark_store::on_both_databases!(
 );
 
 /// Ann and Bo differ on each trajectory in a round, and the lead decides that it failed.
-async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) -> WorklistId {
+pub async fn make_gold(team: &Team, trajectories: &[(TrajectoryId, Difference)]) -> WorklistId {
     let Team { service, lead, ann, bo, .. } = team;
     let round = team.round(&[ann, bo], &Vec::from_iter(trajectories.iter().map(|each| each.0))).await;
     for &(trajectory, _) in trajectories {

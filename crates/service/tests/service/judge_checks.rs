@@ -17,6 +17,7 @@ stepmark_store::on_both_databases!(
     what_the_judge_steered_gives_no_rate,
     a_sample_does_not_speak_for_what_came_later,
     a_judge_cannot_sway_the_sample_that_corrects_it,
+    a_judges_count_is_compared_once_people_bear_it_out,
     it_decides_only_once_approved_and_only_what_is_unknown,
 );
 
@@ -108,7 +109,7 @@ async fn a_judge_cannot_sway_the_sample_that_corrects_it(db: TestDatabase) {
     let unswayed = rate().await;
     assert_eq!((unswayed.rate, unswayed.judge_read_all), (0.5, true));
 
-    db.run_sql("UPDATE reviews SET suggested = TRUE WHERE trajectory_id IN (1, 5, 7, 9)").await;
+    db.run_sql("UPDATE reviews SET could_know_judge = TRUE WHERE trajectory_id IN (1, 5, 7, 9)").await;
     let swayed = rate().await;
     assert!(swayed.rate == 0.5 && swayed.suggested == 4 && swayed.ci.1 > unswayed.ci.1 + 0.05, "{swayed:?}");
     assert!(service.judge_report(lead, judge).await.unwrap().checks[0].1.agreement.is_none());
@@ -127,7 +128,31 @@ async fn a_sample_does_not_speak_for_what_came_later(db: TestDatabase) {
     let report = service.judge_report(lead, judge).await.unwrap();
     assert!(report.rates[0].needs_sample && report.rates[0].corrected.as_ref().unwrap().rate == 1.0);
     service.approve_judge(lead, judge, &report.fingerprint).await.unwrap();
-    assert_eq!(bench.team.gate("shop", None, Some(0.8)).await.ruling, Ruling::Blocked);
+    assert_eq!(bench.team.gate("shop", None, Some(0.8)).await.ruling, Ruling::Undecided);
+}
+
+async fn a_judges_count_is_compared_once_people_bear_it_out(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, .. } = &bench.team;
+    let mut passing = shop(27);
+    passing.iter_mut().for_each(|record| record["reward"] = 1.into());
+    bench.team.add_run("before", passing).await;
+    bench.team.add_run("shop", shop(27)).await;
+    let judge = bench.judge("Manners", &[]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let figures = service.judge_report(lead, judge).await.unwrap().fingerprint;
+    service.approve_judge(lead, judge, &figures).await.unwrap();
+    let standing = async || {
+        let compared = service.compare(lead, "before", "shop").await.unwrap().comparison;
+        (
+            compared.significant,
+            compared.unconfirmed,
+            bench.team.gate("shop", Some("before"), None).await.ruling,
+        )
+    };
+    assert_eq!(standing().await, (false, vec!["shop".to_owned()], Ruling::Undecided));
+    bench.review_all(service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap()).await;
+    assert_eq!(standing().await, (true, Vec::new(), Ruling::Blocked));
 }
 
 async fn what_the_judge_steered_gives_no_rate(db: TestDatabase) {
@@ -196,7 +221,7 @@ async fn it_decides_only_once_approved_and_only_what_is_unknown(db: TestDatabase
     assert_eq!(refusal(moved), Some(ErrorKind::Invalid));
     let gate = bench.team.gate("shop", None, Some(0.9)).await;
     assert!(
-        gate.ruling == Ruling::Blocked
+        gate.ruling == Ruling::Undecided
             && gate.findings.iter().any(|each| each.message.en.contains("model judge decided: 5"))
     );
     assert_eq!(

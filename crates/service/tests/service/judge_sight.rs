@@ -2,10 +2,14 @@
 
 use serde_json::json;
 use stepmark_model::Protocol::OpenAi;
-use stepmark_model::{Draw, Filter, GraderKey, Overlap, ReviewKey, RubricVersionId, WorklistKind};
+use stepmark_model::{
+    Difference, Draw, ErrorKind, Filter, GraderKey, Lang, Overlap, ReviewKey, RubricVersionId, TrajectoryId,
+    WorklistKind,
+};
 use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
+use crate::gold::make_gold;
 use crate::judging::*;
 use crate::team::*;
 
@@ -14,6 +18,9 @@ stepmark_store::on_both_databases!(
     suggested_reviews_are_marked_and_count_in_no_figure,
     a_lead_sees_nothing_of_what_they_are_to_review,
     a_round_shows_no_trace_of_it,
+    an_answer_seen_in_passing_keeps_a_later_review_from_checking_it,
+    a_leads_review_checks_it_only_in_a_draw,
+    gold_is_not_told_apart_by_having_been_judged,
 );
 
 async fn a_reviewer_sees_it_only_after_submitting_under_its_rubric(db: TestDatabase) {
@@ -136,4 +143,102 @@ async fn a_round_shows_no_trace_of_it(db: TestDatabase) {
     let queue = bench.team.queue(&[ann], &[id], 1).await;
     service.suggest_in(lead, queue, Some(judge)).await.unwrap();
     assert!(service.suggestion(ann, within(queue, id)).await.unwrap().is_none());
+}
+
+/// Whether the lead's review of each could know a judge's answer.
+async fn could_know(team: &Team, ids: &[TrajectoryId]) -> Vec<bool> {
+    let mut all = Vec::new();
+    for &id in ids {
+        let reviews = team.service.reviews(&team.lead, id).await.unwrap();
+        assert!(!reviews[0].suggested, "it still counts in agreement");
+        all.push(reviews[0].could_know_judge);
+    }
+    all
+}
+
+async fn an_answer_seen_in_passing_keeps_a_later_review_from_checking_it(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, .. } = &bench.team;
+    let judge = bench.judge("Manners", &[]).await;
+    let mut runs = Vec::new();
+    for run in ["unseen", "filtered", "asked", "exported", "approved"] {
+        runs.push((run, bench.team.add_run(run, shop(2)).await));
+        bench.run(JobRequest::Judge(judge), run).await;
+    }
+    service.list(lead, &Filter::default()).await.unwrap();
+    let failures = |run| Filter { slice: Some(format!("judge:{judge}:failed")), ..Filter::of_run(run) };
+    assert_eq!(service.count_matches(lead, &failures("unseen")).await.unwrap(), 1);
+    for _ in 0..2 {
+        service.list(lead, &failures("filtered")).await.unwrap();
+    }
+    service.machine_labels(lead, runs[2].1[1]).await.unwrap();
+    let mut export = service
+        .export(lead, ExportKind::Labels, &Filter::of_run("exported"), ExportOptions::default())
+        .await
+        .unwrap();
+    while export.next_chunk().await.unwrap().is_some() {}
+    let figures = service.judge_report(lead, judge).await.unwrap().fingerprint;
+    service.approve_judge(lead, judge, &figures).await.unwrap();
+    service.list(lead, &Filter::of_run("approved")).await.unwrap();
+
+    let mut found = Vec::new();
+    for (run, ids) in &runs {
+        let draw =
+            Some(Draw { filter: Filter::of_run(run), top_share: 0.0, sample_share: 1.0, ..Draw::default() });
+        let new = NewWorklist { draw, ..worklist(WorklistKind::Queue, &[lead], &[], 1) };
+        let queue = service.create_worklist(lead, new).await.unwrap();
+        for &id in ids {
+            bench.team.submit(lead, within(queue, id), whole("failed")).await;
+        }
+        found.push(could_know(&bench.team, ids).await);
+    }
+    assert_eq!(found, [[false, false], [true, false], [false, true], [true, true], [true, true]]);
+    let rates = service.judge_report(lead, judge).await.unwrap().rates;
+    let with_rate =
+        Vec::from_iter(rates.iter().filter(|rate| rate.corrected.is_some()).map(|rate| &rate.run));
+    assert_eq!(with_rate, ["unseen"]);
+}
+
+async fn a_leads_review_checks_it_only_in_a_draw(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(12)).await;
+    bench.team.submit(lead, alone(ids[0]), whole("failed")).await;
+    let judge = bench.judge("Manners", &[]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    bench.team.submit(lead, alone(ids[0]), whole("complete")).await;
+    let picked = bench.team.queue(&[lead], &ids[1..2], 1).await;
+    bench.team.submit(lead, within(picked, ids[1]), whole("failed")).await;
+    for &id in &ids[2..] {
+        bench.team.submit(lead, alone(id), whole("failed")).await;
+    }
+    assert_eq!(could_know(&bench.team, &ids[..3]).await, [false, true, true]);
+    assert!(service.judge_report(lead, judge).await.unwrap().not_blind > 0);
+    assert!(!service.differing(lead, judge).await.unwrap().is_empty(), "they still help to improve it");
+
+    bench.review_all(service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap()).await;
+    assert_eq!(service.judge_report(lead, judge).await.unwrap().not_blind, 0);
+}
+
+async fn gold_is_not_told_apart_by_having_been_judged(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, cy, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(2)).await;
+    make_gold(&bench.team, &[(ids[0], Difference::Slip)]).await;
+    let judge = bench.judge("Manners", &[]).await;
+    bench.run(JobRequest::Judge(judge), "shop").await;
+    let figures = service.judge_report(lead, judge).await.unwrap().fingerprint;
+    service.approve_judge(lead, judge, &figures).await.unwrap();
+    let new = NewWorklist { gold_share: 1.0, ..worklist(WorklistKind::Queue, &[cy], &ids[1..], 1) };
+    let queue = service.create_worklist(lead, new).await.unwrap();
+    assert_eq!(refusal(service.suggest_in(lead, queue, Some(judge)).await), Some(ErrorKind::Invalid));
+
+    for id in ids {
+        assert_eq!(service.next_trajectory(cy, queue).await.unwrap(), Some(id));
+        assert!(!service.has_been_judged(cy, id).await.unwrap());
+        assert!(service.machine_labels(cy, id).await.unwrap().is_empty());
+        assert!(!service.listed(cy, id).await.unwrap().is_decided_by_judge());
+        bench.team.submit(cy, within(queue, id), whole("failed")).await;
+        assert_eq!(service.judges_say(cy, id).await.unwrap().said.len(), 1);
+    }
 }

@@ -1,8 +1,8 @@
-//! What judges have made of trajectories, and who has been shown that.
+//! What judges have made of trajectories.
 
 use std::collections::HashSet;
 
-use stepmark_model::{GraderId, Judgement, Keyed, Result, RunId, TrajectoryId, UserId};
+use stepmark_model::{GraderId, Judgement, Keyed, Result, RunId, TrajectoryId};
 
 use crate::db::{bind, bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
@@ -101,11 +101,6 @@ impl Conn {
         self.all(&sql, params![judge]).await
     }
 
-    pub async fn has_sighting(&mut self, trajectory: TrajectoryId, user: UserId) -> Result<bool> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM sightings WHERE trajectory_id = $1 AND user_id = $2)";
-        self.one(sql, params![trajectory, user]).await
-    }
-
     pub async fn model_reply(&mut self, prompt_hash: &str) -> Result<Option<String>> {
         self.optional("SELECT reply FROM model_replies WHERE prompt_hash = $1", params![prompt_hash]).await
     }
@@ -135,11 +130,6 @@ impl Tx {
         let sql = "INSERT INTO model_replies (prompt_hash, trajectory_id, reply) SELECT $1, id, $4 FROM trajectories
                    WHERE id = $2 AND revision = $3 ON CONFLICT DO NOTHING";
         self.execute(sql, params![prompt_hash, trajectory, revision, reply]).await.map(drop)
-    }
-
-    pub async fn note_sighting(&mut self, trajectory: TrajectoryId, user: UserId) -> Result<()> {
-        let sql = "INSERT INTO sightings (trajectory_id, user_id) SELECT id, $2 FROM trajectories WHERE id = $1 ON CONFLICT DO NOTHING";
-        self.execute(sql, params![trajectory, user]).await.map(drop)
     }
 
     /// What a model said of a trajectory that has gained or lost content since was said of another. For up to a few hundred.

@@ -4,11 +4,13 @@ mod items;
 mod judgements;
 mod judgings;
 mod leases;
+mod sightings;
 
 use stepmark_model::{Approval, Grader, GraderId, GraderKind, Judge, JudgeSetup, Keyed, Result, WorklistId};
 
 pub use self::items::{ItemResult, ItemSelection};
 pub use self::leases::{Budget, ClaimedItem, DueJudging};
+pub use self::sightings::Sighting;
 use crate::db::{Param, from_row, params, to_json};
 use crate::{Conn, Tx, now};
 

@@ -160,7 +160,7 @@ impl Conn {
         };
         let sql = format!(
             "SELECT v.id, v.trajectory_id, v.rubric_version_id, v.worklist_id, v.reviewer_id, u.name AS reviewer, v.revision, v.submitted_at,
-             v.active_ms, v.imported, v.suggested
+             v.active_ms, v.imported, v.suggested, v.could_know_judge
              FROM reviews v JOIN users u ON u.id = v.reviewer_id WHERE {within} AND {}
              ORDER BY v.trajectory_id, u.name_key, v.id",
             visible(&rules, scope)
@@ -177,6 +177,7 @@ impl Conn {
                 active_ms: row.get("active_ms")?,
                 imported: row.get("imported")?,
                 suggested: row.get("suggested")?,
+                could_know_judge: row.get("could_know_judge")?,
                 first: Vec::new(),
                 latest: Vec::new(),
             });
@@ -271,8 +272,12 @@ impl Tx {
     ) -> Result<()> {
         let at = now();
         self.insert_labels(review, revision, at, answers).await?;
-        let sql = "UPDATE reviews SET revision = $2, submitted_at = $3, suggested = suggested OR revision = 0 AND NOT imported AND EXISTS
-                   (SELECT 1 FROM sightings s WHERE s.trajectory_id = reviews.trajectory_id AND s.user_id = reviews.reviewer_id) WHERE id = $1";
+        let sighting = "SELECT 1 FROM sightings s WHERE s.trajectory_id = reviews.trajectory_id AND s.user_id = reviews.reviewer_id";
+        let sql = &format!(
+            "UPDATE reviews SET revision = $2, submitted_at = $3,
+             suggested = suggested OR revision = 0 AND NOT imported AND EXISTS ({sighting} AND s.is_read),
+             could_know_judge = could_know_judge OR revision = 0 AND EXISTS ({sighting}) WHERE id = $1"
+        );
         self.execute(sql, params![review, revision, at]).await.map(drop)
     }
 

@@ -26,8 +26,9 @@ use crate::{Conn, Tx, Viewing};
 /// When the trajectory `t` started or, failing that, arrived.
 const AT: &str = "COALESCE(t.started_at, t.created_at)";
 /// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
-const ENVIRONMENT_FAILURE: &str = "COALESCE(COALESCE(t.verdict, t.judge_outcome, t.code_outcome) = 'failed'
-    AND COALESCE(t.blames_environment, t.stopped_by_environment), FALSE)";
+fn is_environment_failure() -> String {
+    format!("({OUTCOME} = 'failed' AND COALESCE(t.blames_environment, t.stopped_by_environment, FALSE))")
+}
 
 pub struct StoredRun {
     pub id: RunId,
@@ -48,6 +49,7 @@ pub struct TrialRow {
     pub by_judge: Outcome,
     pub review: ReviewState,
     pub damaged: bool,
+    pub is_arriving: bool,
     pub tokens: Option<i64>,
     pub cost_usd: Option<f64>,
     pub cost_is_estimated: bool,
@@ -78,6 +80,7 @@ from_row!(TrialRow {
     by_judge: keyed,
     review: keyed,
     damaged,
+    is_arriving,
     tokens,
     cost_usd,
     cost_is_estimated,
@@ -99,12 +102,13 @@ impl Conn {
         let sql = format!(
             "SELECT t.id, {} AS suite, t.task, {} AS statement, t.reward, COALESCE(t.code_outcome, 'unknown') AS by_code,
              COALESCE(t.verdict, 'unknown') AS by_people, COALESCE(t.judge_outcome, 'unknown') AS by_judge,
-             t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged,
+             t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged, COALESCE(t.is_arriving, FALSE) AS is_arriving,
              t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.duration_ms, {AT} AS at, f.facts, t.hides_any AS is_hidden,
-             {ENVIRONMENT_FAILURE} AS is_environment_failure
+             {} AS is_environment_failure
              FROM {} t JOIN runs r ON r.id = t.run_id LEFT JOIN facts f ON f.trajectory_id = t.id WHERE t.run_id = $2 ORDER BY t.id",
             suite_of(),
             statement_of(),
+            is_environment_failure(),
             self.seen_trajectories(viewer).await?.table
         );
         self.all(&sql, params![viewer, run]).await
@@ -117,13 +121,13 @@ impl Conn {
         viewer: impl Viewing,
         suite: Option<&str>,
     ) -> Result<Vec<TaskResult>> {
-        let (outcome, suite_of) = (OUTCOME, suite_of());
+        let (outcome, suite_of, set_apart) = (OUTCOME, suite_of(), is_environment_failure());
         let seen = self.seen_trajectories(viewer).await?;
         let sql = format!(
             "SELECT t.run_id, {suite_of} AS suite, t.task, {} AS statement, COUNT(CASE WHEN t.hides_models THEN 1 END) > 0 AS is_run_hidden,
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed, COUNT(*) AS trials
              FROM {} t JOIN runs r ON r.id = t.run_id
-             WHERE t.task IS NOT NULL AND NOT t.hides_outcome AND NOT (t.hides_models AND {}) AND {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE}
+             WHERE t.task IS NOT NULL AND NOT t.hides_outcome AND NOT (t.hides_models AND {}) AND {outcome} <> 'unknown' AND NOT {set_apart}
              AND (CAST($2 AS TEXT) IS NULL OR {suite_of} = $2)
              AND NOT EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = r.id)
              GROUP BY 1, 2, 3, 4 ORDER BY 1, 2, 3",

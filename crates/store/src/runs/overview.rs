@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::{Result, RunId};
 
-use super::{AT, ENVIRONMENT_FAILURE};
+use super::{AT, is_environment_failure};
 use crate::db::{from_row, params};
 use crate::suites::suite_of;
 use crate::{Conn, Viewing};
@@ -39,9 +39,10 @@ impl Conn {
         let sql = format!(
             "SELECT r.name, MIN({AT}) AS at, MIN(t.model) AS first_model, COUNT(DISTINCT t.model) AS models,
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed,
-             COUNT(CASE WHEN {outcome} <> 'unknown' AND NOT {ENVIRONMENT_FAILURE} THEN 1 END) AS counted,
+             COUNT(CASE WHEN {outcome} <> 'unknown' AND NOT {} THEN 1 END) AS counted,
              COUNT(CASE WHEN t.review_state = 'reviewed' THEN 1 END) AS reviewed
              FROM {} t JOIN runs r ON r.id = t.run_id WHERE NOT t.hides_any GROUP BY r.id",
+            is_environment_failure(),
             self.seen_trajectories(viewer).await?.table
         );
         Ok(self.all_by("name", &sql, params![viewer]).await?.into_iter().collect())

@@ -96,6 +96,8 @@ struct Trajectory {
     reward: Option<f64>,
     review_state: ReviewState,
     damaged: bool,
+    /// It is sent live, and has not ended.
+    arriving: bool,
     suspicion: Option<f64>,
     steps: Option<i64>,
     /// The agent's tool calls that failed, as a report counts them.
@@ -116,11 +118,7 @@ struct Trajectory {
 
 impl Trajectory {
     fn new(visit: &Visit, row: Listed) -> Trajectory {
-        let outcome_by = row.outcome.passed().map(|_| match row.is_decided_by_judge() {
-            true => "model",
-            false if row.by_people => "people",
-            false => "code",
-        });
+        let outcome_by = row.outcome_by(row.by_people);
         let summary = row.summary;
         Trajectory {
             id: row.id,
@@ -136,6 +134,7 @@ impl Trajectory {
             reward: row.reward,
             review_state: row.review,
             damaged: row.damaged,
+            arriving: row.is_arriving,
             suspicion: row.suspicion,
             steps: (!row.hidden.future).then_some(summary.steps),
             errors: (!row.hidden.future).then_some(summary.errors),

@@ -5,7 +5,8 @@ use stepmark_model::{Outcome, Phrase, ReviewState, Risk, phrase};
 use super::doubt::{Kind, ruling_under};
 use super::{Doubt, Finding, GateRule, Inquiry, Ruling, trials_where};
 use crate::estimate::{Tally, share};
-use crate::report::{Comparison, Run, Trial, compare, tally};
+use crate::report::comparison::compare_as_counted;
+use crate::report::{Comparison, Run, Trial, tally};
 
 const TOLERANCE: f64 = 1e-9;
 
@@ -34,6 +35,8 @@ struct Doubts<'a> {
     run: &'a str,
     /// The rules that open reviews could turn.
     hinging: &'a [GateRule],
+    /// Those that a judge's errors could.
+    on_judge: &'a [GateRule],
 }
 
 impl Doubts<'_> {
@@ -48,6 +51,14 @@ impl Doubts<'_> {
 
     fn on_reviews(&self, rule: GateRule) -> Ruling {
         if self.hinging.contains(&rule) { self.on_either(Kind::Reviews) } else { Ruling::Ship }
+    }
+
+    fn on_judge(&self, rule: GateRule) -> Ruling {
+        match rule {
+            _ if !self.on_judge.contains(&rule) => Ruling::Ship,
+            GateRule::Drop => self.on_either(Kind::Unconfirmed),
+            _ => self.on_run(&[Kind::Unconfirmed]),
+        }
     }
 }
 
@@ -96,15 +107,20 @@ impl Inquiry<'_> {
             .collect()
     }
 
-    pub(super) fn deciding_checks(&self, doubts: &[Doubt], hinging: &[GateRule]) -> Vec<Finding> {
-        let doubts = Doubts { all: doubts, run: &self.run.name, hinging };
+    pub(super) fn deciding_checks(
+        &self,
+        doubts: &[Doubt],
+        hinging: &[GateRule],
+        on_judge: &[GateRule],
+    ) -> Vec<Finding> {
+        let doubts = Doubts { all: doubts, run: &self.run.name, hinging, on_judge };
         let mut findings = vec![
             self.none_fails(GateRule::HighRisk, &doubts),
             self.none_fails(GateRule::Regression, &doubts),
             self.forbidden(&doubts),
             self.pass_rate(&doubts),
         ];
-        match self.base.map(|base| compare(base, self.run)) {
+        match self.base.map(|base| compare_as_counted(base, self.run)) {
             Some(Some(all)) => {
                 findings.extend([self.drop(&all, &doubts), self.cost(&all, &doubts), drift(&all, &doubts)])
             }
@@ -165,7 +181,7 @@ impl Inquiry<'_> {
         tally(&Vec::from_iter(&self.run.trials), Trial::passed)
     }
 
-    fn is_below_least(&self, rate: f64) -> bool {
+    pub(super) fn is_below_least(&self, rate: f64) -> bool {
         self.policy.min_pass_rate.is_some_and(|least| rate < least - TOLERANCE)
     }
 
@@ -192,7 +208,7 @@ impl Inquiry<'_> {
         let Some(least) = self.policy.min_pass_rate else {
             return Finding::new(rule, None, phrase!("No least pass rate is set.", "未设置最低通过率。"));
         };
-        let mut evidence = lacks_trials.max(doubts.on_reviews(rule));
+        let mut evidence = lacks_trials.max(doubts.on_reviews(rule)).max(doubts.on_judge(rule));
         let [at_worst, at_best] =
             [passed, passed + unknown].map(|passed| share(passed, trials + unknown).unwrap_or_default());
         if self.is_below_least(at_worst) != self.is_below_least(at_best) {
@@ -228,7 +244,7 @@ impl Inquiry<'_> {
             wholeness: run.wholeness.clone(),
             ..Run::default()
         };
-        compare(&weighty(self.base?), &weighty(self.run))
+        compare_as_counted(&weighty(self.base?), &weighty(self.run))
     }
 
     fn is_drop(&self, found: &Comparison) -> bool {
@@ -251,7 +267,7 @@ impl Inquiry<'_> {
         ruled(
             rule,
             self.is_drop(&found),
-            doubts.on_either(Kind::Deleted).max(doubts.on_reviews(rule)),
+            doubts.on_either(Kind::Deleted).max(doubts.on_reviews(rule)).max(doubts.on_judge(rule)),
             message,
         )
     }

@@ -21,6 +21,8 @@ pub(super) enum Kind {
     UnknownOutcomes,
     Rewards,
     WorseJudge,
+    /// Outcomes by a judge, which people's sample has not borne out.
+    Unconfirmed,
     MissingTasks,
     /// Trials that the environment failed.
     SetApart,
@@ -47,6 +49,7 @@ impl Kind {
             Kind::UnknownOutcomes => ("unknown", GateRule::Unknown),
             Kind::Rewards => ("rewards", GateRule::Unknown),
             Kind::WorseJudge => ("worse_judge", GateRule::Unknown),
+            Kind::Unconfirmed => ("unconfirmed", GateRule::Unknown),
             Kind::MissingTasks => ("missing", GateRule::Missing),
             Kind::SetApart => ("set_apart", GateRule::Missing),
             Kind::Namesakes => ("namesakes", GateRule::Missing),

@@ -145,6 +145,14 @@ impl Inquiry<'_> {
             n = trials.len()
         );
         let message = if std::ptr::eq(run, self.run) { message } else { of_base };
+        let arriving = trials.iter().filter(|trial| trial.is_arriving).count();
+        let arriving = (arriving > 0).then(|| {
+            phrase!(
+                "First wait for those that are still arriving: {arriving}.",
+                "其中 {arriving} 条仍在接收中，请先等待其结束。"
+            )
+        });
+        let message = Phrase::sentences([&message].into_iter().chain(&arriving));
         let link = list_path(run, ("outcome", "unknown"));
         (!trials.is_empty())
             .then(|| Doubt::new(Kind::UnknownOutcomes, run, message, link, WayOut::Accept).about(&trials))

@@ -64,7 +64,9 @@ impl Inquiry<'_> {
         let hinging = self.rules_that_reviews_could_turn();
         let mut doubts = self.doubts_about_evidence();
         doubts.extend(self.doubts_about_reviews(&hinging));
-        let mut findings = self.deciding_checks(&doubts, &hinging);
+        let on_judge = self.rules_that_a_judge_could_turn();
+        doubts.extend(self.doubts_about_counts(&on_judge));
+        let mut findings = self.deciding_checks(&doubts, &hinging, &on_judge);
         doubts.extend(self.doubt_about_basis(&findings));
         findings.extend(self.evidence_checks(&doubts));
         findings.sort_by_key(|finding| finding.rule);

@@ -10,7 +10,7 @@ use stepmark_model::{
     OUTCOME, Phrase, Result, ReviewKey, Role, Rubric, RubricVersion, RubricVersionId, Sender, Story,
     TrajectoryId, folded, phrase, version_of,
 };
-use stepmark_store::{Aliased, JobScope, Lock, ReviewOrigin, Tx};
+use stepmark_store::{Aliased, JobScope, Lock, ReviewOrigin, Sighting, Tx};
 
 use self::names::Directory;
 pub use self::unplaced::UnplacedLabels;
@@ -299,6 +299,8 @@ async fn store_review(
     }
     if !answers.is_empty() {
         let all = answers_of(&tx.drafts(review.id).await?);
+        // Nothing says what they had in view.
+        tx.note_sightings(&[key.trajectory], user.id, Sighting::InPassing).await?;
         tx.append_revision(review.id, review.revision + 1, &all).await?;
         refresh_verdict(tx, key.trajectory).await?;
     }

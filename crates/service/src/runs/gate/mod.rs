@@ -74,12 +74,12 @@ impl Service {
             min_pass_rate: question.min_pass_rate.or(stored.min_pass_rate),
             ..stored
         })?;
-        let run = self.load_run(actor, &question.run).await?;
-        let base = match &question.base {
+        let mut run = self.load_run(actor, &question.run).await?;
+        let mut base = match &question.base {
             Some(base) => Some(self.load_run(actor, base).await?),
             None => None,
         };
-        let of_judges = self.judges_at_the_gate(actor, &run, base.as_ref()).await?;
+        let of_judges = self.judges_at_the_gate(actor, &mut run, base.as_mut()).await?;
         let mut conn = self.store.read().await?;
         let expected = Expected { of_judges, ..expected_of(&mut conn, actor, &run).await? };
         let acceptance =

@@ -1,0 +1,74 @@
+//! Notes who is shown a judge's answer, so that a review that they give later is not taken for a blind one.
+
+use stepmark_analysis::report::{GraderCell, JudgePart, MachineGrader, Slice};
+use stepmark_model::{
+    Draw, Filter, GraderId, GraderKey, Listed, MachineLabel, Result, TrajectoryId, Worklist, WorklistKind,
+};
+use stepmark_store::{Sight, Sighting, Viewing};
+
+use crate::access::Viewer;
+use crate::{Actor, Service};
+
+/// The machine by whose answers the filter chooses.
+fn chooser(filter: &Filter) -> Option<GraderId> {
+    match filter.slice.as_ref().and_then(|slice| slice.parse().ok()) {
+        Some(Slice::Judge { judge, part: JudgePart::Passed | JudgePart::Failed | JudgePart::Doubtful }) => {
+            Some(judge)
+        }
+        Some(Slice::Grader(GraderCell { grader: MachineGrader::Imported(id), .. })) => Some(id),
+        _ => match filter.grader {
+            Some(GraderKey::Machine(id)) if filter.label.is_some() => Some(id),
+            _ => None,
+        },
+    }
+}
+
+/// Whether a lead comes to a review there as a reviewer does. Elsewhere they may have chosen the trajectory by a
+/// judge's answer, or see its mark on the suspicion, the proposed steps and the outcome.
+pub(crate) fn keeps_leads_from_judges(worklist: Option<&Worklist>) -> bool {
+    worklist
+        .is_some_and(|list| list.kind == WorklistKind::Round || list.draw.as_ref().is_some_and(Draw::is_fair))
+}
+
+impl Service {
+    /// For whoever shows the actor a judge's answer to the trajectory, with its reasons.
+    pub async fn note_reading(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<()> {
+        self.note_sightings(actor.viewer()?, &[trajectory], Sighting::Read).await
+    }
+
+    /// For rows that are given out as matches of the filter.
+    pub(crate) async fn note_rows(&self, viewer: Viewer, rows: &[Listed], filter: &Filter) -> Result<()> {
+        let mut tells_of_all = false;
+        if let Some(grader) = chooser(filter) {
+            tells_of_all = self.store.read().await?.judge(grader).await?.is_some();
+        }
+        let told = rows.iter().filter(|row| tells_of_all || row.is_decided_by_judge());
+        self.note_sightings(viewer, &Vec::from_iter(told.map(|row| row.id)), Sighting::InPassing).await
+    }
+
+    /// For labels that are given out.
+    pub(crate) async fn note_labels(&self, viewer: Viewer, labels: &[MachineLabel]) -> Result<()> {
+        if labels.is_empty() {
+            return Ok(());
+        }
+        let judges = self.store.read().await?.judges().await?;
+        let of_judges = labels.iter().filter(|label| judges.iter().any(|judge| judge.id == label.grader));
+        let mut ids = Vec::from_iter(of_judges.map(|label| label.trajectory));
+        ids.dedup();
+        self.note_sightings(viewer, &ids, Sighting::InPassing).await
+    }
+
+    async fn note_sightings(&self, viewer: Viewer, ids: &[TrajectoryId], sighting: Sighting) -> Result<()> {
+        let Sight::Person(user) = viewer.sight() else { return Ok(()) };
+        for ids in ids.chunks(200) {
+            // So that looking again writes nothing.
+            let new = self.store.read().await?.unsighted(ids, user, sighting).await?;
+            if !new.is_empty() {
+                let mut tx = self.store.write().await?;
+                tx.note_sightings(&new, user, sighting).await?;
+                tx.commit().await?;
+            }
+        }
+        Ok(())
+    }
+}
