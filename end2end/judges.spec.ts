@@ -2,7 +2,7 @@
 import type { Page } from "@playwright/test";
 import { test as base, expect } from "./fixtures";
 import { ScriptedModel, says } from "./support/model";
-import { button, enter, follow, link, open, reload, select } from "./support/pages";
+import { button, confirm, enter, follow, link, open, reload, select } from "./support/pages";
 import { importRun } from "./support/samples";
 import type { Stepmark } from "./support/stepmark";
 import { Client } from "./support/team";
@@ -216,16 +216,16 @@ test("the gate and Compare wait for people's sample before they go by a judge's 
   await addModel(stepmark, model);
   await stepmark.run(["judge", "--run", "shop", "--model", "local", "--criterion", "completion"]);
   await open(page, "/judges/1");
-  await follow(button(page, "Approve this version"));
+  await confirm(button(page, "Approve this version"));
 
-  await open(page, "/runs/compare?base=before&candidate=shop");
-  await expect(page.locator("#sentence")).toContainText("people's random sample has not borne out");
-  await open(page, "/runs/gate?run=shop&base=before");
+  await open(page, "/compare?base=before&candidate=shop");
+  await expect(page.locator("#sentence")).toContainText("its errors could explain it");
+  await open(page, "/gate?run=shop&base=before");
   await expect(page.locator("[data-doubt]")).toContainText("A model decided 18 of 18 outcomes");
   await follow(link(page.locator("[data-doubt]"), "See the cause"));
   await follow(button(page, "Queue the random sample"));
   for (const [place, reviewer] of reviewers.entries()) await reviewAll(reviewer, place + 2, 1);
-  await open(page, "/runs/gate?run=shop&base=before");
+  await open(page, "/gate?run=shop&base=before");
   await expect(page.locator("[data-doubt]")).toHaveCount(0);
   await expect(page.locator("main")).toContainText("It is worse, by more than chance explains");
 });

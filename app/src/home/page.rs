@@ -25,7 +25,7 @@ pub async fn show(visit: Visit) -> Reply {
     let worklists = unarchived(&visit).await?;
     let discussions = visit.service.discussions(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);
-    let disputes = if is_lead { visit.service.count_matches(&visit.actor, &disputed()).await? } else { 0 };
+    let disputes = if is_lead { visit.service.look_up(&visit.actor, &disputed()).await?.total } else { 0 };
     let recent = if is_lead { Some(Recent::load(&visit).await?) } else { None };
     let mut back = if is_lead { visit.service.themes(&visit.actor).await? } else { Vec::new() };
     back.retain(|theme| theme.state == ThemeState::Back && !theme.is_archived);

@@ -22,7 +22,7 @@ pub async fn show_report(visit: Visit, Id(id): Id<ImportId>, Params(page): Param
     let import = visit.service.past_import(&visit.actor, id).await?;
     // Its trajectories may all be gone, or have been imported before imports kept track of them.
     let filter = Filter { import: Some(id), ..Filter::default() };
-    let has_list = visit.service.count_matches(&visit.actor, &filter).await? > 0;
+    let has_list = visit.service.look_up(&visit.actor, &filter).await?.total > 0;
     Ok(visit.page(phrase!("Import", "导入"), || view! { <ReportPage import has_list page=page.number() /> }))
 }
 

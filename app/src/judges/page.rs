@@ -82,11 +82,11 @@ fn JudgePage<'a>(report: &'a JudgeReport, around: Surroundings) -> AnyView {
         let form = view! { <LiveForm judge=judge.id runs=around.runs.clone() /> };
         view! { <Fold title=t!("Keep judging live traffic", "持续评判实时流量")>{form}</Fold> }
     });
-    let not_blind = (report.not_blind > 0).then(|| {
+    let could_know_judge = (report.could_know_judge > 0).then(|| {
         let text = tf!(
             "Left out, since their reviewers could know a judge's answer: {n}.",
             "另有 {n} 条未计入，因为其评审员可能已得知评判器的答案。",
-            n = report.not_blind
+            n = report.could_know_judge
         );
         view! { <p class="muted">{text}</p> }
     });
@@ -95,7 +95,7 @@ fn JudgePage<'a>(report: &'a JudgeReport, around: Surroundings) -> AnyView {
         <WithheldNotice withheld=*withheld />
         <p class="key-sentence">{say(&report.sentence())}</p>
         {first}
-        {not_blind}
+        {could_know_judge}
         <NextSteps report around=&around />
         {beside.flatten()}
         <JudgedRates rates />

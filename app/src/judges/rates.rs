@@ -86,7 +86,7 @@ pub fn corrected_sentence(found: &Correction) -> String {
             "仅按人工结论的通过率：{rate}（{range}），基于从 {all} 条中随机抽取的 {verdicts} 条。结论达到 {LABELS_FOR_CORRECTION} 个后，评判器可使区间收窄。"
         ),
     };
-    match found.suggested {
+    match found.could_know_judge {
         0 => sentence,
         n => tf!(
             "{sentence} The interval allows for either outcome of the {n} whose reviewers could know a judge's answer.",

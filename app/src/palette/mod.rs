@@ -46,11 +46,11 @@ async fn trajectories(
         };
     }
     let mut rows =
-        service.list(actor, &Filter { task: Some(words.join(" ")), ..Filter::default() }).await?.rows;
+        service.look_up(actor, &Filter { task: Some(words.join(" ")), ..Filter::default() }).await?.rows;
     for run in runs.iter().filter(|run| !before.is_empty() && holds_all(run, before)).take(EACH) {
         rows.extend(
             service
-                .list(actor, &Filter { task: Some((*last).to_owned()), ..Filter::of_run(run) })
+                .look_up(actor, &Filter { task: Some((*last).to_owned()), ..Filter::of_run(run) })
                 .await?
                 .rows,
         );

@@ -82,6 +82,7 @@ pub async fn show_form(visit: Visit, kind: WorklistKind, selection: Selection, f
     let filter = selection.filter()?;
     let shown = if form.draws { 0 } else { ids.len().min(PAGE_SIZE as usize) };
     let items = service.preview_items(actor, &ids[..shown]).await?;
+    service.note_matches(actor, &filter, &ids[..shown]).await?;
     let offer = Offer::load(&visit, form.first_look).await?;
     let runs = service.facets(actor).await?.runs;
     let is_round = kind == WorklistKind::Round;

@@ -30,7 +30,7 @@ pub async fn has_other_trials(visit: &Visit, own: &Listed) -> Result<bool> {
     if own.task.is_none() {
         return Ok(false);
     }
-    let listing = visit.service.list(&visit.actor, &of_task(own)).await?;
+    let listing = visit.service.look_up(&visit.actor, &of_task(own)).await?;
     Ok(listing.pages > 1 || listing.rows.iter().any(|row| is_other_trial(own, row)))
 }
 

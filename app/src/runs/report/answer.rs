@@ -53,7 +53,7 @@ fn movement(comparison: &Comparison) -> String {
             t!(", but one of them lacks trajectories", "，但其中有运行缺少轨迹")
         }
         _ if !comparison.unconfirmed.is_empty() => {
-            t!(", by a model's count that people have not borne out", "，但依据的是未经人工印证的模型计数")
+            t!(", which a model's errors could explain", "，但模型的误差足以造成这一差值")
         }
         true => t!(", more than chance explains", "，差异超出随机波动"),
         false if points == "0.0" => "",

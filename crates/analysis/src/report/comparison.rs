@@ -57,8 +57,8 @@ pub struct Comparison {
     pub incomplete: Vec<String>,
     /// How many outcomes of the two runs an approved judge decided. They count uncorrected.
     pub by_judge: usize,
-    /// Those of the two runs on whose judge a difference beyond chance rests, while no random sample bears its count
-    /// out. With any, nothing is `significant`.
+    /// The runs with such outcomes, if the judge's errors could explain a difference that chance does not. With any,
+    /// nothing is `significant`.
     pub unconfirmed: Vec<String>,
     pub only_in_base: Vec<TaskKey>,
     pub only_in_candidate: Vec<TaskKey>,
@@ -93,8 +93,8 @@ impl Comparison {
                 names = self.remnants.join(", ")
             ),
             _ if !self.unconfirmed.is_empty() => phrase!(
-                "This does not show that they differ: it rests on a model's outcomes in {names}, which people's random sample has not borne out.",
-                "这还不能说明两者有差别：它依赖模型在 {names} 中判定的结果，而人工随机样本尚未予以印证。",
+                "This does not show that they differ: a model decided outcomes of {names}, and its errors could explain it. People's verdicts on a random sample, or on a larger one, would tell.",
+                "这还不能说明两者有差别：{names} 的部分结果由模型判定，其误差足以造成这一差值。人工评审随机样本（或更大的样本）后才能确定。",
                 names = self.unconfirmed.join(", ")
             ),
             (true, true) => phrase!(
@@ -155,15 +155,15 @@ fn partner<'a, T>(task: &TriedTask, own: &ByTask<T>, other: &'a ByTask<T>) -> Op
 /// Absent if they share no task with a known outcome.
 pub fn compare(base: &Run, candidate: &Run) -> Option<Comparison> {
     let found = compare_as_counted(base, candidate)?;
-    let unconfirmed = [base, candidate].into_iter().filter(|run| !run.count_is_borne_out());
+    let unconfirmed = [base, candidate].into_iter().filter(|run| run.has_outcomes_by_judge());
     let unconfirmed = Vec::from_iter(unconfirmed.map(|run| run.name.clone()));
     if !found.significant || unconfirmed.is_empty() {
         return Some(found);
     }
     let rose = found.difference > 0.0;
     let at_least = compare_as_counted(
-        &base.with_unconfirmed_saying(Outcome::of(Some(rose))),
-        &candidate.with_unconfirmed_saying(Outcome::of(Some(!rose))),
+        &base.at_most(Outcome::of(Some(rose))),
+        &candidate.at_most(Outcome::of(Some(!rose))),
     )?;
     let holds = at_least.significant && (at_least.difference > 0.0) == rose;
     Some(if holds { found } else { Comparison { significant: false, unconfirmed, ..found } })

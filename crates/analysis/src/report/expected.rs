@@ -8,14 +8,6 @@ use super::namesakes::Namesakes;
 use super::{ListedTask, Run, Standards};
 
 #[derive(Default)]
-pub struct OfJudges {
-    /// Whether there may be a corrected rate that the viewer is not to see yet.
-    pub is_withheld: bool,
-    /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
-    pub worse: Vec<(GraderId, String)>,
-}
-
-#[derive(Default)]
 pub struct Expected {
     /// Those that it must have tried.
     pub tasks: TaskSet,
@@ -31,10 +23,11 @@ pub struct Expected {
     pub reviewed_copies: Vec<TrajectoryId>,
     /// Regression cases whose task no run has.
     pub unmatched: Vec<Case>,
-    pub of_judges: OfJudges,
+    /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
+    pub worse_judges: Vec<(GraderId, String)>,
 }
 
-/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies`, `unmatched` and `of_judges` are left to the caller.
+/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies`, `unmatched` and `worse_judges` are left to the caller.
 pub fn expected(run: &Run, declared: &[String], standards: &Standards) -> Expected {
     let Standards { listed, cases, tried, .. } = standards;
     let own: TaskSet = run.trials.iter().filter_map(|trial| trial.task.as_ref()).collect();

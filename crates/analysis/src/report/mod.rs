@@ -30,12 +30,12 @@ use stepmark_model::{
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
 pub use self::doubts::{DoubtedTasks, Doubts, TaskHistory};
-pub use self::expected::{Expected, OfJudges, expected};
+pub use self::expected::{Expected, expected};
 pub use self::gate::{Acceptance, Doubt, Finding, Gate, Inquiry, Ruling, WayOut};
 pub use self::gate_rule::GateRule;
 pub use self::grid::{Grid, GridBand, GridTask};
 pub use self::groups::{Count, Group, Rate, Slices};
-pub use self::judged::CorrectedPasses;
+pub use self::judged::{CorrectedPasses, Sample};
 pub use self::next_step::{NextStep, next_step};
 pub use self::process::{LUCKY_LIMIT, Mean, Process};
 pub use self::rewards::RewardDoubt;
@@ -98,7 +98,7 @@ pub struct Run {
     /// Another run of its named suite, if one has rewards above 1.
     pub peer_above_one: Option<String>,
     /// Loaded only for comparisons and the gate, and only where a judge decided outcomes.
-    pub corrected: Option<CorrectedPasses>,
+    pub sample: Sample,
 }
 
 impl Trial {

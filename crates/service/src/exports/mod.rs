@@ -178,6 +178,7 @@ impl Service {
         record.id = tx.insert_export(&record).await?;
         tx.audit(actor.name(), "export", &format!("{}, record {}", kind.key(), record.id)).await?;
         tx.commit().await?;
+        self.note_matches(actor, filter, &ids).await?;
         Ok(Export {
             service: self.clone(),
             viewer: actor.viewer()?,
@@ -307,7 +308,7 @@ impl Export {
         drop(conn);
         self.service.note_labels(self.viewer, &by_machines).await?;
         if self.kind == ExportKind::Verdicts && self.worklist.is_none() {
-            self.service.note_rows(self.viewer, &listed, &Filter::default()).await?;
+            self.service.note_outcomes(self.viewer, &listed).await?;
         }
         self.rubric_versions.extend(by_machines.iter().filter_map(|label| label.rubric_version));
         let mut rows = Vec::new();

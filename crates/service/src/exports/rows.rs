@@ -40,6 +40,7 @@ pub const LABEL_COLUMNS: &[&str] = &[
     "imported",
     "task_suite",
     "suggested",
+    "could_know_judge",
 ];
 
 /// Followed by `verdict_KEY` for each criterion.
@@ -206,6 +207,7 @@ impl Reviewed<'_> {
             review.imported.to_string(),
             self.listed.suite.clone(),
             review.suggested.to_string(),
+            review.could_know_judge.to_string(),
         ])
     }
 

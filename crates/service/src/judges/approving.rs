@@ -1,8 +1,9 @@
 //! A lead's approval of a judge, and what comparisons and the gate are told of those that are approved.
 
-use stepmark_analysis::estimate::LABELS_FOR_CORRECTION;
+use std::collections::BTreeMap;
+
 use stepmark_analysis::judging::Standing;
-use stepmark_analysis::report::{CorrectedPasses, OfJudges, Run};
+use stepmark_analysis::report::{Run, Sample};
 use stepmark_model::{Approval, Error, GraderId, Judge, Result, Role, phrase};
 use stepmark_store::{Lock, Tx, now};
 
@@ -78,41 +79,33 @@ impl Service {
         Ok(judges)
     }
 
-    /// Gives the run its corrected rate, if it has one. Returns whether there may be one that the actor is not to see yet.
-    pub(crate) async fn add_correction(&self, actor: &Actor, run: &mut Run) -> Result<bool> {
+    /// Tells the run of people's random sample, if a judge decided outcomes of it.
+    pub(crate) async fn add_sample(&self, actor: &Actor, run: &mut Run) -> Result<()> {
         // Any judge's correction is of the same rate.
         let judge = self.approved_judges_of(actor, run).await?.into_iter().next();
-        let Some(judge) = judge.filter(|_| actor.has(Role::Lead)) else { return Ok(false) };
+        let Some(judge) = judge.filter(|_| actor.has(Role::Lead)) else { return Ok(()) };
         let rate = JudgedRate::load(&mut self.store.read().await?, actor, &judge, &run.name).await?;
-        run.corrected = rate.corrected.map(|each| {
-            // The run may have grown since the draw.
-            let is_complete = each.trajectories == run.trials.len()
-                && each.verdicts >= LABELS_FOR_CORRECTION.min(each.trajectories);
-            CorrectedPasses { rate: each.rate, interval: each.ci, is_complete }
-        });
-        Ok(rate.withheld && rate.queue_id.is_some())
+        match rate.corrected {
+            Some(found) if found.complete => run.take_sample(found.rate, found.ci),
+            _ if rate.withheld && !rate.needs_sample => run.sample = Sample::Withheld,
+            _ => {}
+        }
+        Ok(())
     }
 
-    /// Adds their corrected rates to the runs.
-    pub(crate) async fn judges_at_the_gate(
-        &self,
-        actor: &Actor,
-        run: &mut Run,
-        base: Option<&mut Run>,
-    ) -> Result<OfJudges> {
-        let mut found = OfJudges { is_withheld: self.add_correction(actor, run).await?, worse: Vec::new() };
-        let mut judges = self.approved_judges_of(actor, run).await?;
-        if let Some(base) = base {
-            self.add_correction(actor, base).await?;
-            judges.extend(self.approved_judges_of(actor, base).await?);
+    /// The approved judges of the runs whose check now says that they are worse than a reviewer.
+    pub(crate) async fn worse_judges(&self, actor: &Actor, runs: &[&Run]) -> Result<Vec<(GraderId, String)>> {
+        let (mut judges, mut worse) = (BTreeMap::new(), Vec::new());
+        for run in runs {
+            judges.extend(
+                self.approved_judges_of(actor, run).await?.into_iter().map(|judge| (judge.id, judge)),
+            );
         }
-        judges.sort_by_key(|judge| judge.id);
-        judges.dedup_by_key(|judge| judge.id);
-        for judge in judges {
-            if matches!(self.judge_standing(actor, &judge).await?, Some(Standing::Worse(_))) {
-                found.worse.push((judge.id, judge.title()));
+        for judge in judges.values() {
+            if matches!(self.judge_standing(actor, judge).await?, Some(Standing::Worse(_))) {
+                worse.push((judge.id, judge.title()));
             }
         }
-        Ok(found)
+        Ok(worse)
     }
 }

@@ -32,7 +32,7 @@ pub struct JudgeReport {
     pub unjudged: usize,
     pub withheld: usize,
     /// The held-out trajectories that were reviewed only by people who could know a judge's answer.
-    pub not_blind: usize,
+    pub could_know_judge: usize,
     /// Those that it has judged anything of, the newest first.
     pub runs: Vec<String>,
     pub rates: Vec<JudgedRate>,
@@ -167,7 +167,7 @@ impl Service {
             ))?,
             unjudged: people.reviewed.iter().filter(|each| !answers.contains_key(&each.row.id)).count(),
             withheld: people.withheld,
-            not_blind: people.not_blind,
+            could_know_judge: people.could_know_judge,
             rubric: people.rubric,
             decides: decided.len(),
             judge,

@@ -9,12 +9,13 @@ use stepmark_model::{
     About, Draw, Filter, GraderId, Judge, Lang, Outcome, Overlap, Result, Role, RubricVersion, TrajectoryId,
     User, WorklistId, WorklistKind, opening, phrase, share_for,
 };
-use stepmark_store::Conn;
+use stepmark_store::{Conn, now};
 use utoipa::ToSchema;
 
 use super::samples::{Sample, samples_of};
 use super::versions::require_judge;
 use crate::access::Viewer;
+use crate::queues::QUIET_MS;
 use crate::{Actor, NewWorklist, Service};
 
 /// A few more than a correction needs, since some get no verdict.
@@ -30,13 +31,15 @@ pub struct Correction {
     pub ci: (f64, f64),
     pub verdicts: usize,
     /// Of those, the ones given only by people who could know a judge's answer. The interval allows for either outcome of each.
-    pub suggested: usize,
+    pub could_know_judge: usize,
     /// How many trajectories the sample was drawn from.
     pub trajectories: usize,
     /// If not, it rests on the verdicts alone.
     pub uses_judge: bool,
     /// Whether the judge was asked about all that the sample was drawn from. If not, it is not used.
     pub judge_read_all: bool,
+    /// Whether the gate and comparisons can go by it: it is of the run as it now stands, with enough blind verdicts.
+    pub complete: bool,
 }
 
 /// What one version of a judge makes of a run.
@@ -59,7 +62,7 @@ pub struct JudgedRate {
     /// The queue of that sample.
     #[schema(value_type = Option<i64>)]
     pub queue_id: Option<WorklistId>,
-    /// Whether no sample has been drawn that is large enough, and is of the run as it now stands.
+    /// Whether no sample has been drawn that is complete, or could yet be.
     pub needs_sample: bool,
 }
 
@@ -99,15 +102,15 @@ async fn guesses(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Opti
 /// A review by someone who could know a judge's answer may only repeat it, so the interval allows for either outcome.
 /// To leave it out would skew the sample.
 async fn correct(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Option<Correction>> {
-    if sample.verdicts.len() <= sample.suggested.len() {
+    if sample.verdicts.len() <= sample.could_know_judge.len() {
         return Ok(None);
     }
     let guesses = guesses(conn, judge, sample).await?;
-    let rate_if = |suggested_passed: Option<bool>| {
+    let rate_if = |supposed: Option<bool>| {
         let (mut pairs, mut rest) = (Vec::new(), Vec::new());
         for id in &sample.population {
             let guess = guesses.as_ref().is_some_and(|passed| passed.contains(id));
-            let unsure = sample.suggested.get(id).map(|&given| suggested_passed.unwrap_or(given));
+            let unsure = sample.could_know_judge.get(id).map(|&given| supposed.unwrap_or(given));
             match sample.verdicts.get(id).copied().or(unsure) {
                 Some(verdict) => pairs.push((verdict, guess)),
                 None => rest.push(guess),
@@ -121,32 +124,33 @@ async fn correct(conn: &mut Conn, judge: &Judge, sample: &Sample) -> Result<Opti
     Ok(Some(Correction {
         rate: likely.estimate,
         ci: (lowest.interval.0.min(likely.interval.0), highest.interval.1.max(likely.interval.1)),
-        verdicts: sample.verdicts.len() + sample.suggested.len(),
-        suggested: sample.suggested.len(),
+        verdicts: sample.size(),
+        could_know_judge: sample.could_know_judge.len(),
         trajectories: sample.population.len(),
         uses_judge: likely.is_corrected,
         judge_read_all: guesses.is_some(),
+        complete: sample.is_complete(),
     }))
+}
+
+async fn trajectories_of(conn: &mut Conn, run: &str) -> Result<HashSet<TrajectoryId>> {
+    Ok(conn.trajectory_ids(Viewer::SYSTEM, &Filter::of_run(run), 0, i64::MAX).await?.into_iter().collect())
 }
 
 impl JudgedRate {
     pub(super) async fn load(conn: &mut Conn, actor: &Actor, judge: &Judge, run: &str) -> Result<JudgedRate> {
         let viewer = actor.viewer()?;
         let run_id = conn.visible_run(viewer, run).await?;
-        let of_run: HashSet<TrajectoryId> = conn
-            .trajectory_ids(Viewer::SYSTEM, &Filter::of_run(run), 0, i64::MAX)
-            .await?
-            .into_iter()
-            .collect();
+        let of_run = trajectories_of(conn, run).await?;
         let mut judgements = conn.judgements(viewer, Some(judge.id), None).await?;
         judgements.retain(|each| of_run.contains(&each.trajectory));
         let [passed, failed] = [Outcome::Passed, Outcome::Failed]
             .map(|outcome| judgements.iter().filter(|each| each.outcome == outcome).count());
         let withheld = !conn.kept_from_models(viewer).await?.is_disjoint(&of_run);
         let samples = samples_of(conn, run_id, &of_run).await?;
-        let sample = samples
-            .iter()
-            .max_by_key(|sample| (sample.is_enough && sample.is_mostly_in(), sample.verdicts.len()));
+        let of_use = || samples.iter().filter(|sample| sample.is_of_use());
+        let sample = of_use().max_by_key(|sample| (sample.is_complete(), sample.verdicts.len()));
+        let under_way = of_use().find(|sample| sample.could_be_completed());
         let corrected = match sample {
             Some(sample) if !withheld => correct(conn, judge, sample).await?,
             _ => None,
@@ -161,8 +165,12 @@ impl JudgedRate {
             not_judged: of_run.len() - passed - failed,
             corrected,
             withheld,
-            queue_id: sample.map(|sample| sample.queue),
-            needs_sample: !samples.iter().any(|sample| sample.is_enough),
+            queue_id: sample
+                .filter(|sample| sample.is_complete())
+                .or(under_way)
+                .or(sample)
+                .map(|sample| sample.queue),
+            needs_sample: under_way.is_none(),
         })
     }
 }
@@ -200,7 +208,8 @@ impl Service {
         Ok(rates)
     }
 
-    /// Queues the random sample that the judge's check and the run's rate need. If that was done before, gives that queue.
+    /// Queues the random sample that the judge's check and the run's rate need. If that was done before, gives that
+    /// queue, unless the run has grown or the queue can no longer give enough verdicts.
     pub async fn queue_sample(
         &self,
         actor: &Actor,
@@ -209,18 +218,30 @@ impl Service {
         lang: Lang,
     ) -> Result<WorklistId> {
         actor.require(Role::Lead)?;
+        self.finish_jobs_behind(&Filter::of_run(run)).await?;
         let mut conn = self.store.read().await?;
         let (judge, run_id) =
             (require_judge(&mut conn, id).await?, conn.visible_run(actor.viewer()?, run).await?);
         let RubricVersion { id: rubric_version, rubric_id, rubric, .. } =
             conn.rubric_version(judge.setup.rubric_version).await?;
         let reviewers = Vec::from_iter(reviewers_among(conn.users().await?).iter().map(|user| user.id));
-        let size = conn.count_trajectories(Viewer::SYSTEM, &Filter::of_run(run)).await? as usize;
+        let of_run = trajectories_of(&mut conn, run).await?;
+        // No queue has this id, so these are all that a draw could take now.
+        let ready = conn.undrawn(WorklistId(0), now() - QUIET_MS).await?;
+        let size = ready.iter().filter(|(id, _)| of_run.contains(id)).count();
+        let samples = samples_of(&mut conn, run_id, &of_run).await?;
+        let failed = samples.iter().filter(|sample| !sample.could_be_enough()).count();
         drop(conn);
         let name = phrase!("Random sample for {name}", "{name} 的随机样本", name = opening(&judge.name, 150));
         let sample_share = share_for(SAMPLE_SIZE, size);
         let new = NewWorklist {
-            draw: Some(Draw { filter: Filter::of_run(run), top_share: 0.0, sample_share, ..Draw::default() }),
+            draw: Some(Draw {
+                filter: Filter::of_run(run),
+                top_share: 0.0,
+                sample_share,
+                seed: 1 + failed as u32,
+                ..Draw::default()
+            }),
             overlap: Overlap {
                 reviews_each: 1,
                 second_share: if reviewers.len() > 1 { SECOND_REVIEWS } else { 0.0 },
@@ -235,7 +256,7 @@ impl Service {
         self.create_worklist_once(
             actor,
             new,
-            Some(&format!("sample of {size} in {run_id} under {rubric_id}")),
+            Some(&format!("sample {failed} of {size} in {run_id} under {rubric_id}")),
         )
         .await
     }

@@ -36,14 +36,19 @@ impl Service {
         self.note_sightings(actor.viewer()?, &[trajectory], Sighting::Read).await
     }
 
-    /// For rows that are given out as matches of the filter.
-    pub(crate) async fn note_rows(&self, viewer: Viewer, rows: &[Listed], filter: &Filter) -> Result<()> {
-        let mut tells_of_all = false;
-        if let Some(grader) = chooser(filter) {
-            tells_of_all = self.store.read().await?.judge(grader).await?.is_some();
+    /// For whoever gives out these trajectories as matches of the filter.
+    pub async fn note_matches(&self, actor: &Actor, filter: &Filter, ids: &[TrajectoryId]) -> Result<()> {
+        let Some(grader) = chooser(filter) else { return Ok(()) };
+        if self.store.read().await?.judge(grader).await?.is_none() {
+            return Ok(());
         }
-        let told = rows.iter().filter(|row| tells_of_all || row.is_decided_by_judge());
-        self.note_sightings(viewer, &Vec::from_iter(told.map(|row| row.id)), Sighting::InPassing).await
+        self.note_sightings(actor.viewer()?, ids, Sighting::InPassing).await
+    }
+
+    /// For rows whose outcomes are given out.
+    pub(crate) async fn note_outcomes(&self, viewer: Viewer, rows: &[Listed]) -> Result<()> {
+        let decided = Vec::from_iter(rows.iter().filter(|row| row.is_decided_by_judge()).map(|row| row.id));
+        self.note_sightings(viewer, &decided, Sighting::InPassing).await
     }
 
     /// For labels that are given out.

@@ -25,7 +25,7 @@ pub(super) struct Reviewed {
     /// The queues and rounds that anyone reviewed it in.
     worklists: Vec<WorklistId>,
     /// Whether anyone reviewed it who could not know a judge's answer.
-    is_blind: bool,
+    has_unaided_review: bool,
 }
 
 pub(super) struct PeoplesAnswers {
@@ -34,7 +34,7 @@ pub(super) struct PeoplesAnswers {
     /// Trajectories left out because the viewer is yet to review them, or may not know their run.
     pub withheld: usize,
     /// Held-out trajectories left out because all who reviewed them could know a judge's answer.
-    pub not_blind: usize,
+    pub could_know_judge: usize,
 }
 
 impl Reviewed {
@@ -82,7 +82,8 @@ async fn assign_bases(conn: &mut Conn, reviewed: &mut [Reviewed]) -> Result<()> 
     for Worklist { id, kind, draw, created_at, .. } in conn.worklists().await? {
         let done: HashSet<TrajectoryId> =
             reviewed.iter().filter(|each| each.worklists.contains(&id)).map(|each| each.row.id).collect();
-        let usable = reviewed.iter().filter(|each| done.contains(&each.row.id) && each.is_blind).count();
+        let usable =
+            reviewed.iter().filter(|each| done.contains(&each.row.id) && each.has_unaided_review).count();
         if kind == WorklistKind::Round && created_at < judge_made_at {
             bases.extend(done.into_iter().map(|id| (id, Basis::Round)));
         } else if !done.is_empty()
@@ -174,7 +175,7 @@ impl PeoplesAnswers {
                 };
                 reviewed.push(Reviewed {
                     split,
-                    is_blind: unaided(own).next().is_some(),
+                    has_unaided_review: unaided(own).next().is_some(),
                     row: row.clone(),
                     task,
                     basis: Basis::Picked,
@@ -184,9 +185,10 @@ impl PeoplesAnswers {
             }
         }
         assign_bases(conn, &mut reviewed).await?;
-        let not_blind = reviewed.iter().filter(|each| each.split == Split::HeldOut && !each.is_blind).count();
+        let could_know_judge =
+            reviewed.iter().filter(|each| each.split == Split::HeldOut && !each.has_unaided_review).count();
         reviewed.retain(|each| !each.people.is_empty());
-        Ok(PeoplesAnswers { rubric, reviewed, withheld, not_blind })
+        Ok(PeoplesAnswers { rubric, reviewed, withheld, could_know_judge })
     }
 
     pub fn in_split(&self, split: Split) -> impl Iterator<Item = &Reviewed> {

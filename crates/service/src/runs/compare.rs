@@ -61,7 +61,7 @@ impl Service {
     ) -> Result<Compared> {
         let mut runs = [self.load_run(actor, base).await?, self.load_run(actor, candidate).await?];
         for run in &mut runs {
-            self.add_correction(actor, run).await?;
+            self.add_sample(actor, run).await?;
         }
         let leaves_out_hidden_tasks = runs.iter().any(|run| run.withheld > 0);
         // A task that only one run lacked would tell which run its hidden trial is from.

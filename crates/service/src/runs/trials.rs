@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
-use stepmark_analysis::report::{Run, Trial};
+use stepmark_analysis::report::{Run, Sample, Trial};
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
 use stepmark_model::{
     CriterionRole, Keyed, Result, ReviewState, Role, RunId, SuiteSettings, Task, TaskKey, TrajectoryId,
@@ -156,7 +156,7 @@ impl Service {
             pass_at: scale.pass_at,
             rewards_above_one: scale.goes_above_one,
             peer_above_one: peer_above_one(&mut conn, actor, id).await?,
-            corrected: None,
+            sample: Sample::Lacking,
         })
     }
 }

@@ -167,6 +167,7 @@ impl Service {
         let on_page = shown.chunks(PAGE_SIZE as usize).nth(page as usize - 1).unwrap_or_default();
         let ids = Vec::from_iter(on_page.iter().map(|&place| notes[place].trajectory));
         let rows = self.store.read().await?.listed(viewer, &ids).await?;
+        self.note_outcomes(viewer, &rows).await?;
         let theme = |id| evidence.book.current(id).ok().cloned();
         let mut listed = Vec::new();
         for places in on_page.chunk_by(|&a, &b| notes[a].trajectory == notes[b].trajectory) {

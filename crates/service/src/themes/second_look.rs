@@ -47,6 +47,7 @@ impl Service {
             conn.visible_notes(actor.viewer()?, Some(&ids)).await?,
         );
         drop(conn);
+        self.note_outcomes(actor.viewer()?, &rows).await?;
         let mut next = Vec::new();
         for row in rows {
             let Some(record) = self.record_if_there(actor, row.id).await? else { continue };

@@ -51,6 +51,13 @@ pub(crate) fn units(listed: &[Listed]) -> impl Fn(TrajectoryId) -> usize + use<>
 
 impl Service {
     pub async fn list(&self, actor: &Actor, filter: &Filter) -> Result<Listing> {
+        let listing = self.look_up(actor, filter).await?;
+        self.note_matches(actor, filter, &Vec::from_iter(listing.rows.iter().map(|row| row.id))).await?;
+        self.note_outcomes(actor.viewer()?, &listing.rows).await.map(|()| listing)
+    }
+
+    /// Like [`Service::list`], for a caller that gives out no outcome, and so tells nothing of a judge.
+    pub async fn look_up(&self, actor: &Actor, filter: &Filter) -> Result<Listing> {
         actor.require(Role::Reviewer)?;
         let confirmed = self.narrowed(actor, filter).await?;
         let mut conn = self.store.read().await?;
@@ -66,17 +73,7 @@ impl Service {
             None => conn.trajectory_ids(actor.viewer()?, filter, offset, PAGE_SIZE).await?,
         };
         let untested = conn.count_untested(actor.viewer()?, filter).await?;
-        let rows = conn.listed(actor.viewer()?, &ids).await?;
-        drop(conn);
-        self.note_rows(actor.viewer()?, &rows, filter).await?;
-        Ok(Listing { untested, rows, total, page, pages })
-    }
-
-    pub async fn count_matches(&self, actor: &Actor, filter: &Filter) -> Result<i64> {
-        match self.narrowed(actor, filter).await? {
-            Some(ids) => Ok(ids.len() as i64),
-            None => self.store.read().await?.count_trajectories(actor.viewer()?, filter).await,
-        }
+        Ok(Listing { untested, rows: conn.listed(actor.viewer()?, &ids).await?, total, page, pages })
     }
 
     /// Every match of the filter, across its pages.
@@ -108,7 +105,7 @@ impl Service {
     pub async fn listed(&self, actor: &Actor, id: TrajectoryId) -> Result<Listed> {
         actor.require(Role::Reviewer)?;
         let mut rows = self.store.read().await?.listed(actor.viewer()?, &[id]).await?;
-        self.note_rows(actor.viewer()?, &rows, &Filter::default()).await?;
+        self.note_outcomes(actor.viewer()?, &rows).await?;
         rows.pop().ok_or_else(Error::not_found)
     }
 

@@ -17,7 +17,7 @@ stepmark_store::on_both_databases!(
     what_the_judge_steered_gives_no_rate,
     a_sample_does_not_speak_for_what_came_later,
     a_judge_cannot_sway_the_sample_that_corrects_it,
-    a_judges_count_is_compared_once_people_bear_it_out,
+    a_judges_count_is_compared_only_beside_peoples_sample,
     it_decides_only_once_approved_and_only_what_is_unknown,
 );
 
@@ -111,7 +111,10 @@ async fn a_judge_cannot_sway_the_sample_that_corrects_it(db: TestDatabase) {
 
     db.run_sql("UPDATE reviews SET could_know_judge = TRUE WHERE trajectory_id IN (1, 5, 7, 9)").await;
     let swayed = rate().await;
-    assert!(swayed.rate == 0.5 && swayed.suggested == 4 && swayed.ci.1 > unswayed.ci.1 + 0.05, "{swayed:?}");
+    assert!(
+        swayed.rate == 0.5 && swayed.could_know_judge == 4 && swayed.ci.1 > unswayed.ci.1 + 0.05,
+        "{swayed:?}"
+    );
     assert!(service.judge_report(lead, judge).await.unwrap().checks[0].1.agreement.is_none());
 }
 
@@ -131,28 +134,36 @@ async fn a_sample_does_not_speak_for_what_came_later(db: TestDatabase) {
     assert_eq!(bench.team.gate("shop", None, Some(0.8)).await.ruling, Ruling::Undecided);
 }
 
-async fn a_judges_count_is_compared_once_people_bear_it_out(db: TestDatabase) {
+async fn a_judges_count_is_compared_only_beside_peoples_sample(db: TestDatabase) {
     let bench = Bench::new(db, OpenAi).await;
-    let Team { service, lead, .. } = &bench.team;
-    let mut passing = shop(27);
+    let Team { service, lead, db, .. } = &bench.team;
+    let mut passing = shop(180);
     passing.iter_mut().for_each(|record| record["reward"] = 1.into());
     bench.team.add_run("before", passing).await;
-    bench.team.add_run("shop", shop(27)).await;
+    bench.team.add_run("shop", shop(180)).await;
     let judge = bench.judge("Manners", &[]).await;
+    // It fails a third, and people fail those and more.
     bench.run(JobRequest::Judge(judge), "shop").await;
     let figures = service.judge_report(lead, judge).await.unwrap().fingerprint;
     service.approve_judge(lead, judge, &figures).await.unwrap();
-    let standing = async || {
-        let compared = service.compare(lead, "before", "shop").await.unwrap().comparison;
-        (
-            compared.significant,
-            compared.unconfirmed,
-            bench.team.gate("shop", Some("before"), None).await.ruling,
-        )
-    };
-    assert_eq!(standing().await, (false, vec!["shop".to_owned()], Ruling::Undecided));
-    bench.review_all(service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap()).await;
-    assert_eq!(standing().await, (true, Vec::new(), Ruling::Blocked));
+    let unconfirmed = async || service.compare(lead, "before", "shop").await.unwrap().comparison.unconfirmed;
+    let ruling = async || bench.team.gate("shop", Some("before"), None).await.ruling;
+    assert_eq!((unconfirmed().await, ruling().await), (vec!["shop".to_owned()], Ruling::Undecided));
+
+    let sample = async || service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap();
+    let first = sample().await;
+    bench.review_all(first).await;
+    let gate = bench.team.gate("shop", Some("before"), None).await;
+    assert!(gate.findings.iter().any(|each| each.message.en.contains("even at the edge of the interval")));
+    assert_eq!((gate.ruling, sample().await), (Ruling::Blocked, first));
+    let rate = async || service.judge_report(lead, judge).await.unwrap().rates.remove(0);
+    assert!(rate().await.corrected.unwrap().complete);
+
+    db.run_sql("UPDATE reviews SET could_know_judge = TRUE WHERE trajectory_id % 4 = 0").await;
+    let spoilt = rate().await;
+    assert!(spoilt.needs_sample && !spoilt.corrected.unwrap().complete);
+    let second = sample().await;
+    assert!(second != first && sample().await == second && rate().await.queue_id == Some(second));
 }
 
 async fn what_the_judge_steered_gives_no_rate(db: TestDatabase) {

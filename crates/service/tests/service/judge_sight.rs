@@ -95,7 +95,7 @@ async fn suggested_reviews_are_marked_and_count_in_no_figure(db: TestDatabase) {
     assert!(report.checks[0].1.agreement.is_none() && report.rates[0].corrected.is_none());
     assert!(service.differing(lead, judge).await.unwrap().is_empty());
     let exported = bench.team.exported(ExportKind::Labels, ExportOptions::default()).await;
-    assert_eq!(exported.lines().filter(|row| row.ends_with(",true")).count(), 36);
+    assert_eq!(exported.lines().filter(|row| row.ends_with(",true,true")).count(), 36);
 }
 
 async fn a_lead_sees_nothing_of_what_they_are_to_review(db: TestDatabase) {
@@ -167,7 +167,7 @@ async fn an_answer_seen_in_passing_keeps_a_later_review_from_checking_it(db: Tes
     }
     service.list(lead, &Filter::default()).await.unwrap();
     let failures = |run| Filter { slice: Some(format!("judge:{judge}:failed")), ..Filter::of_run(run) };
-    assert_eq!(service.count_matches(lead, &failures("unseen")).await.unwrap(), 1);
+    assert_eq!(service.look_up(lead, &failures("unseen")).await.unwrap().total, 1);
     for _ in 0..2 {
         service.list(lead, &failures("filtered")).await.unwrap();
     }
@@ -213,11 +213,11 @@ async fn a_leads_review_checks_it_only_in_a_draw(db: TestDatabase) {
         bench.team.submit(lead, alone(id), whole("failed")).await;
     }
     assert_eq!(could_know(&bench.team, &ids[..3]).await, [false, true, true]);
-    assert!(service.judge_report(lead, judge).await.unwrap().not_blind > 0);
+    assert!(service.judge_report(lead, judge).await.unwrap().could_know_judge > 0);
     assert!(!service.differing(lead, judge).await.unwrap().is_empty(), "they still help to improve it");
 
     bench.review_all(service.queue_sample(lead, judge, "shop", Lang::En).await.unwrap()).await;
-    assert_eq!(service.judge_report(lead, judge).await.unwrap().not_blind, 0);
+    assert_eq!(service.judge_report(lead, judge).await.unwrap().could_know_judge, 0);
 }
 
 async fn gold_is_not_told_apart_by_having_been_judged(db: TestDatabase) {

@@ -105,15 +105,12 @@ async fn list_labels(visit: Visit, Params(filter): Params<Filter>) -> Answer<Lab
             .into_iter()
             .map(|review| (review.clone(), review.grader()))
             .collect();
-        all.extend(
-            visit
-                .service
-                .machine_labels(&visit.actor, id)
-                .await?
-                .into_iter()
-                .map(|(grader, label)| (label.as_review(), grader)),
-        );
-        all.retain(|(review, _)| filter.worklist.is_none() || review.key.worklist == filter.worklist);
+        if filter.worklist.is_some() {
+            all.retain(|(review, _)| review.key.worklist == filter.worklist);
+        } else {
+            let by_machines = visit.service.machine_labels(&visit.actor, id).await?;
+            all.extend(by_machines.into_iter().map(|(grader, label)| (label.as_review(), grader)));
+        }
         labels.extend(all.iter().flat_map(|(review, grader)| labels_of(review, grader)));
     }
     Ok(Json(LabelPage { items: labels, page, pages, trajectories: total }))

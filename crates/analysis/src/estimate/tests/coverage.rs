@@ -1,9 +1,12 @@
 //! Seeded simulations of how often each interval holds the truth. They print the table in `docs/statistics.md`.
 
 use fastrand::Rng;
+use stepmark_model::TrajectoryId;
 
 use crate::agreement::{Metric, Rating, Table, mean_interval};
 use crate::estimate::{Interval, Strata, Tally, corrected_rate, paired_difference, pass_rate};
+use crate::examples::rubric;
+use crate::judging::{Basis, Compared, Said, check};
 
 const ROUNDS: usize = 2000;
 /// Each of these rounds draws 2,000 resamples.
@@ -114,6 +117,39 @@ fn of_corrected_rate(verdicts: usize) -> Vec<Coverage> {
     })
 }
 
+/// A judge's agreement, precision and recall on tasks of two drawn trials. It misses one failure in five, and fails one
+/// pass in ten.
+fn of_check(tasks: usize) -> Vec<Coverage> {
+    const RECALL: f64 = 0.8;
+    const FALSE_ALARMS: f64 = 0.1;
+    let rubric = rubric();
+    let checked = |random: &mut Rng, rate: f64, correlation: f64| {
+        let class = |passed: bool| if passed { "passed" } else { "failed" }.to_owned();
+        let mut all = Vec::new();
+        for task in 0..tasks {
+            for passed in outcomes(random, 2, rate, correlation) {
+                let judge = Said::Class(class(random.f64() >= if passed { FALSE_ALARMS } else { RECALL }));
+                let (trajectory, basis) = (TrajectoryId(all.len() as i64), Basis::Drawn(1.0));
+                all.push(Compared { trajectory, task, basis, people: vec![class(passed)], judge });
+            }
+        }
+        check(&rubric, rubric.criterion("done").unwrap(), &all)
+    };
+    let agreement = at_each_rate_and_correlation(|rate, correlation| {
+        let truth = rate * (1.0 - FALSE_ALARMS) + (1.0 - rate) * RECALL;
+        simulate(ROUNDS, truth, |random| Some(checked(random, rate, correlation).agreement?.interval))
+    });
+    let precision = at_each_rate_and_correlation(|rate, correlation| {
+        let found = (1.0 - rate) * RECALL;
+        let truth = found / (found + rate * FALSE_ALARMS);
+        simulate(ROUNDS, truth, |random| Some(checked(random, rate, correlation).precision?.0.interval))
+    });
+    let recall = at_each_rate_and_correlation(|rate, correlation| {
+        simulate(ROUNDS, RECALL, |random| Some(checked(random, rate, correlation).recall?.0.interval))
+    });
+    [agreement, precision, recall].into_iter().flatten().collect()
+}
+
 /// Each of three raters gives the item's true level or else one drawn anew, so alpha is the square of that chance.
 fn of_alpha(tasks: usize, metric: Metric, level: fn(&mut Rng) -> f64) -> Coverage {
     const ALPHA: f64 = 0.7;
@@ -165,6 +201,9 @@ fn print_the_coverage_of_every_interval() {
     }
     for verdicts in [30, 100, 200] {
         print_row("Corrected pass rate", &format!("{verdicts} verdicts"), &of_corrected_rate(verdicts));
+    }
+    for tasks in [35, 100] {
+        print_row("A judge's check", &format!("{tasks} × 2"), &of_check(tasks));
     }
     for tasks in [20, 50] {
         let even = of_alpha(tasks, Metric::Nominal, |random| f64::from(random.bool()));

@@ -181,7 +181,7 @@ impl Inquiry<'_> {
         tally(&Vec::from_iter(&self.run.trials), Trial::passed)
     }
 
-    pub(super) fn is_below_least(&self, rate: f64) -> bool {
+    fn is_below_least(&self, rate: f64) -> bool {
         self.policy.min_pass_rate.is_some_and(|least| rate < least - TOLERANCE)
     }
 
@@ -203,7 +203,7 @@ impl Inquiry<'_> {
             && (unknown == 0 || doubts.on_run(&[Kind::UnknownOutcomes]) == Ruling::Warn)
         {
             let message = phrase!("All {trials} trials failed.", "{trials} 个试次全部未通过。");
-            return broken(rule, lacks_trials, message).about(&failing);
+            return broken(rule, lacks_trials.max(doubts.on_judge(rule)), message).about(&failing);
         }
         let Some(least) = self.policy.min_pass_rate else {
             return Finding::new(rule, None, phrase!("No least pass rate is set.", "未设置最低通过率。"));
@@ -227,7 +227,7 @@ impl Inquiry<'_> {
                 "另有 {set_apart} 个因环境故障而未计入。"
             )
         });
-        let (corrected, said) = self.corrected(own.rate()).unzip();
+        let (corrected, said) = self.corrected().unzip();
         let message = Phrase::sentences([&message].into_iter().chain(&set_apart).chain(&said));
         let is_broken = self.is_below_least(corrected.unwrap_or(own.rate()));
         ruled(rule, is_broken, evidence, message).about(if is_broken { &failing } else { &[] })
@@ -264,11 +264,12 @@ impl Inquiry<'_> {
         if found.tasks < all.tasks {
             message = message.at(&phrase!("Without the low-risk tasks", "不含低风险任务"));
         }
+        let (is_corrected_drop, said) = self.corrected_drop().unzip();
         ruled(
             rule,
-            self.is_drop(&found),
+            is_corrected_drop.unwrap_or(self.is_drop(&found)),
             doubts.on_either(Kind::Deleted).max(doubts.on_reviews(rule)).max(doubts.on_judge(rule)),
-            message,
+            Phrase::sentences([&message].into_iter().chain(&said)),
         )
     }
 

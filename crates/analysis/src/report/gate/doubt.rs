@@ -21,7 +21,7 @@ pub(super) enum Kind {
     UnknownOutcomes,
     Rewards,
     WorseJudge,
-    /// Outcomes by a judge, which people's sample has not borne out.
+    /// Outcomes by a judge, whose errors could change the ruling.
     Unconfirmed,
     MissingTasks,
     /// Trials that the environment failed.

@@ -103,9 +103,7 @@ impl Inquiry<'_> {
             doubts.extend(unfinished_worklist(run));
         }
         doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
-        doubts.extend(
-            self.restated().into_iter().chain(self.reviewed_copies()).chain(self.doubts_about_judges()),
-        );
+        doubts.extend(self.restated().into_iter().chain(self.reviewed_copies()).chain(self.worse_judges()));
         // A run may be its own base.
         let mut topics = HashSet::new();
         doubts.retain(|doubt| topics.insert(doubt.topic.clone()));

@@ -6,29 +6,54 @@ use stepmark_model::{Outcome, Phrase, phrase, run_path};
 
 use super::doubt::Kind;
 use super::{Doubt, GateRule, Inquiry, WayOut, trials_where};
-use crate::report::{CorrectedPasses, OfJudges, Run, Trial};
+use crate::report::{CorrectedPasses, Run, Sample, Trial};
+
+fn percents(CorrectedPasses { rate, interval: (low, high), .. }: CorrectedPasses) -> Phrase {
+    let [rate, low, high] = [rate, low, high].map(|share| 100.0 * share);
+    phrase!("{rate:.1}% ({low:.1}% to {high:.1}%)", "{rate:.1}%（{low:.1}% 至 {high:.1}%）")
+}
 
 fn unconfirmed(run: &Run) -> Doubt {
-    let trials = trials_where(run, Trial::is_decided_by_judge);
-    let contradiction = run.corrected_passes().filter(|found| found.is_complete);
-    let message = match contradiction {
-        None => phrase!(
-            "A model decided {n} of {all} outcomes, and its errors could change the ruling. Queue the random sample on the run's page, and have people finish it.",
-            "{all} 个结果中有 {n} 个由模型判定，其误差可能改变判定。请在运行页面上把随机样本加入队列，并由人工评审完毕。",
-            n = trials.len(),
-            all = run.trials.len()
-        ),
-        Some(found) => phrase!(
-            "People's random sample puts its pass rate at {low:.1}% to {high:.1}%, and the count with the model's {n} outcomes is outside that, so the runs cannot be compared. Review them, or approve a better judge.",
-            "人工随机样本得出的通过率为 {low:.1}% 至 {high:.1}%，而计入模型判定的 {n} 个结果后不在此范围内，因此两个运行无法对比。请人工评审这些轨迹，或批准更好的评判器。",
-            n = trials.len(),
-            low = 100.0 * found.interval.0,
-            high = 100.0 * found.interval.1
-        ),
-    };
-    let doubt = Doubt::new(Kind::Unconfirmed, run, message, run_path(&run.name) + "#judged", WayOut::Accept);
-    // That the sample tells against the judge is news to whoever chose not to wait for it.
-    Doubt { topic: format!("{}:{}", doubt.topic, contradiction.is_some()), ..doubt.about(&trials) }
+    let (trials, link) = (trials_where(run, Trial::is_decided_by_judge), run_path(&run.name) + "#judged");
+    let doubt = |message, link, way_out| Doubt::new(Kind::Unconfirmed, run, message, link, way_out);
+    match run.sample {
+        Sample::Lacking => {
+            let message = phrase!(
+                "A model decided {n} of {all} outcomes, and its errors could change the ruling. Queue the random sample on the run's page, and have it finished by people who have not seen the model's answers.",
+                "{all} 个结果中有 {n} 个由模型判定，其误差可能改变判定。请在运行页面上把随机样本加入队列，并由未看过模型答案的人评审完毕。",
+                n = trials.len(),
+                all = run.trials.len()
+            );
+            doubt(message, link, WayOut::Accept).about(&trials)
+        }
+        Sample::Withheld => {
+            let message = phrase!(
+                "A model decided outcomes here, and their corrected rate is hidden from you while you have a review left in the run. Finish it, or ask another lead.",
+                "模型在此判定了结果；你在该运行中尚有评审未完成，因此校正后的通过率对你隐藏。请先完成评审，或请其他负责人查看。"
+            );
+            doubt(message, HOME.to_owned(), WayOut::MendTheCause)
+        }
+        Sample::In(found) => {
+            let message = phrase!(
+                "People's random sample puts its pass rate at {rate}. There is a drop at that rate, and none at the edge of the interval. Have more of the run reviewed.",
+                "人工随机样本得出的通过率为 {rate}。按此估计值存在下降，按区间的边缘则没有。请人工评审此运行的更多轨迹。",
+                rate = &percents(found)
+            );
+            let doubt = doubt(message, link, WayOut::Accept).about(&trials);
+            // It is news to whoever chose not to wait for the sample.
+            Doubt { topic: format!("{}:sampled", doubt.topic), ..doubt }
+        }
+    }
+}
+
+/// The run at the edge of its sample's interval or, with no sample, as it is counted.
+fn as_far_as_sampled(run: &Run, outcome: Outcome) -> Run {
+    if run.corrected_passes().is_some() { run.at_most(outcome) } else { run.clone() }
+}
+
+/// The run at its sample's rate or, with no sample, at its extreme.
+fn as_sampled_or_at_most(run: &Run, outcome: Outcome) -> Run {
+    run.corrected_passes().map_or_else(|| run.at_most(outcome), |found| run.moved_to(found.rate, found))
 }
 
 impl Inquiry<'_> {
@@ -42,74 +67,94 @@ impl Inquiry<'_> {
         })
     }
 
-    pub(super) fn doubts_about_judges(&self) -> impl Iterator<Item = Doubt> {
-        let OfJudges { worse, is_withheld } = &self.expected.of_judges;
-        let withheld = is_withheld.then(|| {
-            let message = phrase!(
-                "A model decided outcomes here, and their corrected rate is hidden from you while you have a review left in the run. Finish it, or ask another lead.",
-                "模型在此判定了结果；你在该运行中尚有评审未完成，因此校正后的通过率对你隐藏。请先完成评审，或请其他负责人查看。"
-            );
-            let doubt = Doubt::new(Kind::Withheld, self.run, message, HOME.to_owned(), WayOut::MendTheCause);
-            Doubt { topic: format!("{}:judge", doubt.topic), ..doubt }
-        });
-        let worse = worse.iter().map(|(id, name)| {
+    pub(super) fn worse_judges(&self) -> impl Iterator<Item = Doubt> {
+        self.expected.worse_judges.iter().map(|(id, name)| {
             let message = phrase!(
                 "The judge “{name}” decided outcomes here, and its check says that it is worse than a reviewer. Withdraw its approval, or review them.",
                 "评判器“{name}”在此判定了结果，而校验表明它不如评审员。请撤回对它的批准，或人工评审这些轨迹。"
             );
             let doubt = Doubt::new(Kind::WorseJudge, self.run, message, JUDGE.with(id), WayOut::Accept);
             Doubt { topic: format!("{}:{id}", doubt.topic), ..doubt }
-        });
-        worse.chain(withheld)
+        })
     }
 
-    /// Of the rules that go by rates: each is tried with the judge wrong one way, and then the other.
-    pub(super) fn rules_that_a_judge_could_turn(&self) -> Vec<GateRule> {
-        let turns = |rule: GateRule, broken_if: &dyn Fn(Outcome, Outcome) -> Vec<GateRule>| {
-            broken_if(Outcome::Failed, Outcome::Passed).contains(&rule)
-                && !broken_if(Outcome::Passed, Outcome::Failed).contains(&rule)
+    fn breaks(&self, rule: GateRule, run: &Run, base: Option<&Run>) -> bool {
+        Inquiry { run, base, ..*self }.rules_broken_by_outcomes().contains(&rule)
+    }
+
+    fn pass_rate_rests_on_judge(&self) -> bool {
+        let is_below =
+            |outcome| self.breaks(GateRule::PassRate, &self.run.with_judge_overruled(outcome), None);
+        self.run.has_outcomes_by_judge()
+            && (self.run.trials.iter().all(|trial| trial.passed() != Some(true))
+                || is_below(Outcome::Failed) != is_below(Outcome::Passed))
+    }
+
+    /// The rate to go by in place of the counted one, and what to say of it.
+    pub(super) fn corrected(&self) -> Option<(f64, Phrase)> {
+        let found = self.run.corrected_passes().filter(|_| self.pass_rate_rests_on_judge())?;
+        let message = phrase!(
+            "A model decided some of these, so the gate goes by the rate from people's random sample: {rate}.",
+            "其中部分结果由模型判定，因此门禁以人工随机样本得出的通过率为准：{rate}。",
+            rate = &percents(found)
+        );
+        Some((found.rate, message))
+    }
+
+    /// If a judge decided outcomes of either, and they are two.
+    fn base_beside_judge(&self) -> Option<&Run> {
+        self.base.filter(|base| base.name != self.run.name && self.runs().any(Run::has_outcomes_by_judge))
+    }
+
+    /// Whether there is a drop even at the edge of the samples' intervals, and what to say of it. Absent with no sample.
+    pub(super) fn corrected_drop(&self) -> Option<(bool, Phrase)> {
+        let base =
+            self.base_beside_judge().filter(|_| self.runs().any(|run| run.corrected_passes().is_some()))?;
+        let (run, base) =
+            (as_far_as_sampled(self.run, Outcome::Passed), as_far_as_sampled(base, Outcome::Failed));
+        Some(match self.breaks(GateRule::Drop, &run, Some(&base)) {
+            true => (
+                true,
+                phrase!(
+                    "Corrected by people's random sample, it is worse beyond chance, even at the edge of the interval.",
+                    "经人工随机样本校正后，即使取区间的边缘，下降也超出随机波动。"
+                ),
+            ),
+            false => (
+                false,
+                phrase!(
+                    "Corrected by people's random sample, it is not shown to be worse.",
+                    "经人工随机样本校正后，不能认定它更差。"
+                ),
+            ),
+        })
+    }
+
+    fn drop_rests_on_judge(&self) -> bool {
+        let Some(base) = self.base_beside_judge() else { return false };
+        let drops = |version: fn(&Run, Outcome) -> Run, of_run, of_base| {
+            self.breaks(GateRule::Drop, &version(self.run, of_run), Some(&version(base, of_base)))
         };
-        let mut rules = Vec::new();
-        let is_settled = |found: CorrectedPasses| found.is_complete || self.is_below_least(found.interval.1);
-        if self.run.has_outcomes_by_judge() && !self.run.corrected_passes().is_some_and(is_settled) {
-            let broken_if = |of_run, _| {
-                Inquiry { run: &self.run.with_judge_saying(of_run), base: None, ..*self }
-                    .rules_broken_by_outcomes()
-            };
-            rules.extend(turns(GateRule::PassRate, &broken_if).then_some(GateRule::PassRate));
-        }
-        if let Some(base) = self.base.filter(|base| base.name != self.run.name)
-            && !self.runs().all(Run::count_is_borne_out)
-        {
-            let broken_if = |of_run, of_base| {
-                let (run, base) =
-                    (self.run.with_unconfirmed_saying(of_run), base.with_unconfirmed_saying(of_base));
-                Inquiry { run: &run, base: Some(&base), ..*self }.rules_broken_by_outcomes()
-            };
-            rules.extend(turns(GateRule::Drop, &broken_if).then_some(GateRule::Drop));
-        }
-        rules
+        // The test is not monotone, so the two extremes do not settle what lies between.
+        let as_ruled = drops(as_far_as_sampled, Outcome::Passed, Outcome::Failed);
+        drops(Run::at_most, Outcome::Passed, Outcome::Failed) != as_ruled
+            || drops(as_sampled_or_at_most, Outcome::Failed, Outcome::Passed) != as_ruled
+    }
+
+    /// Of the rules that go by rates.
+    pub(super) fn rules_that_a_judge_could_turn(&self) -> Vec<GateRule> {
+        let pass_rate = self.run.corrected_passes().is_none() && self.pass_rate_rests_on_judge();
+        let all = [(GateRule::PassRate, pass_rate), (GateRule::Drop, self.drop_rests_on_judge())];
+        all.into_iter().filter(|(_, could_turn)| *could_turn).map(|(rule, _)| rule).collect()
     }
 
     pub(super) fn doubts_about_counts(&self, on_judge: &[GateRule]) -> Vec<Doubt> {
         let base = self.base.filter(|_| on_judge.contains(&GateRule::Drop));
         let runs = (!on_judge.is_empty()).then_some(self.run).into_iter().chain(base);
-        runs.filter(|run| !run.count_is_borne_out())
-            .map(|run| self.with_acceptance(unconfirmed(run)))
-            .collect()
-    }
-
-    /// The rate to go by in place of the `counted` one, and what to say of it. A sample that is only partly in can
-    /// lower that, by ruling it out, and never raise it.
-    pub(super) fn corrected(&self, counted: f64) -> Option<(f64, Phrase)> {
-        let CorrectedPasses { rate, interval: (low, high), is_complete } = self.run.corrected_passes()?;
-        let message = phrase!(
-            "A model decided some of these, so the gate goes by the rate from people's random sample: {rate:.1}% ({low:.1}% to {high:.1}%).",
-            "其中部分结果由模型判定，因此门禁以人工随机样本得出的通过率为准：{rate:.1}%（{low:.1}% 至 {high:.1}%）。",
-            rate = 100.0 * rate,
-            low = 100.0 * low,
-            high = 100.0 * high
-        );
-        (is_complete || high < counted).then_some((rate, message))
+        let (sampled, unsampled): (Vec<&Run>, Vec<&Run>) =
+            runs.filter(|run| run.has_outcomes_by_judge()).partition(|run| run.corrected_passes().is_some());
+        // The missing sample may well settle it.
+        let runs = if unsampled.is_empty() { sampled } else { unsampled };
+        runs.into_iter().map(|run| self.with_acceptance(unconfirmed(run))).collect()
     }
 }

@@ -7,23 +7,14 @@ use super::doubt::Kind;
 use super::{Doubt, GateRule, Inquiry, WayOut, trials_where};
 use crate::report::{Figure, Run, Slice, Trial};
 
-fn with_open_reviews_saying(run: &Run, outcome: Outcome) -> Run {
-    let mut run = run.clone();
-    for trial in run.trials.iter_mut().filter(|trial| trial.is_open()) {
-        trial.by_people = outcome;
-        trial.is_environment_failure = false;
-    }
-    run
-}
-
 impl Inquiry<'_> {
     pub(super) fn rules_that_reviews_could_turn(&self) -> Vec<GateRule> {
         if !self.runs().flat_map(|run| &run.trials).any(Trial::is_open) {
             return Vec::new();
         }
         let broken_if = |of_run, of_base| {
-            let run = with_open_reviews_saying(self.run, of_run);
-            let base = self.base.map(|base| with_open_reviews_saying(base, of_base));
+            let run = self.run.supposing(of_run, Trial::is_open);
+            let base = self.base.map(|base| base.supposing(of_base, Trial::is_open));
             Inquiry { run: &run, base: base.as_ref(), ..*self }.rules_broken_by_outcomes()
         };
         let at_best = broken_if(Outcome::Passed, Outcome::Failed);

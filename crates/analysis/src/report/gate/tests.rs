@@ -8,7 +8,7 @@ use super::GateRule::*;
 use super::Ruling::*;
 use super::*;
 use crate::report::tests::{key, run, with};
-use crate::report::{CorrectedPasses, OfJudges, compare};
+use crate::report::{Sample, compare};
 
 const GOOD: &str = "p p p p p p";
 const BAD: &str = "f f f f f f";
@@ -166,71 +166,78 @@ fn judged(text: &str) -> Run {
     with(run(text), |trial| (trial.by_judge, trial.by_code) = (trial.by_code, Outcome::Unknown))
 }
 
-fn sampled(run: Run, rate: f64, is_complete: bool) -> Run {
-    let interval = (rate - 0.3, (rate + 0.1).min(1.0));
-    Run { corrected: Some(CorrectedPasses { rate, interval, is_complete }), ..run }
+/// With an interval of five points each way.
+fn sampled(mut run: Run, rate: f64) -> Run {
+    run.take_sample(rate, (rate - 0.05, rate + 0.05));
+    run
+}
+
+/// Of 200 tasks, so many in a hundred pass, the first ones.
+fn passing(percent: usize) -> String {
+    [vec!["p"; 2 * percent], vec!["f"; 200 - 2 * percent]].concat().join(" ")
 }
 
 #[test]
 fn a_judges_pass_rate_is_the_corrected_one_or_in_doubt() {
     let ruling = |run: &Run| gate(run, None, Some(0.8), &[]).ruling;
-    let both =
-        |text, rate| [true, false].map(|is_complete| ruling(&sampled(judged(text), rate, is_complete)));
     check(gate(&judged(GOOD), None, Some(0.8), &[]), Undecided, &[Unknown, PassRate]);
-    assert_eq!(both(GOOD, 0.5), [Blocked, Blocked]);
-    assert_eq!(both(GOOD, 0.75), [Blocked, Undecided]);
-    assert_eq!(both("p f f f", 0.9), [Ship, Undecided]);
+    check(gate(&judged(BAD), None, None, &[]), Undecided, &[Unknown, PassRate]);
+    assert_eq!(
+        [ruling(&sampled(judged(GOOD), 0.79)), ruling(&sampled(judged("p f f f"), 0.9))],
+        [Blocked, Ship]
+    );
+    let half_set_apart =
+        with(judged("pf pf"), |trial| trial.is_environment_failure = trial.passed() == Some(false));
+    assert_eq!(ruling(&sampled(half_set_apart, 0.5)), Ship);
+    let withheld = gate(&Run { sample: Sample::Withheld, ..judged(GOOD) }, None, Some(0.8), &[]);
+    assert_eq!((withheld.ruling, &withheld.doubts[0].way_out), (Undecided, &WayOut::MendTheCause));
 
     let mut mostly_by_code = run(GOOD);
     mostly_by_code.trials[0] = judged(GOOD).trials.remove(0);
     assert_eq!(ruling(&mostly_by_code), Ship, "it passes whatever the truth of that one");
-    let half_set_apart =
-        with(judged("pf pf"), |trial| trial.is_environment_failure = trial.passed() == Some(false));
-    assert_eq!(ruling(&sampled(half_set_apart, 0.5, true)), Ship);
-
-    let expected =
-        Expected { of_judges: OfJudges { is_withheld: true, worse: Vec::new() }, ..Expected::default() };
-    let policy = Policy { min_pass_rate: Some(0.8), ..Policy::default() };
-    let inquiry = Inquiry { run: &mostly_by_code, base: None, expected: &expected, policy, accepted: &[] };
-    assert_eq!(inquiry.gate().ruling, Undecided);
+    mostly_by_code.trials[1].awaits_review = true;
+    assert_eq!(ruling(&mostly_by_code), Undecided, "but not of that one and an open review");
 }
 
 #[test]
 fn a_judge_neither_hides_a_drop_nor_makes_one_up() {
-    let (all, most_fail) = ("p p p p p p p", "f f f f f f p");
-    check(gate(&judged(all), Some(&run(all)), None, &[]), Undecided, &[Drop, Unknown]);
-    check(gate(&judged(most_fail), Some(&run(all)), None, &[]), Undecided, &[Drop, Drift, Unknown]);
-    check(gate(&run(most_fail), Some(&judged(all)), None, &[]), Undecided, &[Drop, Drift, Unknown]);
-    check(gate(&run(all), Some(&judged(all)), None, &[]), Ship, &[]);
-    check(gate(&sampled(judged(all), 0.95, true), Some(&run(all)), None, &[]), Ship, &[]);
-    check(gate(&sampled(judged(most_fail), 0.2, true), Some(&run(all)), None, &[]), Blocked, &[Drop, Drift]);
-    let contradicted = gate(&sampled(judged(all), 0.4, true), Some(&run(all)), None, &[]);
-    assert!(contradicted.ruling == Undecided && contradicted.doubts[0].message.en.contains("10.0% to 50.0%"));
+    let against = |candidate: Run, base: Run| gate(&candidate, Some(&base), None, &[]);
+    let (high, low) = (&passing(80), &passing(50));
+    check(against(judged(high), run(high)), Undecided, &[Drop, Unknown]);
+    check(against(judged(low), run(high)), Undecided, &[Drop, Drift, Unknown]);
+    check(against(run(low), judged(high)), Undecided, &[Drop, Drift, Unknown]);
+    check(against(run(&passing(100)), judged(high)), Ship, &[]);
+
+    let rulings = |text| [0.8, 0.74, 0.5].map(|rate| against(sampled(judged(text), rate), run(high)).ruling);
+    assert_eq!(rulings(high), [Ship, Undecided, Blocked]);
+    assert_eq!(rulings(low)[0], Ship);
+    assert_eq!(rulings(low)[2], Blocked);
+    let one_lacking = against(sampled(judged(high), 0.8), judged(high));
+    assert_eq!(Vec::from_iter(one_lacking.doubts.iter().map(|doubt| &doubt.run)), ["base"]);
 }
 
 #[test]
 fn leave_to_go_by_a_judge_lapses_when_the_sample_tells_against_it() {
-    let (candidate, base) = (judged(GOOD), Run { name: "base".to_owned(), id: RunId(1), ..run(GOOD) });
+    let (candidate, base) = (judged(&passing(80)), run(&passing(80)));
     let Doubt { topic, subjects, .. } = gate(&candidate, Some(&base), None, &[]).doubts.remove(0);
+    let base = Run { name: "base".to_owned(), id: RunId(1), ..base };
     let accepted = &[Acceptance { topic, subjects, by: "Lead".to_owned(), reason: "No time".to_owned() }];
     let ruling = |run: &Run| {
         let (expected, policy) = (&Expected::default(), Policy::default());
         Inquiry { run, base: Some(&base), expected, policy, accepted }.gate().ruling
     };
-    assert_eq!([ruling(&candidate), ruling(&sampled(candidate, 0.4, true))], [Ship, Undecided]);
+    assert_eq!([ruling(&candidate), ruling(&sampled(candidate, 0.74))], [Ship, Undecided]);
 }
 
 #[test]
-fn a_comparison_claims_no_difference_on_a_judges_word_alone() {
+fn a_comparison_claims_no_difference_that_a_judges_errors_could_explain() {
     let is_significant = |candidate: &Run| {
-        let found = compare(&run("f f f f f f f f"), candidate).unwrap();
+        let found = compare(&run(&passing(50)), candidate).unwrap();
         assert_eq!(found.significant, found.unconfirmed.is_empty());
         found.significant
     };
-    let (by_judge, mut mostly_by_code) = (judged("p p p p p p p p"), run("p p p p p p p p"));
+    let (by_judge, mut mostly_by_code) = (judged(&passing(80)), run(&passing(80)));
     mostly_by_code.trials[0] = by_judge.trials[0].clone();
-    let with_samples = [(0.95, true), (0.95, false), (0.5, true)]
-        .map(|(rate, is_complete)| is_significant(&sampled(by_judge.clone(), rate, is_complete)));
-    assert_eq!(with_samples, [true, false, false]);
+    assert_eq!([0.8, 0.56].map(|rate| is_significant(&sampled(by_judge.clone(), rate))), [true, false]);
     assert_eq!([is_significant(&by_judge), is_significant(&mostly_by_code)], [false, true]);
 }

@@ -79,9 +79,12 @@ impl Service {
             Some(base) => Some(self.load_run(actor, base).await?),
             None => None,
         };
-        let of_judges = self.judges_at_the_gate(actor, &mut run, base.as_mut()).await?;
+        for run in [&mut run].into_iter().chain(&mut base) {
+            self.add_sample(actor, run).await?;
+        }
+        let worse_judges = self.worse_judges(actor, &Vec::from_iter([&run].into_iter().chain(&base))).await?;
         let mut conn = self.store.read().await?;
-        let expected = Expected { of_judges, ..expected_of(&mut conn, actor, &run).await? };
+        let expected = Expected { worse_judges, ..expected_of(&mut conn, actor, &run).await? };
         let acceptance =
             |AcceptedDoubt { topic, subjects, by, reason }| Acceptance { topic, subjects, by, reason };
         let accepted: Vec<Acceptance> =
