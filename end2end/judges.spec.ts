@@ -224,6 +224,8 @@ test("the gate and Compare wait for people's sample before they go by a judge's 
   await expect(page.locator("[data-doubt]")).toContainText("A model decided 18 of 18 outcomes");
   await follow(link(page.locator("[data-doubt]"), "See the cause"));
   await follow(button(page, "Queue the random sample"));
+  await open(page, "/gate?run=shop&base=before");
+  await expect(page.locator("[data-doubt]").first()).toContainText("Have people finish it");
   for (const [place, reviewer] of reviewers.entries()) await reviewAll(reviewer, place + 2, 1);
   await open(page, "/gate?run=shop&base=before");
   await expect(page.locator("[data-doubt]")).toHaveCount(0);

@@ -125,7 +125,10 @@ fn Footnote<'a>(check: &'a Check) -> AnyView {
         ),
         (
             picked,
-            tf!("Not drawn by chance, and so left out: {picked}.", "另有 {picked} 个并非随机抽取，未计入。"),
+            tf!(
+                "Left out, since they were not drawn by chance, or too little of their draw is in and blind: {picked}.",
+                "另有 {picked} 个未计入：它们并非随机抽取，或所在抽样中已完成的盲评太少。"
+            ),
         ),
     ];
     notes.extend(counted.into_iter().filter(|(count, _)| *count > 0).map(|(_, note)| note));

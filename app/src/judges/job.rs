@@ -142,7 +142,7 @@ fn Standing<'a>(job: &'a ListedJudging) -> AnyView {
         <div class="row" id="standing">
             <StateBadge state=*state />
             <ProgressBar progress=counts.progress() />
-            <span class="muted">{judging.model.clone()}</span>
+            <span class="muted">{tf!("Model: {model}", "模型：{model}", model = &judging.model)}</span>
         </div>
         {reason}
         <Figures>{figures}</Figures>

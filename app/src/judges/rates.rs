@@ -78,8 +78,8 @@ pub fn corrected_sentence(found: &Correction) -> String {
             "校正后的通过率：{rate}（{range}），依据评判器的答案，以及从 {all} 条中随机抽取的 {verdicts} 条的人工结论。"
         ),
         (false, LABELS_FOR_CORRECTION..) => tf!(
-            "Pass rate: {rate} ({range}), from people's verdicts on a random {verdicts} of {all}. The judge adds nothing to it.",
-            "通过率：{rate}（{range}），依据从 {all} 条中随机抽取的 {verdicts} 条的人工结论。评判器对此没有补充。"
+            "Pass rate: {rate} ({range}), from people's verdicts on a random {verdicts} of {all}. The judge adds nothing: it can only speak for the rest, and only if the sample shows it mostly, but not always, right.",
+            "通过率：{rate}（{range}），依据从 {all} 条中随机抽取的 {verdicts} 条的人工结论。评判器对此没有补充：它只能用于样本之外的轨迹，且样本须表明它多数正确、偶有出错。"
         ),
         (false, _) => tf!(
             "Pass rate by people alone: {rate} ({range}), on a random {verdicts} of {all}. The judge narrows it from {LABELS_FOR_CORRECTION} verdicts on.",
@@ -125,6 +125,13 @@ fn RateCard<'a>(rate: &'a JudgedRate) -> AnyView {
         }
     });
     let sample = rate.needs_sample.then(|| view! { <SampleButton judge=*id run=run.clone() /> });
+    let unfit = (rate.needs_sample && queue_id.is_some()).then(|| {
+        let text = t!(
+            "The gate needs another sample: this one has too few blind verdicts, or the run has grown since.",
+            "发布门禁需要另一份样本：现有样本中的盲评结论太少，或运行此后有所增长。"
+        );
+        view! { <p class="notice caution">{text}</p> }
+    });
     let part = |part, label: String| view! { <a href=list_path(&part_of(*id, part, Some(run)))>{label}</a> };
     let approved =
         rate.approved.then(|| view! { <span class="badge good">{t!("Approved", "已批准")}</span> });
@@ -144,6 +151,7 @@ fn RateCard<'a>(rate: &'a JudgedRate) -> AnyView {
                     <b>{sentence}</b>
                 </p> {queue} {sample}
             </div>
+            {unfit}
             <p class="muted">
                 {t!("Uncorrected, the model ", "未经校正：模型判定")}
                 {part(JudgePart::Passed, tf!("passed {n}", "通过 {n} 条", n = count(*passed)))} {t!(" and ", "，")}

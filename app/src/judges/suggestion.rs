@@ -48,8 +48,8 @@ pub fn SuggestionForm(choices: SuggestionChoices) -> AnyView {
     let choices =
         judges.iter().map(|judge| Choice { value: judge.id.to_string(), label: judge.title() }).collect();
     let note = t!(
-        "Reviews that are made with one in view are marked, and count in no agreement and in no judge's check.",
-        "参考过建议的评审会被标记，不计入一致性，也不用于校验评判器。"
+        "Reviews that are made with one in view are marked, and count in no agreement and in no judge's check. A random sample needs reviews without one.",
+        "参考过建议的评审会被标记，不计入一致性，也不用于校验评判器。随机样本须在不显示建议的情况下评审。"
     );
     view! {
         <form id="suggestion" class="row end" method="post" action=paths::queues::SUGGESTION.with(queue) data-inline>
@@ -81,7 +81,7 @@ pub fn Suggestion<'a>(said: &'a JudgeSaid, story: &'a Story) -> AnyView {
     view! {
         <details class="notice suggestion">
             <summary>
-                {t!("A model suggests: ", "模型建议：")} <b>{gist}</b> " "
+                {t!("A model suggests: ", "模型建议：")} <b>{gist}</b> " · "
                 <span class="muted">
                     {t!("Your review is marked as suggested.", "你的评审将被标记为“参考过建议”。")}
                 </span>

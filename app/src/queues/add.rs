@@ -8,8 +8,7 @@ use stepmark_model::{Role, User, UserId, WorklistId, WorklistKind, paths, phrase
 use stepmark_service::WorklistStatus;
 
 use super::advice::HowToStart;
-use crate::trajectories::selection::Selection;
-use crate::trajectories::selection::SelectionFields;
+use crate::trajectories::selection::{ArrivingNotice, Selection, SelectionFields};
 use crate::ui::numbers::count;
 use crate::ui::selects::{Choice, Options};
 use crate::ui::shell::Render;
@@ -17,6 +16,7 @@ use crate::ui::shell::Render;
 pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Reply {
     visit.actor.require(Role::Lead)?;
     let total = selection.ids_to_queue(&visit).await?.len();
+    let left_out = selection.ids(&visit).await?.len().saturating_sub(total);
     let users = visit.service.users(&visit.actor).await?;
     let mut queues = visit.service.worklists(&visit.actor).await?;
     queues
@@ -24,6 +24,7 @@ pub async fn show_add(visit: Visit, Params(selection): Params<Selection>) -> Rep
     Ok(visit.page(phrase!("Add to a queue", "加入队列"), || {
         view! {
             <h1>{tf!("Add {n} trajectories to a queue", "将 {n} 条轨迹加入队列", n = count(total))}</h1>
+            <ArrivingNotice left_out />
             <AddForm selection queues users />
         }
     }))

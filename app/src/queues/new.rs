@@ -16,7 +16,7 @@ use super::fields::{
 };
 use super::items::ItemTable;
 use crate::trajectories::draw_link::{draw_path, first_look_path};
-use crate::trajectories::selection::{Selection, SelectionFields};
+use crate::trajectories::selection::{ArrivingNotice, Selection, SelectionFields};
 use crate::ui::fields::{HiddenField, ReviewerChoices};
 use crate::ui::fold::Fold;
 use crate::ui::language::say;
@@ -79,6 +79,7 @@ impl Offer {
 pub async fn show_form(visit: Visit, kind: WorklistKind, selection: Selection, form: FormQuery) -> Reply {
     let Visit { service, actor, .. } = &visit;
     let ids = selection.ids_to_queue(&visit).await?;
+    let left_out = selection.ids(&visit).await?.len().saturating_sub(ids.len());
     let filter = selection.filter()?;
     let shown = if form.draws { 0 } else { ids.len().min(PAGE_SIZE as usize) };
     let items = service.preview_items(actor, &ids[..shown]).await?;
@@ -113,6 +114,7 @@ pub async fn show_form(visit: Visit, kind: WorklistKind, selection: Selection, f
         view! {
             <h1>{say(&title)}</h1>
             {size.map(|size| view! { <SuggestionForm size run runs /> })}
+            <ArrivingNotice left_out />
             {body}
         }
     }))

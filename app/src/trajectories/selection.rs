@@ -56,6 +56,14 @@ impl Selection {
     }
 }
 
+/// For what [`Selection::ids_to_queue`] leaves out.
+#[component]
+pub fn ArrivingNotice(left_out: usize) -> AnyView {
+    let text =
+        tf!("Still arriving, and left out: {n}.", "另有 {n} 条仍在接收中，不在其列。", n = count(left_out));
+    (left_out > 0).then(|| view! { <p class="notice">{text}</p> }).into_any()
+}
+
 pub async fn tag(visit: Visit, Fields(selection): Fields<Selection>) -> Reply {
     let ids = selection.ids(&visit).await?;
     if selection.on {

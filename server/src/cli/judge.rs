@@ -132,6 +132,11 @@ impl Judge {
             return Ok(ExitCode::SUCCESS);
         }
         let id = service.start_judging(actor, &new, self.token_cap).await?;
+        let all = service.matching_ids(actor, &new.filter).await?.len();
+        let arriving = all.saturating_sub(service.matches_to_queue(actor, &new.filter).await?.len());
+        if arriving > 0 {
+            remark(format!("Still arriving, and left out: {arriving}."));
+        }
         let bar = ProgressBar::no_length()
             .with_style(ProgressStyle::with_template("{wide_bar} {pos}/{len} {eta}")?);
         let show = |Progress { done, total }| {

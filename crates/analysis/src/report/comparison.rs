@@ -55,7 +55,7 @@ pub struct Comparison {
     pub remnants: Vec<String>,
     /// Those of the two runs that lack records which a file should have brought.
     pub incomplete: Vec<String>,
-    /// How many outcomes of the two runs an approved judge decided. They count uncorrected.
+    /// How many outcomes of those tasks an approved judge decided. They count uncorrected.
     pub by_judge: usize,
     /// The runs with such outcomes, if the judge's errors could explain a difference that chance does not. With any,
     /// nothing is `significant`.
@@ -267,10 +267,9 @@ pub(super) fn compare_as_counted(base: &Run, candidate: &Run) -> Option<Comparis
         significant: p_value < SIGNIFICANCE && remnants.is_empty(),
         remnants,
         incomplete: incomplete.map(|run| run.name.clone()).collect(),
-        by_judge: base
-            .trials
+        by_judge: shared
             .iter()
-            .chain(&candidate.trials)
+            .flat_map(|pair| pair.trials.concat())
             .filter(|trial| trial.is_decided_by_judge())
             .count(),
         unconfirmed: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use stepmark_model::{ByTask, Case, GraderId, Purpose, RunId, TaskKey, TaskSet, TrajectoryId, TriedTask};
+use stepmark_model::{ByTask, Case, Purpose, RunId, TaskKey, TaskSet, TrajectoryId, TriedTask};
 
 use super::namesakes::Namesakes;
 use super::{ListedTask, Run, Standards};
@@ -23,11 +23,9 @@ pub struct Expected {
     pub reviewed_copies: Vec<TrajectoryId>,
     /// Regression cases whose task no run has.
     pub unmatched: Vec<Case>,
-    /// The approved judges of the run or its base whose check now says that they are worse than a reviewer.
-    pub worse_judges: Vec<(GraderId, String)>,
 }
 
-/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies`, `unmatched` and `worse_judges` are left to the caller.
+/// `declared` are the suites that the run was put in. `last_time`, `reviewed_copies` and `unmatched` are left to the caller.
 pub fn expected(run: &Run, declared: &[String], standards: &Standards) -> Expected {
     let Standards { listed, cases, tried, .. } = standards;
     let own: TaskSet = run.trials.iter().filter_map(|trial| trial.task.as_ref()).collect();

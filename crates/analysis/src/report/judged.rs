@@ -1,6 +1,6 @@
 //! How far a run's outcomes could be from what an approved judge made of them.
 
-use stepmark_model::Outcome;
+use stepmark_model::{Outcome, WorklistId};
 
 use super::{Run, Trial, tally};
 use crate::estimate::Interval;
@@ -17,9 +17,11 @@ pub struct CorrectedPasses {
 /// People's random sample of a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Sample {
-    /// There is none yet that is large enough, and is of the whole run.
     #[default]
     Lacking,
+    UnderWay(WorklistId),
+    /// There is one, and it can no longer be completed.
+    Unfit,
     /// The reader is not to see it while they have a review left in the run.
     Withheld,
     In(CorrectedPasses),

@@ -24,8 +24,8 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use stepmark_model::{
-    ByTask, CriterionRole, Facts, LevelRole, Outcome, ReviewState, RunAbout, RunId, SuiteSettings, Task,
-    TrajectoryId, TriedTask, Wholeness,
+    ByTask, CriterionRole, Facts, GraderId, LevelRole, Outcome, ReviewState, RunAbout, RunId, SuiteSettings,
+    Task, TrajectoryId, TriedTask, Wholeness,
 };
 
 pub use self::comparison::{Comparison, Shift, TaskChange, compare};
@@ -99,6 +99,8 @@ pub struct Run {
     pub peer_above_one: Option<String>,
     /// Loaded only for comparisons and the gate, and only where a judge decided outcomes.
     pub sample: Sample,
+    /// Its approved judges whose check now says that they are worse than a reviewer. Loaded only for the gate.
+    pub worse_judges: Vec<(GraderId, String)>,
 }
 
 impl Trial {

@@ -1,7 +1,5 @@
 //! A lead's approval of a judge, and what comparisons and the gate are told of those that are approved.
 
-use std::collections::BTreeMap;
-
 use stepmark_analysis::judging::Standing;
 use stepmark_analysis::report::{Run, Sample};
 use stepmark_model::{Approval, Error, GraderId, Judge, Result, Role, phrase};
@@ -85,27 +83,21 @@ impl Service {
         let judge = self.approved_judges_of(actor, run).await?.into_iter().next();
         let Some(judge) = judge.filter(|_| actor.has(Role::Lead)) else { return Ok(()) };
         let rate = JudgedRate::load(&mut self.store.read().await?, actor, &judge, &run.name).await?;
-        match rate.corrected {
-            Some(found) if found.complete => run.take_sample(found.rate, found.ci),
-            _ if rate.withheld && !rate.needs_sample => run.sample = Sample::Withheld,
-            _ => {}
+        match (rate.corrected, rate.queue_id) {
+            (Some(found), _) if found.complete => run.take_sample(found.rate, found.ci),
+            (_, Some(_)) if rate.needs_sample => run.sample = Sample::Unfit,
+            (_, Some(_)) if rate.withheld => run.sample = Sample::Withheld,
+            (_, queue) => run.sample = queue.map_or(Sample::Lacking, Sample::UnderWay),
         }
         Ok(())
     }
 
-    /// The approved judges of the runs whose check now says that they are worse than a reviewer.
-    pub(crate) async fn worse_judges(&self, actor: &Actor, runs: &[&Run]) -> Result<Vec<(GraderId, String)>> {
-        let (mut judges, mut worse) = (BTreeMap::new(), Vec::new());
-        for run in runs {
-            judges.extend(
-                self.approved_judges_of(actor, run).await?.into_iter().map(|judge| (judge.id, judge)),
-            );
-        }
-        for judge in judges.values() {
-            if matches!(self.judge_standing(actor, judge).await?, Some(Standing::Worse(_))) {
-                worse.push((judge.id, judge.title()));
+    pub(crate) async fn add_worse_judges(&self, actor: &Actor, run: &mut Run) -> Result<()> {
+        for judge in self.approved_judges_of(actor, run).await? {
+            if matches!(self.judge_standing(actor, &judge).await?, Some(Standing::Worse(_))) {
+                run.worse_judges.push((judge.id, judge.title()));
             }
         }
-        Ok(worse)
+        Ok(())
     }
 }

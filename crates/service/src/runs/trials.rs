@@ -157,6 +157,7 @@ impl Service {
             rewards_above_one: scale.goes_above_one,
             peer_above_one: peer_above_one(&mut conn, actor, id).await?,
             sample: Sample::Lacking,
+            worse_judges: Vec::new(),
         })
     }
 }

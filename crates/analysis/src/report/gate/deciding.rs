@@ -6,7 +6,7 @@ use super::doubt::{Kind, ruling_under};
 use super::{Doubt, Finding, GateRule, Inquiry, Ruling, trials_where};
 use crate::estimate::{Tally, share};
 use crate::report::comparison::compare_as_counted;
-use crate::report::{Comparison, Run, Trial, tally};
+use crate::report::{Comparison, Run, Trial, compare, tally};
 
 const TOLERANCE: f64 = 1e-9;
 
@@ -97,7 +97,10 @@ impl Inquiry<'_> {
     /// Taking every outcome as it stands.
     pub(super) fn rules_broken_by_outcomes(&self) -> Vec<GateRule> {
         let is_broken = |rule: &GateRule| match rule {
-            GateRule::Drop => self.weighty_comparison().is_some_and(|found| self.is_drop(&found)),
+            GateRule::Drop => {
+                let found = self.weighty_runs().and_then(|[base, run]| compare_as_counted(&base, &run));
+                found.is_some_and(|found| self.is_drop(&found))
+            }
             GateRule::PassRate => self.passes().is_some_and(|own| self.is_below_least(own.rate())),
             _ => self.run.trials.iter().any(|trial| self.bears_on(*rule, trial) && fails(trial)),
         };
@@ -233,18 +236,20 @@ impl Inquiry<'_> {
         ruled(rule, is_broken, evidence, message).about(if is_broken { &failing } else { &[] })
     }
 
-    /// Without the low-risk tasks.
-    fn weighty_comparison(&self) -> Option<Comparison> {
-        let weighty = |run: &Run| Run {
-            trials: trials_where(run, |trial| self.bears_on(GateRule::Drop, trial))
-                .into_iter()
-                .cloned()
-                .collect(),
-            name: run.name.clone(),
-            wholeness: run.wholeness.clone(),
-            ..Run::default()
-        };
-        compare_as_counted(&weighty(self.base?), &weighty(self.run))
+    /// The base and the run, without the low-risk tasks.
+    fn weighty_runs(&self) -> Option<[Run; 2]> {
+        Some(
+            [self.base?, self.run].map(|run| Run {
+                trials: trials_where(run, |trial| self.bears_on(GateRule::Drop, trial))
+                    .into_iter()
+                    .cloned()
+                    .collect(),
+                name: run.name.clone(),
+                wholeness: run.wholeness.clone(),
+                sample: run.sample,
+                ..Run::default()
+            }),
+        )
     }
 
     fn is_drop(&self, found: &Comparison) -> bool {
@@ -253,7 +258,7 @@ impl Inquiry<'_> {
 
     fn drop(&self, all: &Comparison, doubts: &Doubts) -> Finding {
         let rule = GateRule::Drop;
-        let Some(found) = self.weighty_comparison() else {
+        let Some(found) = self.weighty_runs().and_then(|[base, run]| compare(&base, &run)) else {
             return Finding::new(
                 rule,
                 None,

@@ -8,6 +8,7 @@ use stepmark_model::{
 };
 
 use super::doubt::{Kind, ruling_under};
+use super::judges::worse_judges;
 use super::{Doubt, Finding, GateRule, Inquiry, Ruling, WayOut, trials_where};
 use crate::report::rewards::reward_doubt;
 use crate::report::{Run, Trial};
@@ -100,10 +101,10 @@ impl Inquiry<'_> {
             doubts.extend(run.wholeness.missing.iter().map(|part| missing_part(run, part)));
             let other = self.runs().find(|other| other.name != run.name);
             doubts.extend(not_seen_yet(run).chain(rewards(run, other)).chain(self.unknown_outcomes(run)));
-            doubts.extend(unfinished_worklist(run));
+            doubts.extend(unfinished_worklist(run).into_iter().chain(worse_judges(run)));
         }
         doubts.extend(self.namesakes().into_iter().chain(self.missing_tasks()).chain(self.set_apart()));
-        doubts.extend(self.restated().into_iter().chain(self.reviewed_copies()).chain(self.worse_judges()));
+        doubts.extend(self.restated().into_iter().chain(self.reviewed_copies()));
         // A run may be its own base.
         let mut topics = HashSet::new();
         doubts.retain(|doubt| topics.insert(doubt.topic.clone()));

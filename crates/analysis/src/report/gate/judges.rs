@@ -2,7 +2,8 @@
 
 use stepmark_model::paths::home::HOME;
 use stepmark_model::paths::judges::JUDGE;
-use stepmark_model::{Outcome, Phrase, phrase, run_path};
+use stepmark_model::paths::queues::QUEUE;
+use stepmark_model::{Keyed, Outcome, Phrase, phrase, run_path};
 
 use super::doubt::Kind;
 use super::{Doubt, GateRule, Inquiry, WayOut, trials_where};
@@ -13,37 +14,60 @@ fn percents(CorrectedPasses { rate, interval: (low, high), .. }: CorrectedPasses
     phrase!("{rate:.1}% ({low:.1}% to {high:.1}%)", "{rate:.1}%（{low:.1}% 至 {high:.1}%）")
 }
 
-fn unconfirmed(run: &Run) -> Doubt {
-    let (trials, link) = (trials_where(run, Trial::is_decided_by_judge), run_path(&run.name) + "#judged");
-    let doubt = |message, link, way_out| Doubt::new(Kind::Unconfirmed, run, message, link, way_out);
-    match run.sample {
+pub(super) fn worse_judges(run: &Run) -> impl Iterator<Item = Doubt> {
+    run.worse_judges.iter().map(|(id, name)| {
+        let message = phrase!(
+            "The judge “{name}” decided outcomes here, and its check says that it is worse than a reviewer. Withdraw its approval, or review them.",
+            "评判器“{name}”在此判定了结果，而校验表明它不如评审员。请撤回对它的批准，或人工评审这些轨迹。"
+        );
+        let doubt = Doubt::new(Kind::WorseJudge, run, message, JUDGE.with(id), WayOut::Accept);
+        Doubt { topic: format!("{}:{id}", doubt.topic), ..doubt }
+    })
+}
+
+fn what_would_confirm(sample: Sample) -> Phrase {
+    match sample {
         Sample::Lacking => {
-            let message = phrase!(
-                "A model decided {n} of {all} outcomes, and its errors could change the ruling. Queue the random sample on the run's page, and have it finished by people who have not seen the model's answers.",
-                "{all} 个结果中有 {n} 个由模型判定，其误差可能改变判定。请在运行页面上把随机样本加入队列，并由未看过模型答案的人评审完毕。",
-                n = trials.len(),
-                all = run.trials.len()
-            );
-            doubt(message, link, WayOut::Accept).about(&trials)
+            phrase!("Queue the random sample on the run's page.", "请在运行页面上把随机样本加入队列。")
         }
-        Sample::Withheld => {
-            let message = phrase!(
-                "A model decided outcomes here, and their corrected rate is hidden from you while you have a review left in the run. Finish it, or ask another lead.",
-                "模型在此判定了结果；你在该运行中尚有评审未完成，因此校正后的通过率对你隐藏。请先完成评审，或请其他负责人查看。"
-            );
-            doubt(message, HOME.to_owned(), WayOut::MendTheCause)
-        }
-        Sample::In(found) => {
-            let message = phrase!(
-                "People's random sample puts its pass rate at {rate}. There is a drop at that rate, and none at the edge of the interval. Have more of the run reviewed.",
-                "人工随机样本得出的通过率为 {rate}。按此估计值存在下降，按区间的边缘则没有。请人工评审此运行的更多轨迹。",
-                rate = &percents(found)
-            );
-            let doubt = doubt(message, link, WayOut::Accept).about(&trials);
-            // It is news to whoever chose not to wait for the sample.
-            Doubt { topic: format!("{}:sampled", doubt.topic), ..doubt }
-        }
+        Sample::UnderWay(_) => phrase!(
+            "Its random sample is queued. Have people finish it.",
+            "随机样本已加入队列，请等待人工评审完毕。"
+        ),
+        Sample::Unfit => phrase!(
+            "Its random sample has too few blind verdicts, or the run has grown since. Queue another on the run's page.",
+            "随机样本中的盲评结论太少，或运行此后有所增长。请在运行页面上另抽一份。"
+        ),
+        Sample::Withheld => phrase!(
+            "The corrected rate is hidden from you while you have a review left in the run. Finish it, or ask another lead.",
+            "你在该运行中尚有评审未完成，因此校正后的通过率对你隐藏。请先完成评审，或请其他负责人查看。"
+        ),
+        Sample::In(found) => phrase!(
+            "People's random sample puts its pass rate at {rate}, and whether there is a drop depends on where in that interval it is. Have more of the run reviewed.",
+            "人工随机样本得出的通过率为 {rate}，是否存在下降取决于它落在区间的何处。请人工评审此运行的更多轨迹。",
+            rate = &percents(found)
+        ),
     }
+}
+
+fn unconfirmed(run: &Run) -> Doubt {
+    let trials = trials_where(run, Trial::is_decided_by_judge);
+    let cause = phrase!(
+        "A model decided {n} of {all} outcomes, and its errors could change the ruling.",
+        "{all} 个结果中有 {n} 个由模型判定，其误差可能改变判定。",
+        n = trials.len(),
+        all = run.trials.len()
+    );
+    let (link, way_out) = match run.sample {
+        Sample::UnderWay(queue) => (QUEUE.with(queue), WayOut::Accept),
+        Sample::Withheld => (HOME.to_owned(), WayOut::MendTheCause),
+        _ => (run_path(&run.name) + "#judged", WayOut::Accept),
+    };
+    let message = Phrase::sentences([&cause, &what_would_confirm(run.sample)]);
+    let doubt = Doubt::new(Kind::Unconfirmed, run, message, link, way_out).about(&trials);
+    // Another judge's outcomes are news to whoever accepted these, and so is the sample that they did not wait for.
+    let subjects = trials.iter().map(|trial| format!("{}:{}", trial.id, trial.by_judge.key())).collect();
+    Doubt { topic: format!("{}:{}", doubt.topic, run.corrected_passes().is_some()), subjects, ..doubt }
 }
 
 /// The run at the edge of its sample's interval or, with no sample, as it is counted.
@@ -64,17 +88,6 @@ impl Inquiry<'_> {
                 "Outcomes that an approved model judge decided: {count}.",
                 "其中 {count} 个结果由已获批准的模型评判器判定。"
             )
-        })
-    }
-
-    pub(super) fn worse_judges(&self) -> impl Iterator<Item = Doubt> {
-        self.expected.worse_judges.iter().map(|(id, name)| {
-            let message = phrase!(
-                "The judge “{name}” decided outcomes here, and its check says that it is worse than a reviewer. Withdraw its approval, or review them.",
-                "评判器“{name}”在此判定了结果，而校验表明它不如评审员。请撤回对它的批准，或人工评审这些轨迹。"
-            );
-            let doubt = Doubt::new(Kind::WorseJudge, self.run, message, JUDGE.with(id), WayOut::Accept);
-            Doubt { topic: format!("{}:{id}", doubt.topic), ..doubt }
         })
     }
 

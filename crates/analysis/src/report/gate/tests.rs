@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stepmark_model::{MissingPart, Outcome, ReviewState, Risk, RunId, Task, TriedTask};
+use stepmark_model::{GraderId, MissingPart, Outcome, ReviewState, Risk, RunId, Task, TriedTask};
 
 use super::GateRule::*;
 use super::Ruling::*;
@@ -212,6 +212,10 @@ fn a_judge_neither_hides_a_drop_nor_makes_one_up() {
     assert_eq!(rulings(high), [Ship, Undecided, Blocked]);
     assert_eq!(rulings(low)[0], Ship);
     assert_eq!(rulings(low)[2], Blocked);
+    let by_worse = Run { worse_judges: vec![(GraderId(1), "Harsh".to_owned())], ..judged(low) };
+    let over_worse = against(run(&passing(100)), by_worse);
+    assert_eq!(over_worse.doubts[0].run, "base");
+    assert!(over_worse.findings.iter().all(|finding| !finding.message.en.contains("It is better")));
     let one_lacking = against(sampled(judged(high), 0.8), judged(high));
     assert_eq!(Vec::from_iter(one_lacking.doubts.iter().map(|doubt| &doubt.run)), ["base"]);
 }
@@ -227,6 +231,7 @@ fn leave_to_go_by_a_judge_lapses_when_the_sample_tells_against_it() {
         Inquiry { run, base: Some(&base), expected, policy, accepted }.gate().ruling
     };
     assert_eq!([ruling(&candidate), ruling(&sampled(candidate, 0.74))], [Ship, Undecided]);
+    assert_eq!(ruling(&judged(&passing(79))), Undecided, "another judge has decided otherwise");
 }
 
 #[test]

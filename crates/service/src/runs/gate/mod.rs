@@ -4,7 +4,7 @@ mod output;
 mod standards;
 
 use serde::{Deserialize, Serialize};
-use stepmark_analysis::report::{Acceptance, Expected, Gate, Inquiry, WayOut};
+use stepmark_analysis::report::{Acceptance, Gate, Inquiry, WayOut};
 use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, paths, phrase};
 use stepmark_store::{AcceptedDoubt, Lock};
 
@@ -81,10 +81,10 @@ impl Service {
         };
         for run in [&mut run].into_iter().chain(&mut base) {
             self.add_sample(actor, run).await?;
+            self.add_worse_judges(actor, run).await?;
         }
-        let worse_judges = self.worse_judges(actor, &Vec::from_iter([&run].into_iter().chain(&base))).await?;
         let mut conn = self.store.read().await?;
-        let expected = Expected { worse_judges, ..expected_of(&mut conn, actor, &run).await? };
+        let expected = expected_of(&mut conn, actor, &run).await?;
         let acceptance =
             |AcceptedDoubt { topic, subjects, by, reason }| Acceptance { topic, subjects, by, reason };
         let accepted: Vec<Acceptance> =
