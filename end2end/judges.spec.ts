@@ -225,7 +225,7 @@ test("the gate and Compare wait for people's sample before they go by a judge's 
   await follow(link(page.locator("[data-doubt]"), "See the cause"));
   await follow(button(page, "Queue the random sample"));
   await open(page, "/gate?run=shop&base=before");
-  await expect(page.locator("[data-doubt]").first()).toContainText("Have people finish it");
+  await expect(page.locator("[data-doubt=unknown_outcome]")).toContainText("Have people finish it");
   for (const [place, reviewer] of reviewers.entries()) await reviewAll(reviewer, place + 2, 1);
   await open(page, "/gate?run=shop&base=before");
   await expect(page.locator("[data-doubt]")).toHaveCount(0);
