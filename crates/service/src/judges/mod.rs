@@ -30,6 +30,5 @@ pub use self::planning::{Estimate, JobRequest, NewJudging, Plan};
 pub use self::rates::{Correction, JudgedRate};
 pub(crate) use self::runner::Calls;
 pub use self::showing::{JudgeSaid, JudgesSay};
-pub(crate) use self::sightings::keeps_leads_from_judges;
 pub use self::steering::Steering;
 pub(crate) use self::versions::what_holds_judge;

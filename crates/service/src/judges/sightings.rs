@@ -1,9 +1,7 @@
 //! Notes who is shown a judge's answer, so that a review that they give later is not taken for a blind one.
 
 use stepmark_analysis::report::{GraderCell, JudgePart, MachineGrader, Slice};
-use stepmark_model::{
-    Draw, Filter, GraderId, GraderKey, Listed, MachineLabel, Result, TrajectoryId, Worklist, WorklistKind,
-};
+use stepmark_model::{Filter, GraderId, GraderKey, Listed, MachineLabel, Result, TrajectoryId};
 use stepmark_store::{Sight, Sighting, Viewing};
 
 use crate::access::Viewer;
@@ -21,13 +19,6 @@ fn chooser(filter: &Filter) -> Option<GraderId> {
             _ => None,
         },
     }
-}
-
-/// Whether a lead comes to a review there as a reviewer does. Elsewhere they may have chosen the trajectory by a
-/// judge's answer, or see its mark on the suspicion, the proposed steps and the outcome.
-pub(crate) fn keeps_leads_from_judges(worklist: Option<&Worklist>) -> bool {
-    worklist
-        .is_some_and(|list| list.kind == WorklistKind::Round || list.draw.as_ref().is_some_and(Draw::is_fair))
 }
 
 impl Service {

@@ -1,8 +1,8 @@
 //! Saving a review's answers, confirming a decision point and submitting.
 
 use stepmark_model::{
-    Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Role, Save, Saved, UserId, Worklist,
-    WorklistId, WorklistKind, phrase, version_of,
+    Draw, Error, ErrorKind, Result, ReviewChange, ReviewKey, ReviewSoFar, Role, Save, Saved, UserId,
+    Worklist, WorklistId, WorklistKind, phrase, version_of,
 };
 use stepmark_store::{Lock, ReviewOrigin, Sighting, Slot, StoredReview, Tx};
 
@@ -10,7 +10,6 @@ use super::drafts::write_drafts;
 use super::points::decision_points;
 use super::slots::balance_item_early;
 use super::{answers_of, refresh_verdict};
-use crate::judges::keeps_leads_from_judges;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 
@@ -49,6 +48,13 @@ async fn open_review(tx: &mut Tx, key: ReviewKey, reviewer: UserId) -> Result<St
     let review = tx.insert_review(key, reviewer, ReviewOrigin::MadeHere).await?;
     refresh_verdict(tx, key.trajectory).await?;
     Ok(review)
+}
+
+/// Whether a lead comes to a review there as a reviewer does. Elsewhere they may have chosen the trajectory by a
+/// judge's answer, or see its mark on the suspicion, the proposed steps and the outcome.
+fn keeps_leads_from_judges(worklist: Option<&Worklist>) -> bool {
+    worklist
+        .is_some_and(|list| list.kind == WorklistKind::Round || list.draw.as_ref().is_some_and(Draw::is_fair))
 }
 
 async fn apply(
