@@ -4,6 +4,7 @@
 //! A story is first read into a [`Record`] of steps and calls, which holds no outcome. Each of the
 //! [`rules()`] then makes a pass over it.
 
+mod builds;
 mod effects;
 mod facts;
 mod files;
