@@ -12,7 +12,7 @@ globalThis.fetch = async (input, options) => {
   return reply.headers.has("Stepmark-Build") ? new Promise(() => location.reload()) : reply;
 };
 
-const reviewScripts = document.querySelector(".review") && Promise.all([import("./dividers.js"), import("./find.js")]);
+const reviewScripts = document.querySelector(".review") && Promise.all([import("./dividers.js"), import("./find.js"), import("./quotes.js")]);
 if (document.querySelector(".discussion")) await import("./discussion.js");
 /** @type {Record<string, (island?: Element) => unknown>} */
 const app = await import(new URL("app.js", import.meta.url).href);

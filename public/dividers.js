@@ -3,16 +3,16 @@
 const screen = /** @type {HTMLElement} */ (document.querySelector(".review"));
 const narrowest = 180;
 const keyStep = 20;
-// The style sheet holds the same share, for when the window shrinks later.
-const widest = () => Math.round(innerWidth * 0.35);
 
 /** @param {HTMLElement} divider */
 function attach(divider) {
   const name = divider.dataset.resizes;
   const panel = /** @type {HTMLElement} */ (screen.querySelector(`.${name}`));
   const [property, storageKey] = [`--${name}-width`, `stepmark.width.${name}`];
-  // The outline grows to the right, and the rubric to the left.
-  const direction = name === "outline" ? 1 : -1;
+  // The rubric grows to the left, and the others to the right.
+  const direction = name === "panel" ? -1 : 1;
+  // The style sheet holds the same shares, for when the window shrinks later.
+  const widest = () => Math.round(innerWidth * (name === "dock" ? 0.45 : 0.35));
 
   /** @param {number} [width] The default, if absent. */
   function resize(width) {

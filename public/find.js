@@ -1,12 +1,13 @@
 // Unfolds, highlights and scrolls to the hit that the find bar's attributes name. Highlights are ranges,
 // so the transcript's elements stay as the server sent them.
 
+import { rangesIn, spelled } from "./ranges.js";
+
 const [bar, transcript, sheet] = ["find", "transcript", "sheet"].map(
   (id) => /** @type {HTMLElement} */ (document.getElementById(id)),
 );
-/** What of a node is the record's own text, and what within that is only a control or a preview. */
+/** What of a node is the record's own text. */
 const content = ".part, .title > :is(.mono, .clip)";
-const controls = "summary, button, a[data-load], [hidden], [aria-hidden]";
 /** @type {WeakSet<Element>} */
 const requested = new WeakSet();
 /** The move whose hit has been brought into view. After that, the reader may scroll and fold freely. */
@@ -17,38 +18,8 @@ let shownMove = "";
  * @param {string} text
  */
 function patternFor(text) {
-  /** @param {string} word */
-  const spell = (word) => [...word].map((c) => `\\u{${c.codePointAt(0)?.toString(16)}}`).join("[*`]*");
-  return new RegExp(text.trim().split(/\s+/).map(spell).join("[*`]*\\s[\\s*`]*"), "giu");
-}
-
-/**
- * The matches in an element. One may run across several text nodes.
- * @param {Element} element
- * @param {RegExp} pattern
- */
-function rangesIn(element, pattern) {
-  const walker = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
-  /** @type {{ node: Node, start: number }[]} */
-  const pieces = [];
-  let text = "";
-  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
-    if (node.parentElement?.closest(controls)) continue;
-    pieces.push({ node, start: text.length });
-    text += node.nodeValue;
-  }
-  let at = 0;
-  /** @param {number} offset Never less than the one before. */
-  const pieceAt = (offset) => {
-    while ((pieces[at + 1]?.start ?? Infinity) <= offset) at++;
-    return pieces[at];
-  };
-  return [...text.matchAll(pattern)].map(({ index, 0: { length } }) => {
-    const [first, last, range] = [pieceAt(index), pieceAt(index + length - 1), new Range()];
-    range.setStart(first.node, index - first.start);
-    range.setEnd(last.node, index + length - last.start);
-    return range;
-  });
+  const words = text.trim().split(/\s+/);
+  return new RegExp(words.map((word) => spelled(word, "[*`]*")).join("[*`]*\\s[\\s*`]*"), "giu");
 }
 
 /**
@@ -124,5 +95,3 @@ const observer = new MutationObserver(() => {
 });
 observer.observe(bar, { attributes: true });
 for (const area of [transcript, sheet]) observer.observe(area, { childList: true, subtree: true });
-
-export {};

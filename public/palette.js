@@ -6,7 +6,7 @@ const opener = /** @type {HTMLElement | null} */ (document.querySelector("[data-
 
 /** @param {HTMLElement} opener */
 function openPalette(opener) {
-  if (document.querySelector("dialog[open]")) return;
+  if (document.querySelector("dialog:modal")) return;
   const dialog = Object.assign(document.createElement("dialog"), { className: "picker", ariaLabel: opener.title });
   const input = Object.assign(document.createElement("input"), { role: "combobox", ariaExpanded: "true", autocomplete: "off" });
   const list = Object.assign(document.createElement("div"), { id: "palette-options", role: "listbox", ariaLabel: opener.title });

@@ -5,6 +5,9 @@ const MAX_TRACED = 500;
 
 const sheet = /** @type {HTMLDialogElement | null} */ (document.querySelector("#sheet"));
 const offer = /** @type {HTMLElement | null} */ (document.querySelector("#trace-selection"));
+const transcript = /** @type {HTMLElement | null} */ (document.querySelector("#transcript"));
+// The style sheet drops the outline's column at the same width.
+const hasRoomToDock = matchMedia("(width > 1100px)");
 
 /**
  * Handles plain clicks ahead of the review screen's island.
@@ -32,6 +35,20 @@ async function load(address, control) {
 }
 
 /**
+ * Docking changes the transcript's width, which must not move what is being read.
+ * @param {() => void} change
+ */
+function keepingPlace(change) {
+  const top = transcript?.getBoundingClientRect().top ?? 0;
+  const places = [...(transcript?.querySelectorAll(".step, .chapter") ?? [])];
+  const inView = places.filter((place) => place.getBoundingClientRect().bottom > top);
+  const anchor = inView.find((place) => place.matches(".current")) ?? inView[0];
+  const before = anchor?.getBoundingClientRect().top;
+  change();
+  if (transcript && anchor) transcript.scrollTop += anchor.getBoundingClientRect().top - before;
+}
+
+/**
  * @param {string} address
  * @param {Element} control
  */
@@ -39,8 +56,39 @@ async function openSheet(address, control) {
   const html = await load(address, control);
   if (html === null || !sheet?.lastElementChild) return;
   sheet.lastElementChild.innerHTML = html;
-  sheet.showModal();
+  sheet.dataset.address = address;
+  if (!sheet.open) keepingPlace(() => (transcript && hasRoomToDock.matches ? sheet.show() : sheet.showModal()));
+  // On the sheet itself, the arrow keys scroll it and every shortcut still works.
+  /** @type {HTMLElement} */ (sheet.querySelector("[autofocus]") ?? sheet).focus();
 }
+
+function closeSheet() {
+  keepingPlace(() => sheet?.close());
+  transcript?.focus({ preventScroll: true });
+}
+
+/**
+ * Whether the docked sheet already shows the panel of a link in the header.
+ * @param {HTMLAnchorElement} link
+ */
+function isDocked(link) {
+  if (!sheet?.open || !link.matches(".panels a")) return false;
+  const shown = new URL(sheet.dataset.address ?? "", location.href);
+  return shown.pathname === link.pathname && (!link.hasAttribute("data-of-step") || shown.search === link.search);
+}
+
+onClick("#sheet > form button", (_, event) => {
+  event.preventDefault();
+  closeSheet();
+});
+
+// A browser does this only for a modal dialog. In a field, the key just leaves the field.
+addEventListener("keydown", ({ key, target }) => {
+  const isTaken = document.querySelector("dialog:modal") ?? (target instanceof Element && target.closest("input, textarea, select, #find"));
+  if (key === "Escape" && sheet?.open && !isTaken) closeSheet();
+});
+
+hasRoomToDock.addEventListener("change", () => sheet?.matches("[open]:not(:modal)") && closeSheet());
 
 onClick(".part-tools button", async (button) => {
   const address = button.previousElementSibling.href;
@@ -77,25 +125,7 @@ onClick("a[data-at-selection]", (link) => {
 // After the handler above, which completes the address.
 onClick("a[data-load=sheet]", (link, event) => {
   event.preventDefault();
-  return openSheet(link.href, link);
-});
-
-onClick("#sheet a[data-goes-to]", (link, event) => {
-  if (link.pathname !== location.pathname) return;
-  const node = document.querySelector(`#transcript [data-span="${CSS.escape(link.dataset.goesTo)}"]`);
-  if (node instanceof HTMLElement && node.offsetHeight > 0) {
-    event.preventDefault();
-    sheet?.close();
-    if (node instanceof HTMLDetailsElement) node.open = true;
-    node.scrollIntoView({ block: node.offsetHeight > innerHeight / 2 ? "start" : "center" });
-    node.click();
-    /** @type {HTMLElement | null} */ (node.closest("#transcript"))?.focus({ preventScroll: true });
-  } else {
-    // The rest of the address says which queue and rubric the review is in.
-    const query = new URLSearchParams(location.search);
-    query.set("span", link.dataset.goesTo);
-    link.search = query.toString();
-  }
+  return isDocked(link) ? closeSheet() : openSheet(link.href, link);
 });
 
 if (sheet?.lastElementChild) {
@@ -111,7 +141,7 @@ function placeOffer() {
   const selection = getSelection();
   const value = selection?.toString().trim() ?? "";
   const range = value && value.length <= MAX_TRACED ? selection?.getRangeAt(0) : undefined;
-  const node = range?.startContainer.parentElement?.closest("[data-span]");
+  const node = range?.startContainer.parentElement?.closest("[data-origin] [data-span]");
   if (!offer) return;
   offer.hidden = !node;
   if (!range || !node) return;

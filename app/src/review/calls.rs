@@ -29,7 +29,7 @@ pub async fn load_outline(
 ) -> Result<Option<Outline>, CallError> {
     serve(async move |visit| {
         let record = visit.service.record(&visit.actor, trajectory).await?;
-        Ok((Some(record.about.revision) != known).then(|| super::outline::of(&record)))
+        Ok((Some(record.about.revision) != known).then(|| super::outline::of(&record, visit.lang)))
     })
     .await
 }

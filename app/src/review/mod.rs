@@ -41,6 +41,7 @@ pub fn routes() -> Vec<Route> {
         Route::post(paths::review::JUDGES, panels::reveal_judges),
         Route::get(paths::review::ORIGIN, panels::show_origin),
         Route::get(paths::review::OUTCOME, panels::show_outcome),
+        Route::get(paths::review::CHANGES, panels::show_changes),
         Route::get(paths::review::TIMELINE, panels::show_timeline),
         Route::get(paths::review::TRIALS, panels::show_trials),
         Route::get(paths::review::SIDE_BY_SIDE, side_by_side::show),

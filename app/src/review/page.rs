@@ -37,6 +37,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let suggestion = service.suggestion(actor, grading.key).await?;
     let themes = service.themes_of(actor, id).await?;
     let selected = query.span.and_then(|span| find_node(&record, &span).ok());
+    let (outline, shut) = (outline::of(&record, visit.lang), outline::shut_at_first(&record, selected));
     let title = phrase!("{task}", "{task}", task = listed.task.as_ref().unwrap_or(&listed.run));
     Ok(visit.screen(title, || {
         let panel_links = view! { <PanelLinks record=&record has_other_trials has_checks is_judged /> };
@@ -46,8 +47,8 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
                 <Header listed=&listed record=&record grading=&grading rubrics reviews=others.count() suggestion>
                     {panel_links}
                 </Header>
-                <Transcript record=&record flags=&grading.flags selected=selected.unwrap_or(0) />
-                <ReviewScreen outline=outline::of(&record) selected grading=grading.clone() themes user />
+                <Transcript record=&record flags=&grading.flags selected=selected.unwrap_or(0) shut=&shut />
+                <ReviewScreen outline selected shut=shut.clone() grading=grading.clone() themes user />
                 <ReviewsDialog story=&record.story others=&others />
                 <SideSheet />
             </main>

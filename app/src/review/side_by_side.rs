@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_analysis::reading::alignment::{Alignment, Likeness, MAX_STEP_PAIRS, Row, align};
+use stepmark_analysis::alignment::{Alignment, Likeness, MAX_STEP_PAIRS, Row, align};
 use stepmark_analysis::reading::arguments::Arguments;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::review::{side_by_side_path, step_path};
@@ -115,7 +115,7 @@ fn calls<'a>(record: &'a Record, nodes: &'a [usize]) -> impl Iterator<Item = Arg
 #[component]
 fn StepPair<'a>(records: [&'a Record; 2], row: &'a Row, is_divergence: bool) -> AnyView {
     let ([left, right], [left_nodes, right_nodes]) = (records, &row.sides);
-    let is_same = matches!(row.likeness, Likeness::Same | Likeness::WordsDiffer);
+    let is_same = matches!(row.likeness, Likeness::Same | Likeness::Regrouped | Likeness::WordsDiffer);
     let class = if is_same { "same" } else { "differs" };
     let differences = (row.likeness == Likeness::ArgumentsDiffer).then(|| {
         let pairs = calls(left, left_nodes).zip(calls(right, right_nodes));
@@ -146,6 +146,7 @@ fn LikenessMark<'a>(row: &'a Row) -> AnyView {
     let (sign, meaning) = match row.likeness {
         Likeness::Same => ("=", t!("Same", "相同")),
         Likeness::WordsDiffer => ("≈", t!("Other words", "措辞不同")),
+        Likeness::Regrouped => ("=", t!("Same lookups", "查询相同")),
         Likeness::ArgumentsDiffer => ("≠", t!("Other arguments", "参数不同")),
         Likeness::ToolsDiffer => ("≠", t!("Other tools", "工具不同")),
         Likeness::Alone if row.sides[1].is_empty() => ("◂", t!("Only left", "仅左侧")),
@@ -167,6 +168,7 @@ fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
     let line = nodes.first().map(|&opener| {
         let node = &record.story.nodes[opener];
         let step = node.step.unwrap_or_default();
+        let more = nodes[1..].iter().filter(|&&later| record.story.nodes[later].opens_step).count();
         let has_calls = spans().any(|span| span.kind == SpanKind::Tool);
         let kind =
             if has_calls && node.span.kind != SpanKind::User { SpanKind::Tool } else { node.span.kind };
@@ -177,6 +179,7 @@ fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
             <span class="clip" class:mono=has_calls>
                 {opening(&record.story.gist(step), 160)}
             </span>
+            {(more > 0).then(|| view! { <span class="muted nowrap">{tf!("+{more} more", "另有 {more} 步")}</span> })}
         }
     });
     view! { <span class="pair-line">{line}</span> }.into_any()

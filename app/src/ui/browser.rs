@@ -34,7 +34,7 @@ pub fn number_in(element: &Element, attribute: &str) -> Option<usize> {
 /// Takes the focus off a field or button. On the review screen it goes to the transcript, which the keys then scroll.
 pub fn blur() {
     if let Some(transcript) = find("#transcript")
-        && find("dialog[open]").is_none()
+        && find("dialog:modal").is_none()
     {
         let options = web_sys::FocusOptions::new();
         options.set_prevent_scroll(true);

@@ -1,9 +1,9 @@
-//! What tests start from: a rubric, reviews, and reference files.
+//! What tests start from: a rubric, reviews, a session, and reference files.
 
 use serde_json::json;
 use stepmark_model::{
-    Answer, AnswerState, Keyed, Question, Review, ReviewId, ReviewKey, Rubric, RubricVersionId, TrajectoryId,
-    UserId,
+    Answer, AnswerState, Head, Keyed, Part, Question, Review, ReviewId, ReviewKey, Rubric, RubricVersionId, Span,
+    SpanKind, Story, TrajectoryId, UserId,
 };
 
 pub fn rubric() -> Rubric {
@@ -51,6 +51,35 @@ pub fn reviews(trajectory: i64, texts: &[&str]) -> Vec<Review> {
         ..Review::default()
     };
     texts.iter().zip(1..).map(review).collect()
+}
+
+/// A step for each line: `user TEXT`, `agent TEXT`, or calls as `TOOL ARGUMENTS => RESULT` with ` ++ ` between them.
+pub fn session(lines: &[&str]) -> Story {
+    let mut spans: Vec<Span> = Vec::new();
+    let mut add = |span: Span| {
+        let id = spans.len().to_string();
+        spans.push(Span { id: id.clone(), position: Some(spans.len() as i64), ..span });
+        Some(id)
+    };
+    let text = |text: &str| vec![Part::Text(text.into())];
+    for line in lines {
+        if let Some((speaker @ ("user" | "agent"), said)) = line.split_once(' ') {
+            let kind = if speaker == "user" { SpanKind::User } else { SpanKind::Model };
+            add(Span { kind, body: text(said), ..Span::default() });
+            continue;
+        }
+        let reply = add(Span { kind: SpanKind::Model, ..Span::default() });
+        for call in line.split(" ++ ") {
+            let (call, result) = call.split_once(" => ").map_or((call, None), |(call, result)| (call, Some(result)));
+            let (name, input) = call.split_once(' ').unwrap();
+            let (name, input, parent) = (name.to_owned(), text(input), reply.clone());
+            let parent = add(Span { kind: SpanKind::Tool, name, input, parent, ..Span::default() });
+            if let Some(result) = result {
+                add(Span { kind: SpanKind::Result, body: text(result), parent, ..Span::default() });
+            }
+        }
+    }
+    crate::story::tell(Head::default(), spans)
 }
 
 /// A file of `../shared`, which is kept beside the repository.

@@ -1,11 +1,15 @@
 pub mod accuracy;
 pub mod agreement;
+pub mod alignment;
 mod ancestry;
 pub mod calibration;
 pub mod cases;
+pub mod changes;
+pub mod chapters;
 pub mod code_graders;
 pub mod conversation;
 pub mod cost;
+pub mod deeds;
 pub mod estimate;
 #[cfg(test)]
 mod examples;
@@ -15,6 +19,7 @@ pub mod integrity;
 pub mod judging;
 pub mod labels;
 pub mod merge;
+pub mod overview;
 mod patterns;
 pub mod reading;
 pub mod redact;
@@ -27,3 +32,4 @@ pub mod story;
 pub mod themes;
 pub mod trend;
 pub mod verdict;
+pub mod workspace;

@@ -95,6 +95,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "GET /trajectories/{id=1}/knowledge", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/origin?span=1/call&value=1", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/outcome", Nothing),
+    (Reviewers, "GET /trajectories/{id=1}/changes", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/timeline", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/trials", Nothing),
     (Reviewers, "GET /side-by-side?id=1&id=1", Nothing),

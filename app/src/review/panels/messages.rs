@@ -50,7 +50,7 @@ pub fn FoldingMessage<'a>(record: &'a Record, place: Place, shown: Shown) -> Any
         .into_any(),
     };
     view! {
-        <details class="message" open={shown != Shown::OneLine}>
+        <details class="message" data-node=place.node data-span=node.span.id.clone() open={shown != Shown::OneLine}>
             <summary>
                 <span class="step-number">{number}</span>
                 <Speaker record place />

@@ -1,5 +1,6 @@
 //! The ways of looking at a trajectory that open in the side sheet, and the links that open them.
 
+mod changes;
 mod instructions;
 mod judges;
 mod knowledge;
@@ -17,6 +18,7 @@ use stepmark_analysis::reading::timeline::bars;
 use stepmark_model::paths::{self, Pattern};
 use stepmark_service::Record;
 
+pub use self::changes::show as show_changes;
 pub use self::instructions::show as show_instructions;
 pub use self::judges::{reveal as reveal_judges, show as show_judges};
 pub use self::knowledge::show as show_knowledge;
@@ -65,6 +67,13 @@ pub fn PanelLinks<'a>(
             hint: t!("Checks, expected actions and the final state", "检查项、预期操作与最终状态"),
         },
         Panel {
+            has_content: changes::exist(record),
+            shortcut: Some("h"),
+            path: paths::review::CHANGES,
+            label: t!("Changes", "改动"),
+            hint: t!("The files and records that it changed, and its commands", "它改动的文件、数据记录，以及执行的命令"),
+        },
+        Panel {
             has_content: !bars(story).is_empty(),
             shortcut: Some("t"),
             path: paths::review::TIMELINE,
@@ -93,6 +102,7 @@ pub fn PanelLinks<'a>(
                 data-load="sheet"
                 data-key=panel.shortcut
                 data-at-selection
+                data-of-step={panel.shortcut == Some("w")}
                 aria-keyshortcuts=panel.shortcut
                 title=panel.hint
                 href=panel.path.with(record.about.id)
@@ -105,13 +115,14 @@ pub fn PanelLinks<'a>(
 }
 
 /// The side sheet, and the offer that appears over selected text. A page that shows steps needs both.
+/// On a wide review screen, `reading.js` docks the sheet beside the transcript.
 #[component]
 pub fn SideSheet() -> AnyView {
     view! {
         <button id="trace-selection" hidden>
             {t!("Where did this first appear?", "它最早出现在哪里？")}
         </button>
-        <dialog id="sheet" class="sheet" aria-label=t!("Details", "详情")>
+        <dialog id="sheet" class="sheet dock" tabindex="0" aria-label=t!("Details", "详情")>
             <form method="dialog">
                 <button>{t!("Close", "关闭")}</button>
             </form>

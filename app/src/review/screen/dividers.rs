@@ -6,6 +6,7 @@ use leptos::prelude::*;
 pub fn Dividers() -> AnyView {
     view! {
         <Divider resizes="outline" label=t!("Outline width", "大纲宽度") />
+        <Divider resizes="dock" label=t!("Panel width", "面板宽度") />
         <Divider resizes="panel" label=t!("Rubric width", "评分面板宽度") />
     }
     .into_any()

@@ -29,6 +29,8 @@ pub fn HelpDialog() -> AnyView {
     let reading = vec![
         Shortcut::new("J →", t!("Next step; with Shift, five on", "下一步；加 Shift 前进五步")),
         Shortcut::new("K ←", t!("Previous step; with Shift, five back", "上一步；加 Shift 后退五步")),
+        Shortcut::new(", .", t!("Previous or next chapter", "上一章／下一章")),
+        Shortcut::new(";", t!("Fold or open this chapter; with Shift, all", "折叠／展开本章；加 Shift 为全部")),
         Shortcut::new("Home End", t!("First or last step", "第一步／最后一步")),
         Shortcut::new(
             "/",
@@ -47,6 +49,7 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("I", t!("The agent's instructions", "智能体的系统指令")),
         Shortcut::new("O", t!("The outcome", "结果面板")),
         Shortcut::new("W", t!("What the agent knew at this step", "智能体在此步已知的信息")),
+        Shortcut::new("H", t!("What it changed", "智能体的改动")),
         Shortcut::new("T", t!("Timeline", "时间线")),
         Shortcut::new("S", t!("Side by side with another trial", "与其他试次并排对比")),
     ];

@@ -2,7 +2,7 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use stepmark_model::{AnswerState, NO_STEP, Scale};
+use stepmark_model::{AnswerState, NO_STEP, Question, Scale};
 
 use super::replay::{Direction, Replay};
 use super::sheet::Sheet;
@@ -17,7 +17,7 @@ pub fn attach(replay: Replay, sheet: Sheet) {
         }
     });
     window_event_listener(leptos::ev::keydown, move |event| {
-        if browser::is_composing(&event) || event.alt_key() || find("dialog[open]").is_some() {
+        if browser::is_composing(&event) || event.alt_key() || find("dialog:modal").is_some() {
             return;
         }
         // A control that had the focus may have been drawn anew. The keys that scroll need it back in the transcript.
@@ -63,6 +63,11 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
     }
     let stride = if event.shift_key() { 5 } else { 1 };
     let direction = Direction::of_key(event);
+    if replay.is_selection_shut() && acts_on_step(&key.to_lowercase(), sheet) {
+        // Nothing is said about a step unseen. It opens, and the key must be pressed again.
+        replay.select(replay.selected.get());
+        return true;
+    }
     // Lower case, so that Caps Lock changes nothing.
     match key.to_lowercase().as_str() {
         "j" | "arrowright" => (0..stride).for_each(|_| replay.forward()),
@@ -72,10 +77,14 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
         "e" => replay.jump(direction, |row| row.failed && !row.folded),
         "p" => replay.jump(direction, |row| row.opens_step && sheet.points.read().contains(&row.id)),
         "f" => replay.jump(direction, |row| row.opens_step && sheet.is_flagged(&row.id)),
+        "," => replay.skim(Direction::Backwards),
+        "." => replay.skim(Direction::Forwards),
         "[" => sheet.move_active(-1),
         "]" => sheet.move_active(1),
         // A held key must not answer question after question, or submit.
         _ if event.repeat() => return false,
+        ";" => replay.toggle_chapter(),
+        ":" => replay.toggle_chapters(),
         " " => replay.toggle_play(),
         "d" => sheet.toggle_point(),
         "n" => focus(".question.active .note"),
@@ -98,10 +107,20 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
     true
 }
 
+fn acts_on_step(key: &str, sheet: Sheet) -> bool {
+    let is_about_step = |question: &Question| !question.span.is_empty() || sheet.asks_for_step(question);
+    matches!(key, "d" | "x" | "y" | "z" | "c" | "g")
+        || is_answer(key) && sheet.active.read().as_ref().is_some_and(is_about_step)
+}
+
+fn is_answer(key: &str) -> bool {
+    matches!(key.as_bytes(), [b'0'..=b'9' | b'-'] | b"backspace")
+}
+
 fn answer(key: &str, sheet: Sheet) -> Option<()> {
     let question = sheet.active.get()?;
     let (criterion, answer) = (sheet.criterion(&question)?, sheet.answer_to(&question));
-    if !matches!(key.as_bytes(), [b'0'..=b'9' | b'-'] | b"backspace") {
+    if !is_answer(key) {
         return None;
     }
     if !sheet.is_ready_for_key(&question) {

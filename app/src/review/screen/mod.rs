@@ -1,5 +1,6 @@
 //! The island of the review screen: the strip, the outline, the rubric panel and the keys.
 
+mod chapters;
 mod clock;
 mod comments;
 mod dividers;
@@ -13,6 +14,7 @@ mod keys;
 mod notices;
 mod panel;
 mod questions;
+mod quotes;
 mod replay;
 mod scroller;
 mod sheet;
@@ -29,27 +31,31 @@ use self::dividers::Dividers;
 use self::finder::FindBar;
 use self::help::HelpDialog;
 use self::panel::RubricPanel;
+use self::quotes::QuotedText;
 use self::replay::Replay;
 use self::sheet::Sheet;
 use self::strip::Strip;
 use self::tree::OutlineTree;
 use super::outline::Outline;
 
-/// `selected` is the node that the link named, if it named one.
+/// `selected` is the node that the link named, if it named one. `shut` are the chapters that are folded.
 #[island]
 pub fn ReviewScreen(
     outline: Outline,
     selected: Option<usize>,
+    shut: Vec<usize>,
     grading: Grading,
     themes: TrajectoryThemes,
     user: User,
 ) -> impl IntoView {
-    let Outline { revision, is_live, rows } = outline;
-    let replay = Replay::new(grading.key, rows, selected);
+    let Outline { revision, is_live, rows, chapters } = outline;
+    let replay = Replay::new(grading.key, rows, chapters, selected);
+    replay.shut.set(shut.into_iter().collect());
     let sheet = Sheet::new(grading, &user, replay);
+    let marks = Memo::new(move |_| chapters::marks(replay, sheet));
     Effect::new(move || {
         untrack(|| {
-            scroller::attach(replay, sheet);
+            scroller::attach(replay, sheet, marks);
             keys::attach(replay, sheet);
             sheet.start();
             if is_live {
@@ -61,8 +67,9 @@ pub fn ReviewScreen(
         <Strip replay sheet />
         <FindBar replay />
         <Dividers />
-        <OutlineTree replay sheet />
+        <OutlineTree replay sheet marks />
         <RubricPanel replay sheet themes user />
+        <QuotedText sheet />
         <HelpDialog />
     }
     .into_any()

@@ -1,12 +1,14 @@
 //! Where the reader is in the trajectory, and the ways of moving.
 
+use std::collections::HashSet;
+use std::ops::Range;
 use std::time::Duration;
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
 use stepmark_model::ReviewKey;
 
-use crate::review::outline::{Folds, Row};
+use crate::review::outline::{Folds, Heading, Row, chunks};
 use crate::ui::browser;
 
 const PAUSE_AT_NORMAL_SPEED: Duration = Duration::from_secs(2);
@@ -38,6 +40,11 @@ pub struct Replay {
     pub rows: RwSignal<Vec<Row>>,
     /// The index of each step's opening row.
     pub steps: Memo<Vec<usize>>,
+    pub chapters: RwSignal<Vec<Heading>>,
+    /// The rows of each chunk of the transcript. Where there are chapters, they have the same numbers.
+    pub chunks: Memo<Vec<Range<usize>>>,
+    /// The chapters that are folded.
+    pub shut: RwSignal<HashSet<usize>>,
     pub selected: RwSignal<usize>,
     /// Asks the transcript to bring the selected node into view.
     pub reveal: Trigger,
@@ -53,11 +60,11 @@ pub struct Replay {
 }
 
 impl Replay {
-    pub fn new(key: ReviewKey, rows: Vec<Row>, selected: Option<usize>) -> Replay {
+    pub fn new(key: ReviewKey, rows: Vec<Row>, chapters: Vec<Heading>, selected: Option<usize>) -> Replay {
         let has_moved = StoredValue::new(selected.is_some());
         let selected = selected.or(rows.iter().position(|row| row.opens_step)).unwrap_or(0);
         let show_plumbing = rows.get(selected).is_some_and(|row| row.folded);
-        let rows = RwSignal::new(rows);
+        let (rows, chapters) = (RwSignal::new(rows), RwSignal::new(chapters));
         let replay = Replay {
             key,
             rows,
@@ -69,6 +76,9 @@ impl Replay {
                     .map(|(index, _)| index)
                     .collect()
             }),
+            chapters,
+            chunks: Memo::new(move |_| chunks(chapters.read().iter().map(|chapter| chapter.start), rows.read().len())),
+            shut: RwSignal::default(),
             selected: RwSignal::new(selected),
             reveal: Trigger::new(),
             arrived: Trigger::new(),
@@ -96,8 +106,15 @@ impl Replay {
         self.arrived.notify();
     }
 
-    /// Selects a node, and leaves the question at hand as it is.
+    /// Selects a node and opens its chapter, and leaves the question at hand as it is.
     pub fn look_at(self, index: usize) {
+        let chapter = untrack(|| self.chunk_of(index));
+        self.shut.maybe_update(|shut| shut.remove(&chapter));
+        self.point_at(index);
+    }
+
+    /// The same, but a folded chapter stays so.
+    pub fn point_at(self, index: usize) {
         self.has_moved.set_value(true);
         self.selected.set(index);
         self.reveal.notify();
@@ -112,6 +129,14 @@ impl Replay {
             was_hidden || was_folded
         });
         self.look_at(index);
+    }
+
+    pub fn chunk_of(self, index: usize) -> usize {
+        self.chunks.read().partition_point(|rows| rows.start <= index).saturating_sub(1)
+    }
+
+    pub fn is_selection_shut(self) -> bool {
+        self.shut.read().contains(&self.chunk_of(self.selected.get()))
     }
 
     pub fn index_of(self, span: &str) -> Option<usize> {
@@ -147,8 +172,12 @@ impl Replay {
     }
 
     pub fn forward(self) {
-        // By position, so that a call's result after a sub-agent's steps does not lead back into them.
         let selected = self.selected.get();
+        // The step that a folded chapter stands for has not been read yet.
+        if self.is_selection_shut() {
+            return self.select(selected);
+        }
+        // By position, so that a call's result after a sub-agent's steps does not lead back into them.
         self.go_to_step(self.steps.with(|steps| steps.partition_point(|&index| index <= selected)) + 1);
     }
 

@@ -7,12 +7,12 @@ use stepmark_model::Keyed;
 use stepmark_model::paths::review::{chunk_path, review_path};
 use wasm_bindgen::JsCast;
 use wasm_bindgen::closure::Closure;
-use web_sys::{Element, Event, HtmlElement, MouseEvent};
+use web_sys::{Element, Event, HtmlDialogElement, HtmlElement, MouseEvent};
 
+use super::chapters::{self, Marks};
 use super::flags;
 use super::replay::Replay;
 use super::sheet::Sheet;
-use crate::review::outline::CHUNK;
 use crate::ui::browser::{self, closest, find, find_all, number_in};
 
 /// The shares of the transcript's height that show what came before the selection, and what follows it.
@@ -36,21 +36,28 @@ fn listen(element: &Element, event: &str, handler: impl Fn(Event) + 'static) {
     let _ = element.add_event_listener_with_callback(event, handler.unchecked_ref());
 }
 
-pub fn attach(replay: Replay, sheet: Sheet) {
+pub fn attach(replay: Replay, sheet: Sheet, marks: Memo<Vec<Marks>>) {
     let (Some(transcript), Some(screen)) = (find("#transcript"), find(".review")) else { return };
     let scroller = Scroller { replay, sheet, loaded: Trigger::new(), seeking: StoredValue::new(false) };
     listen(&transcript, "scroll", move |_| scroller.on_scroll());
     listen(&screen, "click", move |event| scroller.on_click(&event));
 
     Effect::new(move |_| replay.stale_from.get().map(|index| untrack(|| scroller.reload_from(index))));
+    Effect::new(move || {
+        replay.stale_from.track();
+        chapters::show_marks(&marks.read());
+    });
     Effect::new(move |ran: Option<()>| {
         replay.reveal.track();
+        // Here and not in an effect of its own, so that it is done before the selection is measured.
+        chapters::show_folds(replay);
         // A page opened at its beginning stays there, with the standing instructions in view.
         scroller.seeking.set_value(ran.is_some() || untrack(|| replay.step()) != 1);
         untrack(|| scroller.seek());
     });
     Effect::new(move || {
         scroller.loaded.track();
+        replay.shut.track();
         scroller.highlight();
     });
     Effect::new(move || {
@@ -121,8 +128,15 @@ pub fn is_in_view(index: usize) -> bool {
 }
 
 impl Scroller {
-    /// The selected node's element, or its whole step's when it opens one or is hidden.
+    fn selected_chunk(self) -> Option<Element> {
+        Some(find(&format!("[data-chunk='{}']", self.replay.chunk_of(self.replay.selected.get())))?.into())
+    }
+
+    /// The selected node's element, its whole step's when it opens one or is hidden, or its folded chapter's.
     fn target(self) -> Option<Element> {
+        if self.replay.is_selection_shut() {
+            return self.selected_chunk();
+        }
         let index = self.replay.selected.get();
         let node = find(&format!("#n{index}"))?;
         let whole = self.replay.rows.read().get(index)?.opens_step || node.offset_height() == 0;
@@ -132,13 +146,16 @@ impl Scroller {
     fn seek(self) {
         let Some(target) = self.target() else {
             // A thought is shown with its reply, which may end the chunk before.
-            let own = self.replay.selected.get() / CHUNK;
+            let own = self.replay.chunk_of(self.replay.selected.get());
             let waiting = |number: usize| find(&format!(".waiting[data-chunk='{number}']"));
             if let Some(chunk) = waiting(own).or_else(|| waiting(own.checked_sub(1)?)) {
                 self.load(chunk);
             }
             return;
         };
+        if self.seeking.get_value() && target.tag_name() == "DETAILS" {
+            let _ = target.set_attribute("open", "");
+        }
         if std::mem::take(&mut *self.seeking.write_value())
             && let (Some(Place { top, bottom, height }), Some(transcript)) =
                 (place(&target), find("#transcript"))
@@ -155,6 +172,9 @@ impl Scroller {
         find_all("#transcript .current")
             .iter()
             .for_each(|element| drop(element.class_list().remove_1("current")));
+        if let Some(chunk) = self.selected_chunk().filter(|_| self.replay.is_selection_shut()) {
+            let _ = chunk.class_list().add_1("current");
+        }
         let Some(node) = find(&format!("#n{}", self.replay.selected.get())) else { return };
         for element in node.closest(".step").ok().flatten().into_iter().chain([node.into()]) {
             let _ = element.class_list().add_1("current");
@@ -162,7 +182,8 @@ impl Scroller {
     }
 
     fn load_nearby(self) {
-        let waiting = find_all("#transcript > .waiting");
+        // A folded chapter needs loading only if it lacks its heading.
+        let waiting = find_all("#transcript > .waiting:is(:not(.shut), :empty)");
         let after = waiting.partition_point(|chunk| {
             place(chunk).is_some_and(|Place { bottom, height, .. }| bottom < -height)
         });
@@ -173,9 +194,9 @@ impl Scroller {
         near.for_each(|chunk| self.load(chunk));
     }
 
-    /// Empties the chunks farthest from the selection. Each keeps its height, so nothing moves.
+    /// Empties the chunks farthest from the selection. Each keeps its heading and its height, so nothing moves.
     fn unload_distant(self) {
-        let selected = self.replay.selected.get() / CHUNK;
+        let selected = self.replay.chunk_of(self.replay.selected.get());
         let mut loaded: Vec<(usize, HtmlElement)> = find_all("#transcript > .chunk:not(.waiting)")
             .into_iter()
             .filter_map(|chunk| Some((number_in(&chunk, "data-chunk")?, chunk)))
@@ -184,22 +205,24 @@ impl Scroller {
         for (number, chunk) in loaded.into_iter().skip(CHUNKS_KEPT) {
             let Some(Place { top, bottom, height }) = place(&chunk) else { continue };
             if bottom < -2.0 * height || top > 3.0 * height {
-                let _ = chunk.set_attribute("style", &format!("--height:{}px", bottom - top));
+                if !chunk.class_list().contains("shut") {
+                    let _ = chunk.set_attribute("style", &format!("--height:{}px", bottom - top));
+                }
                 let _ = chunk.set_attribute("data-source", &chunk_path(self.replay.key.trajectory, number));
                 let _ = chunk.class_list().add_1("waiting");
-                chunk.set_inner_html("");
+                find_all(&format!("[data-chunk='{number}'] > :not(.chapter)")).iter().for_each(|step| step.remove());
             }
         }
     }
 
     /// Loads the chunks from this row on again, and makes room for new ones.
     fn reload_from(self, index: usize) -> Option<()> {
-        let (transcript, chunks) = (find("#transcript")?, self.replay.rows.read().len().div_ceil(CHUNK));
+        let (transcript, chunks) = (find("#transcript")?, self.replay.chunks.read().len());
         find_all("#transcript > .empty")
             .iter()
             .chain(find_all("#transcript > .chunk").iter().skip(chunks))
             .for_each(|gone| gone.remove());
-        for number in index / CHUNK..chunks {
+        for number in self.replay.chunk_of(index)..chunks {
             let selector = format!("[data-chunk='{number}']");
             if find(&selector).is_none() {
                 let place = format!(
@@ -209,10 +232,13 @@ impl Scroller {
             }
             let chunk = find(&selector)?;
             chunk.set_attribute("data-source", &chunk_path(self.replay.key.trajectory, number)).ok()?;
-            if !chunk.class_list().contains("waiting") {
+            if chunk.class_list().contains("waiting") {
+                chunk.set_inner_html("");
+            } else {
                 self.load(chunk);
             }
         }
+        chapters::show_folds(self.replay);
         self.load_nearby();
         Some(())
     }
@@ -239,6 +265,7 @@ impl Scroller {
             });
             chunk.set_inner_html(&html);
             let _ = chunk.class_list().remove_1("waiting");
+            number_in(&chunk, "data-chunk").and_then(chapters::show_expanded);
             if let (Some(before), Some(after), Some(transcript)) = (before, edge(&chunk), find("#transcript"))
             {
                 transcript.set_scroll_top(transcript.scroll_top() + (after - before) as i32);
@@ -257,10 +284,9 @@ impl Scroller {
     /// Once the reader has scrolled the selection out of view, it moves to the nearest step in view.
     fn follow_reader(self) {
         // A selection whose chunk has been unloaded is out of view too.
-        let chunk = || Some(find(&format!("[data-chunk='{}']", self.replay.selected.get() / CHUNK))?.into());
         let Some(Place { top, bottom, height }) = self
             .target()
-            .or_else(chunk)
+            .or_else(|| self.selected_chunk())
             .and_then(|target| place(&target))
             .filter(|_| !self.seeking.get_value())
         else {
@@ -269,7 +295,7 @@ impl Scroller {
         if bottom > 0.0 && top < height || browser::is_writing() {
             return;
         }
-        let steps = find_all("#transcript .step[data-node]");
+        let steps = find_all("#transcript :is(.chunk:not(.shut) > .step[data-node], .shut > .chapter)");
         let first =
             steps.partition_point(|step| place(step).is_some_and(|Place { bottom, .. }| bottom < 40.0));
         let mut in_view = steps[first..]
@@ -281,13 +307,27 @@ impl Scroller {
         }
     }
 
+    /// Shows the span that a panel's link leads to, without loading the page again.
+    fn follow_link(self, click: &MouseEvent) -> Option<()> {
+        let link = closest(click, "#sheet a[data-goes-to]").filter(|_| !click.ctrl_key() && !click.meta_key())?;
+        let index = self.replay.index_of(&link.get_attribute("data-goes-to")?)?;
+        click.prevent_default();
+        self.replay.uncover(index);
+        self.replay.arrived.notify();
+        find("#sheet:modal")?.unchecked_into::<HtmlDialogElement>().close();
+        Some(())
+    }
+
     fn on_click(self, event: &Event) {
         if let Some(index) =
             closest(event, "#transcript [data-node]").and_then(|node| number_in(&node, "data-node"))
         {
             self.replay.selected.set(index);
+            if closest(event, ".chapter").is_some() {
+                self.replay.toggle_chapter();
+            }
             // Text is selected as evidence for the question at hand, which must stay so.
-            if browser::selected_text("#transcript").is_none() {
+            if browser::selected_text("#transcript").is_none() && !self.replay.is_selection_shut() {
                 self.sheet.follow_step();
             }
         }
@@ -298,6 +338,7 @@ impl Scroller {
             self.sheet.toggle_point();
         }
         let Some(click) = event.dyn_ref::<MouseEvent>() else { return };
+        self.follow_link(click);
         // After a click, Enter and Space are shortcuts again and do not press the button a second time.
         if click.detail() > 0 && closest(event, "button, summary, a").is_some() {
             browser::blur();

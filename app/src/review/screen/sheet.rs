@@ -1,5 +1,7 @@
 //! The reviewer's answers: what they are, and the ways of changing them.
 
+use std::collections::HashSet;
+
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, ShownFlag, User};
@@ -174,11 +176,11 @@ impl Sheet {
         Some(())
     }
 
-    /// Adds the text that is selected in the transcript to the question at hand, or the one just answered.
+    /// Adds the text that is selected in the transcript, or in a panel's message, to the question at hand, or the one just answered.
     pub fn quote(self) {
         let question =
             self.active.get().or_else(|| Some(self.replaced.read_value().last()?.question.clone()));
-        let selected = browser::selected_text("#transcript [data-node]").and_then(|(text, node)| {
+        let selected = browser::selected_text(":is(#transcript, #sheet) [data-node]").and_then(|(text, node)| {
             Some(Quote {
                 span: self.replay.rows.read().get(browser::number_in(&node, "data-node")?)?.id.clone(),
                 text,
@@ -186,8 +188,8 @@ impl Sheet {
         });
         let Some((question, quote)) = question.zip(selected) else {
             let how = t!(
-                "Open a question, select some text in the transcript, then press Q.",
-                "请先打开一个问题，在对话记录中选中文字，再按 Q。"
+                "Open a question, select some text in the transcript or the instructions, then press Q.",
+                "请先打开一个问题，在对话记录或指令中选中文字，再按 Q。"
             );
             return self.complaint.set(Some(how.to_owned()));
         };
@@ -259,6 +261,10 @@ impl Sheet {
 
     pub fn is_flagged(self, span: &str) -> bool {
         self.flags.read().iter().any(|flag| flag.span == span && flag.vote != Some(false))
+    }
+
+    pub fn flagged_spans(self) -> HashSet<String> {
+        self.flags.read().iter().filter(|flag| flag.vote != Some(false)).map(|flag| flag.span.clone()).collect()
     }
 
     /// Marks the steps that screening proposes.

@@ -1,7 +1,5 @@
 //! The strip of all steps, which is also the scrubber, and the replay's buttons.
 
-use std::collections::HashSet;
-
 use leptos::prelude::*;
 
 use super::replay::Replay;
@@ -24,9 +22,7 @@ struct Bar {
 fn bars(replay: Replay, sheet: Sheet) -> Vec<Bar> {
     let (steps, points) = (replay.steps.read().len(), sheet.points.read());
     let mut bars = vec![Bar::default(); steps.min(MAX_BARS)];
-    let flags = sheet.flags.read();
-    let flagged: HashSet<&String> =
-        flags.iter().filter(|flag| flag.vote != Some(false)).map(|flag| &flag.span).collect();
+    let flagged = sheet.flagged_spans();
     let count = bars.len();
     for row in replay.rows.read().iter().filter(|row| !row.folded) {
         let Some(bar) = row.step.and_then(|step| bars.get_mut((step as usize - 1) * count / steps.max(1)))

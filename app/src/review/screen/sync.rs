@@ -93,7 +93,7 @@ impl Sheet {
                 return browser::go_to(&review_path(key.trajectory, key.worklist, &confirmed));
             }
             untrack(|| {
-                growth::take(self.replay, outline.rows);
+                growth::take(self.replay, outline);
                 self.points.set(fresh.decision_points);
                 self.horizon.set(fresh.horizon);
                 self.history.set(fresh.history);

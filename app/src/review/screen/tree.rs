@@ -7,10 +7,11 @@ use leptos::html::Div;
 use leptos::prelude::*;
 use stepmark_model::{Keyed, Plane, SpanKind};
 
+use super::chapters::Marks;
 use super::replay::Replay;
 use super::sheet::Sheet;
 use crate::review::icons::{FailedIcon, KindIcon, icon_class};
-use crate::review::outline::{Folds, Line, Row, lines, speakers};
+use crate::review::outline::{Entry, Folds, Heading, Line, Row, entries, lines, speakers};
 use crate::ui::language::name_of;
 use crate::ui::numbers::duration;
 
@@ -29,18 +30,23 @@ fn toggle<T: Eq + Hash>(set: &mut HashSet<T>, value: T) {
 }
 
 #[component]
-pub fn OutlineTree(replay: Replay, sheet: Sheet) -> AnyView {
-    let lines = Memo::new(move |_| lines(&replay.rows.read(), &replay.folds.read()));
+pub fn OutlineTree(replay: Replay, sheet: Sheet, marks: Memo<Vec<Marks>>) -> AnyView {
+    let lines = Memo::new(move |_| {
+        let (folds, chapters) = (replay.folds.read(), replay.chapters.read());
+        // One speaker's steps are scattered over the chapters.
+        let chapters = if folds.speaker.is_some() { &[] } else { &chapters[..] };
+        entries(lines(&replay.rows.read(), &folds), chapters, &replay.shut.read())
+    });
     // A node that is folded away is stood in for by the line above it.
     let current = Memo::new(move |_| {
-        lines.read().partition_point(|line| line.index <= replay.selected.get()).saturating_sub(1)
+        lines.read().partition_point(|entry| entry.first_row() <= replay.selected.get()).saturating_sub(1)
     });
-    let current_index = Memo::new(move |_| {
+    let current_entry = Memo::new(move |_| {
         // Another speaker's step is nothing that a line stands for.
         let speaker = replay.rows.read().get(replay.selected.get())?.speaker.clone();
         let is_shown =
             replay.folds.read().speaker.as_ref().is_none_or(|chosen| Some(chosen) == speaker.as_ref());
-        lines.read().get(current.get()).map(|line| line.index).filter(|_| is_shown)
+        lines.read().get(current.get()).copied().filter(|_| is_shown)
     });
     let (scroller, first) = (NodeRef::<Div>::new(), RwSignal::new(0));
     Effect::new(move || {
@@ -54,6 +60,19 @@ pub fn OutlineTree(replay: Replay, sheet: Sheet) -> AnyView {
     let size = move || {
         format!("height:{}px;padding-top:{}px", lines.read().len() * ROW_HEIGHT, first.get() * ROW_HEIGHT)
     };
+    let draw = move |entry: Entry| {
+        let is_current = Signal::derive(move || current_entry.get() == Some(entry));
+        Some(match entry {
+            Entry::Chapter { number, .. } => {
+                let heading = replay.chapters.read().get(number)?.clone();
+                view! { <ChapterLine replay number heading marks is_current /> }.into_any()
+            }
+            Entry::Line(line) => {
+                let row = shown_row(&replay.rows.read(), line.index)?;
+                view! { <TreeLine replay sheet line row is_current /> }.into_any()
+            }
+        })
+    };
     view! {
         <nav class="outline" aria-label=t!("Outline", "大纲")>
             <Switches replay />
@@ -66,11 +85,8 @@ pub fn OutlineTree(replay: Replay, sheet: Sheet) -> AnyView {
                 on:scroll:target=move |event| follow_scroll(event.target().scroll_top())
             >
                 <div style=size>
-                    <For each=in_view key=|line| *line let:line>
-                        {move || {
-                            let row = replay.rows.read().get(line.index)?.clone();
-                            Some(view! { <TreeLine replay sheet line row current=current_index /> })
-                        }}
+                    <For each=in_view key=|entry| *entry let:entry>
+                        {move || draw(entry)}
                     </For>
                 </div>
             </div>
@@ -92,6 +108,7 @@ fn Switches(replay: Replay) -> AnyView {
             <PlaneSwitch folds=replay.folds plane=Plane::Context icon=SpanKind::State />
             {plumbing}
             <DepthField replay />
+            <ChapterSwitch replay />
             <SpeakerSelect replay />
         </div>
     }
@@ -179,15 +196,76 @@ fn DepthField(replay: Replay) -> AnyView {
     .into_any()
 }
 
-/// `current` is the index of the row whose line stands for the selection.
+/// Nothing where there are no chapters.
 #[component]
-fn TreeLine(replay: Replay, sheet: Sheet, line: Line, row: Row, current: Memo<Option<usize>>) -> AnyView {
+fn ChapterSwitch(replay: Replay) -> AnyView {
+    let label = move || {
+        if replay.shut.read().is_empty() { t!("Fold all", "全部折叠") } else { t!("Open all", "全部展开") }
+    };
+    let button = move || {
+        view! {
+            <button class="link" title=":" on:click=move |_| replay.toggle_chapters()>
+                {label}
+            </button>
+        }
+    };
+    (move || (!replay.chapters.read().is_empty()).then(button)).into_any()
+}
+
+#[component]
+fn ChapterLine(
+    replay: Replay,
+    number: usize,
+    heading: Heading,
+    marks: Memo<Vec<Marks>>,
+    is_current: Signal<bool>,
+) -> AnyView {
+    let Heading { opener, kind, label, failed, .. } = heading;
+    let step = replay.rows.read_untracked().get(opener).and_then(|row| row.step);
+    let marks = Signal::derive(move || marks.read().get(number).copied().unwrap_or_default());
+    let is_open = move || (!replay.shut.read().contains(&number)).to_string();
+    let flip = move |_| {
+        replay.selected.set(opener);
+        replay.toggle_chapter();
+    };
+    view! {
+        <div class="line opens of-chapter" class:current=is_current style="--depth:0">
+            <span class="step-number">{step}</span>
+            <button class="twisty" tabindex="-1" aria-label=t!("Fold", "折叠") aria-expanded=is_open on:click=flip></button>
+            <button class="label" tabindex="-1" title=label.clone() on:click=move |_| replay.select(opener)>
+                <KindIcon kind />
+                <span class="clip">{label.clone()}</span>
+                {failed.then(|| view! { <FailedIcon /> })}
+                <MarkIcons marks />
+            </button>
+        </div>
+    }
+    .into_any()
+}
+
+/// A row as its line shows it: a reply that is only a call looks like that call.
+fn shown_row(rows: &[Row], index: usize) -> Option<Row> {
+    let row = rows.get(index)?.clone();
+    Some(match rows.get(index + 1).filter(|call| call.joins_reply) {
+        Some(call) => Row {
+            kind: call.kind,
+            label: call.label.clone(),
+            failed: row.failed || call.failed,
+            duration_ms: row.duration_ms.max(call.duration_ms),
+            ..row
+        },
+        None => row,
+    })
+}
+
+#[component]
+fn TreeLine(replay: Replay, sheet: Sheet, line: Line, row: Row, is_current: Signal<bool>) -> AnyView {
     let Row { id, kind, label, step, opens_step, failed, undone, duration_ms, speaker, .. } = row;
     let label = if label.is_empty() { name_of(kind).to_owned() } else { label };
     view! {
         <div
             class="line"
-            class:current=move || current.get() == Some(line.index)
+            class:current=is_current
             class:opens=opens_step
             class:undone=undone
             style=format!("--depth:{}", line.depth.min(MAX_INDENT))
@@ -197,7 +275,7 @@ fn TreeLine(replay: Replay, sheet: Sheet, line: Line, row: Row, current: Memo<Op
                 {(line.depth > MAX_INDENT).then_some(line.depth)}
                 {line.has_children.then(|| view! { <FoldButton folds=replay.folds index=line.index /> })}
             </span>
-            <button class="label" tabindex="-1" on:click=move |_| replay.select(line.index)>
+            <button class="label" tabindex="-1" title=label.clone() on:click=move |_| replay.select(line.index)>
                 <i class=icon_class(kind) role="img" aria-label=name_of(kind)></i>
                 {speaker
                     .filter(|_| opens_step)
@@ -208,7 +286,7 @@ fn TreeLine(replay: Replay, sheet: Sheet, line: Line, row: Row, current: Memo<Op
                             </b>
                         }
                     })}
-                <span class="clip">{label}</span>
+                <span class="clip">{label.clone()}</span>
                 {failed.then(|| view! { <FailedIcon /> })}
                 {opens_step.then(|| view! { <StepMarks sheet span=id /> })}
                 <span class="time">{duration_ms.map(duration)}</span>
@@ -229,15 +307,19 @@ fn FoldButton(folds: RwSignal<Folds>, index: usize) -> AnyView {
 
 #[component]
 fn StepMarks(sheet: Sheet, span: String) -> AnyView {
-    let is_flagged = {
-        let span = span.clone();
-        move || sheet.is_flagged(&span)
-    };
-    let is_point = move || sheet.points.read().contains(&span);
+    let marks = Signal::derive(move || Marks {
+        is_flagged: sheet.is_flagged(&span),
+        has_point: sheet.points.read().contains(&span),
+    });
+    view! { <MarkIcons marks /> }.into_any()
+}
+
+#[component]
+fn MarkIcons(marks: Signal<Marks>) -> AnyView {
     let (flagged, point) = (t!("Flagged", "可疑"), t!("Decision point", "决策点"));
     view! {
-        {move || is_flagged().then(|| view! { <i class="icon flagged" role="img" aria-label=flagged></i> })}
-        {move || is_point().then(|| view! { <i class="icon point" role="img" aria-label=point></i> })}
+        {move || marks.get().is_flagged.then(|| view! { <i class="icon flagged" role="img" aria-label=flagged></i> })}
+        {move || marks.get().has_point.then(|| view! { <i class="icon point" role="img" aria-label=point></i> })}
     }
     .into_any()
 }

@@ -1,4 +1,4 @@
-//! JSON as keys and values, with nested parts folded. Code is coloured, and an edit is a diff.
+//! JSON as keys and values, with large nested parts folded. Like objects are a table, code is coloured, and an edit is a diff.
 
 use leptos::prelude::*;
 use serde_json::Value;
@@ -10,9 +10,12 @@ use stepmark_model::paths::review::origin_path;
 
 use super::code;
 use super::cut::{Limit, cut};
+use super::table::Table;
 
 /// A nested value up to this long stays on one line.
 const INLINE: usize = 110;
+/// A nested value up to this long is shown whole, and a table up to twice that.
+const SMALL: usize = 1000;
 /// Deeper values are shown as plain JSON.
 const MAX_DEPTH: usize = 8;
 /// How much an abridged view keeps: entries of the outermost value and of a nested one, and the text of each.
@@ -58,6 +61,10 @@ fn is_edit(value: &Value) -> bool {
         || value.as_str().and_then(edits::patch).is_some()
 }
 
+fn table_of(value: &Value) -> Option<Table<'_>> {
+    Table::of(value).filter(|table| table.rows.iter().all(|(_, fields)| Replacement::among(fields).is_none()))
+}
+
 impl Json<'_> {
     pub fn show(self, text: &str) -> AnyView {
         serde_json::from_str(text).map_or_else(|_| self.text(text, None), |value| self.tree(&value))
@@ -94,6 +101,9 @@ impl Json<'_> {
     }
 
     fn open(self, value: &Value, depth: usize) -> AnyView {
+        if let Some(table) = table_of(value) {
+            return self.table(&table, depth);
+        }
         let fields = value.as_object();
         let edit = fields.and_then(Replacement::among);
         let entry = |(key, value): (String, &Value)| {
@@ -131,9 +141,46 @@ impl Json<'_> {
             .into_any()
     }
 
+    fn table(self, table: &Table, depth: usize) -> AnyView {
+        let has_keys = table.rows.iter().any(|(key, _)| key.is_some());
+        let headings = table.columns.iter().map(|&name| view! { <th scope="col">{breakable(name)}</th> });
+        let kept = if self.abridged { ABRIDGED_OUTER_ENTRIES } else { table.rows.len() };
+        let rows = table.rows.iter().take(kept).map(|(key, fields)| {
+            let cells = table.columns.iter().map(|&name| view! { <td>{fields.get(name).map(|value| self.cell(value, depth + 1))}</td> });
+            view! { <tr>{key.map(|key| view! { <th scope="row">{key.to_owned()}</th> })} {cells.collect_view()}</tr> }
+        });
+        view! {
+            <div class="json-table" tabindex="0">
+                <table>
+                    <thead>
+                        <tr>{has_keys.then(|| view! { <td></td> })} {headings.collect_view()}</tr>
+                    </thead>
+                    <tbody>{rows.collect_view()}</tbody>
+                </table>
+                {(table.rows.len() > kept).then_some("…")}
+            </div>
+        }
+        .into_any()
+    }
+
+    /// In a narrow column, an object reads better as a line for each key.
+    fn cell(self, value: &Value, depth: usize) -> AnyView {
+        let whole = Json { abridged: false, ..self };
+        let has_keys = value.as_object().is_some_and(|fields| !fields.is_empty());
+        if has_keys && depth <= MAX_DEPTH { whole.open(value, depth) } else { whole.nested(value, None, depth) }
+    }
+
     fn nested(self, value: &Value, language: Option<Language>, depth: usize) -> AnyView {
         let (text, inside) = (plain(value), entries(value));
         let holds_edit = is_edit(value) || inside.iter().any(|(_, value)| is_edit(value));
+        let is_table = table_of(value).is_some();
+        let is_small = if is_table { text.len() <= 2 * SMALL } else { (INLINE + 1..=SMALL).contains(&text.len()) };
+        if is_small && !inside.is_empty() && !holds_edit && depth <= MAX_DEPTH {
+            return Json { abridged: false, ..self }.open(value, depth);
+        }
+        if is_table && self.abridged {
+            return self.open(value, depth);
+        }
         let fits_on_a_line = text.len() <= INLINE && !text.contains(['\n', '\x1b']);
         if let Some(call) = self.call
             && fits_on_a_line
@@ -166,6 +213,12 @@ impl Json<'_> {
         }
         .into_any()
     }
+}
+
+/// A column's name, which may break after each underscore.
+fn breakable(name: &str) -> AnyView {
+    let words = name.split_inclusive('_').map(|word| view! { {word.to_owned()} <wbr /> });
+    words.collect_view().into_any()
 }
 
 /// A short value of a call, on one line, with each string and number leading to where it first appeared.

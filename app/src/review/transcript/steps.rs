@@ -10,7 +10,7 @@ use super::nodes::{NodeBlock, Setting, is_leading_thought};
 use crate::ui::language::{name_of, say};
 
 /// Sub-agents deeper than this are indented no further.
-const MAX_NESTING: usize = 4;
+pub const MAX_NESTING: usize = 4;
 
 #[component]
 pub fn Steps<'a>(

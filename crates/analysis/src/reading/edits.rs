@@ -15,8 +15,8 @@ pub const KEPT: &str = "kept";
 /// Two arguments of a call, of which one replaces the other.
 pub struct Replacement<'a> {
     pub keys: [&'a str; 2],
-    old: &'a str,
-    new: &'a str,
+    pub old: &'a str,
+    pub new: &'a str,
 }
 
 impl<'a> Replacement<'a> {
@@ -32,11 +32,16 @@ impl<'a> Replacement<'a> {
         })
     }
 
-    /// Every line of both texts, each after its sign.
     pub fn lines(&self) -> Vec<Run> {
+        diff(self.old, self.new)
+    }
+}
+
+/// Every line of both texts, each after its sign.
+pub fn diff(old: &str, new: &str) -> Vec<Run> {
         // Without this, adding a line at the end would also show the one before it as changed.
-        let end = if self.old.ends_with('\n') && self.new.ends_with('\n') { "" } else { "\n" };
-        let [old, new] = [self.old, self.new]
+        let end = if old.ends_with('\n') && new.ends_with('\n') { "" } else { "\n" };
+        let [old, new] = [old, new]
             .map(|text| if text.is_empty() { String::new() } else { format!("{text}{end}") });
         // Out of time, the diff is still right, though longer than it need be.
         let diff =
@@ -51,7 +56,6 @@ impl<'a> Replacement<'a> {
         };
         diff.iter_all_changes().map(line).collect()
     }
-}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Within {
@@ -65,11 +69,19 @@ enum Within {
 /// The lines of `text`, unchanged, if it holds a unified diff, an `apply_patch` envelope or a
 /// search-and-replace block. Whatever stands around these, such as a shell command, has no style.
 pub fn patch(text: &str) -> Option<Vec<Run>> {
+    styled(text, Within::Nothing)
+}
+
+/// The same, for the lines that follow a file's name in a patch.
+pub fn hunks(text: &str) -> Option<Vec<Run>> {
+    styled(text, Within::Hunk)
+}
+
+fn styled(text: &str, mut within: Within) -> Option<Vec<Run>> {
     let lines: Vec<&str> = text.split_inclusive('\n').collect();
     let names_files = |at: usize| {
         lines[at].starts_with("--- ") && lines.get(at + 1).is_some_and(|next| next.starts_with("+++ "))
     };
-    let mut within = Within::Nothing;
     let mut styles = Vec::with_capacity(lines.len());
     for (at, line) in lines.iter().map(|line| line.trim_end_matches(['\r', '\n'])).enumerate() {
         let fence = |signs: &[char], word| line.starts_with(signs) && line.trim_start_matches(signs) == word;

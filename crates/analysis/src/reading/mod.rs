@@ -1,7 +1,6 @@
 //! What a reader asks of a story: what the agent knew, where a value came from, what was expected,
-//! where two trials part, and how code and edits are to be coloured.
+//! and how code and edits are to be coloured.
 
-pub mod alignment;
 pub mod arguments;
 pub mod colours;
 pub mod context;

@@ -3,12 +3,12 @@ use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
 use stepmark_model::{Call, Head, Message, Part, Span, SpanKind, Story};
 
-use super::alignment::{Likeness, align};
 use super::colours::{self, Language, Run};
 use super::context::{Contexts, Place};
 use super::edits::{self, Replacement};
 use super::expected::{self, Action};
 use super::{origin, timeline};
+use crate::alignment::{Likeness, align};
 use crate::story::tell;
 
 fn text(text: &str) -> Vec<Part> {

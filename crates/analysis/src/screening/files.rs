@@ -1,20 +1,14 @@
 //! The files that an agent reads, writes and changes, as far as its calls tell.
 
 use std::collections::HashMap;
-use std::sync::LazyLock;
 
-use super::effects::{Effect, without_written_file};
+use serde_json::Value;
+use stepmark_model::plain_text;
+
+use super::effects::Effect;
 use super::record::{Call, Record, strings};
 use super::words::name_words;
-use crate::patterns::{Pattern, pattern};
-
-/// A command that changes files in place, up to its end.
-static SHELL_EDIT: Pattern =
-    LazyLock::new(|| pattern(r#"\b(?:sed +-i|rm |git +rm )(?:'[^']*'|"[^"]*"|[^;&|\n'"])*"#));
-static SHELL_WRITE: Pattern = LazyLock::new(|| pattern(r"(?:> *|\b(?:touch|create) +)([^\s;&|<>]+)"));
-static PATCHED: Pattern = LazyLock::new(|| pattern(r"(?m)^\*\*\* (Add|Update|Delete) File: (.+)$"));
-static SHELL_READ: Pattern =
-    LazyLock::new(|| pattern(r"\b(?:cat|head|tail|less|more|grep|open|cp|jq) [^;&|\n>]*"));
+use crate::workspace::{self, Change, FileEdit, Work, file_name};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Touch {
@@ -36,8 +30,7 @@ pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
     let mut uses = Vec::new();
     for call in &record.calls {
         for (touch, path) in touched(call) {
-            let file = path.rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
-            if *first_touches.entry(file).or_insert(touch) != Touch::Written {
+            if *first_touches.entry(file_name(&path).to_owned()).or_insert(touch) != Touch::Written {
                 uses.push(FileUse { call, touch, path });
             }
         }
@@ -46,30 +39,62 @@ pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
 }
 
 /// The files that a call reads, writes whole, or changes.
-fn touched(call: &Call) -> Vec<(Touch, String)> {
-    // An editor that does several things takes the verb as its command.
-    let verb = if call.command.contains(' ') { "" } else { &call.command };
-    let words = format!("{} {verb}", name_words(call.name()));
-    let has = |wanted: &[&str]| words.split(' ').any(|word| wanted.contains(&word));
-    let by_path = || match call.effect {
-        _ if verb == "view" => Some(Touch::Read),
-        Effect::Reads => Some(Touch::Read),
-        _ if has(&["create", "write"]) => Some(Touch::Written),
-        Effect::Edits | Effect::Changes | Effect::Irreversible => Some(Touch::Edited),
-        _ => None,
-    };
-    let mut files: Vec<_> = call.paths().filter_map(|path| Some((by_path()?, path))).collect();
-    let command = without_written_file(&call.command);
-    files.extend(SHELL_WRITE.captures_iter(command).map(|found| (Touch::Written, found[1].to_owned())));
-    for (shell, touch) in [(&SHELL_EDIT, Touch::Edited), (&SHELL_READ, Touch::Read)] {
-        let words = shell.find_iter(command).flat_map(|found| found.as_str().split_whitespace());
-        let paths = words.map(|word| word.trim_matches(['"', '\''])).filter(|word| word.contains(['.', '/']));
-        files.extend(paths.map(|path| (touch, path.to_owned())));
+pub fn touched(call: &Call) -> Vec<(Touch, String)> {
+    let Work { edits, reads, .. } = call.work();
+    let touch = |change| if matches!(change, Change::Write(_)) { Touch::Written } else { Touch::Edited };
+    let edits = edits.into_iter().map(|FileEdit { path, change }| (touch(change), path));
+    edits.chain(reads.into_iter().map(|path| (Touch::Read, path))).collect()
+}
+
+impl Call<'_> {
+    /// Its command, if a shell runs that, and not an interpreter, a database or an editor.
+    pub fn shell_command(&self) -> Option<&str> {
+        let is_shell = |word: &str| matches!(word, "bash" | "sh" | "zsh" | "shell" | "terminal");
+        if name_words(self.name()).split(' ').any(is_shell) {
+            return Some(self.command.as_str()).filter(|command| !command.is_empty());
+        }
+        let is_editor = matches!(self.effect, Effect::Edits | Effect::Plans | Effect::Finishes);
+        let is_command = |(key, text): (&str, String)| match key {
+            "command" | "commands" | "cmd" | "keystrokes" | "命令" => !is_editor,
+            // Where an action is a line of text, its first word names the tool.
+            "" => {
+                let is_one_line = text.split(' ').count() == 2 && !text.contains('\n');
+                text.split_whitespace().next() == Some(self.name()) && (!is_editor || is_one_line)
+            }
+            _ => false,
+        };
+        strings(&self.arguments).any(is_command).then_some(&self.command)
     }
-    for (_, text) in strings(&call.arguments).filter(|(_, text)| text.contains("*** Begin Patch")) {
-        let touch = |verb: &str| if verb == "Add" { Touch::Written } else { Touch::Edited };
-        files
-            .extend(PATCHED.captures_iter(&text).map(|found| (touch(&found[1]), found[2].trim().to_owned())));
+
+    /// What it asks to be done to files, whether or not that worked.
+    pub fn work(&self) -> Work {
+        if let Some(command) = self.shell_command() {
+            let directory = strings(&self.arguments).find(|(key, _)| matches!(*key, "workdir" | "cwd"));
+            return workspace::of_shell(command, directory.as_ref().map(|(_, path)| path.as_str()));
+        }
+        let arguments = workspace::editor_arguments(&plain_text(&self.span.input));
+        let argument = |key| arguments.get(key).and_then(Value::as_str);
+        let mut paths: Vec<String> = self.paths().collect();
+        if paths.is_empty() && self.effect == Effect::Edits {
+            paths.extend(argument("path").map(str::to_owned));
+        }
+        // An editor that does several things takes the verb as its command.
+        let verb = argument("command").unwrap_or_default();
+        if self.effect == Effect::Reads || verb == "view" {
+            return Work { reads: paths, ..Work::default() };
+        }
+        let may_edit = self.effect == Effect::Edits || self.effect.changes_the_world();
+        let edits = match paths.into_iter().next() {
+            Some(path) if may_edit => {
+                let name = name_words(self.name());
+                let words: Vec<&str> = name.split(' ').chain([verb]).collect();
+                vec![FileEdit { path, change: workspace::edit_by_arguments(&words, &arguments) }]
+            }
+            _ => strings(&self.arguments)
+                .filter(|(_, text)| self.effect == Effect::Edits || text.contains("*** Begin Patch"))
+                .flat_map(|(_, text)| workspace::edits_of_patch(&text))
+                .collect(),
+        };
+        Work { edits, ..Work::default() }
     }
-    files
 }

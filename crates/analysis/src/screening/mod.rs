@@ -5,7 +5,7 @@
 //! [`rules()`] then makes a pass over it.
 
 mod builds;
-mod effects;
+pub(crate) mod effects;
 mod facts;
 mod files;
 mod findings;
@@ -13,15 +13,15 @@ mod own;
 mod peers;
 mod points;
 mod profile;
-mod record;
+pub(crate) mod record;
 mod rule;
 mod rules;
 mod settings;
 mod stop;
 #[cfg(test)]
 mod tests;
-mod tools;
-mod words;
+pub(crate) mod tools;
+pub(crate) mod words;
 
 use std::collections::BTreeMap;
 

@@ -12,6 +12,7 @@ pub const INSTRUCTIONS: Pattern = Pattern("/trajectories/{id}/instructions");
 pub const KNOWLEDGE: Pattern = Pattern("/trajectories/{id}/knowledge");
 pub const ORIGIN: Pattern = Pattern("/trajectories/{id}/origin");
 pub const OUTCOME: Pattern = Pattern("/trajectories/{id}/outcome");
+pub const CHANGES: Pattern = Pattern("/trajectories/{id}/changes");
 pub const TIMELINE: Pattern = Pattern("/trajectories/{id}/timeline");
 pub const TRIALS: Pattern = Pattern("/trajectories/{id}/trials");
 pub const JUDGES: Pattern = Pattern("/trajectories/{id}/judges");

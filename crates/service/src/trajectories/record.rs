@@ -5,9 +5,10 @@ use crate::{Actor, Service, compute};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde_json::Value;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use stepmark_analysis::integrity;
 use stepmark_analysis::merge::{Merged, merge};
+use stepmark_analysis::overview::Overview;
 use stepmark_analysis::story::tell;
 use stepmark_formats::audit;
 use stepmark_model::{
@@ -50,6 +51,7 @@ pub struct Record {
     pub hidden: Hidden,
     /// The decision point at which it stops, if its future is hidden.
     pub horizon: Option<String>,
+    overview: OnceLock<Arc<Overview>>,
 }
 
 /// Recently opened trajectories by id and revision, so that paging through a long one reads it once.
@@ -80,9 +82,16 @@ pub(crate) fn duplicates_problem(repetition: Repetition) -> Option<Problem> {
 }
 
 impl Record {
+    /// Made from the story as this viewer has it, when it is first wanted.
+    pub fn overview(&self) -> &Overview {
+        self.overview.get_or_init(|| Arc::new(Overview::of(&self.story)))
+    }
+
     fn less(mut self, hiding: &Hiding) -> Record {
         if hiding.hidden.any() {
             self.hidden = hiding.hidden;
+            // That of the whole record tells of what is hidden.
+            self.overview.take();
             self.horizon = hide(hiding, &mut self.about, &mut self.story, &mut self.problems);
         }
         if hiding.hidden.future {
@@ -181,6 +190,7 @@ impl Service {
                 wholeness,
                 hidden: Hidden::default(),
                 horizon: None,
+                overview: OnceLock::new(),
             })
         })
         .await

@@ -1,11 +1,12 @@
 //! Lines the steps of two stories up by their actions.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use stepmark_model::{SpanKind, Story, plain_text};
 
-use super::arguments::Arguments;
+use crate::deeds::{self, Activity};
+use crate::reading::arguments::Arguments;
 
 /// Aligning takes a byte for each pair of steps.
 pub const MAX_STEP_PAIRS: usize = 50_000_000;
@@ -16,15 +17,23 @@ pub enum Likeness {
     Same,
     /// The same speaker says something else, and neither calls a tool.
     WordsDiffer,
+    /// The same lookups, together on one side and in turn on the other, or in another order.
+    Regrouped,
     ArgumentsDiffer,
     ToolsDiffer,
     /// The other story has no such step.
     Alone,
 }
 
+impl Likeness {
+    fn is_alike(self) -> bool {
+        matches!(self, Likeness::Same | Likeness::Regrouped)
+    }
+}
+
 #[derive(Debug, PartialEq)]
 pub struct Row {
-    /// On each side, the nodes of the step, its opener first; or none.
+    /// On each side, the nodes of the step, its opener first; or none. Regrouped lookups may be several steps.
     pub sides: [Vec<usize>; 2],
     pub likeness: Likeness,
 }
@@ -42,6 +51,8 @@ struct Step {
     is_users: bool,
     tools: Option<usize>,
     content: usize,
+    /// A number for each of its calls, if they all only look something up.
+    lookups: Vec<usize>,
 }
 
 fn number<K: Eq + Hash>(known: &mut HashMap<K, usize>, key: K) -> usize {
@@ -50,8 +61,10 @@ fn number<K: Eq + Hash>(known: &mut HashMap<K, usize>, key: K) -> usize {
 }
 
 fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
-    let (mut known_tools, mut known_content) = (HashMap::new(), HashMap::new());
+    let (mut known_tools, mut known_content, mut known_calls) = (HashMap::new(), HashMap::new(), HashMap::new());
     stories.map(|story| {
+        let looks = deeds::of(story).into_iter().filter(|deed| deed.activity == Activity::Looks);
+        let looks: HashSet<usize> = looks.map(|deed| deed.node).collect();
         let mut groups = vec![Vec::new(); story.steps().count()];
         for (at, node) in story.nodes.iter().enumerate().filter(|(_, node)| node.opens_step || !node.folded) {
             if let Some(group) = node.step.and_then(|step| groups.get_mut(step as usize - 1)) {
@@ -65,7 +78,10 @@ fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
             let (names, arguments): (Vec<_>, Vec<_>) =
                 calls.map(|call| (call.name.clone(), Arguments::of(&call.input))).unzip();
             let words = names.is_empty().then(|| plain_text(&opener.body).trim().to_owned());
+            let only_looks = nodes.iter().filter(|at| looks.contains(at)).count() == names.len();
+            let lookups = names.iter().cloned().zip(arguments.iter().cloned()).filter(|_| only_looks);
             Step {
+                lookups: lookups.map(|call| number(&mut known_calls, call)).collect(),
                 is_users: opener.kind == SpanKind::User,
                 tools: (!names.is_empty()).then(|| number(&mut known_tools, names)),
                 content: number(&mut known_content, (arguments, words)),
@@ -84,6 +100,10 @@ fn compare(left: &Step, right: &Step) -> Option<(Likeness, u32)> {
         (None, None, false) => Some((Likeness::WordsDiffer, 2)),
         (Some(a), Some(b), true) if a == b => Some((Likeness::Same, 12)),
         (Some(a), Some(b), false) if a == b => Some((Likeness::ArgumentsDiffer, 7)),
+        // Enough to keep lookups that are made together beside the first of those that are made in turn.
+        (Some(_), Some(_), _) if right.lookups.first().is_some_and(|first| left.lookups.first() == Some(first)) => {
+            Some((Likeness::ToolsDiffer, 8))
+        }
         (Some(_), Some(_), _) => Some((Likeness::ToolsDiffer, 1)),
         _ => None,
     }
@@ -115,7 +135,7 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
         std::mem::swap(&mut below, &mut worth);
     }
 
-    let (mut a, mut b, mut rows, mut divergence) = (0, 0, Vec::new(), None);
+    let (mut a, mut b, mut pairs) = (0, 0, Vec::new());
     while a < left.len() || b < width {
         let pair = match (left.get(a), right.get(b)) {
             (Some(one), Some(other)) => match takes[a * width + b] {
@@ -125,17 +145,75 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
             },
             (one, other) => [one, other],
         };
-        let compared = pair[0].zip(pair[1]).and_then(|(one, other)| compare(one, other));
-        let likeness = compared.map_or(Likeness::Alone, |(likeness, _)| likeness);
-        if likeness != Likeness::Same && pair.iter().flatten().any(|step| step.tools.is_some()) {
-            divergence.get_or_insert(rows.len());
-        }
-        rows.push(Row {
-            sides: pair.map(|step| step.map(|step| step.nodes.clone()).unwrap_or_default()),
-            likeness,
-        });
+        pairs.push(pair);
         (a, b) = (a + usize::from(pair[0].is_some()), b + usize::from(pair[1].is_some()));
     }
-    let divergence = divergence.or_else(|| rows.iter().position(|row| row.likeness != Likeness::Same));
-    Some(Alignment { rows, divergence })
+    Some(rows(&pairs))
+}
+
+type Pair<'a> = [Option<&'a Step>; 2];
+
+/// Lookups that take more rows than this to even out are not worth reading as one.
+const MAX_REGROUPED: usize = 40;
+
+/// The fewest of the first pairs in which both sides make the same lookups, and do nothing else.
+fn regrouped(pairs: &[Pair]) -> Option<usize> {
+    let only_look = |pair: &&Pair| pair.iter().flatten().all(|step| !step.lookups.is_empty());
+    let mut surplus: HashMap<usize, isize> = HashMap::new();
+    let last = pairs.iter().take(MAX_REGROUPED).take_while(only_look).position(|pair| {
+        for (step, sign) in pair.iter().zip([1, -1]) {
+            for &lookup in step.iter().flat_map(|step| &step.lookups) {
+                *surplus.entry(lookup).or_default() += sign;
+            }
+        }
+        surplus.values().all(|&count| count == 0)
+    });
+    last.map(|last| last + 1)
+}
+
+fn rows(mut pairs: &[Pair]) -> Alignment {
+    let (mut rows, mut divergence) = (Vec::new(), None);
+    while let Some(pair) = pairs.first() {
+        let compared = pair[0].zip(pair[1]).and_then(|(one, other)| compare(one, other));
+        let (likeness, length) = match compared.map_or(Likeness::Alone, |(likeness, _)| likeness) {
+            Likeness::Same => (Likeness::Same, 1),
+            likeness => regrouped(pairs).map_or((likeness, 1), |length| (Likeness::Regrouped, length)),
+        };
+        if !likeness.is_alike() && pair.iter().flatten().any(|step| step.tools.is_some()) {
+            divergence.get_or_insert(rows.len());
+        }
+        let taken;
+        (taken, pairs) = pairs.split_at(length);
+        let nodes = |side: usize| taken.iter().filter_map(|pair| pair[side]).flat_map(|step| step.nodes.clone()).collect();
+        rows.push(Row { sides: [nodes(0), nodes(1)], likeness });
+    }
+    let divergence = divergence.or_else(|| rows.iter().position(|row| !row.likeness.is_alike()));
+    Alignment { rows, divergence }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Likeness::*;
+    use super::*;
+    use crate::examples::session;
+
+    fn aligned(left: &[&str], right: &[&str]) -> (Vec<Likeness>, Option<usize>) {
+        let Alignment { rows, divergence } = align([&session(left), &session(right)]).unwrap();
+        (rows.iter().map(|row| row.likeness).collect(), divergence)
+    }
+
+    #[test]
+    fn lookups_made_together_or_in_turn_are_no_divergence() {
+        let together = ["user Hi", "get_a 1 ++ get_a 2 ++ get_b 3", "pay 5"];
+        let in_turn = ["user Hi", "get_a 1", "get_b 3", "get_a 2", "pay 6"];
+        assert_eq!(aligned(&together, &in_turn), (vec![Same, Regrouped, ArgumentsDiffer], Some(2)));
+        assert_eq!(aligned(&["sh ls ++ sh cat a.py"], &["sh ls", "sh cat a.py"]), (vec![Regrouped], None));
+    }
+
+    #[test]
+    fn another_lookup_or_another_order_of_changes_is_one() {
+        assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 2", "get 3"]), (vec![Regrouped, Alone], Some(1)));
+        assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 3"]).1, Some(0));
+        assert_eq!(aligned(&["pay 1 ++ cancel 2"], &["cancel 2", "pay 1"]).1, Some(0));
+    }
 }

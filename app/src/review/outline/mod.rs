@@ -1,11 +1,18 @@
 //! The small description of a trajectory's tree that the island works from. Bodies are not in it.
 
+#[cfg(feature = "ssr")]
+mod making;
+
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 use stepmark_model::{Plane, SpanKind};
 
-/// The transcript loads this many nodes at a time.
+#[cfg(feature = "ssr")]
+pub use self::making::{chunks_of, of, shut_at_first};
+
+/// A transcript without chapters loads this many nodes at a time.
 pub const CHUNK: usize = 120;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,6 +22,30 @@ pub struct Outline {
     /// Whether more may arrive.
     pub is_live: bool,
     pub rows: Vec<Row>,
+    /// A short trajectory has none.
+    pub chapters: Vec<Heading>,
+}
+
+/// A chapter, as the outline shows it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Heading {
+    /// Its first row.
+    pub start: usize,
+    /// The row that opens its first step.
+    pub opener: usize,
+    pub kind: SpanKind,
+    pub label: String,
+    pub failed: bool,
+}
+
+/// The rows of each piece that the transcript loads. Where there are chapters, each is one.
+pub fn chunks(chapter_starts: impl Iterator<Item = usize>, rows: usize) -> Vec<Range<usize>> {
+    let mut starts: Vec<usize> = chapter_starts.collect();
+    if starts.is_empty() {
+        starts.extend((0..rows).step_by(CHUNK));
+    }
+    starts.push(rows);
+    starts.windows(2).map(|pair| pair[0]..pair[1]).collect()
 }
 
 /// One node of the story. It is known by its index. The keys are short since there may be 100,000.
@@ -35,6 +66,9 @@ pub struct Row {
     pub opens_step: bool,
     #[serde(rename = "p", skip_serializing_if = "std::ops::Not::not")]
     pub folded: bool,
+    /// The only call of a reply that says nothing. The line of that reply, which is the row before, shows it.
+    #[serde(rename = "j", skip_serializing_if = "std::ops::Not::not")]
+    pub joins_reply: bool,
     #[serde(rename = "e", skip_serializing_if = "std::ops::Not::not")]
     pub failed: bool,
     #[serde(rename = "u", skip_serializing_if = "std::ops::Not::not")]
@@ -74,7 +108,8 @@ pub fn lines(rows: &[Row], folds: &Folds) -> Vec<Line> {
         while ancestors.last().is_some_and(|&(depth, _)| depth >= row.depth) {
             ancestors.pop();
         }
-        if (row.folded && !folds.show_plumbing)
+        if row.joins_reply
+            || (row.folded && !folds.show_plumbing)
             || (folds.hidden_planes.contains(&row.kind.plane()) && !row.opens_step)
             || (folds.speaker.is_some() && folds.speaker != row.speaker)
         {
@@ -92,6 +127,35 @@ pub fn lines(rows: &[Row], folds: &Folds) -> Vec<Line> {
     lines
 }
 
+/// What the outline lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Entry {
+    Chapter { number: usize, start: usize },
+    Line(Line),
+}
+
+impl Entry {
+    pub fn first_row(self) -> usize {
+        match self {
+            Entry::Chapter { start, .. } => start,
+            Entry::Line(line) => line.index,
+        }
+    }
+}
+
+/// Each chapter, and after it its lines unless it is among `shut`.
+pub fn entries(lines: Vec<Line>, chapters: &[Heading], shut: &HashSet<usize>) -> Vec<Entry> {
+    let (mut entries, mut lines) = (Vec::new(), lines.into_iter().peekable());
+    for (number, chapter) in chapters.iter().enumerate() {
+        entries.push(Entry::Chapter { number, start: chapter.start });
+        let end = chapters.get(number + 1).map_or(usize::MAX, |next| next.start);
+        let own = std::iter::from_fn(|| lines.next_if(|line| line.index < end));
+        entries.extend(own.filter(|_| !shut.contains(&number)).map(Entry::Line));
+    }
+    entries.extend(lines.map(Entry::Line));
+    entries
+}
+
 /// Each speaker with its number of steps, in the order that they first speak.
 pub fn speakers(rows: &[Row]) -> Vec<(String, usize)> {
     let (mut speakers, mut places) = (Vec::new(), HashMap::new());
@@ -103,38 +167,6 @@ pub fn speakers(rows: &[Row]) -> Vec<(String, usize)> {
         speakers[place].1 += 1;
     }
     speakers
-}
-
-#[cfg(feature = "ssr")]
-pub fn of(record: &stepmark_service::Record) -> Outline {
-    let speakers = record.story.speakers();
-    let row = |node: &stepmark_model::Node| {
-        let span = &node.span;
-        let speaks = matches!(
-            span.kind,
-            SpanKind::Model | SpanKind::User | SpanKind::Thought | SpanKind::Result | SpanKind::System
-        );
-        let text = if speaks {
-            span.body.iter().find_map(|part| part.text()).unwrap_or_default()
-        } else {
-            &span.name
-        };
-        Row {
-            id: span.id.clone(),
-            kind: span.kind,
-            label: stepmark_model::opening(text, 40),
-            depth: node.depth,
-            step: node.step,
-            opens_step: node.opens_step,
-            folded: node.folded,
-            failed: span.failed,
-            undone: span.undone,
-            duration_ms: span.duration.map(|nanoseconds| nanoseconds / 1_000_000),
-            speaker: node.step.and_then(|step| *speakers.get(step as usize - 1)?).map(str::to_owned),
-        }
-    };
-    let rows = record.story.nodes.iter().map(row).collect();
-    Outline { revision: record.about.revision, is_live: record.about.is_live, rows }
 }
 
 #[cfg(test)]
@@ -155,6 +187,13 @@ mod tests {
 
     fn shown(folds: &Folds) -> Vec<(usize, usize, bool)> {
         lines(&tree(), folds).iter().map(|line| (line.index, line.depth, line.has_children)).collect()
+    }
+
+    #[test]
+    fn a_folded_chapter_is_one_entry() {
+        let chapters = [0, 5].map(|start| Heading { start, ..Heading::default() });
+        let listed = entries(lines(&tree(), &Folds::default()), &chapters, &[0].into());
+        assert_eq!(listed.iter().map(|entry| entry.first_row()).collect::<Vec<_>>(), [0, 5, 5]);
     }
 
     #[test]

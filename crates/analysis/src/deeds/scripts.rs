@@ -1,0 +1,72 @@
+//! Agents with only a shell often edit by writing a script or a patch, and then running it.
+
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
+use crate::patterns::{Pattern, pattern};
+use crate::workspace::{Change, Command, FileEdit, Work, edits_of_patch, file_name, resolve};
+
+/// So much of a script is kept to show with each file that it writes.
+const MAX_SHOWN: usize = 8000;
+/// A script that writes to more files than this is a generator, and its command is said to change more anyway.
+const MAX_TARGETS: usize = 20;
+
+/// What each file that the agent wrote would do if it were run or applied, by the file's name.
+#[derive(Default)]
+pub struct Scripts(HashMap<String, Vec<FileEdit>>);
+
+impl Scripts {
+    /// Adds the edits of the scripts that `work` runs.
+    pub fn follow(&mut self, work: &mut Work) {
+        for FileEdit { path, change } in &work.edits {
+            if let Change::Write(text) = change {
+                self.0.insert(file_name(path).to_owned(), edits_of_script(text.as_deref().unwrap_or_default()));
+            }
+        }
+        for command in &work.opaque {
+            let edits = self.edits_of(command).into_iter();
+            let directory = work.directory.as_deref();
+            work.edits.extend(edits.map(|edit| FileEdit { path: resolve(directory, &edit.path), ..edit }));
+        }
+    }
+
+    fn edits_of(&self, command: &Command) -> Vec<FileEdit> {
+        static INTERPRETER: Pattern = LazyLock::new(|| pattern(r"^(?:python[0-9.]*|node|ruby)$"));
+        let is_forward = !command.words.iter().any(|word| word == "-R" || word == "--reverse");
+        let patches = command.patches() && is_forward;
+        if !patches && !INTERPRETER.is_match(command.program()) {
+            return Vec::new();
+        }
+        let operands = command.operands();
+        let files = command.input.as_deref().into_iter().chain(operands.iter().copied());
+        let written = files.take(if patches { usize::MAX } else { 1 }).find_map(|path| self.0.get(file_name(path)));
+        let inline = || edits_of_script(command.heredoc.as_deref().or(operands.first().copied()).unwrap_or_default());
+        let mut edits = written.cloned().unwrap_or_else(inline);
+        edits.retain(|edit| matches!(edit.change, Change::By(_)) != patches);
+        edits
+    }
+}
+
+/// The files that a patch changes, and those that code opens for writing by a name that it spells out.
+fn edits_of_script(text: &str) -> Vec<FileEdit> {
+    static WRITES: Pattern = LazyLock::new(|| {
+        let target = r#"\s*(?:['"]([^'"\n{}]+)['"]|(\w+))\s*"#;
+        pattern(&format!(
+            r#"\bopen\({target},\s*(?:mode=)?['"](?:[wa]|r\+)|\bPath\({target}\)\.write_|\b(\w+)\.write_(?:text|bytes)\(|\b(?:writeFile(?:Sync)?|File\.write)\({target},"#
+        ))
+    });
+    static ASSIGNS: Pattern = LazyLock::new(|| pattern(r#"(?m)\b(\w+) *= *(?:[\w.]*Path\()?['"]([^'"\n{}]+)['"]\)?;? *$"#));
+    let names: HashMap<&str, &str> =
+        ASSIGNS.captures_iter(text).map(|found| found.extract().1).map(|[name, path]| (name, path)).collect();
+    let targets = WRITES.captures_iter(text).filter_map(|found| {
+        let target = found.iter().skip(1).flatten().next()?;
+        let is_quoted = text[..target.start()].ends_with(['\'', '"']);
+        if is_quoted { Some(target.as_str()) } else { names.get(target.as_str()).copied() }
+    });
+    let mut targets: Vec<&str> = targets.take(MAX_TARGETS).collect();
+    targets.sort_unstable();
+    targets.dedup();
+    let shown = &text[..text.floor_char_boundary(MAX_SHOWN)];
+    let by_code = targets.into_iter().map(|path| FileEdit { path: path.to_owned(), change: Change::By(Some(shown.into())) });
+    by_code.chain(edits_of_patch(text)).collect()
+}

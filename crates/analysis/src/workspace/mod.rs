@@ -1,0 +1,79 @@
+//! What a shell command, a patch or an editor's arguments do to files. Nothing here is ever run.
+
+mod editor;
+mod patches;
+mod programs;
+mod shell;
+#[cfg(test)]
+mod tests;
+
+use stepmark_model::Text;
+
+pub use editor::{edit_by_arguments, editor_arguments};
+pub use patches::edits_of_patch;
+pub use programs::of_shell;
+pub use shell::Command;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct FileEdit {
+    pub path: String,
+    pub change: Change,
+}
+
+/// A text that is `None` is not in the record, as when a program's output is sent to the file.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    Write(Option<Text>),
+    /// Adds text, and keeps what was there.
+    Insert(Option<Text>),
+    /// Each old text with its new one.
+    Replace(Vec<[String; 2]>),
+    /// The lines of a diff.
+    Patch(Text),
+    /// Only the command or script that makes the change is known.
+    By(Option<Text>),
+    Delete,
+}
+
+/// What one call does.
+#[derive(Debug, Default)]
+pub struct Work {
+    pub edits: Vec<FileEdit>,
+    pub reads: Vec<String>,
+    /// The commands that may change files which they do not name.
+    pub opaque: Vec<Command>,
+    /// The directory that it ends in, if it says.
+    pub directory: Option<String>,
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '~', '\\']) || path.get(1..2) == Some(":")
+}
+
+/// No system allows a longer path, and each `cd` of a long script would otherwise add to the cost of the next.
+const MAX_PATH: usize = 4096;
+
+/// `path` as seen from `directory`, with forward slashes and without `.` or `..` where those can be resolved.
+pub fn resolve(directory: Option<&str>, path: &str) -> String {
+    let whole = match directory {
+        Some(directory) if !is_absolute(path) && directory.len() < MAX_PATH => format!("{directory}/{path}"),
+        _ => path.to_owned(),
+    };
+    let mut parts = Vec::new();
+    for part in whole.split(['/', '\\']).filter(|part| !matches!(*part, "" | ".")) {
+        if part == ".." && parts.last().is_some_and(|last| *last != "..") {
+            parts.pop();
+        } else {
+            parts.push(part);
+        }
+    }
+    match parts.join("/") {
+        path if whole.starts_with('/') => format!("/{path}"),
+        path if path.is_empty() => ".".to_owned(),
+        path => path,
+    }
+}
