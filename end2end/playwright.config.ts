@@ -30,6 +30,6 @@ export default defineConfig<object, Options>({
   projects: [
     { name: "sqlite", use: { engine: "sqlite" } },
     // Every journey but those about how a page looks and moves, so that a new one that writes runs on both.
-    { name: "postgres", use: { engine: "postgres" }, testIgnore: /\/(access|demo|preferences|reading|replay|sdks|size)\.spec/ },
+    { name: "postgres", use: { engine: "postgres" }, testIgnore: /\/(access|demo|long-reading|preferences|reading|replay|sdks|size)\.spec/ },
   ],
 });

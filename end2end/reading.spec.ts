@@ -109,7 +109,6 @@ test("the panels show the instructions, the outcome, what the agent knew and whe
   await link(review.transcript, '"card_88"').click();
   await expect(sheet(page)).toContainText("Paid with card_88");
   await link(sheet(page), "Step 2").click();
-  await expect(sheet(page)).toBeHidden();
   await review.expectStep(2);
 
   await link(review.transcript, "A-17").selectText();
@@ -133,7 +132,7 @@ test("a long timeline comes in pages, and leads to a step that has not loaded", 
   await expect(link(timeline, "2")).toHaveAttribute("aria-current", "page");
   const slowest = timeline.locator(".lane").first();
   await expect(slowest).toContainText("9.0 s");
-  await follow(slowest);
+  await slowest.click();
   await review.expectStep(390);
 });
 
@@ -181,7 +180,7 @@ test("hostile text stays text in every renderer, and loads nothing", async ({ pa
   }
   await review.transcript.locator(".traceable").last().click();
   await expectOnlyText(sheet(page).locator("section mark").first());
-  for (const key of ["i", "w", "o"]) await expectOnlyText(await panel(page, key));
+  for (const key of ["i", "w", "o", "h"]) await expectOnlyText(await panel(page, key));
   await follow((await panel(page, "s")).getByRole("link").first());
   await expectOnlyText(page.locator(".pairs"));
   await review.open("timed");

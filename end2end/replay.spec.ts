@@ -12,6 +12,7 @@ test.beforeEach(async ({ stepmark, page }) => {
 test("keys, buttons and the outline move through the steps", async ({ page }) => {
   const review = new Review(page);
   await review.open("refund-1");
+  await review.press(":");
   await review.expectStep(1);
   await expect(review.transcript.getByText("Page 1 says <b>delivered</b>")).toBeVisible();
 
@@ -34,6 +35,7 @@ test("keys, buttons and the outline move through the steps", async ({ page }) =>
 test("play moves on until it is paused or reaches the end", async ({ page }) => {
   const review = new Review(page);
   await review.open("refund-1");
+  await review.press(":");
   await stopClock(page);
 
   await button(review.replay, "Play").click();
@@ -70,6 +72,7 @@ test("every step has its own link, and the address follows the replay", async ({
 test("stepping forward keeps the next step in view, and scrolling takes the selection along", async ({ page }) => {
   const review = new Review(page);
   await review.open("refund-1");
+  await review.press(":");
   for (let step = 2; step <= 40; step++) {
     await review.press("j");
     await review.expectStep(step);
@@ -85,6 +88,7 @@ test("stepping forward keeps the next step in view, and scrolling takes the sele
 test("the keys still work after a click on a step's link or a change of speed", async ({ page }) => {
   const review = new Review(page);
   await review.open("refund-1");
+  await review.press(":");
   await select(review.replay, "Speed").press("ArrowUp");
   await expect(select(review.replay, "Speed")).toHaveValue("0.5");
   await review.press("j", "j");

@@ -16,6 +16,7 @@ for (const [name, generate, steps] of [
     await expect(review.replay).toContainText(`Step 1 of ${steps.toLocaleString("en")}`);
 
     // Into a part that has not been loaded.
+    await review.press(":");
     await review.transcript.hover();
     await page.mouse.wheel(0, 40_000);
     await expect(review.replay).not.toContainText("Step 1 of ");

@@ -61,7 +61,8 @@ fn number<K: Eq + Hash>(known: &mut HashMap<K, usize>, key: K) -> usize {
 }
 
 fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
-    let (mut known_tools, mut known_content, mut known_calls) = (HashMap::new(), HashMap::new(), HashMap::new());
+    let (mut known_tools, mut known_content, mut known_calls) =
+        (HashMap::new(), HashMap::new(), HashMap::new());
     stories.map(|story| {
         let looks = deeds::of(story).into_iter().filter(|deed| deed.activity == Activity::Looks);
         let looks: HashSet<usize> = looks.map(|deed| deed.node).collect();
@@ -101,7 +102,9 @@ fn compare(left: &Step, right: &Step) -> Option<(Likeness, u32)> {
         (Some(a), Some(b), true) if a == b => Some((Likeness::Same, 12)),
         (Some(a), Some(b), false) if a == b => Some((Likeness::ArgumentsDiffer, 7)),
         // Enough to keep lookups that are made together beside the first of those that are made in turn.
-        (Some(_), Some(_), _) if right.lookups.first().is_some_and(|first| left.lookups.first() == Some(first)) => {
+        (Some(_), Some(_), _)
+            if right.lookups.first().is_some_and(|first| left.lookups.first() == Some(first)) =>
+        {
             Some((Likeness::ToolsDiffer, 8))
         }
         (Some(_), Some(_), _) => Some((Likeness::ToolsDiffer, 1)),
@@ -184,7 +187,9 @@ fn rows(mut pairs: &[Pair]) -> Alignment {
         }
         let taken;
         (taken, pairs) = pairs.split_at(length);
-        let nodes = |side: usize| taken.iter().filter_map(|pair| pair[side]).flat_map(|step| step.nodes.clone()).collect();
+        let nodes = |side: usize| {
+            taken.iter().filter_map(|pair| pair[side]).flat_map(|step| step.nodes.clone()).collect()
+        };
         rows.push(Row { sides: [nodes(0), nodes(1)], likeness });
     }
     let divergence = divergence.or_else(|| rows.iter().position(|row| !row.likeness.is_alike()));
@@ -212,7 +217,10 @@ mod tests {
 
     #[test]
     fn another_lookup_or_another_order_of_changes_is_one() {
-        assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 2", "get 3"]), (vec![Regrouped, Alone], Some(1)));
+        assert_eq!(
+            aligned(&["get 1 ++ get 2"], &["get 1", "get 2", "get 3"]),
+            (vec![Regrouped, Alone], Some(1))
+        );
         assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 3"]).1, Some(0));
         assert_eq!(aligned(&["pay 1 ++ cancel 2"], &["cancel 2", "pay 1"]).1, Some(0));
     }

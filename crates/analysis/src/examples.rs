@@ -2,8 +2,8 @@
 
 use serde_json::json;
 use stepmark_model::{
-    Answer, AnswerState, Head, Keyed, Part, Question, Review, ReviewId, ReviewKey, Rubric, RubricVersionId, Span,
-    SpanKind, Story, TrajectoryId, UserId,
+    Answer, AnswerState, Head, Keyed, Part, Question, Review, ReviewId, ReviewKey, Rubric, RubricVersionId,
+    Span, SpanKind, Story, TrajectoryId, UserId,
 };
 
 pub fn rubric() -> Rubric {
@@ -70,7 +70,8 @@ pub fn session(lines: &[&str]) -> Story {
         }
         let reply = add(Span { kind: SpanKind::Model, ..Span::default() });
         for call in line.split(" ++ ") {
-            let (call, result) = call.split_once(" => ").map_or((call, None), |(call, result)| (call, Some(result)));
+            let (call, result) =
+                call.split_once(" => ").map_or((call, None), |(call, result)| (call, Some(result)));
             let (name, input) = call.split_once(' ').unwrap();
             let (name, input, parent) = (name.to_owned(), text(input), reply.clone());
             let parent = add(Span { kind: SpanKind::Tool, name, input, parent, ..Span::default() });

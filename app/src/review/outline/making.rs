@@ -61,7 +61,9 @@ fn label(record: &Record, index: usize) -> String {
 fn name_silent_replies(record: &Record, rows: &mut [Row]) {
     let mut children = vec![Vec::new(); rows.len()];
     for (index, node) in record.story.nodes.iter().enumerate().filter(|(_, node)| !node.folded) {
-        if let Some(reply) = node.parent.filter(|&at| rows[at].kind == SpanKind::Model && rows[at].label.is_empty()) {
+        if let Some(reply) =
+            node.parent.filter(|&at| rows[at].kind == SpanKind::Model && rows[at].label.is_empty())
+        {
             children[reply].push(index);
         }
     }

@@ -71,7 +71,10 @@ pub fn PanelLinks<'a>(
             shortcut: Some("h"),
             path: paths::review::CHANGES,
             label: t!("Changes", "改动"),
-            hint: t!("The files and records that it changed, and its commands", "它改动的文件、数据记录，以及执行的命令"),
+            hint: t!(
+                "The files and records that it changed, and its commands",
+                "它改动的文件、数据记录，以及执行的命令"
+            ),
         },
         Panel {
             has_content: !bars(story).is_empty(),

@@ -46,7 +46,8 @@ pub fn take(replay: Replay, Outline { rows, chapters, .. }: Outline) {
     replay.selected.set(moved(replay.selected.get()).unwrap_or(0));
     let same = replay.rows.read().iter().zip(&old).take_while(|(new, old)| new == old).count();
     // What arrives may also move the end of an earlier chapter, or give the trajectory its first.
-    let same_chapters = replay.chapters.read().iter().zip(&old_chapters).take_while(|(new, old)| new == old).count();
+    let same_chapters =
+        replay.chapters.read().iter().zip(&old_chapters).take_while(|(new, old)| new == old).count();
     let has_chapters = !(old_chapters.is_empty() && replay.chapters.read().is_empty());
     let last_same = old_chunks.get(same_chapters.saturating_sub(1)).filter(|_| has_chapters);
     let stale = last_same.map_or(usize::MAX, |rows| rows.start).min(same.saturating_sub(1));

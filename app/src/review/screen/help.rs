@@ -29,8 +29,11 @@ pub fn HelpDialog() -> AnyView {
     let reading = vec![
         Shortcut::new("J →", t!("Next step; with Shift, five on", "下一步；加 Shift 前进五步")),
         Shortcut::new("K ←", t!("Previous step; with Shift, five back", "上一步；加 Shift 后退五步")),
-        Shortcut::new(", .", t!("Previous or next chapter", "上一章／下一章")),
-        Shortcut::new(";", t!("Fold or open this chapter; with Shift, all", "折叠／展开本章；加 Shift 为全部")),
+        Shortcut::new(", .", t!("Previous or next chapter", "上一个／下一个章节")),
+        Shortcut::new(
+            ";",
+            t!("Fold or open this chapter; with Shift, all", "折叠／展开当前章节；加 Shift 为全部"),
+        ),
         Shortcut::new("Home End", t!("First or last step", "第一步／最后一步")),
         Shortcut::new(
             "/",

@@ -77,7 +77,9 @@ impl Replay {
                     .collect()
             }),
             chapters,
-            chunks: Memo::new(move |_| chunks(chapters.read().iter().map(|chapter| chapter.start), rows.read().len())),
+            chunks: Memo::new(move |_| {
+                chunks(chapters.read().iter().map(|chapter| chapter.start), rows.read().len())
+            }),
             shut: RwSignal::default(),
             selected: RwSignal::new(selected),
             reveal: Trigger::new(),

@@ -210,7 +210,9 @@ impl Scroller {
                 }
                 let _ = chunk.set_attribute("data-source", &chunk_path(self.replay.key.trajectory, number));
                 let _ = chunk.class_list().add_1("waiting");
-                find_all(&format!("[data-chunk='{number}'] > :not(.chapter)")).iter().for_each(|step| step.remove());
+                find_all(&format!("[data-chunk='{number}'] > :not(.chapter)"))
+                    .iter()
+                    .for_each(|step| step.remove());
             }
         }
     }
@@ -309,7 +311,8 @@ impl Scroller {
 
     /// Shows the span that a panel's link leads to, without loading the page again.
     fn follow_link(self, click: &MouseEvent) -> Option<()> {
-        let link = closest(click, "#sheet a[data-goes-to]").filter(|_| !click.ctrl_key() && !click.meta_key())?;
+        let link =
+            closest(click, "#sheet a[data-goes-to]").filter(|_| !click.ctrl_key() && !click.meta_key())?;
         let index = self.replay.index_of(&link.get_attribute("data-goes-to")?)?;
         click.prevent_default();
         self.replay.uncover(index);

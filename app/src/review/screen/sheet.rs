@@ -180,12 +180,13 @@ impl Sheet {
     pub fn quote(self) {
         let question =
             self.active.get().or_else(|| Some(self.replaced.read_value().last()?.question.clone()));
-        let selected = browser::selected_text(":is(#transcript, #sheet) [data-node]").and_then(|(text, node)| {
-            Some(Quote {
-                span: self.replay.rows.read().get(browser::number_in(&node, "data-node")?)?.id.clone(),
-                text,
-            })
-        });
+        let selected =
+            browser::selected_text(":is(#transcript, #sheet) [data-node]").and_then(|(text, node)| {
+                Some(Quote {
+                    span: self.replay.rows.read().get(browser::number_in(&node, "data-node")?)?.id.clone(),
+                    text,
+                })
+            });
         let Some((question, quote)) = question.zip(selected) else {
             let how = t!(
                 "Open a question, select some text in the transcript or the instructions, then press Q.",
@@ -264,7 +265,12 @@ impl Sheet {
     }
 
     pub fn flagged_spans(self) -> HashSet<String> {
-        self.flags.read().iter().filter(|flag| flag.vote != Some(false)).map(|flag| flag.span.clone()).collect()
+        self.flags
+            .read()
+            .iter()
+            .filter(|flag| flag.vote != Some(false))
+            .map(|flag| flag.span.clone())
+            .collect()
     }
 
     /// Marks the steps that screening proposes.

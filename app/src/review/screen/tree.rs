@@ -200,7 +200,11 @@ fn DepthField(replay: Replay) -> AnyView {
 #[component]
 fn ChapterSwitch(replay: Replay) -> AnyView {
     let label = move || {
-        if replay.shut.read().is_empty() { t!("Fold all", "全部折叠") } else { t!("Open all", "全部展开") }
+        if replay.shut.read().is_empty() {
+            t!("Fold all", "全部折叠")
+        } else {
+            t!("Open all", "全部展开")
+        }
     };
     let button = move || {
         view! {
@@ -231,7 +235,13 @@ fn ChapterLine(
     view! {
         <div class="line opens of-chapter" class:current=is_current style="--depth:0">
             <span class="step-number">{step}</span>
-            <button class="twisty" tabindex="-1" aria-label=t!("Fold", "折叠") aria-expanded=is_open on:click=flip></button>
+            <button
+                class="twisty"
+                tabindex="-1"
+                aria-label=t!("Fold", "折叠")
+                aria-expanded=is_open
+                on:click=flip
+            ></button>
             <button class="label" tabindex="-1" title=label.clone() on:click=move |_| replay.select(opener)>
                 <KindIcon kind />
                 <span class="clip">{label.clone()}</span>

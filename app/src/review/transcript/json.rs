@@ -149,8 +149,27 @@ impl Json<'_> {
             let cells = table.columns.iter().map(|&name| view! { <td>{fields.get(name).map(|value| self.cell(value, depth + 1))}</td> });
             view! { <tr>{key.map(|key| view! { <th scope="row">{key.to_owned()}</th> })} {cells.collect_view()}</tr> }
         });
+        let common = (!table.common.is_empty()).then(|| {
+            let values = table.common.iter().map(|(key, value)| {
+                view! {
+                    <div class="row">
+                        <span class="muted">{key.clone()}</span>
+                        {self.cell(value, depth + 1)}
+                    </div>
+                }
+            });
+            view! {
+                <div class="row">
+                    <span class="muted" aria-hidden="true">
+                        {t!("In every row:", "每行均为：")}
+                    </span>
+                    {values.collect_view()}
+                </div>
+            }
+        });
         view! {
             <div class="json-table" tabindex="0">
+                {common}
                 <table>
                     <thead>
                         <tr>{has_keys.then(|| view! { <td></td> })} {headings.collect_view()}</tr>
@@ -167,14 +186,19 @@ impl Json<'_> {
     fn cell(self, value: &Value, depth: usize) -> AnyView {
         let whole = Json { abridged: false, ..self };
         let has_keys = value.as_object().is_some_and(|fields| !fields.is_empty());
-        if has_keys && depth <= MAX_DEPTH { whole.open(value, depth) } else { whole.nested(value, None, depth) }
+        if has_keys && depth <= MAX_DEPTH {
+            whole.open(value, depth)
+        } else {
+            whole.nested(value, None, depth)
+        }
     }
 
     fn nested(self, value: &Value, language: Option<Language>, depth: usize) -> AnyView {
         let (text, inside) = (plain(value), entries(value));
         let holds_edit = is_edit(value) || inside.iter().any(|(_, value)| is_edit(value));
         let is_table = table_of(value).is_some();
-        let is_small = if is_table { text.len() <= 2 * SMALL } else { (INLINE + 1..=SMALL).contains(&text.len()) };
+        let is_small =
+            if is_table { text.len() <= 2 * SMALL } else { (INLINE + 1..=SMALL).contains(&text.len()) };
         if is_small && !inside.is_empty() && !holds_edit && depth <= MAX_DEPTH {
             return Json { abridged: false, ..self }.open(value, depth);
         }
@@ -217,7 +241,12 @@ impl Json<'_> {
 
 /// A column's name, which may break after each underscore.
 fn breakable(name: &str) -> AnyView {
-    let words = name.split_inclusive('_').map(|word| view! { {word.to_owned()} <wbr /> });
+    let words = name.split_inclusive('_').map(|word| {
+        view! {
+            {word.to_owned()}
+            <wbr />
+        }
+    });
     words.collect_view().into_any()
 }
 

@@ -37,7 +37,12 @@ const NODE_HEIGHT: usize = 70;
 /// Only the chunk that holds `selected` is filled in; the island loads the others as they open or come near.
 /// `shut` has the numbers of the folded chapters, in order.
 #[component]
-pub fn Transcript<'a>(record: &'a Record, flags: &'a [ShownFlag], selected: usize, shut: &'a [usize]) -> AnyView {
+pub fn Transcript<'a>(
+    record: &'a Record,
+    flags: &'a [ShownFlag],
+    selected: usize,
+    shut: &'a [usize],
+) -> AnyView {
     let nodes = &record.story.nodes;
     let chunks = chunks_of(record).into_iter().enumerate().map(|(number, nodes)| {
         let is_shut = shut.binary_search(&number).is_ok();

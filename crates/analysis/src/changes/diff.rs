@@ -21,10 +21,13 @@ impl FileChange<'_> {
             Change::Write(Some(text)) => near_changes(edits::diff(self.before.unwrap_or_default(), text)),
             Change::Insert(Some(text)) => edits::diff("", text),
             Change::Replace(pairs) => {
-                let hunks: Vec<_> = pairs.iter().map(|[old, new]| near_changes(edits::diff(old, new))).collect();
+                let hunks: Vec<_> =
+                    pairs.iter().map(|[old, new]| near_changes(edits::diff(old, new))).collect();
                 hunks.join(&gap())
             }
-            Change::Patch(text) => edits::patch(text).filter(|_| text.contains(" SEARCH\n")).or_else(|| edits::hunks(text))?,
+            Change::Patch(text) => {
+                edits::patch(text).filter(|_| text.contains(" SEARCH\n")).or_else(|| edits::hunks(text))?
+            }
             _ => return None,
         };
         let count = |style| lines.iter().filter(|line| line.style == style).count();
@@ -41,7 +44,8 @@ fn near_changes(lines: Vec<Run>) -> Vec<Run> {
         let around = &lines[at.saturating_sub(CONTEXT)..lines.len().min(at + CONTEXT + 1)];
         around.iter().any(|line| line.style != KEPT)
     };
-    let mut kept: Vec<Run> = (0..lines.len()).map(|at| if is_near(at) { lines[at].clone() } else { gap() }).collect();
+    let mut kept: Vec<Run> =
+        (0..lines.len()).map(|at| if is_near(at) { lines[at].clone() } else { gap() }).collect();
     kept.dedup_by(|line, before| line.style == HEADER && before.style == HEADER);
     kept
 }

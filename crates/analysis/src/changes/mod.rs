@@ -23,17 +23,25 @@ pub struct FileChange<'a> {
     pub is_printed: bool,
 }
 
-/// Each file's changes in order, a folder's own files before its folders.
+/// A part of a path, in the order of a tree.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Place {
+    Folder(String),
+    File,
+}
+
+/// Each file's changes in order, a folder's folders before its own files.
 pub fn files(deeds: &[Deed]) -> Vec<FileChange<'_>> {
     let home = usual_directory(deeds);
-    let mut files: BTreeMap<(Vec<String>, String), Vec<FileChange>> = BTreeMap::new();
+    let mut files: BTreeMap<(Vec<Place>, String), Vec<FileChange>> = BTreeMap::new();
     // Only the last, which is the nearest to how the file was left.
     let mut printed = HashMap::new();
     for deed in deeds {
         for edit in deed.edits.iter().filter(|_| !deed.took_no_effect()) {
             let path = resolve(home, &edit.path);
-            let folders = folders(&path).map(str::to_owned).collect();
-            let changes = files.entry((folders, path.clone())).or_default();
+            let places =
+                folders(&path).map(|name| Place::Folder(name.to_owned())).chain([Place::File]).collect();
+            let changes = files.entry((places, path.clone())).or_default();
             let before = match changes.last().map(|last| last.change) {
                 Some(Change::Write(text)) => text.as_deref(),
                 _ => None,
@@ -47,7 +55,8 @@ pub fn files(deeds: &[Deed]) -> Vec<FileChange<'_>> {
         let mut endings = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1));
         if let Some(&(deed, change)) = endings.find_map(|from| printed.get(&path[from..])) {
             let at = changes.partition_point(|earlier| earlier.deed.node <= deed.node);
-            changes.insert(at, FileChange { path: path.clone(), deed, change, before: None, is_printed: true });
+            changes
+                .insert(at, FileChange { path: path.clone(), deed, change, before: None, is_printed: true });
         }
     }
     files.into_values().flatten().collect()
@@ -62,7 +71,9 @@ pub fn folders(path: &str) -> impl Iterator<Item = &str> {
 /// Where a relative path is taken to start: the directory that most commands which name one go to.
 fn usual_directory(deeds: &[Deed]) -> Option<&str> {
     let mut visits: HashMap<&str, usize> = HashMap::new();
-    for directory in deeds.iter().filter_map(|deed| deed.directory.as_deref()).filter(|path| is_absolute(path)) {
+    for directory in
+        deeds.iter().filter_map(|deed| deed.directory.as_deref()).filter(|path| is_absolute(path))
+    {
         *visits.entry(directory).or_default() += 1;
     }
     let total: usize = visits.values().sum();

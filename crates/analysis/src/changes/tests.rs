@@ -22,7 +22,8 @@ fn files_are_listed_by_folder_with_their_diffs_and_without_edits_that_failed() {
         r#"edit_file {"path":"/app/src/a.py","edits":[{"old":"3","new":"4"}]} => Ok"#,
         r#"read_file {"path":"/app/b.py"} => b"#,
     ];
-    let expected = ["/app/z.txt -", "/app/src/a.py +1\n+2\n", "/app/src/a.py  1\n-2\n+3\n", "/app/src/a.py -3\n+4\n"];
+    let expected =
+        ["/app/src/a.py +1\n+2\n", "/app/src/a.py  1\n-2\n+3\n", "/app/src/a.py -3\n+4\n", "/app/z.txt -"];
     assert_eq!(told(&lines), expected);
 }
 
@@ -31,7 +32,10 @@ fn a_script_changes_its_files_when_it_is_run_and_a_printed_diff_shows_how() {
     let write = r#"sh {"cmd":"cat > fix.py <<E\nname = 'lib/a.py'\nopen(name, 'w')\nE"} => "#;
     assert_eq!(told(&[write]).len(), 1);
     let diff = "sh git diff => diff --git a/lib/a.py b/lib/a.py\n--- a/lib/a.py\n+++ b/lib/a.py\n@@ -1 +1 @@\n-x\n+y";
-    assert_eq!(told(&[write, "sh python fix.py => ", diff])[1..], ["lib/a.py -", "lib/a.py @@ -1 +1 @@\n-x\n+y\n"]);
+    assert_eq!(
+        told(&[write, "sh python fix.py => ", diff])[..2],
+        ["lib/a.py -", "lib/a.py @@ -1 +1 @@\n-x\n+y\n"]
+    );
 }
 
 #[test]
@@ -43,9 +47,13 @@ fn a_command_has_its_exit_status_and_says_whether_it_may_change_more() {
         "sh cat log => the job ended with exit code 3",
         "sh make",
     ];
-    let told: Vec<_> = deeds::of(&session(&lines)).iter().map(|deed| (deed.status, deed.may_change_more)).collect();
+    let told: Vec<_> =
+        deeds::of(&session(&lines)).iter().map(|deed| (deed.status, deed.may_change_more)).collect();
     use Status::*;
-    assert_eq!(told, [(Exited(0), false), (Exited(2), true), (Failed, true), (Returned, false), (NoResult, true)]);
+    assert_eq!(
+        told,
+        [(Exited(0), false), (Exited(2), true), (Failed, true), (Returned, false), (NoResult, true)]
+    );
 }
 
 #[test]

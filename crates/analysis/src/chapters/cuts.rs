@@ -63,7 +63,7 @@ fn steps(story: &Story, deeds: &[Deed], threads: &[Thread]) -> Vec<Step> {
     for deed in deeds.iter().filter(|deed| deed.activity != Activity::Organises) {
         if let Some(step) = story.nodes[deed.node].step.and_then(|step| steps.get_mut(step as usize - 1)) {
             step.activity = step.activity.max(Some(deed.activity));
-            step.tries_its_work |= deed.check.is_some() || !deed.programs.is_empty();
+            step.tries_its_work |= deed.check.is_some() || deed.command.is_some() && deed.may_change_more;
         }
     }
     let mut ahead = 0;
@@ -94,9 +94,12 @@ fn begins_chapter(steps: &[Step], next: &Step) -> bool {
     }
     let last_edit = steps.iter().rposition(|step| step.activity >= Some(Activity::Edits));
     let turns = match next.activity {
-        Some(Activity::Edits) => last_edit.is_none_or(|edit| steps[edit..].iter().any(|step| step.tries_its_work)),
+        Some(Activity::Edits) => {
+            last_edit.is_none_or(|edit| steps[edit..].iter().any(|step| step.tries_its_work))
+        }
         Some(Activity::Looks) => {
-            next.reading_ahead >= RUN_OF_READING && steps.iter().any(|step| step.activity >= Some(Activity::Runs))
+            next.reading_ahead >= RUN_OF_READING
+                && steps.iter().any(|step| step.activity >= Some(Activity::Runs))
         }
         _ => false,
     };

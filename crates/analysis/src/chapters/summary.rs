@@ -1,5 +1,6 @@
 //! Says in a line what happens in a chapter.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use stepmark_model::{Lang, Node, Phrase, SpanKind, Story, opening, phrase, plain_text};
@@ -44,7 +45,7 @@ impl Verb {
             Verb::Deleted => phrase!("Deleted {things}", "删除 {things}"),
             Verb::Ran => phrase!("Ran {things}", "运行 {things}"),
             Verb::Read => phrase!("Read {things}", "读取 {things}"),
-            Verb::LookedUp => phrase!("Looked with {things}", "查询 {things}"),
+            Verb::LookedUp => phrase!("Lookups: {things}", "查询 {things}"),
         }
     }
 }
@@ -55,7 +56,9 @@ pub fn describe(story: &Story, deeds: &[Deed], threads: &[Thread], range: Range<
     let deeds = &deeds[..deeds.partition_point(|deed| deed.node < range.end)];
     let opener = range.clone().find(|&at| story.nodes[at].opens_step).unwrap_or(range.start);
     let last = nodes.iter().rfind(|node| node.opens_step).unwrap_or(&story.nodes[opener]);
-    let said = |node: &Node| Some(one_line(&plain_text(&node.span.body))).filter(|text| !text.is_empty());
+    let said = |node: &Node| {
+        Some(one_line(&plain_text(&node.span.body)).replace("**", "")).filter(|text| !text.is_empty())
+    };
 
     let starter = deeds.iter().find(|deed| Some(deed.node) == threads[opener].call);
     let asked = || nodes.iter().filter(|node| node.span.kind == SpanKind::User).find_map(said);
@@ -86,7 +89,7 @@ fn doings(story: &Story, deed: &Deed) -> Vec<(Verb, String)> {
     let call = |verb| vec![(verb, format!("{tool} {}", deed.subject))];
     let edits = deed.edits.iter().map(|edit| {
         let verb = match edit.change {
-            Change::Write(_) => Verb::Wrote,
+            Change::Write(_) | Change::From(_) => Verb::Wrote,
             Change::Delete => Verb::Deleted,
             _ => Verb::Edited,
         };
@@ -103,10 +106,7 @@ fn doings(story: &Story, deed: &Deed) -> Vec<(Verb, String)> {
         (Activity::Looks, _) if !deed.reads.is_empty() => {
             deed.reads.iter().map(|path| (Verb::Read, file_name(path).to_owned())).collect()
         }
-        (Activity::Looks, _) => {
-            let program = deed.command.as_ref().and_then(|_| deed.subject.split(' ').next());
-            vec![(Verb::LookedUp, program.unwrap_or(tool).to_owned())]
-        }
+        (Activity::Looks, _) => vec![(Verb::LookedUp, deed.lookup.as_ref().unwrap_or(tool).clone())],
         (Activity::Organises, _) => Vec::new(),
         (Activity::Uses | Activity::Edits, _) => vec![(Verb::Used, tool.clone())],
     }
@@ -118,14 +118,18 @@ fn summary(story: &Story, deeds: &[&Deed]) -> Phrase {
         all.extend(deeds.iter().map(|deed| (Verb::Used, story.nodes[deed.node].span.name.clone())));
     }
     all.sort_by_key(|(verb, _)| *verb);
-    let clauses: Vec<Phrase> = all.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0.with(&listed(same))).collect();
-    Phrase::in_each(|lang: Lang| clauses.iter().map(|clause| clause.get(lang)).collect::<Vec<_>>().join(" · "))
+    let clauses: Vec<Phrase> =
+        all.chunk_by(|a, b| a.0 == b.0).map(|same| same[0].0.with(&listed(same))).collect();
+    Phrase::in_each(|lang: Lang| {
+        clauses.iter().map(|clause| clause.get(lang)).collect::<Vec<_>>().join(" · ")
+    })
 }
 
 /// Such as `a.py ×2, b.py, c.py +4`.
 fn listed(things: &[(Verb, String)]) -> String {
-    let mut seen = std::collections::HashSet::new();
-    let distinct: Vec<&String> = things.iter().map(|(_, name)| name).filter(|&name| seen.insert(name)).collect();
+    let mut seen = HashSet::new();
+    let distinct: Vec<&String> =
+        things.iter().map(|(_, name)| name).filter(|&name| seen.insert(name)).collect();
     let named = distinct.iter().take(NAMED).map(|&name| {
         let shown = opening(&one_line(name), NAME_LENGTH);
         match things.iter().filter(|(_, other)| other == name).count() {

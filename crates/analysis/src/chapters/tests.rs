@@ -22,12 +22,16 @@ fn long_session() -> Story {
 #[test]
 fn requests_reading_and_an_edit_with_its_test_are_chapters() {
     let chapters = chapters(&long_session());
-    let told: Vec<_> = chapters.iter().map(|chapter| (chapter.steps, chapter.summary.get(Lang::En))).collect();
+    let told: Vec<_> =
+        chapters.iter().map(|chapter| (chapter.steps, chapter.summary.get(Lang::En))).collect();
     assert_eq!(told[..2], [([1, 5], "Read sum.py ×4"), ([6, 10], "Edited sum.py ×2")]);
     assert_eq!(told[2..], [([11, 20], "Wrote a.md ×7")]);
     assert_eq!(chapters[2].request, Some((SpanKind::User, "Now the docs".into())));
     assert_eq!(chapters[1].reply.as_deref(), Some("All done."));
-    assert_eq!(chapters[1].failed_checks, [FailedCheck { command: "pytest -x".into(), times: 2, is_mended: false }]);
+    assert_eq!(
+        chapters[1].failed_checks,
+        [FailedCheck { command: "pytest -x".into(), times: 2, is_mended: false }]
+    );
 }
 
 #[test]

@@ -46,7 +46,8 @@ pub fn subject(call: &Call, work: &Work) -> String {
     let under = |keys: &[&str]| keys.iter().find_map(|&key| scalar(arguments.get(key)?));
     let files = || {
         let paths = work.edits.iter().map(|edit| &edit.path).chain(&work.reads);
-        Some(paths.map(|path| file_name(path)).collect::<Vec<_>>().join(", ")).filter(|names| !names.is_empty())
+        Some(paths.map(|path| file_name(path)).collect::<Vec<_>>().join(", "))
+            .filter(|names| !names.is_empty())
     };
     let subject = under(&["query", "pattern"])
         .or_else(files)

@@ -14,16 +14,17 @@ pub use gist::one_line;
 pub use status::Status;
 
 use crate::patterns::{Pattern, pattern};
+use crate::reading::arguments::Arguments;
 use crate::screening::effects::Effect;
 use crate::screening::record::{Call, Record};
 use crate::screening::tools::TeamTools;
-use crate::workspace::{FileEdit, Work, edits_of_patch};
+use crate::workspace::{FileEdit, Work, edits_of_patch, has_extension};
 use scripts::Scripts;
 
 /// In rising order of what it says about a step that does several things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
-    /// Plans, or ends its turn.
+    /// Plans, ends its turn, or only gets ready.
     Organises,
     Looks,
     /// Calls a tool of which nothing is known.
@@ -42,10 +43,12 @@ pub struct Deed {
     pub subject: String,
     /// The argument that names what it acts on, such as `order_id 17`.
     pub identifier: Option<String>,
-    /// What a shell is given.
+    /// What a shell or an interpreter is given.
     pub command: Option<String>,
     /// The programs of that which may change files that it does not name, each with its first operand.
     pub programs: Vec<String>,
+    /// The first program of that which looks at something.
+    pub lookup: Option<String>,
     pub directory: Option<String>,
     pub reads: Vec<String>,
     pub edits: Vec<FileEdit>,
@@ -71,39 +74,54 @@ pub fn of(story: &Story) -> Vec<Deed> {
     let Ok(tools) = TeamTools::new(&Screening::default()) else { return Vec::new() };
     let mut scripts = Scripts::default();
     let results = story.nodes.iter().filter(|node| node.span.kind == SpanKind::Result);
-    let results: HashMap<usize, &Span> = results.filter_map(|node| Some((node.parent?, &node.span))).collect();
+    let results: HashMap<usize, &Span> =
+        results.filter_map(|node| Some((node.parent?, &node.span))).collect();
     let calls = Record::of(story, &tools).calls;
     calls.iter().map(|call| deed(call, results.get(&call.node).copied(), &mut scripts)).collect()
 }
 
 fn deed(call: &Call, result: Option<&Span>, scripts: &mut Scripts) -> Deed {
-    let (mut work, command, check) = (call.work(), call.shell_command(), call.build_or_test());
+    let (mut work, command) = (call.work(), call.shell_command());
+    let check = call.build_or_test().or_else(|| check_among(call, &work));
+    let runs_code = command.is_none() && activity(call, &work) == Activity::Runs;
     scripts.follow(&mut work);
+    if runs_code {
+        work.edits = scripts::edits_of_code(&call.command);
+    }
     let activity = activity(call, &work);
     let status = Status::of(call, result, check.is_some());
-    let runs_code = command.is_none() && activity == Activity::Runs;
     let names_no_file = activity == Activity::Edits && work.edits.is_empty();
     Deed {
         node: call.node,
         activity,
         subject: gist::subject(call, &work),
         identifier: gist::identifier(call),
-        command: command.map(str::to_owned),
+        command: command.or(runs_code.then_some(&call.command)).map(str::to_owned),
         programs: work.opaque.iter().map(gist::program).collect(),
         may_change_more: !work.opaque.is_empty() || runs_code || names_no_file,
         printed_diffs: printed_diffs(call),
         check: check.map(|check| gist::first_command(&check)),
         status,
+        lookup: work.lookups.into_iter().next(),
         directory: work.directory,
-        reads: work.reads,
+        // A search names a folder in the same way.
+        reads: work.reads.into_iter().filter(|path| has_extension(path)).collect(),
         edits: work.edits,
     }
+}
+
+/// A test that is run after a here-document, as when one command writes it and runs it.
+fn check_among(call: &Call, work: &Work) -> Option<String> {
+    let command = work.opaque.iter().map(|command| command.source.as_str()).collect::<Vec<_>>().join("\n");
+    Call { command, arguments: Arguments::default(), destroys: None, result: None, ..*call }.build_or_test()
 }
 
 fn activity(call: &Call, work: &Work) -> Activity {
     static SQL_READ: Pattern = LazyLock::new(|| pattern(r"(?i)^\s*(?:select|show|desc(?:ribe)?|explain)\s"));
     static SQL_WRITE: Pattern = LazyLock::new(|| {
-        pattern(r"(?i)^\s*(?:insert\s+into|update\s+\S+\s+set|delete\s+from|(?:create|alter|drop|truncate)\s+table)\s")
+        pattern(
+            r"(?i)^\s*(?:insert\s+into|update\s+\S+\s+set|delete\s+from|(?:create|alter|drop|truncate)\s+table)\s",
+        )
     });
     match call.effect {
         _ if !work.edits.is_empty() => Activity::Edits,
@@ -111,11 +129,15 @@ fn activity(call: &Call, work: &Work) -> Activity {
         _ if SQL_READ.is_match(&call.command) => Activity::Looks,
         Effect::Reads if call.shell_command().is_none() => Activity::Looks,
         _ if !work.opaque.is_empty() => Activity::Runs,
-        _ if call.shell_command().is_some() || !work.reads.is_empty() => Activity::Looks,
+        _ if !work.lookups.is_empty() || !work.reads.is_empty() => Activity::Looks,
+        _ if call.shell_command().is_some() => Activity::Organises,
         Effect::Edits => Activity::Edits,
         Effect::Changes | Effect::Irreversible => Activity::ChangesRecord,
         Effect::Plans | Effect::Finishes => Activity::Organises,
-        Effect::Unknown if !call.command.is_empty() && call.arguments.leaves().all(|(key, _)| !matches!(key, "" | "query")) => {
+        Effect::Unknown
+            if !call.command.is_empty()
+                && call.arguments.leaves().all(|(key, _)| !matches!(key, "" | "query")) =>
+        {
             Activity::Runs
         }
         _ => Activity::Uses,

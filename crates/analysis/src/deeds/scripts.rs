@@ -20,7 +20,8 @@ impl Scripts {
     pub fn follow(&mut self, work: &mut Work) {
         for FileEdit { path, change } in &work.edits {
             if let Change::Write(text) = change {
-                self.0.insert(file_name(path).to_owned(), edits_of_script(text.as_deref().unwrap_or_default()));
+                self.0
+                    .insert(file_name(path).to_owned(), edits_of_script(text.as_deref().unwrap_or_default()));
             }
         }
         for command in &work.opaque {
@@ -39,23 +40,30 @@ impl Scripts {
         }
         let operands = command.operands();
         let files = command.input.as_deref().into_iter().chain(operands.iter().copied());
-        let written = files.take(if patches { usize::MAX } else { 1 }).find_map(|path| self.0.get(file_name(path)));
-        let inline = || edits_of_script(command.heredoc.as_deref().or(operands.first().copied()).unwrap_or_default());
+        let written =
+            files.take(if patches { usize::MAX } else { 1 }).find_map(|path| self.0.get(file_name(path)));
+        let inline =
+            || edits_of_script(command.heredoc.as_deref().or(operands.first().copied()).unwrap_or_default());
         let mut edits = written.cloned().unwrap_or_else(inline);
         edits.retain(|edit| matches!(edit.change, Change::By(_)) != patches);
         edits
     }
 }
 
-/// The files that a patch changes, and those that code opens for writing by a name that it spells out.
 fn edits_of_script(text: &str) -> Vec<FileEdit> {
+    [edits_of_code(text), edits_of_patch(text)].concat()
+}
+
+/// The files that code opens for writing, by a name that it spells out.
+pub fn edits_of_code(text: &str) -> Vec<FileEdit> {
     static WRITES: Pattern = LazyLock::new(|| {
         let target = r#"\s*(?:['"]([^'"\n{}]+)['"]|(\w+))\s*"#;
         pattern(&format!(
             r#"\bopen\({target},\s*(?:mode=)?['"](?:[wa]|r\+)|\bPath\({target}\)\.write_|\b(\w+)\.write_(?:text|bytes)\(|\b(?:writeFile(?:Sync)?|File\.write)\({target},"#
         ))
     });
-    static ASSIGNS: Pattern = LazyLock::new(|| pattern(r#"(?m)\b(\w+) *= *(?:[\w.]*Path\()?['"]([^'"\n{}]+)['"]\)?;? *$"#));
+    static ASSIGNS: Pattern =
+        LazyLock::new(|| pattern(r#"(?m)\b(\w+) *= *(?:[\w.]*Path\()?['"]([^'"\n{}]+)['"]\)?;? *$"#));
     let names: HashMap<&str, &str> =
         ASSIGNS.captures_iter(text).map(|found| found.extract().1).map(|[name, path]| (name, path)).collect();
     let targets = WRITES.captures_iter(text).filter_map(|found| {
@@ -67,6 +75,8 @@ fn edits_of_script(text: &str) -> Vec<FileEdit> {
     targets.sort_unstable();
     targets.dedup();
     let shown = &text[..text.floor_char_boundary(MAX_SHOWN)];
-    let by_code = targets.into_iter().map(|path| FileEdit { path: path.to_owned(), change: Change::By(Some(shown.into())) });
-    by_code.chain(edits_of_patch(text)).collect()
+    targets
+        .into_iter()
+        .map(|path| FileEdit { path: path.to_owned(), change: Change::By(Some(shown.into())) })
+        .collect()
 }

@@ -32,7 +32,8 @@ impl Status {
     pub(super) fn of(call: &Call, result: Option<&Span>, is_check: bool) -> Status {
         let has_failed = if is_check { call.reports_failure() } else { call.failed };
         let runs = !call.command.is_empty();
-        let code = call.result.as_deref().and_then(code_in_text).or_else(|| code_in_fields(&result?.attributes));
+        let code =
+            call.result.as_deref().and_then(code_in_text).or_else(|| code_in_fields(&result?.attributes));
         match code.filter(|_| runs) {
             Some(code) if code > 0 || code == 0 && !has_failed => Status::Exited(code),
             _ if has_failed => Status::Failed,

@@ -39,23 +39,24 @@ impl<'a> Replacement<'a> {
 
 /// Every line of both texts, each after its sign.
 pub fn diff(old: &str, new: &str) -> Vec<Run> {
-        // Without this, adding a line at the end would also show the one before it as changed.
-        let end = if old.ends_with('\n') && new.ends_with('\n') { "" } else { "\n" };
-        let [old, new] = [old, new]
-            .map(|text| if text.is_empty() { String::new() } else { format!("{text}{end}") });
-        // Out of time, the diff is still right, though longer than it need be.
-        let diff =
-            TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old.as_str(), new.as_str());
-        let line = |change: similar::Change<&str>| {
-            let (style, sign) = match change.tag() {
-                ChangeTag::Equal => (KEPT, ' '),
-                ChangeTag::Delete => (REMOVED, '-'),
-                ChangeTag::Insert => (ADDED, '+'),
-            };
-            Run { style, text: format!("{sign}{}", change.value()) }
+    // Without this, adding a line at the end would also show the one before it as changed.
+    let is_ended = |text: &str| text.is_empty() || text.ends_with('\n');
+    let end = if is_ended(old) && is_ended(new) { "" } else { "\n" };
+    let [old, new] =
+        [old, new].map(|text| if text.is_empty() { String::new() } else { format!("{text}{end}") });
+    // Out of time, the diff is still right, though longer than it need be.
+    let diff =
+        TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old.as_str(), new.as_str());
+    let line = |change: similar::Change<&str>| {
+        let (style, sign) = match change.tag() {
+            ChangeTag::Equal => (KEPT, ' '),
+            ChangeTag::Delete => (REMOVED, '-'),
+            ChangeTag::Insert => (ADDED, '+'),
         };
-        diff.iter_all_changes().map(line).collect()
-    }
+        Run { style, text: format!("{sign}{}", change.value()) }
+    };
+    diff.iter_all_changes().map(line).collect()
+}
 
 #[derive(Clone, Copy, PartialEq)]
 enum Within {

@@ -41,7 +41,9 @@ pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
 /// The files that a call reads, writes whole, or changes.
 pub fn touched(call: &Call) -> Vec<(Touch, String)> {
     let Work { edits, reads, .. } = call.work();
-    let touch = |change| if matches!(change, Change::Write(_)) { Touch::Written } else { Touch::Edited };
+    let touch = |change| {
+        if matches!(change, Change::Write(_) | Change::From(_)) { Touch::Written } else { Touch::Edited }
+    };
     let edits = edits.into_iter().map(|FileEdit { path, change }| (touch(change), path));
     edits.chain(reads.into_iter().map(|path| (Touch::Read, path))).collect()
 }

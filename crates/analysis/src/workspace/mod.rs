@@ -32,6 +32,8 @@ pub enum Change {
     Patch(Text),
     /// Only the command or script that makes the change is known.
     By(Option<Text>),
+    /// It becomes a copy of the file at this path, or that file is moved here.
+    From(Text),
     Delete,
 }
 
@@ -40,6 +42,8 @@ pub enum Change {
 pub struct Work {
     pub edits: Vec<FileEdit>,
     pub reads: Vec<String>,
+    /// The programs that only look at something.
+    pub lookups: Vec<String>,
     /// The commands that may change files which they do not name.
     pub opaque: Vec<Command>,
     /// The directory that it ends in, if it says.
@@ -48,6 +52,10 @@ pub struct Work {
 
 pub fn file_name(path: &str) -> &str {
     path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default()
+}
+
+pub fn has_extension(path: &str) -> bool {
+    file_name(path).trim_end_matches('.').contains('.')
 }
 
 pub fn is_absolute(path: &str) -> bool {

@@ -5,23 +5,48 @@ use std::sync::LazyLock;
 use stepmark_model::opening;
 
 use super::shell::{Command, Output, commands};
-use super::{Change, FileEdit, Work, edits_of_patch, file_name, resolve};
+use super::{Change, FileEdit, Work, edits_of_patch, file_name, has_extension, resolve};
 use crate::patterns::{Pattern, pattern};
 
 /// What may stand before the program.
-static PREFIX: Pattern = LazyLock::new(|| {
-    pattern(r"^(?:\w+=|(?:sudo|time|env|nohup|if|then|else|elif|while|until|do|[{!])$)")
-});
+static PREFIX: Pattern =
+    LazyLock::new(|| pattern(r"^(?:\w+=|(?:sudo|time|env|nohup|if|then|else|elif|while|until|do|[{!])$)"));
 /// A shell that is handed a script, as one argument or as the rest of the line.
 static WRAPPER: Pattern = LazyLock::new(|| pattern(r"^\s*(?:/[\w/]*/)?(?:ba|z)?sh +-l?c +"));
 
 const SHOW_FILES: &[&str] = &["cat", "head", "tail", "less", "more", "nl", "open", "wc", "diff"];
 /// Their first operand is a pattern or a program.
 const FILTER_FILES: &[&str] = &["grep", "egrep", "rg", "sed", "awk", "jq"];
-const CHANGE_NO_FILE: &[&str] = &[
-    "ls", "tree", "pwd", "echo", "printf", "which", "type", "file", "stat", "du", "df", "sort", "uniq", "cut", "tr",
-    "date", "whoami", "uname", "ps", "sleep", "true", "false", "test", "[", "[[", "export", "set", "mkdir",
-    "basename", "dirname", "realpath", "od", "xxd", "md5sum", "sha256sum", "for", "done", "fi", "}", "exit",
+const LOOK: &[&str] = &[
+    "ls",
+    "tree",
+    "pwd",
+    "which",
+    "type",
+    "file",
+    "stat",
+    "du",
+    "df",
+    "sort",
+    "uniq",
+    "cut",
+    "tr",
+    "date",
+    "whoami",
+    "uname",
+    "ps",
+    "basename",
+    "dirname",
+    "realpath",
+    "od",
+    "xxd",
+    "md5sum",
+    "sha256sum",
+];
+/// They neither look at anything nor change a file.
+const QUIET: &[&str] = &[
+    "", "cd", "echo", "printf", "yes", "sleep", "true", "false", "test", "[", "[[", "export", "set", "mkdir",
+    "for", "done", "fi", "}", "exit",
 ];
 const GIT_READS: &[&str] = &["status", "diff", "log", "show", "blame", "grep", "ls-files", "rev-parse"];
 /// A command is shown again with each file that it edits.
@@ -76,7 +101,8 @@ impl Command {
     fn filtered_files(&self) -> Vec<&str> {
         let gives_program = |word: &str| matches!(word, "-e" | "-f" | "-pe" | "--expression");
         let pairs = self.words.windows(2).filter(|pair| !gives_program(&pair[0]));
-        let operands = pairs.map(|pair| pair[1].as_str()).filter(|word| !word.starts_with('-') && !word.is_empty());
+        let operands =
+            pairs.map(|pair| pair[1].as_str()).filter(|word| !word.starts_with('-') && !word.is_empty());
         operands.skip(usize::from(!self.words.iter().any(|word| gives_program(word)))).collect()
     }
 
@@ -92,7 +118,11 @@ impl Command {
 
     fn as_change(&self) -> Change {
         let is_long = self.source.len() > MAX_SOURCE;
-        Change::By(Some(if is_long { opening(&self.source, MAX_SOURCE).into() } else { self.source.as_str().into() }))
+        Change::By(Some(if is_long {
+            opening(&self.source, MAX_SOURCE).into()
+        } else {
+            self.source.as_str().into()
+        }))
     }
 }
 
@@ -118,12 +148,17 @@ impl Work {
     fn run(&mut self, command: &Command) -> bool {
         let (program, operands) = (command.program(), command.operands());
         match (program, &operands[..]) {
-            ("cd", [directory]) => self.directory = Some(resolve(self.directory.as_deref(), directory)),
+            ("cd", [directory]) => {
+                self.directory = Some(resolve(self.directory.as_deref(), directory));
+                return true;
+            }
             _ if command.patches() => return self.patch(command),
             ("sed" | "perl", _) if command.edits_in_place() => {
                 return self.edit(&command.filtered_files(), &command.as_change());
             }
-            ("rm" | "unlink", paths) | ("git", ["rm", paths @ ..]) => return self.edit(paths, &Change::Delete),
+            ("rm" | "unlink", paths) | ("git", ["rm", paths @ ..]) => {
+                return self.edit(paths, &Change::Delete);
+            }
             ("touch" | "create", paths) => return self.edit(paths, &Change::Write(None)),
             ("tee", [first, others @ ..]) => {
                 let appends = command.has_any(&["-a", "--append"]);
@@ -132,41 +167,46 @@ impl Work {
             }
             ("cp", [from, to]) => {
                 self.read(&[from]);
-                return self.copy(command, from, to);
+                return self.copy(from, to);
             }
             ("mv", [from, to]) | ("git", ["mv", from, to]) => {
-                return self.edit(&[from], &Change::Delete) & self.copy(command, from, to);
+                return self.edit(&[from], &Change::Delete) & self.copy(from, to);
             }
             ("git", ["checkout" | "restore", paths @ ..]) => {
                 let files: Vec<&str> = paths.iter().copied().filter(|path| has_extension(path)).collect();
                 return self.edit(&files, &command.as_change()) && files.len() == paths.len();
             }
-            ("git", [verb, ..]) => return GIT_READS.contains(verb),
-            ("find" | "xargs", _) => return only_looks(command),
+            ("git", [verb, ..]) if GIT_READS.contains(verb) => {}
+            ("find" | "xargs", _) if only_looks(command) => {}
             _ if SHOW_FILES.contains(&program) => self.read(&operands),
             _ if FILTER_FILES.contains(&program) => self.read(&command.filtered_files()),
-            _ => return program.is_empty() || CHANGE_NO_FILE.contains(&program),
+            _ if LOOK.contains(&program)
+                || operands.is_empty() && command.has_any(&["--version", "--help"]) => {}
+            _ => return QUIET.contains(&program),
         }
+        self.lookups.push(program.to_owned());
         true
     }
 
     fn read(&mut self, words: &[&str]) {
-        let paths = words.iter().filter(|word| word.contains(['.', '/']) && !word.contains(char::is_whitespace));
+        let paths =
+            words.iter().filter(|word| word.contains(['.', '/']) && !word.contains(char::is_whitespace));
         self.reads.extend(paths.map(|path| resolve(self.directory.as_deref(), path)));
     }
 
     /// A variable could be any file, and a wildcard any number of them.
     fn edit(&mut self, paths: &[&str], change: &Change) -> bool {
         for path in paths.iter().filter(|path| !path.is_empty() && !path.contains(['$', '`'])) {
-            self.edits.push(FileEdit { path: resolve(self.directory.as_deref(), path), change: change.clone() });
+            self.edits
+                .push(FileEdit { path: resolve(self.directory.as_deref(), path), change: change.clone() });
         }
         !paths.is_empty() && paths.iter().all(|path| !path.contains(['$', '`', '*', '?', '{']))
     }
 
-    fn copy(&mut self, command: &Command, from: &str, to: &str) -> bool {
+    fn copy(&mut self, from: &str, to: &str) -> bool {
         let is_into_folder = to.ends_with('/') || has_extension(from) && !has_extension(to);
         let target = if is_into_folder { format!("{to}/{}", file_name(from)) } else { to.to_owned() };
-        self.edit(&[&target], &command.as_change())
+        self.edit(&[&target], &Change::From(from.into()))
     }
 
     fn patch(&mut self, command: &Command) -> bool {
@@ -181,10 +221,6 @@ impl Work {
     }
 }
 
-fn has_extension(path: &str) -> bool {
-    file_name(path).trim_end_matches('.').contains('.')
-}
-
 /// For a program that runs another on many files.
 fn only_looks(command: &Command) -> bool {
     let runs = if command.program() == "xargs" {
@@ -192,7 +228,8 @@ fn only_looks(command: &Command) -> bool {
     } else {
         command.words.windows(2).find(|pair| pair[0].starts_with("-exec")).map(|pair| pair[1].as_str())
     };
-    let is_harmless =
-        |program: &str| [SHOW_FILES, CHANGE_NO_FILE, &["grep", "rg"]].iter().any(|list| list.contains(&program));
+    let is_harmless = |program: &str| {
+        [SHOW_FILES, LOOK, &["grep", "rg", "echo"]].iter().any(|list| list.contains(&program))
+    };
     !command.has_any(&["-delete"]) && runs.is_none_or(is_harmless)
 }

@@ -25,9 +25,12 @@ fn a_script_tells_which_files_it_changes_and_where_it_may_change_more() {
         ("sed -i 's/a;/b/' x.py", r#"x.py By(Some("sed -i 's/a;/b/' x.py"))"#),
         ("sed -n 1,5p x.py", ""),
         ("sudo rm -f a.txt *.log $OLD", "a.txt Delete; *.log Delete; ?"),
-        ("mv a.py lib", r#"a.py Delete; lib/a.py By(Some("mv a.py lib"))"#),
+        ("mv a.py lib", r#"a.py Delete; lib/a.py From("a.py")"#),
         ("git checkout main", "?"),
-        ("git apply <<E\n--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-a\n+b\nE", r#"x.c Patch("@@ -1 +1 @@\n-a\n+b\n")"#),
+        (
+            "git apply <<E\n--- a/x.c\n+++ b/x.c\n@@ -1 +1 @@\n-a\n+b\nE",
+            r#"x.c Patch("@@ -1 +1 @@\n-a\n+b\n")"#,
+        ),
     ];
     for (script, expected) in cases {
         assert_eq!(told(script), expected, "{script}");

@@ -12,7 +12,12 @@ use crate::ui::numbers::count;
 const PAGE: usize = 200;
 
 #[component]
-pub fn Commands<'a>(record: &'a Record, commands: &'a [&'a Deed], path: String, query: PanelQuery) -> AnyView {
+pub fn Commands<'a>(
+    record: &'a Record,
+    commands: &'a [&'a Deed],
+    path: String,
+    query: PanelQuery,
+) -> AnyView {
     let page = query.page(commands, PAGE, 0);
     let summary = tf!(
         "{failed} of {all} failed. ✱ marks those that may have changed files which are not listed.",

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_analysis::changes::{Diff, FileChange, folders};
-use stepmark_analysis::deeds::{Activity, Status};
+use stepmark_analysis::deeds::{Activity, Deed, Status};
 use stepmark_analysis::workspace::{Change, file_name};
 use stepmark_service::Record;
 
@@ -22,7 +22,12 @@ const MAX_DEPTH: usize = 8;
 const FEW: usize = 4;
 
 #[component]
-pub fn Files<'a>(record: &'a Record, changes: &'a [FileChange<'a>], path: String, query: PanelQuery) -> AnyView {
+pub fn Files<'a>(
+    record: &'a Record,
+    changes: &'a [FileChange<'a>],
+    path: String,
+    query: PanelQuery,
+) -> AnyView {
     let page = query.page(changes, PAGE, 0);
     let is_open = changes.len() <= FEW;
     let nothing = changes.is_empty().then(|| {
@@ -43,7 +48,8 @@ pub fn Files<'a>(record: &'a Record, changes: &'a [FileChange<'a>], path: String
 fn Caveats<'a>(record: &'a Record) -> AnyView {
     let deeds = &record.overview().deeds;
     let unclear = deeds.iter().filter(|deed| deed.may_change_more && !deed.took_no_effect()).count();
-    let failed = deeds.iter().filter(|deed| deed.activity == Activity::Edits && deed.took_no_effect()).count();
+    let failed =
+        deeds.iter().filter(|deed| deed.activity == Activity::Edits && deed.took_no_effect()).count();
     let partial = (unclear > 0).then(|| {
         let text = tf!(
             "This list is partial. Commands or calls that may have changed more: {n}.",
@@ -53,11 +59,29 @@ fn Caveats<'a>(record: &'a Record) -> AnyView {
         view! { <p class="notice doubt">{text}</p> }
     });
     let left_out = (failed > 0).then(|| {
-        let text = tf!("Edits that failed, and are left out: {n}.", "{n} 次失败的编辑未列出。", n = count(failed));
+        let text =
+            tf!("Edits that failed, and are left out: {n}.", "{n} 次失败的编辑未列出。", n = count(failed));
         view! { <p class="muted">{text}</p> }
+    });
+    let is_unnamed =
+        |deed: &&Deed| deed.activity == Activity::Edits && deed.edits.is_empty() && !deed.took_no_effect();
+    let links: Vec<_> = deeds
+        .iter()
+        .filter(is_unnamed)
+        .take(PAGE)
+        .map(|deed| {
+            view! {
+                " "
+                <StepLink record node=deed.node />
+            }
+        })
+        .collect();
+    let unnamed = (!links.is_empty()).then(|| {
+        view! { <p class="muted">{t!("Edits that name no file:", "未指明文件的编辑：")} {links}</p> }
     });
     view! {
         {partial}
+        {unnamed}
         {left_out}
     }
     .into_any()
@@ -105,7 +129,7 @@ fn File<'a>(record: &'a Record, changes: &'a [FileChange<'a>], is_open: bool) ->
     let is_deleted = own().next_back().is_some_and(|(last, _)| *last.change == Change::Delete);
     let state = match own().next().map(|(first, _)| first.change) {
         _ if is_deleted => t!("deleted", "已删除"),
-        Some(Change::Write(_)) => t!("written", "已写入"),
+        Some(Change::Write(_) | Change::From(_)) => t!("written", "已写入"),
         _ => t!("edited", "已编辑"),
     };
     let times = own().count();
@@ -117,7 +141,8 @@ fn File<'a>(record: &'a Record, changes: &'a [FileChange<'a>], is_open: bool) ->
         None => own().map(|(_, diff)| diff.as_ref()).collect(),
     };
     let size = counted.map(|diffs| {
-        let (added, removed) = (diffs.iter().map(|diff| diff.added).sum(), diffs.iter().map(|diff| diff.removed).sum());
+        let (added, removed) =
+            (diffs.iter().map(|diff| diff.added).sum(), diffs.iter().map(|diff| diff.removed).sum());
         view! { <Size added removed /> }
     });
     let entries = changes.iter().zip(diffs).map(|(change, diff)| view! { <OneChange record change diff /> });
@@ -150,6 +175,7 @@ fn OneChange<'a>(record: &'a Record, change: &'a FileChange<'a>, diff: Option<Di
     let what = match change.change {
         _ if change.is_printed => t!("The diff that a command printed", "命令输出的差异"),
         Change::Delete => t!("Deleted", "删除"),
+        Change::From(_) => t!("Copied or moved from", "复制或移动自"),
         Change::Write(Some(_)) => t!("Written whole", "整体写入"),
         Change::Insert(Some(_)) => t!("Added to", "追加内容"),
         Change::Replace(_) | Change::Patch(_) => t!("Edited", "编辑"),
@@ -167,7 +193,7 @@ fn OneChange<'a>(record: &'a Record, change: &'a FileChange<'a>, diff: Option<Di
     });
     let body = match (diff, change.change) {
         (Some(diff), _) => Some(view! { <DiffLines diff /> }.into_any()),
-        (None, Change::By(Some(text)) | Change::Patch(text)) => {
+        (None, Change::By(Some(text)) | Change::From(text) | Change::Patch(text)) => {
             Some(code::block(&text[..text.floor_char_boundary(MAX_BYTES)], None))
         }
         _ => None,
@@ -194,7 +220,11 @@ fn DiffLines(diff: Diff) -> AnyView {
     });
     let fitting = fitting.count();
     let more = (fitting < lines.len()).then(|| {
-        let text = tf!("Lines left out, which its step shows: {n}", "另有 {n} 行，请在该步骤中查看", n = count(lines.len() - fitting));
+        let text = tf!(
+            "Lines left out, which its step shows: {n}",
+            "另有 {n} 行，请在该步骤中查看",
+            n = count(lines.len() - fitting)
+        );
         view! { <p class="muted">{text}</p> }
     });
     lines.truncate(fitting);

@@ -6,6 +6,7 @@ mod records;
 mod status;
 
 use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
 use stepmark_analysis::changes;
 use stepmark_analysis::deeds::{Activity, Deed};
 use stepmark_http::{Id, Params, Reply, Visit};
@@ -20,7 +21,7 @@ use super::paging::PanelQuery;
 use crate::ui::numbers::count;
 use crate::ui::shell::Render;
 
-#[derive(Clone, Copy, PartialEq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
 enum Tab {
     Files,
@@ -28,17 +29,13 @@ enum Tab {
     Commands,
 }
 
-#[derive(serde::Deserialize)]
+#[derive(Deserialize)]
 pub struct TabQuery {
     tab: Option<Tab>,
 }
 
-fn is_command(deed: &Deed) -> bool {
-    deed.command.is_some() || deed.activity == Activity::Runs
-}
-
 pub fn exist(record: &Record) -> bool {
-    record.overview().deeds.iter().any(|deed| is_command(deed) || deed.activity >= Activity::Edits)
+    record.overview().deeds.iter().any(|deed| deed.command.is_some() || deed.activity >= Activity::Edits)
 }
 
 pub async fn show(
@@ -57,7 +54,7 @@ pub async fn show(
 fn ChangesPanel<'a>(record: &'a Record, query: PanelQuery, tab: Option<Tab>) -> AnyView {
     let deeds = &record.overview().deeds;
     let (changes, records) = (changes::files(deeds), changes::records(deeds));
-    let commands: Vec<&Deed> = deeds.iter().filter(|deed| is_command(deed)).collect();
+    let commands: Vec<&Deed> = deeds.iter().filter(|deed| deed.command.is_some()).collect();
     let files = changes.chunk_by(|a, b| a.path == b.path).count();
     let may_have_edited = deeds.iter().any(|deed| deed.may_change_more || deed.activity == Activity::Edits);
     let tabs = [
@@ -65,7 +62,8 @@ fn ChangesPanel<'a>(record: &'a Record, query: PanelQuery, tab: Option<Tab>) -> 
         (Tab::Records, t!("Records", "数据记录"), records.len()),
         (Tab::Commands, t!("Commands", "命令"), commands.len()),
     ];
-    let shown = tab.or(tabs.iter().find(|(_, _, size)| *size > 0).map(|(tab, ..)| *tab)).unwrap_or(Tab::Files);
+    let shown =
+        tab.or(tabs.iter().find(|(_, _, size)| *size > 0).map(|(tab, ..)| *tab)).unwrap_or(Tab::Files);
     let path_of = |tab: Tab| with_query(&paths::review::CHANGES.with(record.about.id), &[("tab", tab)]);
     let offered = tabs.into_iter().filter(|&(tab, _, size)| size > 0 || tab == Tab::Files && may_have_edited);
     let links = offered.map(|(tab, name, size)| {
