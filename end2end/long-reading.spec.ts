@@ -2,9 +2,10 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
-import { button, enter, link, open, reload } from "./support/pages";
+import { button, enter, link, open, password, reload } from "./support/pages";
 import { Review } from "./support/review";
 import { importRun } from "./support/samples";
+import { longTrace } from "./support/traces";
 
 type Call = [name: string, args: unknown, result: unknown];
 /** What the agent says, or the calls that it makes at once. */
@@ -89,6 +90,27 @@ test("a long session opens folded with its failed builds in sight, and every way
   });
 });
 
+test("a live trajectory gains chapters as it grows, and folded ones stay so", async ({ page, stepmark }) => {
+  await stepmark.run(["user", "add", "lena", "--role", "lead", "--password-stdin"], `${password}\n`);
+  const token = (await stepmark.run(["token", "create", "--user", "lena", "--traces-only"])).trim();
+  const headers = { Authorization: `Bearer ${token}` };
+  const grow = async (steps: number) => expect(await page.request.post("/v1/traces", { headers, data: longTrace(steps) })).toBeOK();
+  await grow(18);
+  await open(page, "/trajectories/1");
+  const review = new Review(page);
+  const steps = review.transcript.locator(".chapter-steps");
+  await expect(steps).toHaveCount(0);
+  await grow(40);
+  await expect(steps.first()).toHaveText("1–16");
+  await review.press(":");
+  await expect(steps).toHaveText(["1–16", "17–32", "33–40"]);
+  await grow(52);
+  await expect(steps).toHaveText(["1–16", "17–32", "33–48", "49–52"]);
+  await expect(review.transcript.locator(".chapter[aria-expanded=true]")).toHaveText([/^49/]);
+  await review.press("End");
+  await review.expectStep(52);
+});
+
 test("Changes lists files with their diffs and commands with their status, and leads to their steps", async ({ page, stepmark }) => {
   await importRun(stepmark, "code", [session]);
   const review = new Review(page);
@@ -128,7 +150,7 @@ test("the policy stays beside the transcript and the rubric, and is quoted from 
   await review.expectStep(4);
   await rule.selectText();
   await review.press("q");
-  await review.transcript.getByText("Refund me").selectText();
+  await review.transcript.getByText("Refund me", { exact: true }).selectText();
   await review.press("q", "4");
   await expect(review.saveState).toHaveText("Saved ✓");
   await expectAccessible(page);
@@ -149,6 +171,6 @@ test("the policy stays beside the transcript and the rubric, and is quoted from 
 test("lookups made together or in turn are no divergence", async ({ page, stepmark }) => {
   await importRun(stepmark, "shop", [trial(0, "Refund me", [[getUser, getBooking], refund(219)]), trial(1, "Refund me", [[getUser], [getBooking], refund(98)])]);
   await open(page, "/side-by-side?id=1&id=2");
-  await expect(page.locator(".likeness")).toHaveText([/Same/, /Same lookups/, /Other arguments/]);
+  await expect(page.locator(".likeness")).toHaveText([/Same/, /Same lookups/, /Same lookups/, /Other arguments/]);
   await expect(page.locator("#divergence + details summary")).toContainText("refund_booking");
 });

@@ -146,7 +146,7 @@ fn LikenessMark<'a>(row: &'a Row) -> AnyView {
     let (sign, meaning) = match row.likeness {
         Likeness::Same => ("=", t!("Same", "相同")),
         Likeness::WordsDiffer => ("≈", t!("Other words", "措辞不同")),
-        Likeness::Regrouped => ("=", t!("Same lookups", "查询相同")),
+        Likeness::Regrouped => ("≈", t!("Same lookups", "查询相同")),
         Likeness::ArgumentsDiffer => ("≠", t!("Other arguments", "参数不同")),
         Likeness::ToolsDiffer => ("≠", t!("Other tools", "工具不同")),
         Likeness::Alone if row.sides[1].is_empty() => ("◂", t!("Only left", "仅左侧")),
@@ -168,7 +168,6 @@ fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
     let line = nodes.first().map(|&opener| {
         let node = &record.story.nodes[opener];
         let step = node.step.unwrap_or_default();
-        let more = nodes[1..].iter().filter(|&&later| record.story.nodes[later].opens_step).count();
         let has_calls = spans().any(|span| span.kind == SpanKind::Tool);
         let kind =
             if has_calls && node.span.kind != SpanKind::User { SpanKind::Tool } else { node.span.kind };
@@ -179,7 +178,6 @@ fn StepGist<'a>(record: &'a Record, nodes: &'a [usize]) -> AnyView {
             <span class="clip" class:mono=has_calls>
                 {opening(&record.story.gist(step), 160)}
             </span>
-            {(more > 0).then(|| view! { <span class="muted nowrap">{tf!("+{more} more", "另有 {more} 步")}</span> })}
         }
     });
     view! { <span class="pair-line">{line}</span> }.into_any()

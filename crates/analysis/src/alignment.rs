@@ -1,6 +1,6 @@
 //! Lines the steps of two stories up by their actions.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::hash::Hash;
 
 use stepmark_model::{SpanKind, Story, plain_text};
@@ -17,7 +17,7 @@ pub enum Likeness {
     Same,
     /// The same speaker says something else, and neither calls a tool.
     WordsDiffer,
-    /// The same lookups, together on one side and in turn on the other, or in another order.
+    /// Lookups that the other story makes too, but together, in turn or in another order.
     Regrouped,
     ArgumentsDiffer,
     ToolsDiffer,
@@ -33,7 +33,7 @@ impl Likeness {
 
 #[derive(Debug, PartialEq)]
 pub struct Row {
-    /// On each side, the nodes of the step, its opener first; or none. Regrouped lookups may be several steps.
+    /// On each side, the nodes of the step, its opener first; or none.
     pub sides: [Vec<usize>; 2],
     pub likeness: Likeness,
 }
@@ -51,7 +51,8 @@ struct Step {
     is_users: bool,
     tools: Option<usize>,
     content: usize,
-    /// A number for each of its calls, if they all only look something up.
+    /// A number for each of its calls, if they all only look something up. The same lookup has another number
+    /// after each change, since it may then have another answer.
     lookups: Vec<usize>,
 }
 
@@ -64,8 +65,9 @@ fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
     let (mut known_tools, mut known_content, mut known_calls) =
         (HashMap::new(), HashMap::new(), HashMap::new());
     stories.map(|story| {
-        let looks = deeds::of(story).into_iter().filter(|deed| deed.activity == Activity::Looks);
-        let looks: HashSet<usize> = looks.map(|deed| deed.node).collect();
+        let activities: HashMap<usize, Activity> =
+            deeds::of(story).into_iter().map(|deed| (deed.node, deed.activity)).collect();
+        let mut changes = 0;
         let mut groups = vec![Vec::new(); story.steps().count()];
         for (at, node) in story.nodes.iter().enumerate().filter(|(_, node)| node.opens_step || !node.folded) {
             if let Some(group) = node.step.and_then(|step| groups.get_mut(step as usize - 1)) {
@@ -79,10 +81,12 @@ fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
             let (names, arguments): (Vec<_>, Vec<_>) =
                 calls.map(|call| (call.name.clone(), Arguments::of(&call.input))).unzip();
             let words = names.is_empty().then(|| plain_text(&opener.body).trim().to_owned());
-            let only_looks = nodes.iter().filter(|at| looks.contains(at)).count() == names.len();
+            let own = || nodes.iter().filter_map(|at| activities.get(at));
+            changes += own().filter(|&&activity| activity >= Activity::Runs).count();
+            let only_looks = own().filter(|&&activity| activity == Activity::Looks).count() == names.len();
             let lookups = names.iter().cloned().zip(arguments.iter().cloned()).filter(|_| only_looks);
             Step {
-                lookups: lookups.map(|call| number(&mut known_calls, call)).collect(),
+                lookups: lookups.map(|call| number(&mut known_calls, (changes, call))).collect(),
                 is_users: opener.kind == SpanKind::User,
                 tools: (!names.is_empty()).then(|| number(&mut known_tools, names)),
                 content: number(&mut known_content, (arguments, words)),
@@ -138,7 +142,8 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
         std::mem::swap(&mut below, &mut worth);
     }
 
-    let (mut a, mut b, mut pairs) = (0, 0, Vec::new());
+    let is_regrouped = regrouped(&left, &right);
+    let (mut a, mut b, mut rows, mut divergence) = (0, 0, Vec::new(), None);
     while a < left.len() || b < width {
         let pair = match (left.get(a), right.get(b)) {
             (Some(one), Some(other)) => match takes[a * width + b] {
@@ -148,52 +153,33 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
             },
             (one, other) => [one, other],
         };
-        pairs.push(pair);
-        (a, b) = (a + usize::from(pair[0].is_some()), b + usize::from(pair[1].is_some()));
-    }
-    Some(rows(&pairs))
-}
-
-type Pair<'a> = [Option<&'a Step>; 2];
-
-/// Lookups that take more rows than this to even out are not worth reading as one.
-const MAX_REGROUPED: usize = 40;
-
-/// The fewest of the first pairs in which both sides make the same lookups, and do nothing else.
-fn regrouped(pairs: &[Pair]) -> Option<usize> {
-    let only_look = |pair: &&Pair| pair.iter().flatten().all(|step| !step.lookups.is_empty());
-    let mut surplus: HashMap<usize, isize> = HashMap::new();
-    let last = pairs.iter().take(MAX_REGROUPED).take_while(only_look).position(|pair| {
-        for (step, sign) in pair.iter().zip([1, -1]) {
-            for &lookup in step.iter().flat_map(|step| &step.lookups) {
-                *surplus.entry(lookup).or_default() += sign;
-            }
-        }
-        surplus.values().all(|&count| count == 0)
-    });
-    last.map(|last| last + 1)
-}
-
-fn rows(mut pairs: &[Pair]) -> Alignment {
-    let (mut rows, mut divergence) = (Vec::new(), None);
-    while let Some(pair) = pairs.first() {
-        let compared = pair[0].zip(pair[1]).and_then(|(one, other)| compare(one, other));
-        let (likeness, length) = match compared.map_or(Likeness::Alone, |(likeness, _)| likeness) {
-            Likeness::Same => (Likeness::Same, 1),
-            likeness => regrouped(pairs).map_or((likeness, 1), |length| (Likeness::Regrouped, length)),
+        let likeness = match pair[0].zip(pair[1]).and_then(|(one, other)| compare(one, other)) {
+            Some((Likeness::Same, _)) => Likeness::Same,
+            _ if pair.iter().flatten().all(|step| is_regrouped(step)) => Likeness::Regrouped,
+            compared => compared.map_or(Likeness::Alone, |(likeness, _)| likeness),
         };
         if !likeness.is_alike() && pair.iter().flatten().any(|step| step.tools.is_some()) {
             divergence.get_or_insert(rows.len());
         }
-        let taken;
-        (taken, pairs) = pairs.split_at(length);
-        let nodes = |side: usize| {
-            taken.iter().filter_map(|pair| pair[side]).flat_map(|step| step.nodes.clone()).collect()
-        };
-        rows.push(Row { sides: [nodes(0), nodes(1)], likeness });
+        rows.push(Row {
+            sides: pair.map(|step| step.map(|step| step.nodes.clone()).unwrap_or_default()),
+            likeness,
+        });
+        (a, b) = (a + usize::from(pair[0].is_some()), b + usize::from(pair[1].is_some()));
     }
     let divergence = divergence.or_else(|| rows.iter().position(|row| !row.likeness.is_alike()));
-    Alignment { rows, divergence }
+    Some(Alignment { rows, divergence })
+}
+
+/// Tells whether a step only makes lookups that both sides make equally often.
+fn regrouped(left: &[Step], right: &[Step]) -> impl Fn(&Step) -> bool {
+    let mut surplus: HashMap<usize, isize> = HashMap::new();
+    for (steps, sign) in [(left, 1), (right, -1)] {
+        for &lookup in steps.iter().flat_map(|step| &step.lookups) {
+            *surplus.entry(lookup).or_default() += sign;
+        }
+    }
+    move |step| !step.lookups.is_empty() && step.lookups.iter().all(|lookup| surplus[lookup] == 0)
 }
 
 #[cfg(test)]
@@ -210,18 +196,17 @@ mod tests {
     #[test]
     fn lookups_made_together_or_in_turn_are_no_divergence() {
         let together = ["user Hi", "get_a 1 ++ get_a 2 ++ get_b 3", "pay 5"];
-        let in_turn = ["user Hi", "get_a 1", "get_b 3", "get_a 2", "pay 6"];
-        assert_eq!(aligned(&together, &in_turn), (vec![Same, Regrouped, ArgumentsDiffer], Some(2)));
-        assert_eq!(aligned(&["sh ls ++ sh cat a.py"], &["sh ls", "sh cat a.py"]), (vec![Regrouped], None));
+        let in_turn = ["user Hi", "get_a 1", "agent One moment", "get_b 3", "get_a 2", "pay 6"];
+        let expected = vec![Same, Regrouped, Alone, Regrouped, Regrouped, ArgumentsDiffer];
+        assert_eq!(aligned(&together, &in_turn), (expected, Some(5)));
+        assert_eq!(aligned(&["sh ls ++ sh cat a.py"], &["sh ls", "sh cat a.py"]).1, None);
     }
 
     #[test]
     fn another_lookup_or_another_order_of_changes_is_one() {
-        assert_eq!(
-            aligned(&["get 1 ++ get 2"], &["get 1", "get 2", "get 3"]),
-            (vec![Regrouped, Alone], Some(1))
-        );
+        assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 2", "get 3"]).1, Some(2));
         assert_eq!(aligned(&["get 1 ++ get 2"], &["get 1", "get 3"]).1, Some(0));
+        assert_eq!(aligned(&["get 1", "pay 1"], &["pay 1", "get 1"]).1, Some(0));
         assert_eq!(aligned(&["pay 1 ++ cancel 2"], &["cancel 2", "pay 1"]).1, Some(0));
     }
 }

@@ -28,7 +28,8 @@ pub fn of(record: &Record, lang: Lang) -> Outline {
             opens_step: node.opens_step,
             folded: node.folded,
             joins_reply: false,
-            failed: span.failed,
+            failed: span.failed
+                || record.overview().deed_at(index).is_some_and(|deed| deed.status.is_failure()),
             undone: span.undone,
             duration_ms: span.duration.map(|nanoseconds| nanoseconds / 1_000_000),
             speaker: node.step.and_then(|step| *speakers.get(step as usize - 1)?).map(str::to_owned),
@@ -89,6 +90,7 @@ fn heading(chapter: &Chapter, lang: Lang) -> Heading {
         opener: chapter.opener,
         kind,
         label: opening(label, LABEL_LENGTH),
+        summary: opening(chapter.summary.get(lang), LABEL_LENGTH),
         failed: chapter.errors > 0 || !chapter.failed_checks.is_empty(),
     }
 }

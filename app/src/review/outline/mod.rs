@@ -35,6 +35,8 @@ pub struct Heading {
     pub opener: usize,
     pub kind: SpanKind,
     pub label: String,
+    /// What its calls do. It stands in for the label while the request is in view below it.
+    pub summary: String,
     pub failed: bool,
 }
 

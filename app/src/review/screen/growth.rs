@@ -7,7 +7,7 @@ use leptos::task::spawn_local;
 
 use super::replay::Replay;
 use crate::review::calls::load_outline;
-use crate::review::outline::Outline;
+use crate::review::outline::{Heading, Outline};
 use crate::ui::browser;
 
 const POLL: Duration = Duration::from_secs(2);
@@ -51,6 +51,10 @@ pub fn take(replay: Replay, Outline { rows, chapters, .. }: Outline) {
     let has_chapters = !(old_chapters.is_empty() && replay.chapters.read().is_empty());
     let last_same = old_chunks.get(same_chapters.saturating_sub(1)).filter(|_| has_chapters);
     let stale = last_same.map_or(usize::MAX, |rows| rows.start).min(same.saturating_sub(1));
-    replay.shut.write().retain(|&number| number < same_chapters);
+    let start_of = |chapters: &[Heading], number: usize| chapters.get(number).map(|chapter| chapter.start);
+    replay
+        .shut
+        .write()
+        .retain(|&number| start_of(&replay.chapters.read(), number) == start_of(&old_chapters, number));
     replay.stale_from.set(Some(stale));
 }

@@ -224,10 +224,17 @@ fn ChapterLine(
     marks: Memo<Vec<Marks>>,
     is_current: Signal<bool>,
 ) -> AnyView {
-    let Heading { opener, kind, label, failed, .. } = heading;
+    let Heading { opener, kind, label, summary, failed, .. } = heading;
     let step = replay.rows.read_untracked().get(opener).and_then(|row| row.step);
     let marks = Signal::derive(move || marks.read().get(number).copied().unwrap_or_default());
-    let is_open = move || (!replay.shut.read().contains(&number)).to_string();
+    let is_open = move || !replay.shut.read().contains(&number);
+    let shown = Memo::new(move |_| {
+        if is_open() && !summary.is_empty() {
+            (SpanKind::Tool, summary.clone())
+        } else {
+            (kind, label.clone())
+        }
+    });
     let flip = move |_| {
         replay.selected.set(opener);
         replay.toggle_chapter();
@@ -239,12 +246,12 @@ fn ChapterLine(
                 class="twisty"
                 tabindex="-1"
                 aria-label=t!("Fold", "折叠")
-                aria-expanded=is_open
+                aria-expanded=move || is_open().to_string()
                 on:click=flip
             ></button>
-            <button class="label" tabindex="-1" title=label.clone() on:click=move |_| replay.select(opener)>
-                <KindIcon kind />
-                <span class="clip">{label.clone()}</span>
+            <button class="label" tabindex="-1" title=move || shown.get().1 on:click=move |_| replay.select(opener)>
+                <i class=move || icon_class(shown.get().0)></i>
+                <span class="clip">{move || shown.get().1}</span>
                 {failed.then(|| view! { <FailedIcon /> })}
                 <MarkIcons marks />
             </button>

@@ -10,6 +10,8 @@ use crate::deeds::{Activity, Deed};
 /// A change of activity ends no chapter that is shorter than this.
 const MIN_STEPS: usize = 4;
 const MAX_STEPS: usize = 16;
+/// In a story of thousands of steps, chapters grow so that there are about this many.
+const MANY: usize = 200;
 /// So many steps of reading in a row are a chapter of their own.
 const RUN_OF_READING: usize = 3;
 
@@ -78,8 +80,8 @@ fn steps(story: &Story, deeds: &[Deed], threads: &[Thread]) -> Vec<Step> {
     steps
 }
 
-/// Whether `next` begins a new chapter after `steps`, which are the present one's.
-fn begins_chapter(steps: &[Step], next: &Step) -> bool {
+/// Whether `next` begins a new chapter after `steps`, which are the present one's. `least` is the least length of one.
+fn begins_chapter(steps: &[Step], next: &Step, least: usize) -> bool {
     let [first, .., last] = steps else { return steps.iter().any(|only| only.thread != next.thread) };
     let has_called = steps.iter().any(|step| step.activity.is_some());
     if next.thread != first.thread {
@@ -88,7 +90,7 @@ fn begins_chapter(steps: &[Step], next: &Step) -> bool {
         return has_called || steps.len() >= 2 * MIN_STEPS || !(last.asks || last.is_users);
     }
     // The reply that closes a piece of work stays with it.
-    let is_full = steps.len() >= MAX_STEPS + usize::from(next.activity.is_none());
+    let is_full = steps.len() >= MAX_STEPS.max(least) + usize::from(next.activity.is_none());
     if is_full || next.opener - first.opener > MAX_NODES * 3 / 4 {
         return true;
     }
@@ -103,7 +105,7 @@ fn begins_chapter(steps: &[Step], next: &Step) -> bool {
         }
         _ => false,
     };
-    turns && has_called && steps.len() >= MIN_STEPS
+    turns && has_called && steps.len() >= least
 }
 
 /// A chapter takes along what introduces its first step: instructions, headings and the call that starts its agent.
@@ -119,7 +121,7 @@ pub fn ranges(story: &Story, deeds: &[Deed], threads: &[Thread]) -> Vec<Range<us
     let steps = steps(story, deeds, threads);
     let (mut starts, mut first) = (vec![0], 0);
     for (at, step) in steps.iter().enumerate() {
-        if begins_chapter(&steps[first..at], step) {
+        if begins_chapter(&steps[first..at], step, MIN_STEPS.max(steps.len() / MANY)) {
             starts.push(first_node(story, step));
             first = at;
         }

@@ -11,6 +11,7 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     each_confirmation_opens_the_record_to_the_next_decision,
+    chapters_and_changes_stop_where_the_record_does,
     no_filter_order_or_export_gives_away_what_is_hidden,
     the_count_of_untested_trajectories_does_not_say_whether_they_match,
     a_blind_reviewer_sees_only_their_own_tags,
@@ -70,6 +71,20 @@ async fn each_confirmation_opens_the_record_to_the_next_decision(db: TestDatabas
         [vec![answer("2", "sound", "yes"), answer("4", "sound", "yes")], whole("failed")].concat()
     );
     assert_eq!(review.latest[0], answer("2", "sound", "no"));
+}
+
+async fn chapters_and_changes_stop_where_the_record_does(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let id = team.add_run("base", (1..=30).map(step_line)).await[0];
+    let sizes = async |actor| {
+        let record = team.service.record(actor, id).await.unwrap();
+        (record.overview().deeds.len(), record.overview().chapters.len())
+    };
+    team.mark(id, "2", true).await;
+    hiding(&team, Hidden { future: true, ..Hidden::default() }, &team.ann, &[id]).await;
+    // The lead's reading comes first, and is kept with the record.
+    assert_eq!(sizes(&team.lead).await, (30, 2));
+    assert_eq!(sizes(&team.ann).await, (2, 0));
 }
 
 async fn no_filter_order_or_export_gives_away_what_is_hidden(db: TestDatabase) {

@@ -16,6 +16,8 @@ use crate::ui::numbers::count;
 const PAGE: usize = 150;
 const MAX_LINES: usize = 300;
 const MAX_BYTES: usize = 20_000;
+/// Lines.
+const SHORT_SCRIPT: usize = 6;
 /// Deeper folders are named in one line.
 const MAX_DEPTH: usize = 8;
 /// With no more changes than this, every diff is open.
@@ -179,7 +181,9 @@ fn OneChange<'a>(record: &'a Record, change: &'a FileChange<'a>, diff: Option<Di
         Change::Write(Some(_)) => t!("Written whole", "整体写入"),
         Change::Insert(Some(_)) => t!("Added to", "追加内容"),
         Change::Replace(_) | Change::Patch(_) => t!("Edited", "编辑"),
-        Change::By(Some(_)) => t!("Changed by this, with no diff recorded", "由以下内容改动，记录中没有差异"),
+        Change::By(Some(_)) => {
+            t!("Changed by a command, with no diff recorded", "由命令改动，记录中没有差异")
+        }
         Change::Write(None) | Change::Insert(None) | Change::By(None) => {
             t!("Changed, with no content recorded", "已改动，记录中没有内容")
         }
@@ -194,7 +198,7 @@ fn OneChange<'a>(record: &'a Record, change: &'a FileChange<'a>, diff: Option<Di
     let body = match (diff, change.change) {
         (Some(diff), _) => Some(view! { <DiffLines diff /> }.into_any()),
         (None, Change::By(Some(text)) | Change::From(text) | Change::Patch(text)) => {
-            Some(code::block(&text[..text.floor_char_boundary(MAX_BYTES)], None))
+            Some(view! { <Script text /> }.into_any())
         }
         _ => None,
     };
@@ -207,6 +211,22 @@ fn OneChange<'a>(record: &'a Record, change: &'a FileChange<'a>, diff: Option<Di
             </div>
             {body}
         </div>
+    }
+    .into_any()
+}
+
+/// A long one is folded, so that it does not push the diffs out of sight.
+#[component]
+fn Script<'a>(text: &'a str) -> AnyView {
+    let block = code::block(&text[..text.floor_char_boundary(MAX_BYTES)], None);
+    if text.lines().nth(SHORT_SCRIPT).is_none() {
+        return block;
+    }
+    view! {
+        <details>
+            <summary>{t!("The script", "脚本")}</summary>
+            {block}
+        </details>
     }
     .into_any()
 }
