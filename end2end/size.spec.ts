@@ -35,7 +35,7 @@ for (const [name, generate, steps] of [
 
     await review.press("End");
     await expect(link(review.transcript, `Link to step ${steps}`)).toBeInViewport();
-    await expect(button(review.outline, new RegExp(`Reply ${steps}\\.`))).toBeInViewport();
+    await expect(button(review.outline, new RegExp(`Reply ${steps}\\.`)).last()).toBeInViewport();
     await review.markDecisionPoint();
     await review.press("1", "1", "1", "Enter");
     await expect(review.saveState).toHaveText("Submitted ✓");

@@ -43,6 +43,8 @@ for (const [name, load] of Object.entries(subjects)) {
     await load(stepmark);
     await enter(page, stepmark, "ann", "reviewer");
     await open(page, "/trajectories/1");
+    await page.keyboard.press(":");
+    await page.locator("#transcript .step.current").waitFor();
     console.log(name);
     await measure(page, "forward from the start", "j");
     await press(page, "End");
