@@ -35,7 +35,7 @@ async function load(address, control) {
 }
 
 /**
- * Docking changes the transcript's width, which must not move what is being read.
+ * Opens or closes the sheet. Docking changes the transcript's width, which must not move what is being read.
  * @param {() => void} change
  */
 function keepingPlace(change) {
@@ -45,6 +45,7 @@ function keepingPlace(change) {
   const anchor = inView.find((place) => place.matches(".current")) ?? inView[0];
   const before = anchor?.getBoundingClientRect().top;
   change();
+  sheet?.closest(".review")?.classList.toggle("docked", sheet.matches("[open]:not(:modal)"));
   if (transcript && anchor) transcript.scrollTop += anchor.getBoundingClientRect().top - before;
 }
 

@@ -1,6 +1,8 @@
 //! Keeps the transcript, which the server renders, in step with the island: loads its chunks as they
 //! come into view, highlights the selection, and handles clicks inside it.
 
+use std::collections::HashSet;
+
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use stepmark_model::Keyed;
@@ -47,13 +49,17 @@ pub fn attach(replay: Replay, sheet: Sheet, marks: Memo<Vec<Marks>>) {
         replay.stale_from.track();
         chapters::show_marks(&marks.read());
     });
-    Effect::new(move |ran: Option<()>| {
+    Effect::new(move |was_shut: Option<HashSet<usize>>| {
         replay.reveal.track();
+        let shut = replay.shut.get();
         // Here and not in an effect of its own, so that it is done before the selection is measured.
-        chapters::show_folds(replay);
+        if was_shut.as_ref() != Some(&shut) {
+            chapters::show_folds(replay);
+        }
         // A page opened at its beginning stays there, with the standing instructions in view.
-        scroller.seeking.set_value(ran.is_some() || untrack(|| replay.step()) != 1);
+        scroller.seeking.set_value(was_shut.is_some() || untrack(|| replay.step()) != 1);
         untrack(|| scroller.seek());
+        shut
     });
     Effect::new(move || {
         scroller.loaded.track();

@@ -240,7 +240,7 @@ fn ChapterLine(
         replay.toggle_chapter();
     };
     view! {
-        <div class="line opens of-chapter" class:current=is_current style="--depth:0">
+        <div class="line opens of-chapter" class:is-open=is_open class:current=is_current style="--depth:0">
             <span class="step-number">{step}</span>
             <button
                 class="twisty"

@@ -47,7 +47,11 @@ pub fn ChapterHeading<'a>(chapter: &'a Chapter, is_shut: bool) -> AnyView {
             style=format!("--nesting:{}", chapter.depth.min(MAX_NESTING))
         >
             <span class="chapter-steps">{steps}</span>
-            <span class="chapter-lines">{request} {doings} {reply}</span>
+            <span class="chapter-lines" class:has-doings=!summary.is_empty()>
+                {request}
+                {doings}
+                {reply}
+            </span>
             <i class="icon flagged" role="img" aria-label=t!("Flagged", "可疑")></i>
             <i class="icon point" role="img" aria-label=t!("Decision point", "决策点")></i>
         </button>
