@@ -52,9 +52,8 @@ pub fn take(replay: Replay, Outline { rows, chapters, .. }: Outline) {
     let last_same = old_chunks.get(same_chapters.saturating_sub(1)).filter(|_| has_chapters);
     let stale = last_same.map_or(usize::MAX, |rows| rows.start).min(same.saturating_sub(1));
     let start_of = |chapters: &[Heading], number: usize| chapters.get(number).map(|chapter| chapter.start);
-    replay
-        .shut
-        .write()
-        .retain(|&number| start_of(&replay.chapters.read(), number) == start_of(&old_chapters, number));
+    let has_moved =
+        |&number: &usize| start_of(&replay.chapters.read(), number) != start_of(&old_chapters, number);
+    replay.shut.maybe_update(|shut| shut.extract_if(has_moved).count() > 0);
     replay.stale_from.set(Some(stale));
 }
