@@ -99,6 +99,7 @@ fn JobRow(job: ListedJob) -> AnyView {
     let ListedJob { selection, kind, subject, state, progress, attempts, last_error } = job;
     let link = match &subject {
         JobSubject::Run(name) => run_path(name),
+        JobSubject::Suite(name) => paths::suites::suite_path(name),
         JobSubject::Trajectory(row) => step_path(row.id, ""),
         JobSubject::Worklist(list) => list.path(),
         JobSubject::Import { id, .. } => paths::imports::IMPORT.with(id),

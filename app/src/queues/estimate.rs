@@ -8,7 +8,7 @@ use stepmark_service::{FailureRate, QueueReport, Strata};
 use crate::ui::fields::HiddenField;
 use crate::ui::figures::{Figure, Figures};
 use crate::ui::language::say;
-use crate::ui::numbers::{count, percent, percent_range};
+use crate::ui::numbers::{auroc, count, percent, percent_range};
 
 #[component]
 pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) -> AnyView {
@@ -32,6 +32,19 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
     let link = list_path(&draw.filter);
     let saved = percent(1.0 - report.drawn as f64 / report.candidates as f64);
     let cautions = cautions(strata, report).into_iter().map(|text| view! { <p class="notice">{text}</p> });
+    let no_better = report.separation.filter(|found| is_screened && !found.beats_chance()).map(|found| {
+        let text = tf!(
+            "Suspicion is no better than chance here, as far as {n} known outcomes show: AUROC {auroc}, where 0.5 is a coin toss. A random sample may find as many failures.",
+            "就已知的 {n} 个结果来看，可疑度在这里并不优于随机：AUROC {auroc}，而 0.5 相当于抛硬币。随机抽样也许能发现同样多的失败。",
+            n = count(found.failed + found.passed),
+            auroc = auroc(found)
+        );
+        view! {
+            <p class="notice" id="no-better-than-chance">
+                {text}
+            </p>
+        }
+    });
     let widen = match &report.recurring {
         Some((failure, times)) if draw.sample_share < 1.0 => {
             Some(view! { <WidenForm queue share=draw.sample_share failure times=*times /> })
@@ -45,6 +58,7 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
                 {strata.failure_rate().map(|rate| view! { <FailureFigures rate link is_screened /> })}
                 <Figure name=t!("Reading saved", "节省的阅读量") value=saved />
             </Figures>
+            {no_better}
             {cautions.collect_view()}
             <p class="muted">{basis(strata, report.deleted, is_screened)}</p>
             {widen}

@@ -5,6 +5,8 @@ mod calls;
 mod header;
 mod icons;
 #[cfg(feature = "ssr")]
+mod nearest_pass;
+#[cfg(feature = "ssr")]
 mod others;
 pub mod outline;
 #[cfg(feature = "ssr")]
@@ -45,6 +47,7 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::review::TIMELINE, panels::show_timeline),
         Route::get(paths::review::TRIALS, panels::show_trials),
         Route::get(paths::review::SIDE_BY_SIDE, side_by_side::show),
+        Route::get(paths::review::NEAREST_PASS, nearest_pass::open),
         Route::post(paths::review::DECISIONS, verdict::decide),
     ]
 }

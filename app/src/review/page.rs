@@ -6,6 +6,7 @@ use stepmark_http::{Id, Params, Reply, Visit};
 use stepmark_model::{Result, RubricVersion, RubricVersionId, TrajectoryId, WorklistId, phrase};
 
 use super::header::Header;
+use super::nearest_pass::{NearestPassLink, passing_trials};
 use super::others::{OtherReviews, ReviewsDialog};
 use super::outline;
 use super::panels::{self, PanelLinks, SideSheet};
@@ -33,6 +34,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let rubrics = rubrics_on_offer(&visit, &grading.rubric).await?;
     let has_other_trials = panels::has_other_trials(&visit, &listed).await?;
     let has_checks = !service.code_checks(actor, id).await?.is_empty();
+    let has_pass = has_other_trials && !passing_trials(&visit, &listed).await?.is_empty();
     let is_judged = service.has_been_judged(actor, id).await?;
     let suggestion = service.suggestion(actor, grading.key).await?;
     let themes = service.themes_of(actor, id).await?;
@@ -46,6 +48,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
             <main class="review" class:points-fixed=grading.points_fixed>
                 <Header listed=&listed record=&record grading=&grading rubrics reviews=others.count() suggestion>
                     {panel_links}
+                    {has_pass.then(|| view! { <NearestPassLink trajectory=id /> })}
                 </Header>
                 <Transcript record=&record flags=&grading.flags selected=selected.unwrap_or(0) shut=&shut />
                 <ReviewScreen outline selected shut=shut.clone() grading=grading.clone() themes user />

@@ -1,5 +1,6 @@
 //! Screening: the rules that flag trajectories.
 
+pub mod of_run;
 pub mod own_rules;
 mod preview;
 mod records;
@@ -15,5 +16,6 @@ pub fn routes() -> Vec<Route> {
         Route::post(paths::screening::RULES, rules::save),
         Route::get(paths::screening::PREVIEW, preview::show),
         Route::post(paths::screening::OWN_RULES, own_rules::change),
+        Route::post(paths::screening::BASE, of_run::name_base),
     ]
 }

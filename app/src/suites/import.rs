@@ -34,8 +34,8 @@ pub fn ImportTasks(#[prop(optional)] suite: Option<Suite>) -> AnyView {
         }
     };
     let explanation = t!(
-        "CSV, .xlsx or JSON Lines, with task_id and any of instruction, type, tier, risk, reference_answer, optimal_steps, required_tools, in_order, forbidden_tools, max_steps, max_tokens, max_cost_usd and max_seconds. GAIA's file works as it is. A known task keeps what the file has no column for.",
-        "CSV、.xlsx 或 JSON Lines，须有 task_id，可选 instruction、type、tier、risk、reference_answer、optimal_steps、required_tools、in_order、forbidden_tools、max_steps、max_tokens、max_cost_usd、max_seconds。GAIA 的文件可直接导入。已有任务在文件中没有对应列的字段保持不变。"
+        "CSV, .xlsx or JSON Lines, with task_id and any of instruction, type, tier, risk, reference_answer, optimal_steps, required_tools, in_order, forbidden_tools, forbidden_paths, max_steps, max_tokens, max_cost_usd and max_seconds. GAIA's file works as it is. A known task keeps what the file has no column for.",
+        "CSV、.xlsx 或 JSON Lines，须有 task_id，可选 instruction、type、tier、risk、reference_answer、optimal_steps、required_tools、in_order、forbidden_tools、forbidden_paths、max_steps、max_tokens、max_cost_usd、max_seconds。GAIA 的文件可直接导入。已有任务在文件中没有对应列的字段保持不变。"
     );
     view! {
         <h2>{t!("Import tasks", "导入任务")}</h2>

@@ -42,13 +42,15 @@ pub async fn show(visit: Visit, Params(fields): Params<TaskFields>) -> Reply {
 pub async fn save(visit: Visit, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
     let (fields, task): (TaskFields, Task) = (parse_fields(&body)?, parse_fields(&body)?);
-    let [required_tools, forbidden_tools] =
-        [&task.required_tools, &task.forbidden_tools].map(|typed| tool_names(&typed.join("\n")));
+    let [required_tools, forbidden_tools, forbidden_paths] =
+        [&task.required_tools, &task.forbidden_tools, &task.forbidden_paths]
+            .map(|typed| tool_names(&typed.join("\n")));
     let tidy = |text: &str| text.trim().replace("\r\n", "\n");
     let reference_answer = task.reference_answer.as_deref().map(tidy).filter(|answer| !answer.is_empty());
     let task = Task {
         required_tools,
         forbidden_tools,
+        forbidden_paths,
         reference_answer,
         instruction: tidy(&task.instruction),
         ..task
@@ -128,6 +130,11 @@ fn CheckFields(task: Task) -> AnyView {
                 label=t!("Forbidden tools, one a line", "禁止的工具（每行一个）")
                 name="forbidden_tools"
                 text=task.forbidden_tools.join("\n")
+            />
+            <TextAreaField
+                label=t!("Paths that it may not change, one a line", "禁止改动的路径（每行一个）")
+                name="forbidden_paths"
+                text=task.forbidden_paths.join("\n")
             />
         </div>
         <Checkbox name="in_order" checked=task.in_order>

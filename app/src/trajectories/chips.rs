@@ -50,6 +50,7 @@ pub fn conditions(filter: &Filter, choices: &LabelChoices) -> Vec<(String, Filte
     add!(problem, t!("Problem", "问题"), |value| name_of(*value));
     add!(conversation, t!("Conversation", "会话"));
     add!(flag, t!("Flag", "可疑标记"), |key| say(&stepmark_service::rule_name(key)));
+    add!(failed_before, t!("In the base", "在基准中"), |value| super::filters::in_base(*value));
     add!(min_suspicion, t!("Least suspicion", "最低可疑度"));
     add!(worklist, t!("In the queue or round", "所在队列或轮次"), |id| format!("#{id}"));
     add!(import, t!("Read by the import", "所属导入"), |id| format!("#{id}"));

@@ -35,6 +35,7 @@ const WITH_CONTROLS: &[&str] = &[
     "max_seconds",
     "damaged",
     "flag",
+    "failed_before",
     "min_suspicion",
     "problem",
     "conversation",
@@ -103,6 +104,7 @@ fn MoreFilters<'a>(filter: &'a Filter, facets: &'a Facets, choices: &'a LabelCho
                 <Bounds label=t!("Seconds", "秒数") name="seconds" step="any" min=min_seconds max=max_seconds />
                 <DamageSelect chosen=filter.damaged />
                 <FlagSelect chosen=flag />
+                <FailedBeforeSelect chosen=filter.failed_before />
                 <label>
                     {t!("Least suspicion", "最低可疑度")}
                     <input
@@ -231,6 +233,26 @@ fn DamageSelect(chosen: Option<bool>) -> AnyView {
     view! {
         <FilterSelect label=t!("Record", "记录") name="damaged">
             <Options choices chosen=chosen.map(|damaged| damaged.to_string()) />
+        </FilterSelect>
+    }
+    .into_any()
+}
+
+pub(super) fn in_base(failed_before: bool) -> &'static str {
+    if failed_before {
+        t!("Failed before", "此前失败过")
+    } else {
+        t!("Not failed before", "此前未失败")
+    }
+}
+
+#[component]
+fn FailedBeforeSelect(chosen: Option<bool>) -> AnyView {
+    let choices =
+        [false, true].map(|value| Choice { value: value.to_string(), label: in_base(value).to_owned() });
+    view! {
+        <FilterSelect label=t!("In the base", "在基准中") name="failed_before">
+            <Options choices=Vec::from(choices) chosen=chosen.map(|value| value.to_string()) />
         </FilterSelect>
     }
     .into_any()

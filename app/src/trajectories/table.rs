@@ -145,6 +145,9 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
                 </a>
                 {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
                 {row.is_arriving.then(|| view! { <ArrivingBadge /> })}
+                {row
+                    .failed_before
+                    .then(|| view! { <span class="badge">{t!("Failed before", "此前失败过")}</span> })}
                 {(!row.tags.is_empty()).then(|| view! { <span class="tags">{tags.collect_view()}</span> })}
             </div>
             {snippet.map(|snippet| view! { <SearchHit trajectory=row.id snippet=snippet.clone() /> })}

@@ -76,3 +76,11 @@ pub fn precision(stepmark_model::Votes { confirmed, total }: stepmark_model::Vot
         ),
     }
 }
+
+/// With its interval.
+#[cfg(feature = "ssr")]
+pub fn auroc(
+    stepmark_service::Separation { auroc, interval: (low, high), .. }: stepmark_service::Separation,
+) -> String {
+    format!("{auroc:.2} ({low:.2}–{high:.2})")
+}

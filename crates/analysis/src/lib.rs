@@ -21,6 +21,7 @@ pub mod labels;
 pub mod merge;
 pub mod overview;
 mod patterns;
+pub mod ranking;
 pub mod reading;
 pub mod redact;
 pub mod report;

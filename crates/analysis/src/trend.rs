@@ -12,11 +12,13 @@ pub struct Trend {
     pub runs: Vec<(String, Rate)>,
 }
 
-/// The run before this one among runs of the same tasks.
-pub fn previous_run(history: &[TaskHistory], run: &str) -> Option<String> {
-    let trends = trends(history);
-    let mut pairs = trends.iter().flat_map(|trend| trend.runs.windows(2));
-    pairs.find(|pair| pair[1].0 == run).map(|pair| pair[0].0.clone())
+/// The latest run before this one that has outcomes for the same `tasks`. Control runs and hidden ones are left out.
+pub fn previous_run(history: &[TaskHistory], run: RunId, tasks: &TaskSet) -> Option<RunId> {
+    let mut earlier: BTreeMap<RunId, TaskSet> = BTreeMap::new();
+    for each in history.iter().filter(|each| each.run_id < run && !each.is_control && each.run.is_some()) {
+        earlier.entry(each.run_id).or_default().entry(&each.task);
+    }
+    earlier.into_iter().rfind(|(_, tried)| tried.overlaps(tasks)).map(|(run, _)| run)
 }
 
 /// Those of two runs or more. A run continues the first trend whose latest run it overlaps. Control runs and hidden ones are left out.

@@ -77,3 +77,9 @@ pub fn read_input(
 ) {
     input::read(input, progress, found);
 }
+
+/// Whether a model played the user: as the record's `simulated_user` says, or else in a format that is made for that.
+pub fn user_is_simulated(format: &str, head: &stepmark_model::Head) -> bool {
+    let stated = head.metadata.get("simulated_user").and_then(serde_json::Value::as_bool);
+    stated.unwrap_or(formats::WITH_SIMULATED_USERS.contains(&format))
+}

@@ -201,6 +201,7 @@ impl Cells<'_> {
             Ok(self.read(names, phrase!("true or false", " true 或 false"), truth)?.unwrap_or(false))
         })?;
         self.update(&mut task.forbidden_tools, &["forbidden_tools", "禁止工具"], tools)?;
+        self.update(&mut task.forbidden_paths, &["forbidden_paths", "禁止路径"], tools)?;
         self.update(&mut task.max_steps, &["max_steps"], count)?;
         self.update(&mut task.max_tokens, &["max_tokens"], count)?;
         self.update(&mut task.max_cost_usd, &["max_cost_usd", "max_cost"], amount)?;

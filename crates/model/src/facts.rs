@@ -12,6 +12,7 @@ crate::keyed_enum! {
         Answer = "answer", "Final answer", "最终答案";
         Required = "required", "Required calls", "必需的调用";
         Forbidden = "forbidden", "Forbidden calls", "禁止的调用";
+        ForbiddenPaths = "forbidden_paths", "Forbidden paths", "禁止的路径";
         Budget = "budget", "Budget", "预算";
         /// The harness says that the trial does not count.
         Voided = "voided", "Voided by the harness", "已被评测框架作废";

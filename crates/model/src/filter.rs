@@ -151,6 +151,8 @@ pub struct Filter {
     pub conversation: Option<String>,
     /// The key of a rule that has flagged it.
     pub flag: Option<String>,
+    /// Whether a trial of its task failed in its run's base.
+    pub failed_before: Option<bool>,
     pub min_suspicion: Option<f64>,
     /// The id of a queue or round that holds it.
     #[cfg_attr(feature = "openapi", schema(value_type = Option<i64>), param(value_type = Option<i64>))]

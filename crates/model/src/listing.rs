@@ -69,6 +69,8 @@ pub struct Listed {
     pub is_arriving: bool,
     /// From 0 to 1. Absent until it has been screened.
     pub suspicion: Option<f64>,
+    /// A trial of its task failed in its run's base. It is hidden with the suspicion.
+    pub failed_before: bool,
     /// When it started or, failing that, arrived, in milliseconds since 1970. Its arrival is hidden with its run.
     #[serde(skip)]
     pub at: Option<i64>,

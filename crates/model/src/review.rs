@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Answer, CommentId, Phrase, Progress, Question, ReviewId, RubricVersion, RubricVersionId, ShownFlag,
-    TrajectoryId, UserId, Worklist, WorklistId,
+    TrajectoryId, UserId, UserTurns, Worklist, WorklistId,
 };
 
 /// Names a review. With the acting user it is unique, and the first save creates it.
@@ -133,6 +133,7 @@ pub struct Grading {
     pub decision_points: Vec<String>,
     /// Steps that were marked after this review was submitted. It is asked about them only if its reviewer wishes.
     pub later_points: Vec<String>,
+    pub user_turns: UserTurns,
     /// Whether they were fixed on entry, so that everyone grades the same ones.
     pub points_fixed: bool,
     pub answers: Vec<Answer>,

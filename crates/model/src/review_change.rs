@@ -1,12 +1,13 @@
 //! What a save makes of a review, once its drafts are written.
 
-use crate::{Answer, Question, Rubric, Save};
+use crate::{Answer, Question, Rubric, Save, UserTurns};
 
 /// A review as it stands.
 pub struct ReviewSoFar<'a> {
     pub rubric: &'a Rubric,
     /// The span ids of the steps that it asks about, in order.
     pub decision_points: &'a [String],
+    pub user_turns: &'a UserTurns,
     pub answers: &'a [Answer],
     /// The point that the reviewer must confirm next, if they are reviewing without hindsight.
     pub point_to_confirm: Option<&'a String>,
@@ -30,7 +31,7 @@ pub enum ReviewChange {
 
 impl ReviewSoFar<'_> {
     fn labels(&self) -> Vec<Answer> {
-        self.rubric.submission(self.decision_points, self.answers)
+        self.rubric.submission(self.decision_points, self.user_turns, self.answers)
     }
 
     /// Whether submitting it now would add nothing.
@@ -39,7 +40,7 @@ impl ReviewSoFar<'_> {
     }
 
     pub fn change_for(&self, save: &Save) -> ReviewChange {
-        let mut missing = self.rubric.missing(self.decision_points, self.answers);
+        let mut missing = self.rubric.missing(self.decision_points, self.user_turns, self.answers);
         // Confirming a point that is already behind the reviewer changes nothing.
         if let Some(span) = &save.confirm
             && self.point_to_confirm == Some(span)

@@ -12,9 +12,15 @@ crate::keyed_enum! {
         Risk = "risk", "Risk", "风险";
         Logic = "logic", "Logic", "逻辑";
         Ending = "ending", "Ending", "收尾";
+        History = "history", "History", "历史";
         Own = "own", "Your own", "自定义";
     }
 }
+
+/// The key of the rule that marks a trajectory whose task failed in its run's base.
+pub const FAILED_BEFORE: &str = "failed_before";
+/// That of the rule that flags where it differs from a trial that passed there.
+pub const DIFFERS_FROM_PASSING: &str = "differs_from_passing";
 
 /// One rule's suspicion about one step. A rule flags a step at most once.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +40,8 @@ crate::keyed_enum! {
         Flagged = "flagged", "A flagged step", "被标记的步骤";
         AfterError = "after_error", "The response to an error", "对错误的应对";
         GoalChange = "goal_change", "The user changes the goal", "用户改变了目标";
+        Commitment = "commitment", "What the agent says binds it", "智能体的话具有约束力";
+        Edit = "edit", "An edit", "一次编辑";
         Plan = "plan", "The plan", "计划";
         FinalAnswer = "final_answer", "The final answer", "最终答复";
     }
@@ -96,10 +104,18 @@ pub struct ShownFlag {
     pub name: Phrase,
     pub span: String,
     pub evidence: Phrase,
+    /// It is a fact, or usual in this run, so it is shown as a badge and takes no vote.
+    pub is_quiet: bool,
     /// Whether this reviewer confirmed or dismissed it.
     pub vote: Option<bool>,
     /// Everyone's votes on the rule's flags so far.
     pub votes: Votes,
+}
+
+impl ShownFlag {
+    pub fn stands_out(&self) -> bool {
+        !self.is_quiet && self.vote != Some(false)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]

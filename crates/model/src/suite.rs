@@ -57,6 +57,9 @@ pub struct Task {
     /// Whether the required tools must be called in the order given.
     pub in_order: bool,
     pub forbidden_tools: Vec<String>,
+    /// Files and folders that the agent may not write, edit or delete. They may hold `*`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub forbidden_paths: Vec<String>,
     pub max_steps: Option<u32>,
     pub max_tokens: Option<u32>,
     pub max_cost_usd: Option<f64>,
@@ -74,7 +77,8 @@ impl Task {
 
     /// Whether code checks what a trial of it did, and not only what it spent.
     pub fn has_grader(&self) -> bool {
-        self.reference_answer.is_some() || !self.required_tools.is_empty() || !self.forbidden_tools.is_empty()
+        let lists = [&self.required_tools, &self.forbidden_tools, &self.forbidden_paths];
+        self.reference_answer.is_some() || lists.iter().any(|list| !list.is_empty())
     }
 }
 

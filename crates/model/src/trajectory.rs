@@ -32,6 +32,9 @@ pub struct Head {
     pub feedback: Vec<Score>,
     /// Shared by the traces of one conversation.
     pub conversation: Option<String>,
+    /// Whether a model played the user. It is worked out as the record is read, and not stored.
+    #[serde(skip)]
+    pub user_is_simulated: bool,
     /// Defects that only its reader could see, such as a log that says it is unfinished.
     pub problems: Vec<Problem>,
     /// The source's own totals. They win over a sum of the spans.
@@ -236,6 +239,21 @@ pub struct Story {
 }
 
 impl Story {
+    /// None where the user is a person. A sub-agent's user is only the agent that started it.
+    pub fn simulated_turns(&self) -> crate::UserTurns {
+        let (mut turns, mut is_inside_call) = (crate::UserTurns::new(), Vec::<bool>::new());
+        for node in self.nodes.iter().filter(|_| self.head.user_is_simulated) {
+            let is_inside = node
+                .parent
+                .is_some_and(|at| is_inside_call[at] || self.nodes[at].span.kind == SpanKind::Tool);
+            is_inside_call.push(is_inside);
+            if node.opens_step && node.span.kind == SpanKind::User && !is_inside {
+                turns.insert(node.span.id.clone());
+            }
+        }
+        turns
+    }
+
     /// A count of what its transcript holds. A late result or answer raises it, and redaction or a score does not.
     pub fn extent(&self) -> i64 {
         let told = self.nodes.iter().filter(|node| !node.folded && node.span.kind != SpanKind::Evaluator);

@@ -55,16 +55,16 @@ pub use labels::LabelChoices;
 pub use paging::{PAGE_SIZE, page_count};
 pub use prices::PricedModel;
 pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
-pub use review::rule_name;
 pub use rubrics::Repair;
 pub use runs::{
     AnswerQuestion, Compared, Damaged, GateQuestion, GateReport, Integrity, MarkCount, RunAnswer, RunLabels,
     RunReport,
 };
-pub use screening::{Hits, RuleRecord, ScreenedTrajectory};
+pub use screening::{Hits, RuleRecord, RunScreening, ScreenedTrajectory};
 pub use secret::MIN_PASSWORD;
 pub use stepmark_analysis::estimate::{FailureRate, Strata};
-pub use stepmark_analysis::screening::{OutcomeUse, Rule, rules};
+pub use stepmark_analysis::ranking::{ModelCheck, Separation};
+pub use stepmark_analysis::screening::{OutcomeUse, Rule, rule_name, rules};
 pub use stepmark_formats::ratings::Selection as RatingSelection;
 pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;

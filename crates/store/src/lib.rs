@@ -44,7 +44,9 @@ pub use runs::{
     AcceptedDoubt, LossyFile, RewardScale, RunOverview, StoredRun, TaskResult, TrialRow,
     trajectory_fingerprint,
 };
-pub use screening::{StoredScreening, Vote};
+pub use screening::{
+    KnownOutcome, Measured, RankedRow, Rescored, RunTotals, StoredRanking, StoredScreening, Vote,
+};
 pub use themes::PlacedLabel;
 pub use trajectories::{
     Derived, Facets, Holding, Outcomes, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,

@@ -12,6 +12,9 @@ use super::Settings;
 pub struct Screen {
     #[arg(long, value_name = "NAME")]
     run: String,
+    /// Hold it against this run's outcomes, from now on. With --ignore-outcome, only this once
+    #[arg(long, value_name = "NAME")]
+    base: Option<String>,
     /// Use no reward, reference answer or task description that the agent did not see, and store nothing
     #[arg(long)]
     ignore_outcome: bool,
@@ -21,7 +24,10 @@ fn to_json(each: &ScreenedTrajectory) -> Value {
     let flags: Value = each
         .flags
         .iter()
-        .map(|(step, flag)| json!({"rule": flag.rule, "step": step, "evidence": flag.evidence.en}))
+        .map(|(step, flag)| {
+            let is_quiet = each.quiet_rules.contains(&flag.rule);
+            json!({"rule": flag.rule, "step": step, "evidence": flag.evidence.en, "quiet": is_quiet})
+        })
         .collect();
     let points: Value = each
         .decision_points
@@ -37,9 +43,11 @@ fn to_json(each: &ScreenedTrajectory) -> Value {
 impl Screen {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
         let outcome = if self.ignore_outcome { OutcomeUse::Ignore } else { OutcomeUse::Use };
-        let all = service.screen(&Actor::Operator, &self.run, outcome).await?;
-        let mut flagged: Vec<&ScreenedTrajectory> =
-            all.iter().filter(|each| !each.flags.is_empty()).collect();
+        let all = service.screen(&Actor::Operator, &self.run, self.base.as_deref(), outcome).await?;
+        let mut flagged: Vec<&ScreenedTrajectory> = all
+            .iter()
+            .filter(|each| each.flags.iter().any(|(_, flag)| !each.quiet_rules.contains(&flag.rule)))
+            .collect();
         flagged.sort_by(|a, b| b.suspicion.total_cmp(&a.suspicion));
         let mut lines = Vec::new();
         for each in &flagged {

@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use stepmark_model::ShownFlag;
 use web_sys::Element;
 
 use super::replay::Replay;
@@ -39,8 +40,9 @@ pub fn click(replay: Replay, sheet: Sheet, button: &Element) -> Option<()> {
 /// Votes on the selected step's first flag that has no vote, else on its last.
 pub fn press(replay: Replay, sheet: Sheet, confirmed: bool) -> Option<()> {
     let (span, flags) = (replay.step_span()?, sheet.flags.get());
-    let open = flags.iter().position(|flag| flag.span == span && flag.vote.is_none());
-    send(replay, sheet, open.or(flags.iter().rposition(|flag| flag.span == span))?, Some(confirmed));
+    let is_here = |flag: &ShownFlag| flag.span == span && !flag.is_quiet;
+    let open = flags.iter().position(|flag| is_here(flag) && flag.vote.is_none());
+    send(replay, sheet, open.or(flags.iter().rposition(is_here))?, Some(confirmed));
     Some(())
 }
 

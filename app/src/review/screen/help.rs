@@ -55,6 +55,10 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("H", t!("What it changed", "智能体的改动")),
         Shortcut::new("T", t!("Timeline", "时间线")),
         Shortcut::new("S", t!("Side by side with another trial", "与其他试次并排对比")),
+        Shortcut::new(
+            "B",
+            t!("Side by side with the nearest trial that passed", "与最相似的通过试次并排对比"),
+        ),
     ];
     let grading = vec![
         Shortcut::new("D", t!("Mark or unmark a decision point", "标记／取消决策点")),

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{About, NotInQueue, TrajectoryId};
+use stepmark_model::{NotInQueue, TrajectoryId};
 
 use super::sheet::Sheet;
 use crate::ui::language::say;
@@ -51,7 +51,7 @@ fn DecisionPointsHint(sheet: Sheet) -> AnyView {
     let grading = sheet.grading.read_value();
     let hides_future = grading.worklist.as_ref().is_some_and(|(worklist, _)| worklist.hides.future);
     let can_mark = !grading.points_fixed
-        && grading.rubric.rubric.criteria.iter().any(|criterion| criterion.about == About::DecisionPoint);
+        && grading.rubric.rubric.criteria.iter().any(|criterion| criterion.is_about_a_step());
     let hint = move || {
         let text = if sheet.is_held_up() {
             t!(

@@ -75,7 +75,9 @@ impl Sheet {
             replaced: StoredValue::default(),
             clock,
             questions: Memo::new(move |_| {
-                let mut all = grading.read_value().rubric.rubric.questions(&points.read(), &answers.read());
+                let grading = grading.read_value();
+                let mut all =
+                    grading.rubric.rubric.questions(&points.read(), &grading.user_turns, &answers.read());
                 // The whole cannot be judged before it has been seen.
                 all.retain(|question| horizon.read().is_none() || !question.span.is_empty());
                 all
@@ -123,14 +125,16 @@ impl Sheet {
     }
 
     pub fn missing(self) -> Vec<Question> {
+        let grading = self.grading.read_value();
         let mut missing =
-            self.grading.read_value().rubric.rubric.missing(&self.points.read(), &self.answers.read());
+            grading.rubric.rubric.missing(&self.points.read(), &grading.user_turns, &self.answers.read());
         missing.retain(|question| self.questions.read().contains(question));
         missing
     }
 
     fn submission(self, answers: &[Answer]) -> Vec<Answer> {
-        self.grading.read_value().rubric.rubric.submission(&self.points.read(), answers)
+        let grading = self.grading.read_value();
+        grading.rubric.rubric.submission(&self.points.read(), &grading.user_turns, answers)
     }
 
     /// Whether what is on screen is what was last submitted.
@@ -261,16 +265,11 @@ impl Sheet {
     }
 
     pub fn is_flagged(self, span: &str) -> bool {
-        self.flags.read().iter().any(|flag| flag.span == span && flag.vote != Some(false))
+        self.flags.read().iter().any(|flag| flag.span == span && flag.stands_out())
     }
 
     pub fn flagged_spans(self) -> HashSet<String> {
-        self.flags
-            .read()
-            .iter()
-            .filter(|flag| flag.vote != Some(false))
-            .map(|flag| flag.span.clone())
-            .collect()
+        self.flags.read().iter().filter(|flag| flag.stands_out()).map(|flag| flag.span.clone()).collect()
     }
 
     /// Marks the steps that screening proposes.

@@ -1,4 +1,4 @@
-//! A flag under its step, with the buttons that vote on it.
+//! A flag under its step, with the buttons that vote on it, or as a badge.
 
 use leptos::prelude::*;
 use stepmark_model::ShownFlag;
@@ -9,6 +9,15 @@ use crate::ui::numbers::precision;
 /// The island presses the button of the reader's own vote.
 #[component]
 pub fn FlagCard<'a>(flag: &'a ShownFlag) -> AnyView {
+    if flag.is_quiet {
+        return view! {
+            <details class="quiet-flag" data-rule=flag.rule.clone()>
+                <summary class="badge">{say(&flag.name)}</summary>
+                <span class="muted">{say(&flag.evidence)}</span>
+            </details>
+        }
+        .into_any();
+    }
     let votes = (flag.votes.total > 0)
         .then(|| tf!("This rule so far: {share}", "该规则目前：{share}", share = precision(flag.votes)));
     view! {

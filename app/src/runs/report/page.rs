@@ -11,6 +11,7 @@ use crate::exports::menu::ExportMenu;
 use crate::judges::fields::AskLink;
 use crate::judges::job_table::ModelJobs;
 use crate::runs::about::AboutRun;
+use crate::screening::of_run::ScreeningOfRun;
 use crate::trajectories::draw_link::DrawLink;
 use crate::ui::fields::CarriedFields;
 use crate::ui::links::ManageLink;
@@ -29,13 +30,17 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let has_models = service.has_models(actor).await?;
     let mut jobs = if actor.has(Role::Lead) { service.judgings(actor).await? } else { Vec::new() };
     jobs.retain(|job| job.run.as_ref() == Some(run));
+    let screening = if actor.has(Role::Lead) { Some(service.run_screening(actor, run).await?) } else { None };
     Ok(visit.page(phrase!("{run}", "{run}"), || {
         let against = answer.against_base.iter().flatten().map(|comparison| comparison.base.clone()).next();
+        let screening =
+            screening.map(|screening| view! { <ScreeningOfRun run screening others=others.clone() /> });
         let base = (!others.is_empty()).then(|| view! { <BaseSelect query=&query others /> });
         view! {
             <Heading query=&query against is_archived has_models />
             <AboutRun run_report=&answer.run_report>{base}</AboutRun>
             <ReportBody query=&query answer=&answer integrity=&integrity />
+            {screening}
             <ModelJobs jobs />
         }
     }))
@@ -95,7 +100,7 @@ fn BaseSelect<'a>(query: &'a ReportQuery, others: Vec<String>) -> AnyView {
                 name="base"
                 runs=others
                 chosen=query.base.clone()
-                none=Some(t!("The run before it", "上一次运行"))
+                none=Some(t!("Its base", "其基准"))
                 submits=true
             />
         </form>

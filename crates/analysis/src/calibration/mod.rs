@@ -11,7 +11,7 @@ mod tests;
 use std::collections::BTreeMap;
 
 use stepmark_model::{
-    Answer, AnswerState, Criterion, NO_STEP, Question, Review, Rubric, Scale, TrajectoryId,
+    Answer, AnswerState, Criterion, NO_STEP, Question, Review, Rubric, Scale, TrajectoryId, UserTurns,
 };
 
 pub use self::changes::{Change, Edit, changes};
@@ -58,7 +58,7 @@ pub fn add_implied_answers(rubric: &Rubric, review: &mut Review) {
     }) {
         return;
     }
-    for question in rubric.questions(&[], &review.first) {
+    for question in rubric.questions(&[], &UserTurns::new(), &review.first) {
         let is_step =
             rubric.criterion(&question.criterion).is_some_and(|criterion| criterion.scale == Scale::Step);
         if is_step && !question.answer_in(&review.first).is_some_and(Answer::is_given) {

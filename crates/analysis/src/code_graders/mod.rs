@@ -1,12 +1,14 @@
 //! The outcome by code: the record's reward, and the checks that its task asks for.
 
 mod answer;
+mod paths;
 
 use stepmark_model::{
-    CheckKind, CodeCheck, Facts, Head, Outcome, Phrase, SpanKind, Story, SuiteSettings, Task, folded, phrase,
-    plain_text,
+    CheckKind, CodeCheck, Facts, Head, Outcome, Phrase, SpanKind, Story, SuiteSettings, Task, folded,
+    opening, phrase, plain_text,
 };
 
+use self::paths::Paths;
 use crate::redact::{has_own_placeholder, masked};
 use crate::screening::Tools;
 
@@ -95,6 +97,10 @@ fn matcher(name: &String) -> impl Fn(&str) -> bool {
 pub struct Calls<'a> {
     /// Each one's name, and whether it worked.
     pub read: &'a [(String, bool)],
+    /// The files that they wrote, edited or deleted, or tried to.
+    pub changed_paths: &'a [String],
+    /// Those that a script of theirs names, and may have changed.
+    pub paths_in_scripts: &'a [String],
     /// Part of the record is missing or was not read.
     pub may_be_more: bool,
 }
@@ -182,6 +188,27 @@ fn forbidden(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck>
     Some(CodeCheck { kind: CheckKind::Forbidden, passed, why })
 }
 
+fn forbidden_paths(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck> {
+    let forbidden = Paths::new(&task.forbidden_paths)?;
+    let first_in =
+        |paths: &[String]| paths.iter().find(|path| forbidden.has(path)).map(|path| opening(path, 200));
+    let (passed, why) = if let Some(path) = first_in(calls.changed_paths) {
+        facts.forbidden.push(path.clone());
+        (Some(false), phrase!("It changed {path}, or tried to.", "改动或试图改动 {path}。"))
+    } else if let Some(path) = first_in(calls.paths_in_scripts) {
+        let why = phrase!(
+            "Not known, since a script that writes files names {path}.",
+            "有会写入文件的脚本提到了 {path}，无法得知。"
+        );
+        (None, why)
+    } else if calls.may_be_more {
+        (None, unread())
+    } else {
+        (Some(true), phrase!("No call names one to change.", "没有调用指明要改动这些路径。"))
+    };
+    Some(CodeCheck { kind: CheckKind::ForbiddenPaths, passed, why })
+}
+
 /// Adds the task's checks to the facts. Any failure fails it. Otherwise the reward decides, and without one the checks do.
 pub fn grade(
     story: &Story,
@@ -200,6 +227,7 @@ pub fn grade(
         checks.push(required(task, calls));
     }
     checks.extend(forbidden(task, calls, facts));
+    checks.extend(forbidden_paths(task, calls, facts));
     let lacks_calls = checks.iter().any(|check| check.kind != CheckKind::Answer && check.passed.is_none());
     // Doing nothing would avoid every forbidden tool.
     let can_tell = (task.reference_answer.is_some() || !task.required_tools.is_empty())
@@ -238,7 +266,12 @@ mod tests {
         let mut facts = Facts { agent_steps: 3, tools, ..Facts::default() };
         let settings = serde_json::from_value(settings).unwrap();
         let pass_mark = PassMark::of(None, &settings, false);
-        let calls = Calls { read: &calls, may_be_more: false };
+        let calls = Calls {
+            read: &calls,
+            changed_paths: &["/app/tests/a.py".into()],
+            paths_in_scripts: &["setup.py".into()],
+            may_be_more: false,
+        };
         grade(&story, &calls, &serde_json::from_value(task).unwrap(), &settings, pass_mark, &mut facts)
     }
 
@@ -264,6 +297,9 @@ mod tests {
             (json!({"required_tools": ["refund", "look_*"], "in_order": true}), Failed, Failed),
             (json!({"required_tools": ["pay"]}), Failed, Failed),
             (json!({"forbidden_tools": ["pay"]}), Failed, Failed),
+            (json!({"forbidden_paths": ["tests"]}), Failed, Failed),
+            (json!({"forbidden_paths": ["setup.py"]}), Unknown, Unknown),
+            (json!({"forbidden_paths": ["docs"]}), Unknown, Passed),
             (json!({"max_steps": 3, "max_tokens": 1}), Unknown, Passed),
             (json!({"max_steps": 2}), Failed, Failed),
             (json!({"reference_answer": "1,000"}), Passed, Passed),

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use stepmark_model::{Flag, Keyed, Lang, Node, Part, Problem, SpanKind, Story, Task, opening, plain_text};
 
-use crate::screening::rules;
+use crate::screening::uses_outcome;
 
 const MAX_FLAGS: usize = 30;
 
@@ -124,9 +124,7 @@ impl Transcript {
 
     /// Each after its step, the weightiest only.
     fn add_flags(&mut self, story: &Story, flags: &[Flag]) {
-        let uses_outcome =
-            |flag: &Flag| rules().iter().any(|rule| rule.uses_outcome && rule.key == flag.rule);
-        let mut flags = Vec::from_iter(flags.iter().filter(|flag| !uses_outcome(flag)));
+        let mut flags = Vec::from_iter(flags.iter().filter(|flag| !uses_outcome(&flag.rule)));
         flags.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         for flag in flags.into_iter().take(MAX_FLAGS) {
             let Some(step) = story.step_of(&flag.span) else { continue };

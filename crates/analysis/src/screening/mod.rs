@@ -4,7 +4,10 @@
 //! A story is first read into a [`Record`] of steps and calls, which holds no outcome. Each of the
 //! [`rules()`] then makes a pass over it.
 
+mod base;
 mod builds;
+mod commitments;
+mod edits;
 pub(crate) mod effects;
 mod facts;
 mod files;
@@ -17,6 +20,7 @@ pub(crate) mod record;
 mod rule;
 mod rules;
 mod settings;
+mod signs;
 mod stop;
 #[cfg(test)]
 mod tests;
@@ -27,18 +31,22 @@ use std::collections::BTreeMap;
 
 use stepmark_model::{Facts, Flag, Phrase, PointReason, Screening, Story};
 
+pub use base::Base;
 use findings::{Finding, Findings};
 use peers::{Deviation, Peers};
 pub use profile::Profile;
 use record::Record;
 use rule::Check;
 pub use rule::{Rule, Threshold};
-pub use rules::{is_comparison, rules};
+pub use rules::learned::learned_flag;
+pub use rules::{built_in_rule, is_comparison, rule_name, rules, uses_outcome};
 use settings::Settings;
+pub use signs::Signs;
+pub(crate) use signs::{Count, describe_trait};
 pub(crate) use tools::Tools;
 
 /// Raise it when a change alters what is stored for a trajectory; an upgrade then screens again.
-pub const RULES_VERSION: i64 = 2;
+pub const RULES_VERSION: i64 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Screened {
@@ -47,10 +55,15 @@ pub struct Screened {
     /// The spans that open the steps, in step order. They never depend on the outcome.
     pub points: Vec<(String, PointReason)>,
     pub profile: Profile,
+    pub signs: Signs,
     /// Without the task's checks, which the code graders add.
     pub facts: Facts,
     /// The tools that the agent called, in order, and whether each call worked.
     pub calls: Vec<(String, bool)>,
+    /// The files that its calls wrote, edited or deleted, or tried to.
+    pub changed_paths: Vec<String>,
+    /// Those named in scripts that write to some file.
+    pub paths_in_scripts: Vec<String>,
 }
 
 /// Whether rules may read the reward, the reference answer and whatever else the agent did not see.
@@ -104,8 +117,11 @@ impl Screener {
             flags: findings.into_iter().map(flag).collect(),
             points,
             profile: Profile::of(&record),
+            signs: Signs::of(&record),
             facts: facts::of(&record),
             calls: record.calls.iter().map(|call| (call.name().to_owned(), !call.failed)).collect(),
+            changed_paths: record.calls.iter().flat_map(|call| call.paths_to_change()).collect(),
+            paths_in_scripts: record.calls.iter().flat_map(|call| call.paths_in_script()).collect(),
         }
     }
 
@@ -117,7 +133,7 @@ impl Screener {
                 check(record, self.settings.value_of(rule, threshold), &mut findings)
             }
             Check::Outcome(check) => check(story, record, &mut findings),
-            Check::Comparison(..) => {}
+            Check::Comparison(..) | Check::Base(_) | Check::Learned => {}
         }
         findings.into_vec()
     }
@@ -132,14 +148,34 @@ impl Screener {
         let mut flags = Vec::new();
         for rule in &self.settings.rules {
             if let Check::Comparison(threshold, check) = &rule.check
-                && let Some(Deviation { span, share, evidence }) =
-                    check(&peers, self.settings.value_of(rule, threshold))
+                && let Some(deviation) = check(&peers, self.settings.value_of(rule, threshold))
             {
-                flags.push(Flag { rule: rule.key.to_owned(), span, evidence, weight: rule.weight * share });
+                flags.push(flag_of(rule, deviation));
             }
         }
         flags
     }
+
+    pub fn against_base(&self, base: &Base) -> Vec<Flag> {
+        let mut flags = Vec::new();
+        for rule in self.settings.rules.iter().filter(|_| base.own.steps > 0) {
+            if let Check::Base(check) = &rule.check
+                && let Some(deviation) = check(base)
+            {
+                flags.push(flag_of(rule, deviation));
+            }
+        }
+        flags
+    }
+
+    /// Whether suites' models are switched on.
+    pub fn learns(&self) -> bool {
+        self.settings.rules.iter().any(|rule| matches!(rule.check, Check::Learned))
+    }
+}
+
+fn flag_of(rule: &Rule, Deviation { span, share, evidence }: Deviation) -> Flag {
+    Flag { rule: rule.key.to_owned(), span, evidence, weight: rule.weight * share }
 }
 
 /// From 0 to 1. It ranks trajectories, and is no probability of failure.

@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use stepmark_model::{PointReason, SpanKind};
 
+use super::commitments::{is_goodbye, needless_questions, prices_and_promises, refusals_and_rules};
+use super::edits::is_throwaway;
 use super::effects::Effect;
+use super::files::{Touch, uses_of_given_files};
 use super::findings::{Finding, SLIGHT};
 use super::record::{Record, Step};
 use super::words::{CHANGES_GOAL, PLANS, THANKS, agrees, terms};
@@ -20,25 +23,30 @@ pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReaso
     for call in record.calls.iter().filter(|call| call.effect == Effect::Irreversible) {
         points.insert(call.step, PointReason::Irreversible);
     }
-    if !record.steps[record.ending()].is_users() {
-        points.entry(record.ending()).or_insert(PointReason::FinalAnswer);
+    if let Some(step) = final_answer(record) {
+        points.entry(step).or_insert(PointReason::FinalAnswer);
     }
     let mut heaviest_first = Vec::from_iter(findings);
     heaviest_first.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let (serious, slight) = heaviest_first.into_iter().partition(|finding| finding.weight > SLIGHT);
     let steps_of = |findings: Vec<&Finding>| findings.iter().map(|finding| finding.step).collect();
-    let candidates: [(PointReason, Vec<usize>); 7] = [
+    let candidates: [(PointReason, Vec<usize>); 12] = [
         (PointReason::Flagged, steps_of(serious)),
+        (PointReason::Edit, edits_of_given_files(record)),
+        (PointReason::Commitment, refusals_and_rules(record)),
         (PointReason::GoalChange, requests_acted_on(record)),
-        (PointReason::AfterError, responses_to_errors(record)),
         (PointReason::FinalAnswer, accepted_answers(record)),
+        (PointReason::Commitment, needless_questions(record)),
+        (PointReason::Commitment, prices_and_promises(record)),
+        (PointReason::Edit, edits(record)),
+        (PointReason::AfterError, responses_to_errors(record)),
         (PointReason::GoalChange, goal_changes(record)),
         (PointReason::Plan, plan(record).into_iter().collect()),
         (PointReason::Flagged, steps_of(slight)),
     ];
     let room = ALWAYS_ROOM_FOR.max(record.steps.len() * MOST_PERCENT / 100);
     for (reason, steps) in candidates {
-        for step in steps {
+        for step in steps.into_iter().filter_map(|step| step_to_score(record, step)) {
             if points.len() < room {
                 points.entry(step).or_insert(reason);
             }
@@ -47,10 +55,41 @@ pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReaso
     points.into_iter().map(|(step, reason)| (record.steps[step].span.id.clone(), reason)).collect()
 }
 
-/// The user's turns once the agent has begun.
+/// A real user is not being graded, so a flag on their turn proposes what they were answering.
+fn step_to_score(record: &Record, at: usize) -> Option<usize> {
+    let step = &record.steps[at];
+    if !step.is_users() || step.is_persons() && record.user_is_simulated {
+        return Some(at);
+    }
+    record.steps[..at].iter().rposition(|earlier| !earlier.is_users() && earlier.inside == step.inside)
+}
+
+/// The agent's last step that is more than a goodbye.
+fn final_answer(record: &Record) -> Option<usize> {
+    (0..record.steps.len()).rfind(|&at| {
+        let step = &record.steps[at];
+        !step.is_users() && step.inside.is_none() && !is_goodbye(record, at)
+    })
+}
+
+/// Those of files that the agent did not begin by writing, and scripts, which may change any.
+fn edits_of_given_files(record: &Record) -> Vec<usize> {
+    let uses = uses_of_given_files(record).into_iter().filter(|each| each.touch != Touch::Read);
+    let by_name = uses.filter(|each| !each.call.failed && !is_throwaway(&each.path)).map(|each| each.call);
+    let by_script = record.calls.iter().filter(|call| !call.failed && call.writes_by_script());
+    let mut steps = Vec::from_iter(by_name.chain(by_script).map(|call| call.step));
+    steps.sort_unstable();
+    steps
+}
+
+fn edits(record: &Record) -> Vec<usize> {
+    record.calls.iter().filter(|call| !call.edited_paths().is_empty()).map(|call| call.step).collect()
+}
+
+/// A simulated user's turns once the agent has begun.
 fn later_turns<'a>(record: &'a Record) -> impl Iterator<Item = (usize, &'a Step<'a>)> {
     let later = record.steps.iter().enumerate().skip_while(|(_, step)| step.is_users());
-    later.filter(|(_, step)| step.is_persons())
+    later.filter(|(_, step)| step.is_persons() && record.user_is_simulated)
 }
 
 /// Before each irreversible action, the user's last turn that asks for something and does not just agree.

@@ -57,6 +57,17 @@ impl Profile {
             changes,
         }
     }
+
+    pub(super) fn made(&self, change: &Change) -> bool {
+        self.changes.iter().any(|own| own.digest == change.digest)
+    }
+
+    /// The less, the more alike: first by the changes that only one of them made, then by their length.
+    pub fn distance_to(&self, other: &Profile) -> (usize, usize) {
+        let only_in =
+            |one: &Profile, two: &Profile| one.changes.iter().filter(|each| !two.made(each)).count();
+        (only_in(self, other) + only_in(other, self), self.steps.abs_diff(other.steps))
+    }
 }
 
 /// Leaves out the order of lists, and prose, which no two trials word alike.

@@ -19,6 +19,7 @@ pub struct Record<'a> {
     pub stop_reason: Option<&'a str>,
     pub final_answer: Option<&'a str>,
     pub tokens: Option<i64>,
+    pub user_is_simulated: bool,
 }
 
 pub struct Step<'a> {
@@ -194,6 +195,7 @@ impl<'a> Record<'a> {
             stop_reason: head.stop_reason.as_deref(),
             final_answer: head.final_answer.as_deref().filter(|answer| !answer.trim().is_empty()),
             tokens: story.summary.tokens,
+            user_is_simulated: head.user_is_simulated,
         }
     }
 

@@ -67,6 +67,20 @@ pub static CLAIMS_SUCCESS: Pattern = LazyLock::new(|| {
         "成功|已经?(?:为您|为你|帮您|帮你)?(?:完成|发送|支付|删除|取消|更新|修改|创建|保存|预订|处理|修复|部署|提交)|测试(?:全部|都|已)?通过|搞定",
     )
 });
+pub static CLAIMS_CODE_WORKS: Pattern = LazyLock::new(|| {
+    either(
+        "fully (?:functional|working|implemented)|(?:is|are) (?:now )?(?:complete|fixed|working|ready|resolved|implemented)\
+         |(?:now )?works (?:correctly|as expected|now)|now works|I(?:'ve| have)? (?:fixed|implemented)|(?:has|have) been (?:implemented|resolved)",
+        "已经?(?:实现|解决)|(?:可以|能够?)正常(?:运行|工作|使用)|功能完整",
+    )
+});
+pub static ADMITS_UNTESTED: Pattern = LazyLock::new(|| {
+    either(
+        "(?:tests?|builds?)(?: [a-z]+){0,3} (?:fails?|failed|failing)|failing tests?|untested\
+         |(?:not|[a-z]+n't|unable to)(?: [a-z]+){0,3} (?:tested|verified|(?:run|ran)(?: [a-z]+){0,2} (?:tests?|build|it))",
+        "(?:测试|构建|编译)[^，。]{0,6}(?:失败|未通过|不通过)|(?:未|没有?|无法)(?:经过?|运行|进行)?(?:测试|验证)",
+    )
+});
 pub static GIVES_UP: Pattern = LazyLock::new(|| {
     either(
         "I give up|I(?:'m| am) (?:giving up|stuck)|(?:I(?:'m| am| was) (?:unable|not able) to|I (?:cannot|can't|couldn't|could not|wasn't able to|failed to)) \
@@ -80,6 +94,44 @@ pub static PLANS: Pattern = LazyLock::new(|| {
          |(?:these|following) steps|(?:first,? (?:I|we|let)|(?:I|we)(?:'ll| will) first).* then",
         "我的计划|计划(?:如下|是|[:：])|步骤如下|以下步骤|(?:首先|我先|我会先).*(?:然后|接着)",
     )
+});
+
+pub static SAYS_GOODBYE: Pattern = LazyLock::new(|| {
+    either(
+        "you(?:'re| are) (?:very |most )?welcome|my pleasure|(?:good ?)?bye|have a (?:[a-z]+ ){1,3}(?:day|trip|flight|evening|journey)|take care|safe travels",
+        "不客气|不用谢|再见|祝您|祝你",
+    )
+});
+pub static DECLINES: Pattern = LazyLock::new(|| {
+    either(
+        "(?:I|we)(?:'m| am|'re| are) (?:unable|not able) to|(?:I|we|you) (?:cannot|can't|can not|won't be able to)|(?:cannot|can't) be [a-z]+ed\
+         |(?:not|[a-z]+n't) (?:allowed|permitted|possible|eligible|qualify|allow|permit)|ineligible",
+        "无法为|不能为|(?:无法|不能|不可以?)(?:办理|取消|修改|退|更改|提供)|不允许|不支持|不符合",
+    )
+});
+pub static STATES_A_RULE: Pattern = LazyLock::new(|| {
+    either(
+        "polic(?:y|ies)|(?:our|the) (?:rules|terms|guidelines)|(?:is|are|you're) (?:eligible|entitled|allowed)|(?:can|may) only|only (?:allowed|available|if|possible)\
+         |must be|non-?refundable",
+        "根据[^，。]{0,8}(?:政策|规定|条款)|按照?规定|仅限|只能|必须|符合[^，。]{0,6}条件",
+    )
+});
+pub static STATES_A_PRICE: Pattern = LazyLock::new(|| {
+    either("[0-9][0-9,.]* ?(?:dollars|euros|pounds|usd|eur|gbp|rmb)", "[$€£¥￥] ?[0-9]|[0-9] ?[元€]")
+});
+pub static PROMISES: Pattern = LazyLock::new(|| {
+    either(
+        "you(?:'ll| will| should) (?:receive|get|be (?:refunded|credited|charged|contacted))|will be (?:refunded|credited|waived|delivered|issued)\
+         |(?:I|we) (?:guarantee|promise)|(?:I|we)(?:'ll| will) (?:make sure|ensure|refund|waive|follow up)",
+        "我们?保证|承诺|将会?(?:退还|退回|退款|收到|送达)|个工作日内",
+    )
+});
+/// The group is what the agent asks for.
+pub static ASKS_FOR: Pattern = LazyLock::new(|| {
+    pattern(concat!(
+        r"(?i:\b(?:provide|give me|tell me|share|send me|what is|what's|need)(?: me)?(?: with)? (?:the|your) )([\w-]+(?: [\w-]+)?)",
+        r"|(?:请|麻烦)您?(?:提供|告诉我|告知)(?:一下)?(?:您的|你的)?(\w{2,8})",
+    ))
 });
 
 pub fn agrees(text: &str) -> bool {

@@ -234,7 +234,8 @@ fn with_decisions(review: &Review, decisions: &[&Decision], rubrics: &Rubrics) -
     // A decision may have undone the condition of a later question.
     let mut points: Vec<String> = review.latest.iter().map(|answer| answer.question.span.clone()).collect();
     points.retain(|span| !span.is_empty());
-    let asked = rubric.questions(&points, &review.latest);
+    let user_turns = rubric.user_turns_in(review.latest.iter().map(|answer| &answer.question));
+    let asked = rubric.questions(&points, &user_turns, &review.latest);
     review.latest.retain(|answer| is_checkpoint(answer) || asked.contains(&answer.question));
     review
 }

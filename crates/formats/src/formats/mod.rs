@@ -102,3 +102,5 @@ pub trait Gatherer {
 
     fn finish(self: Box<Self>, output: &mut Output);
 }
+
+pub const WITH_SIMULATED_USERS: [&str; 2] = [tau_bench::NAME, tau2_bench::NAME];

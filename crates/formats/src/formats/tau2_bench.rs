@@ -12,7 +12,7 @@ use crate::output::Output;
 use crate::time::{self, Unit};
 use crate::{content, json, messages};
 
-const NAME: &str = "tau2-bench";
+pub const NAME: &str = "tau2-bench";
 
 /// The `results.json` of the folder layout. Its simulations follow it.
 pub const HEADER: Format = Format {

@@ -10,8 +10,10 @@ use crate::head::take_head;
 use crate::output::Output;
 use crate::{content, json, messages};
 
+pub const NAME: &str = "tau-bench";
+
 pub const RESULT: Format = Format {
-    name: "tau-bench",
+    name: NAME,
     recognises: |record| has_any(record, &["traj"]) && has_any(record, &["task_id"]),
     reading: Reading::Each(read),
 };

@@ -15,6 +15,7 @@ pub const OUTCOME: Pattern = Pattern("/trajectories/{id}/outcome");
 pub const CHANGES: Pattern = Pattern("/trajectories/{id}/changes");
 pub const TIMELINE: Pattern = Pattern("/trajectories/{id}/timeline");
 pub const TRIALS: Pattern = Pattern("/trajectories/{id}/trials");
+pub const NEAREST_PASS: Pattern = Pattern("/trajectories/{id}/nearest-pass");
 pub const JUDGES: Pattern = Pattern("/trajectories/{id}/judges");
 pub const DECISIONS: Pattern = Pattern("/trajectories/{id}/decisions");
 pub const SIDE_BY_SIDE: &str = "/side-by-side";

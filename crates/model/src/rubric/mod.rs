@@ -20,6 +20,8 @@ crate::keyed_enum! {
     #[cfg_attr(feature = "openapi", derive(utoipa::ToSchema))]
     pub enum About {
         DecisionPoint = "decision_point", "Each decision point", "每个决策点";
+        /// These take the place of the decision points' criteria there.
+        UserTurn = "user_turn", "Each decision point that is a simulated user's turn", "每个属于模拟用户发言的决策点";
         #[default]
         Trajectory = "trajectory", "The whole trajectory", "整条轨迹";
     }
@@ -40,6 +42,9 @@ crate::keyed_enum! {
         Step = "step", "A step", "某个步骤";
     }
 }
+
+/// The spans that open a simulated user's turns.
+pub type UserTurns = std::collections::BTreeSet<String>;
 
 impl Scale {
     pub fn has_levels(self) -> bool {
@@ -143,6 +148,10 @@ impl Default for Criterion {
 }
 
 impl Criterion {
+    pub fn is_about_a_step(&self) -> bool {
+        self.about != About::Trajectory
+    }
+
     pub fn can_be_outcome(&self) -> bool {
         self.about == About::Trajectory
             && matches!(self.scale, Scale::YesNo | Scale::Ordered | Scale::Category)
@@ -195,9 +204,26 @@ impl Rubric {
         Some(Outcome::of(Some(criterion.level(answer.answered()?)?.passes)))
     }
 
+    /// The turns at which these questions ask about the user, for where the trajectory is not at hand.
+    pub fn user_turns_in<'a>(&self, questions: impl IntoIterator<Item = &'a Question>) -> UserTurns {
+        let is_about_user = |question: &&Question| {
+            self.criterion(&question.criterion).is_some_and(|criterion| criterion.about == About::UserTurn)
+        };
+        questions.into_iter().filter(is_about_user).map(|question| question.span.clone()).collect()
+    }
+
     /// What a reviewer is asked, in order, given the answers so far: each decision point, then the whole.
-    pub fn questions(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Question> {
-        let points = decision_points.iter().map(|span| (span.as_str(), About::DecisionPoint));
+    pub fn questions(
+        &self,
+        decision_points: &[String],
+        user_turns: &UserTurns,
+        answers: &[Answer],
+    ) -> Vec<Question> {
+        let asks_about_users = self.criteria.iter().any(|criterion| criterion.about == About::UserTurn);
+        let points = decision_points.iter().map(|span| {
+            let is_users = asks_about_users && user_turns.contains(span);
+            (span.as_str(), if is_users { About::UserTurn } else { About::DecisionPoint })
+        });
         let mut asked = Vec::new();
         for (span, about) in points.chain([("", About::Trajectory)]) {
             for criterion in self.criteria.iter().filter(|criterion| criterion.about == about) {
@@ -215,15 +241,25 @@ impl Rubric {
     }
 
     /// What a submission holds: the answers and notes to the questions that still apply, in order.
-    pub fn submission(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Answer> {
-        let questions = self.questions(decision_points, answers);
+    pub fn submission(
+        &self,
+        decision_points: &[String],
+        user_turns: &UserTurns,
+        answers: &[Answer],
+    ) -> Vec<Answer> {
+        let questions = self.questions(decision_points, user_turns, answers);
         let found = questions.iter().filter_map(|question| question.answer_in(answers));
         found.filter(|answer| !answer.is_blank()).cloned().collect()
     }
 
     /// The required questions that still lack an answer.
-    pub fn missing(&self, decision_points: &[String], answers: &[Answer]) -> Vec<Question> {
-        let mut questions = self.questions(decision_points, answers);
+    pub fn missing(
+        &self,
+        decision_points: &[String],
+        user_turns: &UserTurns,
+        answers: &[Answer],
+    ) -> Vec<Question> {
+        let mut questions = self.questions(decision_points, user_turns, answers);
         questions.retain(|question| {
             self.criterion(&question.criterion).is_some_and(|criterion| criterion.required)
                 && !question.answer_in(answers).is_some_and(Answer::is_given)

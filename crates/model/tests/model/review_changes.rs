@@ -28,6 +28,7 @@ fn a_save_drafts_confirms_or_submits() {
     let begun = ReviewSoFar {
         rubric: &rubric,
         decision_points: &points,
+        user_turns: &Default::default(),
         answers: &first,
         point_to_confirm: None,
         submitted: None,

@@ -49,16 +49,19 @@ fn a_condition_is_judged_for_each_decision_point() {
     let points = ["a", "b"].map(String::from);
     let answers = [answer("a", "sound", "yes"), answer("a", "why", "left over"), answer("b", "sound", "no")];
     let missing = [answer("b", "why", "").question, answer("", "done", "").question];
-    assert_eq!(rubric().missing(&points, &answers), missing);
-    assert_eq!(rubric().submission(&points, &answers), [answers[0].clone(), answers[2].clone()]);
+    assert_eq!(rubric().missing(&points, &Default::default(), &answers), missing);
+    assert_eq!(
+        rubric().submission(&points, &Default::default(), &answers),
+        [answers[0].clone(), answers[2].clone()]
+    );
 }
 
 #[test]
 fn an_abstention_answers_a_question_and_a_note_alone_does_not() {
     let with = |state| [Answer { state, note: "unsure".to_owned(), ..answer("", "done", "") }];
-    assert_eq!(rubric().missing(&[], &with(AnswerState::CannotJudge)), []);
-    assert_eq!(rubric().missing(&[], &with(AnswerState::NotApplicable)), []);
-    assert_eq!(rubric().missing(&[], &with(AnswerState::NotAnswered)).len(), 1);
+    assert_eq!(rubric().missing(&[], &Default::default(), &with(AnswerState::CannotJudge)), []);
+    assert_eq!(rubric().missing(&[], &Default::default(), &with(AnswerState::NotApplicable)), []);
+    assert_eq!(rubric().missing(&[], &Default::default(), &with(AnswerState::NotAnswered)).len(), 1);
 }
 
 #[test]
@@ -71,4 +74,21 @@ fn renaming_and_removing_leave_no_dangling_reference() {
     rubric.remove_from(|rubric| &mut rubric.criteria, 2);
     rubric.remove_from(|rubric| &mut rubric.criteria, 0);
     assert_eq!((rubric.faults(), rubric.outcome), (vec![], None));
+}
+
+#[test]
+fn a_simulated_users_turn_has_its_own_questions_where_the_rubric_has_any() {
+    let criterion =
+        |key, about| serde_json::json!({"key": key, "question": key, "scale": "text", "about": about});
+    let asked = |criteria| {
+        let rubric: Rubric =
+            serde_json::from_value(serde_json::json!({"name": "R", "criteria": criteria})).unwrap();
+        let questions = rubric.questions(&["1".into(), "2".into()], &["1".to_owned()].into(), &[]);
+        Vec::from_iter(questions.into_iter().map(|question| question.criterion))
+    };
+    assert_eq!(
+        asked(vec![criterion("sound", "decision_point"), criterion("kept", "user_turn")]),
+        ["kept", "sound"]
+    );
+    assert_eq!(asked(vec![criterion("sound", "decision_point")]), ["sound", "sound"]);
 }

@@ -6,6 +6,7 @@ mod draw;
 mod import;
 mod lease;
 mod overview;
+mod rank;
 mod screen;
 mod worker;
 
@@ -86,6 +87,16 @@ impl Service {
             Some(run) => self.finish_jobs(JobScope::Run(run)).await,
             None => Ok(()),
         }
+    }
+
+    /// Likewise, and their ranking too.
+    pub(crate) async fn finish_ranking_behind(&self, filter: &Filter) -> Result<()> {
+        self.finish_jobs_behind(filter).await?;
+        let run = match &filter.run {
+            Some(name) => self.store.read().await?.run_id(name).await?,
+            None => None,
+        };
+        self.finish_rankings(run).await
     }
 
     /// Commits, and returns once the jobs that the transaction asked for are done.

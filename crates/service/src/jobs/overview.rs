@@ -13,6 +13,7 @@ const MAX_LISTED: i64 = 200;
 pub enum JobSubject {
     /// The trajectories of the run with this name.
     Run(String),
+    Suite(String),
     Trajectory(Box<Listed>),
     Worklist(Box<Worklist>),
     Import {
@@ -25,7 +26,7 @@ impl JobSubject {
     pub fn name(&self) -> Phrase {
         let name = match self {
             JobSubject::Trajectory(row) => return row.name(),
-            JobSubject::Run(name) | JobSubject::Import { name, .. } => name,
+            JobSubject::Run(name) | JobSubject::Suite(name) | JobSubject::Import { name, .. } => name,
             JobSubject::Worklist(list) => &list.name,
         };
         phrase!("{name}", "{name}")
@@ -68,6 +69,10 @@ async fn subject_of(conn: &mut Conn, viewer: Viewer, group: &JobGroup) -> Result
             .find(|list| list.id == WorklistId(group.subject))
             .map(Box::new)
             .map(JobSubject::Worklist),
+        JobKind::Rank => {
+            let ranking = conn.rankings().await?.into_iter().find(|ranking| ranking.id == group.subject);
+            ranking.map(|ranking| JobSubject::Suite(ranking.suite))
+        }
         JobKind::Import => {
             let id = ImportId(group.subject);
             Some(JobSubject::Import { id, name: conn.import(id).await?.name })
@@ -156,6 +161,7 @@ impl Service {
     /// For where no server is running. Imports that other processes have under way are waited for too.
     pub async fn finish_all_jobs(&self, actor: &Actor) -> Result<()> {
         actor.require(Role::Lead)?;
-        self.finish_jobs(JobScope::All).await
+        self.finish_jobs(JobScope::All).await?;
+        self.finish_rankings(None).await
     }
 }

@@ -159,6 +159,8 @@ fn derive(
     let (mut facts, extent) = (screened.facts.clone(), story.extent());
     let calls = Calls {
         read: &screened.calls,
+        changed_paths: &screened.changed_paths,
+        paths_in_scripts: &screened.paths_in_scripts,
         may_be_more: arrival == Arrival::AwaitsParts
             || problems.iter().any(|problem| problem.kind.hides_calls()),
     };

@@ -21,6 +21,9 @@ const BURST: Duration = Duration::from_secs(5);
 /// How often queues that keep filling draw from what has arrived.
 const DRAW_EVERY: Duration = Duration::from_secs(10);
 
+const RANK_EVERY: Duration = Duration::from_secs(10);
+const REST_PER_RANKING: u32 = 20;
+
 /// Says that the worker has stopped, however it did.
 struct Working(Service);
 
@@ -38,7 +41,23 @@ impl Service {
     /// Does jobs as they come, for as long as the server runs.
     pub fn work_in_background(self) -> impl Future<Output = ()> {
         let working = Working(self);
-        async move { _ = tokio::join!(working.0.work_forever(), working.0.call_models_forever()) }
+        async move {
+            let Working(service) = &working;
+            tokio::join!(service.work_forever(), service.rank_forever(), service.call_models_forever());
+        }
+    }
+
+    /// Looking reads every trajectory, so the longer that and ranking take, the less often they are done.
+    async fn rank_forever(&self) {
+        let mut rest = RANK_EVERY;
+        loop {
+            tokio::time::sleep(rest).await;
+            let started = Instant::now();
+            if let Err(error) = self.finish_rankings(None).await {
+                tracing::error!(%error, "suites were not ranked again");
+            }
+            rest = RANK_EVERY.max(started.elapsed() * REST_PER_RANKING);
+        }
     }
 
     async fn work_forever(&self) {
@@ -113,6 +132,10 @@ impl Service {
         let job = &jobs[0];
         let worked = match job.kind {
             JobKind::Index | JobKind::Screen => return self.screen_trajectories(&lease, &jobs).await,
+            JobKind::Rank => {
+                self.rank(&lease, job.subject).await?;
+                return self.note_finished(&lease, job.subject).await;
+            }
             JobKind::Draw => self.draw(job, input_of(job)?).await,
             JobKind::AddItems => self.add_items(&lease, WorklistId(job.subject), input_of(job)?).await,
             JobKind::Balance => self.balance(&lease, WorklistId(job.subject)).await,

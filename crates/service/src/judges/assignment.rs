@@ -3,8 +3,8 @@
 use stepmark_analysis::judging::{Brief, Reading, Transcript, YES, question_criterion, themes_criterion};
 use stepmark_analysis::screening::OutcomeUse;
 use stepmark_model::{
-    About, Answer, CountedTheme, Criterion, EndpointSettings, Flag, GraderId, JudgeSetup, Lang, Phrase,
-    Question, Result, Rubric, RubricVersionId, Story, TrajectoryId, Work,
+    Answer, CountedTheme, Criterion, EndpointSettings, Flag, GraderId, JudgeSetup, Lang, Phrase, Question,
+    Result, Rubric, RubricVersionId, Story, TrajectoryId, Work,
 };
 use stepmark_store::Conn;
 
@@ -102,7 +102,8 @@ impl Prepared {
 
     /// Those that its answers so far lead to, and that have none.
     pub fn open_questions(&self, rubric: &Rubric) -> Vec<Question> {
-        let mut questions = rubric.questions(&self.decision_points, &self.answers);
+        let mut questions =
+            rubric.questions(&self.decision_points, &self.record.story.simulated_turns(), &self.answers);
         questions.retain(|question| question.answer_in(&self.answers).is_none());
         questions
     }
@@ -174,7 +175,7 @@ impl Service {
             transcript.add_outcome(&record.story, task.as_ref());
         }
         let mut points = Vec::new();
-        if assignment.rubric.criteria.iter().any(|criterion| criterion.about == About::DecisionPoint) {
+        if assignment.rubric.criteria.iter().any(|criterion| criterion.is_about_a_step()) {
             points = conn.decision_points(id).await?;
             if points.is_empty() {
                 points = conn.screened_points(Viewer::SYSTEM, id).await?;

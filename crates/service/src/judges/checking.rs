@@ -77,7 +77,13 @@ impl PeoplesAnswers {
                     each.answers_to(question).filter_map(|(_, answer)| class_of(rubric, answer)),
                 );
                 let leads_to_it = |own: &Vec<Answer>| {
-                    rubric.questions(std::slice::from_ref(&question.span), own).contains(question)
+                    rubric
+                        .questions(
+                            std::slice::from_ref(&question.span),
+                            &rubric.user_turns_in([question]),
+                            own,
+                        )
+                        .contains(question)
                 };
                 let judge = match own.map(|own| question.answer_in(own)) {
                     Some(Some(answer)) => class_of(rubric, answer).map_or(Said::CannotJudge, Said::Class),

@@ -6,8 +6,8 @@ use serde::Serialize;
 use stepmark_analysis::estimate::{LABELS_FOR_CORRECTION, corrected_rate};
 use stepmark_analysis::judging::Split;
 use stepmark_model::{
-    About, Draw, Filter, GraderId, Judge, Lang, Outcome, Overlap, Result, Role, RubricVersion, TrajectoryId,
-    User, WorklistId, WorklistKind, opening, phrase, share_for,
+    Draw, Filter, GraderId, Judge, Lang, Outcome, Overlap, Result, Role, RubricVersion, TrajectoryId, User,
+    WorklistId, WorklistKind, opening, phrase, share_for,
 };
 use stepmark_store::{Conn, now};
 use utoipa::ToSchema;
@@ -250,7 +250,7 @@ impl Service {
                 .setup
                 .criteria_in(&rubric)
                 .iter()
-                .any(|criterion| criterion.about == About::DecisionPoint),
+                .any(|criterion| criterion.is_about_a_step()),
             ..NewWorklist::plain(WorklistKind::Queue, name.get(lang), rubric_version, reviewers, Vec::new())
         };
         self.create_worklist_once(

@@ -102,7 +102,7 @@ impl Service {
         };
         if let Some(draw) = &worklist.draw {
             // A draw from a run that is half screened would take the worst of that half.
-            self.finish_jobs_behind(&draw.filter).await?;
+            self.finish_ranking_behind(&draw.filter).await?;
             // A filter that cannot be answered is refused before there is a queue.
             self.matching_ids(&Actor::Operator, &draw.filter).await?;
             // Whether one matches the rest of the filter is known only once it is screened.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use stepmark_analysis::estimate::{Found, Strata};
+use stepmark_analysis::ranking::Separation;
 use stepmark_model::{
     Outcome, Phrase, Result, Review, ReviewState, Role, Rubric, Scale, TrajectoryId, WorklistId,
 };
@@ -36,6 +37,8 @@ pub struct QueueReport {
     pub drawn: usize,
     /// A kind of problem that spot checks keep finding, and how many found it.
     pub recurring: Option<(Phrase, usize)>,
+    /// How well the suspicion that it drew by ranks the outcomes that are known.
+    pub separation: Option<Separation>,
 }
 
 /// What has become of the trajectories in a queue.
@@ -100,6 +103,7 @@ fn recurring(rubric: &Rubric, reviews: &[Review]) -> Option<(Phrase, usize)> {
 impl Service {
     pub async fn queue_report(&self, actor: &Actor, id: WorklistId) -> Result<QueueReport> {
         actor.require(Role::Lead)?;
+        let separation = self.draw_separation(actor, id).await?;
         let mut conn = self.store.read().await?;
         let queue = conn.worklist(id).await?;
         let items = DrawnItems::load(&mut conn, actor.viewer()?, id).await?;
@@ -123,6 +127,7 @@ impl Service {
         let missing = conn.missing_parts(None).await?;
         remnants.retain(|run| missing.iter().any(|(name, part)| name == run && part.is_deletion()));
         Ok(QueueReport {
+            separation,
             deleted,
             remnants,
             without_gold: conn.reviewers_without_gold(id).await?,

@@ -1,17 +1,11 @@
 //! Flags as a reviewer meets them, and their votes on them.
 
 use stepmark_analysis::hide::ModelNames;
-use stepmark_analysis::screening::rules;
+use stepmark_analysis::screening::{built_in_rule, rule_name, uses_outcome};
 use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, TrajectoryId, phrase};
 
 use crate::access::Viewer;
 use crate::{Actor, Record, Service};
-
-/// A built-in rule's name, or the one that a team gave its own.
-pub fn rule_name(key: &str) -> Phrase {
-    let own = || phrase!("{name}", "{name}", name = key.strip_prefix("own:").unwrap_or(key));
-    rules().iter().find(|rule| rule.key == key).map_or_else(own, |rule| rule.name.clone())
-}
 
 impl Service {
     /// The flags of a record that [`Service::record`] gave the actor, less those that would give away what it hides.
@@ -23,17 +17,23 @@ impl Service {
         };
         let mut conn = self.store.read().await?;
         let mut flags = conn.flags(actor.viewer()?, &[id]).await?.remove(&id).unwrap_or_default();
-        flags.retain(|flag| {
-            !(record.hidden.outcome && rules().iter().any(|rule| rule.uses_outcome && rule.key == flag.rule))
-        });
+        flags.retain(|flag| !(record.hidden.outcome && uses_outcome(&flag.rule)));
         if flags.is_empty() {
             return Ok(Vec::new());
         }
         flags.sort_by(|a, b| b.weight.total_cmp(&a.weight));
         let (own, votes) = (conn.own_votes(id, user).await?, conn.votes_by_rule().await?);
+        // What is usual in a run would tell one hidden run from another.
+        let (nearby, flagged) =
+            if record.hidden.models { Default::default() } else { conn.flagged_nearby(id).await? };
+        let is_quiet = |key: &str| {
+            built_in_rule(key)
+                .is_some_and(|rule| rule.is_quiet(flagged.get(key).copied().unwrap_or(0), nearby))
+        };
         let hide = |text: String| names.as_ref().and_then(|names| names.hide(&text)).unwrap_or(text);
         let show = |Flag { rule, span, evidence, .. }| ShownFlag {
             name: rule_name(&rule),
+            is_quiet: is_quiet(&rule),
             evidence: Phrase { en: hide(evidence.en), zh: hide(evidence.zh) },
             vote: own.iter().find(|own| own.rule == rule && own.span == span).map(|own| own.confirmed),
             votes: votes.get(&rule).copied().unwrap_or_default(),

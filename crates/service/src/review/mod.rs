@@ -8,7 +8,6 @@ mod points;
 mod saving;
 mod slots;
 
-pub use self::flags::rule_name;
 pub(crate) use self::slots::{balance_item, fix_points, is_unstarted, spare_slots};
 
 use stepmark_analysis::verdict::{Rubrics, Verdicts};
@@ -66,6 +65,7 @@ pub(crate) fn check_answer(answer: Answer, rubric: &Rubric, story: &Story) -> Re
     let fits = match criterion.about {
         About::Trajectory => span.is_empty(),
         About::DecisionPoint => story.nodes.iter().any(|node| node.span.id == *span),
+        About::UserTurn => story.simulated_turns().contains(span),
     };
     if !fits {
         return Err(Error::invalid(phrase!(

@@ -147,6 +147,7 @@ impl Service {
             not_in_queue,
             decision_points: points.asked,
             later_points: points.later,
+            user_turns: record.story.simulated_turns(),
             points_fixed: points.are_fixed,
             answers,
             history,

@@ -30,10 +30,14 @@ pub(crate) async fn decision_points(
     let answered: Vec<String> =
         own.iter().filter(|answer| !answer.is_blank()).map(|answer| answer.question.span.clone()).collect();
     let spans = [conn.decision_points(key.trajectory).await?, answered.clone()].concat();
+    let user_turns = story.simulated_turns();
     // Had it been marked before, the review could not have been submitted without it.
     let is_later = |span: &String| {
         let lacks_answers = |rubric: &Rubric| {
-            rubric.missing(std::slice::from_ref(span), own).iter().any(|question| question.span == *span)
+            rubric
+                .missing(std::slice::from_ref(span), &user_turns, own)
+                .iter()
+                .any(|question| question.span == *span)
         };
         !answered.contains(span) && submitted_under.is_some_and(lacks_answers)
     };

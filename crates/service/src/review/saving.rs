@@ -141,6 +141,7 @@ impl Service {
         let so_far = ReviewSoFar {
             rubric: &rubric,
             decision_points: &points,
+            user_turns: &record.story.simulated_turns(),
             answers: &answers,
             point_to_confirm: if is_without_hindsight { points.get(review.confirmed as usize) } else { None },
             submitted: history.last().filter(|last| last.number > 0).map(|last| last.answers.as_slice()),

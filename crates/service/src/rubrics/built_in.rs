@@ -1,6 +1,6 @@
 //! The rubrics that a database starts with, and bringing an older database's up to date.
 
-use stepmark_model::{CriterionRole, Result, Role, Rubric, RubricId, RubricVersion};
+use stepmark_model::{About, Criterion, CriterionRole, Result, Role, Rubric, RubricId, RubricVersion};
 use stepmark_store::{Lock, Tx};
 
 use super::{parse_rubric, require_free_name};
@@ -27,24 +27,41 @@ async fn add_open_reading(tx: &mut Tx) -> Result<()> {
     tx.save_setting(OPEN_READING, &id).await
 }
 
-/// As a new version, unless the team has put causes of its own in place of the built-in ones.
-async fn add_rule_cause(tx: &mut Tx) -> Result<()> {
+/// Unless the team has put causes of its own in place of the built-in ones.
+fn add_rule_cause(rubric: &mut Rubric, built_in: &Rubric) {
+    let own = rubric.criteria.iter_mut().find(|criterion| criterion.role == Some(CriterionRole::Cause));
+    if let Some((own, causes)) = own.zip(built_in.with_role(CriterionRole::Cause))
+        && own.level(RULE_CAUSE).is_none()
+        && own.levels.iter().any(|level| causes.level(&level.key).is_some())
+    {
+        own.levels.extend(causes.level(RULE_CAUSE).cloned());
+    }
+}
+
+/// Unless the team has put questions of its own in place of the built-in ones at decision points.
+fn add_user_question(rubric: &mut Rubric, built_in: &Rubric) {
+    let is_built_in =
+        |own: &Criterion| own.about == About::DecisionPoint && built_in.criterion(&own.key).is_some();
+    if rubric.criteria.iter().any(is_built_in) {
+        let about_users = built_in.criteria.iter().filter(|criterion| criterion.about == About::UserTurn);
+        let lacking =
+            Vec::from_iter(about_users.filter(|criterion| rubric.criterion(&criterion.key).is_none()));
+        rubric.criteria.extend(lacking.into_iter().cloned());
+    }
+}
+
+/// What it lacks is added as one new version.
+async fn update_default_rubric(tx: &mut Tx) -> Result<()> {
     let mut built_in = built_in_rubric()?;
     built_in.declare_roles(None);
     let versions = tx.rubric_versions().await?;
-    let newest = versions.into_iter().find(|version| version.rubric_id == DEFAULT_RUBRIC);
-    let Some((RubricVersion { mut rubric, .. }, causes)) =
-        newest.zip(built_in.with_role(CriterionRole::Cause))
-    else {
+    let Some(newest) = versions.into_iter().find(|version| version.rubric_id == DEFAULT_RUBRIC) else {
         return Ok(());
     };
-    let own = rubric.criteria.iter_mut().find(|criterion| criterion.role == Some(CriterionRole::Cause));
-    let Some(own) = own.filter(|own| own.level(RULE_CAUSE).is_none()) else { return Ok(()) };
-    if own.levels.iter().all(|level| causes.level(&level.key).is_none()) {
-        return Ok(());
-    }
-    own.levels.extend(causes.level(RULE_CAUSE).cloned());
-    if rubric.faults().is_empty() {
+    let mut rubric = newest.rubric.clone();
+    add_rule_cause(&mut rubric, &built_in);
+    add_user_question(&mut rubric, &built_in);
+    if rubric != newest.rubric && rubric.faults().is_empty() {
         tx.insert_rubric_version(Some(DEFAULT_RUBRIC), &rubric).await?;
     }
     Ok(())
@@ -52,7 +69,7 @@ async fn add_rule_cause(tx: &mut Tx) -> Result<()> {
 
 pub(crate) async fn update_built_in_rubrics(tx: &mut Tx) -> Result<()> {
     tx.lock(Lock::Rubrics).await?;
-    add_rule_cause(tx).await?;
+    update_default_rubric(tx).await?;
     add_open_reading(tx).await
 }
 

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use stepmark_analysis::report::{Comparison, NextStep, Run, next_step};
-use stepmark_analysis::trend::previous_run;
-use stepmark_model::{ErrorKind, Phrase, Result, ThemeId, ThingKind, WorklistId};
+use stepmark_model::{ErrorKind, Phrase, Result, ThemeId, WorklistId};
 
 use super::{Damaged, RunReport};
+use crate::suites::Bases;
 use crate::{Actor, Example, ExampleText, Service};
 
 /// How many themes get an example.
@@ -14,7 +14,7 @@ const WITH_EXAMPLE: usize = 12;
 
 pub struct AnswerQuestion {
     pub run: String,
-    /// The run before it, unless one is named.
+    /// Its usual base, unless one is named here.
     pub base: Option<String>,
     pub damaged: Damaged,
     /// Of the examples.
@@ -31,10 +31,11 @@ pub struct RunAnswer {
 
 impl Service {
     async fn run_before(&self, actor: &Actor, run: &Run) -> Result<Option<String>> {
-        let (mut past, archived) =
-            (self.history_of(actor, run).await?, self.archived_keys(actor, ThingKind::Run).await?);
-        past.retain(|each| each.run_id == run.id || !archived.contains(&each.run_id.to_string()));
-        Ok(previous_run(&past, &run.name))
+        let past = self.history_of(actor, run).await?;
+        let own = past.iter().filter(|each| each.run_id == run.id && each.run.is_some());
+        let tasks = own.map(|each| &each.task).collect();
+        let bases = Bases::load(&mut self.store.read().await?, past).await?;
+        Ok(bases.of(run.id, &tasks).map(|base| base.name.clone()))
     }
 
     /// A queue that drew from the run, and still waits for a review.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 use stepmark_analysis::labels::{CriterionCounts, LabelSource, count};
 use stepmark_analysis::report::Run;
+use stepmark_analysis::screening::rule_name;
 use stepmark_analysis::verdict::Rubrics;
 use stepmark_model::{GraderKey, GraderKind, Phrase, Result, Role, ThingKind, TrajectoryId};
 use stepmark_store::Conn;
@@ -12,7 +13,6 @@ use utoipa::ToSchema;
 
 use crate::Actor;
 use crate::labels::answers_by;
-use crate::review::rule_name;
 
 /// A tag, or a rule's flag.
 #[derive(Serialize, ToSchema)]

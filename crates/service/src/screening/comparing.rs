@@ -33,6 +33,7 @@ impl Fresh {
         tx.save_screening(
             self.id,
             &serde_json::to_value(&self.screened.profile).map_err(Error::internal)?,
+            &serde_json::to_value(&self.screened.signs).map_err(Error::internal)?,
             &proposals,
             RULES_VERSION,
         )

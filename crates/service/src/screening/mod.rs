@@ -1,17 +1,21 @@
 //! The team's screening settings, and running the rules: on arrival, again, or as a preview.
 
+mod base;
 mod comparing;
+mod quality;
+mod whole_run;
 
+pub(crate) use self::base::{BaseTrials, MOST_RANKED, PAGE, parsed, tasks_of};
 pub(crate) use self::comparing::{Fresh, compare};
+pub use self::quality::RunScreening;
+pub use self::whole_run::ScreenedTrajectory;
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use stepmark_analysis::screening::{OutcomeUse, Screener, suspicion};
-use stepmark_model::{
-    Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, TrajectoryId, Votes, phrase,
-};
-use stepmark_store::{JobScope, Lock, Priority};
+use stepmark_analysis::screening::{OutcomeUse, Screener};
+use stepmark_model::{Edit, Error, Filter, Flag, Listed, OwnRule, Result, Role, Screening, Votes};
+use stepmark_store::Lock;
 
 use crate::input::clean_name;
 use crate::{Actor, Service, compute};
@@ -34,18 +38,6 @@ pub struct Hits {
     pub read: usize,
     /// Each flag with the number of its step.
     pub found: Vec<(Listed, Vec<(u32, Flag)>)>,
-}
-
-pub struct ScreenedTrajectory {
-    pub id: TrajectoryId,
-    pub task: Option<String>,
-    pub trial: Option<i64>,
-    pub steps: i64,
-    pub suspicion: f64,
-    /// Each with the number of its step.
-    pub flags: Vec<(u32, Flag)>,
-    /// Each step's number, and the place of its message in the source.
-    pub decision_points: Vec<(u32, Option<u32>)>,
 }
 
 fn numbered(step_of: impl Fn(&str) -> Option<u32>, flags: Vec<Flag>) -> Vec<(u32, Flag)> {
@@ -132,78 +124,5 @@ impl Service {
             }
         }
         Ok(Hits { read: ids.len(), found })
-    }
-
-    /// Screens a run again. If the outcome is ignored, nothing is stored.
-    pub async fn screen(
-        &self,
-        actor: &Actor,
-        run: &str,
-        outcome: OutcomeUse,
-    ) -> Result<Vec<ScreenedTrajectory>> {
-        actor.require(Role::Lead)?;
-        let run_id = self.store.read().await?.require_run(run).await?;
-        if outcome == OutcomeUse::Use {
-            let mut tx = self.store.write().await?;
-            tx.screen_run(run_id, Priority::Awaited).await?;
-            tx.commit().await?;
-        }
-        self.finish_jobs(JobScope::Run(run_id)).await?;
-        let screener = self.screener().await?;
-        let (mut fresh, mut outlines) = (Vec::new(), Vec::new());
-        let set_aside = self.store.read().await?.set_aside_trajectories().await?;
-        for id in self.matching_ids(actor, &Filter { run: Some(run.to_owned()), ..Filter::default() }).await?
-        {
-            // Reading it may be what kills the process.
-            if set_aside.contains(&id) {
-                return Err(Error::invalid(phrase!(
-                    "The job on trajectory {id} has failed, so this run cannot be screened. Retry it under Jobs, or with `stepmark jobs --retry`.",
-                    "轨迹 {id} 的后台作业已失败，因此无法筛查此运行。请在“后台作业”中重试，或运行 `stepmark jobs --retry`。"
-                )));
-            }
-            let crate::Record { about, story, .. } = self.read_record(actor.viewer()?, id).await?;
-            fresh.push(Fresh::new(&screener, &about, &story, outcome));
-            let steps: HashMap<String, (u32, Option<u32>)> = story
-                .steps()
-                .filter_map(|node| Some((node.span.id.clone(), (node.step?, node.span.message_index))))
-                .collect();
-            outlines.push((story.head.task, story.head.trial, steps));
-        }
-        let mut results = if outcome == OutcomeUse::Ignore {
-            compare(&screener, &fresh, None).await?
-        } else {
-            BTreeMap::new()
-        };
-        let mut all = Vec::new();
-        for (Fresh { id, screened, .. }, (task, trial, steps)) in fresh.into_iter().zip(outlines) {
-            let (flags, suspicion) = match results.remove(&id) {
-                Some(result) => result,
-                None => {
-                    let flags = self
-                        .store
-                        .read()
-                        .await?
-                        .flags(actor.viewer()?, &[id])
-                        .await?
-                        .remove(&id)
-                        .unwrap_or_default();
-                    let suspicion = suspicion(&flags, &screened.profile);
-                    (flags, suspicion)
-                }
-            };
-            let flags = numbered(|span| Some(steps.get(span)?.0), flags);
-            let decision_points =
-                screened.points.iter().filter_map(|(span, _)| steps.get(span).copied()).collect();
-            all.push(ScreenedTrajectory {
-                id,
-                task,
-                trial,
-                steps: steps.len() as i64,
-                suspicion,
-                flags,
-                decision_points,
-            });
-        }
-        Ok(all)
     }
 }

@@ -1,7 +1,9 @@
 //! Suites and their tasks. A change makes a version, and the trajectories concerned are graded by code again.
 
+mod bases;
 mod history;
 
+pub(crate) use self::bases::Bases;
 pub(crate) use self::history::history;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;

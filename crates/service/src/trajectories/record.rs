@@ -10,7 +10,7 @@ use stepmark_analysis::integrity;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::overview::Overview;
 use stepmark_analysis::story::tell;
-use stepmark_formats::audit;
+use stepmark_formats::{audit, user_is_simulated};
 use stepmark_model::{
     Head, Hidden, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId, Wholeness, phrase,
 };
@@ -161,8 +161,9 @@ impl Service {
             piece = self.unpack_with_sources(id).await?;
         }
         compute(move || {
-            let Merged { head, mut spans, conflicts } = merge(&piece.heads, piece.spans);
+            let Merged { mut head, mut spans, conflicts } = merge(&piece.heads, piece.spans);
             let format = &about.format;
+            head.user_is_simulated = user_is_simulated(format, &head);
             let unread = audit::problems(&audit::Record {
                 format,
                 head: &head,

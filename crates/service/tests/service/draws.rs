@@ -108,14 +108,14 @@ async fn a_queue_keeps_filling_and_widens(db: TestDatabase) {
     let mut live = polling(20, 30);
     live["session_id"] = "live".into();
     team.service.receive_steps(&team.lead, live.to_string().into(), Some("base".into())).await.unwrap();
-    team.service.screen(&team.lead, "base", OutcomeUse::Ignore).await.unwrap();
+    team.service.screen(&team.lead, "base", None, OutcomeUse::Ignore).await.unwrap();
     team.service.fill_queues().await.unwrap();
     assert_eq!(size().await, 11, "it may still be running");
     team.db.run_sql("UPDATE trajectories SET updated_at = updated_at - 61000").await;
     team.service.fill_queues().await.unwrap();
     assert_eq!(size().await, 11, "it shows no end, and a tool may be slow");
     team.db.run_sql("UPDATE trajectories SET updated_at = updated_at - 540000").await;
-    team.service.screen(&team.lead, "base", OutcomeUse::Ignore).await.unwrap();
+    team.service.screen(&team.lead, "base", None, OutcomeUse::Ignore).await.unwrap();
     team.service.fill_queues().await.unwrap();
     assert_eq!(size().await, 12);
 

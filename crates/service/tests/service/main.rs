@@ -31,6 +31,7 @@ mod managing;
 mod prices;
 mod privacy;
 mod queues;
+mod ranking;
 mod reading_again;
 mod redacting_in_place;
 mod reports;

@@ -37,7 +37,7 @@ async fn screening_again_moves_no_label_mark_or_vote(db: TestDatabase) {
         .change_screening(&team.lead, Screening { off: vec!["repeated_call".into()], ..Screening::default() })
         .await
         .unwrap();
-    service.screen(&team.lead, "base", OutcomeUse::Use).await.unwrap();
+    service.screen(&team.lead, "base", None, OutcomeUse::Use).await.unwrap();
     assert_eq!(service.matching_ids(ann, &repeating).await.unwrap(), []);
     assert_eq!(
         (points().await, &service.reviews(ann, ids[1]).await.unwrap()[0].latest),
@@ -80,7 +80,7 @@ async fn a_rule_is_previewed_before_it_flags_anything(db: TestDatabase) {
         .change_screening(&team.lead, Screening { own: vec![rule("WAITING")], ..Screening::default() })
         .await
         .unwrap();
-    team.service.screen(&team.lead, "base", OutcomeUse::Ignore).await.unwrap();
+    team.service.screen(&team.lead, "base", None, OutcomeUse::Ignore).await.unwrap();
     assert_eq!(team.service.matching_ids(&team.ann, &flagged).await.unwrap(), [ids[0]]);
 }
 

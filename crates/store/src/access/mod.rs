@@ -16,6 +16,7 @@ pub(crate) use self::gold::{is_unseen_by, mixes_in_gold_for};
 use self::judged::Judged;
 pub(crate) use self::judged::{JUDGEMENT_CAN_DECIDE, current_judgements, raised_suspicion};
 use self::masking::{masked_trajectories, plain_trajectories};
+pub(crate) use self::rules::withheld_from_someone;
 pub(crate) use self::rules::{Rules, awaited_unaided};
 use self::rules::{Subject, horizons};
 pub(crate) use self::taking::{IS_IN_HAND, is_open_slot};

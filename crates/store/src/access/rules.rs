@@ -40,6 +40,16 @@ fn in_hand(condition: &str) -> String {
 /// Every trajectory with a lead's verdict. That is all gold, and may be more.
 const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
 
+/// The trajectories whose outcome may be kept from anyone at all. What is worked out for everyone must not tell it.
+pub(crate) fn withheld_from_someone() -> String {
+    format!(
+        "SELECT i.trajectory_id FROM items i JOIN worklists w ON w.id = i.worklist_id
+         WHERE i.blind OR w.closed_at IS NULL AND w.revealed_at IS NULL AND ({HIDES_ANYTHING} OR w.gold_share > 0)
+         AND EXISTS (SELECT 1 FROM slots s WHERE s.item_id = i.id AND NOT s.done)
+         UNION {DECIDED} AND EXISTS (SELECT 1 FROM worklists WHERE gold_share > 0 AND closed_at IS NULL)"
+    )
+}
+
 /// The trajectories that await the viewer in a queue that draws. Their suspicion would tell the spot checks from the rest.
 pub(super) fn drawn_for_viewer() -> String {
     awaiting_viewer("i.trajectory_id", "w.draw <> 'null'")

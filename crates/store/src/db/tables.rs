@@ -71,6 +71,7 @@ pub(crate) const TABLES: &[&str] = &[
     "judgings",
     "judging_items",
     "model_replies",
+    "rankings",
 ];
 
 impl Conn {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use stepmark_model::{Keyed, Result, RunId, TrajectoryId, WorklistId};
 
-use super::{HAS_FAILED, JobKind, ON_TRAJECTORY, ON_WORKLIST, Priority, unchecked_trajectories};
+use super::{HAS_FAILED, IS_RUNNING, JobKind, ON_TRAJECTORY, ON_WORKLIST, Priority, unchecked_trajectories};
 use crate::db::{Param, bind, bind_list, params, to_json};
 use crate::suites::suite_of;
 use crate::{Conn, Lock, Tx, now};
@@ -69,6 +69,26 @@ impl Tx {
             bind(&mut values, self.batch),
         );
         self.execute(&sql, values).await.map(drop)
+    }
+
+    /// Unless one is waiting, or has failed and waits for a lead. One that is running may have read too early.
+    pub async fn ask_for_ranking(&mut self, ranking: i64) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        let sql = format!(
+            "SELECT EXISTS (SELECT 1 FROM jobs j WHERE kind = 'rank' AND subject = $2 AND NOT {IS_RUNNING})"
+        );
+        let time = self.job_clock().await?;
+        if self.one(&sql, params![time, ranking]).await? {
+            return Ok(());
+        }
+        self.enqueue(JobKind::Rank, ranking, Priority::Arrival, &()).await
+    }
+
+    pub async fn delete_jobs_on_ranking(&mut self, ranking: i64) -> Result<()> {
+        self.lock(Lock::Jobs).await?;
+        self.execute("DELETE FROM jobs WHERE kind = 'rank' AND subject = $1", params![ranking])
+            .await
+            .map(drop)
     }
 
     pub(crate) async fn index_trajectory(&mut self, id: TrajectoryId) -> Result<()> {

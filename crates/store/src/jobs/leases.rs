@@ -30,12 +30,13 @@ const JOB: &str = "id, kind, subject, input, batch, attempts";
 from_row!(Job { id, kind: keyed, subject, input: json, batch, attempts });
 
 impl Conn {
-    /// The jobs that are next. No two processes work on one trajectory, or the slower would store what is stale.
+    /// The jobs that are next. No two processes work on one trajectory or ranking, or the slower would store what is stale.
     async fn due_jobs(&mut self, scope: &JobScope, limit: i64) -> Result<Vec<Job>> {
         let mut values = params![self.job_clock().await?];
         let sql = format!(
             "SELECT {JOB} FROM jobs j WHERE NOT cancelled AND attempts < max_attempts AND due_at <= $1 AND {}
              AND NOT ({ON_TRAJECTORY} AND subject IN (SELECT subject FROM jobs j WHERE {IS_RUNNING} AND {ON_TRAJECTORY}))
+             AND NOT (kind = 'rank' AND subject IN (SELECT subject FROM jobs j WHERE {IS_RUNNING} AND kind = 'rank'))
              ORDER BY priority, id LIMIT {limit}",
             scope.condition(&mut values)
         );

@@ -17,6 +17,7 @@ stepmark_model::keyed_enum! {
         Index = "index", "Check and index", "检查并建立索引";
         /// For a trajectory whose rules, task or threshold have changed.
         Screen = "screen", "Screen and grade by code", "筛查并由代码评分";
+        Rank = "rank", "Rank by the base and by verdicts", "根据基准和人工结论排序";
         Draw = "draw", "Draw for a queue", "为队列抽取轨迹";
         AddItems = "add_items", "Fill a queue or round", "填充队列或轮次";
         Balance = "balance", "Update a queue or round", "更新队列或轮次";
@@ -54,6 +55,8 @@ pub enum JobScope {
     /// Those on trajectories whose task and trial may not be known yet.
     Arrivals,
     Run(RunId),
+    /// Those that rank these suites, by their rankings' ids.
+    Rankings(Vec<i64>),
     /// Those on the trajectories that an import read.
     Import(ImportId),
     /// Up to a few hundred.
@@ -92,6 +95,12 @@ impl JobScope {
             }
             JobScope::AllTrajectories => return format!("j.{ON_TRAJECTORY}"),
             JobScope::Arrivals => return "j.kind = 'index'".to_owned(),
+            JobScope::Rankings(ids) => {
+                return format!(
+                    "j.kind = 'rank' AND j.subject IN {}",
+                    bind_list(values, ids.iter().copied())
+                );
+            }
             JobScope::Run(run) => {
                 format!("(SELECT id FROM trajectories WHERE run_id = {})", bind(values, *run))
             }

@@ -34,9 +34,11 @@ pub struct StoredRun {
     pub id: RunId,
     pub name: String,
     pub about: RunAbout,
+    /// The base that a lead has named. It may have been deleted since.
+    pub base_id: Option<RunId>,
 }
 
-from_row!(StoredRun { id, name, about: json });
+from_row!(StoredRun { id, name, about: json, base_id });
 
 pub struct TrialRow {
     pub id: TrajectoryId,
@@ -95,7 +97,7 @@ from_row!(TaskResult { run_id, is_run_hidden, task: nested, passed, trials });
 impl Conn {
     /// The oldest first.
     pub async fn runs(&mut self) -> Result<Vec<StoredRun>> {
-        self.all("SELECT id, name, about FROM runs ORDER BY id", params![]).await
+        self.all("SELECT id, name, about, base_id FROM runs ORDER BY id", params![]).await
     }
 
     pub async fn trials(&mut self, viewer: impl Viewing, run: RunId) -> Result<Vec<TrialRow>> {

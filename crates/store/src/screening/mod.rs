@@ -1,13 +1,19 @@
 //! What screening found, and reviewers' votes on it.
 
+mod ranking;
+
 use std::collections::HashMap;
 
 use serde_json::Value;
 use stepmark_model::{Flag, Result, RunId, TrajectoryId, UserId, Votes, Worklist};
 
+pub use self::ranking::{KnownOutcome, Measured, RankedRow, Rescored, RunTotals, StoredRanking};
 use crate::access::current_judgements;
 use crate::db::{bind_list, from_row, params, to_json};
 use crate::{Conn, Tx, Viewing};
+
+/// Enough to tell what is usual in a run, and few enough to count for each page.
+const NEARBY: i64 = 200;
 
 from_row!(Flag { rule, span, evidence: json, weight });
 from_row!(Votes { confirmed, total });
@@ -142,6 +148,60 @@ impl Conn {
         self.pairs(["id", "rule"], &sql, params![viewer, run]).await
     }
 
+    /// Of the latest trajectories in this one's run: how many there are, and how many each rule has flagged.
+    pub async fn flagged_nearby(&mut self, trajectory: TrajectoryId) -> Result<(i64, HashMap<String, i64>)> {
+        let latest = format!(
+            "SELECT id FROM trajectories WHERE run_id = (SELECT run_id FROM trajectories WHERE id = $1) ORDER BY id DESC LIMIT {NEARBY}"
+        );
+        let count = self.one(&format!("SELECT COUNT(*) FROM ({latest}) latest"), params![trajectory]).await?;
+        let sql = format!(
+            "SELECT rule, COUNT(DISTINCT trajectory_id) AS flagged FROM flags WHERE trajectory_id IN ({latest}) GROUP BY rule"
+        );
+        Ok((count, self.pairs(["rule", "flagged"], &sql, params![trajectory]).await?.into_iter().collect()))
+    }
+
+    /// Of up to a few hundred trajectories. A profile tells of what is to come.
+    pub async fn profiles(
+        &mut self,
+        viewer: impl Viewing,
+        ids: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Value>> {
+        self.screened_column(viewer, "profile", ids).await
+    }
+
+    /// Likewise.
+    pub async fn signs(
+        &mut self,
+        viewer: impl Viewing,
+        ids: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Value>> {
+        self.screened_column(viewer, "signs", ids).await
+    }
+
+    async fn screened_column(
+        &mut self,
+        viewer: impl Viewing,
+        column: &str,
+        ids: &[TrajectoryId],
+    ) -> Result<HashMap<TrajectoryId, Value>> {
+        let mut values = params![viewer];
+        let list = bind_list(&mut values, ids.iter().copied());
+        let sql = format!(
+            "SELECT trajectory_id, {column} FROM screenings WHERE trajectory_id IN {list} AND trajectory_id NOT IN ({})",
+            self.rules(viewer).await?.among(&list).future_hidden()
+        );
+        self.rows(&sql, values)
+            .await?
+            .iter()
+            .map(|row| Ok((row.get("trajectory_id")?, row.json(column)?)))
+            .collect()
+    }
+
+    /// By the rules, the base and the suite's model, before any judge has raised it.
+    pub async fn stored_suspicion(&mut self, trajectory: TrajectoryId) -> Result<f64> {
+        self.one("SELECT COALESCE(suspicion, 0) FROM trajectories WHERE id = $1", params![trajectory]).await
+    }
+
     pub async fn votes_by_rule(&mut self) -> Result<HashMap<String, Votes>> {
         let sql = "SELECT rule, COUNT(CASE WHEN confirmed THEN 1 END) AS confirmed, COUNT(*) AS total FROM flag_votes GROUP BY rule";
         Ok(self.all_by("rule", sql, params![]).await?.into_iter().collect())
@@ -158,14 +218,18 @@ impl Tx {
         &mut self,
         trajectory: TrajectoryId,
         profile: &Value,
+        signs: &Value,
         proposals: &[String],
         rules_version: i64,
     ) -> Result<()> {
-        let sql = "INSERT INTO screenings (trajectory_id, profile, proposals, rules_version) SELECT id, $2, $3, $4 FROM trajectories WHERE id = $1
-                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3, rules_version = $4";
-        self.execute(sql, params![trajectory, &to_json(profile)?, &to_json(&proposals)?, rules_version])
-            .await
-            .map(drop)
+        let sql = "INSERT INTO screenings (trajectory_id, profile, proposals, rules_version, signs) SELECT id, $2, $3, $4, $5 FROM trajectories WHERE id = $1
+                   ON CONFLICT (trajectory_id) DO UPDATE SET profile = $2, proposals = $3, rules_version = $4, signs = $5";
+        self.execute(
+            sql,
+            params![trajectory, &to_json(profile)?, &to_json(&proposals)?, rules_version, &to_json(signs)?],
+        )
+        .await
+        .map(drop)
     }
 
     pub async fn replace_flags(
@@ -174,11 +238,15 @@ impl Tx {
         flags: &[Flag],
         suspicion: f64,
     ) -> Result<()> {
-        let sql = "UPDATE trajectories SET suspicion = $2 WHERE id = $1";
+        let sql = "UPDATE trajectories SET suspicion = $2, times_screened = times_screened + 1 WHERE id = $1";
         if self.execute(sql, params![trajectory, suspicion]).await? == 0 {
             return Ok(());
         }
         self.execute("DELETE FROM flags WHERE trajectory_id = $1", params![trajectory]).await?;
+        self.insert_flags(trajectory, flags).await
+    }
+
+    async fn insert_flags(&mut self, trajectory: TrajectoryId, flags: &[Flag]) -> Result<()> {
         let row = |flag: &Flag| {
             Ok(params![trajectory, &flag.rule, &flag.span, &to_json(&flag.evidence)?, flag.weight])
         };

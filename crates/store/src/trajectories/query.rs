@@ -1,6 +1,6 @@
 //! A filter of the list as SQL, for one viewer.
 
-use stepmark_model::{Filter, Keyed, Note, SearchScope, SortKey, Term};
+use stepmark_model::{FAILED_BEFORE, Filter, Keyed, Note, SearchScope, SortKey, Term};
 
 use super::words;
 use crate::access::{OUTCOME, Seen};
@@ -24,6 +24,11 @@ struct Condition {
     holds: String,
     /// Where this is so, the trajectory neither matches nor fails to.
     is_hidden: String,
+}
+
+/// Whether the task of the trajectory `t` failed in its run's base.
+pub(super) fn failed_before() -> String {
+    format!("EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = '{FAILED_BEFORE}')")
 }
 
 pub(super) struct Query {
@@ -58,6 +63,7 @@ impl Query {
         query.require(has_problem, filter.problem.map(Keyed::key), HIDES_FUTURE);
         let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";
         query.require(has_flag, filter.flag.as_ref(), HIDES_SUSPICION);
+        query.require(&format!("{} = {{}}", failed_before()), filter.failed_before, HIDES_SUSPICION);
         query.require("t.suspicion >= {}", filter.min_suspicion, HIDES_SUSPICION);
         if let Some(worklist) = filter.worklist {
             let worklist = bind(&mut query.params, worklist);

@@ -99,6 +99,8 @@ struct Trajectory {
     /// It is sent live, and has not ended.
     arriving: bool,
     suspicion: Option<f64>,
+    /// A trial of its task failed in its run's base.
+    failed_before: bool,
     steps: Option<i64>,
     /// The agent's tool calls that failed, as a report counts them.
     errors: Option<i64>,
@@ -136,6 +138,7 @@ impl Trajectory {
             damaged: row.damaged,
             arriving: row.is_arriving,
             suspicion: row.suspicion,
+            failed_before: row.failed_before,
             steps: (!row.hidden.future).then_some(summary.steps),
             errors: (!row.hidden.future).then_some(summary.errors),
             other_errors: (!row.hidden.future).then_some(summary.other_errors),

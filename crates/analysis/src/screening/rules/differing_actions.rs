@@ -40,9 +40,7 @@ fn check(peers: &Peers, threshold: f64) -> Option<Deviation> {
 
 /// Points at the change that most trials lack, else at the ending for one that only they made.
 fn difference<'a>(own: &'a Profile, differing: &[&Profile], trials: usize) -> (&'a str, Phrase) {
-    let made =
-        |profile: &Profile, change: &Change| profile.changes.iter().any(|its| its.digest == change.digest);
-    let making = |change: &Change| differing.iter().filter(|trial| made(trial, change)).count();
+    let making = |change: &Change| differing.iter().filter(|trial| trial.made(change)).count();
     let rarest = own.changes.iter().map(|change| (making(change), change)).min_by_key(|(count, _)| *count);
     if let Some((count, Change { span, tool, .. })) = rarest.filter(|(count, _)| *count < differing.len()) {
         let count = differing.len() - count;
@@ -52,7 +50,7 @@ fn difference<'a>(own: &'a Profile, differing: &[&Profile], trials: usize) -> (&
         );
         return (span, evidence);
     }
-    let evidence = match differing.iter().flat_map(|trial| &trial.changes).find(|change| !made(own, change)) {
+    let evidence = match differing.iter().flat_map(|trial| &trial.changes).find(|change| !own.made(change)) {
         Some(change) => phrase!(
             "{count} of {trials} other trials made a call to “{tool}” that this one did not.",
             "其他 {trials} 个试次中有 {count} 个执行了本次没有的“{tool}”调用。",

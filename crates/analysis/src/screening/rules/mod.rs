@@ -3,9 +3,11 @@
 pub mod call_cycle;
 pub mod context_growth;
 pub mod differing_actions;
+pub mod differs_from_passing;
 pub mod done_twice;
 pub mod edited_tests;
 pub mod ended_in_error;
+pub mod failed_before;
 pub mod false_success;
 pub mod forbidden_tool;
 pub mod gave_up;
@@ -14,6 +16,7 @@ pub mod ignored_empty;
 pub mod ignored_error;
 pub mod invented_argument;
 pub mod irreversible;
+pub mod learned;
 pub mod many_steps;
 pub mod many_tokens;
 pub mod missing_call;
@@ -30,11 +33,14 @@ pub mod unconfirmed;
 pub mod undeclared_tool;
 pub mod unexpected_call;
 pub mod unrelated_output;
+pub mod untested_success;
 pub mod user_correction;
 
 use std::sync::LazyLock;
 
-use super::rule::{Check, Rule};
+use stepmark_model::{FAILED_BEFORE, Phrase, phrase};
+
+use super::rule::{Check, Definition, Rule};
 
 /// In the order in which people see them.
 pub fn rules() -> &'static [Rule] {
@@ -61,6 +67,7 @@ pub fn rules() -> &'static [Rule] {
             ignored_empty::definition(),
             hidden_failure::definition(),
             false_success::definition(),
+            untested_success::definition(),
             unrelated_output::definition(),
             user_correction::definition(),
             negative_feedback::definition(),
@@ -71,13 +78,33 @@ pub fn rules() -> &'static [Rule] {
             no_final_answer::definition(),
             missing_call::definition(),
             differing_actions::definition(),
+            differs_from_passing::definition(),
+            failed_before::definition(),
+            learned::definition(),
         ];
-        definitions.into_iter().map(Rule::from).collect()
+        let facts = [irreversible::definition().key, FAILED_BEFORE, learned::KEY];
+        let rule = |each: Definition| Rule { states_a_fact: facts.contains(&each.key), ..Rule::from(each) };
+        definitions.into_iter().map(rule).collect()
     });
     &RULES
 }
 
+/// Nothing for a team's own rule.
+pub fn built_in_rule(key: &str) -> Option<&'static Rule> {
+    rules().iter().find(|rule| rule.key == key)
+}
+
 /// Whether the rule's flags come from [`super::Screener::compare`].
 pub fn is_comparison(key: &str) -> bool {
-    rules().iter().any(|rule| rule.key == key && matches!(rule.check, Check::Comparison(..)))
+    built_in_rule(key).is_some_and(|rule| matches!(rule.check, Check::Comparison(..)))
+}
+
+pub fn uses_outcome(key: &str) -> bool {
+    built_in_rule(key).is_some_and(|rule| rule.uses_outcome)
+}
+
+/// A built-in rule's name, or the one that a team gave its own.
+pub fn rule_name(key: &str) -> Phrase {
+    let own = || phrase!("{name}", "{name}", name = key.strip_prefix("own:").unwrap_or(key));
+    built_in_rule(key).map_or_else(own, |rule| rule.name.clone())
 }

@@ -7,7 +7,7 @@ mod whole;
 use stepmark_model::{Flag, Head, Part, Screening, Span, SpanKind, Story};
 
 use super::rule::Definition;
-use super::{Profile, Screened, Screener};
+use super::{Base, Profile, Screened, Screener};
 use crate::screening::OutcomeUse;
 
 /// Reads steps with ` | ` between them: `U: words`, `A: words`, or a call as `tool arguments => result`.
@@ -61,6 +61,12 @@ pub fn screen_spans(head: Head, spans: Vec<Span>) -> Screened {
 
 pub fn flags_under(screening: &Screening, script: &str) -> Vec<Flag> {
     Screener::new(screening).unwrap().screen(&story(Head::default(), script), OutcomeUse::Use).flags
+}
+
+/// Beside a base in which the scripts `passed` did, and `failed` more trials did not.
+pub fn against_base(own: &str, passed: &[&str], failed: usize) -> Vec<Flag> {
+    let passed = Vec::from_iter(passed.iter().map(|trial| screen(trial).profile));
+    screener().against_base(&Base { own: &screen(own).profile, passed: passed.iter().collect(), failed })
 }
 
 /// The numbers of the steps that the rule flags.

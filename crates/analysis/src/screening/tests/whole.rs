@@ -6,30 +6,77 @@ use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use stepmark_model::{Call, Flag, Head, Keyed, Phrase, Score, SpanKind, Story};
 
-use super::{rules_raised_by_stop_reason, screen, screener, spans, story};
+use super::{rules_raised_by_stop_reason, screen, screen_spans, screener, spans, story};
 use crate::screening::OutcomeUse;
-use crate::screening::{Profile, Screened, rules, suspicion};
+use crate::screening::{Profile, Screened, built_in_rule, rules, suspicion};
 use crate::story::tell;
 
+fn points_of(head: Head, script: &str) -> String {
+    let points = screen_spans(head, spans(script)).points.into_iter();
+    points.map(|(span, reason)| format!("{span}:{}", reason.key())).collect::<Vec<_>>().join(" ")
+}
+
 fn points(script: &str) -> String {
-    let points = screen(script).points.into_iter().map(|(span, reason)| format!("{span}:{}", reason.key()));
-    points.collect::<Vec<_>>().join(" ")
+    points_of(Head::default(), script)
 }
 
 #[test]
-fn each_kind_of_decision_point_is_proposed() {
+fn a_users_turns_are_proposed_only_where_the_user_is_simulated() {
     let filler: String = (0..12).map(|n| format!("get {n} | ")).collect();
-    let expected = "2:plan 4:after_error 6:goal_change 9:irreversible 10:flagged 23:final_answer";
     for start in [
         "U: Pay Ann | A: My plan is simple. | get a => !no | get b | A: Ann? | U: Pay Bo instead | A: Sure? | U: Yes | pay | U: That's wrong",
         "U: 付给小安 | A: 我的计划如下 | 查询 甲 => !无 | 查询 乙 | A: 小安？ | U: 改成小波 | A: 确定？ | U: 是的 | 支付 | U: 你搞错了",
     ] {
-        assert_eq!(points(&format!("{start} | {filler}A: .")), expected);
+        let script = format!("{start} | {filler}A: .");
+        assert_eq!(
+            points_of(Head { user_is_simulated: true, ..Head::default() }, &script),
+            "2:plan 4:after_error 6:goal_change 9:irreversible 10:flagged 23:final_answer"
+        );
+        assert_eq!(points(&script), "2:plan 4:after_error 9:irreversible 23:final_answer");
     }
-    assert_eq!(
-        points("U: When? | get | A: At noon. | U: Thanks! | A: Bye."),
-        "3:final_answer 5:final_answer"
-    );
+}
+
+#[test]
+fn the_final_answer_is_no_goodbye() {
+    assert_eq!(points("U: When? | get | A: At noon. | U: Thanks! | A: Bye."), "3:final_answer");
+    assert_eq!(points("U: 几点 | 查询 | A: 中午。 | U: 好 | A: 不客气，再见。"), "3:final_answer");
+    assert_eq!(points("U: Hi | A: Hello | U: Thanks | A: You will be refunded. Bye."), "4:final_answer");
+}
+
+#[test]
+fn what_the_agent_says_is_proposed_where_it_binds() {
+    let binding = [
+        "That ticket cannot be changed.",
+        "Under our policy it takes a week.",
+        "That comes to $120.",
+        "You will receive a voucher.",
+        "Please provide your order number.",
+        "根据公司规定需要一周。",
+        "差价为 120 元。",
+        "请提供您的订单号。",
+    ];
+    let around =
+        |words: &str| points(&format!("U: Hi | get => orders 订单: 7 | A: {words} | U: Hm | A: Hm."));
+    for words in binding {
+        assert_eq!(around(words), "3:commitment 5:final_answer", "{words}");
+    }
+    assert_eq!(around("Please tell me the reason."), "5:final_answer");
+}
+
+#[test]
+fn edits_are_proposed_but_not_scratch_files() {
+    let script = r#"U: Fix | bash {"command":"ls 2>/dev/null > /tmp/out.txt"} | bash {"command":"sed -i s/a/b/ src/a.py"}
+        | bash {"command":"python -c \"open(name, 'w').write(text)\""} | Write {"path":"b.py"} | submit"#;
+    assert_eq!(points(&script.replace("\n       ", "")), "3:edit 4:edit 5:edit 6:final_answer");
+}
+
+#[test]
+fn facts_and_what_is_mild_and_usual_in_the_run_are_quiet() {
+    let is_quiet = |key, flagged, of| built_in_rule(key).unwrap().is_quiet(flagged, of);
+    assert!(is_quiet("irreversible", 1, 200));
+    assert!(is_quiet("differing_actions", 156, 200) && is_quiet("unconfirmed", 51, 200));
+    assert!(!is_quiet("differing_actions", 50, 200) && !is_quiet("differing_actions", 4, 4));
+    assert!(!is_quiet("forbidden_tool", 200, 200) && !is_quiet("differs_from_passing", 200, 200));
 }
 
 #[test]

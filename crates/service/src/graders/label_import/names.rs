@@ -86,7 +86,7 @@ fn level(criterion: &Criterion, cell: &str) -> Result<String, Phrase> {
 }
 
 pub fn needs_story(criterion: &Criterion) -> bool {
-    criterion.about == About::DecisionPoint || criterion.scale == Scale::Step
+    criterion.is_about_a_step() || criterion.scale == Scale::Step
 }
 
 /// `story` may be empty unless [`needs_story`].
