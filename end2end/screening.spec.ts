@@ -1,7 +1,7 @@
 import { expect, test } from "./fixtures";
-import { button, enter, follow, link, load, open, unfold } from "./support/pages";
+import { button, enter, follow, link, load, open, select, unfold } from "./support/pages";
 import { Review } from "./support/review";
-import { jsonLines } from "./support/samples";
+import { importRun, jsonLines } from "./support/samples";
 
 /** Polls in vain. Tasks from 18 on do it six times, and the others once. */
 function polling(task: number): object {
@@ -84,4 +84,54 @@ test("a lead previews a rule, adds it, and switches another off", async ({ page 
     await expect(flagged("Still waiting")).toHaveText("20", { timeout: 100 });
   }).toPass();
   await expect(flagged("Repeated call")).toHaveText("0");
+});
+
+test("a run is held against its base, and says how well suspicion ranks", async ({ stepmark, page }) => {
+  const paying = (task: number, amount: number, reward: number) => ({
+    task_id: `bill-${task}`,
+    instruction: `Pay bill ${task}`,
+    reward,
+    steps: [
+      { step_id: 1, action: "pay", action_input: { amount }, observation: "ok" },
+      { step_id: 2, content: "Here you are." },
+    ],
+  });
+  const tasks = Array.from({ length: 12 }, (_, task) => task);
+  await importRun(stepmark, "old", tasks.map((task) => paying(task, 5, task === 0 ? 0 : 1)));
+  await importRun(stepmark, "new", tasks.map((task) => paying(task, task < 6 ? 9 : 5, task < 6 ? 0 : 1)));
+  const section = page.locator("#screening");
+  const figure = (name: string) => section.getByRole("term").filter({ hasText: name }).locator("+ dd");
+
+  await open(page, "/runs/report?run=new");
+  await section.getByRole("heading", { name: "Suspicion" }).click();
+  await select(section, "Base for screening and reports").selectOption("old");
+  await follow(button(section, "Keep this base"));
+  await expect(section).toContainText("Better than chance: AUROC 1.00");
+  await unfold(page);
+  await expect(figure("AUROC of counting steps")).toContainText("0.50");
+  await expect(figure("Of tasks that failed before")).toHaveText("1");
+  await follow(link(figure("Differ from a trial that passed"), "5"));
+
+  await follow(link(page, /Pay bill 1/));
+  const review = new Review(page);
+  await expect(review.transcript.locator(".flag[data-rule=differs_from_passing]")).toContainText("called “pay” with other arguments");
+  await expect(review.transcript.locator(".quiet-flag[data-rule=irreversible]")).toHaveCount(1);
+  await load(page, () => review.press("b"));
+  await expect(page.getByRole("heading", { level: 1 })).toHaveText("Side by side");
+
+  await open(page, "/trajectories?run=new&failed_before=true");
+  await expect(page.getByRole("row").filter({ hasText: "Failed before" })).toContainText("Pay bill 0");
+});
+
+test("a ranked queue warns where suspicion is no better than chance", async ({ stepmark, page }) => {
+  // Those that poll in vain are the ones that pass.
+  await importRun(stepmark, "upside-down", Array.from({ length: 12 }, (_, n) => ({ ...polling(12 + n), reward: n < 6 ? 0 : 1 })));
+  await open(page, "/runs/report?run=upside-down");
+  await expect(page.locator("#screening")).toContainText("Not shown to beat chance: AUROC 0.00");
+  await follow(link(page, "Queue some…"));
+  await unfold(page);
+  await page.getByRole("radio", { name: "Both, by percentages" }).check();
+  await page.getByRole("checkbox", { name: "lena" }).check();
+  await follow(button(page, "Create"));
+  await expect(page.locator("#estimate")).toContainText("Suspicion is no better than chance here, as far as 12 known outcomes show");
 });

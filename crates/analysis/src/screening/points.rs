@@ -33,14 +33,14 @@ pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReaso
     let candidates: [(PointReason, Vec<usize>); 12] = [
         (PointReason::Flagged, steps_of(serious)),
         (PointReason::Edit, edits_of_given_files(record)),
-        (PointReason::Commitment, refusals_and_rules(record)),
         (PointReason::GoalChange, requests_acted_on(record)),
         (PointReason::FinalAnswer, accepted_answers(record)),
+        (PointReason::Commitment, refusals_and_rules(record)),
         (PointReason::Commitment, needless_questions(record)),
-        (PointReason::Commitment, prices_and_promises(record)),
         (PointReason::Edit, edits(record)),
-        (PointReason::AfterError, responses_to_errors(record)),
         (PointReason::GoalChange, goal_changes(record)),
+        (PointReason::AfterError, responses_to_errors(record)),
+        (PointReason::Commitment, prices_and_promises(record)),
         (PointReason::Plan, plan(record).into_iter().collect()),
         (PointReason::Flagged, steps_of(slight)),
     ];
