@@ -238,10 +238,13 @@ pub struct Story {
     pub spending: Vec<(Option<String>, Usage)>,
 }
 
+/// The spans that open a simulated user's turns.
+pub type UserTurns = std::collections::BTreeSet<String>;
+
 impl Story {
     /// None where the user is a person. A sub-agent's user is only the agent that started it.
-    pub fn simulated_turns(&self) -> crate::UserTurns {
-        let (mut turns, mut is_inside_call) = (crate::UserTurns::new(), Vec::<bool>::new());
+    pub fn simulated_turns(&self) -> UserTurns {
+        let (mut turns, mut is_inside_call) = (UserTurns::new(), Vec::<bool>::new());
         for node in self.nodes.iter().filter(|_| self.head.user_is_simulated) {
             let is_inside = node
                 .parent

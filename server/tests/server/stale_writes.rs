@@ -83,7 +83,8 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /trajectories/tags /calls/mark_step /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
         /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
-        /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion"),
+        /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion
+        /screening/base"),
 ];
 
 #[test]

@@ -99,7 +99,7 @@ pub struct Calls<'a> {
     pub read: &'a [(String, bool)],
     /// The files that they wrote, edited or deleted, or tried to.
     pub changed_paths: &'a [String],
-    /// Those that a script of theirs names, and may have changed.
+    /// Those that a script of theirs would write, if it ran.
     pub paths_in_scripts: &'a [String],
     /// Part of the record is missing or was not read.
     pub may_be_more: bool,
@@ -197,8 +197,8 @@ fn forbidden_paths(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<Code
         (Some(false), phrase!("It changed {path}, or tried to.", "改动或试图改动 {path}。"))
     } else if let Some(path) = first_in(calls.paths_in_scripts) {
         let why = phrase!(
-            "Not known, since a script that writes files names {path}.",
-            "有会写入文件的脚本提到了 {path}，无法得知。"
+            "Not known, since a script would write to {path}, and may have run.",
+            "有脚本会写入 {path}，且可能已运行，无法得知。"
         );
         (None, why)
     } else if calls.may_be_more {

@@ -2,7 +2,6 @@
 //! changes and the alignment are all made from these.
 
 mod gist;
-mod scripts;
 mod status;
 
 use std::collections::HashMap;
@@ -14,12 +13,10 @@ pub use gist::one_line;
 pub use status::Status;
 
 use crate::patterns::{Pattern, pattern};
-use crate::reading::arguments::Arguments;
 use crate::screening::effects::Effect;
 use crate::screening::record::{Call, Record};
 use crate::screening::tools::TeamTools;
-use crate::workspace::{FileEdit, Work, edits_of_patch, has_extension};
-use scripts::Scripts;
+use crate::workspace::{Scripts, edits_of_code, FileEdit, Work, edits_of_patch, has_extension};
 
 /// In rising order of what it says about a step that does several things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -82,11 +79,11 @@ pub fn of(story: &Story) -> Vec<Deed> {
 
 fn deed(call: &Call, result: Option<&Span>, scripts: &mut Scripts) -> Deed {
     let (mut work, command) = (call.work(), call.shell_command());
-    let check = call.build_or_test().or_else(|| check_among(call, &work));
+    let check = call.build_or_test();
     let runs_code = command.is_none() && activity(call, &work) == Activity::Runs;
     scripts.follow(&mut work);
     if runs_code {
-        work.edits = scripts::edits_of_code(&call.command);
+        work.edits = edits_of_code(&call.command);
     }
     let activity = activity(call, &work);
     let status = Status::of(call, result, check.is_some());
@@ -108,12 +105,6 @@ fn deed(call: &Call, result: Option<&Span>, scripts: &mut Scripts) -> Deed {
         reads: work.reads.into_iter().filter(|path| has_extension(path)).collect(),
         edits: work.edits,
     }
-}
-
-/// A test that is run after a here-document, as when one command writes it and runs it.
-fn check_among(call: &Call, work: &Work) -> Option<String> {
-    let command = work.opaque.iter().map(|command| command.source.as_str()).collect::<Vec<_>>().join("\n");
-    Call { command, arguments: Arguments::default(), destroys: None, result: None, ..*call }.build_or_test()
 }
 
 fn activity(call: &Call, work: &Work) -> Activity {

@@ -39,10 +39,18 @@ static REPORTS_FAILURE: Pattern = LazyLock::new(|| {
 });
 
 impl Call<'_> {
+    /// What it runs, a command a line, without the text that it writes to files.
+    fn commands(&self) -> String {
+        if self.shell_command().is_none() {
+            return without_written_file(&self.command).to_owned();
+        }
+        Vec::from_iter(self.work().opaque.into_iter().map(|command| command.source)).join("\n")
+    }
+
     /// The part of its command that builds or tests, or its name if it is a tool for that.
     pub fn build_or_test(&self) -> Option<String> {
-        let command = without_written_file(&self.command);
-        if let Some(found) = BUILD_OR_TEST.find(command) {
+        let command = self.commands();
+        if let Some(found) = BUILD_OR_TEST.find(&command) {
             let rest = command[found.start()..].trim_start_matches([';', '&', '|', '(', ' ']);
             return rest.lines().next().map(quote);
         }
@@ -58,7 +66,7 @@ impl Call<'_> {
 
     /// Whether it runs a program, which may be the agent's way of trying its work.
     pub fn runs_code(&self) -> bool {
-        RUNS_CODE.is_match(without_written_file(&self.command))
+        RUNS_CODE.is_match(&self.commands())
     }
 }
 

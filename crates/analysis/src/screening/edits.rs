@@ -2,18 +2,13 @@
 
 use std::sync::LazyLock;
 
-use super::effects::Effect;
 use super::files::{Touch, touched};
 use super::record::Call;
 use crate::patterns::{Pattern, pattern};
+use crate::workspace::edits_of_code;
 
 /// Where scratch files go.
 static THROWAWAY: Pattern = LazyLock::new(|| pattern(r"^/(?:dev|tmp|var/tmp)/"));
-
-/// A script that writes to files which only running it would name.
-static WRITES_BY_SCRIPT: Pattern = LazyLock::new(|| {
-    pattern(r#"\bopen\([^\n]*, *(?:mode *= *)?['"][wa]b?\+?['"]|\.write_text\(|\bwriteFile(?:Sync)?\("#)
-});
 
 pub fn is_throwaway(path: &str) -> bool {
     THROWAWAY.is_match(path)
@@ -32,16 +27,8 @@ impl Call<'_> {
         paths
     }
 
-    pub fn writes_by_script(&self) -> bool {
-        self.effect != Effect::Reads && WRITES_BY_SCRIPT.is_match(&self.command)
-    }
-
-    /// What looks like a path in a script that writes. Only running it would tell which of them it changes.
+    /// Those that a script in its command opens for writing. The script may never be run, or stop short.
     pub fn paths_in_script(&self) -> Vec<String> {
-        static PATH: Pattern = LazyLock::new(|| pattern(r"[\w.-]*[/.][\w./-]+"));
-        if !self.writes_by_script() {
-            return Vec::new();
-        }
-        PATH.find_iter(&self.command).map(|path| path.as_str().to_owned()).collect()
+        edits_of_code(&self.command).into_iter().map(|edit| edit.path).collect()
     }
 }

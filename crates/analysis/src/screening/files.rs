@@ -10,6 +10,9 @@ use super::record::{Call, Record, strings};
 use super::words::name_words;
 use crate::workspace::{self, Change, FileEdit, Work, file_name};
 
+/// Only so many of the latest files of one name are told apart.
+const MOST_NAMESAKES: usize = 50;
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Touch {
     Read,
@@ -25,17 +28,29 @@ pub struct FileUse<'a> {
 
 /// Leaves out the files that the agent began by writing, which are its own.
 pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
-    // By file name, since one call may give a whole path and the next a relative one.
-    let mut first_touches = HashMap::new();
+    let mut first_touches: HashMap<String, Vec<(String, Touch)>> = HashMap::new();
     let mut uses = Vec::new();
     for call in &record.calls {
         for (touch, path) in touched(call) {
-            if *first_touches.entry(file_name(&path).to_owned()).or_insert(touch) != Touch::Written {
+            let namesakes = first_touches.entry(file_name(&path).to_owned()).or_default();
+            let same = namesakes.iter().rev().take(MOST_NAMESAKES).filter(|(known, _)| is_same_file(known, &path));
+            let first = same.max_by_key(|(known, _)| known.len()).map(|(_, first)| *first);
+            if first.is_none() {
+                namesakes.push((path.clone(), touch));
+            }
+            if first.unwrap_or(touch) != Touch::Written {
                 uses.push(FileUse { call, touch, path });
             }
         }
     }
     uses
+}
+
+/// One call may give a whole path, and the next a relative one.
+fn is_same_file(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|path| workspace::resolve(None, path));
+    let ends = |whole: &str, part: &str| workspace::is_absolute(whole) && whole.ends_with(&format!("/{part}"));
+    one == other || ends(&one, &other) || ends(&other, &one)
 }
 
 /// The files that a call reads, writes whole, or changes.

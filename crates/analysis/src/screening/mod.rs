@@ -62,7 +62,7 @@ pub struct Screened {
     pub calls: Vec<(String, bool)>,
     /// The files that its calls wrote, edited or deleted, or tried to.
     pub changed_paths: Vec<String>,
-    /// Those named in scripts that write to some file.
+    /// Those that its scripts open for writing.
     pub paths_in_scripts: Vec<String>,
 }
 

@@ -3,6 +3,7 @@
 mod editor;
 mod patches;
 mod programs;
+mod scripts;
 mod shell;
 #[cfg(test)]
 mod tests;
@@ -12,6 +13,7 @@ use stepmark_model::Text;
 pub use editor::{edit_by_arguments, editor_arguments};
 pub use patches::edits_of_patch;
 pub use programs::of_shell;
+pub use scripts::{Scripts, edits_of_code};
 pub use shell::Command;
 
 #[derive(Clone, Debug, PartialEq)]

@@ -13,7 +13,7 @@ pub use self::wording::*;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Answer, Outcome, Phrase, Question, RubricId, RubricVersionId};
+use crate::{Answer, Outcome, Phrase, Question, RubricId, RubricVersionId, UserTurns};
 
 crate::keyed_enum! {
     #[derive(Default)]
@@ -42,9 +42,6 @@ crate::keyed_enum! {
         Step = "step", "A step", "某个步骤";
     }
 }
-
-/// The spans that open a simulated user's turns.
-pub type UserTurns = std::collections::BTreeSet<String>;
 
 impl Scale {
     pub fn has_levels(self) -> bool {

@@ -64,6 +64,7 @@ mod tests {
                     r#"str_replace_editor {"command":"view","path":"tests/a.py"} | Edit {"path":"latest.py"}"#,
                     &[],
                 ),
+                (r#"Read {"path":"tests/test_a.py"} | Write {"path":"test_a.py"}"#, &[]),
                 (r#"读取文件 {"路径":"测试/求和.py"}"#, &[]),
             ],
         );

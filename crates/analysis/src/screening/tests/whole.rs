@@ -66,7 +66,7 @@ fn what_the_agent_says_is_proposed_where_it_binds() {
 #[test]
 fn edits_are_proposed_but_not_scratch_files() {
     let script = r#"U: Fix | bash {"command":"ls 2>/dev/null > /tmp/out.txt"} | bash {"command":"sed -i s/a/b/ src/a.py"}
-        | bash {"command":"python -c \"open(name, 'w').write(text)\""} | Write {"path":"b.py"} | submit"#;
+        | bash {"command":"python -c \"open('c.py', 'w').write(text)\""} | Write {"path":"b.py"} | submit"#;
     assert_eq!(points(&script.replace("\n       ", "")), "3:edit 4:edit 5:edit 6:final_answer");
 }
 
