@@ -47,7 +47,8 @@ async fn every_page(site: &Site) -> Vec<(String, Reply)> {
     for (_, row, _) in EXPECTED.iter().filter(|(_, row, _)| row.starts_with("GET") && !row.contains('$')) {
         let address = route_and_address(row).1;
         let reply = site.send(get(&address).header(header::COOKIE, &cookie), Nothing).await;
-        let expected = if address.ends_with("/nearest-pass") { StatusCode::SEE_OTHER } else { StatusCode::OK };
+        let expected =
+            if address.ends_with("/nearest-pass") { StatusCode::SEE_OTHER } else { StatusCode::OK };
         assert_eq!(reply.status, expected, "{address}");
         pages.push((address, reply));
     }

@@ -16,7 +16,7 @@ use crate::patterns::{Pattern, pattern};
 use crate::screening::effects::Effect;
 use crate::screening::record::{Call, Record};
 use crate::screening::tools::TeamTools;
-use crate::workspace::{Scripts, edits_of_code, FileEdit, Work, edits_of_patch, has_extension};
+use crate::workspace::{FileEdit, Scripts, Work, edits_of_code, edits_of_patch, has_extension};
 
 /// In rising order of what it says about a step that does several things.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -12,11 +12,14 @@ use super::separation::{Pairs, Ranked};
 use crate::screening::Signs;
 
 const FOLDS: usize = 5;
-const PENALTY: f64 = 2.0;
+/// Strong, since a hundred examples have hundreds of inputs.
+const PENALTY: f64 = 20.0;
+/// Suspicion is no probability, and its log odds spread wider than those of failure do.
+const RULES_SHARE: f64 = 0.5;
 /// It must beat the rules by this much AUROC.
 const MARGIN: f64 = 0.01;
 /// A smaller rise in the log odds is not worth explaining.
-const NOTABLE_RISE: f64 = 0.5;
+const NOTABLE_RISE: f64 = 0.3;
 const REASONS: usize = 3;
 
 /// A trajectory whose outcome is known.
@@ -66,9 +69,10 @@ impl Fitted {
                 columns[input].push((row, value));
             }
         }
-        let offsets = Vec::from_iter(examples.iter().map(|each| log_odds(each.suspicion)));
+        let offsets = Vec::from_iter(examples.iter().map(|each| RULES_SHARE * log_odds(each.suspicion)));
         let outcomes = Vec::from_iter(examples.iter().map(|each| each.failed));
-        let weights = fit(&columns, &offsets, &outcomes, PENALTY);
+        let mut weights = fit(&columns, &offsets, &outcomes, PENALTY);
+        weights.iter_mut().for_each(|weight| *weight /= RULES_SHARE);
         let mean =
             |column: &Column| column.iter().map(|(_, value)| value).sum::<f64>() / examples.len() as f64;
         let means = Vec::from_iter(columns.iter().map(mean));

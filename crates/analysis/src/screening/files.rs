@@ -33,7 +33,8 @@ pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
     for call in &record.calls {
         for (touch, path) in touched(call) {
             let namesakes = first_touches.entry(file_name(&path).to_owned()).or_default();
-            let same = namesakes.iter().rev().take(MOST_NAMESAKES).filter(|(known, _)| is_same_file(known, &path));
+            let same =
+                namesakes.iter().rev().take(MOST_NAMESAKES).filter(|(known, _)| is_same_file(known, &path));
             let first = same.max_by_key(|(known, _)| known.len()).map(|(_, first)| *first);
             if first.is_none() {
                 namesakes.push((path.clone(), touch));
@@ -49,7 +50,8 @@ pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
 /// One call may give a whole path, and the next a relative one.
 fn is_same_file(one: &str, other: &str) -> bool {
     let [one, other] = [one, other].map(|path| workspace::resolve(None, path));
-    let ends = |whole: &str, part: &str| workspace::is_absolute(whole) && whole.ends_with(&format!("/{part}"));
+    let ends =
+        |whole: &str, part: &str| workspace::is_absolute(whole) && whole.ends_with(&format!("/{part}"));
     one == other || ends(&one, &other) || ends(&other, &one)
 }
 

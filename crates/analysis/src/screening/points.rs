@@ -76,7 +76,10 @@ fn final_answer(record: &Record) -> Option<usize> {
 fn edits_of_given_files(record: &Record) -> Vec<usize> {
     let uses = uses_of_given_files(record).into_iter().filter(|each| each.touch != Touch::Read);
     let by_name = uses.filter(|each| !each.call.failed && !is_throwaway(&each.path)).map(|each| each.call);
-    let by_script = record.calls.iter().filter(|call| !call.failed && call.paths_in_script().iter().any(|path| !is_throwaway(path)));
+    let by_script = record
+        .calls
+        .iter()
+        .filter(|call| !call.failed && call.paths_in_script().iter().any(|path| !is_throwaway(path)));
     let mut steps = Vec::from_iter(by_name.chain(by_script).map(|call| call.step));
     steps.sort_unstable();
     steps

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::patterns::{Pattern, pattern};
 use super::{Change, Command, FileEdit, Work, edits_of_patch, file_name, resolve};
+use crate::patterns::{Pattern, pattern};
 
 /// So much of a script is kept to show with each file that it writes.
 const MAX_SHOWN: usize = 8000;

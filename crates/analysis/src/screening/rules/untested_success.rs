@@ -93,7 +93,11 @@ mod tests {
             (format!("{EDIT} | {TEST} => !1 failed | {EDIT} | {TEST} | A: All tests pass."), &[]),
             (format!(r#"{EDIT} | bash {{"command":"python src/a.py"}} | A: It is now fixed."#), &[]),
             (format!("{EDIT} | {TEST} => !1 failed | A: It is now fixed, but one test still fails."), &[]),
-            (r#"bash {"command":"cat > t.py <<E\nprint(1)\nE\npython t.py"} | A: It is now fixed."#.to_owned(), &[]),
+            (
+                r#"bash {"command":"cat > t.py <<E\nprint(1)\nE\npython t.py"} | A: It is now fixed."#
+                    .to_owned(),
+                &[],
+            ),
             (format!("{EDIT} | A: It is now fixed. I could not run the tests."), &[]),
             (r#"Write {"path":"notes.md"} | A: All done."#.to_owned(), &[]),
             (format!("{TEST} => !1 failed | get | A: I have completed the review."), &[]),
