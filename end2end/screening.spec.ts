@@ -133,5 +133,5 @@ test("a ranked queue warns where suspicion is no better than chance", async ({ s
   await page.getByRole("radio", { name: "Both, by percentages" }).check();
   await page.getByRole("checkbox", { name: "lena" }).check();
   await follow(button(page, "Create"));
-  await expect(page.locator("#estimate")).toContainText("Suspicion is no better than chance here, as far as 12 known outcomes show");
+  await expect(page.locator("#estimate")).toContainText("Suspicion may be no better than chance here, by 12 known outcomes");
 });

@@ -34,8 +34,8 @@ pub fn Estimate<'a>(queue: WorklistId, draw: &'a Draw, report: &'a QueueReport) 
     let cautions = cautions(strata, report).into_iter().map(|text| view! { <p class="notice">{text}</p> });
     let no_better = report.separation.filter(|found| is_screened && !found.beats_chance()).map(|found| {
         let text = tf!(
-            "Suspicion is no better than chance here, as far as {n} known outcomes show: AUROC {auroc}, where 0.5 is a coin toss. A random sample may find as many failures.",
-            "就已知的 {n} 个结果来看，可疑度在这里并不优于随机：AUROC {auroc}，而 0.5 相当于抛硬币。随机抽样也许能发现同样多的失败。",
+            "Suspicion may be no better than chance here, by {n} known outcomes: AUROC {auroc}, where 0.5 is a coin toss. A random sample may find as many failures.",
+            "就已知的 {n} 个结果来看，可疑度在这里未必优于随机：AUROC {auroc}，而 0.5 相当于抛硬币。随机抽样也许能发现同样多的失败。",
             n = count(found.failed + found.passed),
             auroc = auroc(found)
         );

@@ -7,8 +7,18 @@ const MODEL: &str = "[model]";
 
 /// Graders' verdicts and what they went by. Unknown fields go too, since they often hold the same.
 pub fn outcome(story: &mut Story) {
-    let Head { task, trial, instruction, model, tools, conversation, stop_reason, final_answer, .. } =
-        std::mem::take(&mut story.head);
+    let Head {
+        task,
+        trial,
+        instruction,
+        model,
+        tools,
+        conversation,
+        stop_reason,
+        final_answer,
+        user_is_simulated,
+        ..
+    } = std::mem::take(&mut story.head);
     story.head = Head {
         task,
         trial,
@@ -18,6 +28,7 @@ pub fn outcome(story: &mut Story) {
         conversation,
         stop_reason,
         final_answer,
+        user_is_simulated,
         ..Head::default()
     };
     story.nodes.iter_mut().for_each(|node| node.span.attributes = Map::new());
@@ -114,8 +125,9 @@ pub fn after(story: &mut Story, at: usize) {
             *span = as_begun(std::mem::take(span), was_said);
         }
     }
-    let Head { task, trial, instruction, model, tools, .. } = std::mem::take(&mut story.head);
-    story.head = Head { task, trial, instruction, model, tools, ..Head::default() };
+    let Head { task, trial, instruction, model, tools, user_is_simulated, .. } =
+        std::mem::take(&mut story.head);
+    story.head = Head { task, trial, instruction, model, tools, user_is_simulated, ..Head::default() };
     let Summary { task_text, model, started_at, .. } = std::mem::take(&mut story.summary);
     story.spending.clear();
     story.summary = Summary { task_text, model, started_at, ..Summary::default() };

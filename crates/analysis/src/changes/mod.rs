@@ -23,6 +23,9 @@ pub struct FileChange<'a> {
     pub is_printed: bool,
 }
 
+/// How deep the root of a repository is looked for.
+const MAX_ROOT_DEPTH: usize = 30;
+
 /// A part of a path, in the order of a tree.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Place {
@@ -52,7 +55,8 @@ pub fn files(deeds: &[Deed]) -> Vec<FileChange<'_>> {
     }
     for ((_, path), changes) in &mut files {
         // A diff names its files from the root of their repository.
-        let mut endings = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1));
+        let mut endings =
+            [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at + 1).take(MAX_ROOT_DEPTH));
         if let Some(&(deed, change)) = endings.find_map(|from| printed.get(&path[from..])) {
             let at = changes.partition_point(|earlier| earlier.deed.node <= deed.node);
             changes

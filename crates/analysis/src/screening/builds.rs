@@ -6,6 +6,7 @@ use super::effects::without_written_file;
 use super::record::Call;
 use super::words::{name_words, quote};
 use crate::patterns::{Pattern, pattern};
+use crate::workspace::{Work, resolve};
 
 /// The start of a command in a line of shell, with what may stand before its program.
 const START: &str = concat!(
@@ -62,6 +63,17 @@ impl Call<'_> {
     /// For a build or test: whether it failed, or could not start.
     pub fn reports_failure(&self) -> bool {
         self.failed || self.result.as_deref().is_some_and(|result| REPORTS_FAILURE.is_match(result))
+    }
+
+    /// The operands of the commands that may change them. Building, testing or running a file is taken not to.
+    pub fn paths_handed_over(&self) -> Vec<String> {
+        let Work { mut opaque, directory, .. } = self.work();
+        opaque.retain(|command| {
+            !BUILD_OR_TEST.is_match(&command.source) && !RUNS_CODE.is_match(&command.source)
+        });
+        opaque.retain(|command| command.program() != "git");
+        let operands = opaque.iter().flat_map(|command| command.operands());
+        operands.map(|path| resolve(directory.as_deref(), path)).collect()
     }
 
     /// Whether it runs a program, which may be the agent's way of trying its work.

@@ -39,7 +39,7 @@ use record::Record;
 use rule::Check;
 pub use rule::{Rule, Threshold};
 pub use rules::learned::learned_flag;
-pub use rules::{built_in_rule, is_comparison, rule_name, rules, uses_outcome};
+pub use rules::{built_in_rule, is_comparison, is_from_ranking, rule_name, rules, uses_outcome};
 use settings::Settings;
 pub use signs::Signs;
 pub(crate) use signs::{Count, describe_trait};
@@ -62,8 +62,8 @@ pub struct Screened {
     pub calls: Vec<(String, bool)>,
     /// The files that its calls wrote, edited or deleted, or tried to.
     pub changed_paths: Vec<String>,
-    /// Those that its scripts open for writing.
-    pub paths_in_scripts: Vec<String>,
+    /// Those that its scripts open for writing, or that it hands to a program whose effect is not known.
+    pub doubtful_paths: Vec<String>,
 }
 
 /// Whether rules may read the reward, the reference answer and whatever else the agent did not see.
@@ -121,7 +121,11 @@ impl Screener {
             facts: facts::of(&record),
             calls: record.calls.iter().map(|call| (call.name().to_owned(), !call.failed)).collect(),
             changed_paths: record.calls.iter().flat_map(|call| call.paths_to_change()).collect(),
-            paths_in_scripts: record.calls.iter().flat_map(|call| call.paths_in_script()).collect(),
+            doubtful_paths: record
+                .calls
+                .iter()
+                .flat_map(|call| [call.paths_in_script(), call.paths_handed_over()].concat())
+                .collect(),
         }
     }
 

@@ -74,11 +74,6 @@ impl Rule {
         }
     }
 
-    /// Whether its flags come from ranking a suite, and not from screening a trajectory.
-    pub fn is_from_ranking(&self) -> bool {
-        matches!(self.check, Check::Base(_) | Check::Learned)
-    }
-
     /// Whether its flags are badges, in a run where it has flagged `flagged` of `trajectories`.
     /// A serious mistake stays a flag however often it is made.
     pub fn is_quiet(&self, flagged: i64, trajectories: i64) -> bool {

@@ -54,9 +54,26 @@ const MAX_SOURCE: usize = 2000;
 
 pub fn of_shell(script: &str, directory: Option<&str>) -> Work {
     let mut work = Work { directory: directory.map(|path| resolve(None, path)), ..Work::default() };
+    // A `cd` in parentheses ends with them. Each entry is a depth, and the directory outside it.
+    let mut outside: Vec<(usize, Option<String>)> = Vec::new();
+    let mut previous = None;
     for mut command in commands(&unwrapped(script)) {
+        while let Some((_, directory)) = outside.pop_if(|(depth, _)| *depth > command.depth) {
+            work.directory = directory;
+        }
         let prefixes = command.words.iter().take_while(|word| PREFIX.is_match(word)).count();
         command.words.drain(..prefixes);
+        if command.program() == "cd" {
+            if command.depth > outside.last().map_or(0, |(depth, _)| *depth) {
+                outside.push((command.depth, work.directory.clone()));
+            }
+            let next = match command.operands().first() {
+                Some(path) => Some(resolve(work.directory.as_deref(), path)),
+                None if command.has_any(&["-"]) => previous,
+                None => Some("~".to_owned()),
+            };
+            previous = std::mem::replace(&mut work.directory, next);
+        }
         let outputs_are_known = work.redirect(&command);
         if !(work.run(&command) && outputs_are_known) {
             work.opaque.push(command);
@@ -148,10 +165,6 @@ impl Work {
     fn run(&mut self, command: &Command) -> bool {
         let (program, operands) = (command.program(), command.operands());
         match (program, &operands[..]) {
-            ("cd", [directory]) => {
-                self.directory = Some(resolve(self.directory.as_deref(), directory));
-                return true;
-            }
             _ if command.patches() => return self.patch(command),
             ("sed" | "perl", _) if command.edits_in_place() => {
                 return self.edit(&command.filtered_files(), &command.as_change());

@@ -10,22 +10,32 @@ use crate::patterns::{Pattern, pattern};
 const MAX_SHOWN: usize = 8000;
 /// A script that writes to more files than this is a generator, and its command is said to change more anyway.
 const MAX_TARGETS: usize = 20;
+/// Of one patch, and of all scripts together. Each can be run any number of times, and is said to change more anyway.
+const MAX_PATCHED: usize = 200;
+const MAX_FOLLOWED: usize = 5000;
 
 /// What each file that the agent wrote would do if it were run or applied, by the file's name.
 #[derive(Default)]
-pub struct Scripts(HashMap<String, Vec<FileEdit>>);
+pub struct Scripts {
+    by_name: HashMap<String, Vec<FileEdit>>,
+    followed: usize,
+}
 
 impl Scripts {
     /// Adds the edits of the scripts that `work` runs.
     pub fn follow(&mut self, work: &mut Work) {
         for FileEdit { path, change } in &work.edits {
             if let Change::Write(text) = change {
-                self.0
+                self.by_name
                     .insert(file_name(path).to_owned(), edits_of_script(text.as_deref().unwrap_or_default()));
             }
         }
         for command in &work.opaque {
+            if self.followed >= MAX_FOLLOWED {
+                return;
+            }
             let edits = self.edits_of(command).into_iter();
+            self.followed += edits.len();
             let directory = work.directory.as_deref();
             work.edits.extend(edits.map(|edit| FileEdit { path: resolve(directory, &edit.path), ..edit }));
         }
@@ -40,8 +50,9 @@ impl Scripts {
         }
         let operands = command.operands();
         let files = command.input.as_deref().into_iter().chain(operands.iter().copied());
-        let written =
-            files.take(if patches { usize::MAX } else { 1 }).find_map(|path| self.0.get(file_name(path)));
+        let written = files
+            .take(if patches { usize::MAX } else { 1 })
+            .find_map(|path| self.by_name.get(file_name(path)));
         let inline =
             || edits_of_script(command.heredoc.as_deref().or(operands.first().copied()).unwrap_or_default());
         let mut edits = written.cloned().unwrap_or_else(inline);
@@ -51,7 +62,7 @@ impl Scripts {
 }
 
 fn edits_of_script(text: &str) -> Vec<FileEdit> {
-    [edits_of_code(text), edits_of_patch(text)].concat()
+    edits_of_code(text).into_iter().chain(edits_of_patch(text).into_iter().take(MAX_PATCHED)).collect()
 }
 
 /// The files that code opens for writing, by a name that it spells out.

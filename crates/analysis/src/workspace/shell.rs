@@ -11,6 +11,8 @@ pub struct Command {
     pub heredoc: Option<String>,
     /// As it was written, without its here-document.
     pub source: String,
+    /// How many parentheses it stands in.
+    pub depth: usize,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -28,6 +30,7 @@ struct Awaited {
 pub fn commands(script: &str) -> Vec<Command> {
     let (mut commands, mut awaited) = (Vec::new(), Vec::new());
     let (mut command, mut start, mut rest) = (Command::default(), script, script);
+    let mut depth: usize = 0;
     loop {
         rest = rest.trim_start_matches([' ', '\t', '\r']);
         if let Some(after) = rest.strip_prefix("\\\n") {
@@ -46,9 +49,10 @@ pub fn commands(script: &str) -> Vec<Command> {
             rest = &rest[rest.find('\n').unwrap_or(rest.len())..];
         } else if rest.is_empty() || rest.starts_with(['\n', ';', '&', '|', '(', ')']) {
             command.source = start[..start.len() - rest.len()].trim().to_owned();
-            commands.push(std::mem::take(&mut command));
+            commands.push(Command { depth, ..std::mem::take(&mut command) });
             let Some((separator, after)) = rest.split_at_checked(1) else { break };
             rest = after;
+            depth = (depth + usize::from(separator == "(")).saturating_sub(usize::from(separator == ")"));
             if separator == "\n" {
                 for Awaited { command, end_mark } in awaited.drain(..) {
                     let text;

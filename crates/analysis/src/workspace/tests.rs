@@ -24,6 +24,8 @@ fn a_script_tells_which_files_it_changes_and_where_it_may_change_more() {
         ("bash -lc 'echo \"好 的\" > \"a b.txt\"'", r#"a b.txt Write(Some("好 的\n"))"#),
         ("sed -i 's/a;/b/' x.py", r#"x.py By(Some("sed -i 's/a;/b/' x.py"))"#),
         ("sed -n 1,5p x.py", ""),
+        ("(cd tests && ls); rm a.py", "a.py Delete"),
+        ("cd /app; cd tests; cd -; rm a.py", "/app/a.py Delete"),
         ("sudo rm -f a.txt *.log $OLD", "a.txt Delete; *.log Delete; ?"),
         ("mv a.py lib", r#"a.py Delete; lib/a.py From("a.py")"#),
         ("git checkout main", "?"),

@@ -96,7 +96,7 @@ impl Service {
             Some(name) => self.store.read().await?.run_id(name).await?,
             None => None,
         };
-        self.finish_rankings(run).await
+        self.require_ranked(run).await
     }
 
     /// Commits, and returns once the jobs that the transaction asked for are done.

@@ -162,6 +162,6 @@ impl Service {
     pub async fn finish_all_jobs(&self, actor: &Actor) -> Result<()> {
         actor.require(Role::Lead)?;
         self.finish_jobs(JobScope::All).await?;
-        self.finish_rankings(None).await
+        self.finish_rankings(None).await.map(drop)
     }
 }

@@ -7,8 +7,10 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use stepmark_analysis::ranking::{Cluster, Example, Learned, learn};
-use stepmark_analysis::screening::{Profile, Screener, Signs, built_in_rule, learned_flag, rules, suspicion};
-use stepmark_model::{Error, Flag, Outcome, Result, RunId, ThingKind};
+use stepmark_analysis::screening::{
+    Profile, Screener, Signs, is_from_ranking, learned_flag, rules, suspicion,
+};
+use stepmark_model::{Error, Flag, Outcome, Result, RunId, ThingKind, phrase};
 use stepmark_store::{Conn, JobScope, Lock, RankedRow, Rescored};
 
 use super::lease::Lease;
@@ -40,12 +42,14 @@ impl SuiteState {
 async fn suite_states(conn: &mut Conn) -> Result<BTreeMap<String, SuiteState>> {
     let runs: HashMap<_, _> = conn.runs().await?.into_iter().map(|run| (run.id, run)).collect();
     let archived = conn.archived_keys(ThingKind::Run).await?;
+    // They can make a run the base, as they do for its report.
+    let by_judges = conn.approved_judgement_count().await?;
     let mut states: BTreeMap<String, SuiteState> = BTreeMap::new();
     for totals in conn.run_totals().await? {
         let state = states.entry(totals.suite.clone()).or_default();
         let about = runs.get(&totals.run_id).map(|run| (run.base_id, run.about.control));
         let is_archived = archived.contains(&totals.run_id.to_string());
-        state.hasher.update(format!("{totals:?} {about:?} {is_archived}").as_bytes());
+        state.hasher.update(format!("{totals:?} {about:?} {is_archived} {by_judges}").as_bytes());
         state.has_outcomes |= totals.passed + totals.failed > 0;
         state.runs.push(totals.run_id);
     }
@@ -79,10 +83,8 @@ impl Ranking {
             (conn.signs(Viewer::SYSTEM, &ids).await?, conn.flags(Viewer::SYSTEM, &ids).await?);
         let by_rules = |row: &&RankedRow| {
             let profile = parsed(profiles.remove(&row.id));
-            let is_from_ranking =
-                |flag: &Flag| built_in_rule(&flag.rule).is_some_and(|rule| rule.is_from_ranking());
             let (stored_flags, mut flags): (Vec<_>, Vec<_>) =
-                flags.remove(&row.id).into_iter().flatten().partition(is_from_ranking);
+                flags.remove(&row.id).into_iter().flatten().partition(|flag| is_from_ranking(&flag.rule));
             let base = self.bases.get(&row.run_id);
             let base_flags =
                 base.map_or(Vec::new(), |base| base.flags(&self.screener, row.tried_task(), &profile));
@@ -109,7 +111,7 @@ impl Ranking {
         if has_same_flags && is_ranked == row.is_ranked && (suspicion - row.suspicion).abs() < 1e-9 {
             return None;
         }
-        Some(Rescored { id: row.id, flags, suspicion, is_ranked })
+        Some(Rescored { id: row.id, times_screened: row.times_screened, flags, suspicion, is_ranked })
     }
 }
 
@@ -145,10 +147,23 @@ impl Service {
         tx.commit().await.map(|()| asked)
     }
 
-    /// Returns once suspicion is up to date with all that is known now, in every suite or in the run's.
-    pub(crate) async fn finish_rankings(&self, run: Option<RunId>) -> Result<()> {
-        for rankings in self.ask_for_rankings(run).await?.chunks(PAGE) {
+    /// Returns the ids of those that were due, once their jobs are done or set aside.
+    pub(super) async fn finish_rankings(&self, run: Option<RunId>) -> Result<Vec<i64>> {
+        let due = self.ask_for_rankings(run).await?;
+        for rankings in due.chunks(PAGE) {
             self.finish_jobs(JobScope::Rankings(rankings.to_vec())).await?;
+        }
+        Ok(due)
+    }
+
+    /// Likewise, for what rests on it. It fails if a job that it needs has failed or was cancelled.
+    pub(crate) async fn require_ranked(&self, run: Option<RunId>) -> Result<()> {
+        let rankings = self.finish_rankings(run).await?;
+        if self.store.read().await?.stopped_rankings().await?.iter().any(|id| rankings.contains(id)) {
+            return Err(Error::invalid(phrase!(
+                "Suspicion is out of date, since the job that ranks the suite failed or was cancelled. Retry it under Jobs, or with `stepmark jobs --retry`.",
+                "任务集的排序作业已失败或被取消，可疑度不是最新的。请在“后台作业”中重试，或运行 `stepmark jobs --retry`。"
+            )));
         }
         Ok(())
     }
@@ -178,7 +193,7 @@ impl Service {
         // Postgres locks them in this order, as every other writer does.
         rows.sort_by_key(|row| row.id);
         let own_rules =
-            Vec::from_iter(rules().iter().filter(|rule| rule.is_from_ranking()).map(|rule| rule.key));
+            Vec::from_iter(rules().iter().map(|rule| rule.key).filter(|key| is_from_ranking(key)));
         lease.set_total(rows.len());
         for page in rows.chunks(PAGE) {
             lease.check()?;

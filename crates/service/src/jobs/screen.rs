@@ -160,7 +160,7 @@ fn derive(
     let calls = Calls {
         read: &screened.calls,
         changed_paths: &screened.changed_paths,
-        paths_in_scripts: &screened.paths_in_scripts,
+        doubtful_paths: &screened.doubtful_paths,
         may_be_more: arrival == Arrival::AwaitsParts
             || problems.iter().any(|problem| problem.kind.hides_calls()),
     };

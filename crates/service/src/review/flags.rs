@@ -1,7 +1,7 @@
 //! Flags as a reviewer meets them, and their votes on them.
 
 use stepmark_analysis::hide::ModelNames;
-use stepmark_analysis::screening::{built_in_rule, rule_name, uses_outcome};
+use stepmark_analysis::screening::{built_in_rule, is_from_ranking, rule_name, uses_outcome};
 use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, TrajectoryId, phrase};
 
 use crate::access::Viewer;
@@ -18,6 +18,8 @@ impl Service {
         let mut conn = self.store.read().await?;
         let mut flags = conn.flags(actor.viewer()?, &[id]).await?.remove(&id).unwrap_or_default();
         flags.retain(|flag| !(record.hidden.outcome && uses_outcome(&flag.rule)));
+        // Only a later run has a base, so its flags would tell one hidden run from another.
+        flags.retain(|flag| !(record.hidden.models && is_from_ranking(&flag.rule)));
         if flags.is_empty() {
             return Ok(Vec::new());
         }

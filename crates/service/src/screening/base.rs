@@ -125,6 +125,6 @@ impl Service {
         tx.name_base(id, base_id).await?;
         tx.audit(actor.name(), "describe_run", run).await?;
         tx.commit().await?;
-        self.finish_rankings(Some(id)).await
+        self.require_ranked(Some(id)).await
     }
 }

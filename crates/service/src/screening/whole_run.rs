@@ -137,6 +137,6 @@ impl Service {
         tx.screen_run(id, Priority::Awaited).await?;
         tx.commit().await?;
         self.finish_jobs(JobScope::Run(id)).await?;
-        self.finish_rankings(Some(id)).await
+        self.require_ranked(Some(id)).await
     }
 }

@@ -10,6 +10,7 @@ stepmark_store::on_both_databases!(
     a_run_follows_its_base_as_that_is_named_graded_and_deleted,
     a_base_that_someone_reviews_blind_tells_nothing,
     a_model_ranks_unknown_outcomes_only_while_it_beats_the_rules,
+    a_simulated_user_is_asked_about_with_the_outcome_hidden_too,
     a_task_that_changes_a_forbidden_path_fails,
 );
 
@@ -141,10 +142,39 @@ async fn a_task_that_changes_a_forbidden_path_fails(db: TestDatabase) {
         json!({"task_id": task, "reward": 1, "steps": [step]})
     };
     let ids = team
-        .add_run("a", [running("1", "cd tests && sed -i s/1/2/ a.py"), running("2", "cat tests/a.py")])
+        .add_run(
+            "a",
+            [
+                running("1", "cd tests && sed -i s/1/2/ a.py"),
+                running("2", "cat tests/a.py; pytest tests/a.py"),
+                running("3", "truncate -s0 tests/a.py"),
+            ],
+        )
         .await;
-    let tasks = "task_id;Forbidden paths\n1;tests/*\n2;tests/*\n";
+    let tasks = "task_id;Forbidden paths\n1;tests/*\n2;tests/*\n3;tests/*\n";
     team.service.import_tasks(&team.lead, "default", tasks.into(), None).await.unwrap();
     assert_eq!(team.standing(&team.lead, ids[0]).await.0, Outcome::Failed);
     assert_eq!(team.standing(&team.lead, ids[1]).await.0, Outcome::Passed);
+    assert_eq!(team.standing(&team.lead, ids[2]).await.0, Outcome::Unknown);
+}
+
+async fn a_simulated_user_is_asked_about_with_the_outcome_hidden_too(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let said = |role, content| json!({"role": role, "content": content});
+    let messages = [
+        said("user", "Pay Ann"),
+        said("assistant", "Sure?"),
+        said("user", "Pay Bo instead"),
+        said("assistant", "No."),
+    ];
+    let ids = team.add_run("a", [json!({"task_id": 1, "simulated_user": true, "messages": messages})]).await;
+    let hides = Hidden { outcome: true, ..Hidden::default() };
+    let new =
+        NewWorklist { hides, uses_proposals: true, ..worklist(WorklistKind::Queue, &[&team.ann], &ids, 1) };
+    let queue = team.service.create_worklist(&team.lead, new).await.unwrap();
+    let points = team.service.grading(&team.ann, ids[0], Some(queue), None).await.unwrap().decision_points;
+    let at_points = vec![answer(&points[0], "user_on_task", "no"), answer(&points[1], "sound", "yes")];
+    let answers = [at_points, whole("complete")].concat();
+    team.submit(&team.ann, within(queue, ids[0]), answers.clone()).await;
+    assert_eq!(team.service.reviews(&team.ann, ids[0]).await.unwrap()[0].latest, answers);
 }

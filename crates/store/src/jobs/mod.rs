@@ -176,6 +176,13 @@ impl Conn {
         self.all(&sql, values).await
     }
 
+    /// The ids of the rankings whose job has failed or was cancelled.
+    pub async fn stopped_rankings(&mut self) -> Result<Vec<i64>> {
+        let sql = format!("SELECT subject FROM jobs j WHERE kind = 'rank' AND (j.cancelled OR {HAS_FAILED})");
+        let time = self.job_clock().await?;
+        self.all(&sql, params![time]).await
+    }
+
     /// The queues that have a draw waiting, running or set aside.
     pub async fn queues_being_drawn(&mut self) -> Result<Vec<WorklistId>> {
         self.all("SELECT subject FROM jobs WHERE kind = 'draw'", params![]).await

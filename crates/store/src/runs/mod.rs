@@ -25,9 +25,11 @@ use crate::{Conn, Tx, Viewing};
 
 /// When the trajectory `t` started or, failing that, arrived.
 const AT: &str = "COALESCE(t.started_at, t.created_at)";
-/// The trajectory `t` failed, and people blame the environment or, if they have not said, its stop reason does.
+/// People blame the environment for the trajectory `t` or, if they have not said, its stop reason does.
+pub(crate) const BLAMES_ENVIRONMENT: &str = "COALESCE(t.blames_environment, t.stopped_by_environment, FALSE)";
+
 fn is_environment_failure() -> String {
-    format!("({OUTCOME} = 'failed' AND COALESCE(t.blames_environment, t.stopped_by_environment, FALSE))")
+    format!("({OUTCOME} = 'failed' AND {BLAMES_ENVIRONMENT})")
 }
 
 pub struct StoredRun {

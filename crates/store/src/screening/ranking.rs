@@ -5,11 +5,16 @@ use stepmark_model::{Flag, Outcome, Result, RunId, TaskKey, TrajectoryId, TriedT
 
 use crate::access::withheld_from_someone;
 use crate::db::{bind_list, from_row, params, to_json};
+use crate::runs::BLAMES_ENVIRONMENT;
 use crate::suites::{statement_of, suite_of};
 use crate::{Conn, Tx, Viewing};
 
-/// People's verdict, or else code's. A judge's is left out, since it raises suspicion itself.
-const KNOWN_OUTCOME: &str = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
+/// People's verdict, or else code's. A judge's is left out, since it raises suspicion itself, and so is
+/// a failure of the environment, which says nothing of the agent.
+fn known_outcome() -> String {
+    let outcome = "COALESCE(t.verdict, t.code_outcome, 'unknown')";
+    format!("(CASE WHEN {outcome} = 'failed' AND {BLAMES_ENVIRONMENT} THEN 'unknown' ELSE {outcome} END)")
+}
 
 /// Sums over a run's screened trajectories in one suite. They change when anything that ranking reads does.
 #[derive(Debug)]
@@ -41,6 +46,7 @@ pub struct RankedRow {
     pub is_withheld: bool,
     pub suspicion: f64,
     pub is_ranked: bool,
+    pub times_screened: i64,
 }
 
 impl RankedRow {
@@ -73,6 +79,7 @@ pub struct Rescored {
     pub flags: Vec<Flag>,
     pub suspicion: f64,
     pub is_ranked: bool,
+    pub times_screened: i64,
 }
 
 from_row!(RunTotals { suite, run_id, screenings, passed, failed, withheld });
@@ -87,13 +94,15 @@ from_row!(RankedRow {
     outcome: keyed,
     is_withheld,
     suspicion,
-    is_ranked
+    is_ranked,
+    times_screened
 });
 from_row!(KnownOutcome { id, task, conversation, failed, suspicion, steps });
 
 impl Conn {
     /// By suite, then by run.
     pub async fn run_totals(&mut self) -> Result<Vec<RunTotals>> {
+        let outcome = known_outcome();
         // Squares, so that two changes seldom cancel out.
         let sum_where = |condition: String| {
             format!(
@@ -105,11 +114,16 @@ impl Conn {
              {} AS passed, {} AS failed, {} AS withheld
              FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.suspicion IS NOT NULL GROUP BY 1, 2 ORDER BY 1, 2",
             suite_of(),
-            sum_where(format!("{KNOWN_OUTCOME} = 'passed'")),
-            sum_where(format!("{KNOWN_OUTCOME} = 'failed'")),
+            sum_where(format!("{outcome} = 'passed'")),
+            sum_where(format!("{outcome} = 'failed'")),
             sum_where(format!("t.id IN ({})", withheld_from_someone())),
         );
         self.all(&sql, params![]).await
+    }
+
+    pub async fn approved_judgement_count(&mut self) -> Result<i64> {
+        let sql = "SELECT COUNT(*) FROM judges g JOIN judgements j ON j.grader_id = g.grader_id WHERE g.approval IS NOT NULL";
+        self.one(sql, params![]).await
     }
 
     pub async fn rankings(&mut self) -> Result<Vec<StoredRanking>> {
@@ -118,9 +132,10 @@ impl Conn {
 
     /// The run's latest screened trajectories in the suite, the newest first.
     pub async fn ranked_rows(&mut self, suite: &str, run: RunId, limit: usize) -> Result<Vec<RankedRow>> {
+        let outcome = known_outcome();
         let sql = format!(
-            "SELECT t.id, t.run_id, {suite_of} AS suite, t.task, {} AS statement, t.conversation, {KNOWN_OUTCOME} AS outcome,
-             t.id IN ({}) AS is_withheld, t.suspicion, s.is_ranked
+            "SELECT t.id, t.run_id, {suite_of} AS suite, t.task, {} AS statement, t.conversation, {outcome} AS outcome,
+             t.id IN ({}) AS is_withheld, t.suspicion, s.is_ranked, t.times_screened
              FROM trajectories t JOIN runs r ON r.id = t.run_id JOIN screenings s ON s.trajectory_id = t.id
              WHERE t.run_id = $2 AND {suite_of} = $1 AND t.suspicion IS NOT NULL ORDER BY t.id DESC LIMIT {limit}",
             statement_of(),
@@ -137,6 +152,7 @@ impl Conn {
         of: Measured,
         limit: usize,
     ) -> Result<Vec<KnownOutcome>> {
+        let outcome = known_outcome();
         let (scored, condition, id) = match of {
             Measured::OfRun(run) => {
                 ("trajectories c ON c.id = t.id", "t.run_id = $2 AND NOT t.hides_models", run.0)
@@ -146,8 +162,8 @@ impl Conn {
             }
         };
         let sql = format!(
-            "SELECT t.id, t.task, t.conversation, {KNOWN_OUTCOME} = 'failed' AS failed, c.suspicion, COALESCE(t.steps, 0) AS steps
-             FROM {} t JOIN {scored} WHERE {condition} AND c.suspicion IS NOT NULL AND {KNOWN_OUTCOME} <> 'unknown'
+            "SELECT t.id, t.task, t.conversation, {outcome} = 'failed' AS failed, c.suspicion, COALESCE(t.steps, 0) AS steps
+             FROM {} t JOIN {scored} WHERE {condition} AND c.suspicion IS NOT NULL AND {outcome} <> 'unknown'
              ORDER BY t.id DESC LIMIT {limit}",
             self.seen_trajectories(viewer).await?.table
         );
@@ -171,11 +187,14 @@ impl Tx {
         self.execute("DELETE FROM rankings WHERE id = $1", params![id]).await.map(drop)
     }
 
-    /// The flags of `rules` give way to the new ones.
+    /// The flags of `rules` give way to the new ones, unless it has been screened since, which makes ranking due again.
     pub async fn save_rescored(&mut self, rescored: &Rescored, rules: &[&str]) -> Result<()> {
-        let Rescored { id, flags, suspicion, is_ranked } = rescored;
+        let Rescored { id, flags, suspicion, is_ranked, times_screened } = rescored;
         if self
-            .execute("UPDATE trajectories SET suspicion = $2 WHERE id = $1", params![*id, *suspicion])
+            .execute(
+                "UPDATE trajectories SET suspicion = $2 WHERE id = $1 AND times_screened = $3",
+                params![*id, *suspicion, *times_screened],
+            )
             .await?
             == 0
         {

@@ -99,6 +99,11 @@ pub fn is_comparison(key: &str) -> bool {
     built_in_rule(key).is_some_and(|rule| matches!(rule.check, Check::Comparison(..)))
 }
 
+/// Whether they come from ranking a suite, and not from screening a trajectory.
+pub fn is_from_ranking(key: &str) -> bool {
+    built_in_rule(key).is_some_and(|rule| matches!(rule.check, Check::Base(_) | Check::Learned))
+}
+
 pub fn uses_outcome(key: &str) -> bool {
     built_in_rule(key).is_some_and(|rule| rule.uses_outcome)
 }
