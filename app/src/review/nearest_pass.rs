@@ -37,11 +37,11 @@ pub async fn open(visit: Visit, Id(id): Id<TrajectoryId>) -> Reply {
 
 #[component]
 pub fn NearestPassLink(trajectory: TrajectoryId) -> AnyView {
-    let hint = t!("Side by side with the most similar trial that passed", "与最相似的通过试次并排对比");
+    let hint =
+        t!("Side by side with the most similar trial that passed (B)", "与最相似的通过试次并排对比（B）");
     view! {
         <a class="button quiet" href=NEAREST_PASS.with(trajectory) data-key="b" title=hint>
             {t!("Nearest pass", "相似的通过试次")}
-            <kbd>"B"</kbd>
         </a>
     }
     .into_any()

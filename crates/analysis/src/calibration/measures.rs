@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use stepmark_model::{Answer, AnswerState, Criterion, Level, Phrase, Rubric, Scale, phrase};
+use stepmark_model::{About, Answer, AnswerState, Criterion, Level, Phrase, Rubric, Scale, phrase};
 
 use super::Rated;
 use super::leaning::{Leaning, leanings};
@@ -47,6 +47,12 @@ pub struct PairAgreement {
 pub fn measures(rubric: &Rubric, items: &[Rated], raters: &[String]) -> Vec<Measure> {
     let mut all = Vec::new();
     for criterion in rubric.criteria.iter().filter(|criterion| criterion.scale != Scale::Text) {
+        // Most trajectories have no simulated user.
+        if criterion.about == About::UserTurn
+            && items.iter().all(|item| item.question.criterion != criterion.key)
+        {
+            continue;
+        }
         let aspects = match criterion.scale {
             Scale::Step => vec![Aspect::AnyStep],
             Scale::Categories => {

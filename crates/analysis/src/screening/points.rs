@@ -15,6 +15,7 @@ use super::words::{CHANGES_GOAL, PLANS, THANKS, agrees, terms};
 /// Scoring decision points saves time only while they are few.
 const MOST_PERCENT: usize = 30;
 const ALWAYS_ROOM_FOR: usize = 4;
+const NEVER_ROOM_FOR_OVER: usize = 20;
 
 /// Irreversible actions and the final answer are always proposed. The rest follow, the surest kind
 /// first, while there is room.
@@ -44,7 +45,7 @@ pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReaso
         (PointReason::Plan, plan(record).into_iter().collect()),
         (PointReason::Flagged, steps_of(slight)),
     ];
-    let room = ALWAYS_ROOM_FOR.max(record.steps.len() * MOST_PERCENT / 100);
+    let room = (record.steps.len() * MOST_PERCENT / 100).clamp(ALWAYS_ROOM_FOR, NEVER_ROOM_FOR_OVER);
     for (reason, steps) in candidates {
         for step in steps.into_iter().filter_map(|step| step_to_score(record, step)) {
             if points.len() < room {

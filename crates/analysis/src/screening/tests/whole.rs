@@ -85,6 +85,7 @@ fn only_irreversible_actions_and_the_ending_pass_the_limit() {
         |call: &str| (0..19).map(|n| format!("{call} {n} => !no | ")).collect::<String>() + "A: Sorry.";
     assert_eq!(screen(&many("get")).points.len(), 6);
     assert_eq!(screen(&many("pay")).points.len(), 20);
+    assert_eq!(screen(&vec![many("get"); 9].join(" | ")).points.len(), 20);
 }
 
 #[test]
