@@ -78,7 +78,7 @@ pub fn of(story: &Story) -> Vec<Deed> {
 }
 
 fn deed(call: &Call, result: Option<&Span>, scripts: &mut Scripts) -> Deed {
-    let (mut work, command) = (call.work(), call.shell_command());
+    let (mut work, command) = (call.work().clone(), call.shell_command());
     let check = call.build_or_test();
     let runs_code = command.is_none() && activity(call, &work) == Activity::Runs;
     scripts.follow(&mut work);

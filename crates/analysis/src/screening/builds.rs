@@ -45,7 +45,7 @@ impl Call<'_> {
         if self.shell_command().is_none() {
             return without_written_file(&self.command).to_owned();
         }
-        Vec::from_iter(self.work().opaque.into_iter().map(|command| command.source)).join("\n")
+        Vec::from_iter(self.work().opaque.iter().map(|command| command.source.as_str())).join("\n")
     }
 
     /// The part of its command that builds or tests, or its name if it is a tool for that.
@@ -67,12 +67,13 @@ impl Call<'_> {
 
     /// The operands of the commands that may change them. Building, testing or running a file is taken not to.
     pub fn paths_handed_over(&self) -> Vec<String> {
-        let Work { mut opaque, directory, .. } = self.work();
-        opaque.retain(|command| {
-            !BUILD_OR_TEST.is_match(&command.source) && !RUNS_CODE.is_match(&command.source)
+        let Work { opaque, directory, .. } = self.work();
+        let may_change = opaque.iter().filter(|command| {
+            !BUILD_OR_TEST.is_match(&command.source)
+                && !RUNS_CODE.is_match(&command.source)
+                && command.program() != "git"
         });
-        opaque.retain(|command| command.program() != "git");
-        let operands = opaque.iter().flat_map(|command| command.operands());
+        let operands = may_change.flat_map(|command| command.operands());
         operands.map(|path| resolve(directory.as_deref(), path)).collect()
     }
 

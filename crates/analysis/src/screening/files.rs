@@ -58,11 +58,11 @@ fn is_same_file(one: &str, other: &str) -> bool {
 /// The files that a call reads, writes whole, or changes.
 pub fn touched(call: &Call) -> Vec<(Touch, String)> {
     let Work { edits, reads, .. } = call.work();
-    let touch = |change| {
+    let touch = |change: &Change| {
         if matches!(change, Change::Write(_) | Change::From(_)) { Touch::Written } else { Touch::Edited }
     };
-    let edits = edits.into_iter().map(|FileEdit { path, change }| (touch(change), path));
-    edits.chain(reads.into_iter().map(|path| (Touch::Read, path))).collect()
+    let edits = edits.iter().map(|FileEdit { path, change }| (touch(change), path.clone()));
+    edits.chain(reads.iter().map(|path| (Touch::Read, path.clone()))).collect()
 }
 
 impl Call<'_> {
@@ -86,7 +86,11 @@ impl Call<'_> {
     }
 
     /// What it asks to be done to files, whether or not that worked.
-    pub fn work(&self) -> Work {
+    pub fn work(&self) -> &Work {
+        self.work.get_or_init(|| self.read_work())
+    }
+
+    fn read_work(&self) -> Work {
         if let Some(command) = self.shell_command() {
             let directory = strings(&self.arguments).find(|(key, _)| matches!(*key, "workdir" | "cwd"));
             return workspace::of_shell(command, directory.as_ref().map(|(_, path)| path.as_str()));

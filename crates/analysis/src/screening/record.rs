@@ -1,5 +1,6 @@
 //! A story as the rules read it: steps, and the agent's calls with their results. It holds no outcome.
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 
 use stepmark_model::{Node, Part, Span, SpanKind, Story, plain_text};
@@ -8,6 +9,7 @@ use super::effects::{self, Effect};
 use super::tools::TeamTools;
 use super::words::{name_words, quote};
 use crate::reading::arguments::Arguments;
+use crate::workspace::Work;
 
 pub struct Record<'a> {
     pub nodes: &'a [Node],
@@ -53,6 +55,8 @@ pub struct Call<'a> {
     pub failed: bool,
     /// Only its result does.
     pub failed_unmarked: bool,
+    /// Many rules ask for [`Call::work`], which parses the command.
+    pub(super) work: OnceCell<Work>,
 }
 
 impl Step<'_> {
@@ -96,6 +100,7 @@ impl<'a> Call<'a> {
             result: None,
             failed: span.failed,
             failed_unmarked: false,
+            work: OnceCell::new(),
         }
     }
 

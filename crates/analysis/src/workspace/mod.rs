@@ -40,7 +40,7 @@ pub enum Change {
 }
 
 /// What one call does.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Work {
     pub edits: Vec<FileEdit>,
     pub reads: Vec<String>,

@@ -72,19 +72,15 @@ pub(crate) fn tasks_of<'a>(rows: impl IntoIterator<Item = &'a RankedRow>) -> Tas
     Vec::from_iter(rows.into_iter().filter_map(RankedRow::tried_task)).iter().collect()
 }
 
-impl Service {
-    /// The tasks that a run has tried.
-    pub(super) async fn tasks_tried(&self, actor: &Actor, run: RunId) -> Result<TaskSet> {
-        let trials = self.store.read().await?.trials(actor.viewer()?, run).await?;
-        let tried = |trial: TrialRow| {
-            Some(TriedTask {
-                key: TaskKey { suite: trial.suite, task: trial.task? },
-                statement: trial.statement,
-            })
-        };
-        Ok(Vec::from_iter(trials.into_iter().filter_map(tried)).iter().collect())
-    }
+pub(super) fn tasks_tried(trials: &[TrialRow]) -> TaskSet {
+    let tried = |trial: &TrialRow| {
+        let key = TaskKey { suite: trial.suite.clone(), task: trial.task.clone()? };
+        Some(TriedTask { key, statement: trial.statement.clone() })
+    };
+    Vec::from_iter(trials.iter().filter_map(tried)).iter().collect()
+}
 
+impl Service {
     /// The base's id, and the suites in which it has outcomes for the run's tasks.
     pub(super) async fn require_base(
         &self,
@@ -98,7 +94,7 @@ impl Service {
         }
         self.finish_jobs(JobScope::Run(run)).await?;
         self.finish_jobs(JobScope::Run(id)).await?;
-        let tasks = self.tasks_tried(actor, run).await?;
+        let tasks = tasks_tried(&self.store.read().await?.trials(actor.viewer()?, run).await?);
         let past = history(&mut self.store.read().await?, actor, None).await?;
         let shared = past
             .into_iter()

@@ -1,5 +1,6 @@
 //! Comparing a screened trajectory with the other trials of its task, and with the rest of its run.
 
+use super::base::parsed;
 use crate::access::Viewer;
 use std::collections::{BTreeMap, HashMap};
 use stepmark_analysis::screening::{
@@ -44,9 +45,7 @@ impl Fresh {
 type Peers = BTreeMap<TrajectoryId, (Profile, Vec<Flag>)>;
 
 fn peers(stored: Vec<StoredScreening>) -> Peers {
-    let peer = |each: StoredScreening| {
-        (each.trajectory, (serde_json::from_value(each.profile).unwrap_or_default(), each.flags))
-    };
+    let peer = |each: StoredScreening| (each.trajectory, (parsed(Some(each.profile)), each.flags));
     stored.into_iter().map(peer).collect()
 }
 

@@ -7,7 +7,7 @@ use stepmark_analysis::screening::Profile;
 use stepmark_model::{DIFFERS_FROM_PASSING, FAILED_BEFORE, Result, Role, TrajectoryId, WorklistId};
 use stepmark_store::{KnownOutcome, Measured};
 
-use super::base::{PAGE, parsed};
+use super::base::{PAGE, parsed, tasks_tried};
 use crate::suites::{Bases, history};
 use crate::{Actor, Service, compute};
 
@@ -41,9 +41,10 @@ impl Service {
     pub async fn run_screening(&self, actor: &Actor, name: &str) -> Result<RunScreening> {
         actor.require(Role::Lead)?;
         let run = self.store.read().await?.require_run(name).await?;
-        let (tasks, learns) = (self.tasks_tried(actor, run).await?, self.screener().await?.learns());
+        let learns = self.screener().await?.learns();
         let mut conn = self.store.read().await?;
         let trials = conn.trials(actor.viewer()?, run).await?;
+        let tasks = tasks_tried(&trials);
         let suites = BTreeSet::from_iter(trials.into_iter().map(|trial| trial.suite));
         let (rankings, mut past, mut models) = (conn.rankings().await?, Vec::new(), Vec::new());
         for suite in suites {
