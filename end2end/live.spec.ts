@@ -39,6 +39,22 @@ test("a trace from the OpenTelemetry SDK grows on screen and can be graded", asy
   await expect(page.getByText("请为订单 7 退款")).toHaveCount(1);
   await expect(page.getByText("The refund is on its way.")).toHaveCount(1);
   await expect(page.getByText("You are welcome.")).toBeVisible();
+
+  await follow(link(page, "Grade as one…"));
+  await expect(page.getByText("Conversations to join: 1, of 2 traces.")).toBeVisible();
+  await follow(button(page, "Join and open"));
+  await expect(review.transcript.getByText("请为订单 7 退款")).toHaveCount(1);
+  await expect(review.transcript).toContainText("You are welcome.");
+  await expect(review.replay).toContainText("of 5");
+  await review.press("1", "1", "Enter");
+  await expect(review.saveState).toHaveText("Submitted ✓");
+  expect(await stepmark.json(["report", "--run", "sdk (conversations)"])).toMatchObject({ trajectories: 1, passed: 1, whole: true });
+
+  await open(page, "/runs/report?run=sdk");
+  await follow(link(page, "Queue conversations…"));
+  await expect(page.getByText("Joined earlier, and kept as they are")).toBeVisible();
+  await follow(button(page, "Join and queue…"));
+  await expect(page.getByRole("heading", { name: "New queue" })).toBeVisible();
 });
 
 test("the run's report leads to a gap, and the run can be deleted", async ({ stepmark, page }) => {

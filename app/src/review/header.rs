@@ -6,7 +6,8 @@ use stepmark_model::paths::review::step_path;
 use stepmark_model::paths::trajectories::conversation_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
-    Grading, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId, opening,
+    Grading, JOINED_FORMAT, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId,
+    opening,
 };
 use stepmark_service::{Arrival, Record};
 
@@ -32,7 +33,9 @@ pub fn Header<'a>(
     let (trajectory, summary) = (listed.id, &record.story.summary);
     let task =
         if summary.task_text.trim().is_empty() { trajectory_name(listed) } else { summary.task_text.clone() };
-    let conversation = record.story.head.conversation.as_ref().map(|id| {
+    let conversation =
+        record.story.head.conversation.as_ref().filter(|_| record.about.format != JOINED_FORMAT);
+    let conversation = conversation.map(|id| {
         view! { <a href=conversation_path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> }
     });
     let decide = (is_lead && listed.review == ReviewState::Disputed).then(|| {

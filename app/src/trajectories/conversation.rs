@@ -3,9 +3,9 @@
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::review::step_path;
-use stepmark_model::paths::trajectories::list_path;
+use stepmark_model::paths::trajectories::{join_path, list_path};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Error, Filter, Listed, phrase};
+use stepmark_model::{Error, Filter, Listed, Role, phrase};
 use stepmark_service::{Listing, Turn};
 
 use crate::review::outline::CHUNK;
@@ -29,10 +29,21 @@ fn Conversation(id: String, filter: Filter, listing: Listing, turns: Vec<Turn>) 
     let traces = listing.rows.iter().zip(&turns).map(|(row, turn)| view! { <Trace row turn /> });
     let address =
         |page| with_query(paths::trajectories::CONVERSATION, &Filter { page: Some(page), ..filter.clone() });
+    let may_join = listing.total > 1 && expect_context::<Visit>().actor.has(Role::Lead);
+    let join = filter.run.as_ref().filter(|_| may_join).map(|run| {
+        view! {
+            <a class="button" href=join_path(run, Some(&id))>
+                {t!("Grade as one…", "整体评审…")}
+            </a>
+        }
+    });
     view! {
         <div class="heading">
             <h1 class="clip">{t!("Conversation", "会话")} " " <span class="muted">{id}</span></h1>
-            <a href=list_path(&filter)>{tf!("Traces: {n}", "{n} 条追踪", n = count(listing.total))}</a>
+            <div class="row">
+                <a href=list_path(&filter)>{tf!("Traces: {n}", "{n} 条追踪", n = count(listing.total))}</a>
+                {join}
+            </div>
         </div>
         {(listing.untested > 0).then(|| view! { <UntestedNotice untested=listing.untested /> })}
         {traces.collect_view()}

@@ -5,6 +5,7 @@ mod columns;
 pub mod conversation;
 pub mod draw_link;
 mod filters;
+mod joining;
 pub mod list;
 mod preview;
 pub mod saved_filters;
@@ -18,6 +19,8 @@ use crate::ui::route::Route;
 pub fn routes() -> Vec<Route> {
     vec![
         Route::get(paths::trajectories::CONVERSATION, conversation::show),
+        Route::get(paths::trajectories::JOIN, joining::show),
+        Route::post(paths::trajectories::JOIN, joining::join),
         Route::post(paths::trajectories::SAVE_FILTER, saved_filters::save),
         Route::post(paths::trajectories::FORGET_FILTER, saved_filters::forget),
         Route::post(paths::trajectories::SHARE_FILTER, saved_filters::share),

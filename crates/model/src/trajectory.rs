@@ -7,6 +7,9 @@ use serde_json::{Map, Value};
 
 use crate::{Call, Numbering, Problem, Score, Span, SpanKind, Usage, opening, plain_text};
 
+/// The format of a trajectory that was made by joining the traces of a conversation.
+pub const JOINED_FORMAT: &str = "conversation";
+
 /// What is known of a trajectory as a whole. Any of it may be absent.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]

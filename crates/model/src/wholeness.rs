@@ -27,6 +27,8 @@ pub enum MissingPart {
     Deleted(i64),
     /// Release 0.1.0 deleted trajectories that seem to have been the run's, and kept no trace of which.
     DeletedEarlier,
+    /// It holds the joined conversations of a run that lacks something.
+    InJoinedTraces,
 }
 
 /// A file of which an import could not read everything.
@@ -119,6 +121,10 @@ impl MissingPart {
             MissingPart::DeletedEarlier => phrase!(
                 "This seems to be only what is left of the run, since trajectories were deleted before the upgrade. Import them again, and then say on its report that it lacks none.",
                 "升级之前曾删除轨迹，这似乎只是该运行剩余的部分。请重新导入，然后在其报告中确认不再缺少轨迹。"
+            ),
+            MissingPart::InJoinedTraces => phrase!(
+                "The run whose conversations these are lacks records, so a conversation may lack a trace. Restore that run, and join them again.",
+                "这些会话所属的原运行缺少记录，因此会话可能缺少追踪。请先恢复原运行，再重新合并。"
             ),
         }
     }

@@ -45,7 +45,7 @@ pub use demo::DemoUsers;
 pub use endpoints::EndpointTest;
 pub use exports::{Export, ExportKind, ExportOptions, TableFormat, TranscriptSpan, csv_file, transcript};
 pub use graders::{GraderReport, UnplacedLabels};
-pub use imports::{Feedback, ImportOptions, MAX_SPANS, Received};
+pub use imports::{Feedback, ImportOptions, Joined, Joining, MAX_SPANS, Received};
 pub use jobs::{JobSubject, ListedJob};
 pub use judges::{
     AnswerGroup, Correction, Differing, Estimate, JobDetail, JobRequest, JudgeReport, JudgeSaid, JudgedRate,

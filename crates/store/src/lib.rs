@@ -49,7 +49,8 @@ pub use screening::{
 };
 pub use themes::PlacedLabel;
 pub use trajectories::{
-    Derived, Facets, Holding, Outcomes, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,
+    Derived, Facets, Holding, JoinedConversation, Outcomes, Problems, SavedFilter, TraceOfConversation,
+    TrajectoryRecord, indexable, noted_with,
 };
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;

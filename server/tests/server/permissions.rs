@@ -79,6 +79,8 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "GET /removal?run=other", Nothing),
     (Leads,     "POST /removal", Form("older_than_days=9&seen=$NOTHING_GOES")),
     (Reviewers, "GET /conversations?conversation=c", Nothing),
+    (Leads,     "GET /conversations/join?run=other", Nothing),
+    (Leads,     "POST /conversations/join", Form("run=other")),
     (Reviewers, "GET /trajectories/{id=1}/source?span=1", Nothing),
     (Leads,     "GET /export/{kind=trajectories}?redact=true", Nothing),
     (Reviewers, "GET /trajectories", Nothing),

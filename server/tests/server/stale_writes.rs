@@ -76,7 +76,7 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /v1/logs /v1/metrics /api/public/otel/v1/traces
         /api/v1/imports /api/v1/labels /graders /rubrics /suites /cases /api/v1/cases /worklists /api/v1/queues /api/v1/rounds /compare
         /queues/add /api/v1/queues/{id}/items /queues/{id}/widen /rounds/{id}/next /runs/mastered /calls/add_comment
-        /trajectories/{id}/checkpoints /graders/rubric /gate/doubts/accept
+        /trajectories/{id}/checkpoints /conversations/join /graders/rubric /gate/doubts/accept
         /themes /themes/{id}/cases /themes/{id}/criterion /notes /notes/second-look /models /judges /judges/jobs /judges/themes
         /judges/{id}/draft /judges/{id}/live /judges/{id}/sample /judges/jobs/{id}/criterion /judges/jobs/{id}/themes /trajectories/{id}/judges"),
     ("they name the state that they want, and hold no one's text", "/users/{id}/tokens/revoke /users/invitations/{id}/withdraw /users/{id}/reset

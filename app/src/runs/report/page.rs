@@ -3,6 +3,7 @@
 use leptos::prelude::*;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::themes::notes_path;
+use stepmark_model::paths::trajectories::join_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{Filter, Role, Thing, ThingKind, phrase};
 
@@ -28,6 +29,7 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let mut others = service.facets(actor).await?.runs;
     others.retain(|other| other != run);
     let has_models = service.has_models(actor).await?;
+    let may_join = service.may_join_conversations(actor, run).await?;
     let mut jobs = if actor.has(Role::Lead) { service.judgings(actor).await? } else { Vec::new() };
     jobs.retain(|job| job.run.as_ref() == Some(run));
     let screening = if actor.has(Role::Lead) { Some(service.run_screening(actor, run).await?) } else { None };
@@ -37,7 +39,7 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
             screening.map(|screening| view! { <ScreeningOfRun run screening others=others.clone() /> });
         let base = (!others.is_empty()).then(|| view! { <BaseSelect query=&query others /> });
         view! {
-            <Heading query=&query against is_archived has_models />
+            <Heading query=&query against is_archived has_models may_join />
             <AboutRun run_report=&answer.run_report>{base}</AboutRun>
             <ReportBody query=&query answer=&answer integrity=&integrity />
             {screening}
@@ -52,11 +54,20 @@ fn Heading<'a>(
     against: Option<String>,
     is_archived: bool,
     has_models: bool,
+    may_join: bool,
 ) -> AnyView {
     let (run, whole_run) = (&query.run, &Filter::of_run(&query.run));
+    let join = may_join.then(|| {
+        view! {
+            <a class="button" href=join_path(run, None)>
+                {t!("Queue conversations…", "抽取会话评审…")}
+            </a>
+        }
+    });
     let actions = expect_context::<Visit>().actor.has(Role::Lead).then(|| {
         view! {
             <DrawLink filter=whole_run />
+            {join}
             {has_models.then(|| view! { <AskLink filter=whole_run /> })}
             <a class="button" href=with_query(paths::runs::GATE, &[("run", run)])>
                 {t!("May it ship?", "可以发布吗？")}

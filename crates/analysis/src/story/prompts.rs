@@ -17,6 +17,7 @@ pub fn unfold(tree: &mut Tree, tools: &Tools, mut requests: Requests) -> i64 {
     let mut histories: HashMap<Option<usize>, History> = HashMap::new();
     for at in reader.tree.sourced() {
         let scope = reader.tree[at].scope;
+        histories.entry(scope).or_default().trace_has_begun |= reader.tree[at].span.holds_trace;
         if let Some(body) = requests.remove(&at) {
             let request = Message { kind: SpanKind::User, body, ..Message::default() };
             let key = key(request.kind, &request.body, &[], None);
@@ -37,6 +38,8 @@ struct History {
     seen: HashMap<Hash, usize>,
     /// A request that was shown ahead of the prompt that will hold it.
     requested: Option<Hash>,
+    /// Whether the next prompt is the first of one of a joined conversation's traces.
+    trace_has_begun: bool,
     /// Replies by their content, and by the message that they followed.
     by_content: HashMap<Hash, usize>,
     by_previous_message: HashMap<Hash, Vec<usize>>,
@@ -72,12 +75,17 @@ impl PromptReader<'_> {
         let mut open = self.tools_of(history.latest_reply);
         let (mut previous_message, mut past_history) = (None, false);
         let mut call_in_prose = None;
+        // Where the API keeps the history, nothing else tells a second "yes" from the first.
+        let opens_trace = std::mem::take(&mut history.trace_has_begun);
+        let request = prompt.iter().rposition(|message| message.kind == SpanKind::User);
+        let request = request.filter(|&place| opens_trace && place + 1 == prompt.len());
         for (place, message) in prompt.iter().enumerate() {
             let key = key(message.kind, &message.body, &message.calls, message.call_id.as_deref());
             let count = *counts.entry(key).and_modify(|count| *count += 1).or_insert(1);
             let seen = history.seen.entry(key).or_default();
             // A sliding window drops old messages, so a second "yes" is known only by following a new reply.
-            let is_new = count > *seen || past_history && history.requested != Some(key);
+            let is_latest = past_history || Some(place) == request;
+            let is_new = count > *seen || is_latest && history.requested != Some(key);
             *seen = count.max(*seen);
             let awaiting = call_in_prose.take().filter(|tool| !self.answered.contains(tool));
             match message.kind {

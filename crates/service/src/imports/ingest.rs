@@ -77,6 +77,7 @@ impl Batch {
             other_id,
             reading: if is_only_feedback(&head) { Head::READING } else { head.reading },
             numbering,
+            place: head.conversation.as_ref().map(|_| self.len()),
         };
         let mut earlier = Piece::default();
         if let Some((sibling, is_named)) = self.sibling(&identity, &arrival) {
@@ -268,7 +269,9 @@ impl Service {
         });
         let mut packed: Vec<Packed> = compute(move || fresh.into_iter().map(Fresh::pack).collect()).await?;
         // Everyone else locks trajectories in id order. New ones get the highest ids.
-        packed.sort_by_key(|each| each.found.map_or(TrajectoryId(i64::MAX), |found| found.id));
+        packed.sort_by_key(|each| {
+            (each.found.map_or(TrajectoryId(i64::MAX), |found| found.id), each.arrival.place)
+        });
 
         let mut tx = self.store.write_bulk().await?;
         if packed.iter().any(|each| each.found.is_none_or(|found| found.must_move)) {

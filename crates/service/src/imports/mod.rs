@@ -1,6 +1,7 @@
 //! Imports files: reads them on one thread while earlier batches are stored.
 
 mod aliases;
+mod conversations;
 mod earlier_copies;
 mod ingest;
 mod live;
@@ -17,6 +18,7 @@ mod sources;
 mod stored_logs;
 mod written;
 
+pub use self::conversations::{Joined, Joining};
 pub use self::ingest::MAX_SPANS;
 pub use self::live::{Feedback, Received};
 pub(crate) use self::redaction::{FinderCache, Redactor};

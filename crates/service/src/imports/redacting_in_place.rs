@@ -67,7 +67,7 @@ impl Service {
         tokio::spawn(self.clone().redact_all(runs, ids, redacting)).await.map_err(Error::internal)?
     }
 
-    /// The run and then those of copies that were set aside from it, and all of their trajectories.
+    /// The run and then those that hold copies of its records, and all of their trajectories.
     async fn run_to_redact(&self, actor: &Actor, run: &str) -> Result<(Vec<RunId>, Vec<TrajectoryId>)> {
         actor.require(Role::Lead)?;
         let mut conn = self.store.read().await?;

@@ -12,7 +12,8 @@ use stepmark_analysis::overview::Overview;
 use stepmark_analysis::story::tell;
 use stepmark_formats::{audit, user_is_simulated};
 use stepmark_model::{
-    Head, Hidden, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId, Wholeness, phrase,
+    Head, Hidden, JOINED_FORMAT, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId,
+    Wholeness, phrase,
 };
 use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
 
@@ -123,6 +124,10 @@ impl Service {
         if hiding.awaits_turn {
             return Err(not_its_turn());
         }
+        // It holds the future of a conversation or trace that awaits the viewer, and has no point to stop at.
+        if hiding.hidden.future && hiding.horizons.is_empty() {
+            return Err(still_hidden());
+        }
         let whole = match self.records.get(&(id, revision)) {
             Some(record) => record,
             None => {
@@ -153,7 +158,7 @@ impl Service {
         let format = about.format.clone();
         let (mut piece, needs_sources) = compute(move || {
             let piece = Segment::unpack(segments)?;
-            let needs_sources = audit::needs_sources(&format, &piece.spans);
+            let needs_sources = format != JOINED_FORMAT && audit::needs_sources(&format, &piece.spans);
             Ok((piece, needs_sources))
         })
         .await?;
@@ -164,16 +169,15 @@ impl Service {
             let Merged { mut head, mut spans, conflicts } = merge(&piece.heads, piece.spans);
             let format = &about.format;
             head.user_is_simulated = user_is_simulated(format, &head);
-            let unread = audit::problems(&audit::Record {
-                format,
-                head: &head,
-                spans: &spans,
-                sources: &piece.sources,
-            });
+            let mut problems = [head.problems.clone(), conflicts].concat();
+            // Each of a conversation's traces was checked in its own format, and brought its problems along.
+            if format != JOINED_FORMAT {
+                let record = audit::Record { format, head: &head, spans: &spans, sources: &piece.sources };
+                problems.extend(audit::problems(&record));
+                problems.extend(integrity::check(format, &spans));
+            }
             // A story goes to viewers who may not see the source.
             spans.iter_mut().for_each(|span| span.source = None);
-            let mut problems =
-                [head.problems.clone(), conflicts, unread, integrity::check(format, &spans)].concat();
             problems.extend(about.twin.map(twin_problem));
             problems.extend(duplicates_problem(about.repetition));
             let arrival = arrival(&about, &head, &spans, &mut problems);

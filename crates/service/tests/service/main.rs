@@ -4,6 +4,7 @@ mod accounts;
 mod arriving;
 mod calibration;
 mod cases;
+mod conversations;
 mod deleting;
 mod diagnosis;
 mod draws;

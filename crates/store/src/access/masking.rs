@@ -41,10 +41,12 @@ pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, judged: &Judg
         suspicion(judged, "COALESCE(h.hides_outcome, FALSE)", among),
         format!("{} AS judge_outcome", judged.outcome),
     ];
+    let untitled =
+        rules.holding_a_future().map(|all| format!("WHEN a.id IN ({all}) THEN ''")).unwrap_or_default();
     format!(
         "(SELECT {NEVER_HIDDEN}, {},
           CASE WHEN h.hides_models THEN '' ELSE a.format END AS format,
-          CASE WHEN h.hides_models THEN a.title_without_models ELSE a.title END AS title,
+          CASE {untitled} WHEN h.hides_models THEN a.title_without_models ELSE a.title END AS title,
           CASE WHEN b.trajectory_id IS NULL THEN a.review_state ELSE 'in_progress' END AS review_state,
           COALESCE(h.hides_outcome, FALSE) AS hides_outcome, COALESCE(h.hides_models, FALSE) AS hides_models,
           COALESCE(h.hides_future, FALSE) AS hides_future,

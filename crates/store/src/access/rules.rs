@@ -2,11 +2,12 @@
 
 use stepmark_model::{Result, WorklistId};
 
-use super::Viewing;
 use super::far_reaching::FarReaching;
 use super::gold::{is_unseen_by, mixes_in_gold_for};
 use super::taking::IS_IN_HAND;
+use super::{Sight, Viewing};
 use crate::Conn;
+use crate::db::params;
 use crate::suites::suite_of;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
@@ -36,6 +37,9 @@ fn in_hand(condition: &str) -> String {
          WHERE {IS_IN_HAND} AND {condition}"
     )
 }
+
+/// Whether one of the runs `r` and `k` holds the other's joined conversations.
+const ARE_JOINED: &str = "(r.conversations_of = k.id OR k.conversations_of = r.id)";
 
 /// Every trajectory with a lead's verdict. That is all gold, and may be more.
 const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
@@ -72,6 +76,8 @@ pub(super) fn horizons() -> String {
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
     far_reaching: Vec<FarReaching>,
+    /// Whether any run holds another's joined conversations.
+    has_joined_runs: bool,
     /// See [`Rules::among`].
     among: Option<String>,
 }
@@ -87,7 +93,9 @@ pub(super) enum Subject {
 
 impl Conn {
     pub(crate) async fn rules(&mut self, viewer: impl Viewing) -> Result<Rules> {
-        Ok(Rules { far_reaching: self.far_reaching(viewer).await?, among: None })
+        let sql = "SELECT EXISTS (SELECT 1 FROM runs WHERE conversations_of IS NOT NULL)";
+        let has_joined_runs = matches!(viewer.sight(), Sight::Person(_)) && self.one(sql, params![]).await?;
+        Ok(Rules { far_reaching: self.far_reaching(viewer).await?, has_joined_runs, among: None })
     }
 }
 
@@ -132,6 +140,33 @@ impl Rules {
         self.among.as_ref().map(|list| format!("AND {trajectory} IN {list}")).unwrap_or_default()
     }
 
+    /// A joined conversation and its traces hold the same words, so what is hidden of one is hidden of the others.
+    /// These are the others of the `awaiting`, with its `columns`. One that awaits the viewer too is as its own queue asks.
+    fn overlapping(&self, awaiting: &str, columns: &str) -> Option<String> {
+        if !self.has_joined_runs {
+            return None;
+        }
+        Some(format!(
+            "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
+             CROSS JOIN trajectories t CROSS JOIN runs r CROSS JOIN runs k CROSS JOIN trajectories o
+             WHERE t.id = a.trajectory_id AND r.id = t.run_id AND {ARE_JOINED}
+             AND o.run_id = k.id AND o.conversation = t.conversation AND o.id NOT IN ({})",
+            awaiting_viewer("i.trajectory_id", "TRUE")
+        ))
+    }
+
+    /// The trajectories that await the viewer under `condition`, and those that hold the same words.
+    fn awaiting_or_overlapping(&self, condition: &str) -> String {
+        let awaiting = awaiting_viewer("i.trajectory_id", condition);
+        let overlapping = self.overlapping(&awaiting, "");
+        along_with(awaiting, overlapping)
+    }
+
+    /// Those that hold the future of another. Not even their first words may be read.
+    pub(super) fn holding_a_future(&self) -> Option<String> {
+        self.overlapping(&awaiting_viewer("i.trajectory_id", HIDES_FUTURE), "")
+    }
+
     /// Those of the `trajectories` that could be gold for the viewer: they have had no part in them,
     /// and are not to review them in a queue without gold.
     fn unseen(&self, trajectories: &str) -> String {
@@ -160,7 +195,7 @@ impl Rules {
         let in_worklists = format!(
             "SELECT i.trajectory_id FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
              WHERE i.blind AND m.user_id = $1 UNION ALL {} UNION ALL {}",
-            awaiting_viewer("i.trajectory_id", HIDES_ANYTHING),
+            self.awaiting_or_overlapping(HIDES_ANYTHING),
             in_hand("i.gold_of IS NOT NULL"),
         );
         along_with(in_worklists, self.may_be_gold())
@@ -174,7 +209,12 @@ impl Rules {
                 "SELECT {columns} FROM trajectories t JOIN runs r ON r.id = t.run_id WHERE t.id IN ({trajectories})"
             )
         };
-        let of_items = select("r.id", &self.trajectories_in(|list| list.hides_runs)?);
+        let mut of_items = select("r.id", &self.trajectories_in(|list| list.hides_runs)?);
+        if self.has_joined_runs {
+            of_items = format!(
+                "SELECT k.id FROM runs r JOIN runs k ON k.id = r.id OR {ARE_JOINED} WHERE r.id IN ({of_items})"
+            );
+        }
         let Some(beside_gold) = self.trajectories_in(|list| list.hides_runs && list.mixes_in_gold) else {
             return Some(of_items);
         };
@@ -214,11 +254,13 @@ impl Rules {
         let unnamed = self
             .in_hidden_runs()
             .map(|all| format!("SELECT trajectory_id, FALSE, TRUE, FALSE FROM ({all}) unnamed"));
+        let awaiting = awaiting_viewer(&columns, HIDES_ANYTHING);
+        let overlapping = self.overlapping(&awaiting, ", a.outcome, a.models, a.future");
         let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
         format!(
             "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
             ["outcome", "models", "future"].map(in_any).join(", "),
-            along_with(along_with(awaiting_viewer(&columns, HIDES_ANYTHING), wholly_hidden), unnamed)
+            [overlapping, wholly_hidden, unnamed].into_iter().fold(awaiting, along_with)
         )
     }
 
@@ -233,12 +275,12 @@ impl Rules {
     /// The trajectories that the viewer may yet review with the outcome, the model or the future hidden.
     pub(crate) fn partly_hidden(&self) -> String {
         let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
-        along_with(awaiting_viewer("i.trajectory_id", &condition), self.may_be_gold())
+        along_with(self.awaiting_or_overlapping(&condition), self.may_be_gold())
     }
 
     /// The trajectories of which the viewer may not see the end.
     pub(crate) fn future_hidden(&self) -> String {
-        along_with(awaiting_viewer("i.trajectory_id", HIDES_FUTURE), self.awaiting_turn())
+        along_with(self.awaiting_or_overlapping(HIDES_FUTURE), self.awaiting_turn())
     }
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.

@@ -6,6 +6,7 @@ mod renaming;
 
 pub use self::deleting::Dependents;
 pub use self::removal::Removable;
+pub(crate) use self::removal::WORKED_ON;
 
 use std::collections::HashSet;
 

@@ -7,7 +7,7 @@ use crate::{Conn, Tx, trajectory_fingerprint};
 
 /// Whether someone has begun to review the trajectory `t`, commented on it, labelled its themes, marked a step or voted on a
 /// flag, or it is in a round or waits in a queue.
-const WORKED_ON: &str = "(EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = t.id)
+pub(crate) const WORKED_ON: &str = "(EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = t.id)
     OR EXISTS (SELECT 1 FROM comments c WHERE c.trajectory_id = t.id)
     OR EXISTS (SELECT 1 FROM theme_labels l WHERE l.trajectory_id = t.id)
     OR EXISTS (SELECT 1 FROM flag_votes f WHERE f.trajectory_id = t.id)

@@ -176,9 +176,10 @@ impl Conn {
         self.one("SELECT name FROM runs WHERE id = $1", params![run]).await
     }
 
-    /// The runs of copies that were set aside from it.
+    /// The runs of copies that were set aside from it, and that of its joined conversations.
     pub async fn runs_of_copies(&mut self, run: RunId) -> Result<Vec<RunId>> {
-        self.all("SELECT id FROM runs WHERE copies_from = $1 ORDER BY id", params![run]).await
+        self.all("SELECT id FROM runs WHERE $1 IN (copies_from, conversations_of) ORDER BY id", params![run])
+            .await
     }
 
     /// Those among the copies that have a person's answer or a lead's verdict.

@@ -65,6 +65,8 @@ pub struct Arrival {
     pub reading: u32,
     /// Set on Stepmark's own export.
     pub numbering: Option<Numbering>,
+    /// Its place in its batch, if it is of a conversation. Traces that have no times are read in the order of their ids.
+    pub place: Option<usize>,
 }
 
 /// What is already stored of a trajectory.

@@ -26,7 +26,9 @@ fn missing_part(run: &Run, part: &MissingPart) -> Doubt {
             (Kind::Lost, paths::imports::IMPORT.with(lost.import), &*lost.file, Some(lost.import.0))
         }
         MissingPart::Deleted(count) => (Kind::Deleted, run_path(&run.name), "", Some(*count)),
-        MissingPart::DeletedEarlier => (Kind::Deleted, run_path(&run.name), "", None),
+        MissingPart::DeletedEarlier | MissingPart::InJoinedTraces => {
+            (Kind::Deleted, run_path(&run.name), "", None)
+        }
     };
     let way_out = match (part, part.dismissible_file()) {
         // What it lacks may be the run's, so the lead need not claim otherwise to get a ruling.

@@ -1,0 +1,185 @@
+use serde_json::{Value, json};
+use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
+use stepmark_model::{Filter, Hidden, Outcome, SpanKind, TrajectoryId, WorklistKind, plain_text};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, Joining, NewWorklist};
+use stepmark_store::testing::TestDatabase;
+
+use crate::team::*;
+
+stepmark_store::on_both_databases!(
+    a_conversation_is_queued_and_graded_as_one,
+    joining_again_adds_later_traces_until_people_work_on_it,
+    a_conversation_that_is_still_arriving_is_left_out,
+    what_is_hidden_of_a_conversation_is_hidden_of_its_traces,
+    what_is_hidden_of_a_trace_is_hidden_of_its_conversation,
+    it_is_redacted_with_its_traces_and_outlives_them,
+    it_is_no_more_whole_than_its_traces,
+);
+
+const JOINED: &str = "chats (conversations)";
+
+/// The record of the last of `turns`, which repeats those before it.
+fn turn(conversation: &str, turns: &[&str]) -> Value {
+    let exchange = |said| {
+        [
+            json!({"role": "user", "content": said}),
+            json!({"role": "assistant", "content": format!("Re: {said}")}),
+        ]
+    };
+    json!({"conversation_id": conversation, "reward": 1, "messages": Vec::from_iter(turns.iter().flat_map(exchange))})
+}
+
+/// Two traces of the conversation `a`, and one of `b`.
+async fn chats(team: &Team) -> Vec<TrajectoryId> {
+    let records = [turn("a", &["Hello"]), turn("a", &["Hello", "Refund it"]), turn("b", &["Bye"])];
+    team.add_run("chats", records).await
+}
+
+async fn join(team: &Team, only: Option<&str>) -> Vec<TrajectoryId> {
+    team.service.join_conversations(&team.lead, "chats", only).await.unwrap().trajectories
+}
+
+async fn requests(team: &Team, id: TrajectoryId) -> Vec<String> {
+    let record = team.service.record(&team.lead, id).await.unwrap();
+    let spans = record.story.nodes.iter().map(|node| &node.span);
+    spans.filter(|span| span.kind == SpanKind::User).map(|span| plain_text(&span.body)).collect()
+}
+
+async fn a_conversation_is_queued_and_graded_as_one(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, lead) = (&team.service, &team.lead);
+    chats(&team).await;
+    team.add_run("chats", [step_log("alone", json!({}))]).await;
+    assert_eq!(refusal(service.join_conversations(&team.ann, "chats", None).await), Some(Forbidden));
+    assert!(service.may_join_conversations(lead, "chats").await.unwrap());
+    assert_eq!(
+        service.preview_joining(lead, "chats", None).await.unwrap(),
+        Joining { run: JOINED.to_owned(), conversations: 2, traces: 3, outside: 1, ..Joining::default() }
+    );
+    let (joined, at_once) = tokio::join!(join(&team, None), join(&team, None));
+    assert_eq!((joined.len(), &joined), (2, &at_once));
+    assert_eq!(requests(&team, joined[0]).await, ["Hello", "Refund it"]);
+    assert_eq!(service.record(lead, joined[0]).await.unwrap().problems, []);
+    assert_eq!(team.standing(lead, joined[0]).await.0, Outcome::Unknown);
+    assert_eq!(
+        service.source(lead, joined[0], Some("t2")).await.unwrap(),
+        [turn("a", &["Hello", "Refund it"])]
+    );
+    assert!(!service.may_join_conversations(lead, JOINED).await.unwrap());
+    assert_eq!(refusal(service.join_conversations(lead, JOINED, None).await), Some(Invalid));
+
+    let queue = team.queue(&[&team.ann], &joined, 1).await;
+    let next = service.next_trajectory(&team.ann, queue).await.unwrap().unwrap();
+    team.submit(&team.ann, within(queue, next), whole("failed")).await;
+    let failed = async |run| {
+        let filter = Filter { outcome: Some(Outcome::Failed), ..Filter::of_run(run) };
+        service.matching_ids(lead, &filter).await.unwrap()
+    };
+    assert_eq!((failed(JOINED).await, failed("chats").await), (vec![next], vec![]));
+
+    let exported = team.exported(ExportKind::Trajectories, ExportOptions::default()).await;
+    let line = exported.lines().find(|line| line.contains("conversation-1")).unwrap().replace(JOINED, "copy");
+    assert_eq!(team.import_as(lead, "copy.jsonl", &line).await.unwrap().problems, []);
+    let copy = service.matching_ids(lead, &Filter::of_run("copy")).await.unwrap()[0];
+    assert_eq!(
+        service.record(lead, copy).await.unwrap().story,
+        service.record(lead, joined[0]).await.unwrap().story
+    );
+}
+
+async fn joining_again_adds_later_traces_until_people_work_on_it(db: TestDatabase) {
+    let team = Team::new(db).await;
+    team.add_run(JOINED, [step_log("unrelated", json!({}))]).await;
+    chats(&team).await;
+    let [first] = join(&team, Some("a")).await.try_into().unwrap();
+    assert_eq!(team.service.listed(&team.lead, first).await.unwrap().run, "chats (conversations, 2)");
+    team.add_run("chats", [turn("a", &["Hello", "Refund it", "Thanks"])]).await;
+    assert_eq!(join(&team, None).await[0], first);
+    assert_eq!(requests(&team, first).await, ["Hello", "Refund it", "Thanks"]);
+
+    team.submit(&team.ann, alone(first), whole("complete")).await;
+    team.add_run("chats", [turn("a", &["Hello", "Refund it", "Thanks", "It never came"])]).await;
+    let preview = team.service.preview_joining(&team.lead, "chats", None).await.unwrap();
+    assert_eq!((preview.conversations, preview.worked_on), (1, 1));
+    assert_eq!(join(&team, None).await.len(), 2);
+    assert_eq!(requests(&team, first).await.len(), 3);
+}
+
+async fn a_conversation_that_is_still_arriving_is_left_out(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let mut step = step_line(1);
+    step["conversation_id"] = "a".into();
+    team.service.receive_steps(&team.lead, step.to_string().into(), Some("chats".to_owned())).await.unwrap();
+    let preview = team.service.preview_joining(&team.lead, "chats", None).await.unwrap();
+    assert_eq!((preview.conversations, preview.arriving), (0, 1));
+    assert_eq!(join(&team, None).await, []);
+    assert_eq!(team.service.facets(&team.lead).await.unwrap().runs, ["chats"]);
+}
+
+/// Ann is to review it without hindsight, from its first reply on.
+async fn without_hindsight(team: &Team, id: TrajectoryId, hides_models: bool) {
+    let record = team.service.record(&team.lead, id).await.unwrap();
+    team.mark(id, &record.story.steps().nth(1).unwrap().span.id, true).await;
+    let hides = Hidden { future: true, models: hides_models, ..Hidden::default() };
+    let new = NewWorklist { hides, ..worklist(WorklistKind::Queue, &[&team.ann], &[id], 1) };
+    team.service.create_worklist(&team.lead, new).await.unwrap();
+}
+
+async fn what_is_hidden_of_a_conversation_is_hidden_of_its_traces(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, ann) = (&team.service, &team.ann);
+    let traces = chats(&team).await;
+    let joined = join(&team, None).await;
+    without_hindsight(&team, joined[0], false).await;
+    assert!(!format!("{:?}", service.record(ann, joined[0]).await.unwrap().story).contains("Refund"));
+    assert_eq!(refusal(service.record(ann, traces[1]).await), Some(Forbidden));
+    assert_eq!(refusal(service.source(ann, traces[1], None).await), Some(Forbidden));
+    let row = service.listed(ann, traces[1]).await.unwrap();
+    assert_eq!((row.outcome, &*row.summary.task_text), (Outcome::Unknown, ""));
+    let search = Filter { q: Some("refund".to_owned()), ..Filter::default() };
+    assert_eq!(service.matching_ids(ann, &search).await.unwrap(), []);
+    assert!(
+        service.record(ann, traces[2]).await.is_ok() && service.record(&team.bo, traces[1]).await.is_ok()
+    );
+
+    // What she is also to review stays open to her.
+    team.queue(&[ann], &[traces[0]], 1).await;
+    assert!(service.record(ann, traces[0]).await.is_ok());
+    without_hindsight(&team, joined[1], true).await;
+    assert_eq!(refusal(service.report(ann, "chats", Damaged::Included).await), Some(NotFound));
+}
+
+async fn what_is_hidden_of_a_trace_is_hidden_of_its_conversation(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let traces = chats(&team).await;
+    without_hindsight(&team, traces[1], false).await;
+    let joined = join(&team, None).await;
+    assert_eq!(refusal(team.service.record(&team.ann, joined[0]).await), Some(Forbidden));
+    assert!(team.service.record(&team.ann, joined[1]).await.is_ok());
+}
+
+async fn it_is_redacted_with_its_traces_and_outlives_them(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (id, said) = ("kim@example.com", "I am kim@example.com");
+    team.add_run("chats", [turn(id, &[said]), turn(id, &[said, "Refund it"])]).await;
+    let joined = join(&team, None).await;
+    team.service.redact_run(&team.lead, "chats", &[]).await.unwrap();
+    assert!(!team.exported(ExportKind::Trajectories, ExportOptions::default()).await.contains(id));
+    assert_eq!(join(&team, None).await, joined);
+    team.delete_run("chats", &[]).await;
+    assert_eq!(requests(&team, joined[0]).await, ["I am <EMAIL_1>", "Refund it"]);
+}
+
+async fn it_is_no_more_whole_than_its_traces(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let traces = chats(&team).await;
+    let is_whole = async || {
+        let report = team.service.report(&team.lead, JOINED, Damaged::Included).await.unwrap();
+        report.not_whole_because.is_empty()
+    };
+    join(&team, None).await;
+    assert!(is_whole().await);
+    team.submit(&team.ann, alone(traces[0]), whole("complete")).await;
+    team.delete_run("chats", &[]).await;
+    assert!(!is_whole().await);
+}

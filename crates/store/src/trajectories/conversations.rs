@@ -1,0 +1,79 @@
+//! A run's conversations, and the run that holds each as one trajectory.
+
+use stepmark_model::{JOINED_FORMAT, Result, RunId, TrajectoryId};
+
+use crate::archive::WORKED_ON;
+use crate::db::{from_row, params};
+use crate::{Conn, Tx, indexable, now};
+
+pub struct TraceOfConversation {
+    pub id: TrajectoryId,
+    pub conversation: String,
+    pub is_arriving: bool,
+}
+
+pub struct JoinedConversation {
+    pub id: TrajectoryId,
+    pub conversation: String,
+    pub source_id: String,
+    pub worked_on: bool,
+}
+
+from_row!(TraceOfConversation { id, conversation, is_arriving });
+from_row!(JoinedConversation { id, conversation, source_id, worked_on });
+
+/// Of the run `$1`, and of the conversation `$2` unless that is NULL.
+const CHOSEN: &str = "t.run_id = $1 AND t.format <> '' AND t.conversation = COALESCE($2, t.conversation)";
+
+impl Conn {
+    pub async fn has_conversation_of_several(&mut self, run: RunId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND conversation IS NOT NULL
+                   GROUP BY conversation HAVING COUNT(*) > 1)";
+        self.one(sql, params![run]).await
+    }
+
+    /// Those of a conversation stand together, in order.
+    pub async fn traces_of_conversations(
+        &mut self,
+        run: RunId,
+        conversation: Option<&str>,
+    ) -> Result<Vec<TraceOfConversation>> {
+        let sql = format!(
+            "SELECT t.id, t.conversation, t.is_arriving FROM trajectories t WHERE {CHOSEN} AND t.format <> '{JOINED_FORMAT}'
+             ORDER BY MIN(t.id) OVER (PARTITION BY t.conversation), t.started_at NULLS LAST, t.id"
+        );
+        self.all(&sql, params![run, conversation.map(indexable).as_deref()]).await
+    }
+
+    pub async fn count_outside_conversations(&mut self, run: RunId) -> Result<i64> {
+        let sql =
+            "SELECT COUNT(*) FROM trajectories WHERE run_id = $1 AND format <> '' AND conversation IS NULL";
+        self.one(sql, params![run]).await
+    }
+
+    /// The run that holds its joined conversations.
+    pub async fn run_of_conversations(&mut self, run: RunId) -> Result<Option<RunId>> {
+        self.optional("SELECT id FROM runs WHERE conversations_of = $1", params![run]).await
+    }
+
+    /// `run` is such a run.
+    pub async fn joined_conversations(
+        &mut self,
+        run: RunId,
+        conversation: Option<&str>,
+    ) -> Result<Vec<JoinedConversation>> {
+        let sql = format!(
+            "SELECT t.id, t.conversation, t.source_id, {WORKED_ON} AS worked_on FROM trajectories t WHERE {CHOSEN} ORDER BY t.id"
+        );
+        self.all(&sql, params![run, conversation.map(indexable).as_deref()]).await
+    }
+}
+
+impl Tx {
+    /// The caller holds the lock on arrivals. It has seen that the name is free, or is that run's.
+    pub async fn ensure_run_of_conversations(&mut self, of: RunId, name: &str) -> Result<RunId> {
+        let sql = "INSERT INTO runs (name, created_at, conversations_of) VALUES ($1, $2, $3)
+                   ON CONFLICT (name) DO UPDATE SET conversations_of = $3 RETURNING id";
+        self.one(sql, params![name, now(), of]).await
+    }
+}

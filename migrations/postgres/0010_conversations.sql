@@ -1,0 +1,4 @@
+-- Conversations that are graded as one.
+
+-- The run whose conversations it holds, each as one trajectory. It is no reference, since that run may be deleted first.
+ALTER TABLE runs ADD COLUMN conversations_of BIGINT;
