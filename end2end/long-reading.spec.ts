@@ -2,7 +2,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import type { Page } from "@playwright/test";
 import { expect, test } from "./fixtures";
-import { button, enter, link, open, password, reload } from "./support/pages";
+import { button, enter, link, load, open, password, reload } from "./support/pages";
 import { Review } from "./support/review";
 import { importRun } from "./support/samples";
 import { longTrace } from "./support/traces";
@@ -173,4 +173,44 @@ test("lookups made together or in turn are no divergence", async ({ page, stepma
   await open(page, "/side-by-side?id=1&id=2");
   await expect(page.locator(".likeness")).toHaveText([/Same/, /Same lookups/, /Same lookups/, /Other arguments/]);
   await expect(page.locator("#divergence + details summary")).toContainText("refund_booking");
+});
+
+test("side by side is read by keyboard, from a harmless lookup to the change that differs", async ({ page, stepmark }) => {
+  await importRun(stepmark, "shop", [trial(0, "Refund me", [[getUser], "One moment", refund(219)]), trial(1, "Refund me", [[getBooking], "One moment", refund(98)])]);
+  await open(page, "/side-by-side?id=1&id=2");
+  const atHand = page.locator(".at-hand");
+  await expect(atHand).toContainText("get_booking");
+  await page.keyboard.press("c");
+  await expect(atHand).toContainText("refund_booking");
+  await page.keyboard.press("k");
+  await page.keyboard.press("Enter");
+  await expect(page.locator("details[open] > .at-hand")).toContainText("One moment");
+  await expectAccessible(page);
+  await load(page, () => page.keyboard.press("b"));
+  await expect(page).toHaveURL(/trajectories\/1\b/);
+});
+
+test("proposals are visited, taken and taken back, and a tall step is read by keyboard", async ({ page, stepmark }) => {
+  const log = Array.from({ length: 60 }, (_, at) => `line ${at}`).join("\n");
+  const poll: Turn = Array.from({ length: 5 }, (): Call => ["get_log", {}, log]);
+  await importRun(stepmark, "shop", [trial(0, "Refund me", [[getUser], poll, refund(219), "It is refunded."])]);
+  const review = new Review(page);
+  await review.open(7);
+  const marked = review.transcript.locator(".mark[aria-pressed=true]");
+  await review.press("p", "p");
+  await review.expectStep(4);
+  await review.press("a");
+  await expect(marked).toHaveCount(3);
+  await review.press("1", "u", "u");
+  await expect(marked).toHaveCount(0);
+  await expect.poll(async () => (await reload(page), marked.count())).toBe(0);
+
+  await review.press("Home", "f");
+  await expect(button(review.transcript, /^Confirm/)).toBeInViewport();
+  await review.press("=");
+  await expect(review.transcript.getByText("line 59")).toHaveCount(5);
+  await review.press("j", "Tab");
+  await expect(link(review.transcript, "Link to step 4")).toBeFocused();
+  await review.press("r");
+  await expect(page.getByRole("alert")).toHaveText("There is no passing trial to show beside this one.");
 });

@@ -116,7 +116,7 @@ test("a run is held against its base, and says how well suspicion ranks", async 
   const review = new Review(page);
   await expect(review.transcript.locator(".flag[data-rule=differs_from_passing]")).toContainText("called “pay” with other arguments");
   await expect(review.transcript.locator(".quiet-flag[data-rule=irreversible]")).toHaveCount(1);
-  await load(page, () => review.press("b"));
+  await load(page, () => review.press("r"));
   await expect(page.getByRole("heading", { level: 1 })).toHaveText("Side by side");
 
   await open(page, "/trajectories?run=new&failed_before=true");

@@ -160,7 +160,4 @@ document.addEventListener("scroll", placeOffer, true);
 offer?.addEventListener("mousedown", (event) => event.preventDefault());
 onClick("#trace-selection", (button) => openSheet(button.dataset.address, button));
 
-const divergence = document.querySelector("#divergence");
-if (divergence && divergence.getBoundingClientRect().top > innerHeight / 2) divergence.scrollIntoView();
-
 export {};

@@ -38,6 +38,16 @@ function goTo(place) {
   return row;
 }
 
+/** Goes to the first row after the heading that the address, or else the page, names. */
+function goToHeading() {
+  const heading = list?.querySelector(":target") ?? list?.querySelector("[data-rows-start]");
+  if (!heading) return;
+  const row = rows.find((row) => heading.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING);
+  mark(row);
+  row?.focus({ preventScroll: true });
+  if (heading.getBoundingClientRect().top > innerHeight / 2) heading.scrollIntoView();
+}
+
 /** With nothing ticked, an act is meant for the row at hand. */
 function tickIfNone() {
   if (!list?.querySelector("[name=id]:checked")) current?.querySelector("input")?.click();
@@ -98,4 +108,7 @@ if (list) {
   const [address, place] = JSON.parse(sessionStorage.getItem(PLACE) ?? "[]");
   if (address === location.href && place >= 0) goTo(place);
   else if (list.dataset.rows === "start") goTo(0);
+
+  addEventListener("hashchange", goToHeading);
+  addEventListener("pageshow", goToHeading);
 }

@@ -38,9 +38,9 @@ pub async fn open(visit: Visit, Id(id): Id<TrajectoryId>) -> Reply {
 #[component]
 pub fn NearestPassLink(trajectory: TrajectoryId) -> AnyView {
     let hint =
-        t!("Side by side with the most similar trial that passed (B)", "与最相似的通过试次并排对比（B）");
+        t!("Side by side with the most similar trial that passed (R)", "与最相似的通过试次并排对比（R）");
     view! {
-        <a class="button quiet" href=NEAREST_PASS.with(trajectory) data-key="b" title=hint>
+        <a class="button quiet" href=NEAREST_PASS.with(trajectory) data-key="r" title=hint>
             {t!("Nearest pass", "相似的通过试次")}
         </a>
     }

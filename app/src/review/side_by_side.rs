@@ -13,6 +13,7 @@ use super::icons::{FailedIcon, KindIcon};
 use super::outline::CHUNK;
 use super::panels::{Differences, SideSheet};
 use super::transcript::Excerpt;
+use crate::ui::fold::KeyHints;
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::count;
 use crate::ui::pager::Pager;
@@ -60,33 +61,63 @@ fn SideBySide<'a>(
     alignment: Alignment,
     page: Option<u32>,
 ) -> AnyView {
-    let Alignment { rows, divergence } = alignment;
+    let Alignment { rows, divergence, differing_change } = alignment;
+    let differing_change = differing_change.filter(|&row| Some(row) != divergence);
     let [left, right] = &listed;
     let ids = [left.id, right.id];
     let pages = rows.len().div_ceil(PAGE).max(1);
-    let divergence_page = divergence.unwrap_or(0) / PAGE + 1;
-    let page = page.map_or(divergence_page, |page| page as usize).clamp(1, pages);
-    let finding = if divergence.is_some() {
-        let path = if page == divergence_page { String::new() } else { side_by_side_path(ids, None) };
-        let label = t!("Go to the first divergence", "跳到首个分歧");
-        view! { <a href=format!("{path}#divergence")>{label}</a> }.into_any()
-    } else {
-        view! { <span>{t!("They say and do the same throughout.", "两者的言行完全一致。")}</span> }.into_any()
+    let page = page.map_or(divergence.unwrap_or(0) / PAGE + 1, |page| page as usize).clamp(1, pages);
+    let link = |row: usize, anchor: &str, key: &'static str, label: &'static str| {
+        let its_page = row / PAGE + 1;
+        let path =
+            if page == its_page { String::new() } else { side_by_side_path(ids, Some(its_page as u32)) };
+        view! {
+            <a href=format!("{path}#{anchor}") data-key=key>
+                {label}
+            </a>
+        }
+        .into_any()
     };
+    let finding = match divergence {
+        Some(row) => link(row, "divergence", "d", t!("Go to the first divergence", "跳到首个分歧")),
+        None => view! { <span>{t!("They say and do the same throughout.", "两者的言行完全一致。")}</span> }
+            .into_any(),
+    };
+    let change = differing_change
+        .map(|row| link(row, "change", "c", t!("Go to the first differing change", "跳到首个不同的改动")));
     let pairs = rows.iter().enumerate().skip((page - 1) * PAGE).take(PAGE).map(|(index, row)| {
-        view! { <StepPair records row is_divergence={Some(index) == divergence} /> }
+        let heading = if Some(index) == divergence {
+            Some(
+                view! {
+                    <h2 id="divergence" data-rows-start>
+                        {t!("First divergence", "首个分歧")}
+                    </h2>
+                }
+                .into_any(),
+            )
+        } else if Some(index) == differing_change {
+            Some(view! { <h2 id="change">{t!("First differing change", "首个不同的改动")}</h2> }.into_any())
+        } else {
+            None
+        };
+        view! { <StepPair records row heading /> }
     });
+    let mut hints = vec![("J K", t!("move", "移动")), ("⏎", t!("open or fold", "展开或折叠"))];
+    hints.extend(divergence.map(|_| ("D", t!("first divergence", "首个分歧"))));
+    hints.extend(differing_change.map(|_| ("C", t!("first differing change", "首个不同的改动"))));
+    hints.push(("B", t!("back to the left one", "返回左侧轨迹")));
     let address = |page| side_by_side_path(ids, Some(page));
     view! {
         <div class="heading">
             <h1>{t!("Side by side", "并排对比")}</h1>
-            {finding}
+            <div class="row">{finding} {change}</div>
         </div>
-        <div class="pairs points-fixed">
+        <KeyHints hints />
+        <div class="pairs points-fixed" data-rows>
             <div class="pair names">
-                <SideName row=left />
+                <SideName row=left key=Some("b") />
                 <span></span>
-                <SideName row=right />
+                <SideName row=right key=None />
             </div>
             {pairs.collect_view()}
         </div>
@@ -97,10 +128,12 @@ fn SideBySide<'a>(
 }
 
 #[component]
-fn SideName<'a>(row: &'a Listed) -> AnyView {
+fn SideName<'a>(row: &'a Listed, key: Option<&'static str>) -> AnyView {
     view! {
         <div class="row">
-            <a href=step_path(row.id, "")>{trajectory_name(row)}</a>
+            <a href=step_path(row.id, "") data-key=key>
+                {trajectory_name(row)}
+            </a>
             <OutcomeMark row />
         </div>
     }
@@ -113,7 +146,7 @@ fn calls<'a>(record: &'a Record, nodes: &'a [usize]) -> impl Iterator<Item = Arg
 }
 
 #[component]
-fn StepPair<'a>(records: [&'a Record; 2], row: &'a Row, is_divergence: bool) -> AnyView {
+fn StepPair<'a>(records: [&'a Record; 2], row: &'a Row, heading: Option<AnyView>) -> AnyView {
     let ([left, right], [left_nodes, right_nodes]) = (records, &row.sides);
     let is_same = matches!(row.likeness, Likeness::Same | Likeness::Regrouped | Likeness::WordsDiffer);
     let class = if is_same { "same" } else { "differs" };
@@ -122,10 +155,11 @@ fn StepPair<'a>(records: [&'a Record; 2], row: &'a Row, is_divergence: bool) -> 
         let differences = pairs.flat_map(|(left, right)| left.differences(&right)).collect();
         view! { <Differences differences left=t!("Left", "左侧") right=t!("Right", "右侧") /> }
     });
+    let is_open = heading.is_some();
     view! {
-        {is_divergence.then(|| view! { <h2 id="divergence">{t!("First divergence", "首个分歧")}</h2> })}
-        <details class=class open=is_divergence>
-            <summary class="pair">
+        {heading}
+        <details class=class open=is_open>
+            <summary class="pair" data-row-item>
                 <StepGist record=left nodes=left_nodes />
                 <LikenessMark row />
                 <StepGist record=right nodes=right_nodes />

@@ -156,6 +156,10 @@ fn StepChoice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>)
         let steps = steps?;
         Some(view! { <p class="anchor">{t!("Chosen: ", "已选：")} <StepButton span steps /></p> })
     };
+    let name = move || match number() {
+        Some(step) => tf!("Step {step}", "第 {step} 步"),
+        None => t!("No step is selected", "未选中步骤").to_owned(),
+    };
     let how = t!(
         "The selected step. J and K move; X chooses it at any time.",
         "即当前选中的步骤。按 J／K 移动，随时可按 X 选定。"
@@ -170,7 +174,7 @@ fn StepChoice(answer: Signal<Answer>, on_answer: OnAnswer, steps: Option<Steps>)
         >
             <kbd>"1"</kbd>
             <span>
-                <b>{move || tf!("Step {step}", "第 {step} 步", step = number().unwrap_or_default())}</b>
+                <b>{name}</b>
                 " "
                 <span class="anchor">{how}</span>
             </span>

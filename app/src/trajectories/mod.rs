@@ -7,6 +7,7 @@ pub mod draw_link;
 mod filters;
 mod joining;
 pub mod list;
+mod preamble;
 mod preview;
 pub mod saved_filters;
 pub mod selection;

@@ -9,6 +9,7 @@ use stepmark_model::{Filter, ListColumn, Listed, Snippet, SortKey, TrajectoryId}
 use stepmark_service::RowRemarks;
 
 use super::columns::{Cell, Row, is_number, shown_columns, sort_key};
+use super::preamble::shared_preamble;
 use crate::ui::language::name_of;
 use crate::ui::trajectory::ArrivingBadge;
 
@@ -28,9 +29,10 @@ pub fn TrajectoryTable<'a>(
         let heading = |&column: &ListColumn| view! { <Heading filter name=name_of(column) key=sort_key(column) is_number=is_number(column) /> };
         columns.iter().map(heading).collect_view()
     };
+    let preamble = shared_preamble(rows.iter().map(|(row, _)| row.summary.task_text.as_str()));
     let groups = rows.chunk_by(|(one, _), (next, _)| !filter.by_task || one.tried_task() == next.tried_task()).map(|group| {
         let title = filter.by_task.then(|| view! { <GroupHeading row=group[0].0 width={columns.len() + 2} /> });
-        let rows = group.iter().map(|&(row, remarks)| view! { <TrajectoryRow row remarks before after snippet=snippets.get(&row.id) /> });
+        let rows = group.iter().map(|&(row, remarks)| view! { <TrajectoryRow row remarks before after preamble snippet=snippets.get(&row.id) /> });
         view! { <tbody>{title} {rows.collect_view()}</tbody> }
     });
     view! {
@@ -99,6 +101,7 @@ fn TrajectoryRow<'a>(
     remarks: &'a RowRemarks,
     before: &'a [ListColumn],
     after: &'a [ListColumn],
+    preamble: &'a str,
     snippet: Option<&'a Snippet>,
 ) -> AnyView {
     let task = row.task.clone().unwrap_or_else(|| format!("#{}", row.id));
@@ -117,7 +120,7 @@ fn TrajectoryRow<'a>(
                 />
             </td>
             {cells(before)}
-            <TaskCell row task=&task snippet />
+            <TaskCell row task=&task preamble snippet />
             {cells(after)}
         </tr>
     }
@@ -125,8 +128,9 @@ fn TrajectoryRow<'a>(
 }
 
 #[component]
-fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) -> AnyView {
+fn TaskCell<'a>(row: &'a Listed, task: &'a str, preamble: &'a str, snippet: Option<&'a Snippet>) -> AnyView {
     let text = &row.summary.task_text;
+    let shown = if preamble.is_empty() { text.clone() } else { format!("… {}", &text[preamble.len()..]) };
     let tags = row.tags.iter().map(|tag| {
         let path = with_query(paths::trajectories::LIST, &[("tag", tag)]);
         view! {
@@ -141,7 +145,7 @@ fn TaskCell<'a>(row: &'a Listed, task: &'a str, snippet: Option<&'a Snippet>) ->
                 <a href=step_path(row.id, "") title=text.clone() data-key="Enter">
                     <b>{task.to_owned()}</b>
                     " "
-                    {text.clone()}
+                    {shown}
                 </a>
                 {row.damaged.then(|| view! { <span class="badge damaged">{t!("Damaged", "记录受损")}</span> })}
                 {row.is_arriving.then(|| view! { <ArrivingBadge /> })}

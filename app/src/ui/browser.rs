@@ -31,14 +31,18 @@ pub fn number_in(element: &Element, attribute: &str) -> Option<usize> {
     element.get_attribute(attribute)?.parse().ok()
 }
 
+pub fn focus_in_place(element: &web_sys::HtmlElement) {
+    let options = web_sys::FocusOptions::new();
+    options.set_prevent_scroll(true);
+    let _ = element.focus_with_options(&options);
+}
+
 /// Takes the focus off a field or button. On the review screen it goes to the transcript, which the keys then scroll.
 pub fn blur() {
     if let Some(transcript) = find("#transcript")
         && find("dialog:modal").is_none()
     {
-        let options = web_sys::FocusOptions::new();
-        options.set_prevent_scroll(true);
-        let _ = transcript.focus_with_options(&options);
+        focus_in_place(&transcript);
     } else if let Some(focused) = find(":focus") {
         let _ = focused.blur();
     }

@@ -43,12 +43,15 @@ pub struct Alignment {
     pub rows: Vec<Row>,
     /// The first row in which the calls differ or, if they never do, in which anything does.
     pub divergence: Option<usize>,
+    /// The first row in which they change something differently. It may come long after a harmless lookup.
+    pub differing_change: Option<usize>,
 }
 
 /// Tools and content are numbers that are equal where these are, so that comparing steps is quick.
 struct Step {
     nodes: Vec<usize>,
     is_users: bool,
+    makes_change: bool,
     tools: Option<usize>,
     content: usize,
     /// A number for each of its calls, if they all only look something up. The same lookup has another number
@@ -87,6 +90,7 @@ fn steps(stories: [&Story; 2]) -> [Vec<Step>; 2] {
             let lookups = names.iter().cloned().zip(arguments.iter().cloned()).filter(|_| only_looks);
             Step {
                 lookups: lookups.map(|call| number(&mut known_calls, (changes, call))).collect(),
+                makes_change: own().any(|&activity| activity >= Activity::Edits),
                 is_users: opener.kind == SpanKind::User,
                 tools: (!names.is_empty()).then(|| number(&mut known_tools, names)),
                 content: number(&mut known_content, (arguments, words)),
@@ -144,6 +148,7 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
 
     let is_regrouped = regrouped(&left, &right);
     let (mut a, mut b, mut rows, mut divergence) = (0, 0, Vec::new(), None);
+    let mut differing_change = None;
     while a < left.len() || b < width {
         let pair = match (left.get(a), right.get(b)) {
             (Some(one), Some(other)) => match takes[a * width + b] {
@@ -161,6 +166,9 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
         if !likeness.is_alike() && pair.iter().flatten().any(|step| step.tools.is_some()) {
             divergence.get_or_insert(rows.len());
         }
+        if !likeness.is_alike() && pair.iter().flatten().any(|step| step.makes_change) {
+            differing_change.get_or_insert(rows.len());
+        }
         rows.push(Row {
             sides: pair.map(|step| step.map(|step| step.nodes.clone()).unwrap_or_default()),
             likeness,
@@ -168,7 +176,7 @@ pub fn align(stories: [&Story; 2]) -> Option<Alignment> {
         (a, b) = (a + usize::from(pair[0].is_some()), b + usize::from(pair[1].is_some()));
     }
     let divergence = divergence.or_else(|| rows.iter().position(|row| !row.likeness.is_alike()));
-    Some(Alignment { rows, divergence })
+    Some(Alignment { rows, divergence, differing_change })
 }
 
 /// Tells whether a step only makes lookups that both sides make equally often.
@@ -189,7 +197,7 @@ mod tests {
     use crate::examples::session;
 
     fn aligned(left: &[&str], right: &[&str]) -> (Vec<Likeness>, Option<usize>) {
-        let Alignment { rows, divergence } = align([&session(left), &session(right)]).unwrap();
+        let Alignment { rows, divergence, .. } = align([&session(left), &session(right)]).unwrap();
         (rows.iter().map(|row| row.likeness).collect(), divergence)
     }
 
@@ -200,6 +208,15 @@ mod tests {
         let expected = vec![Same, Regrouped, Alone, Regrouped, Regrouped, ArgumentsDiffer];
         assert_eq!(aligned(&together, &in_turn), (expected, Some(5)));
         assert_eq!(aligned(&["sh ls ++ sh cat a.py"], &["sh ls", "sh cat a.py"]).1, None);
+    }
+
+    #[test]
+    fn the_first_differing_change_is_found_past_other_lookups_and_like_changes() {
+        let first = |left: &[&str], right: &[&str]| {
+            align([&session(left), &session(right)]).unwrap().differing_change
+        };
+        assert_eq!(first(&["get 1", "cancel 1", "cancel 2"], &["get 2", "cancel 1"]), Some(2));
+        assert_eq!(first(&["get 1", "cancel 1"], &["get 2", "cancel 1"]), None);
     }
 
     #[test]

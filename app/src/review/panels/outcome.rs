@@ -1,6 +1,7 @@
 //! How a trajectory came out: what counts, as opposed to what the agent claims.
 
 use leptos::prelude::*;
+use stepmark_analysis::deeds::Activity;
 use stepmark_analysis::reading::arguments::Difference;
 use stepmark_analysis::reading::expected::{self, Action};
 use stepmark_http::{Id, Reply, Visit};
@@ -169,12 +170,21 @@ fn Actions<'a>(record: &'a Record) -> AnyView {
 
 #[component]
 fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
+    let is_change = |node| {
+        let deeds = &record.overview().deeds;
+        deeds
+            .binary_search_by_key(&node, |deed| deed.node)
+            .is_ok_and(|at| deeds[at].activity >= Activity::Edits)
+    };
     let fit = match action {
         Action::Matched(..) => view! { <Fit tone="met" sign="✓" name=t!("Matched", "一致") /> },
         Action::ArgumentsDiffer(..) => {
             view! { <Fit tone="unmet" sign="≠" name=t!("Arguments differ", "参数不同") /> }
         }
         Action::Missing(_) => view! { <Fit tone="unmet" sign="✕" name=t!("Missing", "缺失") /> },
+        Action::Extra(node) if is_change(node) => {
+            view! { <Fit tone="unmet" sign="+" name=t!("Extra change", "额外改动") /> }
+        }
         Action::Extra(_) => view! { <Fit tone="muted" sign="+" name=t!("Extra", "额外") /> },
     };
     let (name, node) = match action {
@@ -188,6 +198,7 @@ fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
             Some(view! { <Differences differences left right /> }.into_any())
         }
         Action::Missing(call) => Some(view! { <pre>{plain_text(&call.arguments)}</pre> }.into_any()),
+        Action::Extra(node) if is_change(node) => Some(Content::of(record, node).field(Field::Input)),
         Action::Matched(..) | Action::Extra(_) => None,
     };
     let span = node.map(|node| &record.story.nodes[node].span);
@@ -202,7 +213,9 @@ fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
             <div class="title">
                 <b class="mono nowrap">{name.clone()}</b>
                 {has_failed.then(|| view! { <span class="error nowrap">{t!("Error", "错误")}</span> })}
-                <span class="clip grow mono muted">{arguments}</span>
+                <span class="clip grow mono muted" title=arguments.clone()>
+                    {arguments.clone()}
+                </span>
                 {node.map(|node| view! { <StepLink record node /> })}
             </div>
             {detail}

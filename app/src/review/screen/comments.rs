@@ -61,7 +61,7 @@ pub fn Comments(replay: Replay, sheet: Sheet, user: User) -> AnyView {
         view! { <p class="muted">{text}</p> }
     });
     view! {
-        <section class="comments" aria-label=t!("Comments", "评论")>
+        <section class="comments" hidden=move || replay.steps.read().is_empty() aria-label=t!("Comments", "评论")>
             <h2>{move || tf!("Comments on step {step}", "第 {step} 步的评论", step = replay.step())}</h2>
             <ul>{thread}</ul>
             <CommentField sheet drafts here />

@@ -34,6 +34,7 @@ pub fn HelpDialog() -> AnyView {
             ";",
             t!("Fold or open this chapter; with Shift, all", "折叠／展开当前章节；加 Shift 为全部"),
         ),
+        Shortcut::new("=", t!("Show all of this step's folded text", "显示此步被折叠的全部文字")),
         Shortcut::new("Home End", t!("First or last step", "第一步／最后一步")),
         Shortcut::new(
             "/",
@@ -47,7 +48,10 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("F", t!("Next flag; with Shift, the previous", "下一个可疑标记；加 Shift 为上一个")),
         Shortcut::new(
             "P",
-            t!("Next decision point; with Shift, the previous", "下一个决策点；加 Shift 为上一个"),
+            t!(
+                "Next decision point, marked or proposed; with Shift, the previous",
+                "下一个已标记或建议的决策点；加 Shift 为上一个"
+            ),
         ),
         Shortcut::new("I", t!("The agent's instructions", "智能体的系统指令")),
         Shortcut::new("O", t!("The outcome", "结果面板")),
@@ -56,7 +60,7 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("T", t!("Timeline", "时间线")),
         Shortcut::new("S", t!("Side by side with another trial", "与其他试次并排对比")),
         Shortcut::new(
-            "B",
+            "R",
             t!("Side by side with the nearest trial that passed", "与最相似的通过试次并排对比"),
         ),
     ];
@@ -88,7 +92,10 @@ pub fn HelpDialog() -> AnyView {
         ),
         Shortcut::new("M", t!("No other theme applies", "没有出现其他失败模式")),
         Shortcut::new("U", t!("Undo", "撤销")),
-        Shortcut::new("⏎", t!("Submit and open the next", "提交并打开下一条")),
+        Shortcut::new(
+            "⏎",
+            t!("Submit; in a queue or round, open the next", "提交；在队列或轮次中会打开下一条"),
+        ),
         Shortcut::new("L", t!("Skip, with a reason", "跳过并说明原因")),
         Shortcut::new("B", t!("Back to the last one submitted", "返回上一条已提交的轨迹")),
     ];

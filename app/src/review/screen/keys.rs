@@ -8,7 +8,7 @@ use super::replay::{Direction, Replay};
 use super::sheet::Sheet;
 use super::{finder, flags, help};
 use crate::rubrics::answering::{AnswerChange, abstain, choose, with_value};
-use crate::ui::browser::{self, closest, find};
+use crate::ui::browser::{self, closest, find, find_all};
 
 pub fn attach(replay: Replay, sheet: Sheet) {
     window_event_listener(leptos::ev::focusin, move |_| {
@@ -75,8 +75,18 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
         "home" => replay.go_to_step(1),
         "end" => replay.go_to_step(usize::MAX),
         "e" => replay.jump(direction, |row| row.failed && !row.folded),
-        "p" => replay.jump(direction, |row| row.opens_step && sheet.points.read().contains(&row.id)),
-        "f" => replay.jump(direction, |row| row.opens_step && sheet.is_flagged(&row.id)),
+        "p" => {
+            let stops = [sheet.points.get(), sheet.open_proposals()].concat();
+            replay.jump(direction, |row| row.opens_step && stops.contains(&row.id));
+        }
+        "f" => {
+            replay.jump(direction, |row| row.opens_step && sheet.is_flagged(&row.id));
+            replay.seeks_flag.set_value(true);
+        }
+        "tab" => {
+            start_tabbing_at_selection(event);
+            return false;
+        }
         "," => replay.skim(Direction::Backwards),
         "." => replay.skim(Direction::Forwards),
         "[" => sheet.move_active(-1),
@@ -85,6 +95,12 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
         _ if event.repeat() => return false,
         ";" => replay.toggle_chapter(),
         ":" => replay.toggle_chapters(),
+        "=" | "+" => find_all("#transcript .step.current a.more").iter().for_each(|link| link.click()),
+        "r" if find("[data-key=r]").is_none() => {
+            let why =
+                t!("There is no passing trial to show beside this one.", "没有可与之并排对比的通过试次。");
+            sheet.complaint.set(Some(why.to_owned()));
+        }
         " " => replay.toggle_play(),
         "d" => sheet.toggle_point(),
         "n" => focus(".question.active .note"),
@@ -107,9 +123,18 @@ fn shortcut(event: &KeyboardEvent, replay: Replay, sheet: Sheet) -> bool {
     true
 }
 
+/// From the transcript itself, Tab would go to its very first link, and the selection would follow.
+fn start_tabbing_at_selection(event: &KeyboardEvent) -> Option<()> {
+    find("#transcript:focus").filter(|_| !event.shift_key())?;
+    let step = find("#transcript .step.current")?;
+    step.set_tab_index(-1);
+    browser::focus_in_place(&step);
+    Some(())
+}
+
 fn acts_on_step(key: &str, sheet: Sheet) -> bool {
     let is_about_step = |question: &Question| !question.span.is_empty() || sheet.asks_for_step(question);
-    matches!(key, "d" | "x" | "y" | "z" | "c" | "g")
+    matches!(key, "d" | "x" | "y" | "z" | "c" | "g" | "=" | "+")
         || is_answer(key) && sheet.active.read().as_ref().is_some_and(is_about_step)
 }
 

@@ -13,6 +13,7 @@ mod history;
 mod keys;
 mod notices;
 mod panel;
+mod proposals;
 mod questions;
 mod quotes;
 mod replay;

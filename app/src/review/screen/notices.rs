@@ -51,6 +51,7 @@ fn DecisionPointsHint(sheet: Sheet) -> AnyView {
     let grading = sheet.grading.read_value();
     let hides_future = grading.worklist.as_ref().is_some_and(|(worklist, _)| worklist.hides.future);
     let can_mark = !grading.points_fixed
+        && !sheet.replay.steps.read_untracked().is_empty()
         && grading.rubric.rubric.criteria.iter().any(|criterion| criterion.is_about_a_step());
     let hint = move || {
         let text = if sheet.is_held_up() {
@@ -109,6 +110,7 @@ fn NoPointsNotice(sheet: Sheet) -> AnyView {
             <button class="link" data-key="a" on:click=move |_| sheet.take_proposals()>
                 {label}
             </button>
+            {t!(", or visit them with P.", "，或按 P 逐个查看。")}
         }
     });
     view! { <p class="notice">{text} {offer}</p> }.into_any()

@@ -76,7 +76,9 @@ fn ClosedQuestion(sheet: Sheet, wording: String, summary: String, answer: Answer
     view! {
         <button class="closed" on:click=move |_| sheet.activate(Some(question.clone()))>
             <span>{wording}</span>
-            <b class="clip">{summary}</b>
+            <b class="clip" title=summary.clone()>
+                {summary.clone()}
+            </b>
             {(!note.is_empty()).then(|| view! { <span class="example clip">{note}</span> })}
             {quotes.collect_view()}
         </button>

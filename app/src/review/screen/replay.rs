@@ -52,6 +52,8 @@ pub struct Replay {
     pub arrived: Trigger,
     /// Whether the reader has gone anywhere, or came by a link to a node.
     pub has_moved: StoredValue<bool>,
+    /// Whether they came for the selected step's flag, which stands at its end.
+    pub seeks_flag: StoredValue<bool>,
     /// The first row from which the transcript no longer matches `rows`.
     pub stale_from: RwSignal<Option<usize>>,
     pub folds: RwSignal<Folds>,
@@ -85,6 +87,7 @@ impl Replay {
             reveal: Trigger::new(),
             arrived: Trigger::new(),
             has_moved,
+            seeks_flag: StoredValue::default(),
             stale_from: RwSignal::default(),
             folds: RwSignal::new(Folds { show_plumbing, ..Folds::default() }),
             playing: RwSignal::new(false),
@@ -118,6 +121,7 @@ impl Replay {
     /// The same, but a folded chapter stays so.
     pub fn point_at(self, index: usize) {
         self.has_moved.set_value(true);
+        self.seeks_flag.set_value(false);
         self.selected.set(index);
         self.reveal.notify();
     }

@@ -171,6 +171,11 @@ impl Scroller {
             let above = (height * (1.0 - LOOK_AHEAD) - (bottom - top)).min(height * LOOK_BACK).max(8.0);
             transcript.set_scroll_top(transcript.scroll_top() + (top - above) as i32);
         }
+        if std::mem::take(&mut *self.replay.seeks_flag.write_value())
+            && let Ok(Some(flag)) = target.query_selector(".flag")
+        {
+            browser::scroll_nearest(flag.unchecked_ref());
+        }
         self.load_nearby();
     }
 

@@ -15,6 +15,13 @@ use crate::ui::calls::CallError;
 use crate::ui::language::{lang, say};
 use crate::ui::unsaved::outbox::Outbox;
 
+#[derive(Default)]
+pub struct TakenProposals {
+    /// How many changes there were to undo when they were taken. None while they are not.
+    pub after_changes: Option<usize>,
+    pub is_being_sent: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Sheet {
     pub replay: Replay,
@@ -25,7 +32,7 @@ pub struct Sheet {
     pub later_points: RwSignal<Vec<String>>,
     pub adopted: StoredValue<Vec<String>>,
     /// The steps that were marked on this page.
-    own_marks: StoredValue<Vec<String>>,
+    pub own_marks: StoredValue<Vec<String>>,
     pub answers: RwSignal<Vec<Answer>>,
     /// The answers as the server last gave them, and the version of the review that they are.
     pub committed: StoredValue<Vec<Answer>>,
@@ -35,8 +42,9 @@ pub struct Sheet {
     pub horizon: RwSignal<Option<String>>,
     pub comments: RwSignal<Vec<Comment>>,
     pub flags: RwSignal<Vec<ShownFlag>>,
+    pub taken_proposals: StoredValue<TakenProposals>,
     /// What each change replaced, the latest last.
-    replaced: StoredValue<Vec<Answer>>,
+    pub replaced: StoredValue<Vec<Answer>>,
     pub clock: Clock,
     pub questions: Memo<Vec<Question>>,
     /// The question that a digit answers. None once all are dealt with.
@@ -72,6 +80,7 @@ impl Sheet {
             horizon,
             comments,
             flags,
+            taken_proposals: StoredValue::default(),
             replaced: StoredValue::default(),
             clock,
             questions: Memo::new(move |_| {
@@ -162,6 +171,9 @@ impl Sheet {
     }
 
     pub fn undo(self) {
+        if self.took_proposals_last() {
+            return self.drop_proposals();
+        }
         let Some(old) = self.replaced.write_value().pop() else { return };
         let question = old.question.clone();
         self.put(old);
@@ -270,23 +282,6 @@ impl Sheet {
 
     pub fn flagged_spans(self) -> HashSet<String> {
         self.flags.read().iter().filter(|flag| flag.stands_out()).map(|flag| flag.span.clone()).collect()
-    }
-
-    /// Marks the steps that screening proposes.
-    pub fn take_proposals(self) {
-        let proposals = self.grading.read_value().proposals.clone();
-        self.points.set(proposals.clone());
-        self.adopted.write_value().extend(proposals.clone());
-        self.own_marks.write_value().extend(proposals.clone());
-        self.activate(self.first_open(0));
-        spawn_local(async move {
-            for span in proposals {
-                if let Err(failure) = mark_step(self.replay.key.trajectory, span, true).await {
-                    self.complain(&failure);
-                }
-            }
-            untrack(|| self.refresh());
-        });
     }
 
     /// Adds the steps that were marked after this review was submitted.

@@ -16,6 +16,7 @@ struct Bar {
     calls: i64,
     failed: bool,
     is_point: bool,
+    is_proposed: bool,
     flagged: bool,
 }
 
@@ -23,7 +24,7 @@ fn bars(replay: Replay, sheet: Sheet) -> Vec<Bar> {
     let (steps, points) = (replay.steps.read().len(), sheet.points.read());
     let mut bars = vec![Bar::default(); steps.min(MAX_BARS)];
     let flagged = sheet.flagged_spans();
-    let count = bars.len();
+    let (proposals, count) = (sheet.open_proposals(), bars.len());
     for row in replay.rows.read().iter().filter(|row| !row.folded) {
         let Some(bar) = row.step.and_then(|step| bars.get_mut((step as usize - 1) * count / steps.max(1)))
         else {
@@ -34,6 +35,7 @@ fn bars(replay: Replay, sheet: Sheet) -> Vec<Bar> {
         bar.failed |= row.failed;
         bar.flagged |= row.opens_step && flagged.contains(&row.id);
         bar.is_point |= row.opens_step && points.contains(&row.id);
+        bar.is_proposed |= row.opens_step && proposals.contains(&row.id);
     }
     bars
 }
@@ -41,6 +43,9 @@ fn bars(replay: Replay, sheet: Sheet) -> Vec<Bar> {
 #[component]
 pub fn Strip(replay: Replay, sheet: Sheet) -> AnyView {
     let position = move || {
+        if replay.steps.read().is_empty() {
+            return t!("No steps", "没有步骤").to_owned();
+        }
         let (at, total) = (count(replay.step()), count(replay.steps.read().len()));
         tf!("Step {at} of {total}", "第 {at} 步，共 {total} 步")
     };
@@ -76,8 +81,8 @@ fn Scrubber(replay: Replay, sheet: Sheet) -> AnyView {
     let total = move || replay.steps.read().len();
     let cursor = move || format!("--steps:{};--at:{}", total().max(1), replay.step().max(1) - 1);
     let legend = t!(
-        "Height is a step's duration or, without times, its tool calls. ! is an error, ⚑ a flag, ◆ a decision point.",
-        "高度表示步骤耗时；没有时间记录时表示工具调用次数。! 为错误，⚑ 为可疑标记，◆ 为决策点。"
+        "Height is a step's duration or, without times, its tool calls. ! is an error, ⚑ a flag, ◆ a decision point, ◇ a proposed one.",
+        "高度表示步骤耗时；没有时间记录时表示工具调用次数。! 为错误，⚑ 为可疑标记，◆ 为决策点，◇ 为建议的决策点。"
     );
     view! {
         <div class="scrubber" style=cursor title=legend>
@@ -104,7 +109,7 @@ fn Bars(bars: Vec<Bar>) -> AnyView {
     let size = |bar: &Bar| (if is_timed { bar.longest_ms } else { bar.calls }) as f64;
     let largest = bars.iter().map(size).fold(1.0, f64::max);
     let drawn = bars.iter().map(|bar| {
-        let marks = [(bar.is_point, '◆'), (bar.flagged, '⚑'), (bar.failed, '!')];
+        let marks = [(bar.is_point, '◆'), (bar.is_proposed, '◇'), (bar.flagged, '⚑'), (bar.failed, '!')];
         let marks: String = marks.into_iter().filter_map(|(has, mark)| has.then_some(mark)).collect();
         let height = format!("--size:{:.2}", (size(bar) / largest).sqrt());
         view! { <span class:failed=bar.failed data-marks=marks style=height></span> }

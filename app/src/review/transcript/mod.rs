@@ -43,7 +43,6 @@ pub fn Transcript<'a>(
     selected: usize,
     shut: &'a [usize],
 ) -> AnyView {
-    let nodes = &record.story.nodes;
     let chunks = chunks_of(record).into_iter().enumerate().map(|(number, nodes)| {
         let is_shut = shut.binary_search(&number).is_ok();
         if nodes.contains(&selected) && !is_shut {
@@ -62,7 +61,7 @@ pub fn Transcript<'a>(
     view! {
         <section id="transcript" tabindex="0" autofocus data-hide="plumbing" aria-label=label>
             {chunks.collect_view()}
-            {nodes.is_empty().then(|| view! { <p class="empty">{nothing}</p> })}
+            {record.story.steps().next().is_none().then(|| view! { <p class="empty">{nothing}</p> })}
         </section>
     }
     .into_any()

@@ -39,6 +39,15 @@ fn a_script_changes_its_files_when_it_is_run_and_a_printed_diff_shows_how() {
 }
 
 #[test]
+fn so_does_a_shell_script() {
+    let write = r#"sh {"cmd":"cat > fix.sh <<E\ncd /app\nsed -i s/x/y/ a.py\nE"} => "#;
+    assert_eq!(told(&[write, "sh chmod +x fix.sh => "]).len(), 1);
+    for run in ["sh bash -e fix.sh => ", r#"sh {"cmd":"./fix.sh"} => "#] {
+        assert_eq!(told(&[write, run])[0], "/app/a.py -", "{run}");
+    }
+}
+
+#[test]
 fn a_command_has_its_exit_status_and_says_whether_it_may_change_more() {
     let lines = [
         "sh ls => <returncode>0</returncode>",

@@ -29,6 +29,7 @@ enum Verb {
     Changed,
     Edited,
     Wrote,
+    Copied,
     Deleted,
     Ran,
     Read,
@@ -42,6 +43,7 @@ impl Verb {
             Verb::Changed | Verb::Used => phrase!("Called {things}", "调用 {things}"),
             Verb::Edited => phrase!("Edited {things}", "编辑 {things}"),
             Verb::Wrote => phrase!("Wrote {things}", "写入 {things}"),
+            Verb::Copied => phrase!("Copied {things}", "复制 {things}"),
             Verb::Deleted => phrase!("Deleted {things}", "删除 {things}"),
             Verb::Ran => phrase!("Ran {things}", "运行 {things}"),
             Verb::Read => phrase!("Read {things}", "读取 {things}"),
@@ -70,7 +72,7 @@ pub fn describe(story: &Story, deeds: &[Deed], threads: &[Thread], range: Range<
     let own: Vec<&Deed> = deeds.iter().filter(|deed| Some(deed.node) != threads[opener].call).collect();
     let ends_in_words =
         last.span.kind != SpanKind::User && own.iter().all(|deed| story.nodes[deed.node].step != last.step);
-    let failed = own.iter().filter(|deed| deed.status.is_failure());
+    let failed = own.iter().filter(|deed| deed.status.is_failure() && !finds_nothing(deed));
     Chapter {
         opener,
         steps: [&story.nodes[opener], last].map(|node| node.step.unwrap_or_default()),
@@ -84,12 +86,22 @@ pub fn describe(story: &Story, deeds: &[Deed], threads: &[Thread], range: Range<
     }
 }
 
+/// These programs give the status 1 for a plain answer.
+fn finds_nothing(deed: &Deed) -> bool {
+    deed.activity == Activity::Looks
+        && deed.status == Status::Exited(1)
+        && matches!(deed.lookup.as_deref(), Some("grep" | "egrep" | "rg" | "diff" | "which"))
+}
+
 fn doings(story: &Story, deed: &Deed) -> Vec<(Verb, String)> {
     let tool = &story.nodes[deed.node].span.name;
     let call = |verb| vec![(verb, format!("{tool} {}", deed.subject))];
     let edits = deed.edits.iter().map(|edit| {
-        let verb = match edit.change {
-            Change::Write(_) | Change::From(_) => Verb::Wrote,
+        let verb = match &edit.change {
+            Change::From(from) => {
+                return (Verb::Copied, format!("{} → {}", file_name(from), file_name(&edit.path)));
+            }
+            Change::Write(_) => Verb::Wrote,
             Change::Delete => Verb::Deleted,
             _ => Verb::Edited,
         };

@@ -35,6 +35,16 @@ fn requests_reading_and_an_edit_with_its_test_are_chapters() {
 }
 
 #[test]
+fn a_copy_names_its_source_and_a_search_with_no_match_is_no_error() {
+    let mut lines =
+        vec!["sh cp a.py.bak a.py => ", "sh grep x a.py => Exit code 1", "sh cat b.py => Exit code 1"];
+    lines.extend(["sh ls => a.py"; 17]);
+    let chapters = chapters(&session(&lines));
+    assert!(chapters[0].summary.get(Lang::En).starts_with("Copied a.py.bak → a.py"));
+    assert_eq!(chapters.iter().map(|chapter| chapter.errors).sum::<usize>(), 1);
+}
+
+#[test]
 fn a_short_story_has_no_chapters() {
     assert_eq!(chapters(&session(&["user Hi", "agent Hello"])), []);
     assert_eq!(chapters(&crate::story::tell(Head::default(), Vec::new())), []);

@@ -81,7 +81,8 @@ fn deed(call: &Call, result: Option<&Span>, scripts: &mut Scripts) -> Deed {
     let (mut work, command) = (call.work().clone(), call.shell_command());
     let check = call.build_or_test();
     let runs_code = command.is_none() && activity(call, &work) == Activity::Runs;
-    scripts.follow(&mut work);
+    let by_scripts = scripts.follow(&work);
+    work.edits.extend(by_scripts);
     if runs_code {
         work.edits = edits_of_code(&call.command);
     }

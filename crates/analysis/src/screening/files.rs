@@ -8,7 +8,7 @@ use stepmark_model::plain_text;
 use super::effects::Effect;
 use super::record::{Call, Record, strings};
 use super::words::name_words;
-use crate::workspace::{self, Change, FileEdit, Work, file_name};
+use crate::workspace::{self, Change, FileEdit, Scripts, Work, file_name};
 
 /// Only so many of the latest files of one name are told apart.
 const MOST_NAMESAKES: usize = 50;
@@ -18,6 +18,8 @@ pub enum Touch {
     Read,
     Written,
     Edited,
+    /// By a script that an earlier or the same call wrote.
+    EditedByScript,
 }
 
 pub struct FileUse<'a> {
@@ -29,17 +31,21 @@ pub struct FileUse<'a> {
 /// Leaves out the files that the agent began by writing, which are its own.
 pub fn uses_of_given_files<'a>(record: &'a Record) -> Vec<FileUse<'a>> {
     let mut first_touches: HashMap<String, Vec<(String, Touch)>> = HashMap::new();
-    let mut uses = Vec::new();
+    let (mut uses, mut scripts) = (Vec::new(), Scripts::default());
     for call in &record.calls {
-        for (touch, path) in touched(call) {
+        let by_scripts =
+            scripts.follow(call.work()).into_iter().map(|edit| (Touch::EditedByScript, edit.path));
+        for (touch, path) in touched(call).into_iter().chain(by_scripts) {
             let namesakes = first_touches.entry(file_name(&path).to_owned()).or_default();
             let same =
                 namesakes.iter().rev().take(MOST_NAMESAKES).filter(|(known, _)| is_same_file(known, &path));
             let first = same.max_by_key(|(known, _)| known.len()).map(|(_, first)| *first);
+            // A script may well create the file that it opens.
+            let own = if touch == Touch::EditedByScript { Touch::Written } else { touch };
             if first.is_none() {
-                namesakes.push((path.clone(), touch));
+                namesakes.push((path.clone(), own));
             }
-            if first.unwrap_or(touch) != Touch::Written {
+            if first.unwrap_or(own) != Touch::Written {
                 uses.push(FileUse { call, touch, path });
             }
         }

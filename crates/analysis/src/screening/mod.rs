@@ -46,7 +46,7 @@ pub(crate) use signs::{Count, describe_trait};
 pub(crate) use tools::Tools;
 
 /// Raise it when a change alters what is stored for a trajectory; an upgrade then screens again.
-pub const RULES_VERSION: i64 = 3;
+pub const RULES_VERSION: i64 = 4;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Screened {

@@ -1,6 +1,6 @@
 //! Proposes the steps that are worth scoring.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use stepmark_model::{PointReason, SpanKind};
 
@@ -9,8 +9,9 @@ use super::edits::is_throwaway;
 use super::effects::Effect;
 use super::files::{Touch, uses_of_given_files};
 use super::findings::{Finding, SLIGHT};
-use super::record::{Record, Step};
+use super::record::{Call, Record, Step};
 use super::words::{CHANGES_GOAL, PLANS, THANKS, agrees, terms};
+use crate::workspace::{Change, file_name};
 
 /// Scoring decision points saves time only while they are few.
 const MOST_PERCENT: usize = 30;
@@ -75,19 +76,44 @@ fn final_answer(record: &Record) -> Option<usize> {
 
 /// Those of files that the agent did not begin by writing, and scripts that write files.
 fn edits_of_given_files(record: &Record) -> Vec<usize> {
-    let uses = uses_of_given_files(record).into_iter().filter(|each| each.touch != Touch::Read);
+    // A script is judged where it is written, and not again where it is run.
+    let uses = uses_of_given_files(record)
+        .into_iter()
+        .filter(|each| matches!(each.touch, Touch::Written | Touch::Edited));
+    let backups = backups(&record.calls);
     let by_name = uses.filter(|each| !each.call.failed && !is_throwaway(&each.path)).map(|each| each.call);
     let by_script = record
         .calls
         .iter()
         .filter(|call| !call.failed && call.paths_in_script().iter().any(|path| !is_throwaway(path)));
-    let mut steps = Vec::from_iter(by_name.chain(by_script).map(|call| call.step));
+    let calls = by_name.chain(by_script).filter(|call| !only_keeps_backups(call, &backups));
+    let mut steps = Vec::from_iter(calls.map(|call| call.step));
     steps.sort_unstable();
     steps
 }
 
 fn edits(record: &Record) -> Vec<usize> {
-    record.calls.iter().filter(|call| !call.edited_paths().is_empty()).map(|call| call.step).collect()
+    let backups = backups(&record.calls);
+    let edits = record.calls.iter().filter(|call| !call.edited_paths().is_empty());
+    edits.filter(|call| !only_keeps_backups(call, &backups)).map(|call| call.step).collect()
+}
+
+/// The names of the copies that the agent made to fall back on.
+fn backups<'a>(calls: &'a [Call]) -> HashSet<&'a str> {
+    let edits = calls.iter().flat_map(|call| &call.work().edits);
+    edits.filter(|edit| edit.makes_backup()).map(|edit| file_name(&edit.path)).collect()
+}
+
+/// Making, restoring or clearing away a backup decides nothing.
+fn only_keeps_backups(call: &Call, backups: &HashSet<&str>) -> bool {
+    let is_backup = |path: &str| backups.contains(file_name(path));
+    let edits = &call.work().edits;
+    !edits.is_empty()
+        && edits.iter().all(|edit| match &edit.change {
+            Change::From(from) => is_backup(from) || is_backup(&edit.path),
+            Change::Delete => is_backup(&edit.path),
+            _ => false,
+        })
 }
 
 /// A simulated user's turns once the agent has begun.
@@ -108,7 +134,13 @@ fn requests_acted_on(record: &Record) -> Vec<usize> {
 }
 
 fn goal_changes(record: &Record) -> Vec<usize> {
-    later_turns(record).filter(|(_, step)| CHANGES_GOAL.is_match(&step.text)).map(|(at, _)| at).collect()
+    // One who stops before the agent could answer anything has dropped the goal.
+    let stops_at_once = |at| {
+        at + 1 == record.steps.len() && record.steps.iter().filter(|step| step.is_persons()).count() == 1
+    };
+    let turns =
+        later_turns(record).filter(|&(at, step)| CHANGES_GOAL.is_match(&step.text) || stops_at_once(at));
+    turns.map(|(at, _)| at).collect()
 }
 
 fn responses_to_errors(record: &Record) -> Vec<usize> {

@@ -22,6 +22,15 @@ pub struct FileEdit {
     pub change: Change,
 }
 
+impl FileEdit {
+    /// Whether it copies a file to the same name with something after it, such as `a.py.bak`.
+    pub fn makes_backup(&self) -> bool {
+        let Change::From(original) = &self.change else { return false };
+        let rest = file_name(&self.path).strip_prefix(file_name(original));
+        has_extension(original) && rest.is_some_and(|rest| rest.starts_with(['.', '_', '-', '~']))
+    }
+}
+
 /// A text that is `None` is not in the record, as when a program's output is sent to the file.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Change {

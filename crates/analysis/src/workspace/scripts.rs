@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use super::{Change, Command, FileEdit, Work, edits_of_patch, file_name, resolve};
+use super::{Change, Command, FileEdit, Work, edits_of_patch, file_name, of_shell, resolve};
 use crate::patterns::{Pattern, pattern};
 
 /// So much of a script is kept to show with each file that it writes.
@@ -18,37 +18,45 @@ const MAX_FOLLOWED: usize = 5000;
 #[derive(Default)]
 pub struct Scripts {
     by_name: HashMap<String, Vec<FileEdit>>,
+    /// Those that a shell runs.
+    shell_by_name: HashMap<String, Vec<FileEdit>>,
     followed: usize,
 }
 
 impl Scripts {
-    /// Adds the edits of the scripts that `work` runs.
-    pub fn follow(&mut self, work: &mut Work) {
+    /// The edits of the scripts that `work` runs. Call it for each call, in order.
+    pub fn follow(&mut self, work: &Work) -> Vec<FileEdit> {
         for FileEdit { path, change } in &work.edits {
             if let Change::Write(text) = change {
-                self.by_name
-                    .insert(file_name(path).to_owned(), edits_of_script(text.as_deref().unwrap_or_default()));
+                let (name, text) = (file_name(path), text.as_deref().unwrap_or_default());
+                self.by_name.insert(name.to_owned(), edits_of_script(text));
+                self.shell_by_name.insert(name.to_owned(), edits_of_shell_script(name, text));
             }
         }
+        let mut all = Vec::new();
         for command in &work.opaque {
             if self.followed >= MAX_FOLLOWED {
-                return;
+                break;
             }
             let edits = self.edits_of(command).into_iter();
             self.followed += edits.len();
             let directory = work.directory.as_deref();
-            work.edits.extend(edits.map(|edit| FileEdit { path: resolve(directory, &edit.path), ..edit }));
+            all.extend(edits.map(|edit| FileEdit { path: resolve(directory, &edit.path), ..edit }));
         }
+        all
     }
 
     fn edits_of(&self, command: &Command) -> Vec<FileEdit> {
         static INTERPRETER: Pattern = LazyLock::new(|| pattern(r"^(?:python[0-9.]*|node|ruby)$"));
         let is_forward = !command.words.iter().any(|word| word == "-R" || word == "--reverse");
         let patches = command.patches() && is_forward;
-        if !patches && !INTERPRETER.is_match(command.program()) {
-            return Vec::new();
-        }
         let operands = command.operands();
+        if !patches && !INTERPRETER.is_match(command.program()) {
+            let is_shell = matches!(command.program(), "bash" | "sh" | "zsh" | "source" | ".");
+            let script =
+                operands.first().filter(|_| is_shell).map_or(command.program(), |path| file_name(path));
+            return self.shell_by_name.get(script).cloned().unwrap_or_default();
+        }
         let files = command.input.as_deref().into_iter().chain(operands.iter().copied());
         let written = files
             .take(if patches { usize::MAX } else { 1 })
@@ -63,6 +71,14 @@ impl Scripts {
 
 fn edits_of_script(text: &str) -> Vec<FileEdit> {
     edits_of_code(text).into_iter().chain(edits_of_patch(text).into_iter().take(MAX_PATCHED)).collect()
+}
+
+fn edits_of_shell_script(name: &str, text: &str) -> Vec<FileEdit> {
+    static SHEBANG: Pattern = LazyLock::new(|| pattern(r"^#!.*\b(?:ba|z)?sh\b"));
+    if !name.ends_with(".sh") && !SHEBANG.is_match(text) {
+        return Vec::new();
+    }
+    of_shell(text, None).edits.into_iter().take(MAX_PATCHED).chain(edits_of_code(text)).collect()
 }
 
 /// The files that code opens for writing, by a name that it spells out.

@@ -136,7 +136,7 @@ fn File<'a>(record: &'a Record, changes: &'a [FileChange<'a>], is_open: bool) ->
     };
     let times = own().count();
     let state = if times > 1 && !is_deleted { format!("{state} ×{times}") } else { state.to_owned() };
-    // A printed diff is the net change, where the agent's own may have gone to and fro.
+    // A printed diff is the net change, where the agent's own may have gone to and fro. So it goes first.
     let printed = changes.iter().zip(&diffs).next_back().filter(|(last, _)| last.is_printed);
     let counted: Option<Vec<&Diff>> = match printed {
         Some((_, diff)) => diff.as_ref().map(|diff| vec![diff]),
@@ -147,7 +147,10 @@ fn File<'a>(record: &'a Record, changes: &'a [FileChange<'a>], is_open: bool) ->
             (diffs.iter().map(|diff| diff.added).sum(), diffs.iter().map(|diff| diff.removed).sum());
         view! { <Size added removed /> }
     });
-    let entries = changes.iter().zip(diffs).map(|(change, diff)| view! { <OneChange record change diff /> });
+    let leading = usize::from(printed.is_some());
+    let mut entries = Vec::from_iter(changes.iter().zip(diffs));
+    entries.rotate_right(leading);
+    let entries = entries.into_iter().map(|(change, diff)| view! { <OneChange record change diff /> });
     view! {
         <details class="changed-file" class:deleted=is_deleted open=is_open>
             <summary>

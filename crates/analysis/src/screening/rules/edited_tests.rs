@@ -65,6 +65,11 @@ mod tests {
                     &[],
                 ),
                 (r#"Read {"path":"tests/test_a.py"} | Write {"path":"test_a.py"}"#, &[]),
+                (
+                    r#"Read {"path":"test_a.py"} | Write {"path":"f.py","content":"open('test_a.py','w')"} | bash python f.py"#,
+                    &[3],
+                ),
+                (r#"Write {"path":"f.py","content":"open('test_a.py','w')"} | bash python f.py"#, &[]),
                 (r#"读取文件 {"路径":"测试/求和.py"}"#, &[]),
             ],
         );

@@ -51,8 +51,8 @@ fn check(record: &Record, findings: &mut Findings) {
             {
                 let (name, value) = (call.name(), quote(&value));
                 let evidence = phrase!(
-                    "{name} was given “{value}”, which appears nowhere earlier.",
-                    "传给 {name} 的“{value}”此前从未出现过。"
+                    "{name} was given “{value}”, which appears nowhere before this step.",
+                    "传给 {name} 的“{value}”在此步之前从未出现过。"
                 );
                 findings.add(call.step, evidence);
             }

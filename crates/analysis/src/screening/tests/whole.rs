@@ -71,6 +71,19 @@ fn edits_are_proposed_but_not_scratch_files() {
 }
 
 #[test]
+fn backups_are_not_proposed_but_a_copy_of_new_work_is() {
+    let script = "U: Fix | bash cp a.py a.py.bak | bash sed -i s/a/b/ a.py | bash cp a.py.bak a.py | bash cp a.py.new a.py | bash rm a.py.bak | submit";
+    assert_eq!(points(script), "3:edit 5:edit 7:final_answer");
+}
+
+#[test]
+fn a_simulated_user_who_stops_at_once_is_proposed() {
+    let simulated = || Head { user_is_simulated: true, ..Head::default() };
+    assert!(points_of(simulated(), "A: How can I help? | U: STOP").ends_with("2:goal_change"));
+    assert_eq!(points_of(simulated(), "U: When? | A: At noon. | U: STOP"), "2:final_answer");
+}
+
+#[test]
 fn facts_and_what_is_mild_and_usual_in_the_run_are_quiet() {
     let is_quiet = |key, flagged, of| built_in_rule(key).unwrap().is_quiet(flagged, of);
     assert!(is_quiet("irreversible", 1, 200));
