@@ -43,7 +43,8 @@ test("a trace from the OpenTelemetry SDK grows on screen and can be graded", asy
   await follow(link(page, "Grade as one…"));
   await expect(page.getByText("Conversations to join: 1, of 2 traces.")).toBeVisible();
   await follow(button(page, "Join and open"));
-  await expect(review.transcript.getByText("请为订单 7 退款")).toHaveCount(1);
+  await expect(review.transcript.getByText("请为订单 7 退款", { exact: true })).toHaveCount(1);
+  await expect(review.transcript.getByText("Agent turn")).toHaveCount(0);
   await expect(review.transcript).toContainText("You are welcome.");
   await expect(review.replay).toContainText("of 5");
   await review.press("1", "1", "Enter");

@@ -206,7 +206,7 @@ test("proposals are visited, taken and taken back, and a tall step is read by ke
   await expect.poll(async () => (await reload(page), marked.count())).toBe(0);
 
   await review.press("Home", "f");
-  await expect(button(review.transcript, /^Confirm/)).toBeInViewport();
+  await expect(button(review.transcript, /^Confirm/).first()).toBeInViewport();
   await review.press("=");
   await expect(review.transcript.getByText("line 59")).toHaveCount(5);
   await review.press("j", "Tab");

@@ -38,14 +38,17 @@ function goTo(place) {
   return row;
 }
 
-/** Goes to the first row after the heading that the address, or else the page, names. */
-function goToHeading() {
-  const heading = list?.querySelector(":target") ?? list?.querySelector("[data-rows-start]");
+/**
+ * Goes to the first row after a heading in the list: the one with this id, or else the one to start at.
+ * @param {string} hash
+ */
+function goToHeading(hash) {
+  const heading = list?.querySelector(`[id="${CSS.escape(hash.slice(1))}"]`) ?? list?.querySelector("[data-rows-start]");
   if (!heading) return;
   const row = rows.find((row) => heading.compareDocumentPosition(row) & Node.DOCUMENT_POSITION_FOLLOWING);
   mark(row);
   row?.focus({ preventScroll: true });
-  if (heading.getBoundingClientRect().top > innerHeight / 2) heading.scrollIntoView();
+  heading.scrollIntoView();
 }
 
 /** With nothing ticked, an act is meant for the row at hand. */
@@ -108,7 +111,10 @@ if (list) {
   const [address, place] = JSON.parse(sessionStorage.getItem(PLACE) ?? "[]");
   if (address === location.href && place >= 0) goTo(place);
   else if (list.dataset.rows === "start") goTo(0);
+  else goToHeading(location.hash);
 
-  addEventListener("hashchange", goToHeading);
-  addEventListener("pageshow", goToHeading);
+  on("click", "a[data-key][href^='#']", (link, event) => {
+    event.preventDefault();
+    goToHeading(link.hash);
+  });
 }

@@ -2,3 +2,4 @@
 
 -- The run whose conversations it holds, each as one trajectory. It is no reference, since that run may be deleted first.
 ALTER TABLE runs ADD COLUMN conversations_of BIGINT;
+ALTER TABLE runs ADD COLUMN may_lack_traces BOOLEAN NOT NULL DEFAULT FALSE; -- that run lacked records when they were joined

@@ -189,9 +189,9 @@ pub struct Span {
     /// It is no operation of its own, but content of its parent that was sent apart, as a log record.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_supplement: bool,
-    /// It holds one of the traces of a joined conversation.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub holds_trace: bool,
+    /// In a joined conversation, it holds the trace with this fingerprint.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub holds_trace: Option<i64>,
     pub kind: SpanKind,
     /// Whether a tracer recorded it. Nested spans of a trace may repeat one call, its tokens or its failure.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

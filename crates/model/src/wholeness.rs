@@ -27,7 +27,7 @@ pub enum MissingPart {
     Deleted(i64),
     /// Release 0.1.0 deleted trajectories that seem to have been the run's, and kept no trace of which.
     DeletedEarlier,
-    /// It holds the joined conversations of a run that lacks something.
+    /// It holds the joined conversations of a run that lacked something then.
     InJoinedTraces,
 }
 
@@ -123,8 +123,8 @@ impl MissingPart {
                 "升级之前曾删除轨迹，这似乎只是该运行剩余的部分。请重新导入，然后在其报告中确认不再缺少轨迹。"
             ),
             MissingPart::InJoinedTraces => phrase!(
-                "The run whose conversations these are lacks records, so a conversation may lack a trace. Restore that run, and join them again.",
-                "这些会话所属的原运行缺少记录，因此会话可能缺少追踪。请先恢复原运行，再重新合并。"
+                "The run whose conversations these are lacked records when they were joined, so a conversation may lack a trace. Restore that run, and join them again.",
+                "合并时，这些会话所属的原运行缺少记录，因此会话可能缺少追踪。请先恢复原运行，再重新合并。"
             ),
         }
     }

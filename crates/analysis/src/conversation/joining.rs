@@ -12,6 +12,8 @@ use super::{is_repeated, repeated_opening};
 
 pub struct Trace {
     pub id: TrajectoryId,
+    /// Of its source's id.
+    pub fingerprint: i64,
     pub story: Story,
     pub problems: Vec<Problem>,
     /// What its story was told from, with their source records.
@@ -20,57 +22,84 @@ pub struct Trace {
     pub sources: Vec<Value>,
 }
 
-fn holder_id(trace: TrajectoryId) -> String {
-    format!("t{trace}")
+/// The traces that a joined conversation holds. One that is deleted and imported again has another id, and
+/// one that is redacted may have another fingerprint, so either tells it.
+#[derive(Default)]
+pub struct Held {
+    holders: HashSet<String>,
+    by_fingerprint: HashMap<i64, String>,
 }
 
-fn joined_id(trace: TrajectoryId, span: &str) -> String {
-    format!("t{trace}:{span}")
+impl Held {
+    pub fn of(spans: &[Span]) -> Held {
+        let holders = spans.iter().filter_map(|span| Some((span.holds_trace?, span.id.clone())));
+        let by_fingerprint: HashMap<i64, String> = holders.collect();
+        Held { holders: by_fingerprint.values().cloned().collect(), by_fingerprint }
+    }
+
+    pub fn has(&self, trace: TrajectoryId, fingerprint: i64) -> bool {
+        self.holders.contains(&self.holder_id(trace, fingerprint))
+    }
+
+    fn holder_id(&self, trace: TrajectoryId, fingerprint: i64) -> String {
+        self.by_fingerprint.get(&fingerprint).cloned().unwrap_or_else(|| format!("t{trace}"))
+    }
 }
 
-/// Those of the `traces` that a joined conversation with these `spans` holds.
-pub fn joined_traces(spans: &[Span], traces: &[TrajectoryId]) -> HashSet<TrajectoryId> {
-    let holders: HashSet<&str> =
-        spans.iter().filter(|span| span.holds_trace).map(|span| span.id.as_str()).collect();
-    traces.iter().copied().filter(|&trace| holders.contains(holder_id(trace).as_str())).collect()
+fn joined_id(holder: &str, span: &str) -> String {
+    format!("{holder}:{span}")
 }
 
-/// What to add to a conversation that holds the traces `joined`. `traces` are all of them, in order.
+/// A trace that has been gone through.
+struct Earlier {
+    holder: String,
+    story: Story,
+    /// For each span that only repeated an earlier one, that one's id in the conversation.
+    echoes: HashMap<String, String>,
+}
+
+impl Earlier {
+    fn id_of(&self, node: usize) -> String {
+        let span = &self.story.nodes[node].span.id;
+        self.echoes.get(span).cloned().unwrap_or_else(|| joined_id(&self.holder, span))
+    }
+}
+
+/// What to add to a conversation that has `held` some of its `traces`, which are in order.
 /// Their rewards and scores are about single turns, and so give it no outcome.
-pub fn join(traces: Vec<Trace>, joined: &HashSet<TrajectoryId>) -> (Head, Vec<Span>) {
-    let mut head = shared_head(&traces);
-    let mut spans = Vec::new();
-    // The story before, and the ids of what it only repeated.
-    let mut previous: Option<(TrajectoryId, Story, HashMap<String, String>)> = None;
-    for Trace { id, story, problems, spans: mut own, sources } in traces {
-        let (mut echoed, mut left_out) = (HashMap::new(), HashSet::new());
-        if let Some((earlier_id, earlier, its_echoes)) = &previous {
-            let repeated = repeated_opening(earlier, &story);
-            for (&at, &theirs) in &repeated {
-                let theirs = &earlier.nodes[theirs].span.id;
-                let first = its_echoes.get(theirs).cloned().unwrap_or_else(|| joined_id(*earlier_id, theirs));
-                echoed.insert(story.nodes[at].span.id.clone(), first);
-            }
+pub fn join(traces: Vec<Trace>, held: &Held) -> (Head, Vec<Span>) {
+    let (mut head, mut spans) = (shared_head(&traces), Vec::new());
+    let mut previous: Option<Earlier> = None;
+    for Trace { id, fingerprint, story, problems, spans: mut own, sources } in traces {
+        let holder = held.holder_id(id, fingerprint);
+        let (mut echoes, mut left_out) = (HashMap::new(), HashSet::new());
+        if let Some(earlier) = &previous {
+            let repeated = repeated_opening(&earlier.story, &story);
+            echoes.extend(
+                repeated.iter().map(|(&at, &first)| (story.nodes[at].span.id.clone(), earlier.id_of(first))),
+            );
             let repeats = (0..story.nodes.len()).filter(|&at| is_repeated(&story, &repeated, at));
             left_out.extend(repeats.map(|at| story.nodes[at].span.id.as_str()));
         }
-        if !joined.contains(&id) {
-            let new_id = |span: &str| echoed.get(span).cloned().unwrap_or_else(|| joined_id(id, span));
+        if !held.has(id, fingerprint) {
+            let new_id = |span: &str| echoes.get(span).cloned().unwrap_or_else(|| joined_id(&holder, span));
             head.problems.extend(problems_of(id, problems, new_id));
-            head.feedback.extend(feedback_of(id, &story, &own, new_id));
+            head.feedback.extend(feedback_of(&holder, &story, &own, new_id));
             own.retain(|span| !left_out.contains(span.id.as_str()));
-            spans.push(holder(id, &story, sources, &mut own));
+            settle_usage(&story.head, &mut own);
+            let (name, holds_trace) = (format!("#{id}"), Some(fingerprint));
+            spans.push(Span { id: holder.clone(), name, holds_trace, ..about_trace(&story, sources) });
             let ids: HashSet<String> = own.iter().map(|span| span.id.clone()).collect();
             for mut span in own {
                 let parent =
                     span.parent.take().filter(|parent| !span.has_remote_parent || ids.contains(parent));
-                span.parent = Some(parent.map_or_else(|| holder_id(id), |parent| new_id(&parent)));
-                span.id = joined_id(id, &span.id);
+                span.parent = Some(parent.map_or_else(|| holder.clone(), |parent| new_id(&parent)));
+                span.id = joined_id(&holder, &span.id);
                 spans.push(span);
             }
-            spans.extend(said_only_in_head(id, &story));
+            spans.extend(said_only_in_head(&holder, &story));
         }
-        previous = Some((id, story, echoed));
+        previous = Some(Earlier { holder, story, echoes });
     }
     (head, spans)
 }
@@ -113,24 +142,19 @@ fn problems_of(
 }
 
 /// What was said of a whole trace is said of its last step.
-fn feedback_of(
-    trace: TrajectoryId,
-    story: &Story,
-    spans: &[Span],
-    new_id: impl Fn(&str) -> String,
-) -> Vec<Score> {
+fn feedback_of(holder: &str, story: &Story, spans: &[Span], new_id: impl Fn(&str) -> String) -> Vec<Score> {
     let last_step = story.steps().last().map(|node| &node.span.id);
     let last_step = last_step.filter(|&id| spans.iter().any(|span| span.id == *id));
     let moved = |feedback: &Score| {
-        let span = feedback.span.as_ref().or(last_step).map_or_else(|| holder_id(trace), |span| new_id(span));
+        let span =
+            feedback.span.as_ref().or(last_step).map_or_else(|| holder.to_owned(), |span| new_id(span));
         Score { span: Some(span), ..feedback.clone() }
     };
     story.head.feedback.iter().map(moved).collect()
 }
 
-/// The span that a trace's `spans` go under. The trace's own totals win over theirs, so those that differ are taken out.
-fn holder(trace: TrajectoryId, story: &Story, sources: Vec<Value>, spans: &mut [Span]) -> Span {
-    let Story { head, summary, .. } = story;
+/// The conversation has no totals or model of its own. A trace's totals win, so figures that differ are taken out.
+fn settle_usage(head: &Head, spans: &mut [Span]) {
     let tokens = spans.iter().filter_map(|span| span.usage.tokens()).reduce(i64::saturating_add);
     for span in spans {
         if head.usage.tokens().is_some() && head.usage.tokens() != tokens {
@@ -139,16 +163,19 @@ fn holder(trace: TrajectoryId, story: &Story, sources: Vec<Value>, spans: &mut [
         if head.usage.cost_usd.is_some() {
             span.usage.cost_usd = None;
         }
+        if !span.usage.is_empty() && span.model.is_none() {
+            span.model.clone_from(&head.model);
+        }
     }
+}
+
+/// What the span that holds a trace says of it.
+fn about_trace(Story { head, summary, .. }: &Story, sources: Vec<Value>) -> Span {
     let mut attributes: Map<String, Value> = head.metadata.clone();
     attributes.extend(head.reward.map(|reward| ("reward".to_owned(), reward.into())));
     Span {
-        id: holder_id(trace),
-        name: format!("#{trace}"),
-        holds_trace: true,
         traced: true,
         start: summary.started_at.map(|ms| ms.saturating_mul(1_000_000)),
-        position: if summary.started_at.is_some() { None } else { Some(trace.0) },
         model: summary.model.clone(),
         usage: head.usage,
         attributes,
@@ -158,7 +185,7 @@ fn holder(trace: TrajectoryId, story: &Story, sources: Vec<Value>, spans: &mut [
 }
 
 /// A step log may give its request and its answer only as facts about the whole.
-fn said_only_in_head(trace: TrajectoryId, story: &Story) -> Vec<Span> {
+fn said_only_in_head(holder: &str, story: &Story) -> Vec<Span> {
     let spans = || story.nodes.iter().map(|node| &node.span);
     let has_request = spans().any(|span| span.kind == SpanKind::User);
     let is_said = |text: &str| {
@@ -168,8 +195,8 @@ fn said_only_in_head(trace: TrajectoryId, story: &Story) -> Vec<Span> {
         })
     };
     let message = |name: &str, kind, position, text: &str| Span {
-        id: format!("{}_{name}", holder_id(trace)),
-        parent: Some(holder_id(trace)),
+        id: format!("{holder}_{name}"),
+        parent: Some(holder.to_owned()),
         kind,
         position: Some(position),
         body: vec![Part::Text(text.into())],

@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 
 use stepmark_model::{Node, SpanKind, Story, plain_text};
 
-pub use self::joining::{Trace, join, joined_traces};
+pub use self::joining::{Held, Trace, join};
 
 /// What makes a node the echo of another.
 fn content(Node { span, .. }: &Node) -> (SpanKind, String) {
@@ -26,22 +26,33 @@ fn repeated_opening(earlier: &Story, story: &Story) -> HashMap<usize, usize> {
     if story.nodes.iter().any(|node| node.span.traced) {
         return HashMap::new();
     }
-    let said = |story: &Story| {
-        let is_said = |node: &Node| !node.folded && node.span.kind != SpanKind::Thought;
-        Vec::from_iter((0..story.nodes.len()).filter(|&at| is_said(&story.nodes[at])))
+    let places = |story: &Story, is_wanted: fn(SpanKind) -> bool| {
+        Vec::from_iter(
+            (0..story.nodes.len())
+                .filter(|&at| !story.nodes[at].folded && is_wanted(story.nodes[at].span.kind)),
+        )
     };
-    let (own, theirs) = (said(story), said(earlier));
-    let kind = |at: usize| story.nodes[at].span.kind;
-    let pairs = own.iter().copied().zip(theirs.iter().copied());
-    let same = Vec::from_iter(
-        pairs.take_while(|&(own, theirs)| content(&story.nodes[own]) == content(&earlier.nodes[theirs])),
-    );
-    // Two turns may also just begin alike. A history holds a reply, and is left off at its end or at a request.
-    let is_history = same.iter().any(|&(own, _)| kind(own) == SpanKind::Model)
-        && own
-            .get(same.len())
-            .is_some_and(|&next| same.len() == theirs.len() || kind(next) == SpanKind::User);
-    same.into_iter().take_while(|&(own, _)| is_history || kind(own) == SpanKind::System).collect()
+    let in_common = |own: &[usize], theirs: &[usize]| {
+        let pairs = own.iter().copied().zip(theirs.iter().copied());
+        Vec::from_iter(
+            pairs.take_while(|&(own, theirs)| content(&story.nodes[own]) == content(&earlier.nodes[theirs])),
+        )
+    };
+    // They are compared apart, since they may change with every turn, as when they hold the time.
+    let is_rule = |kind| kind == SpanKind::System;
+    let rules = in_common(&places(story, is_rule), &places(earlier, is_rule));
+
+    let is_said = |kind| !matches!(kind, SpanKind::System | SpanKind::Thought);
+    let (own, theirs) = (places(story, is_said), places(earlier, is_said));
+    let same = in_common(&own, &theirs);
+    let kind = |place: usize| story.nodes[own[place]].span.kind;
+    let end = same.len();
+    // Two turns may also just begin alike. A history holds a reply, and goes on from its end, a failure or a request.
+    let is_history = (0..end).any(|place| kind(place) == SpanKind::Model)
+        && end < own.len()
+        && (theirs.get(end).is_none_or(|&next| earlier.nodes[next].span.failed)
+            || [end - 1, end].into_iter().any(|place| kind(place) == SpanKind::User));
+    rules.into_iter().chain(same.into_iter().filter(|_| is_history)).collect()
 }
 
 /// Whether the node is among the `repeated`, or is the reasoning of one that is.

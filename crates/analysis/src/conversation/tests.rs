@@ -1,12 +1,10 @@
-use std::collections::HashSet;
-
 use stepmark_model::SpanKind::{Model, Result, System, Tool, User};
 use stepmark_model::{
     Call, Head, Message, Part, Problem, ProblemKind, Span, SpanKind, Story, TrajectoryId, Usage, phrase,
     plain_text,
 };
 
-use super::{Trace, join, joined_traces, new_nodes};
+use super::{Held, Trace, join, new_nodes};
 use crate::story::tell;
 
 type Said = (SpanKind, &'static str);
@@ -49,6 +47,7 @@ fn logged(messages: &[Said]) -> Turn {
 fn traces(turns: &[Turn]) -> Vec<Trace> {
     let trace = |((head, spans), id): (&Turn, i64)| Trace {
         id: TrajectoryId(id),
+        fingerprint: -id,
         story: tell(head.clone(), spans.clone()),
         problems: head.problems.clone(),
         spans: spans.clone(),
@@ -59,7 +58,7 @@ fn traces(turns: &[Turn]) -> Vec<Trace> {
 }
 
 fn joined(turns: &[Turn]) -> Story {
-    let (head, spans) = join(traces(turns), &HashSet::new());
+    let (head, spans) = join(traces(turns), &Held::default());
     tell(head, spans)
 }
 
@@ -77,10 +76,9 @@ fn assert_reads(turns: &[Turn], expected: &[&str]) {
     let whole = joined(turns);
     assert_eq!(words(&whole, 0..whole.nodes.len()), expected, "joined");
 
-    let ids = Vec::from_iter(traces(turns).iter().map(|trace| trace.id));
     let mut spans = Vec::new();
     for count in 1..=turns.len() {
-        spans.extend(join(traces(&turns[..count]), &joined_traces(&spans, &ids)).1);
+        spans.extend(join(traces(&turns[..count]), &Held::of(&spans)).1);
         let so_far = tell(Head::default(), spans.clone());
         let steps = |story: &Story| Vec::from_iter(story.steps().map(|node| node.span.id.clone()));
         assert!(steps(&whole).starts_with(&steps(&so_far)));
@@ -112,6 +110,13 @@ fn a_turn_that_goes_just_as_the_one_before_is_told_again() {
 }
 
 #[test]
+fn a_second_try_and_new_instructions_repeat_no_history() {
+    let first = logged(&[(System, "It is 9:00"), YES, (Model, "Sure?"), YES, (Model, "Hm")]);
+    let second = logged(&[(System, "It is 9:01"), YES, (Model, "Sure?"), YES, (Model, "Done")]);
+    assert_reads(&[first, second], &["It is 9:00", "yes", "Sure?", "yes", "Hm", "It is 9:01", "Done"]);
+}
+
+#[test]
 fn a_result_that_comes_in_the_next_trace_answers_its_call() {
     let call = Call { id: Some("c".into()), name: "look_up".into(), arguments: text("order 7") };
     let asking = Span { calls: vec![call.clone()], ..reply(vec![message(&YES)], "Looking") };
@@ -131,13 +136,17 @@ fn a_result_that_comes_in_the_next_trace_answers_its_call() {
 }
 
 #[test]
-fn traces_go_by_their_times() {
+fn traces_go_by_their_times_and_one_without_goes_last() {
     let at = |start: i64, (head, mut spans): Turn| {
         spans[0].start = Some(start * 1_000_000_000);
         (head, spans)
     };
-    let story = joined(&[at(2, traced(&[(User, "late")], "b")), at(1, traced(&[(User, "early")], "a"))]);
-    assert_eq!(words(&story, 0..story.nodes.len()), ["early", "a", "late", "b"]);
+    let story = joined(&[
+        traced(&[(User, "last")], "c"),
+        at(2, traced(&[(User, "late")], "b")),
+        at(1, traced(&[(User, "early")], "a")),
+    ]);
+    assert_eq!(words(&story, 0..story.nodes.len()), ["early", "a", "late", "b", "last", "c"]);
 }
 
 #[test]
@@ -155,8 +164,10 @@ fn it_has_the_traces_totals_words_and_problems_and_not_their_outcomes() {
     let gap =
         Problem { span: Some("a".into()), ..Problem::new(ProblemKind::Gap, phrase!("A gap.", "缺失。")) };
     second.0.problems.push(gap);
+    (first.0.model, second.0.model) = (Some("one".into()), Some("two".into()));
     let story = joined(&[first, second]);
     assert_eq!(words(&story, 0..story.nodes.len()), ["Refund it", "Looking", "Sure?", "yes", "Done"]);
     assert_eq!((story.summary.tokens, story.head.reward), (Some(107), None));
+    assert_eq!(story.spending, [(Some("two".into()), tokens(7)), (Some("one".into()), tokens(100))]);
     assert_eq!(story.head.problems[0].span.as_deref(), Some("t10:a"));
 }

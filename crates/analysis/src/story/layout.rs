@@ -121,9 +121,13 @@ fn steps_inside(nodes: &[Node]) -> Vec<usize> {
 
 fn fold(nodes: &mut [Node], owners: &[Option<SpanKind>]) {
     let inside = steps_inside(nodes);
-    let steps = nodes.iter().filter(|node| node.opens_step).count();
+    let mut steps = nodes.iter().filter(|node| node.opens_step).count();
     for ((node, &owner), inside) in nodes.iter_mut().zip(owners).zip(inside) {
         let (span, in_tool) = (&node.span, owner == Some(SpanKind::Tool));
+        // In a joined conversation, each trace is folded as it is by itself.
+        if span.holds_trace.is_some() {
+            steps = inside;
+        }
         let is_silent = span.input.is_empty() && span.body.is_empty();
         node.folded |= match span.kind {
             SpanKind::Plumbing => true,

@@ -17,7 +17,7 @@ pub fn unfold(tree: &mut Tree, tools: &Tools, mut requests: Requests) -> i64 {
     let mut histories: HashMap<Option<usize>, History> = HashMap::new();
     for at in reader.tree.sourced() {
         let scope = reader.tree[at].scope;
-        histories.entry(scope).or_default().trace_has_begun |= reader.tree[at].span.holds_trace;
+        histories.entry(scope).or_default().trace_has_begun |= reader.tree[at].span.holds_trace.is_some();
         if let Some(body) = requests.remove(&at) {
             let request = Message { kind: SpanKind::User, body, ..Message::default() };
             let key = key(request.kind, &request.body, &[], None);

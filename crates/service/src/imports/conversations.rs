@@ -1,12 +1,12 @@
 //! Copies each of a run's conversations into one trajectory, in a run of their own. There it is queued, graded and
 //! counted like any other, and no figure mixes conversations with traces.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use stepmark_analysis::conversation::{self, Trace};
+use stepmark_analysis::conversation::{self, Held, Trace};
 use stepmark_analysis::merge::merge;
 use stepmark_model::{Error, JOINED_FORMAT, Result, Role, RunId, Trajectory, TrajectoryId, opening, phrase};
-use stepmark_store::{Channel, Conn, JobScope, JoinedConversation, Load, Lock, Segment};
+use stepmark_store::{Channel, Conn, JobScope, JoinedConversation, Load, Lock, Segment, TraceOfConversation};
 
 use super::ingest::{Batch, Destination, MAX_SPANS};
 use super::redaction::Redactor;
@@ -37,7 +37,7 @@ pub struct Joined {
 }
 
 struct Planned {
-    traces: Vec<TrajectoryId>,
+    traces: Vec<TraceOfConversation>,
     joined: Option<JoinedConversation>,
 }
 
@@ -81,12 +81,20 @@ impl Service {
     /// Doing it again adds the traces that have come since. It runs to its end even if the caller stops waiting.
     pub async fn join_conversations(&self, actor: &Actor, run: &str, only: Option<&str>) -> Result<Joined> {
         let (id, _, plans) = self.plan_joining(actor, run, only).await?;
+        let lacks_records = !self.store.read().await?.missing_parts(Some(run)).await?.is_empty();
         if !plans.is_empty() {
             let mut tx = self.store.write().await?;
             tx.audit(actor.name(), "join_conversations", &format!("{} of {run}", plans.len())).await?;
             tx.commit().await?;
-            tokio::spawn(self.clone().join_all(id, plans)).await.map_err(Error::internal)??;
+            tokio::spawn(self.clone().join_all(id, plans, lacks_records))
+                .await
+                .map_err(Error::internal)??;
             self.finish_jobs_on_joined(id).await?;
+        }
+        if only.is_none() && !lacks_records {
+            let mut tx = self.store.write().await?;
+            tx.note_lack_of_traces(id, lacks_records).await?;
+            tx.commit().await?;
         }
         let mut conn = self.store.read().await?;
         let trajectories = joined_so_far(&mut conn, id, only).await?.iter().map(|each| each.id).collect();
@@ -136,17 +144,17 @@ impl Service {
             } else {
                 joining.conversations += 1;
                 joining.traces += traces.len();
-                plans.push(Planned { traces: traces.iter().map(|trace| trace.id).collect(), joined });
+                plans.push(Planned { traces: traces.to_vec(), joined });
             }
         }
         Ok((run, joining, plans))
     }
 
     /// One that is too large holds up no other.
-    async fn join_all(self, run: RunId, plans: Vec<Planned>) -> Result<()> {
+    async fn join_all(self, run: RunId, plans: Vec<Planned>, lacks_records: bool) -> Result<()> {
         let mut refusal = None;
         for plan in plans {
-            match self.join_one(run, plan).await {
+            match self.join_one(run, plan, lacks_records).await {
                 Err(error) if !error.is_servers_fault() => refusal = refusal.or(Some(error)),
                 outcome => outcome?,
             }
@@ -154,14 +162,21 @@ impl Service {
         refusal.map_or(Ok(()), Err)
     }
 
-    async fn join_one(&self, run: RunId, Planned { traces, joined }: Planned) -> Result<()> {
+    async fn join_one(
+        &self,
+        run: RunId,
+        Planned { traces, joined }: Planned,
+        lacks_records: bool,
+    ) -> Result<()> {
         let held = match &joined {
-            Some(joined) => self.traces_held_by(joined.id, traces.clone()).await?,
-            None => HashSet::new(),
+            Some(joined) => self.traces_held_by(joined.id).await?,
+            None => Held::default(),
         };
-        if held.len() == traces.len() {
+        if traces.iter().all(|trace| held.has(trace.id, trace.fingerprint())) {
             return Ok(());
         }
+        let is_redacted = traces.iter().all(|trace| trace.is_redacted)
+            && joined.as_ref().is_none_or(|joined| joined.is_redacted);
         let traces = self.read_traces(&traces).await?;
         // Two people who join it at once come to the same id.
         let Some(first) = traces.iter().map(|trace| trace.id).min() else { return Ok(()) };
@@ -174,30 +189,39 @@ impl Service {
         tx.lock(Lock::Arrivals).await?;
         let name = name_of_joined_run(&mut tx, run).await?;
         tx.ensure_run_of_conversations(run, &name).await?;
+        if lacks_records {
+            tx.note_lack_of_traces(run, lacks_records).await?;
+        }
         tx.commit().await?;
-        // It is as redacted as its traces are, and is redacted with their run.
+        let id = self.store_joined(&name, trajectory).await?;
+        if is_redacted {
+            let mut tx = self.store.write_bulk().await?;
+            tx.note_redacted(id).await?;
+            tx.commit().await?;
+        }
+        Ok(())
+    }
+
+    /// It stays as redacted as its traces are, and is redacted with their run.
+    async fn store_joined(&self, run: &str, trajectory: Trajectory) -> Result<TrajectoryId> {
         let redactor = &Redactor::default();
-        let to = Destination { default_run: &name, suite: None, channel: Channel::ChosenRun, redactor };
+        let to = Destination { default_run: run, suite: None, channel: Channel::ChosenRun, redactor };
         let mut batch = Batch::default();
         batch.add(&to, trajectory).map_err(|problem| Error::invalid(problem.message))?;
-        match self.store_batch(batch, redactor).await?.refused.pop() {
-            Some((problem, _)) => Err(Error::invalid(problem.message)),
-            None => Ok(()),
-        }
+        let mut batch = self.store_batch(batch, redactor).await?;
+        let refusal = batch.refused.pop().map(|(problem, _)| problem.message);
+        batch.stored.pop().map(|stored| stored.id).ok_or_else(|| Error::invalid(refusal.unwrap_or_default()))
     }
 
-    async fn traces_held_by(
-        &self,
-        joined: TrajectoryId,
-        traces: Vec<TrajectoryId>,
-    ) -> Result<HashSet<TrajectoryId>> {
+    async fn traces_held_by(&self, joined: TrajectoryId) -> Result<Held> {
         let segments = self.store.read().await?.segments(joined, Load::WithoutSource).await?;
-        compute(move || Ok(conversation::joined_traces(&Segment::unpack(segments)?.spans, &traces))).await
+        compute(move || Ok(Held::of(&Segment::unpack(segments)?.spans))).await
     }
 
-    async fn read_traces(&self, ids: &[TrajectoryId]) -> Result<Vec<Trace>> {
+    async fn read_traces(&self, all: &[TraceOfConversation]) -> Result<Vec<Trace>> {
         let (mut traces, mut span_count) = (Vec::new(), 0);
-        for &id in ids {
+        for trace in all {
+            let (id, fingerprint) = (trace.id, trace.fingerprint());
             let Some(record) = unless_deleted(self.read_record(Viewer::SYSTEM, id).await)? else { continue };
             let piece = self.read_piece(Viewer::SYSTEM, id).await?;
             span_count += piece.spans.len();
@@ -210,6 +234,7 @@ impl Service {
             let spans = compute(move || Ok(merge(&piece.heads, piece.spans).spans)).await?;
             traces.push(Trace {
                 id,
+                fingerprint,
                 story: record.story,
                 problems: record.problems,
                 spans,

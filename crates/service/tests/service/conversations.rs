@@ -1,7 +1,9 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
-use stepmark_model::{Filter, Hidden, Outcome, SpanKind, TrajectoryId, WorklistKind, plain_text};
-use stepmark_service::{Damaged, ExportKind, ExportOptions, Joining, NewWorklist};
+use stepmark_model::{
+    Answer, Difference, Filter, Hidden, Outcome, SpanKind, TrajectoryId, WorklistKind, plain_text,
+};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, ImportOptions, Joining, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -13,7 +15,8 @@ stepmark_store::on_both_databases!(
     what_is_hidden_of_a_conversation_is_hidden_of_its_traces,
     what_is_hidden_of_a_trace_is_hidden_of_its_conversation,
     it_is_redacted_with_its_traces_and_outlives_them,
-    it_is_no_more_whole_than_its_traces,
+    it_is_no_more_whole_than_its_traces_were,
+    the_traces_of_gold_are_as_closed_as_the_others,
 );
 
 const JOINED: &str = "chats (conversations)";
@@ -56,14 +59,13 @@ async fn a_conversation_is_queued_and_graded_as_one(db: TestDatabase) {
         service.preview_joining(lead, "chats", None).await.unwrap(),
         Joining { run: JOINED.to_owned(), conversations: 2, traces: 3, outside: 1, ..Joining::default() }
     );
-    let (joined, at_once) = tokio::join!(join(&team, None), join(&team, None));
-    assert_eq!((joined.len(), &joined), (2, &at_once));
+    let joined = join(&team, None).await;
     assert_eq!(requests(&team, joined[0]).await, ["Hello", "Refund it"]);
     assert_eq!(service.record(lead, joined[0]).await.unwrap().problems, []);
     assert_eq!(team.standing(lead, joined[0]).await.0, Outcome::Unknown);
     assert_eq!(
-        service.source(lead, joined[0], Some("t2")).await.unwrap(),
-        [turn("a", &["Hello", "Refund it"])]
+        service.source(lead, joined[0], Some("t2")).await.unwrap()[0],
+        turn("a", &["Hello", "Refund it"])
     );
     assert!(!service.may_join_conversations(lead, JOINED).await.unwrap());
     assert_eq!(refusal(service.join_conversations(lead, JOINED, None).await), Some(Invalid));
@@ -91,7 +93,9 @@ async fn joining_again_adds_later_traces_until_people_work_on_it(db: TestDatabas
     let team = Team::new(db).await;
     team.add_run(JOINED, [step_log("unrelated", json!({}))]).await;
     chats(&team).await;
-    let [first] = join(&team, Some("a")).await.try_into().unwrap();
+    let (joined, at_once) = tokio::join!(join(&team, Some("a")), join(&team, Some("a")));
+    assert_eq!(joined, at_once);
+    let [first] = joined.try_into().unwrap();
     assert_eq!(team.service.listed(&team.lead, first).await.unwrap().run, "chats (conversations, 2)");
     team.add_run("chats", [turn("a", &["Hello", "Refund it", "Thanks"])]).await;
     assert_eq!(join(&team, None).await[0], first);
@@ -165,21 +169,52 @@ async fn it_is_redacted_with_its_traces_and_outlives_them(db: TestDatabase) {
     let joined = join(&team, None).await;
     team.service.redact_run(&team.lead, "chats", &[]).await.unwrap();
     assert!(!team.exported(ExportKind::Trajectories, ExportOptions::default()).await.contains(id));
+    let options = ImportOptions { run: Some("chats".to_owned()), redact: true, ..ImportOptions::default() };
+    team.import_with(options, &lines([turn(id, &[said, "Refund it", "Thanks"])])).await;
     assert_eq!(join(&team, None).await, joined);
+    let typed = Answer { note: format!("It is {id}"), ..answer("", "completion", "failed") };
+    team.submit(&team.ann, alone(joined[0]), vec![typed, answer("", "process", "good")]).await;
+    assert!(
+        !format!("{:?}", team.service.reviews(&team.lead, joined[0]).await.unwrap()[0].first).contains(id)
+    );
     team.delete_run("chats", &[]).await;
-    assert_eq!(requests(&team, joined[0]).await, ["I am <EMAIL_1>", "Refund it"]);
+    assert_eq!(requests(&team, joined[0]).await, ["I am <EMAIL_1>", "Refund it", "Thanks"]);
 }
 
-async fn it_is_no_more_whole_than_its_traces(db: TestDatabase) {
+async fn it_is_no_more_whole_than_its_traces_were(db: TestDatabase) {
     let team = Team::new(db).await;
     let traces = chats(&team).await;
     let is_whole = async || {
         let report = team.service.report(&team.lead, JOINED, Damaged::Included).await.unwrap();
         report.not_whole_because.is_empty()
     };
+    let first = join(&team, Some("a")).await[0];
+    team.submit(&team.ann, alone(traces[2]), whole("complete")).await;
+    team.delete_run("chats", &[]).await;
+    assert!(is_whole().await);
+    join(&team, None).await;
+    assert!(!is_whole().await);
+
+    chats(&team).await;
     join(&team, None).await;
     assert!(is_whole().await);
-    team.submit(&team.ann, alone(traces[0]), whole("complete")).await;
-    team.delete_run("chats", &[]).await;
-    assert!(!is_whole().await);
+    assert_eq!(requests(&team, first).await, ["Hello", "Refund it"]);
+}
+
+async fn the_traces_of_gold_are_as_closed_as_the_others(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let traces = chats(&team).await;
+    let joined = join(&team, None).await;
+    let round = team.round(&[&team.bo, &team.cy], &joined[..1]).await;
+    team.submit(&team.bo, within(round, joined[0]), whole("failed")).await;
+    team.submit(&team.cy, within(round, joined[0]), whole("complete")).await;
+    team.service.reveal(&team.lead, round).await.unwrap();
+    team.decide(round, joined[0], answer("", "completion", "failed"), Difference::Slip).await.unwrap();
+    let new = NewWorklist { gold_share: 0.5, ..worklist(WorklistKind::Queue, &[&team.ann], &joined[1..], 1) };
+    team.service.create_worklist(&team.lead, new).await.unwrap();
+    for trace in traces {
+        assert_eq!(refusal(team.service.record(&team.ann, trace).await), Some(Forbidden));
+        assert_eq!(team.service.listed(&team.ann, trace).await.unwrap().summary.task_text, "");
+    }
+    assert_eq!(team.service.list(&team.ann, &Filter::default()).await.unwrap().total, 5);
 }

@@ -96,6 +96,12 @@ async fn a_base_that_someone_reviews_blind_tells_nothing(db: TestDatabase) {
     let flags = team.service.grading(&team.ann, new[0], None, None).await.unwrap().flags;
     assert!(flags.iter().all(|flag| flag.rule != "failed_before"));
     assert!(!team.service.listed(&team.ann, new[0]).await.unwrap().failed_before);
+
+    let hides = Hidden { models: true, ..Hidden::default() };
+    let unnamed = NewWorklist { hides, ..worklist(WorklistKind::Queue, &[&team.bo], &new[1..], 1) };
+    team.service.create_worklist(&team.lead, unnamed).await.unwrap();
+    let row = team.service.listed(&team.bo, new[1]).await.unwrap();
+    assert_eq!((row.failed_before, row.suspicion), (false, None));
 }
 
 /// Generated. Odd tasks guess, which no rule knows of.

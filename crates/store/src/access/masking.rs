@@ -16,9 +16,9 @@ const OF_FUTURE: &[&str] =
 const OF_REVIEWS: &[&str] = &["verdict", "checkpoint_credit", "blames_environment"];
 
 /// A subquery and not a join, so that only a query that reads suspicion pays for it.
-fn suspicion(judged: &Judged, hides_outcome: &str, among: &str) -> String {
+fn suspicion(judged: &Judged, hides_its_grounds: &str, among: &str) -> String {
     let drawn = format!("SELECT trajectory_id FROM ({}) drawn WHERE {among}", drawn_for_viewer());
-    let is_hidden = format!("({hides_outcome} OR a.id IN ({drawn}))");
+    let is_hidden = format!("({hides_its_grounds} OR a.id IN ({drawn}))");
     format!(
         "CASE WHEN {is_hidden} THEN NULL ELSE {} END AS suspicion, {is_hidden} AS hides_suspicion",
         judged.suspicion
@@ -38,7 +38,8 @@ pub(super) fn masked_trajectories(rules: &Rules, subject: Subject, judged: &Judg
         unless("h.hides_models OR h.hides_future", &["cost_usd", "cost_is_estimated"]),
         unless("h.hides_future", OF_FUTURE),
         unless("b.trajectory_id IS NOT NULL", OF_REVIEWS),
-        suspicion(judged, "COALESCE(h.hides_outcome, FALSE)", among),
+        // Some flags are only raised in a run that has a base, so suspicion hints at the run.
+        suspicion(judged, "COALESCE(h.hides_outcome OR h.hides_models, FALSE)", among),
         format!("{} AS judge_outcome", judged.outcome),
     ];
     let untitled =

@@ -148,9 +148,9 @@ impl Rules {
         }
         Some(format!(
             "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
-             CROSS JOIN trajectories t CROSS JOIN runs r CROSS JOIN runs k CROSS JOIN trajectories o
-             WHERE t.id = a.trajectory_id AND r.id = t.run_id AND {ARE_JOINED}
-             AND o.run_id = k.id AND o.conversation = t.conversation AND o.id NOT IN ({})",
+             CROSS JOIN trajectories t CROSS JOIN trajectories o CROSS JOIN runs r CROSS JOIN runs k
+             WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND r.id = t.run_id AND k.id = o.run_id
+             AND {ARE_JOINED} AND o.id NOT IN ({})",
             awaiting_viewer("i.trajectory_id", "TRUE")
         ))
     }
@@ -164,7 +164,18 @@ impl Rules {
 
     /// Those that hold the future of another. Not even their first words may be read.
     pub(super) fn holding_a_future(&self) -> Option<String> {
-        self.overlapping(&awaiting_viewer("i.trajectory_id", HIDES_FUTURE), "")
+        let of_awaiting = self.overlapping(&awaiting_viewer("i.trajectory_id", HIDES_FUTURE), "")?;
+        Some(along_with(of_awaiting, self.overlapping_gold(Rules::awaiting_turn)))
+    }
+
+    /// Those that hold the same words as the trajectories that `rule` gives, whether or not those are asked about.
+    fn overlapping_gold(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
+        self.overlapping(&rule(&Rules { among: None, ..self.clone() })?, "")
+    }
+
+    /// The trajectories that a `rule` about gold gives, and those that hold the same words.
+    fn gold_or_overlapping(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
+        Some(along_with(rule(self)?, self.overlapping_gold(rule)))
     }
 
     /// Those of the `trajectories` that could be gold for the viewer: they have had no part in them,
@@ -198,7 +209,7 @@ impl Rules {
             self.awaiting_or_overlapping(HIDES_ANYTHING),
             in_hand("i.gold_of IS NOT NULL"),
         );
-        along_with(in_worklists, self.may_be_gold())
+        along_with(in_worklists, self.gold_or_overlapping(Rules::may_be_gold))
     }
 
     /// The runs that a queue or round with hidden names draws on. Their other trajectories, or a gap in their
@@ -246,8 +257,8 @@ impl Rules {
             "i.trajectory_id, w.hides_outcome OR {WITHOUT_HINDSIGHT} AS outcome, w.hides_models AS models, {HIDES_FUTURE} AS future"
         );
         let wholly_hidden = match subject {
-            Subject::NamedTrajectories => self.awaiting_turn(),
-            Subject::AllTrajectories => self.may_be_gold(),
+            Subject::NamedTrajectories => self.gold_or_overlapping(Rules::awaiting_turn),
+            Subject::AllTrajectories => self.gold_or_overlapping(Rules::may_be_gold),
         };
         let wholly_hidden =
             wholly_hidden.map(|all| format!("SELECT trajectory_id, TRUE, TRUE, TRUE FROM ({all}) gold"));
@@ -275,12 +286,12 @@ impl Rules {
     /// The trajectories that the viewer may yet review with the outcome, the model or the future hidden.
     pub(crate) fn partly_hidden(&self) -> String {
         let condition = format!("w.hides_outcome OR w.hides_models OR {WITHOUT_HINDSIGHT}");
-        along_with(self.awaiting_or_overlapping(&condition), self.may_be_gold())
+        along_with(self.awaiting_or_overlapping(&condition), self.gold_or_overlapping(Rules::may_be_gold))
     }
 
     /// The trajectories of which the viewer may not see the end.
     pub(crate) fn future_hidden(&self) -> String {
-        along_with(self.awaiting_or_overlapping(HIDES_FUTURE), self.awaiting_turn())
+        along_with(self.awaiting_or_overlapping(HIDES_FUTURE), self.gold_or_overlapping(Rules::awaiting_turn))
     }
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.

@@ -88,12 +88,7 @@ impl Conn {
         for (name, file) in self.pairs(["name", "file"], &sql, params![run]).await? {
             parts.push((name, MissingPart::Unfinished { file }));
         }
-        let sql = format!(
-            "SELECT r.name FROM runs r JOIN runs o ON o.id = r.conversations_of WHERE {of_run}
-             AND (EXISTS (SELECT 1 FROM deleted_trajectories d WHERE d.run_id = o.id)
-                  OR EXISTS (SELECT 1 FROM lost_records l WHERE l.run_id = o.id)
-                  OR EXISTS (SELECT 1 FROM partial_imports p WHERE p.run = o.name))"
-        );
+        let sql = format!("SELECT r.name FROM runs r WHERE r.may_lack_traces AND {of_run}");
         for name in self.all(&sql, params![run]).await? {
             parts.push((name, MissingPart::InJoinedTraces));
         }

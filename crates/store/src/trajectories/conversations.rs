@@ -4,12 +4,22 @@ use stepmark_model::{JOINED_FORMAT, Result, RunId, TrajectoryId};
 
 use crate::archive::WORKED_ON;
 use crate::db::{from_row, params};
-use crate::{Conn, Tx, indexable, now};
+use crate::{Conn, Tx, indexable, now, trajectory_fingerprint};
 
+#[derive(Clone)]
 pub struct TraceOfConversation {
     pub id: TrajectoryId,
     pub conversation: String,
     pub is_arriving: bool,
+    pub is_redacted: bool,
+    source_id: String,
+    digest: String,
+}
+
+impl TraceOfConversation {
+    pub fn fingerprint(&self) -> i64 {
+        trajectory_fingerprint(&self.source_id, &self.digest)
+    }
 }
 
 pub struct JoinedConversation {
@@ -17,10 +27,11 @@ pub struct JoinedConversation {
     pub conversation: String,
     pub source_id: String,
     pub worked_on: bool,
+    pub is_redacted: bool,
 }
 
-from_row!(TraceOfConversation { id, conversation, is_arriving });
-from_row!(JoinedConversation { id, conversation, source_id, worked_on });
+from_row!(TraceOfConversation { id, conversation, is_arriving, is_redacted, source_id, digest });
+from_row!(JoinedConversation { id, conversation, source_id, worked_on, is_redacted });
 
 /// Of the run `$1`, and of the conversation `$2` unless that is NULL.
 const CHOSEN: &str = "t.run_id = $1 AND t.format <> '' AND t.conversation = COALESCE($2, t.conversation)";
@@ -39,7 +50,8 @@ impl Conn {
         conversation: Option<&str>,
     ) -> Result<Vec<TraceOfConversation>> {
         let sql = format!(
-            "SELECT t.id, t.conversation, t.is_arriving FROM trajectories t WHERE {CHOSEN} AND t.format <> '{JOINED_FORMAT}'
+            "SELECT t.id, t.conversation, t.is_arriving, NOT t.unredacted AS is_redacted, t.source_id, t.digest
+             FROM trajectories t WHERE {CHOSEN} AND t.format <> '{JOINED_FORMAT}'
              ORDER BY MIN(t.id) OVER (PARTITION BY t.conversation), t.started_at NULLS LAST, t.id"
         );
         self.all(&sql, params![run, conversation.map(indexable).as_deref()]).await
@@ -63,13 +75,20 @@ impl Conn {
         conversation: Option<&str>,
     ) -> Result<Vec<JoinedConversation>> {
         let sql = format!(
-            "SELECT t.id, t.conversation, t.source_id, {WORKED_ON} AS worked_on FROM trajectories t WHERE {CHOSEN} ORDER BY t.id"
+            "SELECT t.id, t.conversation, t.source_id, {WORKED_ON} AS worked_on, NOT t.unredacted AS is_redacted
+             FROM trajectories t WHERE {CHOSEN} ORDER BY t.id"
         );
         self.all(&sql, params![run, conversation.map(indexable).as_deref()]).await
     }
 }
 
 impl Tx {
+    /// On the run that holds the joined conversations `of` this one, if there is any.
+    pub async fn note_lack_of_traces(&mut self, of: RunId, may_lack: bool) -> Result<()> {
+        let sql = "UPDATE runs SET may_lack_traces = $2 WHERE conversations_of = $1";
+        self.execute(sql, params![of, may_lack]).await.map(drop)
+    }
+
     /// The caller holds the lock on arrivals. It has seen that the name is free, or is that run's.
     pub async fn ensure_run_of_conversations(&mut self, of: RunId, name: &str) -> Result<RunId> {
         let sql = "INSERT INTO runs (name, created_at, conversations_of) VALUES ($1, $2, $3)

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use stepmark_model::{Filter, Listed, Outcome, Result, RunCounts, Summary, TrajectoryId};
 
-use super::query::{AT, HIDES_FLAGS, Query, RUN, failed_before, order};
+use super::query::{AT, Query, RUN, failed_before, order};
 use crate::access::OUTCOME;
 use crate::db::{FromRow, bind, bind_list, from_row, params};
 use crate::suites::suite_of;
@@ -156,7 +156,7 @@ impl Conn {
                  {OUTCOME} AS outcome, COALESCE(t.code_outcome, 'unknown') AS by_code, t.verdict IS NOT NULL AS by_people,
                  COALESCE(t.judge_outcome, 'unknown') AS by_judge,
                  t.review_state AS review, COALESCE(t.damaged, FALSE) AS damaged, COALESCE(t.is_arriving, FALSE) AS is_arriving, t.suspicion,
-                 NOT {HIDES_FLAGS} AND {failed_before} AS failed_before,
+                 NOT t.hides_suspicion AND {failed_before} AS failed_before,
                  t.hides_outcome, t.hides_models, t.hides_future, t.hides_suspicion, t.title, t.model, COALESCE(t.steps, 0) AS steps,
                  COALESCE(t.errors, 0) AS errors, COALESCE(t.other_errors, 0) AS other_errors,
                  t.tokens, t.cost_usd, t.cost_is_estimated AND t.cost_usd IS NOT NULL AS cost_is_estimated, t.started_at, t.duration_ms, {AT} AS at",

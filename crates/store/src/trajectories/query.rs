@@ -19,8 +19,6 @@ const HIDES_MODELS: &str = "t.hides_models";
 const HIDES_FUTURE: &str = "t.hides_future";
 const IS_BLIND: &str = "t.is_blind";
 const HIDES_SUSPICION: &str = "t.hides_suspicion";
-/// Some flags are only raised in a run that has a base.
-pub(super) const HIDES_FLAGS: &str = "(t.hides_suspicion OR t.hides_models)";
 
 struct Condition {
     holds: String,
@@ -64,8 +62,8 @@ impl Query {
         let has_problem = "EXISTS (SELECT 1 FROM problems p WHERE p.trajectory_id = t.id AND p.kind = {})";
         query.require(has_problem, filter.problem.map(Keyed::key), HIDES_FUTURE);
         let has_flag = "EXISTS (SELECT 1 FROM flags f WHERE f.trajectory_id = t.id AND f.rule = {})";
-        query.require(has_flag, filter.flag.as_ref(), HIDES_FLAGS);
-        query.require(&format!("{} = {{}}", failed_before()), filter.failed_before, HIDES_FLAGS);
+        query.require(has_flag, filter.flag.as_ref(), HIDES_SUSPICION);
+        query.require(&format!("{} = {{}}", failed_before()), filter.failed_before, HIDES_SUSPICION);
         query.require("t.suspicion >= {}", filter.min_suspicion, HIDES_SUSPICION);
         if let Some(worklist) = filter.worklist {
             let worklist = bind(&mut query.params, worklist);
