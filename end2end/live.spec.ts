@@ -41,7 +41,7 @@ test("a trace from the OpenTelemetry SDK grows on screen and can be graded", asy
   await expect(page.getByText("You are welcome.")).toBeVisible();
 
   await follow(link(page, "Grade as one…"));
-  await expect(page.getByText("Conversations to join: 1, of 2 traces.")).toBeVisible();
+  await expect(page.getByText("Conversations to join: 1. Their traces: 2.")).toBeVisible();
   await follow(button(page, "Join and open"));
   await expect(review.transcript.getByText("请为订单 7 退款", { exact: true })).toHaveCount(1);
   await expect(review.transcript.getByText("Agent turn")).toHaveCount(0);
@@ -53,7 +53,7 @@ test("a trace from the OpenTelemetry SDK grows on screen and can be graded", asy
 
   await open(page, "/runs/report?run=sdk");
   await follow(link(page, "Queue conversations…"));
-  await expect(page.getByText("Joined earlier, and kept as they are")).toBeVisible();
+  await expect(page.getByText("Joined earlier, with nothing new since: 1.")).toBeVisible();
   await follow(button(page, "Join and queue…"));
   await expect(page.getByRole("heading", { name: "New queue" })).toBeVisible();
 });

@@ -65,6 +65,7 @@ pub fn Offer<'a>(thing: &'a Thing, verb: Verb, outlook: &'a Outlook) -> AnyView 
     }
     view! {
         <LossList losses=&outlook.losses />
+        <CopiesStay joined_run=outlook.joined_run.clone() />
         <Stakes stakes=&outlook.stakes />
         <ActForm thing verb seen=outlook.fingerprint.clone() question=question(verb, outlook) />
     }
@@ -127,4 +128,16 @@ fn stakes_warning() -> &'static str {
 
 fn run_name(stake: &Stake) -> &str {
     if stake.run.is_empty() { t!("A hidden run", "已隐藏的运行") } else { &stake.run }
+}
+
+#[component]
+pub fn CopiesStay(joined_run: Option<String>) -> AnyView {
+    let notice = joined_run.map(|run| {
+        let text = tf!(
+            "Its joined conversations hold the same text, and stay in the run “{run}” until that is deleted too.",
+            "其已合并的会话包含相同内容，仍保留在运行“{run}”中，须另行删除。"
+        );
+        view! { <p class="notice caution">{text}</p> }
+    });
+    notice.into_any()
 }

@@ -6,7 +6,7 @@ use stepmark_http::{Params, Reply, Visit, parse_fields, parse_seen, redirect};
 use stepmark_model::paths::review::step_path;
 use stepmark_model::{Listed, Removal, Removed, Role, TrajectoryId, paths, phrase};
 
-use super::acts::LossList;
+use super::acts::{CopiesStay, LossList};
 use crate::ui::fields::SeenField;
 use crate::ui::language::say;
 use crate::ui::names::trajectory_name;
@@ -92,6 +92,7 @@ fn DryRun(removed: Removed) -> AnyView {
         </p>
         {(!losses.0.is_empty()).then(|| view! { <p>{t!("These go with them:", "以下内容将一并删除：")}</p> })}
         <LossList losses />
+        <CopiesStay joined_run=removed.joined_run.clone() />
         <div>
             <button class="danger" formmethod="post" data-confirm=question disabled={*deleted == 0}>
                 {t!("Delete", "删除")}

@@ -3,14 +3,13 @@
 use leptos::prelude::*;
 use stepmark_http::Visit;
 use stepmark_model::paths::review::step_path;
-use stepmark_model::paths::trajectories::conversation_path;
 use stepmark_model::paths::{self, with_query};
 use stepmark_model::{
-    Grading, JOINED_FORMAT, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId,
-    opening,
+    Grading, Listed, ReviewState, Role, RubricVersion, RubricVersionId, Summary, TrajectoryId, opening,
 };
-use stepmark_service::{Arrival, Record};
+use stepmark_service::{Arrival, Origin, Record};
 
+use super::conversation_link::ConversationLink;
 use crate::ui::fields::HiddenField;
 use crate::ui::names::trajectory_name;
 use crate::ui::numbers::{count, duration};
@@ -24,6 +23,7 @@ pub fn Header<'a>(
     record: &'a Record,
     grading: &'a Grading,
     rubrics: Vec<RubricVersion>,
+    origin: Option<Origin>,
     /// How many reviews and machine labels the reader may see.
     reviews: usize,
     suggestion: Option<AnyView>,
@@ -33,11 +33,6 @@ pub fn Header<'a>(
     let (trajectory, summary) = (listed.id, &record.story.summary);
     let task =
         if summary.task_text.trim().is_empty() { trajectory_name(listed) } else { summary.task_text.clone() };
-    let conversation =
-        record.story.head.conversation.as_ref().filter(|_| record.about.format != JOINED_FORMAT);
-    let conversation = conversation.map(|id| {
-        view! { <a href=conversation_path(&listed.run, id)>{t!("Whole conversation", "完整会话")}</a> }
-    });
     let decide = (is_lead && listed.review == ReviewState::Disputed).then(|| {
         view! {
             <button class="primary" data-open="#reviews">
@@ -78,7 +73,7 @@ pub fn Header<'a>(
                 <Facts summary listed />
                 {(!record.problems.is_empty()).then(|| view! { <ProblemsBadge record /> })}
                 {arriving}
-                {conversation}
+                <ConversationLink record run=&listed.run origin />
                 {is_lead.then(|| view! { <LeadLinks listed /> })}
                 <Tags trajectory tags=listed.tags.clone() />
                 <span class="grow"></span>

@@ -2,6 +2,8 @@
 
 mod calls;
 #[cfg(feature = "ssr")]
+mod conversation_link;
+#[cfg(feature = "ssr")]
 mod header;
 mod icons;
 #[cfg(feature = "ssr")]

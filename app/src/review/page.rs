@@ -38,6 +38,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let is_judged = service.has_been_judged(actor, id).await?;
     let suggestion = service.suggestion(actor, grading.key).await?;
     let themes = service.themes_of(actor, id).await?;
+    let origin = service.origin_of_conversation(&record).await?;
     let selected = query.span.and_then(|span| find_node(&record, &span).ok());
     let (outline, shut) = (outline::of(&record, visit.lang), outline::shut_at_first(&record, selected));
     let title = phrase!("{task}", "{task}", task = listed.task.as_ref().unwrap_or(&listed.run));
@@ -46,7 +47,7 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
         let suggestion = suggestion.as_ref().map(|said| view! { <Suggestion said story=&record.story /> }.into_any());
         view! {
             <main class="review" class:points-fixed=grading.points_fixed>
-                <Header listed=&listed record=&record grading=&grading rubrics reviews=others.count() suggestion>
+                <Header listed=&listed record=&record grading=&grading rubrics origin reviews=others.count() suggestion>
                     {panel_links}
                     {has_pass.then(|| view! { <NearestPassLink trajectory=id /> })}
                 </Header>

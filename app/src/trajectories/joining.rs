@@ -46,17 +46,22 @@ pub async fn join(visit: Visit, Fields(choice): Fields<Choice>) -> Reply {
 
 #[component]
 fn JoinForm(choice: Choice, joining: Joining) -> AnyView {
-    let Joining { run, conversations, traces, worked_on, arriving, outside } = joining;
+    let Joining { run, conversations, traces, up_to_date, worked_on, arriving, outside } = joining;
     let answer = tf!(
-        "Conversations to join: {conversations}, of {traces} traces. Each becomes one trajectory in the run “{run}”.",
+        "Conversations to join: {conversations}. Their traces: {traces}. Each becomes one trajectory in the run “{run}”.",
         "将合并 {conversations} 个会话，共 {traces} 条追踪。每个会话成为运行“{run}”中的一条轨迹。",
         conversations = count(conversations),
         traces = count(traces),
     );
     let remarks = [
+        (up_to_date > 0).then(|| tf!(
+            "Joined earlier, with nothing new since: {n}.",
+            "有 {n} 个会话此前已合并，之后没有新内容。",
+            n = count(up_to_date)
+        )),
         (worked_on > 0).then(|| tf!(
-            "Joined earlier, and kept as they are because people have worked on them or are waiting to: {n}. Later traces are not added to these.",
-            "另有 {n} 个会话此前已合并，且已有人评审或正等待评审，因此保持原样，不再加入之后的追踪。",
+            "Joined earlier, and kept as they are because people have worked on them or are waiting to: {n}. What has come since is not added to these.",
+            "另有 {n} 个会话此前已合并，且已有人评审或正等待评审，因此保持原样，不再加入之后的内容。",
             n = count(worked_on)
         )),
         (arriving > 0).then(|| tf!(
@@ -72,8 +77,8 @@ fn JoinForm(choice: Choice, joining: Joining) -> AnyView {
     ];
     let remarks = remarks.into_iter().flatten().map(|text| view! { <p class="notice">{text}</p> });
     let explanation = t!(
-        "The traces stay as they are. Their rewards and reviews are about single turns, so a conversation has no outcome until it is graded. Join again to add traces that come later.",
-        "原追踪保持不变。其奖励和评审只针对单个回合，因此会话在评审之前没有结果。之后到达的追踪，再次合并即可加入。"
+        "The traces stay as they are. Their rewards and reviews are about single turns, so a conversation has no outcome until it is graded. Join again to add traces and feedback that come later.",
+        "原追踪保持不变。其奖励和评审只针对单个回合，因此会话在评审之前没有结果。之后到达的追踪和反馈，再次合并即可加入。"
     );
     let all_of_run = choice.conversation.is_some().then(|| {
         view! {
@@ -83,7 +88,7 @@ fn JoinForm(choice: Choice, joining: Joining) -> AnyView {
             )>{t!("All of the run's conversations…", "此运行的全部会话…")}</a>
         }
     });
-    let has_nothing = conversations + worked_on == 0;
+    let has_nothing = conversations + up_to_date + worked_on == 0;
     view! {
         <h1>{t!("Grade whole conversations", "整体评审会话")}</h1>
         <form class="card stack" method="post" action=paths::trajectories::JOIN data-inline>

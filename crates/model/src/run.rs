@@ -72,6 +72,9 @@ pub struct Removed {
     pub kept: Vec<TrajectoryId>,
     /// What goes with the deleted ones.
     pub losses: Losses,
+    /// The run that holds this one's joined conversations, which stays.
+    #[serde(skip)]
+    pub joined_run: Option<String>,
     /// Of exactly what goes.
     pub fingerprint: String,
 }

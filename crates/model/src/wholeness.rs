@@ -29,6 +29,8 @@ pub enum MissingPart {
     DeletedEarlier,
     /// It holds the joined conversations of a run that lacked something then.
     InJoinedTraces,
+    /// How many of its conversations have gone on since they were joined.
+    LaterTraces(i64),
 }
 
 /// A file of which an import could not read everything.
@@ -121,6 +123,10 @@ impl MissingPart {
             MissingPart::DeletedEarlier => phrase!(
                 "This seems to be only what is left of the run, since trajectories were deleted before the upgrade. Import them again, and then say on its report that it lacks none.",
                 "升级之前曾删除轨迹，这似乎只是该运行剩余的部分。请重新导入，然后在其报告中确认不再缺少轨迹。"
+            ),
+            MissingPart::LaterTraces(count) => phrase!(
+                "Conversations that have gone on since they were joined: {count}. Joining again adds the later traces, except where people have worked on a conversation or are waiting to.",
+                "有 {count} 个会话在合并之后又有新的追踪。再次合并即可加入，但已有人评审或正等待评审的会话除外。"
             ),
             MissingPart::InJoinedTraces => phrase!(
                 "The run whose conversations these are lacked records when they were joined, so a conversation may lack a trace. Restore that run, and join them again.",

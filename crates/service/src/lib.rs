@@ -70,8 +70,8 @@ pub use stepmark_formats::sheet::MAX_SHEET_BYTES;
 pub use stepmark_formats::tasks::tool_names;
 pub use stepmark_formats::{Input, Source, decode_text, known_formats, otlp_http};
 pub use stepmark_store::{
-    Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Problems, RunOverview, SavedFilter,
-    Store,
+    Access, AuditEntry, Facets, Import, JobKind, JobSelection, JobState, Origin, Problems, RunOverview,
+    SavedFilter, Store,
 };
 pub use suites::{TaskEdits, TasksImported};
 pub use themes::{

@@ -8,6 +8,7 @@ mod accounts;
 mod archive;
 mod calibration;
 mod cases;
+mod conversations;
 mod db;
 mod endpoints;
 mod exports;
@@ -28,6 +29,7 @@ mod trajectories;
 pub use access::{Hiding, Horizon, Sight, Viewing};
 pub use accounts::AuditEntry;
 pub use archive::{Dependents, Removable};
+pub use conversations::{JoinedConversation, Origin, TraceOfConversation};
 #[cfg(feature = "testing")]
 pub use db::testing;
 pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, Tx, fingerprint};
@@ -49,8 +51,7 @@ pub use screening::{
 };
 pub use themes::PlacedLabel;
 pub use trajectories::{
-    Derived, Facets, Holding, JoinedConversation, Outcomes, Problems, SavedFilter, TraceOfConversation,
-    TrajectoryRecord, indexable, noted_with,
+    Derived, Facets, Holding, Outcomes, Problems, SavedFilter, TrajectoryRecord, indexable, noted_with,
 };
 
 pub const DAY_MS: i64 = 24 * 60 * 60 * 1000;

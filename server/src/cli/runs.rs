@@ -67,11 +67,14 @@ impl RemovalOptions {
         } else {
             service.remove(&Actor::Operator, &removal).await?
         };
-        let Removed { deleted, bytes, kept, losses, fingerprint } = &removed;
+        let Removed { deleted, bytes, kept, losses, joined_run, fingerprint } = &removed;
         let verb = if self.dry_run { "Would delete" } else { "Deleted" };
         let mut text = format!("{verb} {deleted} trajectories, of {bytes} bytes.");
         if !losses.0.is_empty() {
             text += &format!(" With them:\n{}", losses.describe());
+        }
+        if let Some(run) = joined_run {
+            text += &format!("\nIts joined conversations stay in the run “{run}” until that is deleted too.");
         }
         if self.dry_run {
             text += &format!("\nFingerprint, for --seen: {fingerprint}");

@@ -170,12 +170,9 @@ fn Actions<'a>(record: &'a Record) -> AnyView {
 
 #[component]
 fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
-    let is_change = |node| {
-        let deeds = &record.overview().deeds;
-        deeds
-            .binary_search_by_key(&node, |deed| deed.node)
-            .is_ok_and(|at| deeds[at].activity >= Activity::Edits)
-    };
+    let deeds = &record.overview().deeds;
+    let deed_at = |node| Some(&deeds[deeds.binary_search_by_key(&node, |deed| deed.node).ok()?]);
+    let is_change = |node| deed_at(node).is_some_and(|deed| deed.activity >= Activity::Edits);
     let fit = match action {
         Action::Matched(..) => view! { <Fit tone="met" sign="✓" name=t!("Matched", "一致") /> },
         Action::ArgumentsDiffer(..) => {
@@ -207,6 +204,8 @@ fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
         Some(span) if detail.is_none() => Some(opening(&plain_text(&span.input), 160)),
         _ => None,
     };
+    // In a narrow panel, the arguments would be cut before their first value.
+    let subject = node.and_then(deed_at).filter(|_| arguments.is_some()).map(|deed| deed.subject.clone());
     view! {
         <dt>{fit}</dt>
         <dd>
@@ -214,7 +213,7 @@ fn ActionEntry<'a>(record: &'a Record, action: Action<'a>) -> AnyView {
                 <b class="mono nowrap">{name.clone()}</b>
                 {has_failed.then(|| view! { <span class="error nowrap">{t!("Error", "错误")}</span> })}
                 <span class="clip grow mono muted" title=arguments.clone()>
-                    {arguments.clone()}
+                    {subject.or(arguments.clone())}
                 </span>
                 {node.map(|node| view! { <StepLink record node /> })}
             </div>

@@ -110,7 +110,7 @@ fn NoPointsNotice(sheet: Sheet) -> AnyView {
             <button class="link" data-key="a" on:click=move |_| sheet.take_proposals()>
                 {label}
             </button>
-            {t!(", or visit them with P.", "，或按 P 逐个查看。")}
+            {t!(" or visit them (P)", "或逐个查看（P）")}
         }
     });
     view! { <p class="notice">{text} {offer}</p> }.into_any()

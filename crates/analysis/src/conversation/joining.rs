@@ -37,7 +37,7 @@ impl Held {
         Held { holders: by_fingerprint.values().cloned().collect(), by_fingerprint }
     }
 
-    pub fn has(&self, trace: TrajectoryId, fingerprint: i64) -> bool {
+    fn has(&self, trace: TrajectoryId, fingerprint: i64) -> bool {
         self.holders.contains(&self.holder_id(trace, fingerprint))
     }
 
@@ -81,10 +81,11 @@ pub fn join(traces: Vec<Trace>, held: &Held) -> (Head, Vec<Span>) {
             let repeats = (0..story.nodes.len()).filter(|&at| is_repeated(&story, &repeated, at));
             left_out.extend(repeats.map(|at| story.nodes[at].span.id.as_str()));
         }
+        let new_id = |span: &str| echoes.get(span).cloned().unwrap_or_else(|| joined_id(&holder, span));
+        // Feedback often comes long after its trace.
+        head.feedback.extend(feedback_of(&holder, &story, &own, new_id));
         if !held.has(id, fingerprint) {
-            let new_id = |span: &str| echoes.get(span).cloned().unwrap_or_else(|| joined_id(&holder, span));
             head.problems.extend(problems_of(id, problems, new_id));
-            head.feedback.extend(feedback_of(&holder, &story, &own, new_id));
             own.retain(|span| !left_out.contains(span.id.as_str()));
             settle_usage(&story.head, &mut own);
             let (name, holds_trace) = (format!("#{id}"), Some(fingerprint));
@@ -118,6 +119,7 @@ fn shared_head(traces: &[Trace]) -> Head {
     tools.dedup();
     Head {
         conversation: last.conversation.clone(),
+        model: last.model.clone().filter(|_| heads().all(|head| head.model == last.model)),
         stop_reason: last.stop_reason.clone(),
         tools,
         metadata,
@@ -153,7 +155,7 @@ fn feedback_of(holder: &str, story: &Story, spans: &[Span], new_id: impl Fn(&str
     story.head.feedback.iter().map(moved).collect()
 }
 
-/// The conversation has no totals or model of its own. A trace's totals win, so figures that differ are taken out.
+/// The traces may differ in their models. A trace's totals win, so figures that differ are taken out.
 fn settle_usage(head: &Head, spans: &mut [Span]) {
     let tokens = spans.iter().filter_map(|span| span.usage.tokens()).reduce(i64::saturating_add);
     for span in spans {

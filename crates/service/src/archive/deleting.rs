@@ -1,7 +1,7 @@
 //! Deleting something on which no person's label rests.
 
 use stepmark_model::{
-    DEFAULT_SUITE, Loss, Phrase, Removal, Result, RubricId, Worklist, WorklistKind, phrase,
+    DEFAULT_SUITE, Loss, Phrase, Removal, Removed, Result, RubricId, Worklist, WorklistKind, phrase,
 };
 use stepmark_store::{Conn, Tx};
 
@@ -27,7 +27,8 @@ async fn outlook_of_run(conn: &mut Conn, run: &str) -> Result<Outlook> {
         )));
     }
     preview.losses.add(Loss::Trajectories, preview.deleted);
-    Ok(Outlook { losses: preview.losses, fingerprint: preview.fingerprint, ..Outlook::default() })
+    let Removed { losses, joined_run, fingerprint, .. } = preview;
+    Ok(Outlook { losses, joined_run, fingerprint, ..Outlook::default() })
 }
 
 async fn what_holds_rubric(conn: &mut Conn, rubric: RubricId) -> Result<Option<Phrase>> {

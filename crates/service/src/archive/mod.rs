@@ -24,6 +24,8 @@ pub struct Outlook {
     /// Why it cannot be done.
     pub refusal: Option<Phrase>,
     pub losses: Losses,
+    /// For a run, the one that holds its joined conversations, which stays.
+    pub joined_run: Option<String>,
     /// The runs whose ruling it may change.
     pub stakes: Vec<Stake>,
     pub fingerprint: String,
@@ -53,7 +55,7 @@ impl Outlook {
         let stakes = conn.stakes(at_stake).await?;
         // Not how many of each run, which changes for as long as people are reviewing.
         let runs: Vec<RunId> = stakes.iter().map(|stake| stake.run_id).collect();
-        Ok(Outlook { refusal: None, fingerprint: fingerprint(&(&losses, runs))?, losses, stakes })
+        Ok(Outlook { fingerprint: fingerprint(&(&losses, runs))?, losses, stakes, ..Outlook::default() })
     }
 
     fn permit(&self, seen: Option<&String>) -> Result<()> {

@@ -34,7 +34,12 @@ pub(crate) async fn plan(conn: &mut Conn, removal: &Removal) -> Result<Plan> {
         matching.into_iter().partition(|each| !each.worked_on || including.contains(&each.id));
     let ids: Vec<TrajectoryId> = going.iter().map(|each| each.id).collect();
     let losses = conn.lost_with(&ids).await?;
+    let joined_run = match run_id {
+        Some(run) => conn.run_of_conversations(run).await?.map(|joined| joined.name),
+        None => None,
+    };
     let preview = Removed {
+        joined_run,
         deleted: going.len() as i64,
         bytes: going.iter().map(|each| each.bytes).sum(),
         kept: kept.iter().map(|each| each.id).collect(),
@@ -61,8 +66,12 @@ impl Service {
                 n = preview.deleted
             )));
         }
-        let mut removed =
-            Removed { kept: preview.kept, fingerprint: preview.fingerprint, ..Removed::default() };
+        let mut removed = Removed {
+            kept: preview.kept,
+            joined_run: preview.joined_run,
+            fingerprint: preview.fingerprint,
+            ..Removed::default()
+        };
         let mut spared = Vec::new();
         for some in going.chunks(100) {
             let mut tx = self.store.write_bulk().await?;

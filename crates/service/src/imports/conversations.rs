@@ -6,13 +6,15 @@ use std::collections::HashMap;
 use stepmark_analysis::conversation::{self, Held, Trace};
 use stepmark_analysis::merge::merge;
 use stepmark_model::{Error, JOINED_FORMAT, Result, Role, RunId, Trajectory, TrajectoryId, opening, phrase};
-use stepmark_store::{Channel, Conn, JobScope, JoinedConversation, Load, Lock, Segment, TraceOfConversation};
+use stepmark_store::{
+    Channel, Conn, JobScope, JoinedConversation, Load, Lock, Origin, Segment, TraceOfConversation, now,
+};
 
 use super::ingest::{Batch, Destination, MAX_SPANS};
 use super::redaction::Redactor;
 use super::rewriting::unless_deleted;
 use crate::access::Viewer;
-use crate::{Actor, Service, compute};
+use crate::{Actor, Record, Service, compute};
 
 /// What joining would do, as things stand.
 #[derive(Debug, Default, PartialEq)]
@@ -22,7 +24,9 @@ pub struct Joining {
     /// Those that will be joined or brought up to date, and their traces.
     pub conversations: usize,
     pub traces: usize,
-    /// Conversations that stay as they were joined, since people have worked on them or are waiting to.
+    /// Conversations that are joined, and to which nothing has come since.
+    pub up_to_date: usize,
+    /// Conversations that stay as they were joined though more has come, since people have worked on them or are waiting to.
     pub worked_on: usize,
     /// Conversations that are left out, since a trace is still arriving.
     pub arriving: usize,
@@ -39,11 +43,13 @@ pub struct Joined {
 struct Planned {
     traces: Vec<TraceOfConversation>,
     joined: Option<JoinedConversation>,
+    /// A time before its traces were listed.
+    as_of: i64,
 }
 
 async fn name_of_joined_run(conn: &mut Conn, run: RunId) -> Result<String> {
     if let Some(joined) = conn.run_of_conversations(run).await? {
-        return conn.run_name(joined).await;
+        return Ok(joined.name);
     }
     let stem = opening(&conn.run_name(run).await?, 170);
     let mut name = format!("{stem} (conversations)");
@@ -57,7 +63,7 @@ async fn name_of_joined_run(conn: &mut Conn, run: RunId) -> Result<String> {
 
 async fn joined_so_far(conn: &mut Conn, run: RunId, only: Option<&str>) -> Result<Vec<JoinedConversation>> {
     match conn.run_of_conversations(run).await? {
-        Some(joined) => conn.joined_conversations(joined, only).await,
+        Some(joined) => conn.joined_conversations(joined.id, only).await,
         None => Ok(Vec::new()),
     }
 }
@@ -73,12 +79,20 @@ impl Service {
         conn.has_conversation_of_several(run).await
     }
 
+    /// None unless it is a joined conversation of which nothing is hidden.
+    pub async fn origin_of_conversation(&self, record: &Record) -> Result<Option<Origin>> {
+        if record.about.format != JOINED_FORMAT || record.hidden.any() {
+            return Ok(None);
+        }
+        self.store.read().await?.origin_of_conversation(record.about.id).await
+    }
+
     /// Of all the run's conversations, or `only` of the one with that id.
     pub async fn preview_joining(&self, actor: &Actor, run: &str, only: Option<&str>) -> Result<Joining> {
         Ok(self.plan_joining(actor, run, only).await?.1)
     }
 
-    /// Doing it again adds the traces that have come since. It runs to its end even if the caller stops waiting.
+    /// Doing it again adds the traces and the feedback that have come since. It runs to its end even if the caller stops waiting.
     pub async fn join_conversations(&self, actor: &Actor, run: &str, only: Option<&str>) -> Result<Joined> {
         let (id, _, plans) = self.plan_joining(actor, run, only).await?;
         let lacks_records = !self.store.read().await?.missing_parts(Some(run)).await?.is_empty();
@@ -105,7 +119,7 @@ impl Service {
     async fn finish_jobs_on_joined(&self, run: RunId) -> Result<()> {
         let joined = self.store.read().await?.run_of_conversations(run).await?;
         match joined {
-            Some(joined) => self.finish_jobs(JobScope::Run(joined)).await,
+            Some(joined) => self.finish_jobs(JobScope::Run(joined.id)).await,
             None => Ok(()),
         }
     }
@@ -118,6 +132,7 @@ impl Service {
     ) -> Result<(RunId, Joining, Vec<Planned>)> {
         actor.require(Role::Lead)?;
         let run = self.store.read().await?.visible_run(actor.viewer()?, run).await?;
+        let as_of = now();
         self.finish_jobs(JobScope::Run(run)).await?;
         self.finish_jobs_on_joined(run).await?;
         let mut conn = self.store.read().await?;
@@ -137,14 +152,17 @@ impl Service {
         let mut plans = Vec::new();
         for traces in traces.chunk_by(|a, b| a.conversation == b.conversation) {
             let joined = so_far.remove(&traces[0].conversation);
-            if joined.as_ref().is_some_and(|joined| joined.worked_on) {
+            let joined_at = joined.as_ref().and_then(|joined| joined.joined_at);
+            if traces.iter().all(|trace| Some(trace.updated_at) < joined_at) {
+                joining.up_to_date += 1;
+            } else if joined.as_ref().is_some_and(|joined| joined.worked_on) {
                 joining.worked_on += 1;
             } else if traces.iter().any(|trace| trace.is_arriving) {
                 joining.arriving += 1;
             } else {
                 joining.conversations += 1;
                 joining.traces += traces.len();
-                plans.push(Planned { traces: traces.to_vec(), joined });
+                plans.push(Planned { traces: traces.to_vec(), joined, as_of });
             }
         }
         Ok((run, joining, plans))
@@ -165,22 +183,20 @@ impl Service {
     async fn join_one(
         &self,
         run: RunId,
-        Planned { traces, joined }: Planned,
+        Planned { traces, joined, as_of }: Planned,
         lacks_records: bool,
     ) -> Result<()> {
         let held = match &joined {
             Some(joined) => self.traces_held_by(joined.id).await?,
             None => Held::default(),
         };
-        if traces.iter().all(|trace| held.has(trace.id, trace.fingerprint())) {
-            return Ok(());
-        }
         let is_redacted = traces.iter().all(|trace| trace.is_redacted)
             && joined.as_ref().is_none_or(|joined| joined.is_redacted);
+        let source_id = joined.map_or_else(|| traces[0].conversation.clone(), |joined| joined.source_id);
         let traces = self.read_traces(&traces).await?;
-        // Two people who join it at once come to the same id.
-        let Some(first) = traces.iter().map(|trace| trace.id).min() else { return Ok(()) };
-        let source_id = joined.map_or_else(|| format!("conversation-{first}"), |joined| joined.source_id);
+        if traces.is_empty() {
+            return Ok(());
+        }
         let (head, spans) = compute(move || Ok(conversation::join(traces, &held))).await?;
         let trajectory =
             Trajectory { format: JOINED_FORMAT.to_owned(), source_id, head, spans, ..Trajectory::default() };
@@ -194,12 +210,12 @@ impl Service {
         }
         tx.commit().await?;
         let id = self.store_joined(&name, trajectory).await?;
+        let mut tx = self.store.write_bulk().await?;
+        tx.note_joined(id, as_of).await?;
         if is_redacted {
-            let mut tx = self.store.write_bulk().await?;
             tx.note_redacted(id).await?;
-            tx.commit().await?;
         }
-        Ok(())
+        tx.commit().await
     }
 
     /// It stays as redacted as its traces are, and is redacted with their run.

@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
 use stepmark_model::{
-    Answer, Difference, Filter, Hidden, Outcome, SpanKind, TrajectoryId, WorklistKind, plain_text,
+    Answer, Difference, Filter, Hidden, Outcome, Removal, SpanKind, TrajectoryId, WorklistKind, plain_text,
 };
-use stepmark_service::{Damaged, ExportKind, ExportOptions, ImportOptions, Joining, NewWorklist};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, Feedback, ImportOptions, Joining, NewWorklist};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -11,6 +11,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_conversation_is_queued_and_graded_as_one,
     joining_again_adds_later_traces_until_people_work_on_it,
+    feedback_reaches_a_conversation_by_its_trace_or_by_its_id,
     a_conversation_that_is_still_arriving_is_left_out,
     what_is_hidden_of_a_conversation_is_hidden_of_its_traces,
     what_is_hidden_of_a_trace_is_hidden_of_its_conversation,
@@ -80,7 +81,8 @@ async fn a_conversation_is_queued_and_graded_as_one(db: TestDatabase) {
     assert_eq!((failed(JOINED).await, failed("chats").await), (vec![next], vec![]));
 
     let exported = team.exported(ExportKind::Trajectories, ExportOptions::default()).await;
-    let line = exported.lines().find(|line| line.contains("conversation-1")).unwrap().replace(JOINED, "copy");
+    let line =
+        exported.lines().find(|line| line.contains(r#""source_id":"a""#)).unwrap().replace(JOINED, "copy");
     assert_eq!(team.import_as(lead, "copy.jsonl", &line).await.unwrap().problems, []);
     let copy = service.matching_ids(lead, &Filter::of_run("copy")).await.unwrap()[0];
     assert_eq!(
@@ -104,9 +106,35 @@ async fn joining_again_adds_later_traces_until_people_work_on_it(db: TestDatabas
     team.submit(&team.ann, alone(first), whole("complete")).await;
     team.add_run("chats", [turn("a", &["Hello", "Refund it", "Thanks", "It never came"])]).await;
     let preview = team.service.preview_joining(&team.lead, "chats", None).await.unwrap();
-    assert_eq!((preview.conversations, preview.worked_on), (1, 1));
+    assert_eq!((preview.conversations, preview.up_to_date, preview.worked_on), (0, 1, 1));
     assert_eq!(join(&team, None).await.len(), 2);
     assert_eq!(requests(&team, first).await.len(), 3);
+    let record = team.service.record(&team.ann, first).await.unwrap();
+    assert_eq!(team.service.origin_of_conversation(&record).await.unwrap().unwrap().later_traces, 1);
+    let report = team.service.report(&team.lead, &record.about.run, Damaged::Included).await.unwrap();
+    assert_eq!(report.not_whole_because.len(), 1);
+}
+
+async fn feedback_reaches_a_conversation_by_its_trace_or_by_its_id(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, lead) = (&team.service, &team.lead);
+    let trace = |id: &str, conversation: &str| {
+        step_log(id, json!({"session_id": id, "conversation_id": conversation}))
+    };
+    let traces = team.add_run("chats", [trace("a", "a"), trace("b1", "b")]).await;
+    let joined = join(&team, None).await;
+    let send = async |id: &str| {
+        let feedback =
+            Feedback { trace_id: id.to_owned(), value: "thumbs_down".into(), ..Feedback::default() };
+        service.receive_feedback(lead, feedback).await.unwrap()
+    };
+    assert_eq!((send("a").await, send("b").await), (traces[0], joined[1]));
+    for _twice in 0..2 {
+        join(&team, None).await;
+        let disliked = Filter { flag: Some("negative_feedback".to_owned()), ..Filter::of_run(JOINED) };
+        assert_eq!(service.matching_ids(lead, &disliked).await.unwrap(), joined);
+        assert_eq!(service.record(lead, joined[0]).await.unwrap().story.head.feedback.len(), 1);
+    }
 }
 
 async fn a_conversation_that_is_still_arriving_is_left_out(db: TestDatabase) {
@@ -146,6 +174,12 @@ async fn what_is_hidden_of_a_conversation_is_hidden_of_its_traces(db: TestDataba
         service.record(ann, traces[2]).await.is_ok() && service.record(&team.bo, traces[1]).await.is_ok()
     );
 
+    let mut later = step_line(1);
+    later["conversation_id"] = "a".into();
+    let unread =
+        service.receive_steps(&team.lead, later.to_string().into(), Some("chats".to_owned())).await.unwrap();
+    assert_eq!(refusal(service.record(ann, unread.trajectories[0]).await), Some(Forbidden));
+
     // What she is also to review stays open to her.
     team.queue(&[ann], &[traces[0]], 1).await;
     assert!(service.record(ann, traces[0]).await.is_ok());
@@ -177,6 +211,8 @@ async fn it_is_redacted_with_its_traces_and_outlives_them(db: TestDatabase) {
     assert!(
         !format!("{:?}", team.service.reviews(&team.lead, joined[0]).await.unwrap()[0].first).contains(id)
     );
+    let removal = Removal { run: Some("chats".to_owned()), ..Removal::default() };
+    assert_eq!(team.service.preview_removal(&team.lead, &removal).await.unwrap().joined_run.unwrap(), JOINED);
     team.delete_run("chats", &[]).await;
     assert_eq!(requests(&team, joined[0]).await, ["I am <EMAIL_1>", "Refund it", "Thanks"]);
 }

@@ -8,6 +8,7 @@ use super::taking::IS_IN_HAND;
 use super::{Sight, Viewing};
 use crate::Conn;
 use crate::db::params;
+use crate::jobs::unchecked_trajectories;
 use crate::suites::suite_of;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
@@ -267,11 +268,21 @@ impl Rules {
             .map(|all| format!("SELECT trajectory_id, FALSE, TRUE, FALSE FROM ({all}) unnamed"));
         let awaiting = awaiting_viewer(&columns, HIDES_ANYTHING);
         let overlapping = self.overlapping(&awaiting, ", a.outcome, a.models, a.future");
+        // Until a trace has been read, it may be of any conversation.
+        let unread = self.has_joined_runs.then(|| {
+            format!(
+                "SELECT o.id, TRUE, TRUE, TRUE FROM trajectories o WHERE o.id IN ({}) AND o.times_screened = 0 AND o.run_id IN
+                 (SELECT r.conversations_of FROM ({awaiting}) a JOIN trajectories t ON t.id = a.trajectory_id JOIN runs r ON r.id = t.run_id)
+                 AND o.id NOT IN ({})",
+                unchecked_trajectories(),
+                awaiting_viewer("i.trajectory_id", "TRUE")
+            )
+        });
         let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
         format!(
             "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
             ["outcome", "models", "future"].map(in_any).join(", "),
-            [overlapping, wholly_hidden, unnamed].into_iter().fold(awaiting, along_with)
+            [overlapping, unread, wholly_hidden, unnamed].into_iter().fold(awaiting, along_with)
         )
     }
 

@@ -142,10 +142,13 @@ impl Conn {
         self.optional("SELECT id FROM runs WHERE name = $1", params![name]).await
     }
 
-    /// The runs that have a trajectory with either form of this source id.
+    /// The runs that have a trajectory with either form of this source id. A joined conversation may share its id
+    /// with one of its traces, which is then the one that is meant.
     pub async fn runs_with(&mut self, source_id: &str, other_id: &str) -> Result<Vec<String>> {
         let sql = "SELECT DISTINCT r.name FROM trajectories t JOIN runs r ON r.id = t.run_id
-                   WHERE t.source_id IN ($1, $2) AND t.digest = '' ORDER BY r.name";
+                   WHERE t.source_id IN ($1, $2) AND t.digest = '' AND NOT EXISTS
+                       (SELECT 1 FROM trajectories o WHERE o.source_id IN ($1, $2) AND o.run_id = r.conversations_of)
+                   ORDER BY r.name";
         self.all(sql, params![source_id, other_id]).await
     }
 

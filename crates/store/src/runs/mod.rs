@@ -9,6 +9,7 @@ mod wholeness;
 pub use self::accepted_doubts::AcceptedDoubt;
 pub use self::overview::RunOverview;
 pub use self::rewards::RewardScale;
+pub(crate) use self::wholeness::LATER_TRACES;
 pub use self::wholeness::{LossyFile, trajectory_fingerprint};
 
 use std::collections::HashMap;

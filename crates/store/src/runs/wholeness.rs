@@ -29,6 +29,9 @@ from_row!(LostRecords { file, import = "import_id", reason: json, gave_any, is_c
 const LOST: &str = "l.file, l.import_id, l.reason, l.gave <> '[]' AS gave_any, l.is_cut";
 const OF_RUN: &str = "(CAST($2 AS TEXT) IS NULL OR r.name = $2)";
 
+/// The traces that have come since the conversation `t`, of the run `r`, was joined.
+pub(crate) const LATER_TRACES: &str = "trajectories o WHERE o.conversation = t.conversation AND o.run_id = r.conversations_of AND o.created_at > t.joined_at";
+
 impl Conn {
     /// Of one run or of all, by name.
     pub async fn wholeness(
@@ -91,6 +94,14 @@ impl Conn {
         let sql = format!("SELECT r.name FROM runs r WHERE r.may_lack_traces AND {of_run}");
         for name in self.all(&sql, params![run]).await? {
             parts.push((name, MissingPart::InJoinedTraces));
+        }
+        let sql = format!(
+            "SELECT r.name, COUNT(*) AS went_on FROM runs r CROSS JOIN trajectories t
+             WHERE r.conversations_of IS NOT NULL AND {of_run} AND t.run_id = r.id
+             AND EXISTS (SELECT 1 FROM {LATER_TRACES}) GROUP BY r.name"
+        );
+        for (name, count) in self.pairs(["name", "went_on"], &sql, params![run]).await? {
+            parts.push((name, MissingPart::LaterTraces(count)));
         }
         Ok(parts)
     }

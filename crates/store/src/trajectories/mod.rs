@@ -1,7 +1,6 @@
 //! A trajectory's own row, and the data derived for it.
 
 mod arriving;
-mod conversations;
 mod listing;
 mod marks;
 mod problems;
@@ -9,7 +8,6 @@ mod query;
 mod saved_filters;
 mod words;
 
-pub use self::conversations::{JoinedConversation, TraceOfConversation};
 pub use self::listing::{Facets, Outcomes};
 pub use self::problems::{Holding, Problems};
 pub use self::saved_filters::SavedFilter;

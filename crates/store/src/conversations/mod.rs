@@ -4,13 +4,15 @@ use stepmark_model::{JOINED_FORMAT, Result, RunId, TrajectoryId};
 
 use crate::archive::WORKED_ON;
 use crate::db::{from_row, params};
-use crate::{Conn, Tx, indexable, now, trajectory_fingerprint};
+use crate::runs::LATER_TRACES;
+use crate::{Conn, StoredRun, Tx, indexable, now, trajectory_fingerprint};
 
 #[derive(Clone)]
 pub struct TraceOfConversation {
     pub id: TrajectoryId,
     pub conversation: String,
     pub is_arriving: bool,
+    pub updated_at: i64,
     pub is_redacted: bool,
     source_id: String,
     digest: String,
@@ -26,17 +28,35 @@ pub struct JoinedConversation {
     pub id: TrajectoryId,
     pub conversation: String,
     pub source_id: String,
+    pub joined_at: Option<i64>,
     pub worked_on: bool,
     pub is_redacted: bool,
 }
 
-from_row!(TraceOfConversation { id, conversation, is_arriving, is_redacted, source_id, digest });
-from_row!(JoinedConversation { id, conversation, source_id, worked_on, is_redacted });
+/// Where a joined conversation's traces are.
+pub struct Origin {
+    pub run: String,
+    /// How many have come since it was joined.
+    pub later_traces: i64,
+}
+
+from_row!(Origin { run, later_traces });
+from_row!(TraceOfConversation { id, conversation, is_arriving, updated_at, is_redacted, source_id, digest });
+from_row!(JoinedConversation { id, conversation, source_id, joined_at, worked_on, is_redacted });
 
 /// Of the run `$1`, and of the conversation `$2` unless that is NULL.
 const CHOSEN: &str = "t.run_id = $1 AND t.format <> '' AND t.conversation = COALESCE($2, t.conversation)";
 
 impl Conn {
+    /// None once their run is deleted.
+    pub async fn origin_of_conversation(&mut self, joined: TrajectoryId) -> Result<Option<Origin>> {
+        let sql = format!(
+            "SELECT k.name AS run, (SELECT COUNT(*) FROM {LATER_TRACES}) AS later_traces FROM trajectories t
+             JOIN runs r ON r.id = t.run_id JOIN runs k ON k.id = r.conversations_of WHERE t.id = $1"
+        );
+        self.optional(&sql, params![joined]).await
+    }
+
     pub async fn has_conversation_of_several(&mut self, run: RunId) -> Result<bool> {
         let sql = "SELECT EXISTS (SELECT 1 FROM trajectories WHERE run_id = $1 AND conversation IS NOT NULL
                    GROUP BY conversation HAVING COUNT(*) > 1)";
@@ -50,7 +70,7 @@ impl Conn {
         conversation: Option<&str>,
     ) -> Result<Vec<TraceOfConversation>> {
         let sql = format!(
-            "SELECT t.id, t.conversation, t.is_arriving, NOT t.unredacted AS is_redacted, t.source_id, t.digest
+            "SELECT t.id, t.conversation, t.is_arriving, t.updated_at, NOT t.unredacted AS is_redacted, t.source_id, t.digest
              FROM trajectories t WHERE {CHOSEN} AND t.format <> '{JOINED_FORMAT}'
              ORDER BY MIN(t.id) OVER (PARTITION BY t.conversation), t.started_at NULLS LAST, t.id"
         );
@@ -64,8 +84,9 @@ impl Conn {
     }
 
     /// The run that holds its joined conversations.
-    pub async fn run_of_conversations(&mut self, run: RunId) -> Result<Option<RunId>> {
-        self.optional("SELECT id FROM runs WHERE conversations_of = $1", params![run]).await
+    pub async fn run_of_conversations(&mut self, run: RunId) -> Result<Option<StoredRun>> {
+        self.optional("SELECT id, name, about, base_id FROM runs WHERE conversations_of = $1", params![run])
+            .await
     }
 
     /// `run` is such a run.
@@ -75,7 +96,7 @@ impl Conn {
         conversation: Option<&str>,
     ) -> Result<Vec<JoinedConversation>> {
         let sql = format!(
-            "SELECT t.id, t.conversation, t.source_id, {WORKED_ON} AS worked_on, NOT t.unredacted AS is_redacted
+            "SELECT t.id, t.conversation, t.source_id, t.joined_at, {WORKED_ON} AS worked_on, NOT t.unredacted AS is_redacted
              FROM trajectories t WHERE {CHOSEN} ORDER BY t.id"
         );
         self.all(&sql, params![run, conversation.map(indexable).as_deref()]).await
@@ -83,6 +104,12 @@ impl Conn {
 }
 
 impl Tx {
+    pub async fn note_joined(&mut self, joined: TrajectoryId, time: i64) -> Result<()> {
+        self.execute("UPDATE trajectories SET joined_at = $2 WHERE id = $1", params![joined, time])
+            .await
+            .map(drop)
+    }
+
     /// On the run that holds the joined conversations `of` this one, if there is any.
     pub async fn note_lack_of_traces(&mut self, of: RunId, may_lack: bool) -> Result<()> {
         let sql = "UPDATE runs SET may_lack_traces = $2 WHERE conversations_of = $1";
