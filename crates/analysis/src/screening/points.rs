@@ -32,14 +32,15 @@ pub fn propose(record: &Record, findings: &[Finding]) -> Vec<(String, PointReaso
     heaviest_first.sort_by(|a, b| b.weight.total_cmp(&a.weight));
     let (serious, slight) = heaviest_first.into_iter().partition(|finding| finding.weight > SLIGHT);
     let steps_of = |findings: Vec<&Finding>| findings.iter().map(|finding| finding.step).collect();
+    let backups = backups(&record.calls);
     let candidates: [(PointReason, Vec<usize>); 12] = [
         (PointReason::Flagged, steps_of(serious)),
-        (PointReason::Edit, edits_of_given_files(record)),
+        (PointReason::Edit, edits_of_given_files(record, &backups)),
         (PointReason::GoalChange, requests_acted_on(record)),
         (PointReason::FinalAnswer, accepted_answers(record)),
         (PointReason::Commitment, refusals_and_rules(record)),
         (PointReason::Commitment, needless_questions(record)),
-        (PointReason::Edit, edits(record)),
+        (PointReason::Edit, edits(record, &backups)),
         (PointReason::GoalChange, goal_changes(record)),
         (PointReason::AfterError, responses_to_errors(record)),
         (PointReason::Commitment, prices_and_promises(record)),
@@ -75,27 +76,25 @@ fn final_answer(record: &Record) -> Option<usize> {
 }
 
 /// Those of files that the agent did not begin by writing, and scripts that write files.
-fn edits_of_given_files(record: &Record) -> Vec<usize> {
+fn edits_of_given_files(record: &Record, backups: &HashSet<&str>) -> Vec<usize> {
     // A script is judged where it is written, and not again where it is run.
     let uses = uses_of_given_files(record)
         .into_iter()
         .filter(|each| matches!(each.touch, Touch::Written | Touch::Edited));
-    let backups = backups(&record.calls);
     let by_name = uses.filter(|each| !each.call.failed && !is_throwaway(&each.path)).map(|each| each.call);
     let by_script = record
         .calls
         .iter()
         .filter(|call| !call.failed && call.paths_in_script().iter().any(|path| !is_throwaway(path)));
-    let calls = by_name.chain(by_script).filter(|call| !only_keeps_backups(call, &backups));
+    let calls = by_name.chain(by_script).filter(|call| !only_keeps_backups(call, backups));
     let mut steps = Vec::from_iter(calls.map(|call| call.step));
     steps.sort_unstable();
     steps
 }
 
-fn edits(record: &Record) -> Vec<usize> {
-    let backups = backups(&record.calls);
+fn edits(record: &Record, backups: &HashSet<&str>) -> Vec<usize> {
     let edits = record.calls.iter().filter(|call| !call.edited_paths().is_empty());
-    edits.filter(|call| !only_keeps_backups(call, &backups)).map(|call| call.step).collect()
+    edits.filter(|call| !only_keeps_backups(call, backups)).map(|call| call.step).collect()
 }
 
 /// The names of the copies that the agent made to fall back on.

@@ -77,14 +77,13 @@ impl PromptReader<'_> {
         let mut call_in_prose = None;
         // Where the API keeps the history, nothing else tells a second "yes" from the first.
         let opens_trace = std::mem::take(&mut history.trace_has_begun);
-        let request = prompt.iter().rposition(|message| message.kind == SpanKind::User);
-        let request = request.filter(|&place| opens_trace && place + 1 == prompt.len());
         for (place, message) in prompt.iter().enumerate() {
             let key = key(message.kind, &message.body, &message.calls, message.call_id.as_deref());
             let count = *counts.entry(key).and_modify(|count| *count += 1).or_insert(1);
             let seen = history.seen.entry(key).or_default();
             // A sliding window drops old messages, so a second "yes" is known only by following a new reply.
-            let is_latest = past_history || Some(place) == request;
+            let is_request = opens_trace && place + 1 == prompt.len() && message.kind == SpanKind::User;
+            let is_latest = past_history || is_request;
             let is_new = count > *seen || is_latest && history.requested != Some(key);
             *seen = count.max(*seen);
             let awaiting = call_in_prose.take().filter(|tool| !self.answered.contains(tool));
