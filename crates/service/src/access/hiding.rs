@@ -29,6 +29,11 @@ pub(crate) fn hide(
     about.revision = 0;
     about.is_live = false;
     about.repetition = Default::default();
+    if horizons.is_empty() {
+        // Not even its first words may be read.
+        *story = Story::default();
+        return None;
+    }
     let next_point = |horizon: &Horizon| {
         in_step_order(story, &horizon.decision_points).into_iter().nth(horizon.confirmed as usize)
     };

@@ -180,9 +180,11 @@ async fn what_is_hidden_of_a_conversation_is_hidden_of_its_traces(db: TestDataba
         service.receive_steps(&team.lead, later.to_string().into(), Some("chats".to_owned())).await.unwrap();
     assert_eq!(refusal(service.record(ann, unread.trajectories[0]).await), Some(Forbidden));
 
-    // What she is also to review stays open to her.
+    // Nor does it open through another queue, or in another run.
     team.queue(&[ann], &[traces[0]], 1).await;
-    assert!(service.record(ann, traces[0]).await.is_ok());
+    assert_eq!(refusal(service.record(ann, traces[0]).await), Some(Forbidden));
+    let elsewhere = team.add_run("new name", [turn("a", &["Hello", "Refund it", "Thanks"])]).await;
+    assert_eq!(refusal(service.record(ann, elsewhere[0]).await), Some(Forbidden));
     without_hindsight(&team, joined[1], true).await;
     assert_eq!(refusal(service.report(ann, "chats", Damaged::Included).await), Some(NotFound));
 }

@@ -1,6 +1,6 @@
 //! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
 
-use stepmark_model::{Result, WorklistId};
+use stepmark_model::{JOINED_FORMAT, Result, WorklistId};
 
 use super::far_reaching::FarReaching;
 use super::gold::{is_unseen_by, mixes_in_gold_for};
@@ -38,9 +38,6 @@ fn in_hand(condition: &str) -> String {
          WHERE {IS_IN_HAND} AND {condition}"
     )
 }
-
-/// Whether one of the runs `r` and `k` holds the other's joined conversations.
-const ARE_JOINED: &str = "(r.conversations_of = k.id OR k.conversations_of = r.id)";
 
 /// Every trajectory with a lead's verdict. That is all gold, and may be more.
 const DECIDED: &str = "SELECT trajectory_id FROM decisions WHERE worklist_id IS NOT NULL";
@@ -142,17 +139,18 @@ impl Rules {
     }
 
     /// A joined conversation and its traces hold the same words, so what is hidden of one is hidden of the others.
-    /// These are the others of the `awaiting`, with its `columns`. One that awaits the viewer too is as its own queue asks.
+    /// These are the others of the `awaiting`, with its `columns`. They are known by the conversation's id alone,
+    /// since traffic may go on under a run's old name. One that the viewer is to review without hindsight too stops where its own queue asks.
     fn overlapping(&self, awaiting: &str, columns: &str) -> Option<String> {
         if !self.has_joined_runs {
             return None;
         }
         Some(format!(
             "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
-             CROSS JOIN trajectories t CROSS JOIN trajectories o CROSS JOIN runs r CROSS JOIN runs k
-             WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND r.id = t.run_id AND k.id = o.run_id
-             AND {ARE_JOINED} AND o.id NOT IN ({})",
-            awaiting_viewer("i.trajectory_id", "TRUE")
+             CROSS JOIN trajectories t CROSS JOIN trajectories o
+             WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND o.id <> t.id
+             AND '{JOINED_FORMAT}' IN (t.format, o.format) AND o.id NOT IN ({})",
+            awaiting_viewer("i.trajectory_id", HIDES_FUTURE)
         ))
     }
 
@@ -171,7 +169,9 @@ impl Rules {
 
     /// Those that hold the same words as the trajectories that `rule` gives, whether or not those are asked about.
     fn overlapping_gold(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
-        self.overlapping(&rule(&Rules { among: None, ..self.clone() })?, "")
+        let overlapping = self.overlapping(&rule(&Rules { among: None, ..self.clone() })?, "")?;
+        // As with gold itself, what they are to review stays open.
+        Some(format!("{overlapping} AND o.id NOT IN ({})", awaiting_viewer("i.trajectory_id", "TRUE")))
     }
 
     /// The trajectories that a `rule` about gold gives, and those that hold the same words.
@@ -224,7 +224,8 @@ impl Rules {
         let mut of_items = select("r.id", &self.trajectories_in(|list| list.hides_runs)?);
         if self.has_joined_runs {
             of_items = format!(
-                "SELECT k.id FROM runs r JOIN runs k ON k.id = r.id OR {ARE_JOINED} WHERE r.id IN ({of_items})"
+                "SELECT k.id FROM runs r JOIN runs k ON k.id IN (r.id, r.conversations_of) OR k.conversations_of = r.id
+                 WHERE r.id IN ({of_items})"
             );
         }
         let Some(beside_gold) = self.trajectories_in(|list| list.hides_runs && list.mixes_in_gold) else {
