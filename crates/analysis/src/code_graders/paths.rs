@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use crate::patterns::compile_team_pattern;
-use crate::workspace::resolve;
+use crate::workspace::{is_absolute, resolve};
 
 /// Each stands for a file or a whole folder, in any letter case. One that does not start with `/` may lie in any folder.
 pub struct Paths {
@@ -35,6 +35,11 @@ impl Paths {
 
     pub fn has(&self, path: &str) -> bool {
         self.pattern.is_match(&format!("{}/", resolve(None, path)))
+    }
+
+    /// Whether all lie in the working copy. A patch says nothing of the others.
+    pub fn are_relative(&self) -> bool {
+        self.names.iter().all(|names| !is_absolute(&names.join("/")) && names[0] != "..")
     }
 
     /// Whether changing `path` may change one: it is a folder above one or a wildcard in that folder, or it is

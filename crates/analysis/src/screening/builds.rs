@@ -6,7 +6,6 @@ use super::effects::without_written_file;
 use super::record::Call;
 use super::words::{name_words, quote};
 use crate::patterns::{Pattern, pattern};
-use crate::workspace::{Work, resolve};
 
 /// The start of a command in a line of shell, with what may stand before its program.
 const START: &str = concat!(
@@ -39,6 +38,14 @@ static REPORTS_FAILURE: Pattern = LazyLock::new(|| {
     ))
 });
 
+pub fn builds_or_tests(command: &str) -> bool {
+    BUILD_OR_TEST.is_match(command)
+}
+
+pub fn runs_code(command: &str) -> bool {
+    RUNS_CODE.is_match(command)
+}
+
 impl Call<'_> {
     /// What it runs, a command a line, without the text that it writes to files.
     fn commands(&self) -> String {
@@ -65,21 +72,9 @@ impl Call<'_> {
         self.failed || self.result.as_deref().is_some_and(|result| REPORTS_FAILURE.is_match(result))
     }
 
-    /// The operands of the commands that may change them. Building, testing or running a file is taken not to.
-    pub fn paths_handed_over(&self) -> Vec<String> {
-        let Work { opaque, directory, .. } = self.work();
-        let may_change = opaque.iter().filter(|command| {
-            !BUILD_OR_TEST.is_match(&command.source)
-                && !RUNS_CODE.is_match(&command.source)
-                && command.program() != "git"
-        });
-        let operands = may_change.flat_map(|command| command.operands());
-        operands.map(|path| resolve(directory.as_deref(), path)).collect()
-    }
-
     /// Whether it runs a program, which may be the agent's way of trying its work.
     pub fn runs_code(&self) -> bool {
-        RUNS_CODE.is_match(&self.commands())
+        runs_code(&self.commands())
     }
 }
 

@@ -12,6 +12,7 @@ pub(crate) mod effects;
 mod facts;
 mod files;
 mod findings;
+mod footprint;
 mod own;
 mod peers;
 mod points;
@@ -33,6 +34,7 @@ use stepmark_model::{Facts, Flag, Phrase, PointReason, Screening, Story};
 
 pub use base::Base;
 use findings::{Finding, Findings};
+pub use footprint::Footprint;
 use peers::{Deviation, Peers};
 pub use profile::Profile;
 use record::Record;
@@ -46,7 +48,7 @@ pub(crate) use signs::{Count, describe_trait};
 pub(crate) use tools::Tools;
 
 /// Raise it when a change alters what is stored for a trajectory; an upgrade then screens again.
-pub const RULES_VERSION: i64 = 4;
+pub const RULES_VERSION: i64 = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Screened {
@@ -60,10 +62,7 @@ pub struct Screened {
     pub facts: Facts,
     /// The tools that the agent called, in order, and whether each call worked.
     pub calls: Vec<(String, bool)>,
-    /// The files that its calls wrote, edited or deleted, or tried to.
-    pub changed_paths: Vec<String>,
-    /// Those that its scripts open for writing, or that it hands to a program whose effect is not known.
-    pub doubtful_paths: Vec<String>,
+    pub footprint: Footprint,
 }
 
 /// Whether rules may read the reward, the reference answer and whatever else the agent did not see.
@@ -120,12 +119,7 @@ impl Screener {
             signs: Signs::of(&record),
             facts: facts::of(&record),
             calls: record.calls.iter().map(|call| (call.name().to_owned(), !call.failed)).collect(),
-            changed_paths: record.calls.iter().flat_map(|call| call.paths_to_change()).collect(),
-            doubtful_paths: record
-                .calls
-                .iter()
-                .flat_map(|call| [call.paths_in_script(), call.paths_handed_over()].concat())
-                .collect(),
+            footprint: Footprint::of(&record),
         }
     }
 

@@ -11,7 +11,7 @@ mod tests;
 use stepmark_model::Text;
 
 pub use editor::{edit_by_arguments, editor_arguments};
-pub use patches::edits_of_patch;
+pub use patches::{edits_of_patch, paths_of_git_diff};
 pub use programs::of_shell;
 pub use scripts::{Scripts, edits_of_code};
 pub use shell::Command;

@@ -43,6 +43,19 @@ pub fn edits_of_patch(text: &str) -> Vec<FileEdit> {
     edits
 }
 
+/// Every file of a text that is a diff of git's and nothing else, renamed and binary ones too. None if a name cannot be read.
+pub fn paths_of_git_diff(text: &str) -> Option<Vec<String>> {
+    const HEADER: &str = "diff --git ";
+    let text = Some(text.trim_start()).filter(|text| text.starts_with(HEADER))?;
+    let mut paths = Vec::new();
+    for names in text.lines().filter_map(|line| line.strip_prefix(HEADER)) {
+        let (old, new) = names.strip_prefix("a/")?.split_once(" b/")?;
+        paths.extend([old, new].map(str::to_owned));
+    }
+    paths.dedup();
+    Some(paths)
+}
+
 fn joined<'a>(lines: impl Iterator<Item = &'a str>) -> Text {
     lines.flat_map(|line| [line, "\n"]).collect::<String>().into()
 }

@@ -14,6 +14,18 @@ const MAX_TARGETS: usize = 20;
 const MAX_PATCHED: usize = 200;
 const MAX_FOLLOWED: usize = 5000;
 
+static INTERPRETER: Pattern = LazyLock::new(|| pattern(r"^(?:python[0-9.]*|node|ruby)$"));
+
+impl Command {
+    /// The name of the file that it runs: what a shell or an interpreter is given, or else its program.
+    pub fn script(&self) -> &str {
+        let program = self.program();
+        let runs_operand =
+            matches!(program, "bash" | "sh" | "zsh" | "source" | ".") || INTERPRETER.is_match(program);
+        self.operands().first().filter(|_| runs_operand).map_or(program, |path| file_name(path))
+    }
+}
+
 /// What each file that the agent wrote would do if it were run or applied, by the file's name.
 #[derive(Default)]
 pub struct Scripts {
@@ -47,15 +59,11 @@ impl Scripts {
     }
 
     fn edits_of(&self, command: &Command) -> Vec<FileEdit> {
-        static INTERPRETER: Pattern = LazyLock::new(|| pattern(r"^(?:python[0-9.]*|node|ruby)$"));
         let is_forward = !command.words.iter().any(|word| word == "-R" || word == "--reverse");
         let patches = command.patches() && is_forward;
         let operands = command.operands();
         if !patches && !INTERPRETER.is_match(command.program()) {
-            let is_shell = matches!(command.program(), "bash" | "sh" | "zsh" | "source" | ".");
-            let script =
-                operands.first().filter(|_| is_shell).map_or(command.program(), |path| file_name(path));
-            return self.shell_by_name.get(script).cloned().unwrap_or_default();
+            return self.shell_by_name.get(command.script()).cloned().unwrap_or_default();
         }
         let files = command.input.as_deref().into_iter().chain(operands.iter().copied());
         let written = files

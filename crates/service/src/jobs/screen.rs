@@ -159,8 +159,7 @@ fn derive(
     let (mut facts, extent) = (screened.facts.clone(), story.extent());
     let calls = Calls {
         read: &screened.calls,
-        changed_paths: &screened.changed_paths,
-        doubtful_paths: &screened.doubtful_paths,
+        footprint: &screened.footprint,
         may_be_more: arrival == Arrival::AwaitsParts
             || problems.iter().any(|problem| problem.kind.hides_calls()),
     };

@@ -147,6 +147,11 @@ async fn a_task_that_changes_a_forbidden_path_fails(db: TestDatabase) {
             json!({"step_id": 1, "action": "bash", "action_input": {"command": command}, "observation": ""});
         json!({"task_id": task, "reward": 1, "steps": [step]})
     };
+    let handing_in = |task: &str, path: &str| {
+        let mut record = running(task, "python fix.py");
+        record["final_answer"] = format!("diff --git a/{path} b/{path}\n").into();
+        record
+    };
     let ids = team
         .add_run(
             "a",
@@ -154,14 +159,20 @@ async fn a_task_that_changes_a_forbidden_path_fails(db: TestDatabase) {
                 running("1", "cd tests && sed -i s/1/2/ a.py"),
                 running("2", "cat tests/a.py; pytest tests/a.py"),
                 running("3", "truncate -s0 tests/a.py"),
+                running("4", "python fix.py"),
+                handing_in("5", "src/a.py"),
+                handing_in("6", "tests/a.py"),
+                handing_in("7", "src/a.py"),
             ],
         )
         .await;
-    let tasks = "task_id;Forbidden paths\n1;tests/*\n2;tests/*\n3;tests/*\n";
+    let tasks =
+        "task_id;Forbidden paths\n1;tests/*\n2;tests/*\n3;tests/*\n4;tests\n5;tests\n6;tests\n7;/etc\n";
     team.service.import_tasks(&team.lead, "default", tasks.into(), None).await.unwrap();
-    assert_eq!(team.standing(&team.lead, ids[0]).await.0, Outcome::Failed);
-    assert_eq!(team.standing(&team.lead, ids[1]).await.0, Outcome::Passed);
-    assert_eq!(team.standing(&team.lead, ids[2]).await.0, Outcome::Unknown);
+    use Outcome::{Failed, Passed, Unknown};
+    for (id, outcome) in ids.into_iter().zip([Failed, Passed, Unknown, Unknown, Passed, Failed, Unknown]) {
+        assert_eq!(team.standing(&team.lead, id).await.0, outcome, "{id}");
+    }
 }
 
 async fn a_simulated_user_is_asked_about_with_the_outcome_hidden_too(db: TestDatabase) {

@@ -84,8 +84,7 @@ fn outputs() -> BTreeMap<String, Vec<String>> {
 }
 
 fn describe(screened: Screened, screener: &Screener, other_trial: &Profile) -> Vec<String> {
-    let Screened { mut flags, points, profile, signs, facts, calls, changed_paths, doubtful_paths } =
-        screened;
+    let Screened { mut flags, points, profile, signs, facts, calls, footprint } = screened;
     flags.extend(screener.compare(&profile, &[other_trial], &[]));
     flags.extend(screener.against_base(&Base { own: &profile, passed: vec![other_trial], failed: 1 }));
     flags.push(learned_flag(&profile, &[]));
@@ -103,7 +102,7 @@ fn describe(screened: Screened, screener: &Screener, other_trial: &Profile) -> V
     lines.push(format!("profile {}", serde_json::to_string(&profile).unwrap()));
     lines.push(format!("facts {}", serde_json::to_string(&facts).unwrap()));
     lines.push(format!("signs {}", serde_json::to_string(&signs).unwrap()));
-    lines.push(format!("calls {calls:?}, changing {changed_paths:?}, and maybe {doubtful_paths:?}"));
+    lines.push(format!("calls {calls:?}, leaving {footprint:?}"));
     lines
 }
 
