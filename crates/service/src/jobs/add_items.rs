@@ -59,7 +59,7 @@ impl Service {
             enter(&mut tx, &list, items).await?;
             if let Some(assignee) = assignee {
                 for item in items {
-                    if let Some((slot, _)) = tx.open_slot(id, assignee, Some(item.trajectory)).await? {
+                    if let Some(slot) = tx.open_slot(id, assignee, item.trajectory).await? {
                         tx.assign_slot(slot, Some(assignee)).await?;
                     }
                 }

@@ -39,6 +39,7 @@ pub(super) async fn take_gold(
     list: &Worklist,
     reviewer: UserId,
     turn: usize,
+    closed: &HashSet<TrajectoryId>,
 ) -> Result<Option<TrajectoryId>> {
     if seeded_fraction(&format!("gold {}", list.id), reviewer.0, turn as i64) >= list.gold_share {
         return Ok(None);
@@ -49,6 +50,7 @@ pub(super) async fn take_gold(
     } else if !tx.mixes_in_gold(reviewer, list.id).await? {
         return Ok(None);
     }
+    offered.retain(|gold| !closed.contains(&gold.trajectory));
     let Some(Gold { trajectory, decided_in, .. }) = first_for(reviewer, offered) else {
         return Ok(None);
     };

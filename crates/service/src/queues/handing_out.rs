@@ -9,10 +9,18 @@ use crate::{Actor, Service};
 use stepmark_model::{Error, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
 use stepmark_store::Lock;
 
+fn rest_is_closed() -> Error {
+    Error::conflict(phrase!(
+        "What is left here would show the future of a conversation that may yet be yours to review without hindsight. It opens once that review is done: by you, in its own queue or round, or by the colleague who holds it.",
+        "这里剩下的轨迹会透露某段对话的后续内容，而该对话可能还需要你在看不到后续的情况下评审。待你在其所在的队列或轮次中完成评审，或领取它的同事完成评审后，这些轨迹即可打开。"
+    ))
+}
+
 impl Service {
     /// The actor's next trajectory in a queue or round: one that they hold unfinished, else a newly taken one.
+    /// It passes over those that are closed to them for now.
     pub async fn next_trajectory(&self, actor: &Actor, worklist: WorklistId) -> Result<Option<TrajectoryId>> {
-        let reviewer = actor.person()?.id;
+        let (reviewer, viewer) = (actor.person()?.id, actor.viewer()?);
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
         let list = tx.worklist(worklist).await?;
@@ -25,21 +33,28 @@ impl Service {
                 "你不是其中的评审员。"
             )));
         }
+        let closed = tx.closed_to(viewer).await?;
+        let held = tx.held_slots(worklist, reviewer).await?;
+        let mut unfinished = Vec::from_iter(held.iter().filter(|(_, done)| !done).map(|(id, _)| *id));
         if list.closed_at.is_some() {
             // The job that closes it may not have taken back those that they have not begun.
             let slots = tx.slots(worklist, None).await?.into_iter();
-            let mut begun =
-                slots.filter(|slot| slot.reviewer == Some(reviewer) && slot.is_begun && !slot.done);
-            return Ok(begun.next().map(|slot| slot.trajectory));
+            let begun = slots.filter(|slot| slot.reviewer == Some(reviewer) && slot.is_begun && !slot.done);
+            unfinished = begun.map(|slot| slot.trajectory).collect();
         }
-        let held = tx.held_slots(worklist, reviewer).await?;
-        if let Some((trajectory, _)) = held.iter().find(|(_, done)| !done) {
+        if let Some(trajectory) = unfinished.iter().find(|id| !closed.contains(id)) {
             return Ok(Some(*trajectory));
         }
-        let open = tx.open_slot(worklist, reviewer, None).await?;
+        let open = tx.next_open_slot(viewer, worklist).await?;
+        if open.is_none()
+            && !closed.is_empty()
+            && (!unfinished.is_empty() || tx.open_items(worklist, reviewer).await? > 0)
+        {
+            return Err(rest_is_closed());
+        }
         let mut next = None;
-        if open.is_some() || list.kind == WorklistKind::Practice {
-            next = take_gold(&mut tx, &list, reviewer, held.len()).await?;
+        if open.is_some() || list.kind == WorklistKind::Practice && list.closed_at.is_none() {
+            next = take_gold(&mut tx, &list, reviewer, held.len(), &closed).await?;
         }
         if let (None, Some((slot, trajectory))) = (next, open) {
             tx.take_slot(slot, reviewer).await?;
@@ -69,7 +84,7 @@ impl Service {
             return Err(not_its_turn());
         }
         // One that was opened from the list is not theirs until they act on it.
-        if let Some((slot, _)) = tx.open_slot(worklist.id, reviewer, Some(trajectory)).await? {
+        if let Some(slot) = tx.open_slot(worklist.id, reviewer, trajectory).await? {
             tx.take_slot(slot, reviewer).await?;
         }
         if worklist.revealed_at.is_none() && tx.skip(&worklist, trajectory, reviewer, reason).await? {

@@ -22,7 +22,7 @@ async fn why_not_in_queue(
     for mut list in conn.own_worklists_with(trajectory, reviewer).await? {
         conn.hide_runs_in_name(viewer, &mut list).await?;
         let name = &list.name;
-        if conn.open_slot(list.id, reviewer, Some(trajectory)).await?.is_some() {
+        if conn.open_slot(list.id, reviewer, trajectory).await?.is_some() {
             let why = phrase!(
                 "This review is outside “{name}”, where the trajectory still waits for you.",
                 "此评审不属于“{name}”，该轨迹在其中仍待你评审。"
@@ -73,7 +73,7 @@ impl Service {
         let mut held = conn.worklists_holding(trajectory, reviewer_id).await?;
         // One that they could take becomes theirs with the first answer.
         if let Some(id) = worklist
-            && conn.open_slot(id, reviewer_id, Some(trajectory)).await?.is_some()
+            && conn.open_slot(id, reviewer_id, trajectory).await?.is_some()
         {
             held.push(id);
         }

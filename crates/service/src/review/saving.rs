@@ -188,7 +188,7 @@ async fn require_slot(tx: &mut Tx, id: WorklistId, key: ReviewKey, reviewer: Use
         _ => error,
     })?;
     balance_item_early(tx, &worklist, key.trajectory).await?;
-    if let Some((slot, _)) = tx.open_slot(id, reviewer, Some(key.trajectory)).await? {
+    if let Some(slot) = tx.open_slot(id, reviewer, key.trajectory).await? {
         tx.take_slot(slot, reviewer).await?;
     }
     let slot =

@@ -124,7 +124,7 @@ impl Service {
         if hiding.awaits_turn {
             return Err(not_its_turn());
         }
-        // It holds the future of a conversation or trace that awaits the viewer, and has no point to stop at.
+        // It holds the future of a conversation or trace that awaits the viewer.
         if hiding.hidden.future && hiding.horizons.is_empty() {
             return Err(still_hidden());
         }

@@ -1,9 +1,7 @@
 use serde_json::{Value, json};
-use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
-use stepmark_model::{
-    Answer, Difference, Filter, Hidden, Outcome, Removal, SpanKind, TrajectoryId, WorklistKind, plain_text,
-};
-use stepmark_service::{Damaged, ExportKind, ExportOptions, Feedback, ImportOptions, Joining, NewWorklist};
+use stepmark_model::ErrorKind::{Forbidden, Invalid};
+use stepmark_model::{Answer, Filter, Outcome, Removal, SpanKind, TrajectoryId, plain_text};
+use stepmark_service::{Damaged, ExportKind, ExportOptions, Feedback, ImportOptions, Joining};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;
@@ -13,17 +11,14 @@ stepmark_store::on_both_databases!(
     joining_again_adds_later_traces_until_people_work_on_it,
     feedback_reaches_a_conversation_by_its_trace_or_by_its_id,
     a_conversation_that_is_still_arriving_is_left_out,
-    what_is_hidden_of_a_conversation_is_hidden_of_its_traces,
-    what_is_hidden_of_a_trace_is_hidden_of_its_conversation,
     it_is_redacted_with_its_traces_and_outlives_them,
     it_is_no_more_whole_than_its_traces_were,
-    the_traces_of_gold_are_as_closed_as_the_others,
 );
 
 const JOINED: &str = "chats (conversations)";
 
 /// The record of the last of `turns`, which repeats those before it.
-fn turn(conversation: &str, turns: &[&str]) -> Value {
+pub fn turn(conversation: &str, turns: &[&str]) -> Value {
     let exchange = |said| {
         [
             json!({"role": "user", "content": said}),
@@ -34,12 +29,12 @@ fn turn(conversation: &str, turns: &[&str]) -> Value {
 }
 
 /// Two traces of the conversation `a`, and one of `b`.
-async fn chats(team: &Team) -> Vec<TrajectoryId> {
+pub async fn chats(team: &Team) -> Vec<TrajectoryId> {
     let records = [turn("a", &["Hello"]), turn("a", &["Hello", "Refund it"]), turn("b", &["Bye"])];
     team.add_run("chats", records).await
 }
 
-async fn join(team: &Team, only: Option<&str>) -> Vec<TrajectoryId> {
+pub async fn join(team: &Team, only: Option<&str>) -> Vec<TrajectoryId> {
     team.service.join_conversations(&team.lead, "chats", only).await.unwrap().trajectories
 }
 
@@ -148,56 +143,6 @@ async fn a_conversation_that_is_still_arriving_is_left_out(db: TestDatabase) {
     assert_eq!(team.service.facets(&team.lead).await.unwrap().runs, ["chats"]);
 }
 
-/// Ann is to review it without hindsight, from its first reply on.
-async fn without_hindsight(team: &Team, id: TrajectoryId, hides_models: bool) {
-    let record = team.service.record(&team.lead, id).await.unwrap();
-    team.mark(id, &record.story.steps().nth(1).unwrap().span.id, true).await;
-    let hides = Hidden { future: true, models: hides_models, ..Hidden::default() };
-    let new = NewWorklist { hides, ..worklist(WorklistKind::Queue, &[&team.ann], &[id], 1) };
-    team.service.create_worklist(&team.lead, new).await.unwrap();
-}
-
-async fn what_is_hidden_of_a_conversation_is_hidden_of_its_traces(db: TestDatabase) {
-    let team = Team::new(db).await;
-    let (service, ann) = (&team.service, &team.ann);
-    let traces = chats(&team).await;
-    let joined = join(&team, None).await;
-    without_hindsight(&team, joined[0], false).await;
-    assert!(!format!("{:?}", service.record(ann, joined[0]).await.unwrap().story).contains("Refund"));
-    assert_eq!(refusal(service.record(ann, traces[1]).await), Some(Forbidden));
-    assert_eq!(refusal(service.source(ann, traces[1], None).await), Some(Forbidden));
-    let row = service.listed(ann, traces[1]).await.unwrap();
-    assert_eq!((row.outcome, &*row.summary.task_text), (Outcome::Unknown, ""));
-    let search = Filter { q: Some("refund".to_owned()), ..Filter::default() };
-    assert_eq!(service.matching_ids(ann, &search).await.unwrap(), []);
-    assert!(
-        service.record(ann, traces[2]).await.is_ok() && service.record(&team.bo, traces[1]).await.is_ok()
-    );
-
-    let mut later = step_line(1);
-    later["conversation_id"] = "a".into();
-    let unread =
-        service.receive_steps(&team.lead, later.to_string().into(), Some("chats".to_owned())).await.unwrap();
-    assert_eq!(refusal(service.record(ann, unread.trajectories[0]).await), Some(Forbidden));
-
-    // Nor does it open through another queue, or in another run.
-    team.queue(&[ann], &[traces[0]], 1).await;
-    assert_eq!(refusal(service.record(ann, traces[0]).await), Some(Forbidden));
-    let elsewhere = team.add_run("new name", [turn("a", &["Hello", "Refund it", "Thanks"])]).await;
-    assert_eq!(refusal(service.record(ann, elsewhere[0]).await), Some(Forbidden));
-    without_hindsight(&team, joined[1], true).await;
-    assert_eq!(refusal(service.report(ann, "chats", Damaged::Included).await), Some(NotFound));
-}
-
-async fn what_is_hidden_of_a_trace_is_hidden_of_its_conversation(db: TestDatabase) {
-    let team = Team::new(db).await;
-    let traces = chats(&team).await;
-    without_hindsight(&team, traces[1], false).await;
-    let joined = join(&team, None).await;
-    assert_eq!(refusal(team.service.record(&team.ann, joined[0]).await), Some(Forbidden));
-    assert!(team.service.record(&team.ann, joined[1]).await.is_ok());
-}
-
 async fn it_is_redacted_with_its_traces_and_outlives_them(db: TestDatabase) {
     let team = Team::new(db).await;
     let (id, said) = ("kim@example.com", "I am kim@example.com");
@@ -237,22 +182,4 @@ async fn it_is_no_more_whole_than_its_traces_were(db: TestDatabase) {
     join(&team, None).await;
     assert!(is_whole().await);
     assert_eq!(requests(&team, first).await, ["Hello", "Refund it"]);
-}
-
-async fn the_traces_of_gold_are_as_closed_as_the_others(db: TestDatabase) {
-    let team = Team::new(db).await;
-    let traces = chats(&team).await;
-    let joined = join(&team, None).await;
-    let round = team.round(&[&team.bo, &team.cy], &joined[..1]).await;
-    team.submit(&team.bo, within(round, joined[0]), whole("failed")).await;
-    team.submit(&team.cy, within(round, joined[0]), whole("complete")).await;
-    team.service.reveal(&team.lead, round).await.unwrap();
-    team.decide(round, joined[0], answer("", "completion", "failed"), Difference::Slip).await.unwrap();
-    let new = NewWorklist { gold_share: 0.5, ..worklist(WorklistKind::Queue, &[&team.ann], &joined[1..], 1) };
-    team.service.create_worklist(&team.lead, new).await.unwrap();
-    for trace in traces {
-        assert_eq!(refusal(team.service.record(&team.ann, trace).await), Some(Forbidden));
-        assert_eq!(team.service.listed(&team.ann, trace).await.unwrap().summary.task_text, "");
-    }
-    assert_eq!(team.service.list(&team.ann, &Filter::default()).await.unwrap().total, 5);
 }

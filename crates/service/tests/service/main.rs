@@ -14,6 +14,7 @@ mod gate;
 mod gold;
 mod graders;
 mod grading;
+mod hidden_conversations;
 mod hidden_runs;
 mod hiding;
 mod import;

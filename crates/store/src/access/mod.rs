@@ -1,5 +1,6 @@
 //! What is kept from a viewer. A query that takes one binds it as `$1`.
 
+mod conversations;
 mod far_reaching;
 mod gold;
 mod judged;
@@ -56,6 +57,7 @@ pub struct Horizon {
 #[derive(Default)]
 pub struct Hiding {
     pub hidden: Hidden,
+    /// With the future hidden and none of these, nothing of it may be read.
     pub horizons: Vec<Horizon>,
     /// Whether none of it may be read until a queue with gold hands it out.
     pub awaits_turn: bool,
@@ -138,8 +140,11 @@ impl Conn {
         trajectories: &[TrajectoryId],
     ) -> Result<HashMap<TrajectoryId, Hiding>> {
         let mut all = HashMap::new();
-        for (trajectory, hidden) in self.hidden_facts(viewer, trajectories).await? {
-            let horizons = if hidden.future {
+        let facts = self.hidden_facts(viewer, trajectories).await?;
+        let hides_any_future = facts.values().any(|hidden| hidden.future);
+        let closed = if hides_any_future { self.closed_to(viewer).await? } else { HashSet::new() };
+        for (trajectory, hidden) in facts {
+            let horizons = if hidden.future && !closed.contains(&trajectory) {
                 self.all(&horizons(), params![viewer, trajectory]).await?
             } else {
                 Vec::new()
@@ -212,6 +217,12 @@ impl Conn {
     /// The trajectories that anyone is reviewing blind. Their reviewers' remarks on them are kept from everyone else.
     pub async fn under_blind_review(&mut self) -> Result<HashSet<TrajectoryId>> {
         Ok(self.all("SELECT trajectory_id FROM items WHERE blind", params![]).await?.into_iter().collect())
+    }
+
+    /// Those that do not open until the viewer has reviewed another record of their conversation.
+    pub async fn closed_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
+        let Some(sql) = self.rules(viewer).await?.closed() else { return Ok(HashSet::new()) };
+        Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
     }
 
     pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {

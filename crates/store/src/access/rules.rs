@@ -1,6 +1,6 @@
-//! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written nowhere else.
+//! The rules of who may not see what. Each is a query on the viewer, `$1`, and is written only in this module.
 
-use stepmark_model::{JOINED_FORMAT, Result, WorklistId};
+use stepmark_model::{Result, WorklistId};
 
 use super::far_reaching::FarReaching;
 use super::gold::{is_unseen_by, mixes_in_gold_for};
@@ -8,12 +8,11 @@ use super::taking::IS_IN_HAND;
 use super::{Sight, Viewing};
 use crate::Conn;
 use crate::db::params;
-use crate::jobs::unchecked_trajectories;
 use crate::suites::suite_of;
 
 /// The items that the viewer may yet review, in queues and rounds `w` that meet `condition`.
 /// `CROSS JOIN` keeps SQLite from starting with every item.
-fn awaiting_viewer(columns: &str, condition: &str) -> String {
+pub(super) fn awaiting_viewer(columns: &str, condition: &str) -> String {
     format!(
         "SELECT {columns} FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i
          LEFT JOIN reviews v ON v.trajectory_id = i.trajectory_id AND v.reviewer_id = m.user_id AND v.worklist_id = w.id
@@ -26,7 +25,7 @@ fn awaiting_viewer(columns: &str, condition: &str) -> String {
 
 const HIDES_ANYTHING: &str = "w.hides_outcome OR w.hides_models OR w.hides_future";
 /// The future opens with the last decision point that the viewer confirms.
-const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.point_count";
+pub(super) const HIDES_FUTURE: &str = "w.hides_future AND COALESCE(v.confirmed, 0) < i.point_count";
 /// With no decision point to stop at, the whole record is shown, and only the outcome is hidden.
 const WITHOUT_HINDSIGHT: &str =
     "w.hides_future AND (i.point_count = 0 OR COALESCE(v.confirmed, 0) < i.point_count)";
@@ -75,7 +74,9 @@ pub(super) fn horizons() -> String {
 pub(crate) struct Rules {
     far_reaching: Vec<FarReaching>,
     /// Whether any run holds another's joined conversations.
-    has_joined_runs: bool,
+    pub(super) has_joined_runs: bool,
+    /// Whether there are conversations, and a queue or round of the viewer's hides the future.
+    pub(super) may_close_conversations: bool,
     /// See [`Rules::among`].
     among: Option<String>,
 }
@@ -91,14 +92,22 @@ pub(super) enum Subject {
 
 impl Conn {
     pub(crate) async fn rules(&mut self, viewer: impl Viewing) -> Result<Rules> {
-        let sql = "SELECT EXISTS (SELECT 1 FROM runs WHERE conversations_of IS NOT NULL)";
-        let has_joined_runs = matches!(viewer.sight(), Sight::Person(_)) && self.one(sql, params![]).await?;
-        Ok(Rules { far_reaching: self.far_reaching(viewer).await?, has_joined_runs, among: None })
+        if let Sight::Unrestricted = viewer.sight() {
+            return Ok(Rules::default());
+        }
+        let sql = "SELECT EXISTS (SELECT 1 FROM runs WHERE conversations_of IS NOT NULL) AS joined,
+            EXISTS (SELECT 1 FROM worklist_reviewers m JOIN worklists w ON w.id = m.worklist_id
+                    WHERE m.user_id = $1 AND w.hides_future AND w.revealed_at IS NULL)
+            AND EXISTS (SELECT 1 FROM trajectories WHERE conversation IS NOT NULL) AS may_close";
+        let (has_joined_runs, may_close_conversations) =
+            self.pairs(["joined", "may_close"], sql, params![viewer]).await?.pop().unwrap_or_default();
+        let far_reaching = self.far_reaching(viewer).await?;
+        Ok(Rules { far_reaching, has_joined_runs, may_close_conversations, among: None })
     }
 }
 
 /// The trajectories of a query, and of another if there is one.
-fn along_with(query: String, other: Option<String>) -> String {
+pub(super) fn along_with(query: String, other: Option<String>) -> String {
     match other {
         Some(other) => format!("{query} UNION ALL {other}"),
         None => query,
@@ -109,6 +118,14 @@ impl Rules {
     /// For a query that asks only about the trajectories in the SQL `list`. The rules may then leave out others.
     pub(crate) fn among(self, list: &str) -> Rules {
         Rules { among: Some(list.to_owned()), ..self }
+    }
+
+    pub(super) fn among_all(&self) -> Rules {
+        Rules { among: None, ..self.clone() }
+    }
+
+    pub(super) fn meets_gold_without_hindsight(&self) -> bool {
+        self.far_reaching.iter().any(|list| list.mixes_in_gold && list.hides_future)
     }
 
     pub(super) fn meets_gold(&self) -> bool {
@@ -136,47 +153,6 @@ impl Rules {
     /// A condition to add to a query, so that it reads no `trajectory` that is not asked about.
     fn and_among(&self, trajectory: &str) -> String {
         self.among.as_ref().map(|list| format!("AND {trajectory} IN {list}")).unwrap_or_default()
-    }
-
-    /// A joined conversation and its traces hold the same words, so what is hidden of one is hidden of the others.
-    /// These are the others of the `awaiting`, with its `columns`. They are known by the conversation's id alone,
-    /// since traffic may go on under a run's old name. One that the viewer is to review without hindsight too stops where its own queue asks.
-    fn overlapping(&self, awaiting: &str, columns: &str) -> Option<String> {
-        if !self.has_joined_runs {
-            return None;
-        }
-        Some(format!(
-            "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
-             CROSS JOIN trajectories t CROSS JOIN trajectories o
-             WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND o.id <> t.id
-             AND '{JOINED_FORMAT}' IN (t.format, o.format) AND o.id NOT IN ({})",
-            awaiting_viewer("i.trajectory_id", HIDES_FUTURE)
-        ))
-    }
-
-    /// The trajectories that await the viewer under `condition`, and those that hold the same words.
-    fn awaiting_or_overlapping(&self, condition: &str) -> String {
-        let awaiting = awaiting_viewer("i.trajectory_id", condition);
-        let overlapping = self.overlapping(&awaiting, "");
-        along_with(awaiting, overlapping)
-    }
-
-    /// Those that hold the future of another. Not even their first words may be read.
-    pub(super) fn holding_a_future(&self) -> Option<String> {
-        let of_awaiting = self.overlapping(&awaiting_viewer("i.trajectory_id", HIDES_FUTURE), "")?;
-        Some(along_with(of_awaiting, self.overlapping_gold(Rules::awaiting_turn)))
-    }
-
-    /// Those that hold the same words as the trajectories that `rule` gives, whether or not those are asked about.
-    fn overlapping_gold(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
-        let overlapping = self.overlapping(&rule(&Rules { among: None, ..self.clone() })?, "")?;
-        // As with gold itself, what they are to review stays open.
-        Some(format!("{overlapping} AND o.id NOT IN ({})", awaiting_viewer("i.trajectory_id", "TRUE")))
-    }
-
-    /// The trajectories that a `rule` about gold gives, and those that hold the same words.
-    fn gold_or_overlapping(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
-        Some(along_with(rule(self)?, self.overlapping_gold(rule)))
     }
 
     /// Those of the `trajectories` that could be gold for the viewer: they have had no part in them,
@@ -268,22 +244,17 @@ impl Rules {
             .in_hidden_runs()
             .map(|all| format!("SELECT trajectory_id, FALSE, TRUE, FALSE FROM ({all}) unnamed"));
         let awaiting = awaiting_viewer(&columns, HIDES_ANYTHING);
-        let overlapping = self.overlapping(&awaiting, ", a.outcome, a.models, a.future");
-        // Until a trace has been read, it may be of any conversation.
-        let unread = self.has_joined_runs.then(|| {
-            format!(
-                "SELECT o.id, TRUE, TRUE, TRUE FROM trajectories o WHERE o.id IN ({}) AND o.times_screened = 0 AND o.run_id IN
-                 (SELECT r.conversations_of FROM ({awaiting}) a JOIN trajectories t ON t.id = a.trajectory_id JOIN runs r ON r.id = t.run_id)
-                 AND o.id NOT IN ({})",
-                unchecked_trajectories(),
-                awaiting_viewer("i.trajectory_id", "TRUE")
-            )
-        });
+        let overlapping = self.overlapping(&awaiting, ", a.outcome, a.models, FALSE");
+        let closed =
+            self.closed().map(|all| format!("SELECT trajectory_id, TRUE, FALSE, TRUE FROM ({all}) closed"));
+        let unread = self
+            .unread_beside(&awaiting)
+            .map(|all| format!("SELECT trajectory_id, TRUE, TRUE, TRUE FROM ({all}) unread"));
         let in_any = |fact: &str| format!("COUNT(CASE WHEN {fact} THEN 1 END) > 0 AS hides_{fact}");
         format!(
             "SELECT trajectory_id, {} FROM ({}) awaiting GROUP BY trajectory_id",
             ["outcome", "models", "future"].map(in_any).join(", "),
-            [overlapping, unread, wholly_hidden, unnamed].into_iter().fold(awaiting, along_with)
+            [overlapping, closed, unread, wholly_hidden, unnamed].into_iter().fold(awaiting, along_with)
         )
     }
 
@@ -303,13 +274,13 @@ impl Rules {
 
     /// The trajectories of which the viewer may not see the end.
     pub(crate) fn future_hidden(&self) -> String {
-        along_with(self.awaiting_or_overlapping(HIDES_FUTURE), self.gold_or_overlapping(Rules::awaiting_turn))
+        let others = [self.closed(), self.gold_or_overlapping(Rules::awaiting_turn)];
+        others.into_iter().fold(awaiting_viewer("i.trajectory_id", HIDES_FUTURE), along_with)
     }
 
     /// The trajectories that the viewer is to review without hindsight. Their tasks' answers are hidden wherever they stand.
     pub(super) fn without_hindsight(&self) -> String {
-        let may_meet_gold = self.far_reaching.iter().any(|list| list.mixes_in_gold && list.hides_future);
-        let gold = if may_meet_gold { Some(self.unseen(DECIDED)) } else { None };
+        let gold = self.meets_gold_without_hindsight().then(|| self.unseen(DECIDED));
         along_with(awaiting_viewer("i.trajectory_id", WITHOUT_HINDSIGHT), gold)
     }
 

@@ -6,7 +6,7 @@ use stepmark_model::{
 };
 
 use crate::access::is_open_slot;
-use crate::db::{bind, from_row, params};
+use crate::db::{from_row, params};
 use crate::{Conn, Tx, Viewing, now};
 
 pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
@@ -77,25 +77,37 @@ impl Conn {
     }
 
     /// How many items the reviewer could still take.
-    async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
+    pub async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
         self.one(&format!("SELECT COUNT(DISTINCT i.id) {}", open_slots()), params![reviewer, worklist]).await
     }
 
-    /// The first slot that the reviewer could take, and its trajectory. With `only`, it must be that trajectory's.
+    /// The slot of the trajectory that the reviewer could take.
     pub async fn open_slot(
         &mut self,
         worklist: WorklistId,
         reviewer: UserId,
-        only: Option<TrajectoryId>,
-    ) -> Result<Option<(SlotId, TrajectoryId)>> {
-        let mut values = params![reviewer, worklist];
-        let only =
-            only.map(|id| format!("AND i.trajectory_id = {}", bind(&mut values, id))).unwrap_or_default();
+        trajectory: TrajectoryId,
+    ) -> Result<Option<SlotId>> {
         let sql = format!(
-            "SELECT s.id, i.trajectory_id {} {only} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1",
+            "SELECT s.id {} AND i.trajectory_id = $3 ORDER BY s.reviewer_id IS NOT NULL LIMIT 1",
             open_slots()
         );
-        Ok(self.pairs(["id", "trajectory_id"], &sql, values).await?.pop())
+        self.optional(&sql, params![reviewer, worklist, trajectory]).await
+    }
+
+    /// The first slot that the viewer could take and open, and its trajectory.
+    pub async fn next_open_slot(
+        &mut self,
+        viewer: impl Viewing,
+        worklist: WorklistId,
+    ) -> Result<Option<(SlotId, TrajectoryId)>> {
+        let closed = self.rules(viewer).await?.closed();
+        let opens = closed.map(|all| format!("AND i.trajectory_id NOT IN ({all})")).unwrap_or_default();
+        let sql = format!(
+            "SELECT s.id, i.trajectory_id {} {opens} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1",
+            open_slots()
+        );
+        Ok(self.pairs(["id", "trajectory_id"], &sql, params![viewer, worklist]).await?.pop())
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.

@@ -1,0 +1,111 @@
+//! A conversation's records hold the same words: each trace repeats or continues the others, and the joined
+//! conversation holds them all. So what is hidden of one is hidden of the others.
+
+use stepmark_model::JOINED_FORMAT;
+
+use super::rules::{HIDES_FUTURE, Rules, along_with, awaiting_viewer};
+use crate::jobs::unchecked_trajectories;
+
+/// Those that the viewer has begun or finished without hindsight.
+const BEGUN: &str = "SELECT v.trajectory_id FROM reviews v JOIN worklists w ON w.id = v.worklist_id
+    WHERE v.reviewer_id = $1 AND w.hides_future";
+
+/// Whether the trajectories `t` and `o` are a joined conversation and a part of it. They are known by the
+/// conversation's id alone, since traffic may go on under a run's old name.
+fn are_whole_and_part() -> String {
+    format!("'{JOINED_FORMAT}' IN (t.format, o.format)")
+}
+
+/// The order in which a conversation's records open: the joined one, and then the traces as they are read.
+fn turn_of(table: &str) -> String {
+    format!("{table}.format <> '{JOINED_FORMAT}', COALESCE({table}.started_at, {}), {table}.id", i64::MAX)
+}
+
+/// The records `o` that share a conversation with the `trajectories`, beside the first `t` of those in each run.
+/// Pairing them all would take the square of a long conversation.
+fn others_in_conversation(trajectories: &str) -> String {
+    format!(
+        "SELECT o.id AS trajectory_id FROM
+             (SELECT t.id, ROW_NUMBER() OVER (PARTITION BY t.run_id, t.conversation ORDER BY {}) AS place
+              FROM ({trajectories}) a CROSS JOIN trajectories t WHERE t.id = a.trajectory_id AND t.conversation IS NOT NULL) f
+         CROSS JOIN trajectories t CROSS JOIN trajectories o
+         WHERE f.place = 1 AND t.id = f.id AND o.conversation = t.conversation AND o.id <> t.id
+         AND (o.run_id = t.run_id OR {})",
+        turn_of("t"),
+        are_whole_and_part()
+    )
+}
+
+impl Rules {
+    /// The joined conversations of the `awaiting` traces, and the other way round, with the `columns` of the `awaiting`.
+    pub(super) fn overlapping(&self, awaiting: &str, columns: &str) -> Option<String> {
+        self.has_joined_runs.then(|| {
+            format!(
+                "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
+                 CROSS JOIN trajectories t CROSS JOIN trajectories o
+                 WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND o.id <> t.id AND {}",
+                are_whole_and_part()
+            )
+        })
+    }
+
+    /// The trajectories that await the viewer under `condition`, and those that hold the same words.
+    pub(super) fn awaiting_or_overlapping(&self, condition: &str) -> String {
+        let awaiting = awaiting_viewer("i.trajectory_id", condition);
+        let overlapping = self.overlapping(&awaiting, "");
+        [overlapping, self.closed()].into_iter().fold(awaiting, along_with)
+    }
+
+    /// Those that would show the future of one that awaits the viewer. Of several that do await them, one is
+    /// closed only by an earlier one, so that they cannot block each other.
+    pub(crate) fn closed(&self) -> Option<String> {
+        self.may_close_conversations.then(|| {
+            let awaiting = awaiting_viewer("i.trajectory_id", HIDES_FUTURE);
+            format!(
+                "{} AND (({}) < ({}) OR o.id NOT IN ({awaiting} UNION ALL {BEGUN}))",
+                others_in_conversation(&awaiting),
+                turn_of("t"),
+                turn_of("o")
+            )
+        })
+    }
+
+    /// Those, and the ones that would show what may be gold. Not even their first words may be read.
+    pub(super) fn holding_a_future(&self) -> Option<String> {
+        let all = [self.closed(), self.overlapping_gold(Rules::awaiting_turn)];
+        all.into_iter().flatten().reduce(|all, more| along_with(all, Some(more)))
+    }
+
+    /// Those that hold the same words as the trajectories that `rule` gives, whether or not those are asked about.
+    fn overlapping_gold(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
+        let gold = rule(&self.among_all())?;
+        let overlapping = if self.may_close_conversations && self.meets_gold_without_hindsight() {
+            others_in_conversation(&gold)
+        } else {
+            self.overlapping(&gold, "")?
+        };
+        // As with gold itself, what they are to review stays open.
+        let awaiting = awaiting_viewer("i.trajectory_id", "TRUE");
+        Some(format!("{overlapping} AND o.id NOT IN ({awaiting} UNION ALL {BEGUN})"))
+    }
+
+    /// The trajectories that a `rule` about gold gives, and those that hold the same words.
+    pub(super) fn gold_or_overlapping(&self, rule: fn(&Rules) -> Option<String>) -> Option<String> {
+        Some(along_with(rule(self)?, self.overlapping_gold(rule)))
+    }
+
+    /// Until a trace has been read, it may be of any conversation. These are in the runs of the `awaiting`,
+    /// which has the column `future`.
+    pub(super) fn unread_beside(&self, awaiting: &str) -> Option<String> {
+        (self.has_joined_runs || self.may_close_conversations).then(|| {
+            format!(
+                "SELECT o.id AS trajectory_id FROM trajectories o WHERE o.id IN ({}) AND o.times_screened = 0 AND o.run_id IN
+                 (SELECT COALESCE(r.conversations_of, r.id) FROM ({awaiting}) a JOIN trajectories t ON t.id = a.trajectory_id
+                  JOIN runs r ON r.id = t.run_id WHERE r.conversations_of IS NOT NULL OR a.future AND t.conversation IS NOT NULL)
+                 AND o.id NOT IN ({})",
+                unchecked_trajectories(),
+                awaiting_viewer("i.trajectory_id", "TRUE")
+            )
+        })
+    }
+}
