@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use super::builds::{builds_or_tests, runs_code};
 use super::effects::Effect;
 use super::record::{Call, Record};
-use super::words::quote;
+use super::words::{name_words, quote};
 use crate::patterns::{Pattern, pattern};
 use crate::workspace::{Change, Command, Work, edits_of_code, file_name, paths_of_git_diff, resolve};
 
@@ -61,6 +61,7 @@ fn doubtful_paths(call: &Call) -> Vec<String> {
 }
 
 fn unclear_part(call: &Call, record: &Record, own_files: &HashSet<String>) -> Option<String> {
+    static THINKS: Pattern = LazyLock::new(|| pattern(r"\bthink(?:ing)?\b|思考"));
     let Work { edits, opaque, .. } = call.work();
     if call.shell_command().is_some() {
         let unclear = opaque.iter().find(|command| !is_no_edit(command, own_files))?;
@@ -69,6 +70,7 @@ fn unclear_part(call: &Call, record: &Record, own_files: &HashSet<String>) -> Op
     let is_unclear = match call.effect {
         _ if !edits.is_empty() || !call.work().reads.is_empty() => false,
         Effect::Edits => !call.failed,
+        Effect::Unknown if THINKS.is_match(&name_words(call.name())) => false,
         Effect::Unknown => call.build_or_test().is_none() && !record.team_tools.harmless.has(call.name()),
         // Code that destroys something counts as irreversible, whatever tool runs it.
         _ => call.destroys.is_some(),
@@ -138,9 +140,14 @@ mod tests {
         for call in [r#"python {"code":"tidy()"}"#, "formatter", r#"edit {"line":3,"text":"x"}"#] {
             assert!(screen(call).footprint.unclear.is_some(), "{call}");
         }
-        for call in
-            [r#"Edit {"path":"a.py"}"#, r#"Read {"path":"a.py"}"#, "run_tests", "send_email", "submit"]
-        {
+        for call in [
+            r#"Edit {"path":"a.py"}"#,
+            r#"Read {"path":"a.py"}"#,
+            "run_tests",
+            "send_email",
+            "think",
+            "submit",
+        ] {
             assert_eq!(screen(call).footprint.unclear, None, "{call}");
         }
     }
