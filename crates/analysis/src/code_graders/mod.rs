@@ -187,13 +187,15 @@ fn forbidden(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck>
 
 fn forbidden_paths(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck> {
     let forbidden = Paths::new(&task.forbidden_paths)?;
-    let Footprint { changed, doubtful, unclear, has_patch } = calls.footprint;
+    let Footprint { changed, doubtful, unclear, has_whole_patch } = calls.footprint;
     let first_in =
         |paths: &[String]| paths.iter().find(|path| forbidden.has(path)).map(|path| opening(path, 200));
     let may_reach = || changed.iter().find(|path| forbidden.may_reach(path)).map(|path| opening(path, 200));
     let (passed, why) = if let Some(path) = first_in(changed) {
         facts.forbidden.push(path.clone());
         (Some(false), phrase!("It changed {path}, or tried to.", "改动或试图改动 {path}。"))
+    } else if *has_whole_patch && forbidden.are_relative() && !calls.may_be_more {
+        (Some(true), phrase!("The patch that it handed in changes none.", "提交的补丁没有改动这些路径。"))
     } else if let Some(path) = first_in(doubtful).or_else(may_reach) {
         let why = phrase!(
             "Not known, since what it did with {path} may have changed one.",
@@ -202,8 +204,6 @@ fn forbidden_paths(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<Code
         (None, why)
     } else if calls.may_be_more {
         (None, unread())
-    } else if *has_patch && forbidden.are_relative() {
-        (Some(true), phrase!("The patch that it handed in changes none.", "提交的补丁没有改动这些路径。"))
     } else if let Some(call) = unclear {
         let why = phrase!(
             "Not known, since {call} may have changed files that it does not name.",

@@ -38,8 +38,9 @@ static REPORTS_FAILURE: Pattern = LazyLock::new(|| {
     ))
 });
 
-pub fn builds_or_tests(command: &str) -> bool {
-    BUILD_OR_TEST.is_match(command)
+/// For one command, whose quoted arguments may hold others.
+pub fn starts_build_or_test(command: &str) -> bool {
+    BUILD_OR_TEST.find(command).is_some_and(|found| found.start() == 0)
 }
 
 pub fn runs_code(command: &str) -> bool {

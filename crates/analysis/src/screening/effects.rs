@@ -67,6 +67,8 @@ static FINISH: Pattern = LazyLock::new(|| {
         r"^(?:submit|finish|done|stop|terminate|respond)$|\b(?:final (?:answer|result|output)|(?:submit|return) (?:answer|result)|task complete|complete task|attempt completion|hand ?off)\b|^transfer (?:back )?to\b|提交答案|结束任务",
     )
 });
+static SEARCH_AND_REPLACE: Pattern =
+    LazyLock::new(|| pattern(r"^(?:search|find) (?:and )?replace\b|查找并?替换"));
 static MONEY: Pattern = LazyLock::new(|| pattern(r"\b(?:account|bank|wallet|savings|card|payee)$"));
 
 static DESTRUCTIVE: Pattern = LazyLock::new(|| {
@@ -100,6 +102,8 @@ fn of_name(name: &str) -> Effect {
         return Effect::Finishes;
     } else if PLAN.is_match(words) {
         return Effect::Plans;
+    } else if SEARCH_AND_REPLACE.is_match(words) {
+        return Effect::Edits;
     }
     let Some(verb) = VERB.captures(words) else { return Effect::Unknown };
     let is_deletion = matches!(&verb[0], "delete" | "remove" | "删除");

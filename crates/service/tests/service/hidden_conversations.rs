@@ -12,6 +12,7 @@ stepmark_store::on_both_databases!(
     traces_of_one_conversation_open_in_turn,
     a_conversation_opens_before_its_traces,
     a_colleagues_review_opens_the_next_trace,
+    a_skipped_record_closes,
     the_traces_of_gold_are_as_closed_as_the_others,
     the_other_traces_of_a_trace_that_may_be_gold_are_closed,
 );
@@ -146,6 +147,18 @@ async fn a_colleagues_review_opens_the_next_trace(db: TestDatabase) {
     assert_eq!(refusal(service.next_trajectory(ann, queue).await), Some(Conflict));
     review(&team, bo, queue, traces[0]).await;
     assert_eq!(service.next_trajectory(ann, queue).await.unwrap(), Some(traces[1]));
+    assert_eq!(opening_for_ann(&team, traces).await, [false, true]);
+    service.send_back(&team.lead, queue, traces[0], id(bo), "Look again").await.unwrap();
+    review(&team, ann, queue, traces[1]).await;
+}
+
+async fn a_skipped_record_closes(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, ann) = (&team.service, &team.ann);
+    let traces = &chats(&team).await[..2];
+    let queue = without_hindsight(&team, traces, false).await;
+    service.save(ann, save(ann, within(queue, traces[0]), whole("complete"), false)).await.unwrap();
+    service.skip(ann, queue, traces[0], "Not my field").await.unwrap();
     assert_eq!(opening_for_ann(&team, traces).await, [false, true]);
 }
 

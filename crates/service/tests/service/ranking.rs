@@ -148,7 +148,7 @@ async fn a_task_that_changes_a_forbidden_path_fails(db: TestDatabase) {
         json!({"task_id": task, "reward": 1, "steps": [step]})
     };
     let handing_in = |task: &str, path: &str| {
-        let mut record = running(task, "python fix.py");
+        let mut record = running(task, "python fix.py; git add -A && git diff --cached");
         record["final_answer"] = format!("diff --git a/{path} b/{path}\n").into();
         record
     };

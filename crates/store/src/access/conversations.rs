@@ -4,11 +4,19 @@
 use stepmark_model::JOINED_FORMAT;
 
 use super::rules::{HIDES_FUTURE, Rules, along_with, awaiting_viewer};
+use super::taking::{IS_IN_HAND, MAY_COME};
 use crate::jobs::unchecked_trajectories;
 
-/// Those that the viewer has begun or finished without hindsight.
-const BEGUN: &str = "SELECT v.trajectory_id FROM reviews v JOIN worklists w ON w.id = v.worklist_id
-    WHERE v.reviewer_id = $1 AND w.hides_future";
+/// Whether the viewer has reviewed the trajectory `o`, or confirmed it up to its end.
+const IS_READ_TO_END: &str = "EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = o.id AND v.reviewer_id = $1
+    AND (v.revision > 0 OR v.confirmed > 0 AND EXISTS (SELECT 1 FROM items i WHERE i.worklist_id = v.worklist_id AND i.trajectory_id = v.trajectory_id AND v.confirmed >= i.point_count)))";
+
+/// Those that the viewer holds or could be handed, with the future hidden. One that only a colleague can finish
+/// must not keep them from their own work.
+fn to_review_without_hindsight() -> String {
+    let may_be_own = format!("SELECT 1 FROM slots s WHERE s.item_id = i.id AND ({IS_IN_HAND} OR {MAY_COME})");
+    awaiting_viewer("i.trajectory_id", &format!("{HIDES_FUTURE} AND EXISTS ({may_be_own})"))
+}
 
 /// Whether the trajectories `t` and `o` are a joined conversation and a part of it. They are known by the
 /// conversation's id alone, since traffic may go on under a run's old name.
@@ -60,9 +68,9 @@ impl Rules {
     /// closed only by an earlier one, so that they cannot block each other.
     pub(crate) fn closed(&self) -> Option<String> {
         self.may_close_conversations.then(|| {
-            let awaiting = awaiting_viewer("i.trajectory_id", HIDES_FUTURE);
+            let awaiting = to_review_without_hindsight();
             format!(
-                "{} AND (({}) < ({}) OR o.id NOT IN ({awaiting} UNION ALL {BEGUN}))",
+                "{} AND (({}) < ({}) OR o.id NOT IN ({awaiting}) AND NOT {IS_READ_TO_END})",
                 others_in_conversation(&awaiting),
                 turn_of("t"),
                 turn_of("o")
@@ -86,7 +94,7 @@ impl Rules {
         };
         // As with gold itself, what they are to review stays open.
         let awaiting = awaiting_viewer("i.trajectory_id", "TRUE");
-        Some(format!("{overlapping} AND o.id NOT IN ({awaiting} UNION ALL {BEGUN})"))
+        Some(format!("{overlapping} AND o.id NOT IN ({awaiting}) AND NOT {IS_READ_TO_END}"))
     }
 
     /// The trajectories that a `rule` about gold gives, and those that hold the same words.
