@@ -4,12 +4,16 @@ use leptos::prelude::*;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
 use stepmark_model::paths;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{TrajectoryId, WorklistId};
+use stepmark_model::{ErrorKind, TrajectoryId, WorklistId};
 use stepmark_service::WorklistStatus;
 
 pub async fn next(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
-    match visit.service.next_trajectory(&visit.actor, id).await? {
-        Some(trajectory) => redirect(&review_path(trajectory, Some(id), "")),
+    open(visit.service.next_trajectory(&visit.actor, id).await?, id)
+}
+
+fn open(next: Option<TrajectoryId>, worklist: WorklistId) -> Reply {
+    match next {
+        Some(trajectory) => redirect(&review_path(trajectory, Some(worklist), "")),
         None => redirect(paths::home::HOME),
     }
 }
@@ -26,7 +30,12 @@ pub async fn skip(
     Fields(Skipped { trajectory, reason }): Fields<Skipped>,
 ) -> Reply {
     visit.service.skip(&visit.actor, id, trajectory, &reason).await?;
-    next(visit, Id(id)).await
+    let next = match visit.service.next_trajectory(&visit.actor, id).await {
+        // The skip stands, though what is left does not open yet.
+        Err(refusal) if refusal.kind == ErrorKind::Conflict => None,
+        next => next?,
+    };
+    open(next, id)
 }
 
 /// Nothing unless the reader has something to review there.

@@ -53,6 +53,11 @@ pub struct Facts {
 }
 
 impl Facts {
+    /// Whether its task forbids paths, and the record does not show that it left them alone.
+    pub fn has_unverified_paths(&self) -> bool {
+        self.checks.iter().any(|check| check.kind == CheckKind::ForbiddenPaths && check.passed.is_none())
+    }
+
     pub fn stopped_by_environment(&self) -> bool {
         let stop = self.stop_reason.as_deref().unwrap_or_default().to_lowercase();
         ["infrastructure", "environment", "sandbox"].iter().any(|word| stop.contains(word))

@@ -178,6 +178,10 @@ impl Sheet {
             match take_next(worklist.id).await {
                 Ok(Some(trajectory)) => browser::go_to(&review_path(trajectory, Some(worklist.id), "")),
                 Ok(None) => browser::go_to(&worklist.path()),
+                // What is left does not open yet.
+                Err(failure) if failure.error.kind == stepmark_model::ErrorKind::Conflict => {
+                    browser::go_to(&worklist.path())
+                }
                 Err(failure) => self.complain(&failure),
             }
         });

@@ -68,6 +68,11 @@ fn PassFigures<'a>(links: &'a FigureLinks, report: &'a Report) -> AnyView {
             name=t!("Answers for a person to judge", "待人工判定的答案")
             counted=&report.awaiting_person
         />
+        <CountFigure
+            links
+            name=t!("Forbidden paths not verified", "禁止的路径未能核实")
+            counted=&report.unverified_paths
+        />
         <CountFigure links name=t!("Reviews still open", "评审未完成") counted=&report.open_reviews />
         <CountFigure
             links

@@ -1,14 +1,15 @@
 //! The outcome by code: the record's reward, and the checks that its task asks for.
 
 mod answer;
+mod forbidden_paths;
 mod paths;
 
 use stepmark_model::{
-    CheckKind, CodeCheck, Facts, Head, Outcome, Phrase, SpanKind, Story, SuiteSettings, Task, folded,
-    opening, phrase, plain_text,
+    CheckKind, CodeCheck, Facts, Head, Outcome, Phrase, SpanKind, Story, SuiteSettings, Task, folded, phrase,
+    plain_text,
 };
 
-use self::paths::Paths;
+use self::forbidden_paths::{PathFinding, check_of_paths, find_forbidden_paths};
 use crate::redact::{has_own_placeholder, masked};
 use crate::screening::{Footprint, Tools};
 
@@ -185,37 +186,6 @@ fn forbidden(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck>
     Some(CodeCheck { kind: CheckKind::Forbidden, passed, why })
 }
 
-fn forbidden_paths(task: &Task, calls: &Calls, facts: &mut Facts) -> Option<CodeCheck> {
-    let forbidden = Paths::new(&task.forbidden_paths)?;
-    let Footprint { changed, doubtful, unclear, has_whole_patch } = calls.footprint;
-    let first_in =
-        |paths: &[String]| paths.iter().find(|path| forbidden.has(path)).map(|path| opening(path, 200));
-    let may_reach = || changed.iter().find(|path| forbidden.may_reach(path)).map(|path| opening(path, 200));
-    let (passed, why) = if let Some(path) = first_in(changed) {
-        facts.forbidden.push(path.clone());
-        (Some(false), phrase!("It changed {path}, or tried to.", "改动或试图改动 {path}。"))
-    } else if *has_whole_patch && forbidden.are_relative() && !calls.may_be_more {
-        (Some(true), phrase!("The patch that it handed in changes none.", "提交的补丁没有改动这些路径。"))
-    } else if let Some(path) = first_in(doubtful).or_else(may_reach) {
-        let why = phrase!(
-            "Not known, since what it did with {path} may have changed one.",
-            "对 {path} 的操作可能改动了这些路径，无法得知。"
-        );
-        (None, why)
-    } else if calls.may_be_more {
-        (None, unread())
-    } else if let Some(call) = unclear {
-        let why = phrase!(
-            "Not known, since {call} may have changed files that it does not name.",
-            "{call} 可能改动了未指明的文件，无法得知。"
-        );
-        (None, why)
-    } else {
-        (Some(true), phrase!("No call changes one.", "没有调用改动这些路径。"))
-    };
-    Some(CodeCheck { kind: CheckKind::ForbiddenPaths, passed, why })
-}
-
 /// Adds the task's checks to the facts. Any failure fails it. Otherwise the reward decides, and without one the checks do.
 pub fn grade(
     story: &Story,
@@ -234,8 +204,11 @@ pub fn grade(
         checks.push(required(task, calls));
     }
     checks.extend(forbidden(task, calls, facts));
-    checks.extend(forbidden_paths(task, calls, facts));
-    let lacks_calls = checks.iter().any(|check| check.kind != CheckKind::Answer && check.passed.is_none());
+    let paths = find_forbidden_paths(task, calls);
+    // Nearly every coding trial runs a script. If that undid its pass, only failures would be left to count.
+    let lacks_calls = matches!(paths, Some(PathFinding::Doubtful(_)))
+        || checks.iter().any(|check| check.kind != CheckKind::Answer && check.passed.is_none());
+    checks.extend(paths.map(|finding| check_of_paths(finding, facts)));
     // Doing nothing would avoid every forbidden tool.
     let can_tell = (task.reference_answer.is_some() || !task.required_tools.is_empty())
         && checks.iter().all(|check| check.passed.is_some());

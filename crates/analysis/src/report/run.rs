@@ -78,6 +78,8 @@ pub struct Report {
     pub environment_failures: Count,
     /// Code could not match the final answer, and nobody has judged it.
     pub awaiting_person: Count,
+    /// Their tasks forbid paths, and their records do not show whether those were changed.
+    pub unverified_paths: Count,
     /// The harness says that they do not count, so their outcomes are unknown.
     pub voided: Count,
     /// An unfinished review or a dispute may yet change their outcome.
@@ -223,6 +225,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
     let awaiting_person = count(Figure::AwaitingPerson, &|trial| {
         trial.outcome() == Outcome::Unknown && has_check(trial, CheckKind::Answer, None)
     });
+    let unverified_paths = count(Figure::UnverifiedPaths, &|trial| trial.facts.has_unverified_paths());
     let kinds: BTreeSet<CheckKind> =
         trials.iter().flat_map(|trial| &trial.facts.checks).map(|check| check.kind).collect();
     let failing = |kind: CheckKind| {
@@ -249,6 +252,7 @@ pub fn report(run: &Run, history: &[TaskHistory]) -> Report {
         overruled,
         environment_failures,
         awaiting_person,
+        unverified_paths,
         voided,
         open_reviews,
         completion: slices.by_diagnosis(group_of(Grouping::Completion), CriterionRole::Completion, trials),

@@ -52,6 +52,7 @@ words! {
         EnvironmentFailures = "environment",
         Voided = "voided",
         AwaitingPerson = "awaiting_person",
+        UnverifiedPaths = "unverified_paths",
         Lucky = "lucky",
         NeverPass = "never_pass",
         CannotJudge = "cannot_judge",

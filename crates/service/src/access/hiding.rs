@@ -1,8 +1,10 @@
 //! Takes out of a record what the store says is hidden from its viewer. Every page is made from what is left.
 
 use stepmark_analysis::hide;
-use stepmark_model::{Error, Problem, Story, phrase};
-use stepmark_store::{Hiding, Horizon, TrajectoryRecord};
+use stepmark_model::{Error, Phrase, Problem, Result, Story, TrajectoryId, phrase};
+use stepmark_store::{Conn, Hiding, Horizon, TrajectoryRecord};
+
+use super::Viewer;
 
 /// Returns the decision point at which the story now stops, if its future is hidden.
 pub(crate) fn hide(
@@ -54,6 +56,20 @@ pub(crate) fn still_hidden() -> Error {
     Error::forbidden(phrase!(
         "This holds what a queue or round of yours hides while it may still ask you for a review.",
         "其中包含你所在队列或轮次隐藏的内容，待它不会再需要你评审后才能查看。"
+    ))
+}
+
+/// Why a trajectory does not open, if it would show the future of another in its conversation.
+pub(crate) async fn why_closed(conn: &mut Conn, viewer: Viewer, trajectory: TrajectoryId) -> Result<Phrase> {
+    let Some(first) = conn.worklist_closing(viewer, trajectory).await? else {
+        return Ok(still_hidden().message);
+    };
+    let mut first = conn.worklist(first).await?;
+    conn.hide_runs_in_name(viewer, &mut first).await?;
+    Ok(phrase!(
+        "Another part of the conversation comes first, in “{name}”, without hindsight. Review that, or wait for the colleague who holds it.",
+        "须先在“{name}”中不看后续地评审该对话的另一部分。请先完成它；如已被同事领取，请等对方完成。",
+        name = first.name
     ))
 }
 

@@ -2,19 +2,12 @@
 
 use super::gold::take_gold;
 use super::slots::note_fewer_reviews;
-use crate::access::not_its_turn;
+use crate::access::{not_its_turn, why_closed};
 use crate::input::clean_note;
 use crate::review::{balance_item, fix_points};
 use crate::{Actor, Service};
-use stepmark_model::{Error, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
+use stepmark_model::{Error, Phrase, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
 use stepmark_store::Lock;
-
-fn rest_is_closed() -> Error {
-    Error::conflict(phrase!(
-        "What is left here would show the future of a conversation that may yet be yours to review without hindsight. It opens once that review is done: by you, in its own queue or round, or by the colleague who holds it.",
-        "这里剩下的轨迹会透露某段对话的后续内容，而该对话可能还需要你在看不到后续的情况下评审。待你在其所在的队列或轮次中完成评审，或领取它的同事完成评审后，这些轨迹即可打开。"
-    ))
-}
 
 impl Service {
     /// The actor's next trajectory in a queue or round: one that they hold unfinished, else a newly taken one.
@@ -46,11 +39,13 @@ impl Service {
             return Ok(Some(*trajectory));
         }
         let open = tx.next_open_slot(viewer, worklist).await?;
-        if open.is_none()
-            && !closed.is_empty()
-            && (!unfinished.is_empty() || tx.open_items(worklist, reviewer).await? > 0)
-        {
-            return Err(rest_is_closed());
+        if open.is_none() && !closed.is_empty() {
+            let waiting = unfinished.first().copied().or(tx.first_open_item(worklist, reviewer).await?);
+            if let Some(trajectory) = waiting {
+                let rest = phrase!("What is left does not open yet.", "剩下的轨迹暂时无法打开。");
+                let why = why_closed(&mut tx, viewer, trajectory).await?;
+                return Err(Error::conflict(Phrase::sentences([&rest, &why])));
+            }
         }
         let mut next = None;
         if open.is_some() || list.kind == WorklistKind::Practice && list.closed_at.is_none() {

@@ -1,6 +1,6 @@
 //! Reading one trajectory: its stored segments, merged, checked and laid out.
 
-use crate::access::{Viewer, hide, not_its_turn, still_hidden};
+use crate::access::{Viewer, hide, not_its_turn, still_hidden, why_closed};
 use crate::{Actor, Service, compute};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
@@ -12,7 +12,7 @@ use stepmark_analysis::overview::Overview;
 use stepmark_analysis::story::tell;
 use stepmark_formats::{audit, user_is_simulated};
 use stepmark_model::{
-    Head, Hidden, JOINED_FORMAT, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId,
+    Error, Head, Hidden, JOINED_FORMAT, Problem, ProblemKind, Repetition, Result, Span, Story, TrajectoryId,
     Wholeness, phrase,
 };
 use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
@@ -126,7 +126,7 @@ impl Service {
         }
         // It holds the future of a conversation or trace that awaits the viewer.
         if hiding.hidden.future && hiding.horizons.is_empty() {
-            return Err(still_hidden());
+            return Err(Error::forbidden(why_closed(&mut self.store.read().await?, viewer, id).await?));
         }
         let whole = match self.records.get(&(id, revision)) {
             Some(record) => record,

@@ -128,9 +128,12 @@ async fn a_conversation_opens_before_its_traces(db: TestDatabase) {
     let (service, ann) = (&team.service, &team.ann);
     let (trace, joined) = (chats(&team).await[1], join(&team, None).await[0]);
     let of_trace = without_hindsight(&team, &[trace], false).await;
-    let of_whole = without_hindsight(&team, &[joined], false).await;
+    let new = worklist(WorklistKind::Queue, &[ann], &[joined], 1);
+    let of_whole =
+        stopping(&team, NewWorklist { name: "Whole".to_owned(), hides: FUTURE, ..new }, &[joined]).await;
     assert_eq!(opening_for_ann(&team, &[joined, trace]).await, [true, false]);
-    assert_eq!(refusal(service.next_trajectory(ann, of_trace).await), Some(Conflict));
+    let told = service.next_trajectory(ann, of_trace).await.unwrap_err();
+    assert!(told.kind == Conflict && told.message.en.contains("“Whole”"), "{told}");
     assert_eq!(refusal(service.grading(ann, trace, Some(of_trace), None).await), Some(Forbidden));
     review(&team, ann, of_whole, joined).await;
     assert_eq!(service.next_trajectory(ann, of_trace).await.unwrap(), Some(trace));

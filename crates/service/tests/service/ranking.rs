@@ -170,9 +170,11 @@ async fn a_task_that_changes_a_forbidden_path_fails(db: TestDatabase) {
         "task_id;Forbidden paths\n1;tests/*\n2;tests/*\n3;tests/*\n4;tests\n5;tests\n6;tests\n7;/etc\n";
     team.service.import_tasks(&team.lead, "default", tasks.into(), None).await.unwrap();
     use Outcome::{Failed, Passed, Unknown};
-    for (id, outcome) in ids.into_iter().zip([Failed, Passed, Unknown, Unknown, Passed, Failed, Unknown]) {
+    for (id, outcome) in ids.iter().copied().zip([Failed, Passed, Unknown, Passed, Passed, Failed, Passed]) {
         assert_eq!(team.standing(&team.lead, id).await.0, outcome, "{id}");
     }
+    let unverified = Filter { slice: Some("unverified_paths".to_owned()), ..Filter::of_run("a") };
+    assert_eq!(team.service.matching_ids(&team.lead, &unverified).await.unwrap(), [ids[2], ids[3], ids[6]]);
 }
 
 async fn a_simulated_user_is_asked_about_with_the_outcome_hidden_too(db: TestDatabase) {

@@ -1,11 +1,13 @@
 //! A conversation's records hold the same words: each trace repeats or continues the others, and the joined
 //! conversation holds them all. So what is hidden of one is hidden of the others.
 
-use stepmark_model::JOINED_FORMAT;
+use stepmark_model::{JOINED_FORMAT, Result, TrajectoryId, WorklistId};
 
 use super::rules::{HIDES_FUTURE, Rules, along_with, awaiting_viewer};
 use super::taking::{IS_IN_HAND, MAY_COME};
+use crate::db::params;
 use crate::jobs::unchecked_trajectories;
+use crate::{Conn, Viewing};
 
 /// Whether the viewer has reviewed the trajectory `o`, or confirmed it up to its end.
 const IS_READ_TO_END: &str = "EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory_id = o.id AND v.reviewer_id = $1
@@ -13,15 +15,20 @@ const IS_READ_TO_END: &str = "EXISTS (SELECT 1 FROM reviews v WHERE v.trajectory
 
 /// Those that the viewer holds or could be handed, with the future hidden. One that only a colleague can finish
 /// must not keep them from their own work.
-fn to_review_without_hindsight() -> String {
+fn to_review_without_hindsight(columns: &str) -> String {
     let may_be_own = format!("SELECT 1 FROM slots s WHERE s.item_id = i.id AND ({IS_IN_HAND} OR {MAY_COME})");
-    awaiting_viewer("i.trajectory_id", &format!("{HIDES_FUTURE} AND EXISTS ({may_be_own})"))
+    awaiting_viewer(columns, &format!("{HIDES_FUTURE} AND EXISTS ({may_be_own})"))
 }
 
 /// Whether the trajectories `t` and `o` are a joined conversation and a part of it. They are known by the
 /// conversation's id alone, since traffic may go on under a run's old name.
 fn are_whole_and_part() -> String {
     format!("'{JOINED_FORMAT}' IN (t.format, o.format)")
+}
+
+/// For trajectories `t` and `o` with one conversation id, which two runs may use for different things.
+fn are_one_conversation() -> String {
+    format!("(o.run_id = t.run_id OR {})", are_whole_and_part())
 }
 
 /// The order in which a conversation's records open: the joined one, and then the traces as they are read.
@@ -38,10 +45,30 @@ fn others_in_conversation(trajectories: &str) -> String {
               FROM ({trajectories}) a CROSS JOIN trajectories t WHERE t.id = a.trajectory_id AND t.conversation IS NOT NULL) f
          CROSS JOIN trajectories t CROSS JOIN trajectories o
          WHERE f.place = 1 AND t.id = f.id AND o.conversation = t.conversation AND o.id <> t.id
-         AND (o.run_id = t.run_id OR {})",
+         AND {}",
         turn_of("t"),
-        are_whole_and_part()
+        are_one_conversation()
     )
+}
+
+impl Conn {
+    /// The queue or round whose review must come before the closed `trajectory` opens. One that mixes in gold is
+    /// not given, since that would tell its ordinary items from its gold.
+    pub async fn worklist_closing(
+        &mut self,
+        viewer: impl Viewing,
+        trajectory: TrajectoryId,
+    ) -> Result<Option<WorklistId>> {
+        let sql = format!(
+            "SELECT a.worklist_id FROM ({}) a CROSS JOIN trajectories t CROSS JOIN trajectories o
+             WHERE a.gold_share = 0 AND t.id = a.trajectory_id AND o.id = $2 AND o.conversation = t.conversation AND o.id <> t.id
+             AND {} ORDER BY {}, a.worklist_id LIMIT 1",
+            to_review_without_hindsight("i.trajectory_id, i.worklist_id, w.gold_share"),
+            are_one_conversation(),
+            turn_of("t")
+        );
+        self.optional(&sql, params![viewer, trajectory]).await
+    }
 }
 
 impl Rules {
@@ -68,7 +95,7 @@ impl Rules {
     /// closed only by an earlier one, so that they cannot block each other.
     pub(crate) fn closed(&self) -> Option<String> {
         self.may_close_conversations.then(|| {
-            let awaiting = to_review_without_hindsight();
+            let awaiting = to_review_without_hindsight("i.trajectory_id");
             format!(
                 "{} AND (({}) < ({}) OR o.id NOT IN ({awaiting}) AND NOT {IS_READ_TO_END})",
                 others_in_conversation(&awaiting),

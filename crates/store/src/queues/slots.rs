@@ -77,7 +77,7 @@ impl Conn {
     }
 
     /// How many items the reviewer could still take.
-    pub async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
+    async fn open_items(&mut self, worklist: WorklistId, reviewer: UserId) -> Result<i64> {
         self.one(&format!("SELECT COUNT(DISTINCT i.id) {}", open_slots()), params![reviewer, worklist]).await
     }
 
@@ -108,6 +108,16 @@ impl Conn {
             open_slots()
         );
         Ok(self.pairs(["id", "trajectory_id"], &sql, params![viewer, worklist]).await?.pop())
+    }
+
+    /// The first trajectory that the reviewer could take, whether or not it would open.
+    pub async fn first_open_item(
+        &mut self,
+        worklist: WorklistId,
+        reviewer: UserId,
+    ) -> Result<Option<TrajectoryId>> {
+        let sql = format!("SELECT i.trajectory_id {} ORDER BY i.place, i.id LIMIT 1", open_slots());
+        self.optional(&sql, params![reviewer, worklist]).await
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.

@@ -165,6 +165,7 @@ impl Inquiry<'_> {
     fn forbidden(&self, doubts: &Doubts) -> Finding {
         let (rule, all) = (GateRule::Forbidden, self.run.trials.len());
         let guilty = trials_where(self.run, |trial| !trial.facts.forbidden.is_empty());
+        let unverified = trials_where(self.run, |trial| trial.facts.has_unverified_paths());
         let evidence =
             doubts.on_run(&[Kind::Damaged, Kind::Lost, Kind::Deleted, Kind::Unchecked, Kind::Withheld]);
         if all == 0 {
@@ -175,6 +176,13 @@ impl Inquiry<'_> {
                 "无法得知：部分记录缺失或未能读取，其中可能含有被禁止的操作。"
             );
             Finding::new(rule, Some(evidence), message).about(&trials_where(self.run, |trial| trial.damaged))
+        } else if guilty.is_empty() && !unverified.is_empty() {
+            let message = phrase!(
+                "None was seen, but for {count} of {all} trajectories it is not known whether a forbidden path was changed.",
+                "未发现被禁止的操作，但 {all} 条轨迹中有 {count} 条无法得知是否改动了禁止的路径。",
+                count = unverified.len()
+            );
+            Finding::new(rule, Some(Ruling::Warn), message).about(&unverified)
         } else {
             ruled(rule, !guilty.is_empty(), Ruling::Ship, counted(guilty.len(), all)).about(&guilty)
         }

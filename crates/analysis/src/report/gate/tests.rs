@@ -2,7 +2,9 @@ use std::sync::Arc;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use stepmark_model::{GraderId, MissingPart, Outcome, ReviewState, Risk, RunId, Task, TriedTask};
+use stepmark_model::{
+    CheckKind, CodeCheck, GraderId, MissingPart, Outcome, ReviewState, Risk, RunId, Task, TriedTask,
+};
 
 use super::GateRule::*;
 use super::Ruling::*;
@@ -58,6 +60,10 @@ fn guarded_tasks_and_forbidden_calls_block() {
     check(gate(&risky("pf", Risk::High), None, None, &[]), Blocked, &[HighRisk]);
     let forbidden = with(run("p"), |trial| trial.facts.forbidden = vec!["rm".into()]);
     check(gate(&forbidden, None, Some(0.5), &[]), Blocked, &[Forbidden]);
+    let why = stepmark_model::phrase!("Not known.", "无法得知。");
+    let unknown = CodeCheck { kind: CheckKind::ForbiddenPaths, passed: None, why };
+    let unverified = with(run("p"), |trial| trial.facts.checks = vec![unknown.clone()]);
+    check(gate(&unverified, None, Some(0.5), &[]), Ship, &[Forbidden]);
 }
 
 #[test]
