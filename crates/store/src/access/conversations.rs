@@ -91,11 +91,21 @@ impl Rules {
         [overlapping, self.closed()].into_iter().fold(awaiting, along_with)
     }
 
+    /// A condition on the item `i`, so that opening one trajectory does not sort a whole queue.
+    fn and_in_conversations_asked_about(&self) -> String {
+        let Some(list) = &self.among else { return String::new() };
+        format!(
+            " AND i.trajectory_id IN (SELECT part.id FROM trajectories part WHERE part.conversation IN
+                 (SELECT asked.conversation FROM trajectories asked WHERE asked.id IN {list}))"
+        )
+    }
+
     /// Those that would show the future of one that awaits the viewer. Of several that do await them, one is
     /// closed only by an earlier one, so that they cannot block each other.
     pub(crate) fn closed(&self) -> Option<String> {
         self.may_close_conversations.then(|| {
-            let awaiting = to_review_without_hindsight("i.trajectory_id");
+            let awaiting =
+                to_review_without_hindsight("i.trajectory_id") + &self.and_in_conversations_asked_about();
             format!(
                 "{} AND (({}) < ({}) OR o.id NOT IN ({awaiting}) AND NOT {IS_READ_TO_END})",
                 others_in_conversation(&awaiting),

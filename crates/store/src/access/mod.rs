@@ -114,7 +114,7 @@ impl Conn {
         // Whoever is to review a trajectory with a fact hidden is blind to it too.
         let is_masked = rules.meets_gold()
             || rules.hides_any_run()
-            || self.one(&format!("SELECT EXISTS ({})", rules.blind()), params![viewer]).await?;
+            || self.one(&format!("SELECT EXISTS ({})", rules.among_all().blind()), params![viewer]).await?;
         let is_any_judged = self.one("SELECT EXISTS (SELECT 1 FROM judgements)", params![]).await?;
         let judged = if is_any_judged { Judged::under(&rules) } else { Judged::by_nobody() };
         let table = match is_masked {
@@ -140,11 +140,8 @@ impl Conn {
         trajectories: &[TrajectoryId],
     ) -> Result<HashMap<TrajectoryId, Hiding>> {
         let mut all = HashMap::new();
-        let facts = self.hidden_facts(viewer, trajectories).await?;
-        let hides_any_future = facts.values().any(|hidden| hidden.future);
-        let closed = if hides_any_future { self.closed_to(viewer).await? } else { HashSet::new() };
-        for (trajectory, hidden) in facts {
-            let horizons = if hidden.future && !closed.contains(&trajectory) {
+        for (trajectory, hidden) in self.hidden_facts(viewer, trajectories).await? {
+            let horizons = if hidden.future && !self.is_closed_to(viewer, trajectory).await? {
                 self.all(&horizons(), params![viewer, trajectory]).await?
             } else {
                 Vec::new()
@@ -223,6 +220,11 @@ impl Conn {
     pub async fn closed_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         let Some(sql) = self.rules(viewer).await?.closed() else { return Ok(HashSet::new()) };
         Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())
+    }
+
+    async fn is_closed_to(&mut self, viewer: impl Viewing, trajectory: TrajectoryId) -> Result<bool> {
+        let Some(closed) = self.rules(viewer).await?.among("($2)").closed() else { return Ok(false) };
+        self.is_among(viewer, trajectory, &closed).await
     }
 
     pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {

@@ -78,7 +78,7 @@ pub(crate) struct Rules {
     /// Whether there are conversations, and a queue or round of the viewer's hides the future.
     pub(super) may_close_conversations: bool,
     /// See [`Rules::among`].
-    among: Option<String>,
+    pub(super) among: Option<String>,
 }
 
 /// What a query is about, which decides how it shows a trajectory that the viewer holds in a queue with gold.
