@@ -38,14 +38,13 @@ impl Service {
         if let Some(trajectory) = unfinished.iter().find(|id| !closed.contains(id)) {
             return Ok(Some(*trajectory));
         }
-        let open = tx.next_open_slot(viewer, worklist).await?;
-        if open.is_none() && !closed.is_empty() {
-            let waiting = unfinished.first().copied().or(tx.first_open_item(worklist, reviewer).await?);
-            if let Some(trajectory) = waiting {
-                let rest = phrase!("What is left does not open yet.", "剩下的轨迹暂时无法打开。");
-                let why = why_closed(&mut tx, viewer, trajectory).await?;
-                return Err(Error::conflict(Phrase::sentences([&rest, &why])));
-            }
+        let first = tx.next_open_slot(viewer, worklist).await?;
+        let open = first.filter(|(_, trajectory)| !closed.contains(trajectory));
+        let waiting = unfinished.first().copied().or(first.map(|(_, trajectory)| trajectory));
+        if let (None, Some(trajectory)) = (open, waiting) {
+            let rest = phrase!("What is left does not open yet.", "剩下的轨迹暂时无法打开。");
+            let why = why_closed(&mut tx, viewer, trajectory).await?;
+            return Err(Error::conflict(Phrase::sentences([&rest, &why])));
         }
         let mut next = None;
         if open.is_some() || list.kind == WorklistKind::Practice && list.closed_at.is_none() {

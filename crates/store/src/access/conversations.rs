@@ -20,15 +20,17 @@ fn to_review_without_hindsight(columns: &str) -> String {
     awaiting_viewer(columns, &format!("{HIDES_FUTURE} AND EXISTS ({may_be_own})"))
 }
 
-/// Whether the trajectories `t` and `o` are a joined conversation and a part of it. They are known by the
-/// conversation's id alone, since traffic may go on under a run's old name.
-fn are_whole_and_part() -> String {
-    format!("'{JOINED_FORMAT}' IN (t.format, o.format)")
+/// Whether the trajectories `t` and `o` are two records of one conversation. Two runs may use an id for different
+/// things, but a joined conversation goes by the id alone, since traffic may go on under a run's old name.
+fn are_one_conversation() -> String {
+    format!(
+        "o.conversation = t.conversation AND o.id <> t.id AND (o.run_id = t.run_id OR {})",
+        is_either_joined()
+    )
 }
 
-/// For trajectories `t` and `o` with one conversation id, which two runs may use for different things.
-fn are_one_conversation() -> String {
-    format!("(o.run_id = t.run_id OR {})", are_whole_and_part())
+fn is_either_joined() -> String {
+    format!("'{JOINED_FORMAT}' IN (t.format, o.format)")
 }
 
 /// The order in which a conversation's records open: the joined one, and then the traces as they are read.
@@ -44,8 +46,7 @@ fn others_in_conversation(trajectories: &str) -> String {
              (SELECT t.id, ROW_NUMBER() OVER (PARTITION BY t.run_id, t.conversation ORDER BY {}) AS place
               FROM ({trajectories}) a CROSS JOIN trajectories t WHERE t.id = a.trajectory_id AND t.conversation IS NOT NULL) f
          CROSS JOIN trajectories t CROSS JOIN trajectories o
-         WHERE f.place = 1 AND t.id = f.id AND o.conversation = t.conversation AND o.id <> t.id
-         AND {}",
+         WHERE f.place = 1 AND t.id = f.id AND {}",
         turn_of("t"),
         are_one_conversation()
     )
@@ -61,7 +62,7 @@ impl Conn {
     ) -> Result<Option<WorklistId>> {
         let sql = format!(
             "SELECT a.worklist_id FROM ({}) a CROSS JOIN trajectories t CROSS JOIN trajectories o
-             WHERE a.gold_share = 0 AND t.id = a.trajectory_id AND o.id = $2 AND o.conversation = t.conversation AND o.id <> t.id
+             WHERE a.gold_share = 0 AND t.id = a.trajectory_id AND o.id = $2
              AND {} ORDER BY {}, a.worklist_id LIMIT 1",
             to_review_without_hindsight("i.trajectory_id, i.worklist_id, w.gold_share"),
             are_one_conversation(),
@@ -78,8 +79,9 @@ impl Rules {
             format!(
                 "SELECT o.id AS trajectory_id {columns} FROM ({awaiting}) a
                  CROSS JOIN trajectories t CROSS JOIN trajectories o
-                 WHERE t.id = a.trajectory_id AND o.conversation = t.conversation AND o.id <> t.id AND {}",
-                are_whole_and_part()
+                 WHERE t.id = a.trajectory_id AND {} AND {}",
+                are_one_conversation(),
+                is_either_joined()
             )
         })
     }

@@ -95,29 +95,19 @@ impl Conn {
         self.optional(&sql, params![reviewer, worklist, trajectory]).await
     }
 
-    /// The first slot that the viewer could take and open, and its trajectory.
+    /// The first slot that the viewer could take, and its trajectory. Those that are closed to them come last.
     pub async fn next_open_slot(
         &mut self,
         viewer: impl Viewing,
         worklist: WorklistId,
     ) -> Result<Option<(SlotId, TrajectoryId)>> {
         let closed = self.rules(viewer).await?.closed();
-        let opens = closed.map(|all| format!("AND i.trajectory_id NOT IN ({all})")).unwrap_or_default();
+        let closed_last = closed.map(|all| format!("i.trajectory_id IN ({all}),")).unwrap_or_default();
         let sql = format!(
-            "SELECT s.id, i.trajectory_id {} {opens} ORDER BY i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1",
+            "SELECT s.id, i.trajectory_id {} ORDER BY {closed_last} i.place, i.id, s.reviewer_id IS NOT NULL LIMIT 1",
             open_slots()
         );
         Ok(self.pairs(["id", "trajectory_id"], &sql, params![viewer, worklist]).await?.pop())
-    }
-
-    /// The first trajectory that the reviewer could take, whether or not it would open.
-    pub async fn first_open_item(
-        &mut self,
-        worklist: WorklistId,
-        reviewer: UserId,
-    ) -> Result<Option<TrajectoryId>> {
-        let sql = format!("SELECT i.trajectory_id {} ORDER BY i.place, i.id LIMIT 1", open_slots());
-        self.optional(&sql, params![reviewer, worklist]).await
     }
 
     /// A reason may give an opinion away, so it is blank for a viewer who is blind to the trajectory.
