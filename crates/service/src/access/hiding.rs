@@ -68,7 +68,7 @@ pub(crate) async fn why_closed(conn: &mut Conn, viewer: Viewer, trajectory: Traj
     conn.hide_runs_in_name(viewer, &mut first).await?;
     Ok(phrase!(
         "Another part of the conversation comes first, in “{name}”, without hindsight. Review that, or wait for the colleague who holds it.",
-        "须先在“{name}”中不看后续地评审该对话的另一部分。请先完成它；如已被同事领取，请等对方完成。",
+        "须先在“{name}”中不看后续地评审该会话的另一部分。请先完成它；如已被同事领取，请等对方完成。",
         name = first.name
     ))
 }
