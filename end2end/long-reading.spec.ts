@@ -199,11 +199,28 @@ test("proposals are visited, taken and taken back, and a tall step is read by ke
   const marked = review.transcript.locator(".mark[aria-pressed=true]");
   await review.press("p", "p");
   await review.expectStep(4);
+  // The server hears of the marks only after they were taken back.
+  let letThrough = () => {};
+  const undone = new Promise<void>((resolve) => (letThrough = resolve));
+  const sent: boolean[] = [];
+  await page.route("/calls/mark_steps", async (route) => {
+    sent.push(route.request().postDataJSON().on);
+    await undone;
+    await route.continue();
+  });
   await review.press("a");
   await expect(marked).toHaveCount(3);
+  await expect(review.saveState).toHaveText("Saving…");
+  const asksBeforeLeaving = () => page.evaluate(() => !window.dispatchEvent(new Event("beforeunload", { cancelable: true })));
+  expect(await asksBeforeLeaving()).toBe(true);
   await review.press("1", "u", "u");
   await expect(marked).toHaveCount(0);
-  await expect.poll(async () => (await reload(page), marked.count())).toBe(0);
+  letThrough();
+  await expect(review.saveState).not.toHaveText("Saving…");
+  expect(sent).toEqual([true, false]);
+  expect(await asksBeforeLeaving()).toBe(false);
+  await reload(page);
+  await expect(marked).toHaveCount(0);
 
   await review.press("Home", "f");
   await expect(button(review.transcript, /^Confirm/).first()).toBeInViewport();

@@ -4,10 +4,8 @@ import { button, follow, open, unfold } from "./pages";
 /** Marks steps of the trajectories 1 to `count`, whose span ids are their numbers. */
 export async function markSteps(page: Page, count: number, steps: number[]): Promise<void> {
   for (let trajectory = 1; trajectory <= count; trajectory++) {
-    for (const step of steps) {
-      const reply = await page.request.post("/calls/mark_step", { data: { trajectory, span: String(step), on: true } });
-      expect(reply.ok()).toBe(true);
-    }
+    const reply = await page.request.post("/calls/mark_steps", { data: { trajectory, spans: steps.map(String), on: true } });
+    expect(reply.ok()).toBe(true);
   }
 }
 

@@ -39,13 +39,13 @@ pub async fn find_text(trajectory: TrajectoryId, text: String) -> Result<Vec<Fou
     serve(async move |visit| visit.service.find(&visit.actor, trajectory, text).await).await
 }
 
-#[server(prefix = "/calls", endpoint = "mark_step", input = Json)]
-pub async fn mark_step(trajectory: TrajectoryId, span: String, on: bool) -> Result<(), CallError> {
+#[server(prefix = "/calls", endpoint = "mark_steps", input = Json)]
+pub async fn mark_steps(trajectory: TrajectoryId, spans: Vec<String>, on: bool) -> Result<(), CallError> {
     serve(async move |visit| {
         if on {
-            visit.service.mark_decision_point(&visit.actor, trajectory, &span).await
+            visit.service.mark_decision_points(&visit.actor, trajectory, &spans).await
         } else {
-            visit.service.unmark_decision_point(&visit.actor, trajectory, &span).await
+            visit.service.unmark_decision_points(&visit.actor, trajectory, &spans).await
         }
     })
     .await

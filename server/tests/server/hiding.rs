@@ -149,7 +149,7 @@ async fn what_is_hidden_is_in_no_reply(db: TestDatabase) {
     service.comment(&lead, HIDDEN, "1", "SECRET-COMMENT").await.unwrap();
     let passage = Passage { trajectory: HIDDEN, span: "2".to_owned(), quote: "SECRET-LATER".to_owned() };
     service.file_under(&lead, &ThemeChoice::Name("SECRET-THEME".to_owned()), vec![passage]).await.unwrap();
-    service.mark_decision_point(&lead, HIDDEN, "1").await.unwrap();
+    service.mark_decision_points(&lead, HIDDEN, &["1"]).await.unwrap();
     site.add_judge("plain", |prompt| {
         if prompt.contains("SECRET-LATER") { "SECRET-JUDGE" } else { "plain" }.to_owned()
     })

@@ -82,7 +82,7 @@ impl Site {
         let upload = post("/imports").header(header::COOKIE, self.cookie(Role::Lead).await);
         let reply = self.send(upload, Sent::File(&record(text).to_string())).await;
         assert_eq!(reply.header("location"), "/imports/1", "{}", reply.text);
-        self.service.mark_decision_point(&Actor::Operator, TrajectoryId(1), "1").await.unwrap();
+        self.service.mark_decision_points(&Actor::Operator, TrajectoryId(1), &["1"]).await.unwrap();
         for kind in [WorklistKind::Queue, WorklistKind::Round] {
             self.add_worklist(kind, text, TrajectoryId(1)).await;
         }

@@ -80,7 +80,7 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /themes /themes/{id}/cases /themes/{id}/criterion /notes /notes/second-look /models /judges /judges/jobs /judges/themes
         /judges/{id}/draft /judges/{id}/live /judges/{id}/sample /judges/jobs/{id}/criterion /judges/jobs/{id}/themes /trajectories/{id}/judges"),
     ("they name the state that they want, and hold no one's text", "/users/{id}/tokens/revoke /users/invitations/{id}/withdraw /users/{id}/reset
-        /trajectories/tags /calls/mark_step /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
+        /trajectories/tags /calls/mark_steps /cases/{id}/regression /api/v1/cases/{id}/regression /rounds/{id}/reveal /api/v1/rounds/{id}/reveal
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
         /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
         /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion

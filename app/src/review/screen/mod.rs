@@ -11,6 +11,7 @@ mod growth;
 mod help;
 mod history;
 mod keys;
+mod marks;
 mod notices;
 mod panel;
 mod proposals;

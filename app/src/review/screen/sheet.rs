@@ -1,26 +1,18 @@
 //! The reviewer's answers: what they are, and the ways of changing them.
 
-use std::collections::HashSet;
+use std::collections::{HashSet, VecDeque};
 
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, ShownFlag, User};
 
 use super::clock::Clock;
+use super::marks::MarkChange;
 use super::replay::Replay;
-use crate::review::calls::mark_step;
 use crate::rubrics::answering::{AnswerChange, with_value};
 use crate::ui::browser;
 use crate::ui::calls::CallError;
 use crate::ui::language::{lang, say};
 use crate::ui::unsaved::outbox::Outbox;
-
-#[derive(Default)]
-pub struct TakenProposals {
-    /// How many changes there were to undo when they were taken. None while they are not.
-    pub after_changes: Option<usize>,
-    pub is_being_sent: bool,
-}
 
 #[derive(Clone, Copy)]
 pub struct Sheet {
@@ -33,6 +25,8 @@ pub struct Sheet {
     pub adopted: StoredValue<Vec<String>>,
     /// The steps that were marked on this page.
     pub own_marks: StoredValue<Vec<String>>,
+    /// The oldest first, which is on its way.
+    pub unsent_marks: RwSignal<VecDeque<MarkChange>>,
     pub answers: RwSignal<Vec<Answer>>,
     /// The answers as the server last gave them, and the version of the review that they are.
     pub committed: StoredValue<Vec<Answer>>,
@@ -42,7 +36,8 @@ pub struct Sheet {
     pub horizon: RwSignal<Option<String>>,
     pub comments: RwSignal<Vec<Comment>>,
     pub flags: RwSignal<Vec<ShownFlag>>,
-    pub taken_proposals: StoredValue<TakenProposals>,
+    /// How many changes there were to undo when the proposals were taken. None while they are not.
+    pub proposals_taken_after: StoredValue<Option<usize>>,
     /// What each change replaced, the latest last.
     pub replaced: StoredValue<Vec<Answer>>,
     pub clock: Clock,
@@ -75,12 +70,13 @@ impl Sheet {
             answers,
             committed,
             own_marks: StoredValue::default(),
+            unsent_marks: RwSignal::default(),
             version,
             history,
             horizon,
             comments,
             flags,
-            taken_proposals: StoredValue::default(),
+            proposals_taken_after: StoredValue::default(),
             replaced: StoredValue::default(),
             clock,
             questions: Memo::new(move |_| {
@@ -268,12 +264,7 @@ impl Sheet {
             }
             self.active.set(self.first_open(0));
         }
-        spawn_local(async move {
-            if let Err(failure) = mark_step(self.replay.key.trajectory, span, on).await {
-                self.complain(&failure);
-            }
-            untrack(|| self.refresh());
-        });
+        self.send_marks(MarkChange { spans: vec![span], on });
     }
 
     pub fn is_flagged(self, span: &str) -> bool {

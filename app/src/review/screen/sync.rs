@@ -14,6 +14,7 @@ impl Sheet {
     /// Runs once in the browser.
     pub fn start(self) {
         self.outbox.resume();
+        self.ask_before_leaving_marks();
         self.clock.start();
         self.show(self.answers.get(), self.version.get_value());
         if self.outbox.has_saved_since(self.replay.key, self.version.get_value()) {
@@ -71,10 +72,10 @@ impl Sheet {
         self.show(fresh.answers, fresh.version);
         self.history.set(fresh.history);
         self.comments.set(fresh.comments);
-        if fresh.horizon == self.horizon.get() {
-            self.set_points(fresh.decision_points, fresh.later_points);
-        } else {
+        if fresh.horizon != self.horizon.get() {
             self.open_further();
+        } else if !self.has_unsent_marks() {
+            self.set_points(fresh.decision_points, fresh.later_points);
         }
     }
 

@@ -92,9 +92,8 @@ impl Service {
             self.find_planned(&plan.decision_points).await?.into_iter().zip(&plan.decision_points)
         {
             let record = self.record(&lead, id).await?;
-            for &step in &planned.steps {
-                self.mark_decision_point(&lead, id, &span_of(&record.story, step)?).await?;
-            }
+            let spans = planned.steps.iter().map(|&step| span_of(&record.story, step));
+            self.mark_decision_points(&lead, id, &spans.collect::<Result<Vec<_>>>()?).await?;
         }
 
         let rubric_version = self.default_rubric(&lead).await?.id;

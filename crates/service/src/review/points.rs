@@ -1,5 +1,7 @@
 //! Decision points: marking them, and which of them a review asks about.
 
+use std::collections::BTreeSet;
+
 use super::require_step;
 use crate::access::in_step_order;
 use crate::{Actor, Service};
@@ -46,31 +48,42 @@ pub(crate) async fn decision_points(
 }
 
 impl Service {
-    /// Points fixed in a queue or round stay as they are.
-    pub async fn mark_decision_point(
+    /// All of them or none. Points fixed in a queue or round stay as they are.
+    pub async fn mark_decision_points(
         &self,
         actor: &Actor,
         trajectory: TrajectoryId,
-        span: &str,
+        spans: &[impl AsRef<str>],
     ) -> Result<()> {
         let record = self.record(actor, trajectory).await?;
-        let span = &self.keep_redacted(trajectory, span.to_owned()).await?;
-        require_step(&record.story, span)?;
+        let mut steps = BTreeSet::new();
+        for span in BTreeSet::from_iter(spans.iter().map(|span| span.as_ref().to_owned())) {
+            let span = self.keep_redacted(trajectory, span).await?;
+            require_step(&record.story, &span)?;
+            steps.insert(span);
+        }
         let mut tx = self.store.write().await?;
-        tx.mark_decision_point(trajectory, span, actor.id()).await?;
+        for step in &steps {
+            tx.mark_decision_point(trajectory, step, actor.id()).await?;
+        }
         tx.commit().await
     }
 
-    pub async fn unmark_decision_point(
+    pub async fn unmark_decision_points(
         &self,
         actor: &Actor,
         trajectory: TrajectoryId,
-        span: &str,
+        spans: &[impl AsRef<str>],
     ) -> Result<()> {
         // Fails unless the actor may read it.
         self.record(actor, trajectory).await?;
+        let named: BTreeSet<&str> = spans.iter().map(AsRef::as_ref).collect();
         let mut tx = self.store.write().await?;
-        tx.unmark_decision_point(trajectory, span).await?;
+        // Sorted, as when marking, so that two people's changes take their rows' locks in one order.
+        let marked = BTreeSet::from_iter(tx.decision_points(trajectory).await?);
+        for span in marked.iter().filter(|span| named.contains(span.as_str())) {
+            tx.unmark_decision_point(trajectory, span).await?;
+        }
         tx.commit().await
     }
 }

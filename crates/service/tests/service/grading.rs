@@ -147,9 +147,9 @@ async fn an_answered_step_stays_when_its_mark_goes(db: TestDatabase) {
     let Team { service, ann, bo, .. } = &team;
     let [trajectory] = team.trajectories().await;
     let points = async |actor| service.grading(actor, trajectory, None, None).await.unwrap().decision_points;
-    team.mark(trajectory, "2", true).await;
-    team.mark(trajectory, "1", true).await;
-    assert_eq!(refusal(service.mark_decision_point(ann, trajectory, "1/call").await), Some(Invalid));
+    assert_eq!(refusal(service.mark_decision_points(ann, trajectory, &["1", "1/call"]).await), Some(Invalid));
+    assert!(points(ann).await.is_empty());
+    service.mark_decision_points(ann, trajectory, &["2", "1", "2"]).await.unwrap();
     service.save(ann, save(ann, alone(trajectory), vec![answer("1", "sound", "yes")], false)).await.unwrap();
     team.mark(trajectory, "1", false).await;
     assert_eq!(points(ann).await, ["1", "2"]);

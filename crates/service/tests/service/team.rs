@@ -79,9 +79,9 @@ impl Team {
 
     pub async fn mark(&self, trajectory: TrajectoryId, span: &str, on: bool) {
         if on {
-            self.service.mark_decision_point(&self.lead, trajectory, span).await.unwrap();
+            self.service.mark_decision_points(&self.lead, trajectory, &[span]).await.unwrap();
         } else {
-            self.service.unmark_decision_point(&self.lead, trajectory, span).await.unwrap();
+            self.service.unmark_decision_points(&self.lead, trajectory, &[span]).await.unwrap();
         }
     }
 
