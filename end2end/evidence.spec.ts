@@ -93,6 +93,18 @@ test("rewards from 1 to 5 decide nothing until one click sets the least that pas
   await expect(figure(page, "Failed")).toHaveText("1");
 });
 
+test("a few failures among unknown outcomes are given as counts, not as a pass rate", async ({ stepmark, page }) => {
+  const trials = (rewards: (number | undefined)[]) => rewards.map((reward, task) => ({ ...stepLog(task), reward }));
+  await importRun(stepmark, "unscored", trials([0, undefined, undefined]));
+  await open(page, "/runs/report?run=unscored");
+  await expect(page.locator(".key-sentence").first()).toHaveText("No pass rate yet: 1 of 3 trials failed, and the other outcomes are unknown.");
+  expect((await stepmark.attempt(["report", "--run", "unscored"])).stdout).toContain("No pass rate yet");
+
+  await importRun(stepmark, "failing", trials([0, 0, undefined]));
+  await open(page, "/runs/report?run=failing");
+  await expect(page.locator(".key-sentence").first()).toHaveText("Passes 0.0%: 0 of 2 trials.");
+});
+
 test("a criterion keeps its role in reports when its key is renamed", async ({ stepmark, page }) => {
   await importRun(stepmark, "nightly", logs(1));
   await open(page, "/rubrics");

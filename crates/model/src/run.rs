@@ -29,6 +29,12 @@ impl RunCounts {
     pub fn by_code(&self) -> i64 {
         self.passed + self.failed - self.by_people - self.by_judge
     }
+
+    /// Whether most outcomes are unknown and the rest failed, as under checks that can fail a trial but not pass it.
+    /// A rate of 0% would then describe the checks, not the agent.
+    pub fn knows_only_failures(&self) -> bool {
+        self.passed == 0 && self.failed > 0 && self.unknown > self.failed
+    }
 }
 
 /// How much of what was sent had been sent before.

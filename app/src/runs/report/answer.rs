@@ -76,6 +76,20 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         .filter(|judge| judge.approved && counts.by_judge > 0)
         .filter_map(|judge| judge.corrected.as_ref())
         .find(|found| found.trajectories as i64 >= counts.trajectories);
+    if corrected.is_none() && counts.knows_only_failures() {
+        let text = tf!(
+            "No pass rate yet: {failed} of {all} trials failed, and the other outcomes are unknown.",
+            "暂无通过率：{all} 次试次中 {failed} 次失败，其余结果未知。",
+            failed = count(counts.failed),
+            all = count(counts.trajectories)
+        );
+        return view! {
+            <p class="key-sentence">
+                <a href=list_path(filter)>{text}</a>
+            </p>
+        }
+        .into_any();
+    }
     let headline = tf!(
         "Passes {share}: {passed} of {all} trials.",
         "通过率 {share}：{all} 次试次中通过 {passed} 次。",
