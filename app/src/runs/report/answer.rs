@@ -76,20 +76,6 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         .filter(|judge| judge.approved && counts.by_judge > 0)
         .filter_map(|judge| judge.corrected.as_ref())
         .find(|found| found.trajectories as i64 >= counts.trajectories);
-    if corrected.is_none() && counts.knows_only_failures() {
-        let text = tf!(
-            "No pass rate yet: {failed} of {all} trials failed, and the other outcomes are unknown.",
-            "暂无通过率：{all} 次试次中 {failed} 次失败，其余结果未知。",
-            failed = count(counts.failed),
-            all = count(counts.trajectories)
-        );
-        return view! {
-            <p class="key-sentence">
-                <a href=list_path(filter)>{text}</a>
-            </p>
-        }
-        .into_any();
-    }
     let headline = tf!(
         "Passes {share}: {passed} of {all} trials.",
         "通过率 {share}：{all} 次试次中通过 {passed} 次。",
@@ -102,8 +88,8 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
         .map(|interval| tf!("95% interval {range}. ", "95% 区间 {range}。", range = percent_range(interval)));
     let source = match counts.by_people {
         people if counts.by_judge > 0 => tf!(
-            "An approved model decided {model} of these, people {people}, and code {code}. This rate is not corrected for the model's errors. ",
-            "其中 {model} 条由已获批准的模型判定，{people} 条由人工判定，{code} 条由代码判定。此比率未针对模型的误差校正。",
+            "An approved model decided {model} of these, people {people}, and code {code}. This is not corrected for the model's errors. ",
+            "其中 {model} 条由已获批准的模型判定，{people} 条由人工判定，{code} 条由代码判定。此结果未针对模型的误差校正。",
             model = count(counts.by_judge),
             people = count(people),
             code = count(counts.by_code())
@@ -116,6 +102,23 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
             n = count(n)
         ),
     };
+    if corrected.is_none() && counts.knows_only_failures() {
+        let text = tf!(
+            "No pass rate yet: {failed} of {all} trials failed, and the other outcomes are unknown.",
+            "暂无通过率：{all} 次试次中 {failed} 次失败，其余结果未知。",
+            failed = count(counts.failed),
+            all = count(counts.trajectories)
+        );
+        return view! {
+            <div>
+                <p class="key-sentence">
+                    <a href=list_path(filter)>{text}</a>
+                </p>
+                <p class="lede">{source}</p>
+            </div>
+        }
+        .into_any();
+    }
     let apart = Some(report.environment_failures.trajectories).filter(|n| *n > 0);
     let apart =
         apart.map(|n| tf!("Set apart as the environment's fault: {n}. ", "另有 {n} 条环境故障已单列。"));
