@@ -1,19 +1,65 @@
-//! Marks on their way to the server. They go one change at a time, so that an undo cannot overtake what it takes back.
+//! Marking decision points. Changes go to the server one at a time, so that an undo cannot overtake what it takes back.
 
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use stepmark_model::Answer;
 
-use super::sheet::Sheet;
+use super::sheet::{MarkChange, Sheet};
 use crate::review::calls::mark_steps;
-
-/// Steps that are marked, or lose their marks, together.
-#[derive(Clone)]
-pub struct MarkChange {
-    pub spans: Vec<String>,
-    pub on: bool,
-}
+use crate::rubrics::answering::AnswerChange;
 
 impl Sheet {
+    /// Marks the selected step as a decision point, or takes the mark and its answers away.
+    pub fn toggle_point(self) {
+        let Some(span) = self.replay.step_span() else { return };
+        if self.grading.read_value().points_fixed {
+            let why = t!(
+                "Here the decision points are fixed, so that everyone grades the same ones.",
+                "此处的决策点已固定，以保证所有人评的是同样的步骤。"
+            );
+            return self.complaint.set(Some(why.to_owned()));
+        }
+        let on = !self.points.read().contains(&span);
+        let given: Vec<Answer> = self
+            .answers
+            .get()
+            .into_iter()
+            .filter(|answer| answer.question.span == span && !answer.is_blank())
+            .collect();
+        // A mark that they have only just made is nobody else's yet.
+        let may_be_others = !self.own_marks.read_value().contains(&span);
+        let question = if given.is_empty() {
+            t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。")
+        } else {
+            t!(
+                "Take the mark off, and clear your answers for this step?",
+                "要取消标记并清除你对此步的答案吗？"
+            )
+        };
+        if !on
+            && (may_be_others || !given.is_empty())
+            && !window().confirm_with_message(question).unwrap_or(false)
+        {
+            return;
+        }
+        self.adopted.write_value().push(span.clone());
+        self.own_marks.write_value().extend(on.then(|| span.clone()));
+        self.points.update(|points| {
+            points.retain(|other| *other != span);
+            points.extend(on.then(|| span.clone()));
+            points.sort_by_cached_key(|span| self.replay.index_of(span));
+        });
+        if on {
+            self.follow_step();
+        } else {
+            for Answer { question, .. } in given {
+                self.answer(AnswerChange::staying(Answer { question, ..Answer::default() }));
+            }
+            self.active.set(self.first_open(0));
+        }
+        self.send_marks(MarkChange { spans: vec![span], on });
+    }
+
     pub fn has_unsent_marks(self) -> bool {
         !self.unsent_marks.read().is_empty()
     }

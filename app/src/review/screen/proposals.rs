@@ -2,8 +2,7 @@
 
 use leptos::prelude::*;
 
-use super::marks::MarkChange;
-use super::sheet::Sheet;
+use super::sheet::{MarkChange, Sheet};
 
 impl Sheet {
     fn proposals(self) -> Vec<String> {

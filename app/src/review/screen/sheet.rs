@@ -6,13 +6,19 @@ use leptos::prelude::*;
 use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revision, Save, ShownFlag, User};
 
 use super::clock::Clock;
-use super::marks::MarkChange;
 use super::replay::Replay;
 use crate::rubrics::answering::{AnswerChange, with_value};
 use crate::ui::browser;
 use crate::ui::calls::CallError;
 use crate::ui::language::{lang, say};
 use crate::ui::unsaved::outbox::Outbox;
+
+/// Steps that are marked, or lose their marks, together.
+#[derive(Clone)]
+pub struct MarkChange {
+    pub spans: Vec<String>,
+    pub on: bool,
+}
 
 #[derive(Clone, Copy)]
 pub struct Sheet {
@@ -214,57 +220,6 @@ impl Sheet {
             Err(why) => self.complaint.set(Some(say(&why))),
         }
         self.active.set(Some(question));
-    }
-
-    /// Marks the selected step as a decision point, or takes the mark and its answers away.
-    pub fn toggle_point(self) {
-        let Some(span) = self.replay.step_span() else { return };
-        if self.grading.read_value().points_fixed {
-            let why = t!(
-                "Here the decision points are fixed, so that everyone grades the same ones.",
-                "此处的决策点已固定，以保证所有人评的是同样的步骤。"
-            );
-            return self.complaint.set(Some(why.to_owned()));
-        }
-        let on = !self.points.read().contains(&span);
-        let given: Vec<Answer> = self
-            .answers
-            .get()
-            .into_iter()
-            .filter(|answer| answer.question.span == span && !answer.is_blank())
-            .collect();
-        // A mark that they have only just made is nobody else's yet.
-        let may_be_others = !self.own_marks.read_value().contains(&span);
-        let question = if given.is_empty() {
-            t!("Take the mark off, for everyone?", "要取消此标记吗？这对所有人生效。")
-        } else {
-            t!(
-                "Take the mark off, and clear your answers for this step?",
-                "要取消标记并清除你对此步的答案吗？"
-            )
-        };
-        if !on
-            && (may_be_others || !given.is_empty())
-            && !window().confirm_with_message(question).unwrap_or(false)
-        {
-            return;
-        }
-        self.adopted.write_value().push(span.clone());
-        self.own_marks.write_value().extend(on.then(|| span.clone()));
-        self.points.update(|points| {
-            points.retain(|other| *other != span);
-            points.extend(on.then(|| span.clone()));
-            points.sort_by_cached_key(|span| self.replay.index_of(span));
-        });
-        if on {
-            self.follow_step();
-        } else {
-            for Answer { question, .. } in given {
-                self.answer(AnswerChange::staying(Answer { question, ..Answer::default() }));
-            }
-            self.active.set(self.first_open(0));
-        }
-        self.send_marks(MarkChange { spans: vec![span], on });
     }
 
     pub fn is_flagged(self, span: &str) -> bool {
