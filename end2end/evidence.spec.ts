@@ -97,8 +97,8 @@ test("a few failures among unknown outcomes are given as counts, not as a pass r
   const trials = (rewards: (number | undefined)[]) => rewards.map((reward, task) => ({ ...stepLog(task), reward }));
   await importRun(stepmark, "unscored", trials([0, undefined, undefined]));
   await open(page, "/runs/report?run=unscored");
-  await expect(page.locator(".key-sentence").first()).toHaveText("No pass rate yet: 1 of 3 trials failed, and the other outcomes are unknown.");
-  expect((await stepmark.attempt(["report", "--run", "unscored"])).stdout).toContain("No pass rate yet");
+  await expect(page.locator(".key-sentence").first()).toHaveText("Only failures are known: 1 of 3 trials. The other outcomes are unknown.");
+  expect((await stepmark.attempt(["report", "--run", "unscored"])).stdout).toContain("Only failures are known");
 
   await importRun(stepmark, "failing", trials([0, 0, undefined]));
   await open(page, "/runs/report?run=failing");

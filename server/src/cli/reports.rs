@@ -145,9 +145,10 @@ impl Report {
         lines.extend(report.doubts.rewards.as_ref().map(|doubt| {
             format!("{} Import it again with --pass-at N, or use its report's page.", doubt.describe().en)
         }));
-        if found.counts.knows_only_failures() {
-            lines.push("No pass rate yet: only failures are known, and most outcomes are not.".to_owned());
-        } else if let Some(rate) = &report.pass_rate {
+        if let Some(rate) = &report.pass_rate {
+            if found.counts.knows_only_failures() {
+                lines.push("Only failures are known. The rates below leave out most of the run.".to_owned());
+            }
             let interval = rate
                 .ci
                 .map(|(low, high)| format!(", 95% interval {} to {}", percent(low), percent(high)))
@@ -160,11 +161,11 @@ impl Report {
                 rate.tasks
             ));
             lines.push("\n   k  pass@k  pass^k  tasks".to_owned());
-            let curves = &report.curves;
-            lines.extend(curves.tasks_used.iter().map(|(k, tasks)| {
-                format!("{k:4}   {:.3}   {:.3}  {tasks:5}", curves.pass_at_k[k], curves.pass_hat_k[k])
-            }));
         }
+        let curves = &report.curves;
+        lines.extend(curves.tasks_used.iter().map(|(k, tasks)| {
+            format!("{k:4}   {:.3}   {:.3}  {tasks:5}", curves.pass_at_k[k], curves.pass_hat_k[k])
+        }));
         let seen = Vec::from_iter(found.themes.iter().filter(|theme| theme.trajectories > 0));
         lines.extend((!seen.is_empty()).then(|| "\nThemes, in trajectories, by people:".to_owned()));
         lines.extend(seen.into_iter().map(theme_line));

@@ -102,10 +102,13 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
             n = count(n)
         ),
     };
+    let apart = Some(report.environment_failures.trajectories).filter(|n| *n > 0);
+    let apart =
+        apart.map(|n| tf!("Set apart as the environment's fault: {n}. ", "另有 {n} 条环境故障已单列。"));
     if corrected.is_none() && counts.knows_only_failures() {
         let text = tf!(
-            "No pass rate yet: {failed} of {all} trials failed, and the other outcomes are unknown.",
-            "暂无通过率：{all} 次试次中 {failed} 次失败，其余结果未知。",
+            "Only failures are known: {failed} of {all} trials. The other outcomes are unknown.",
+            "目前只知道失败：{all} 次试次中 {failed} 次失败，其余结果未知。",
             failed = count(counts.failed),
             all = count(counts.trajectories)
         );
@@ -114,14 +117,11 @@ pub fn PassSentence<'a>(answer: &'a RunAnswer, filter: &'a Filter) -> AnyView {
                 <p class="key-sentence">
                     <a href=list_path(filter)>{text}</a>
                 </p>
-                <p class="lede">{source}</p>
+                <p class="lede">{source} {apart}</p>
             </div>
         }
         .into_any();
     }
-    let apart = Some(report.environment_failures.trajectories).filter(|n| *n > 0);
-    let apart =
-        apart.map(|n| tf!("Set apart as the environment's fault: {n}. ", "另有 {n} 条环境故障已单列。"));
     let against = match &answer.against_base {
         Some(Ok(comparison)) => {
             let path = with_query(
