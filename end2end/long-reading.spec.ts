@@ -190,7 +190,8 @@ test("side by side is read by keyboard, from a harmless lookup to the change tha
   await expect(page).toHaveURL(/trajectories\/1\b/);
 });
 
-test("proposals are visited, taken and taken back, and a tall step is read by keyboard", async ({ page, stepmark }) => {
+test("proposals are visited, taken and taken back, and a tall step is read by keyboard", async ({ page, stepmark, pageErrors }) => {
+  pageErrors.allow(/net::ERR_INTERNET_DISCONNECTED/);
   const log = Array.from({ length: 60 }, (_, at) => `line ${at}`).join("\n");
   const poll: Turn = Array.from({ length: 5 }, (): Call => ["get_log", {}, log]);
   await importRun(stepmark, "shop", [trial(0, "Refund me", [[getUser], poll, refund(219), "It is refunded."])]);
@@ -202,9 +203,9 @@ test("proposals are visited, taken and taken back, and a tall step is read by ke
   // The server hears of the marks only after they were taken back.
   let letThrough = () => {};
   const undone = new Promise<void>((resolve) => (letThrough = resolve));
-  const sent: boolean[] = [];
+  const sent: string[] = [];
   await page.route("/calls/mark_steps", async (route) => {
-    sent.push(route.request().postDataJSON().on);
+    sent.push(route.request().postDataJSON().marking);
     await undone;
     await route.continue();
   });
@@ -217,10 +218,21 @@ test("proposals are visited, taken and taken back, and a tall step is read by ke
   await expect(marked).toHaveCount(0);
   letThrough();
   await expect(review.saveState).not.toHaveText("Saving…");
-  expect(sent).toEqual([true, false]);
+  expect(sent).toEqual(["on", "taken_back"]);
   expect(await asksBeforeLeaving()).toBe(false);
   await reload(page);
   await expect(marked).toHaveCount(0);
+
+  await test.step("marks made offline are not called saved, and are sent later", async () => {
+    await page.unrouteAll();
+    await page.context().setOffline(true);
+    await review.press("a");
+    await expect(review.saveState).toHaveText("Not saved");
+    await page.context().setOffline(false);
+    await expect(review.saveState).toHaveText(/^(Saved ✓)?$/);
+    await reload(page);
+    await expect(marked).toHaveCount(3);
+  });
 
   await review.press("Home", "f");
   await expect(button(review.transcript, /^Confirm/).first()).toBeInViewport();

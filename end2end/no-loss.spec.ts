@@ -113,3 +113,16 @@ test("the same review in two tabs keeps the answers of both", async ({ page, con
   await expect(button(second.rubric, /^How much.*Partial/)).toBeVisible();
   expect(await stored(page, 1)).toEqual(["partial", "poor"]);
 });
+
+test("a submission does not overtake a mark that is being taken back", async ({ page }) => {
+  const review = new Review(page);
+  await review.press("3", "2", "j");
+  await review.markDecisionPoint();
+  let letThrough = () => {};
+  const submitted = new Promise<void>((resolve) => (letThrough = resolve));
+  await page.route("**/calls/mark_steps", (route) => submitted.then(() => route.continue()));
+  await review.press("d", "Enter");
+  await expect(review.saveState).toHaveText("Saving…");
+  letThrough();
+  await expect(review.saveState).toHaveText("Submitted ✓");
+});

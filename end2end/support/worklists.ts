@@ -4,7 +4,7 @@ import { button, follow, open, unfold } from "./pages";
 /** Marks steps of the trajectories 1 to `count`, whose span ids are their numbers. */
 export async function markSteps(page: Page, count: number, steps: number[]): Promise<void> {
   for (let trajectory = 1; trajectory <= count; trajectory++) {
-    const reply = await page.request.post("/calls/mark_steps", { data: { trajectory, spans: steps.map(String), on: true } });
+    const reply = await page.request.post("/calls/mark_steps", { data: { trajectory, spans: steps.map(String), marking: "on" } });
     expect(reply.ok()).toBe(true);
   }
 }

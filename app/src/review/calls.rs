@@ -39,14 +39,25 @@ pub async fn find_text(trajectory: TrajectoryId, text: String) -> Result<Vec<Fou
     serve(async move |visit| visit.service.find(&visit.actor, trajectory, text).await).await
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Marking {
+    On,
+    Off,
+    /// Off, where the mark is the caller's own.
+    TakenBack,
+}
+
 #[server(prefix = "/calls", endpoint = "mark_steps", input = Json)]
-pub async fn mark_steps(trajectory: TrajectoryId, spans: Vec<String>, on: bool) -> Result<(), CallError> {
-    serve(async move |visit| {
-        if on {
-            visit.service.mark_decision_points(&visit.actor, trajectory, &spans).await
-        } else {
-            visit.service.unmark_decision_points(&visit.actor, trajectory, &spans).await
-        }
+pub async fn mark_steps(
+    trajectory: TrajectoryId,
+    spans: Vec<String>,
+    marking: Marking,
+) -> Result<(), CallError> {
+    serve(async move |visit| match marking {
+        Marking::On => visit.service.mark_decision_points(&visit.actor, trajectory, &spans).await,
+        Marking::Off => visit.service.unmark_decision_points(&visit.actor, trajectory, &spans).await,
+        Marking::TakenBack => visit.service.take_back_marks(&visit.actor, trajectory, &spans).await,
     })
     .await
 }

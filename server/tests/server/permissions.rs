@@ -284,7 +284,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "POST /calls/save_answers", Json(r#"{"save": {"id": "$UNIQUE", "reviewer": $SELF, "review": $REVIEW, "answers": [], "submit": false}}"#)),
     (Reviewers, "POST /calls/load_grading", Json(r#"{"key": $REVIEW}"#)),
     (Reviewers, "POST /calls/load_outline", Json(r#"{"trajectory": 1}"#)),
-    (Reviewers, "POST /calls/mark_steps", Json(r#"{"trajectory": 1, "spans": ["1"], "on": true}"#)),
+    (Reviewers, "POST /calls/mark_steps", Json(r#"{"trajectory": 1, "spans": ["1"], "marking": "on"}"#)),
     (Reviewers, "POST /calls/add_comment", Json(r#"{"trajectory": 1, "span": "1", "text": "Why?"}"#)),
     (Reviewers, "POST /calls/delete_comment", Json(r#"{"comment": 1}"#)),
     (Reviewers, "POST /worklists/{id=$HELD}/skip", Form("trajectory=1&reason=unclear")),

@@ -165,7 +165,7 @@ impl SaveState {
         if sheet.outbox.has_unsaved(sheet.replay.key) {
             if sheet.outbox.is_stuck() { SaveState::Stuck } else { SaveState::Saving }
         } else if sheet.has_unsent_marks() {
-            SaveState::Saving
+            if sheet.unsent_marks.read().are_stuck { SaveState::Stuck } else { SaveState::Saving }
         } else if sheet.is_submitted() {
             SaveState::Submitted
         } else if sheet.answers.read().is_empty() {

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 
-use super::sheet::{MarkChange, Sheet};
+use super::sheet::{Sheet, TakenProposals};
+use crate::review::calls::Marking;
 
 impl Sheet {
     fn proposals(self) -> Vec<String> {
@@ -20,23 +21,19 @@ impl Sheet {
     }
 
     pub fn take_proposals(self) {
+        let spans = self.open_proposals();
         self.points.set(self.proposals());
-        self.adopted.write_value().extend(self.proposals());
-        self.own_marks.write_value().extend(self.proposals());
-        self.proposals_taken_after.set_value(Some(self.replaced.read_value().len()));
+        self.adopted.write_value().extend(spans.clone());
+        self.own_marks.write_value().extend(spans.clone());
+        let after_changes = self.replaced.read_value().len();
+        self.taken_proposals.set_value(Some(TakenProposals { spans: spans.clone(), after_changes }));
         self.activate(self.first_open(0));
-        self.send_marks(MarkChange { spans: self.proposals(), on: true });
+        self.send_marks(Marking::On, spans);
     }
 
-    pub fn took_proposals_last(self) -> bool {
-        self.proposals_taken_after.get_value() == Some(self.replaced.read_value().len())
-    }
-
-    pub fn drop_proposals(self) {
-        let proposals = self.proposals();
-        self.points.write().retain(|span| !proposals.contains(span));
-        self.proposals_taken_after.set_value(None);
+    pub fn drop_proposals(self, spans: Vec<String>) {
+        self.points.write().retain(|span| !spans.contains(span));
         self.active.set(self.first_open(0));
-        self.send_marks(MarkChange { spans: proposals, on: false });
+        self.send_marks(Marking::TakenBack, spans);
     }
 }

@@ -7,17 +7,29 @@ use stepmark_model::{Answer, Comment, Criterion, Grading, Question, Quote, Revis
 
 use super::clock::Clock;
 use super::replay::Replay;
+use crate::review::calls::Marking;
 use crate::rubrics::answering::{AnswerChange, with_value};
 use crate::ui::browser;
 use crate::ui::calls::CallError;
 use crate::ui::language::{lang, say};
 use crate::ui::unsaved::outbox::Outbox;
 
-/// Steps that are marked, or lose their marks, together.
-#[derive(Clone)]
-pub struct MarkChange {
+/// Changes of marks that the server does not have yet.
+#[derive(Default)]
+pub struct UnsentMarks {
+    /// The oldest first, which is on its way. Each names its steps.
+    pub changes: VecDeque<(Marking, Vec<String>)>,
+    /// The server could not be reached, and is being tried again.
+    pub are_stuck: bool,
+    pub hold_a_submission: bool,
+    /// How many it has answered. What was asked before the latest may lack that one.
+    pub answered: usize,
+}
+
+pub struct TakenProposals {
     pub spans: Vec<String>,
-    pub on: bool,
+    /// How many changes there were to undo then.
+    pub after_changes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -31,8 +43,7 @@ pub struct Sheet {
     pub adopted: StoredValue<Vec<String>>,
     /// The steps that were marked on this page.
     pub own_marks: StoredValue<Vec<String>>,
-    /// The oldest first, which is on its way.
-    pub unsent_marks: RwSignal<VecDeque<MarkChange>>,
+    pub unsent_marks: RwSignal<UnsentMarks>,
     pub answers: RwSignal<Vec<Answer>>,
     /// The answers as the server last gave them, and the version of the review that they are.
     pub committed: StoredValue<Vec<Answer>>,
@@ -42,8 +53,7 @@ pub struct Sheet {
     pub horizon: RwSignal<Option<String>>,
     pub comments: RwSignal<Vec<Comment>>,
     pub flags: RwSignal<Vec<ShownFlag>>,
-    /// How many changes there were to undo when the proposals were taken. None while they are not.
-    pub proposals_taken_after: StoredValue<Option<usize>>,
+    pub taken_proposals: StoredValue<Option<TakenProposals>>,
     /// What each change replaced, the latest last.
     pub replaced: StoredValue<Vec<Answer>>,
     pub clock: Clock,
@@ -82,7 +92,7 @@ impl Sheet {
             horizon,
             comments,
             flags,
-            proposals_taken_after: StoredValue::default(),
+            taken_proposals: StoredValue::default(),
             replaced: StoredValue::default(),
             clock,
             questions: Memo::new(move |_| {
@@ -173,8 +183,10 @@ impl Sheet {
     }
 
     pub fn undo(self) {
-        if self.took_proposals_last() {
-            return self.drop_proposals();
+        let changes = self.replaced.read_value().len();
+        let taken = self.taken_proposals.write_value().take_if(|taken| taken.after_changes == changes);
+        if let Some(taken) = taken {
+            return self.drop_proposals(taken.spans);
         }
         let Some(old) = self.replaced.write_value().pop() else { return };
         let question = old.question.clone();

@@ -52,12 +52,13 @@ impl Sheet {
 
     /// Catches up with what another tab or person did.
     pub fn refresh(self) {
-        let before = self.answers.get();
+        let (before, marks_answered) = (self.answers.get(), self.unsent_marks.read().answered);
         spawn_local(async move {
             if let Ok(fresh) = load_grading(self.replay.key).await
                 && fresh.key == self.replay.key
-                // An answer given meanwhile may be newer than this reply.
+                // An answer or a mark given meanwhile may be newer than this reply.
                 && *self.answers.read_untracked() == before
+                && self.unsent_marks.read_untracked().answered == marks_answered
                 && fresh.version >= self.version.get_value()
             {
                 untrack(|| self.catch_up(fresh));
@@ -131,6 +132,9 @@ impl Sheet {
         }
         // Until the reply comes, a stray key must change nothing.
         self.active.set(None);
+        if self.hold_submission() {
+            return;
+        }
         // Every answer goes along, so that what is submitted is what this tab shows.
         let confirm = self.horizon.get();
         self.send(Save {

@@ -12,7 +12,13 @@ use stepmark_model::{
 use super::calls::save_answers;
 use crate::ui::browser;
 
-const RETRY: Duration = Duration::from_secs(2);
+pub const RETRY: Duration = Duration::from_secs(2);
+
+/// Whether the same call may succeed later.
+pub fn is_temporary(error: &Error) -> bool {
+    use ErrorKind::{Internal, SignedOut, Throttled, Unavailable};
+    matches!(error.kind, Unavailable | Internal | SignedOut | Throttled)
+}
 
 /// A save that the server has not committed.
 #[derive(Clone)]
@@ -152,15 +158,7 @@ impl Outbox {
                         self.forget(&next);
                         self.committed.set(Some((next.save, saved)));
                     }
-                    Err(error)
-                        if matches!(
-                            error.kind,
-                            ErrorKind::Unavailable
-                                | ErrorKind::Internal
-                                | ErrorKind::SignedOut
-                                | ErrorKind::Throttled
-                        ) =>
-                    {
+                    Err(error) if is_temporary(&error) => {
                         self.trouble.set(Some(error));
                         set_timeout(move || self.send(), RETRY);
                         break;

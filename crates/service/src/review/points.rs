@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::require_step;
 use crate::access::in_step_order;
 use crate::{Actor, Service};
-use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story, TrajectoryId};
+use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story, TrajectoryId, UserId};
 use stepmark_store::Conn;
 
 pub(crate) struct Points {
@@ -56,12 +56,9 @@ impl Service {
         spans: &[impl AsRef<str>],
     ) -> Result<()> {
         let record = self.record(actor, trajectory).await?;
-        let mut steps = BTreeSet::new();
-        for span in BTreeSet::from_iter(spans.iter().map(|span| span.as_ref().to_owned())) {
-            let span = self.keep_redacted(trajectory, span).await?;
-            require_step(&record.story, &span)?;
-            steps.insert(span);
-        }
+        let named = Vec::from_iter(spans.iter().map(|span| span.as_ref().to_owned()));
+        let steps = BTreeSet::from_iter(self.keep_redacted(trajectory, named).await?);
+        steps.iter().try_for_each(|step| require_step(&record.story, step))?;
         let mut tx = self.store.write().await?;
         for step in &steps {
             tx.mark_decision_point(trajectory, step, actor.id()).await?;
@@ -75,6 +72,26 @@ impl Service {
         trajectory: TrajectoryId,
         spans: &[impl AsRef<str>],
     ) -> Result<()> {
+        self.unmark(actor, trajectory, spans, None).await
+    }
+
+    /// An undo, which leaves what someone else had marked before.
+    pub async fn take_back_marks(
+        &self,
+        actor: &Actor,
+        trajectory: TrajectoryId,
+        spans: &[impl AsRef<str>],
+    ) -> Result<()> {
+        self.unmark(actor, trajectory, spans, actor.id()).await
+    }
+
+    async fn unmark(
+        &self,
+        actor: &Actor,
+        trajectory: TrajectoryId,
+        spans: &[impl AsRef<str>],
+        only_by: Option<UserId>,
+    ) -> Result<()> {
         // Fails unless the actor may read it.
         self.record(actor, trajectory).await?;
         let named: BTreeSet<&str> = spans.iter().map(AsRef::as_ref).collect();
@@ -82,7 +99,7 @@ impl Service {
         // Sorted, as when marking, so that two people's changes take their rows' locks in one order.
         let marked = BTreeSet::from_iter(tx.decision_points(trajectory).await?);
         for span in marked.iter().filter(|span| named.contains(span.as_str())) {
-            tx.unmark_decision_point(trajectory, span).await?;
+            tx.unmark_decision_point(trajectory, span, only_by).await?;
         }
         tx.commit().await
     }

@@ -149,7 +149,11 @@ async fn an_answered_step_stays_when_its_mark_goes(db: TestDatabase) {
     let points = async |actor| service.grading(actor, trajectory, None, None).await.unwrap().decision_points;
     assert_eq!(refusal(service.mark_decision_points(ann, trajectory, &["1", "1/call"]).await), Some(Invalid));
     assert!(points(ann).await.is_empty());
+    team.mark(trajectory, "2", true).await;
     service.mark_decision_points(ann, trajectory, &["2", "1", "2"]).await.unwrap();
+    service.take_back_marks(ann, trajectory, &["1", "2"]).await.unwrap();
+    assert_eq!(points(bo).await, ["2"], "the lead marked it first");
+    team.mark(trajectory, "1", true).await;
     service.save(ann, save(ann, alone(trajectory), vec![answer("1", "sound", "yes")], false)).await.unwrap();
     team.mark(trajectory, "1", false).await;
     assert_eq!(points(ann).await, ["1", "2"]);

@@ -82,8 +82,14 @@ impl Tx {
         self.execute(sql, params![trajectory, span, by]).await.map(drop)
     }
 
-    pub async fn unmark_decision_point(&mut self, trajectory: TrajectoryId, span: &str) -> Result<()> {
-        let sql = "DELETE FROM decision_points WHERE trajectory_id = $1 AND span = $2";
-        self.execute(sql, params![trajectory, span]).await.map(drop)
+    pub async fn unmark_decision_point(
+        &mut self,
+        trajectory: TrajectoryId,
+        span: &str,
+        only_by: Option<UserId>,
+    ) -> Result<()> {
+        let sql = "DELETE FROM decision_points
+                   WHERE trajectory_id = $1 AND span = $2 AND ($3 IS NULL OR marked_by = $3)";
+        self.execute(sql, params![trajectory, span, only_by]).await.map(drop)
     }
 }
