@@ -46,6 +46,26 @@ async fn the_gate_exits_by_its_ruling_and_writes_files_for_ci(db: TestDatabase) 
     run(&db, "gate --run misspelt").fails(2, "no run named");
 }
 
+#[test]
+fn the_junit_file_holds_only_what_xml_allows_and_counts_what_was_skipped() {
+    let db = TestDatabase::sqlite();
+    let task = format!("a\u{fffe}\u{ffff}{}z", String::from_iter(('\u{1}'..' ').rev()));
+    for (name, reward) in [("base", 1), ("odd\u{ffff}", 0)] {
+        let mut record = record(&task);
+        record["reward"] = json!(reward);
+        write(&db, "run.json", &record.to_string());
+        run(&db, &format!("import run.json --run {name}")).output();
+    }
+    assert_eq!(run(&db, "gate --run odd\u{ffff} --base base --junit gate.xml").code, 1);
+
+    let xml = std::fs::read_to_string(db.folder.path().join("gate.xml")).unwrap();
+    let is_allowed = |c| matches!(c, '\t' | '\n' | '\r' | ' '..='\u{fffd}' | '\u{10000}'..);
+    assert!(xml.chars().all(is_allowed) && xml.contains("Tasks: a\u{fffd}\u{fffd}"), "{xml:?}");
+    let skipped = xml.matches("<skipped").count();
+    assert!(skipped > 0 && !xml.contains("disabled="), "{xml}");
+    assert_eq!(xml.matches(&format!(" skipped=\"{skipped}\"")).count(), 2, "{xml}");
+}
+
 mod with_shared {
     use super::*;
 

@@ -128,7 +128,9 @@ impl GateReport {
         let (mut suite, mut report) =
             (TestSuite::new(self.run.as_str()), quick_junit::Report::new("stepmark gate"));
         suite.add_test_cases(self.checks.iter().map(case));
-        report.add_test_suite(suite).to_string().map_err(Error::internal)
+        let xml = report.add_test_suite(suite).to_string().map_err(Error::internal)?;
+        // XML forbids these too, and the library takes out only the control characters.
+        Ok(xml.replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
     }
 }
 
