@@ -6,6 +6,8 @@ services:
     environment:
       STEPMARK_DB: postgres://stepmark:${POSTGRES_PASSWORD:?set a password}@postgres/stepmark
       STEPMARK_PUBLIC_URL: ${STEPMARK_PUBLIC_URL:-http://localhost:3000}
+      # A proxy on this host reaches the container from the network's gateway.
+      STEPMARK_TRUSTED_PROXIES: ${STEPMARK_TRUSTED_PROXIES:-172.29.53.1}
       # A model endpoint's key goes here too, such as STEPMARK_KEY_OPENAI: ${STEPMARK_KEY_OPENAI}
     ports: ["127.0.0.1:3000:3000"]
     depends_on:
@@ -23,6 +25,11 @@ services:
       test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-U", "stepmark"]
       interval: 3s
     restart: unless-stopped
+
+networks:
+  default:
+    ipam:
+      config: [{ subnet: 172.29.53.0/24, gateway: 172.29.53.1 }]
 
 volumes:
   postgres:

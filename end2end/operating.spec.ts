@@ -1,23 +1,14 @@
 // Two servers on one database behind the real nginx, with HTTPS and the site file that the manual gives.
-import { once } from "node:events";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
-import net from "node:net";
 import os from "node:os";
 import path from "node:path";
 import { expect, root, test } from "./fixtures";
-import { button, enter, follow, link, load, open } from "./support/pages";
+import { button, enter, follow, link, load, open, password } from "./support/pages";
+import { freePort } from "./support/ports";
 import { Program } from "./support/program";
 import { Review } from "./support/review";
 import { jsonLines, stepLog } from "./support/samples";
 import { followRecipe, recipe } from "./support/sdk";
-
-async function freePort(): Promise<number> {
-  const probe = net.createServer().listen(0, "127.0.0.1");
-  await once(probe, "listening");
-  const { port } = probe.address() as net.AddressInfo;
-  await new Promise((closed) => probe.close(closed));
-  return port;
-}
 
 async function startNginx(folder: string, port: number, servers: string[]): Promise<Program> {
   const key = ["-keyout", `${folder}/privkey.pem`, "-out", `${folder}/fullchain.pem`];
@@ -31,6 +22,29 @@ async function startNginx(folder: string, port: number, servers: string[]): Prom
   return new Program("nginx", ["-e", "stderr", "-c", `${folder}/nginx.conf`]);
 }
 
+test("with Stepmark down, nginx logs the errors of all requests but those that hold a secret", async ({ playwright }) => {
+  const [port, folder] = [await freePort(), await mkdtemp(path.join(os.tmpdir(), "stepmark-nginx-"))];
+  const baseURL = `https://127.0.0.1:${port}`;
+  const nginx = await startNginx(folder, port, [`http://127.0.0.1:${await freePort()}`]);
+  const client = await playwright.request.newContext({ baseURL, ignoreHTTPSErrors: true });
+  try {
+    await expect(() => client.get("/healthz")).toPass();
+    for (const address of ["/join/SECRET", "/sign-in/provider/return?code=SECRET&state=SECRET", "/sign-in?next=%2Fjoin%2FSECRET"]) {
+      const headers = { referer: baseURL + address };
+      const replies = [await client.get(address), await client.post(address, { data: "a=b" }), await client.get("/favicon.ico", { headers })];
+      expect(replies.map((reply) => reply.status())).toEqual([502, 502, 502]);
+      expect((await client.get("/metrics", { headers })).status()).toBe(404);
+    }
+    await client.get("/runs");
+    await expect.poll(() => nginx.stderr).toContain("GET /runs");
+    expect(nginx.stderr).not.toContain("SECRET");
+  } finally {
+    await client.dispose();
+    await nginx.stop();
+    await rm(folder, { recursive: true });
+  }
+});
+
 test("sign-ins, a large upload, a queue, a live round and gRPC work through nginx", async ({ stepmark, newPerson }) => {
   const [port, folder] = [await freePort(), await mkdtemp(path.join(os.tmpdir(), "stepmark-nginx-"))];
   const baseURL = `https://127.0.0.1:${port}`;
@@ -41,7 +55,10 @@ test("sign-ins, a large upload, a queue, a live round and gRPC work through ngin
     const [lead, ann] = [await newPerson({ baseURL, ignoreHTTPSErrors: true }), await newPerson({ baseURL, ignoreHTTPSErrors: true })];
     await expect(() => lead.request.get("/healthz")).toPass();
     await enter(lead, stepmark, "lena", "admin");
-    await enter(ann, stepmark, "ann", "reviewer");
+    const invitation = await stepmark.run(["user", "add", "ann", "--role", "reviewer"]);
+    await open(ann, /\/join\/\S+/.exec(invitation)![0]);
+    await ann.getByLabel("Password").fill(password);
+    await load(ann, () => ann.keyboard.press("Enter"));
     expect(await lead.context().cookies()).toMatchObject([{ secure: true }]);
     expect((await lead.request.get("/metrics")).status()).toBe(404);
 
