@@ -126,6 +126,13 @@ need_postgres() {
     "未找到 Postgres。请安装其服务端软件包，并将 initdb 和 pg_ctl 加入 PATH。"
 }
 
+# Debian keeps it off an ordinary user's PATH.
+find_pgbouncer() { have pgbouncer || { PATH=$PATH:/usr/sbin && have pgbouncer; }; }
+
+need_pgbouncer() {
+  need find_pgbouncer pgbouncer pgbouncer "PgBouncer was not found. Install it." "未找到 PgBouncer。请安装。"
+}
+
 find_chromium() { scripts/find-chromium >/dev/null; }
 
 # macOS comes with Chinese fonts.

@@ -24,7 +24,8 @@ const GLANCE: Duration = Duration::from_millis(3);
 /// Every Postgres connection holds this lock, shared, so that a restore can tell that the database is in use.
 const IN_USE: &str = "hashtext(current_schema()), 0";
 /// A reply must mean that the commit is on disk, whatever the server's default. Compiling a query costs more than it saves.
-const POSTGRES_SETTINGS: &str = "SET jit = off;
+/// A float that is turned into text must keep every digit.
+const POSTGRES_SETTINGS: &str = "SET jit = off; SET extra_float_digits = 3;
     SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'";
 
 #[derive(Clone)]
@@ -107,7 +108,7 @@ pub(super) async fn postgres(url: &str, access: Access) -> Result<Pools> {
             let settings = sqlx::AssertSqlSafe(format!("{POSTGRES_SETTINGS}{share}"));
             Box::pin(async move { sqlx::Executor::execute(conn, settings).await.map(drop) })
         })
-        .connect(url)
+        .connect_with(super::postgres::options(url)?)
         .await
         .map_err(failed)?;
     let take = sqlx::query_scalar(sqlx::AssertSqlSafe(format!("SELECT pg_try_advisory_lock({IN_USE})")));

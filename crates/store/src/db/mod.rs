@@ -8,6 +8,7 @@ mod errors;
 mod ids;
 mod migrate;
 mod open;
+mod postgres;
 mod row;
 mod settings;
 mod sql;

@@ -143,3 +143,11 @@ async fn a_commit_waits_for_the_disk(db: TestDatabase) {
         ),
     }
 }
+
+#[tokio::test]
+async fn a_float_as_text_keeps_every_digit_whatever_the_servers_default() {
+    let db = TestDatabase::postgres().await;
+    let store = Store::open(&format!("{}%20-c%20extra_float_digits%3D0", db.location)).await.unwrap();
+    let sum = store.ask_writer("SELECT CAST(CAST(0.1 AS DOUBLE PRECISION) + 0.2 AS TEXT)").await;
+    assert_eq!(sum, "0.30000000000000004");
+}
