@@ -45,11 +45,30 @@ fn refused(refusal: &dyn DatabaseError) -> Error {
     Error::new(ErrorKind::Unavailable, message).caused_by(said)
 }
 
+fn is_about_certificate(error: &std::io::Error) -> bool {
+    let cause = error.get_ref().and_then(|cause| cause.downcast_ref());
+    matches!(cause, Some(rustls::Error::InvalidCertificate(_)))
+}
+
 pub(crate) fn failed(error: sqlx::Error) -> Error {
     use sqlx::Error::{Database, Io, PoolClosed, PoolTimedOut, Protocol, Tls, WorkerCrashed};
     match error {
         Database(refusal) => refused(&*refusal),
-        Io(_) | Tls(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
+        Io(cause) if is_about_certificate(&cause) => {
+            let message = phrase!(
+                "Postgres's certificate was refused. Check that it is valid, that sslrootcert names the authority that signed it, and that it is for this host.",
+                "Postgres 的证书未通过验证。请确认证书有效、sslrootcert 指定的是签发它的证书机构，且证书属于此主机。"
+            );
+            Error::new(ErrorKind::Unavailable, message).caused_by(cause)
+        }
+        Tls(cause) => {
+            let message = phrase!(
+                "TLS to Postgres could not be set up. Check sslmode and the certificates' files.",
+                "无法与 Postgres 建立 TLS 连接。请检查 sslmode 和证书文件。"
+            );
+            Error::new(ErrorKind::Unavailable, message).caused_by(cause)
+        }
+        Io(_) | Protocol(_) | PoolTimedOut | PoolClosed | WorkerCrashed => {
             let message = phrase!("The database did not answer. Try again.", "数据库没有响应，请重试。");
             Error::new(ErrorKind::Unavailable, message).caused_by(error)
         }
