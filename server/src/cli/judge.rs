@@ -9,7 +9,7 @@ use serde_json::json;
 use stepmark_model::{Filter, JudgeSetup, JudgingState, Keyed, Lang, Phrase, Progress, folded, paths};
 use stepmark_service::{Actor, JobRequest, ListedJudging, NewJudging, Plan, Service, Steering};
 
-use super::serve::asked_to_stop;
+use super::signals::asked_to_stop;
 use super::{Settings, remark};
 
 #[derive(Args)]

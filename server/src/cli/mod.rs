@@ -16,6 +16,7 @@ mod reports;
 mod runs;
 mod screen;
 mod serve;
+mod signals;
 
 use std::ffi::OsStr;
 use std::io::{IsTerminal, Write};
@@ -29,6 +30,8 @@ use serde_json::Value;
 use stepmark_model::Keyed;
 use stepmark_service::{Access, Service, Store};
 use tracing_subscriber::EnvFilter;
+
+use self::signals::{asked_to_stop, unless_stopped};
 
 const DEFAULT_LISTEN: &str = "127.0.0.1:3000";
 
@@ -262,14 +265,18 @@ impl Cli {
             OnDatabase::Delete(delete) => delete.run(settings, service).await,
             OnDatabase::Prune(prune) => prune.run(settings, service).await,
             OnDatabase::Export(export) => export.run(service).await,
-            OnDatabase::Backup(backup) => backup.run(settings, service).await,
-            OnDatabase::Restore(restore) => restore.run(settings, service).await,
+            OnDatabase::Backup(backup) => unless_stopped(backup.run(settings, service)).await,
+            OnDatabase::Restore(restore) => unless_stopped(restore.run(settings, service)).await,
             OnDatabase::Check => database::check(settings, service).await,
             OnDatabase::Jobs(jobs) => jobs.run(settings, service).await,
             OnDatabase::User(user) => user.run(settings, service).await,
             OnDatabase::Token(token) => token.run(settings, service).await,
         };
-        service.close().await;
+        // Closing waits for a query that was given up, and a second signal must end that.
+        tokio::select! {
+            () = service.close() => {}
+            () = asked_to_stop() => {}
+        }
         // A server would start on the empty database as if the restore had worked.
         if is_new_file && access == Access::Alone && outcome.is_err() {
             std::fs::remove_file(db)?;

@@ -11,6 +11,7 @@ use serde_json::json;
 use stepmark_service::{Access, DemoUsers, Service};
 use tokio::net::TcpListener;
 
+use super::signals::asked_to_stop;
 use super::{DEFAULT_LISTEN, Settings};
 
 /// How long requests under way may take to finish, once the server is asked to stop.
@@ -95,15 +96,4 @@ impl Listen {
         let _ = tokio::time::timeout(GRACE, service.close()).await;
         Ok(ExitCode::SUCCESS)
     }
-}
-
-pub(super) async fn asked_to_stop() {
-    #[cfg(unix)]
-    if let Ok(mut terminate) = tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate()) {
-        return tokio::select! {
-            _ = terminate.recv() => {}
-            _ = tokio::signal::ctrl_c() => {}
-        };
-    }
-    let _ = tokio::signal::ctrl_c().await;
 }

@@ -10,6 +10,7 @@ use super::copy::{beside, copy_file, keep};
 use super::errors::failed;
 use super::migrate;
 use super::row::Row;
+use super::scratch::Scratch;
 use super::sql::{Param, params};
 use super::tables::TABLES;
 use crate::{Access, Conn, Store, Tx};
@@ -110,19 +111,19 @@ impl Store {
         if let Pools::Sqlite { writer, .. } = &self.pools {
             return copy_file(writer.connect_options().get_filename(), path).await;
         }
-        let file = beside(path)?;
-        let copy = Store::open_as(&file.to_string_lossy(), Access::Alone).await?;
+        let scratch = beside(path)?;
+        let copy = Store::open_as(&scratch.file().to_string_lossy(), Access::Alone).await?;
         let copied = copy.replace_with(self).await;
         // Out of WAL mode, so that reading the backup needs no other file.
         let folded = copy.read().await?.execute_script("PRAGMA journal_mode = DELETE").await;
         copy.close().await;
-        copied.and(folded).and_then(|()| keep(file, path))
+        copied.and(folded).and_then(|()| keep(scratch, path))
     }
 
     /// Replaces everything with a backup's content. The file is only read, and may be of an earlier version.
     pub async fn restore(&self, path: &Path) -> Result<()> {
-        let folder = tempfile::tempdir().map_err(Error::unavailable)?;
-        let file = folder.path().join("backup.db");
+        let scratch = Scratch::within(&std::env::temp_dir())?;
+        let file = scratch.file();
         copy_file(path, &file).await?;
         // Opening would make an empty file a Stepmark database, with which it would then wipe this one.
         let mut bare = Conn::to_file(&file).await?;

@@ -5,31 +5,27 @@ use std::path::Path;
 use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{ConnectOptions, Connection};
 use stepmark_model::{Error, Result};
-use tempfile::TempPath;
 
 use super::errors::failed;
+use super::scratch::Scratch;
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// An empty file beside `path`, for its owner's eyes only, that goes unless it is kept.
-pub(super) fn beside(path: &Path) -> Result<TempPath> {
-    Ok(tempfile::Builder::new()
-        .prefix(".stepmark-")
-        .tempfile_in(folder_of(path))
-        .map_err(Error::unavailable)?
-        .into_temp_path())
+/// On the same file system as `path`, so that it can be renamed to that.
+pub(super) fn beside(path: &Path) -> Result<Scratch> {
+    Scratch::within(folder_of(path))
 }
 
 /// A file under its name is whole: it is written under another, synced, and then renamed.
-pub(super) fn keep(file: TempPath, path: &Path) -> Result<()> {
+pub(super) fn keep(copy: Scratch, path: &Path) -> Result<()> {
     std::fs::OpenOptions::new()
         .write(true)
-        .open(&file)
+        .open(copy.file())
         .and_then(|file| file.sync_all())
         .map_err(Error::unavailable)?;
-    file.persist(path).map_err(Error::unavailable)?;
+    std::fs::rename(copy.file(), path).map_err(Error::unavailable)?;
     #[cfg(unix)]
     std::fs::File::open(folder_of(path)).and_then(|folder| folder.sync_all()).map_err(Error::unavailable)?;
     Ok(())
@@ -41,7 +37,11 @@ pub(super) async fn copy_file(from: &Path, to: &Path) -> Result<()> {
         SqliteConnectOptions::new().filename(from).read_only(true).connect().await.map_err(failed)?,
         beside(to)?,
     );
-    sqlx::query("VACUUM INTO $1").bind(copy.to_string_lossy()).execute(&mut source).await.map_err(failed)?;
+    sqlx::query("VACUUM INTO $1")
+        .bind(copy.file().to_string_lossy())
+        .execute(&mut source)
+        .await
+        .map_err(failed)?;
     source.close().await.map_err(failed)?;
     keep(copy, to)
 }

@@ -10,6 +10,7 @@ mod migrate;
 mod open;
 mod postgres;
 mod row;
+mod scratch;
 mod settings;
 mod sql;
 mod tables;
