@@ -7,13 +7,16 @@ use axum::http::{StatusCode, header};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
-use futures_util::{future, stream};
+use futures_util::{FutureExt, StreamExt, future, stream};
 use serde_json::{Value, json};
 use stepmark_model::{Role, TrajectoryId};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
+use tokio::sync::oneshot;
 
 use crate::site::{Reply, Site, get, post};
+
+const GRPC: &str = "/opentelemetry.proto.collector.trace.v1.TraceService/Export";
 
 struct Sender {
     site: Site,
@@ -32,6 +35,13 @@ impl Sender {
             .header(header::CONTENT_TYPE, media_type)
             .header(header::CONTENT_ENCODING, encoding);
         self.site.send_body(request, body.into()).await
+    }
+
+    async fn send_grpc(&self, body: Body) -> Reply {
+        let request = post(GRPC)
+            .header(header::AUTHORIZATION, &self.token)
+            .header(header::CONTENT_TYPE, "application/grpc");
+        self.site.send_body(request, body).await
     }
 }
 
@@ -74,15 +84,60 @@ async fn a_bad_request_is_refused_in_its_own_encoding_with_the_reason() {
     }
 }
 
+/// A body that stops after `start`, and word of when the server has taken that much.
+fn stalled(start: Bytes) -> (Body, oneshot::Receiver<()>) {
+    let (tell, taken) = oneshot::channel();
+    let rest = stream::once(async {
+        let _ = tell.send(());
+        future::pending().await
+    });
+    (Body::from_stream(stream::iter([std::io::Result::Ok(start)]).chain(rest)), taken)
+}
+
+/// Past what one body may keep in memory.
+fn large() -> Bytes {
+    vec![b' '; 5 << 20].into()
+}
+
+#[tokio::test]
+async fn stalled_senders_are_in_nobodys_way() {
+    let sender = Sender::new().await;
+    let (mut requests, mut taken) = (Vec::new(), Vec::new());
+    for start in [Bytes::new(), Bytes::from("{"), large()] {
+        for _ in 0..8 {
+            let [(http, http_taken), (grpc, grpc_taken)] = [stalled(start.clone()), stalled(start.clone())];
+            requests.push(sender.send("application/json", "", http).boxed_local());
+            requests.push(sender.send_grpc(grpc).boxed_local());
+            taken.extend([http_taken, grpc_taken]);
+        }
+    }
+    let others = async {
+        future::join_all(taken).await;
+        let in_pieces = stream::iter([Bytes::from("{"), large(), Bytes::from("}")].map(std::io::Result::Ok));
+        for body in [Body::from("{}"), Body::from_stream(in_pieces)] {
+            assert_eq!(sender.send("application/json", "", body).await.status, StatusCode::OK);
+        }
+        assert_eq!(sender.send_grpc(vec![0; 5].into()).await.header("grpc-status"), "");
+    };
+    tokio::select! {
+        (reply, ..) = future::select_all(requests) => panic!("a stalled sender got {}", reply.status),
+        () = others => {}
+    }
+}
+
 #[tokio::test]
 async fn under_pressure_a_sender_is_told_when_to_come_back() {
-    let sender = Sender::new().await;
-    let stalled = || Body::from_stream(stream::pending::<std::io::Result<Bytes>>());
-    let requests = (0..9).map(|_| Box::pin(sender.send("application/json", "", stalled())));
+    let (sender, start) = (Sender::new().await, large());
+    let requests = (0..65).map(|_| Box::pin(sender.send("application/json", "", stalled(start.clone()).0)));
     let (first, _, others) = future::select_all(requests).await;
     assert_eq!((first.status, first.header("retry-after")), (StatusCode::SERVICE_UNAVAILABLE, "2"));
-    drop(others);
+    assert!(first.text.contains("busy"), "{}", first.text);
     assert_eq!(sender.send("application/json", "", "{}").await.status, StatusCode::OK);
+    drop(others);
+    assert_eq!(
+        sender.send("application/json", "", [&start, &b"{}"[..]].concat()).await.status,
+        StatusCode::OK
+    );
 }
 
 #[tokio::test]
@@ -126,7 +181,7 @@ async fn grpc_refuses_with_its_own_codes() {
         (&token, framed(false, b"\xff\xff"), "3"),
         (&token, framed(true, &gzip(&vec![0; 65 << 20])), "8"),
     ] {
-        let request = post("/opentelemetry.proto.collector.trace.v1.TraceService/Export")
+        let request = post(GRPC)
             .header(header::AUTHORIZATION, credentials)
             .header(header::CONTENT_TYPE, "application/grpc")
             .header("grpc-encoding", "gzip");

@@ -4,27 +4,32 @@ use std::io::{self, Read};
 use std::sync::Arc;
 use std::time::Duration;
 
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::http::{HeaderMap, header};
 use flate2::read::{MultiGzDecoder, ZlibDecoder};
+use futures_util::TryStreamExt;
 use stepmark_http::Visit;
 use stepmark_model::{Error, ErrorKind, Result, phrase};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
 
+use super::arriving::{Arriving, Room, wait_for};
+
 /// The most bytes in a body, before and after decompression.
 pub const MAX_BODY: usize = 64 << 20;
-/// How many bodies are in memory at once. Further requests wait, and are then asked to come back.
+/// How many whole bodies are worked on at once. Further requests wait, and are then asked to come back.
 const AT_ONCE: usize = 8;
-const PATIENCE: Duration = Duration::from_secs(3);
 const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Clone)]
-pub struct Turns(Arc<Semaphore>);
+pub struct Turns {
+    at_work: Arc<Semaphore>,
+    room: Room,
+}
 
 impl Default for Turns {
     fn default() -> Turns {
-        Turns(Arc::new(Semaphore::new(AT_ONCE)))
+        Turns { at_work: Arc::new(Semaphore::new(AT_ONCE)), room: Room::default() }
     }
 }
 
@@ -41,33 +46,32 @@ fn too_large() -> Error {
     Error::new(ErrorKind::TooLarge, message)
 }
 
+async fn arrive(body: Body, room: &Room) -> Result<Arriving> {
+    let (mut chunks, mut arriving, mut length) = (body.into_data_stream(), Arriving::default(), 0);
+    while let Some(chunk) = chunks.try_next().await.map_err(Error::unavailable)? {
+        length += chunk.len();
+        if length > MAX_BODY {
+            return Err(too_large());
+        }
+        arriving.add(&chunk, room).await?;
+    }
+    Ok(arriving)
+}
+
 /// The body as it was sent, and the request's turn, which lasts until it is dropped.
 pub async fn receive(
     visit: &Visit,
     turns: Turns,
     headers: &HeaderMap,
     body: Body,
-) -> Result<(Bytes, OwnedSemaphorePermit)> {
+) -> Result<(Vec<u8>, OwnedSemaphorePermit)> {
     visit.actor.require_importer()?;
     if text_of(headers, header::CONTENT_LENGTH).parse::<u64>().is_ok_and(|length| length > MAX_BODY as u64) {
         return Err(too_large());
     }
-    // 503 and not 429, which some SDKs do not retry.
-    let turn =
-        timeout(PATIENCE, turns.0.acquire_owned()).await.ok().and_then(Result::ok).ok_or_else(|| {
-            Error::new(
-                ErrorKind::Unavailable,
-                phrase!("The server is busy. Send it again.", "服务器繁忙，请重新发送。"),
-            )
-        })?;
-    let bytes =
-        timeout(BODY_TIMEOUT, axum::body::to_bytes(body, MAX_BODY)).await.map_err(Error::unavailable)?;
-    let bytes =
-        bytes.map_err(|error| match error.into_inner().downcast::<http_body_util::LengthLimitError>() {
-            Ok(_) => too_large(),
-            Err(cause) => Error::unavailable(cause),
-        })?;
-    Ok((bytes, turn))
+    let arrived = timeout(BODY_TIMEOUT, arrive(body, &turns.room)).await.map_err(Error::unavailable)??;
+    let turn = wait_for(&turns.at_work).await?;
+    Ok((arrived.into_bytes().await.map_err(Error::unavailable)?, turn))
 }
 
 /// As [`receive`], and decompressed.
@@ -79,7 +83,7 @@ pub async fn take_in(
 ) -> Result<(Vec<u8>, OwnedSemaphorePermit)> {
     let (bytes, turn) = receive(visit, turns, headers, body).await?;
     let plain = match text_of(headers, header::CONTENT_ENCODING).as_str() {
-        "" | "identity" => bytes.into(),
+        "" | "identity" => bytes,
         "gzip" | "x-gzip" => inflate("gzip", MultiGzDecoder::new(io::Cursor::new(bytes))).await?,
         "deflate" => inflate("deflate", ZlibDecoder::new(io::Cursor::new(bytes))).await?,
         other => {

@@ -1,5 +1,6 @@
 //! The routes that agents send to as they run.
 
+mod arriving;
 mod grpc;
 mod intake;
 mod otlp;
