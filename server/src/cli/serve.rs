@@ -13,6 +13,7 @@ use tokio::net::TcpListener;
 
 use super::signals::asked_to_stop;
 use super::{DEFAULT_LISTEN, Settings};
+use crate::http::connections::{self, Limits};
 
 /// How long requests under way may take to finish, once the server is asked to stop.
 const GRACE: Duration = Duration::from_secs(30);
@@ -79,17 +80,15 @@ impl Listen {
 
     async fn run(self, listener: TcpListener, service: Service, demo: Option<DemoUsers>) -> Result<ExitCode> {
         let background = tokio::spawn(service.clone().work_in_background());
-        let app = crate::http::router(service.clone(), demo, self.trusted_proxies)
-            .into_make_service_with_connect_info::<SocketAddr>();
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
-        let serving = axum::serve(listener, app).with_graceful_shutdown(asked_to_stop());
+        let app = crate::http::router(service.clone(), demo, self.trusted_proxies);
+        let serving = connections::serve(listener, app, Limits::for_this_process()?, asked_to_stop());
         let out_of_patience = async {
             asked_to_stop().await;
             tracing::info!("stopping, once the requests under way have finished");
             tokio::time::sleep(GRACE).await;
         };
         tokio::select! {
-            served = serving => served?,
+            () = serving => {}
             () = out_of_patience => tracing::warn!("stopped with requests still under way; none of them was acknowledged"),
         }
         background.abort();

@@ -2,6 +2,7 @@
 
 pub mod api;
 mod assets;
+pub mod connections;
 mod live;
 mod metrics;
 

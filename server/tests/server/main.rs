@@ -4,6 +4,7 @@ mod agreement;
 mod api;
 mod backup;
 mod cli;
+mod connections;
 mod everything;
 mod evidence;
 mod hiding;
