@@ -1,120 +1,111 @@
-// Every screen passes axe-core in both themes. A new screen needs one line here.
-import AxeBuilder from "@axe-core/playwright";
-import type { Page } from "@playwright/test";
+// Guests, restricted runs, and the limits of tokens and sign-ins.
 import { expect, test } from "./fixtures";
-import { ScriptedModel, says } from "./support/model";
-import { button, enter, follow, link, open, unfold } from "./support/pages";
+import { button, confirm, enter, follow, link, load, open, reload, signIn, unfold } from "./support/pages";
+import { Review } from "./support/review";
 import { importRun, stepLog } from "./support/samples";
 
-/** An address and, for a state that has none of its own, its name and how to reach it from there. */
-type Screen = [address: string, state?: string, reach?: (page: Page) => Promise<unknown>];
+test("an admin restricts a run to a group, and it is not there for anyone else", async ({ stepmark, page, newPerson, pageErrors }) => {
+  await importRun(stepmark, "bank", [stepLog(1)]);
+  await importRun(stepmark, "shop", [stepLog(2)]);
+  const ann = await newPerson();
+  await enter(ann, stepmark, "ann", "reviewer");
+  await enter(page, stepmark, "ada", "admin");
+  await open(page, "/groups");
+  await page.getByLabel("Name of a new group").fill("Finance");
+  await follow(button(page, "Create group"));
 
-/** On the demo's data, as a lead. */
-const inDemo: Screen[] = [
-  ["/"],
-  ["/trajectories"],
-  ["/trajectories?q=refund&min_steps=1", "selected", (page) => page.getByLabel("Select this page").check()],
-  ["/trajectories?q=nosuchword", "export menu", (page) => page.getByText("Export", { exact: true }).click()],
-  ["/trajectories/1"],
-  ["/trajectories/1?find=e", "finding", (page) => page.locator("#find[data-row]").waitFor()],
-  ["/trajectories/1", "help", (page) => page.keyboard.press("?")],
-  ["/trajectories/1", "details", (page) => link(page.locator(".about"), "Details").click().then(() => page.getByRole("dialog").waitFor())],
-  ["/trajectories/1", "on a phone", (page) => page.setViewportSize({ width: 375, height: 720 })],
-  ["/runs"],
-  ["/runs/report?run=support-agent"],
-  ["/runs/report?run=shop-agent-v2", "unfolded", unfold],
-  ["/trajectories?run=shop-agent-v2&review=reviewed&by_task=true", "previewing", (page) => page.keyboard.press("j").then(() => page.locator("#preview h2").waitFor())],
-  ["/trajectories/1", "picking a theme", (page) => page.keyboard.press("g")],
-  ["/themes", "palette", (page) => page.keyboard.press("Control+k").then(() => page.getByRole("option").first().waitFor())],
-  ["/themes/3", "unfolded", unfold],
-  ["/notes?run=shop-agent-v2"],
-  ["/removal?run=support-agent"],
-  ["/screening"],
-  ["/screening/preview?name=a&pattern=refund"],
-  ["/trajectories/1/checkpoints"],
-  ["/queues/new", "unfolded", unfold],
-  ["/queues/add?id=1"],
-  ["/queues"],
-  ["/queues/2"],
-  ["/queues/new?id=1"],
-  ["/rounds"],
-  ["/rounds/1"],
-  ["/rounds/1", "reviews", async (page) => {
-    await follow(page.locator('main a[href^="/trajectories/"]').first());
-    await button(page, /^Reviews/).click();
-  }],
-  ["/rounds/new"],
-  ["/worklists/1/items?measure=completion"],
-  ["/worklists/1/discussion", "repairing", (page) => page.locator(".repair summary").first().click()],
-  ["/accuracy"],
-  ["/graders"],
-  ["/judges"],
-  ["/judges/2", "unfolded", unfold],
-  ["/judges/1/disagreements"],
-  ["/compare?base=shop-agent-v1&candidate=shop-agent-v2"],
-  ["/gate?run=support-agent"],
-  ["/suites"],
-  ["/suites/tasks?suite=default"],
-  ["/suites/task?suite=default&task=1"],
-  ["/cases/1"],
-  ["/cases"],
-  ["/exports"],
-  ["/rubrics"],
-  ["/rubrics/1"],
-  ["/rubrics/new"],
-  ["/imports"],
-  ["/imports/1"],
-  ["/redaction"],
-];
+  await open(page, "/manage?kind=run&id=bank");
+  await page.getByRole("checkbox", { name: "Finance" }).check();
+  await follow(button(page, "Restrict"));
+  await expect(page.getByText("Restricted: Finance")).toBeVisible();
 
-/** What the demo lacks, as an admin. */
-const withAccounts: Screen[] = [
-  ["/"],
-  ["/account"],
-  ["/users"],
-  ["/audit"],
-  ["/models"],
-  ["/judges/jobs/new"],
-  ["/judges/jobs/new?endpoint=1&question=Rude"],
-  ["/judges/jobs/1"],
-  ["/conversations?conversation=chat"],
-  ["/no-such-page"],
-];
+  pageErrors.allow(/status of 404.*\/trajectories\/1/);
+  expect((await ann.request.get("/trajectories/1")).status()).toBe(404);
+  await open(ann, "/runs");
+  await expect(link(ann, "shop")).toBeVisible();
+  await expect(ann.getByText("bank")).toHaveCount(0);
 
-async function check(page: Page, [address, state, reach]: Screen): Promise<void> {
-  await open(page, address);
-  await reach?.(page);
-  for (const colorScheme of ["light", "dark"] as const) {
-    await page.emulateMedia({ colorScheme });
-    // A theme changes only colours.
-    const axe = new AxeBuilder({ page }).setLegacyMode();
-    const { violations } = await (colorScheme === "light" ? axe : axe.withRules(["color-contrast", "link-in-text-block"])).analyze();
-    const found = violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id} at ${node.target}: ${node.failureSummary}`));
-    expect.soft(found, `${address} ${state ?? ""} (${colorScheme})`).toEqual([]);
-  }
-}
+  await open(page, "/users");
+  await follow(link(page, "ann"));
+  await expect(page.getByText("Runs that ann can open: 1 of 2.")).toBeVisible();
+  await expect(page.getByRole("row", { name: /bank/ })).toContainText("Closed. It is for: Finance");
 
-test.describe("the demo", () => {
-  test.use({ server: async ({ stepmark }, use) => use(await stepmark.listen("demo")) });
-  test("every screen", async ({ page }) => {
-    test.setTimeout(600_000);
-    const size = page.viewportSize()!;
-    for (const screen of inDemo) {
-      await page.setViewportSize(size);
-      await test.step(`${screen[0]} ${screen[1] ?? ""}`, () => check(page, screen));
-    }
-  });
+  await open(page, "/groups");
+  await page.getByRole("checkbox", { name: "ann" }).check();
+  await follow(button(page, "Save"));
+  await reload(ann);
+  await expect(link(ann, "bank")).toBeVisible();
+
+  await confirm(button(page, "Delete"));
+  await open(page, "/restrictions");
+  await expect(page.getByRole("row", { name: /bank/ })).toContainText("Admins only");
 });
 
-test("the pages of accounts", async ({ stepmark, server, page, pageErrors }) => {
-  pageErrors.allow(/404.*no-such-page/);
-  await check(page, [await server.joinLink()]);
-  await check(page, ["/sign-in"]);
-  await importRun(stepmark, "nightly", [{ ...stepLog(1), conversation_id: "chat" }]);
-  const model = new ScriptedModel(() => says("failed"));
-  await stepmark.run(["model", "add", "local", "--protocol", "openai", "--url", await model.listen(), "--model", "m"]);
-  await stepmark.run(["judge", "--run", "nightly", "--model", "local", "--criterion", "completion"]);
-  model.close();
-  await enter(page, stepmark, "ada", "admin");
-  for (const screen of withAccounts) await check(page, screen);
+test("a rule from the command line restricts a run as it arrives", async ({ stepmark, page }) => {
+  await enter(page, stepmark, "lena", "lead");
+  await stepmark.run(["group", "add", "support"]);
+  await stepmark.run(["restrict", "--matching", "customer-*", "--to", "Support"]);
+  await importRun(stepmark, "Customer-7", [stepLog(1)]);
+  const runs = async () => await (await page.request.get("/api/v1/runs")).text();
+  expect(await runs()).not.toContain("Customer-7");
+  await stepmark.run(["group", "add", "support", "--member", "lena"]);
+  expect(await runs()).toContain("Customer-7");
+});
+
+test("a guest grades what is handed to them, redacted, until the queue closes", async ({ stepmark, page, newPerson }) => {
+  await importRun(
+    stepmark,
+    "mail",
+    [1, 2].map((task) => ({ ...stepLog(task), instruction: "Write to mia@example.com" })),
+  );
+  const guest = await newPerson();
+  await enter(guest, stepmark, "kim", "guest");
+  await expect(guest.getByText("You are a guest")).toBeVisible();
+  await enter(page, stepmark, "lena", "lead");
+  await open(page, "/queues/new?all=true");
+  await unfold(page);
+  await page.getByRole("checkbox", { name: "kim" }).check();
+  await follow(button(page, "Create"));
+
+  await reload(guest);
+  await expect(guest.getByRole("navigation").getByRole("link")).toHaveText(["Home"]);
+  await follow(button(guest, "Start reviewing"));
+  await expect(guest.getByRole("heading", { level: 1 })).toHaveText("Write to <EMAIL_1>");
+  const review = new Review(guest);
+  for (let done = 0; done < 2; done++) {
+    for (const answer of ["Complete", "Good"]) await review.choose(answer);
+    await load(guest, () => review.press("Enter"));
+  }
+  await expect(guest.getByText("Nothing is left for you here.")).toBeVisible();
+  expect((await guest.request.get("/trajectories")).status()).toBe(403);
+  expect(await (await guest.request.get("/trajectories/1")).text()).not.toContain("mia@");
+
+  await open(page, "/manage?kind=queue&id=1");
+  await follow(button(page, "Close"));
+  expect((await guest.request.get("/trajectories/1")).status()).toBe(404);
+});
+
+test("a token is limited as it is made, and another sign-in is ended", async ({ stepmark, page, newPerson }) => {
+  await importRun(stepmark, "nightly-1", [stepLog(1)]);
+  await importRun(stepmark, "other", [stepLog(2)]);
+  await enter(page, stepmark, "lena", "lead");
+  const elsewhere = await newPerson();
+  await signIn(elsewhere, "lena");
+
+  await open(page, "/account");
+  await page.getByLabel("Token name").fill("notebook");
+  await page.getByLabel("Can do").selectOption("Only read");
+  await page.getByLabel("Days until it expires").fill("7");
+  await page.getByText("Limit its runs").click();
+  await page.getByLabel("Only these runs").fill("nightly-*\n");
+  await follow(button(page, "Create token"));
+  const headers = { authorization: `Bearer ${await page.getByLabel("Shown once").inputValue()}` };
+  await expect(page.getByRole("row", { name: /notebook/ })).toContainText(/Only read.*Expires.*Only runs named nightly-\*/s);
+  const runs = await (await page.request.get("/api/v1/runs", { headers })).text();
+  expect([runs.includes("nightly-1"), runs.includes("other")]).toEqual([true, false]);
+  expect((await page.request.put("/api/v1/runs?run=nightly-1", { headers, data: {} })).status()).toBe(403);
+
+  await follow(button(page, "End"));
+  await expect(page.getByText("This browser")).toBeVisible();
+  expect((await elsewhere.request.get("/api/v1/runs")).status()).toBe(401);
 });

@@ -34,6 +34,8 @@ mod palette;
 mod prices;
 #[cfg(feature = "ssr")]
 mod queues;
+#[cfg(feature = "ssr")]
+mod restrictions;
 mod review;
 #[cfg(feature = "ssr")]
 mod routes;

@@ -1,12 +1,15 @@
-//! People: signing in, a person's own account, the accounts and the audit log.
+//! People: signing in, a person's own account, the accounts, groups and the audit log.
 
 pub mod audit;
+mod groups;
 mod invitations;
 pub mod own_account;
 pub mod people;
+mod person;
 mod preferences;
 mod shown_once;
 pub mod sign_in;
+mod sign_ins;
 mod tokens;
 
 use stepmark_model::paths;
@@ -29,7 +32,13 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::accounts::USERS, people::show),
         Route::post(paths::accounts::INVITATIONS, invitations::invite),
         Route::post(paths::accounts::WITHDRAW_INVITATION, invitations::withdraw),
+        Route::get(paths::accounts::USER, person::show),
         Route::post(paths::accounts::USER, people::update),
+        Route::post(paths::accounts::END_SIGN_INS, sign_ins::end),
+        Route::get(paths::accounts::GROUPS, groups::show),
+        Route::post(paths::accounts::GROUPS, groups::create),
+        Route::post(paths::accounts::GROUP, groups::change),
+        Route::post(paths::accounts::DELETE_GROUP, groups::delete),
         Route::post(paths::accounts::RESET_PASSWORD, invitations::reset),
     ]
 }

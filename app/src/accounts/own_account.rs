@@ -4,12 +4,13 @@ use axum::http::HeaderMap;
 use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
-use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
+use stepmark_http::{Fields, Params, Reply, Visit};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Token, phrase};
+use stepmark_model::{Group, Role, Token, phrase};
 
 use super::shown_once::Secret;
-use super::sign_in::NewPasswordField;
+use super::sign_in::{NewPasswordField, signed_in};
+use super::sign_ins::{SignInTable, SignIns};
 use super::tokens::{NewTokenForm, TokenTable};
 use crate::ui::notices::SecretNotice;
 use crate::ui::shell::Render;
@@ -25,8 +26,11 @@ pub async fn show(visit: Visit, headers: HeaderMap, Params(query): Params<Accoun
     let (new_token, forget) = Secret::Token.take(&visit, &headers);
     let user = visit.actor.person()?;
     let tokens = visit.service.tokens(&visit.actor, user.id).await?;
+    let groups =
+        if visit.actor.has(Role::Lead) { visit.service.groups(&visit.actor).await? } else { Vec::new() };
+    let sign_ins = SignIns::load(&visit, &headers, user.id).await?;
     let page = visit.page(phrase!("Account", "账号"), || {
-        view! { <AccountPage name=user.name.clone() tokens new_token is_password_changed=query.changed /> }
+        view! { <AccountPage name=user.name.clone() tokens groups sign_ins new_token is_password_changed=query.changed /> }
     });
     Ok((forget, page).into_response())
 }
@@ -37,22 +41,23 @@ pub struct NewPassword {
     password: String,
 }
 
-pub async fn change_password(visit: Visit, Fields(form): Fields<NewPassword>) -> Reply {
+pub async fn change_password(visit: Visit, headers: HeaderMap, Fields(form): Fields<NewPassword>) -> Reply {
     let cookie = visit.service.change_password(&visit.actor, &form.current, &form.password).await?;
-    let back = redirect(&with_query(paths::accounts::OWN, &[("changed", true)]))?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), back).into_response())
+    signed_in(&visit, &headers, cookie, &with_query(paths::accounts::OWN, &[("changed", true)])).await
 }
 
 #[component]
 fn AccountPage(
     name: String,
     tokens: Vec<Token>,
+    groups: Vec<Group>,
+    sign_ins: SignIns,
     new_token: Option<String>,
     is_password_changed: bool,
 ) -> AnyView {
     let changed =
         t!("Your password is changed, and your other sign-ins have ended.", "密码已更改，其他登录均已失效。");
-    let explanation = t!("Copy this token now. It is not shown again.", "请立即复制此令牌，之后将不再显示。");
+    let is_member = !expect_context::<Visit>().actor.is_guest();
     view! {
         <h1>{name}</h1>
         {is_password_changed
@@ -63,17 +68,24 @@ fn AccountPage(
                     </p>
                 }
             })}
-        <h2>{t!("API tokens", "API 令牌")}</h2>
-        <p class="muted">
-            {t!(
-                "A token acts as you. Send it in this header: ", "令牌代表你的身份。请通过此请求头发送："
-            )} <code>"Authorization: Bearer TOKEN"</code>
-        </p>
-        {new_token.map(|secret| view! { <SecretNotice explanation secret /> })}
-        <TokenTable tokens back=paths::accounts::OWN />
-        <NewTokenForm />
+        {is_member.then(|| view! { <OwnTokens tokens groups new_token /> })}
+        <SignInTable sign_ins back=paths::accounts::OWN.to_owned() />
         <h2>{t!("Password", "密码")}</h2>
         <PasswordForm />
+    }
+    .into_any()
+}
+
+#[component]
+fn OwnTokens(tokens: Vec<Token>, groups: Vec<Group>, new_token: Option<String>) -> AnyView {
+    let explanation = t!("Copy this token now. It is not shown again.", "请立即复制此令牌，之后将不再显示。");
+    let usage = t!("A token acts as you. Send it in this header: ", "令牌代表你的身份。请通过此请求头发送：");
+    view! {
+        <h2>{t!("API tokens", "API 令牌")}</h2>
+        <p class="muted">{usage} <code>"Authorization: Bearer TOKEN"</code></p>
+        {new_token.map(|secret| view! { <SecretNotice explanation secret /> })}
+        <TokenTable tokens groups=groups.clone() back=paths::accounts::OWN />
+        <NewTokenForm groups />
     }
     .into_any()
 }

@@ -6,7 +6,7 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Invitation, Role, Token, User, UserId, paths, phrase};
+use stepmark_model::{Group, Invitation, Role, Token, User, UserId, paths, phrase};
 
 use super::invitations::{InvitationForm, NewLink, UnusedLinks};
 use super::shown_once::Secret;
@@ -23,6 +23,7 @@ pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
     let own_id = visit.actor.person()?.id;
     let invitations = visit.service.open_invitations(&visit.actor).await?;
     let users = visit.service.users(&visit.actor).await?;
+    let groups = visit.service.groups(&visit.actor).await?;
     let mut tokens = Vec::new();
     for user in &users {
         for token in visit.service.tokens(&visit.actor, user.id).await? {
@@ -30,7 +31,7 @@ pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
         }
     }
     let page = visit.page(phrase!("People", "成员"), || {
-        view! { <PeoplePage users own_id invitations tokens invitation reset /> }
+        view! { <PeoplePage users groups own_id invitations tokens invitation reset /> }
     });
     Ok((forget_invitation, forget_reset, page).into_response())
 }
@@ -52,6 +53,7 @@ pub async fn update(visit: Visit, Id(id): Id<UserId>, body: Bytes) -> Reply {
 #[component]
 fn PeoplePage(
     users: Vec<User>,
+    groups: Vec<Group>,
     own_id: UserId,
     invitations: Vec<Invitation>,
     tokens: Vec<Token>,
@@ -59,13 +61,10 @@ fn PeoplePage(
     invitation: Option<String>,
     reset: Option<String>,
 ) -> AnyView {
-    let columns = [
-        Column::Text(t!("Name", "用户名")),
-        Column::Text(t!("Role", "角色")),
-        Column::Text(t!("Joined", "加入时间")),
-        Column::Blank,
-    ];
-    let rows = users.iter().map(|user| view! { <UserRow user own_id /> }).collect_view();
+    let mut columns = vec![Column::Text(t!("Name", "用户名")), Column::Text(t!("Role", "角色"))];
+    columns.extend((!groups.is_empty()).then(|| Column::Text(t!("Groups", "群组"))));
+    columns.extend([Column::Text(t!("Joined", "加入时间")), Column::Blank]);
+    let rows = users.iter().map(|user| view! { <UserRow user own_id groups=&groups /> }).collect_view();
     view! {
         <div class="heading">
             <h1>{t!("People", "成员")}</h1>
@@ -75,21 +74,28 @@ fn PeoplePage(
         <Table columns>{rows}</Table>
         <UnusedLinks invitations users />
         {(!tokens.is_empty()).then(|| view! { <h2>{t!("API tokens", "API 令牌")}</h2> })}
-        <TokenTable tokens back=paths::accounts::USERS />
+        <TokenTable tokens groups back=paths::accounts::USERS />
     }
     .into_any()
 }
 
 #[component]
-fn UserRow<'a>(user: &'a User, own_id: UserId) -> AnyView {
+fn UserRow<'a>(user: &'a User, own_id: UserId, groups: &'a [Group]) -> AnyView {
     let badge = (!user.active).then(|| view! { <span class="badge">{t!("Deactivated", "已停用")}</span> });
+    let own = groups.iter().filter(|group| group.members.contains(&user.id)).map(|group| group.name.as_str());
+    let own = (!groups.is_empty()).then(|| view! { <td>{Vec::from_iter(own).join(t!(", ", "、"))}</td> });
     let can_reset = user.active && user.id != own_id;
     view! {
         <tr>
-            <td>{user.name.clone()} " " {badge}</td>
+            <td>
+                <a href=paths::accounts::USER.with(user.id)>{user.name.clone()}</a>
+                " "
+                {badge}
+            </td>
             <td>
                 <RoleForm user />
             </td>
+            {own}
             <td>
                 <Time ms=user.created_at />
             </td>

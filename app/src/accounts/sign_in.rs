@@ -1,13 +1,14 @@
 //! Signing in and out, and joining through a link.
 
 use axum::extract::Path;
+use axum::http::{HeaderMap, header};
 use axum::response::IntoResponse;
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::Cookie;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
-use stepmark_model::{Invitation, User, paths, phrase};
+use stepmark_model::{Client, Invitation, User, opening, paths, phrase};
 use stepmark_service::MIN_PASSWORD;
 
 use crate::ui::fields::HiddenField;
@@ -26,9 +27,20 @@ pub async fn show(visit: Visit, Params(Credentials { back, .. }): Params<Credent
     Ok(visit.page(phrase!("Sign in", "登录"), || view! { <SignInForm back /> }))
 }
 
-pub async fn submit(visit: Visit, Fields(form): Fields<Credentials>) -> Reply {
+/// Gives the browser the cookie of a new sign-in, and leads it on.
+pub async fn signed_in(visit: &Visit, headers: &HeaderMap, cookie: String, to: &str) -> Reply {
+    let browser = headers.get(header::USER_AGENT).and_then(|name| name.to_str().ok());
+    let client = Client {
+        address: visit.address.map(|address| address.to_string()),
+        browser: browser.map(|name| opening(name, 300)),
+    };
+    visit.service.describe_sign_in(&cookie, &client).await?;
+    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(to)?).into_response())
+}
+
+pub async fn submit(visit: Visit, headers: HeaderMap, Fields(form): Fields<Credentials>) -> Reply {
     let cookie = visit.service.sign_in(&form.name, &form.password, visit.address).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(&form.back)?).into_response())
+    signed_in(&visit, &headers, cookie, &form.back).await
 }
 
 pub async fn sign_out(visit: Visit, cookies: CookieJar) -> Reply {
@@ -44,9 +56,14 @@ pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
     Ok(visit.page(phrase!("Join", "加入"), || view! { <JoinForm invitation user /> }))
 }
 
-pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
+pub async fn join(
+    visit: Visit,
+    headers: HeaderMap,
+    Path(secret): Path<String>,
+    Fields(form): Fields<Credentials>,
+) -> Reply {
     let cookie = visit.service.join(&secret, &form.name, &form.password).await?;
-    Ok((visit.cookie(COOKIE_SIGN_IN, cookie), redirect(paths::home::HOME)?).into_response())
+    signed_in(&visit, &headers, cookie, paths::home::HOME).await
 }
 
 #[component]

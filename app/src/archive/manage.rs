@@ -7,16 +7,19 @@ use stepmark_model::{Thing, ThingKind, Verb};
 use stepmark_service::Managed;
 
 use super::acts::{ActForm, Offer};
+use crate::restrictions::of_run::{RestrictionSection, WhoOpens};
 use crate::ui::language::{name_of, say};
 use crate::ui::shell::Render;
 
 pub async fn show(visit: Visit, Params(thing): Params<Thing>) -> Reply {
     let managed = visit.service.managed(&visit.actor, &thing).await?;
-    Ok(visit.page(managed.name.clone(), || view! { <ManagePage managed=&managed /> }))
+    let who =
+        if thing.kind == ThingKind::Run { Some(WhoOpens::load(&visit, &thing.id).await?) } else { None };
+    Ok(visit.page(managed.name.clone(), || view! { <ManagePage managed=&managed who /> }))
 }
 
 #[component]
-fn ManagePage<'a>(managed: &'a Managed) -> AnyView {
+fn ManagePage<'a>(managed: &'a Managed, who: Option<WhoOpens>) -> AnyView {
     let state = if managed.is_archived {
         Some(t!("Archived", "已归档"))
     } else if managed.is_closed == Some(true) {
@@ -35,6 +38,7 @@ fn ManagePage<'a>(managed: &'a Managed) -> AnyView {
                 {state.map(|state| view! { <span class="badge warning">{state}</span> })}
             </h1>
             {(!managed.is_built_in).then(|| view! { <Renaming thing=managed.thing.clone() name=say(&managed.name) /> })}
+            {who.map(|who| view! { <RestrictionSection who /> })}
             {can_close.then(|| view! { <Closing managed /> })}
             <Archiving managed />
             <Deleting managed />

@@ -38,6 +38,9 @@ pub async fn practise(visit: Visit) -> Reply {
 /// A submitted practice review leads here too, with its feedback at the top.
 pub async fn show(visit: Visit, Params(query): Params<AccuracyQuery>, Params(page): Params<Page>) -> Reply {
     let report = visit.service.gold_report(&visit.actor).await?;
+    if visit.actor.is_guest() {
+        return Ok(visit.page(phrase!("Accuracy", "准确度"), || view! { <GuestsAccuracy report=&report /> }));
+    }
     let id = query.reviewer.unwrap_or(visit.actor.person()?.id);
     let chosen = report.reviewers.iter().find(|reviewer| reviewer.id == id);
     let page = page.number();
@@ -54,6 +57,27 @@ pub async fn show(visit: Visit, Params(query): Params<AccuracyQuery>, Params(pag
             {chosen.map(|reviewer| view! { <GoldReviews reviewer reviews page /> })}
         }
     }))
+}
+
+#[component]
+fn GuestsAccuracy<'a>(report: &'a GoldReport) -> AnyView {
+    let explanation = t!(
+        "A queue may hand you trajectories on which a lead has given a verdict. This is how often your answers matched.",
+        "队列可能会分给你负责人已裁定过的轨迹。这里显示你的答案与结论相符的情况。"
+    );
+    let figures = match report.reviewers.is_empty() {
+        true => {
+            view! { <p>{t!("None of your reviews has been checked yet.", "你的评审还没有被核对过。")}</p> }
+                .into_any()
+        }
+        false => view! { <ReviewerTable report /> }.into_any(),
+    };
+    view! {
+        <h1>{t!("Accuracy", "准确度")}</h1>
+        <p class="muted">{explanation}</p>
+        {figures}
+    }
+    .into_any()
 }
 
 #[component]
@@ -136,7 +160,7 @@ fn ReviewerRow<'a>(reviewer: &'a ReviewerRecord) -> AnyView {
             <td>
                 <a href=path>{reviewer.name.clone()}</a>
             </td>
-            <td class="number">{reviewer.reviews.len()}</td>
+            <td class="number">{reviewer.review_count}</td>
             <td class="number">{fraction(matched, answers)}</td>
             <td class="number">{offset.map(points)}</td>
             <td>{drift}</td>

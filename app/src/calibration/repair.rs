@@ -58,7 +58,7 @@ pub fn Levels<'a>(worklist: WorklistId, next: &'a RubricVersion, discussed: &'a 
     let gist = discussed.record.story.gist(discussed.step_at_hand());
     let action = paths::calibration::REPAIRS.with(worklist);
     let repairs =
-        levels.iter().map(|level| view! { <LevelRepair action=&action criterion level gist=gist.clone() /> });
+        levels.iter().map(|level| view! { <LevelRepair action=&action criterion level gist=gist.clone() trajectory=discussed.trajectory.id /> });
     view! {
         <h2>{t!("The levels. Open one to repair it", "各等级。展开即可修改")}</h2>
         {repairs.collect_view()}

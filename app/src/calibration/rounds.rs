@@ -35,6 +35,10 @@ pub async fn show_for_round(
 }
 
 pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Page>) -> Reply {
+    // The review screen leads here when nothing is left.
+    if visit.actor.is_guest() {
+        return redirect(paths::home::HOME);
+    }
     let status = visit.service.worklist(&visit.actor, id).await?;
     let summary = match status.worklist.revealed_at {
         Some(_) => Some(Summary::load(&visit, id).await?),

@@ -1,7 +1,8 @@
 //! Home: the first page.
 
 mod first_steps;
-pub mod page;
+pub mod guest;
+mod page;
 mod recent;
 
 use stepmark_model::paths;

@@ -22,6 +22,9 @@ fn disputed() -> Filter {
 }
 
 pub async fn show(visit: Visit) -> Reply {
+    if visit.actor.is_guest() {
+        return super::guest::show(visit).await;
+    }
     let worklists = unarchived(&visit).await?;
     let discussions = visit.service.discussions(&visit.actor).await?;
     let is_lead = visit.actor.has(Role::Lead);

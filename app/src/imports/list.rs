@@ -3,7 +3,7 @@
 use axum::extract::Multipart;
 use leptos::prelude::*;
 use stepmark_http::{Reply, Visit, redirect, upload};
-use stepmark_model::{Error, paths, phrase};
+use stepmark_model::{Error, ErrorKind, Role, paths, phrase};
 use stepmark_service::{Import, ImportOptions};
 
 use super::recipes::LiveRecipes;
@@ -39,7 +39,20 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
         redact: fields.contains_key("redact"),
         ..ImportOptions::default()
     };
-    let (id, _) = visit.service.import(&visit.actor, inputs, options, |_| {}).await?;
+    let (id, report) = visit.service.import(&visit.actor, inputs, options, |_| {}).await?;
+    // A rule may have restricted a run that it made.
+    let is_closed = visit.actor.has(Role::Lead) && {
+        let service = visit.service.narrowed_to(&visit.actor).await?;
+        service.past_import(&visit.actor, id).await.is_err_and(|error| error.kind == ErrorKind::NotFound)
+    };
+    if is_closed {
+        return Err(Error::forbidden(phrase!(
+"The import is done, with {stored} trajectories and {problems} problems. Some went to a restricted run that is not open to you, so an admin has the report.",
+"导入已完成，共 {stored} 条轨迹、{problems} 个问题。其中有轨迹进入了未对你开放的受限运行，报告请向管理员索取。",
+stored = report.trajectories,
+problems = report.problems.len()
+)).into());
+    }
     redirect(&paths::imports::IMPORT.with(id))
 }
 

@@ -155,7 +155,7 @@ fn Repairs<'a>(
     let gist = step_at_hand(differing, story).map(|step| story.gist(step)).unwrap_or_default();
     let levels = rubric.rubric.criterion(criterion).into_iter().flat_map(|criterion| &criterion.levels);
     let levels = Vec::from_iter(
-        levels.map(|level| view! { <LevelRepair action criterion level gist=gist.clone() /> }),
+        levels.map(|level| view! { <LevelRepair action criterion level gist=gist.clone() trajectory=differing.trajectory.id /> }),
     );
     let heading = t!(
         "Reword a level, or pin an example. People read the rubric's new version too",

@@ -35,6 +35,7 @@ pub struct WorklistFields {
     seed: Option<u32>,
     keeps_filling: bool,
     proposals: bool,
+    guests_read_clear: bool,
     gold_share: Option<f64>,
     target_alpha: Option<f64>,
     target_gap: Option<f64>,
@@ -60,6 +61,7 @@ impl WorklistFields {
             gold_share: share_of(self.gold_share),
             sample_share: share_of(self.sample_share),
             keeps_filling: self.keeps_filling,
+            redacts_for_guests: !self.guests_read_clear,
         }
     }
 
@@ -111,6 +113,8 @@ impl WorklistFields {
                 score_gap: self.target_gap.map_or(Targets::default().score_gap, |gap| gap / 100.0),
             },
             follows: None,
+            redacts_for_guests: !self.guests_read_clear,
+            named_after: Vec::new(),
         })
     }
 

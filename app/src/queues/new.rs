@@ -17,7 +17,7 @@ use super::fields::{
 use super::items::ItemTable;
 use crate::trajectories::draw_link::{draw_path, first_look_path};
 use crate::trajectories::selection::{ArrivingNotice, Selection, SelectionFields};
-use crate::ui::fields::{HiddenField, ReviewerChoices};
+use crate::ui::fields::{GuestTextField, HiddenField, ReviewerChoices};
 use crate::ui::fold::Fold;
 use crate::ui::language::say;
 use crate::ui::names::rubric_title;
@@ -159,7 +159,8 @@ fn NewWorklistForm(kind: WorklistKind, selection: Selection, offer: Offer, draws
             {shown}
             {draws.then(|| view! { <HowManyFields /> })}
             <h2>{t!("Who?", "由谁评审？")}</h2>
-            <ReviewerChoices users chosen=reviewers />
+            <ReviewerChoices users=users.clone() chosen=reviewers />
+            <GuestTextField users=&users redacts=true />
             <Fold title=t!("More options", "更多选项") gist>
                 {folded}
                 <div class="row end">

@@ -2,9 +2,8 @@
 
 use leptos::prelude::*;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
-use stepmark_model::paths;
 use stepmark_model::paths::review::review_path;
-use stepmark_model::{ErrorKind, TrajectoryId, WorklistId};
+use stepmark_model::{ErrorKind, TrajectoryId, WorklistId, paths};
 use stepmark_service::WorklistStatus;
 
 pub async fn next(visit: Visit, Id(id): Id<WorklistId>) -> Reply {
@@ -45,13 +44,18 @@ pub fn NextButton<'a>(status: &'a WorklistStatus) -> AnyView {
         return ().into_any();
     }
     let has_begun = status.own.is_some_and(|own| own.done > 0);
+    view! { <NextForm worklist=status.worklist.id has_begun /> }.into_any()
+}
+
+#[component]
+pub fn NextForm(worklist: WorklistId, has_begun: bool) -> AnyView {
     let label = if has_begun {
         t!("Continue reviewing", "继续评审")
     } else {
         t!("Start reviewing", "开始评审")
     };
     view! {
-        <form method="post" action=paths::queues::NEXT.with(status.worklist.id) data-inline>
+        <form method="post" action=paths::queues::NEXT.with(worklist) data-inline>
             <button class="primary">{label}</button>
         </form>
     }

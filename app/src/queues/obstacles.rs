@@ -3,8 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, redirect};
-use stepmark_model::WorklistId;
-use stepmark_model::paths;
+use stepmark_model::{WorklistId, paths};
 use stepmark_service::{Remedy, WorklistStatus};
 
 use crate::ui::numbers::count;
@@ -49,8 +48,8 @@ pub fn Obstacles<'a>(status: &'a WorklistStatus, has_skips: bool, without_gold: 
 #[component]
 fn StallForm(queue: WorklistId, stalled: usize, has_skips: bool) -> AnyView {
     let text = tf!(
-        "This queue has stalled. Trajectories that need a review which nobody may give: {stalled}. Each of its reviewers has reviewed them, skipped them or practised on them, or is deactivated.",
-        "此队列已停滞：有 {stalled} 条轨迹所需的评审无人可做。队列中的每位评审员都已评审、跳过或练习过它们，或已停用。",
+        "This queue has stalled. Trajectories that need a review which nobody may give: {stalled}. Each of its reviewers has reviewed them, skipped them or practised on them, is deactivated, or may not open their run.",
+        "此队列已停滞：有 {stalled} 条轨迹所需的评审无人可做。队列中的每位评审员都已评审、跳过或练习过它们，或已停用，或无权打开其所在的运行。",
         stalled = count(stalled)
     );
     let offer_again = has_skips.then(|| {

@@ -25,6 +25,10 @@ use crate::ui::tables::{Column, Table};
 use crate::ui::trajectory::HiddenValue;
 
 pub async fn show(visit: Visit, Id(id): Id<WorklistId>, Params(page): Params<Page>) -> Reply {
+    // The review screen leads here when nothing is left.
+    if visit.actor.is_guest() {
+        return redirect(paths::home::HOME);
+    }
     let status = visit.service.worklist(&visit.actor, id).await?;
     // Queues and rounds are numbered together.
     if status.worklist.kind == WorklistKind::Round {

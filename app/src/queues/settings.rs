@@ -9,7 +9,7 @@ use stepmark_service::{QueueSettings, WorklistStatus};
 
 use super::draw::{KeepsFillingField, SampleShareField};
 use super::fields::{WorklistFields, WorkloadFields};
-use crate::ui::fields::{ReviewerChoices, SeenField, TextAreaField};
+use crate::ui::fields::{GuestTextField, ReviewerChoices, SeenField, TextAreaField};
 
 pub async fn change(visit: Visit, Id(id): Id<WorklistId>, body: Bytes) -> Reply {
     visit.actor.require(Role::Lead)?;
@@ -64,7 +64,8 @@ pub fn SettingsForm<'a>(status: &'a WorklistStatus, users: Vec<User>) -> AnyView
             <form class="card stack" method="post" action=worklist.path() data-inline>
                 <SeenField shown=&settings />
                 {shares}
-                <ReviewerChoices users chosen=settings.reviewers />
+                <ReviewerChoices users=users.clone() chosen=settings.reviewers />
+                <GuestTextField users=&users redacts=settings.redacts_for_guests />
                 <TextAreaField
                     label=t!("Instructions for reviewers", "给评审员的说明")
                     name="instructions"

@@ -30,6 +30,7 @@ pub fn Header<'a>(
     children: Children,
 ) -> AnyView {
     let is_lead = expect_context::<Visit>().actor.has(Role::Lead);
+    let is_member = !expect_context::<Visit>().actor.is_guest();
     let (trajectory, summary) = (listed.id, &record.story.summary);
     let task =
         if summary.task_text.trim().is_empty() { trajectory_name(listed) } else { summary.task_text.clone() };
@@ -73,9 +74,12 @@ pub fn Header<'a>(
                 <Facts summary listed />
                 {(!record.problems.is_empty()).then(|| view! { <ProblemsBadge record /> })}
                 {arriving}
-                <ConversationLink record run=&listed.run origin />
+                {is_member.then(|| view! { <ConversationLink record run=&listed.run origin /> })}
                 {is_lead.then(|| view! { <LeadLinks listed /> })}
-                <Tags trajectory tags=listed.tags.clone() />
+                {is_member.then(|| view! { <Tags trajectory tags=listed.tags.clone() /> })}
+                {record
+                    .is_redacted_for_reader
+                    .then(|| view! { <span class="badge">{t!("Redacted", "已脱敏")}</span> })}
                 <span class="grow"></span>
                 {decide}
                 {choose_rubric}
@@ -104,6 +108,9 @@ fn OtherTrialNote() -> AnyView {
 /// Leads to the run's trials of this task.
 #[component]
 fn TrialsLink<'a>(listed: &'a Listed) -> AnyView {
+    if expect_context::<Visit>().actor.is_guest() {
+        return view! { <span>{trajectory_name(listed)}</span> }.into_any();
+    }
     let run = if listed.run.is_empty() { None } else { Some(&listed.run) };
     let path = with_query(paths::trajectories::LIST, &[("run", run), ("task", listed.task.as_ref())]);
     view! { <a href=path>{trajectory_name(listed)}</a> }.into_any()

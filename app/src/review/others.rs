@@ -17,6 +17,7 @@ use crate::ui::names::rubric_title;
 use crate::ui::tables::{Column, Table};
 use crate::ui::trajectory::Reasons;
 
+#[derive(Default)]
 pub struct OtherReviews {
     reviews: Vec<Review>,
     by_machines: Vec<(Grader, MachineLabel)>,

@@ -3,7 +3,9 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Params, Reply, Visit};
-use stepmark_model::{Result, RubricVersion, RubricVersionId, TrajectoryId, WorklistId, phrase};
+use stepmark_model::{
+    Listed, Result, RubricVersion, RubricVersionId, TrajectoryId, TrajectoryThemes, WorklistId, phrase,
+};
 
 use super::header::Header;
 use super::nearest_pass::{NearestPassLink, passing_trials};
@@ -30,14 +32,15 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
     let record = service.record(actor, id).await?;
     let listed = service.listed(actor, id).await?;
     let grading = service.grading(actor, id, query.worklist, query.rubric).await?;
-    let others = OtherReviews::load(&visit, id, &grading.rubric).await?;
-    let rubrics = rubrics_on_offer(&visit, &grading.rubric).await?;
-    let has_other_trials = panels::has_other_trials(&visit, &listed).await?;
+    let Beyond { others, rubrics, has_other_trials, themes } = match actor.is_guest() {
+        true => Beyond::default(),
+        false => Beyond::load(&visit, &listed, &grading.rubric).await?,
+    };
     let has_checks = !service.code_checks(actor, id).await?.is_empty();
     let has_pass = has_other_trials && !passing_trials(&visit, &listed).await?.is_empty();
     let is_judged = service.has_been_judged(actor, id).await?;
     let suggestion = service.suggestion(actor, grading.key).await?;
-    let themes = service.themes_of(actor, id).await?;
+
     let origin = service.origin_of_conversation(&record).await?;
     let selected = query.span.and_then(|span| find_node(&record, &span).ok());
     let (outline, shut) = (outline::of(&record, visit.lang), outline::shut_at_first(&record, selected));
@@ -58,6 +61,26 @@ pub async fn show(visit: Visit, Id(id): Id<TrajectoryId>, Params(query): Params<
             </main>
         }
     }))
+}
+
+/// What the screen shows from beyond the trajectory and one's own review. A guest gets none of it.
+#[derive(Default)]
+struct Beyond {
+    others: OtherReviews,
+    rubrics: Vec<RubricVersion>,
+    has_other_trials: bool,
+    themes: TrajectoryThemes,
+}
+
+impl Beyond {
+    async fn load(visit: &Visit, listed: &Listed, rubric: &RubricVersion) -> Result<Beyond> {
+        Ok(Beyond {
+            others: OtherReviews::load(visit, listed.id, rubric).await?,
+            rubrics: rubrics_on_offer(visit, rubric).await?,
+            has_other_trials: panels::has_other_trials(visit, listed).await?,
+            themes: visit.service.themes_of(&visit.actor, listed.id).await?,
+        })
+    }
 }
 
 /// With the one in use, even if it is archived.

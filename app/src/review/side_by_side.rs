@@ -6,7 +6,7 @@ use stepmark_analysis::alignment::{Alignment, Likeness, MAX_STEP_PAIRS, Row, ali
 use stepmark_analysis::reading::arguments::Arguments;
 use stepmark_http::{Params, Reply, Visit};
 use stepmark_model::paths::review::{side_by_side_path, step_path};
-use stepmark_model::{Error, Listed, SpanKind, TrajectoryId, opening, phrase};
+use stepmark_model::{Error, Listed, Role, SpanKind, TrajectoryId, opening, phrase};
 use stepmark_service::Record;
 
 use super::icons::{FailedIcon, KindIcon};
@@ -30,6 +30,7 @@ pub struct PairQuery {
 }
 
 pub async fn show(visit: Visit, Params(query): Params<PairQuery>) -> Reply {
+    visit.actor.require(Role::Reviewer)?;
     let (service, actor) = (&visit.service, &visit.actor);
     let ids: [TrajectoryId; 2] = query.id[..].try_into().map_err(|_| {
         let n = query.id.len();

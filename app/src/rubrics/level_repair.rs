@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Visit, parse_edit, parse_fields};
-use stepmark_model::{Level, Phrase, Result};
+use stepmark_model::{Level, Phrase, Result, TrajectoryId};
 use stepmark_service::Repair;
 
 use crate::ui::fields::{HiddenField, SeenField, TextAreaField};
@@ -17,6 +17,7 @@ pub struct RepairFields {
     en: String,
     zh: String,
     example: Option<String>,
+    trajectory: TrajectoryId,
     pub back: String,
 }
 
@@ -24,7 +25,10 @@ pub fn parse_repair(body: &[u8]) -> Result<(RepairFields, Repair)> {
     let form: RepairFields = parse_fields(body)?;
     let tidy = |text: &str| text.trim().replace("\r\n", "\n");
     let repair = match &form.example {
-        Some(example) => Repair::Example(parse_edit(body, Phrase { en: tidy(example), zh: String::new() })?),
+        Some(example) => Repair::Example(
+            parse_edit(body, Phrase { en: tidy(example), zh: String::new() })?,
+            form.trajectory,
+        ),
         None => Repair::Anchor(parse_edit(body, Phrase { en: tidy(&form.en), zh: tidy(&form.zh) })?),
     };
     Ok((form, repair))
@@ -45,9 +49,15 @@ pub fn Wording<'a>(level: &'a Level) -> AnyView {
     .into_any()
 }
 
-/// `gist` is of the step at hand, which may become the level's example.
+/// `gist` is of the step at hand in the `trajectory`, which may become the level's example.
 #[component]
-pub fn LevelRepair<'a>(action: &'a str, criterion: &'a str, level: &'a Level, gist: String) -> AnyView {
+pub fn LevelRepair<'a>(
+    action: &'a str,
+    criterion: &'a str,
+    level: &'a Level,
+    gist: String,
+    trajectory: TrajectoryId,
+) -> AnyView {
     let Level { anchor, example, .. } = level.clone();
     view! {
         <details class="repair" data-level=level.key.clone()>
@@ -73,6 +83,7 @@ pub fn LevelRepair<'a>(action: &'a str, criterion: &'a str, level: &'a Level, gi
                 </RepairForm>
                 <RepairForm action criterion level label=t!("Pin as this level's example", "设为该等级的示例")>
                     <SeenField shown=example />
+                    <HiddenField name="trajectory" value=trajectory.to_string() />
                     <TextAreaField
                         label=t!("This step, as reviewers will read it", "此步骤（评审员将看到的文字）")
                         name="example"

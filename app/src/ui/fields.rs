@@ -1,8 +1,10 @@
 //! Fields to type in, tick or drop files on.
 
+use std::collections::BTreeSet;
+
 use leptos::prelude::*;
 use serde::Serialize;
-use stepmark_model::{User, UserId};
+use stepmark_model::{Group, GroupId, Role, User, UserId};
 
 use super::escape::escaped;
 use super::language::name_of;
@@ -57,6 +59,26 @@ pub fn Checkbox(
     .into_any()
 }
 
+/// Nothing to see unless there is a guest to choose. The box is ticked to show the clear text, so that a form without it redacts.
+#[component]
+pub fn GuestTextField<'a>(users: &'a [User], redacts: bool) -> AnyView {
+    if !users.iter().any(|user| user.active && user.role == Role::Guest) {
+        return (!redacts)
+            .then(|| view! { <HiddenField name="guests_read_clear" value="true" /> })
+            .into_any();
+    }
+    let label = t!(
+        "Show guests the text unredacted. Otherwise they read it as the team's redaction leaves it",
+        "向访客显示未脱敏的文本。不勾选时，访客看到的是按团队设置脱敏后的内容"
+    );
+    view! {
+        <Checkbox name="guests_read_clear" checked=!redacts>
+            {label}
+        </Checkbox>
+    }
+    .into_any()
+}
+
 /// A box to tick for each active person.
 #[component]
 pub fn ReviewerChoices(users: Vec<User>, #[prop(optional)] chosen: Vec<UserId>) -> AnyView {
@@ -72,6 +94,29 @@ pub fn ReviewerChoices(users: Vec<User>, #[prop(optional)] chosen: Vec<UserId>) 
     view! {
         <fieldset>
             <legend>{t!("Reviewers", "评审员")}</legend>
+            <div class="row">{choices.collect_view()}</div>
+        </fieldset>
+    }
+    .into_any()
+}
+
+/// A box to tick for each group.
+#[component]
+pub fn GroupChoices(
+    legend: &'static str,
+    groups: Vec<Group>,
+    #[prop(optional)] chosen: BTreeSet<GroupId>,
+) -> AnyView {
+    let choices = groups.into_iter().map(|Group { id, name, .. }| {
+        view! {
+            <Checkbox name="group" value=id.to_string() checked=chosen.contains(&id)>
+                {name}
+            </Checkbox>
+        }
+    });
+    view! {
+        <fieldset>
+            <legend>{legend}</legend>
             <div class="row">{choices.collect_view()}</div>
         </fieldset>
     }

@@ -1,6 +1,8 @@
 //! What rubrics and trajectories are called on a page.
 
-use stepmark_model::{Listed, RubricVersion};
+use std::collections::BTreeSet;
+
+use stepmark_model::{Group, GroupId, Listed, RubricVersion};
 
 use super::language::say;
 
@@ -10,4 +12,20 @@ pub fn rubric_title(version: &RubricVersion) -> String {
 
 pub fn trajectory_name(row: &Listed) -> String {
     say(&row.name())
+}
+
+/// Who may open a run that is restricted to the `chosen` groups, beside admins.
+pub fn readers_of(groups: &[Group], chosen: &BTreeSet<GroupId>) -> String {
+    let names = Vec::from_iter(
+        groups.iter().filter(|group| chosen.contains(&group.id)).map(|group| group.name.clone()),
+    );
+    readers_named(&names)
+}
+
+pub fn readers_named(groups: &[String]) -> String {
+    if groups.is_empty() {
+        t!("Admins only", "仅管理员").to_owned()
+    } else {
+        groups.join(t!(", ", "、"))
+    }
 }

@@ -34,7 +34,7 @@ impl Entry {
 fn sections() -> Vec<Section> {
     let single = |path, name, role| Section { name, entries: vec![Entry::new(path, name, role)] };
     vec![
-        single(paths::home::HOME, t!("Home", "主页"), Role::Reviewer),
+        single(paths::home::HOME, t!("Home", "主页"), Role::Guest),
         single(paths::trajectories::LIST, t!("Trajectories", "轨迹"), Role::Reviewer),
         Section {
             name: t!("Runs", "运行"),
@@ -83,6 +83,8 @@ fn sections() -> Vec<Section> {
             name: t!("People", "成员"),
             entries: vec![
                 Entry::new(paths::accounts::USERS, t!("Accounts", "账号"), Role::Admin),
+                Entry::new(paths::accounts::GROUPS, t!("Groups", "群组"), Role::Admin),
+                Entry::new(paths::restrictions::LIST, t!("Restricted runs", "受限运行"), Role::Admin),
                 Entry::new(paths::accounts::AUDIT, t!("Audit log", "审计日志"), Role::Admin),
             ],
         },

@@ -89,7 +89,7 @@ fn Document(title: String, children: Children) -> AnyView {
                         "Stepmark"
                     </a>
                     <Navigation />
-                    {visit.actor.person().is_ok().then(|| view! { <PaletteButton /> })}
+                    {visit.actor.member().is_ok().then(|| view! { <PaletteButton /> })}
                     {visit.site.demo.is_some().then(|| view! { <DemoSwitch /> })}
                     <LanguageSwitch />
                     <ReaderMenu />

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use axum::extract::{ConnectInfo, FromRequestParts, Request, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use axum_extra::extract::CookieJar;
@@ -44,6 +44,7 @@ pub struct Site {
 
 #[derive(Clone)]
 pub struct Visit {
+    /// Narrowed to the runs that `actor` reaches.
     pub service: Service,
     pub actor: Actor,
     pub lang: Lang,
@@ -52,7 +53,7 @@ pub struct Visit {
     /// The path and query asked for.
     pub here: String,
     pub address: Option<IpAddr>,
-    /// Why `actor` could not be looked up, if it could not.
+    /// Why `actor` could not be looked up or let in, if they could not.
     trouble: Option<Error>,
 }
 
@@ -62,11 +63,13 @@ pub async fn identify(State(site): State<Arc<Site>>, mut request: Request, next:
     let cookies = CookieJar::from_headers(headers);
     let asks_for_chinese =
         text_of(headers, header::ACCEPT_LANGUAGE).is_some_and(|tags| tags.starts_with("zh"));
-    let actor = find_actor(&site, token_in(headers, request.uri().path()), &cookies).await;
+    let admitted = admit(&site, token_in(headers, request.uri().path()), &cookies, request.method()).await;
+    let trouble = admitted.as_ref().err().cloned();
+    let (actor, service) = admitted.unwrap_or_else(|_| (Actor::SignedOut, site.service.clone()));
     let visit = Visit {
-        service: site.service.clone(),
-        trouble: actor.as_ref().err().cloned(),
-        actor: actor.unwrap_or(Actor::SignedOut),
+        service,
+        trouble,
+        actor,
         lang: choice(&cookies, COOKIE_LANG).unwrap_or(if asks_for_chinese { Lang::Zh } else { Lang::En }),
         theme: choice(&cookies, COOKIE_THEME).unwrap_or(Theme::System),
         here: request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned(),
@@ -114,6 +117,21 @@ fn token_in(headers: &HeaderMap, path: &str) -> Option<String> {
         }
         _ => None,
     }
+}
+
+/// Who asks, and the service as far as they reach.
+async fn admit(
+    site: &Site,
+    token: Option<String>,
+    cookies: &CookieJar,
+    method: &Method,
+) -> Result<(Actor, Service)> {
+    let actor = find_actor(site, token, cookies).await?;
+    if !method.is_safe() {
+        actor.require_writer()?;
+    }
+    let service = site.service.narrowed_to(&actor).await?;
+    Ok((actor, service))
 }
 
 async fn find_actor(site: &Site, token: Option<String>, cookies: &CookieJar) -> Result<Actor> {

@@ -47,11 +47,13 @@ ids! {
     EndpointId,
     ExportId,
     GraderId,
+    GroupId,
     ImportId,
     InvitationId,
     JobId,
     JudgingId,
     JudgingItemId,
+    RestrictionRuleId,
     ReviewId,
     /// Shared by all the versions of one rubric.
     RubricId,

@@ -44,6 +44,8 @@ pub struct Worklist {
     /// When it stopped handing out trajectories. Reviews that were begun may still be finished.
     pub closed_at: Option<i64>,
     pub hides: Hidden,
+    /// Whether guests read its trajectories as the team's redaction leaves them.
+    pub redacts_for_guests: bool,
     /// In a round, `reviews_each` is the number of reviewers.
     pub overlap: Overlap,
     /// Absent if its trajectories were all picked by hand. It is never sent to a reviewer's page:

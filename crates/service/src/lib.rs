@@ -19,6 +19,7 @@ mod labels;
 mod paging;
 mod prices;
 mod queues;
+mod restrictions;
 mod review;
 mod rubrics;
 mod runs;
@@ -33,7 +34,7 @@ use std::sync::Arc;
 use stepmark_model::{Error, Result};
 
 pub use access::Actor;
-pub use accounts::{SIGN_IN_DAYS, TokenScope};
+pub use accounts::{GroupSettings, SIGN_IN_DAYS, token_expiry};
 pub use archive::{Managed, Outlook};
 pub use calibration::{
     Disagreement, Discussed, GoldReport, GoldReview, RatedTable, ReviewerRecord, RoundResults, Stage,
@@ -54,7 +55,10 @@ pub use judges::{
 pub use labels::LabelChoices;
 pub use paging::{PAGE_SIZE, page_count};
 pub use prices::PricedModel;
-pub use queues::{ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus};
+pub use queues::{
+    HandedWork, ItemPage, NewWorklist, QueueReport, QueueSettings, Remedy, WorklistItem, WorklistStatus,
+};
+pub use restrictions::{Because, PersonsReach, RestrictedRun};
 pub use rubrics::Repair;
 pub use runs::{
     AnswerQuestion, Compared, Damaged, GateQuestion, GateReport, Integrity, MarkCount, RunAnswer, RunLabels,

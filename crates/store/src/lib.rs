@@ -18,6 +18,7 @@ mod jobs;
 mod judges;
 mod prices;
 mod queues;
+mod restrictions;
 mod review;
 mod rubrics;
 mod runs;
@@ -32,7 +33,7 @@ pub use archive::{Dependents, Removable};
 pub use conversations::{JoinedConversation, Origin, TraceOfConversation};
 #[cfg(feature = "testing")]
 pub use db::testing;
-pub use db::{Access, Conn, Key, Lock, Piece, Segment, Store, Tx, fingerprint};
+pub use db::{Access, Conn, Key, Lock, Piece, Reach, Segment, Store, Tx, Widened, fingerprint};
 pub use graders::{LabelsWithoutRubric, Named};
 pub use imports::{
     Aliased, Arrival, Channel, Holds, Identity, Import, Known, Load, Located, Owner, Reading, Replacement,
@@ -41,9 +42,10 @@ pub use imports::{
 pub use jobs::{Job, JobGroup, JobKind, JobScope, JobSelection, JobState, Priority};
 pub use judges::{Budget, ClaimedItem, DueJudging, ItemResult, ItemSelection, Sighting};
 pub use queues::{AwaitedReview, Gold, Pace, Slot, Standing};
+pub use restrictions::Made;
 pub use review::{ReviewOrigin, ReviewScope, StoredReview};
 pub use runs::{
-    AcceptedDoubt, LossyFile, RewardScale, RunOverview, StoredRun, TaskResult, TrialRow,
+    AcceptedDoubt, LossyFile, RewardScale, RunOverview, StoredRun, TaskResult, TrialRow, case_topic,
     trajectory_fingerprint,
 };
 pub use screening::{

@@ -3,9 +3,10 @@
 use anyhow::Result;
 use clap::Subcommand;
 use serde_json::json;
-use stepmark_model::{Role, User};
-use stepmark_service::{Actor, Service, TokenScope};
+use stepmark_model::{Role, TokenLimits, TokenScope, User};
+use stepmark_service::{Actor, Service, token_expiry};
 
+use super::restrictions::group_ids;
 use super::{Settings, keyed};
 
 #[derive(Subcommand)]
@@ -41,6 +42,18 @@ pub enum TokenCommand {
         /// Let it send traces and do nothing else
         #[arg(long)]
         traces_only: bool,
+        /// Let it read and change nothing
+        #[arg(long, conflicts_with = "traces_only")]
+        read_only: bool,
+        /// Let it expire after so many days
+        #[arg(long, value_name = "DAYS")]
+        expires_in_days: Option<u32>,
+        /// Limit it to the runs of this name, in which * stands for any text. May be repeated
+        #[arg(long = "run", value_name = "PATTERN")]
+        runs: Vec<String>,
+        /// Restrict the runs that it sends to, to this group. May be repeated
+        #[arg(long, value_name = "GROUP")]
+        restrict_to: Vec<String>,
     },
 }
 
@@ -76,16 +89,17 @@ impl UserCommand {
 
 impl TokenCommand {
     pub async fn run(self, settings: &Settings, service: &Service) -> Result<()> {
-        let TokenCommand::Create { user, name, traces_only } = self;
+        let TokenCommand::Create { user, name, traces_only, read_only, expires_in_days, runs, restrict_to } =
+            self;
         let user = service.user_named(&Actor::Operator, &user).await?;
-        let token = service
-            .create_token(
-                &Actor::Operator,
-                user.id,
-                &name,
-                if traces_only { TokenScope::TracesOnly } else { TokenScope::Everything },
-            )
-            .await?;
+        let scope = match (traces_only, read_only) {
+            (true, _) => TokenScope::TracesOnly,
+            (false, true) => TokenScope::ReadOnly,
+            (false, false) => TokenScope::Everything,
+        };
+        let restricts_to = group_ids(service, &restrict_to).await?.into_iter().collect();
+        let limits = TokenLimits { scope, expires_at: token_expiry(expires_in_days)?, runs, restricts_to };
+        let token = service.create_token(&Actor::Operator, user.id, &name, limits).await?;
         settings.print(json!({"token": token}), &token);
         Ok(())
     }

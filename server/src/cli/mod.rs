@@ -13,6 +13,7 @@ mod patterns;
 mod prices;
 mod redaction;
 mod reports;
+mod restrictions;
 mod runs;
 mod screen;
 mod serve;
@@ -137,6 +138,11 @@ enum OnDatabase {
     /// Create API tokens
     #[command(subcommand)]
     Token(accounts::TokenCommand),
+    /// Manage groups of people
+    #[command(subcommand)]
+    Group(restrictions::GroupCommand),
+    /// Restrict a run to groups, or each run of a name as it arrives
+    Restrict(restrictions::Restrict),
 }
 
 fn public_url(text: &str) -> Result<String, &'static str> {
@@ -271,6 +277,8 @@ impl Cli {
             OnDatabase::Jobs(jobs) => jobs.run(settings, service).await,
             OnDatabase::User(user) => user.run(settings, service).await,
             OnDatabase::Token(token) => token.run(settings, service).await,
+            OnDatabase::Group(group) => group.run(settings, service).await,
+            OnDatabase::Restrict(restrict) => restrict.run(settings, service).await,
         };
         // Closing waits for a query that was given up, and a second signal must end that.
         tokio::select! {

@@ -2,7 +2,7 @@
 
 use axum::http::{StatusCode, header};
 use serde_json::{Value, json};
-use stepmark_model::Role;
+use stepmark_model::{Role, TokenScope};
 use stepmark_store::testing::TestDatabase;
 
 use crate::site::Sent::{Json, Nothing};
@@ -39,7 +39,7 @@ fn every_schema_that_the_document_refers_to_is_in_it() {
 #[tokio::test]
 async fn lists_are_paged_and_every_failure_has_one_shape() {
     let site = Site::new(TestDatabase::sqlite(), "http").await;
-    let token = site.bearer(Role::Lead, false).await;
+    let token = site.bearer(Role::Lead, TokenScope::Everything).await;
     let call = async |request: axum::http::request::Builder, sent| {
         let reply = site
             .send(request.header(header::AUTHORIZATION, &token).header(header::ACCEPT, "text/html"), sent)
@@ -89,7 +89,7 @@ async fn lists_are_paged_and_every_failure_has_one_shape() {
 async fn a_change_to_a_case_keeps_its_other_fields_and_labels_start_on_the_first_page() {
     let site = Site::new(TestDatabase::sqlite(), "http").await;
     site.fill("Refund").await;
-    let token = site.bearer(Role::Lead, false).await;
+    let token = site.bearer(Role::Lead, TokenScope::Everything).await;
     let call = async |request: axum::http::request::Builder, sent| {
         let reply = site.send(request.header(header::AUTHORIZATION, &token), sent).await;
         serde_json::from_str::<Value>(&reply.text).unwrap()

@@ -88,7 +88,9 @@ async fn users_and_tokens_made_here_work(db: TestDatabase) {
     let token = run(&db, "token create --user root").output();
     assert!(service.actor_for_token(token.strip_suffix('\n').unwrap()).await.unwrap().has(Role::Admin));
     let token = run(&db, "token create --user root --traces-only --json").json()["token"].take();
-    assert!(matches!(service.actor_for_token(token.as_str().unwrap()).await.unwrap(), Actor::TraceSender(_)));
+    assert!(
+        matches!(service.actor_for_token(token.as_str().unwrap()).await.unwrap(), Actor::Token(_, limits) if limits.scope == stepmark_model::TokenScope::TracesOnly)
+    );
 }
 
 #[test]

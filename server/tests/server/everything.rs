@@ -1,8 +1,8 @@
 //! A small generated database with a row in every table.
 
 use axum::http::header;
-use stepmark_model::{Keyed, Role};
-use stepmark_service::{Actor, ExportKind};
+use stepmark_model::{Keyed, Role, UserId};
+use stepmark_service::{Actor, ExportKind, GroupSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::program::run;
@@ -65,6 +65,7 @@ pub async fn fill(db: TestDatabase) -> Site {
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
         "INSERT INTO former_suites VALUES (1, 'archive')",
+        "INSERT INTO pinned_examples (text_hash, run_id) VALUES ('0123', 1)",
         "INSERT INTO jobs (kind, subject, priority, batch, max_attempts, attempts) VALUES ('import', 1, 1, 0, 1, 1)",
         "INSERT INTO archived VALUES ('grader', '1', FALSE)",
         "INSERT INTO gate_notes (run_id, topic, message, actor, created_at) VALUES (1, 'items', '\"已移出\"', 'lead', 1)",
@@ -73,6 +74,10 @@ pub async fn fill(db: TestDatabase) -> Site {
     }
     site.add_judge("评判 judge", |_| "因为".to_owned()).await;
     site.send(get("/judges/jobs/1").header(header::COOKIE, &cookie), Nothing).await;
+    let group = site.service.create_group(&Actor::Operator, "内部").await.unwrap();
+    let members = GroupSettings { name: "内部".to_owned(), members: [UserId(3)].into() };
+    site.service.change_group(&Actor::Operator, group, members).await.unwrap();
+    site.service.add_restriction_rule(&Actor::Operator, "od*", &[group].into()).await.unwrap();
     site.service.invite(&Actor::Operator, Role::Reviewer).await.unwrap();
     site.service.sign_in("lead", "wrong", None).await.unwrap_err();
     let rows = site.service.check(&Actor::Operator).await.unwrap().rows;

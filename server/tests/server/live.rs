@@ -9,7 +9,7 @@ use flate2::Compression;
 use flate2::write::{GzEncoder, ZlibEncoder};
 use futures_util::{FutureExt, StreamExt, future, stream};
 use serde_json::{Value, json};
-use stepmark_model::{Role, TrajectoryId};
+use stepmark_model::{Role, TokenScope, TrajectoryId};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 use tokio::sync::oneshot;
@@ -26,7 +26,7 @@ struct Sender {
 impl Sender {
     async fn new() -> Sender {
         let site = Site::new(TestDatabase::sqlite(), "http").await;
-        Sender { token: site.bearer(Role::Lead, true).await, site }
+        Sender { token: site.bearer(Role::Lead, TokenScope::TracesOnly).await, site }
     }
 
     async fn send(&self, media_type: &str, encoding: &str, body: impl Into<Body>) -> Reply {
@@ -151,7 +151,7 @@ async fn deflate_is_accepted() {
 #[tokio::test]
 async fn a_token_may_be_spelt_as_exporters_do_and_a_password_opens_only_traces() {
     let site = Site::new(TestDatabase::sqlite(), "http").await;
-    let bearer = site.bearer(Role::Lead, false).await;
+    let bearer = site.bearer(Role::Lead, TokenScope::Everything).await;
     let basic = format!("Basic {}", BASE64_STANDARD.encode(bearer.replace("Bearer ", "pk:")));
     for (request, credentials, status) in [
         (post("/v1/traces"), &*bearer.replace(' ', "%20"), 200),
@@ -169,7 +169,7 @@ async fn a_token_may_be_spelt_as_exporters_do_and_a_password_opens_only_traces()
 #[tokio::test]
 async fn grpc_refuses_with_its_own_codes() {
     let Sender { site, token } = Sender::new().await;
-    let reviewer = site.bearer(Role::Reviewer, false).await;
+    let reviewer = site.bearer(Role::Reviewer, TokenScope::Everything).await;
     let framed = |is_packed: bool, message: &[u8]| {
         [&[u8::from(is_packed)], &(message.len() as u32).to_be_bytes()[..], message].concat()
     };

@@ -16,6 +16,7 @@ mod permissions;
 mod program;
 mod released;
 mod reports;
+mod restricted;
 mod shared_files;
 mod sign_in;
 mod site;

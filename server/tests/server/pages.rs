@@ -2,10 +2,10 @@
 
 use axum::http::{StatusCode, header};
 use stepmark_model::{
-    Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, RubricVersionId, Save, TrajectoryId, UserId,
-    WorklistId,
+    Answer, AnswerState, Edit, Question, Quote, ReviewKey, Role, RubricVersionId, Save, TokenScope,
+    TrajectoryId, UserId, WorklistId,
 };
-use stepmark_service::{Actor, TokenScope};
+use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
 use crate::permissions::{EXPECTED, route_and_address};

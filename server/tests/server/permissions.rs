@@ -5,19 +5,20 @@ use std::collections::BTreeSet;
 use axum::http::{HeaderName, StatusCode, header};
 use serde_json::json;
 use stepmark_model::{
-    EndpointSettings, GraderId, Keyed, Removal, Role, TrajectoryId, UserId, WorklistId, WorklistKind,
+    EndpointSettings, GraderId, Removal, Role, TokenScope, TrajectoryId, UserId, WorklistId, WorklistKind,
 };
-use stepmark_service::{Actor, GateQuestion, QueueSettings, Steering, TokenScope};
+use stepmark_service::{Actor, GateQuestion, QueueSettings, Steering};
 use stepmark_store::testing::TestDatabase;
 
-use self::Open::{Admins, Anyone, Importers, Leads, Reviewers};
+use self::Open::{Admins, Anyone, Guests, Importers, Leads, Reviewers};
 use crate::site::Sent::{File, Form, Json, Nothing};
-use crate::site::{PASSWORD, Sent, Site, get, record};
+use crate::site::{MEMBERS, PASSWORD, Sent, Site, get, record};
 
 /// Who may use a route. Each role may do what the ones below it may.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Open {
     Anyone,
+    Guests,
     Reviewers,
     /// Leads, and their tokens that can only send traces.
     Importers,
@@ -41,13 +42,24 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Anyone,    "GET /join/{secret=$LINK}", Nothing),
     (Anyone,    "POST /join/{secret=$LINK}", Form("name=$UNIQUE&password=$PASSWORD")),
     (Anyone,    "POST /preferences", Form("lang=zh")),
-    (Reviewers, "GET /", Nothing),
-    (Reviewers, "GET /account", Nothing),
-    (Reviewers, "POST /account/password", Form("current=$PASSWORD&password=$PASSWORD")),
+    (Guests,    "GET /", Nothing),
+    (Guests,    "GET /account", Nothing),
+    (Guests,    "POST /account/password", Form("current=$PASSWORD&password=$PASSWORD")),
     (Reviewers, "POST /account/tokens", Form("name=script")),
     (Reviewers, "POST /users/{id=$SELF}/tokens/revoke", Form("token=$OWN_TOKEN")),
     (Admins,    "POST /users/{id=1}/tokens/revoke", Form("token=$SPARE_TOKEN")),
     (Admins,    "GET /users", Nothing),
+    (Admins,    "GET /users/{id=1}", Nothing),
+    (Guests,    "POST /users/{id=$SELF}/sign-ins/end", Form("sign_in=another")),
+    (Admins,    "POST /users/{id=1}/sign-ins/end", Form("sign_in=another")),
+    (Admins,    "GET /groups", Nothing),
+    (Admins,    "POST /groups", Form("name=$UNIQUE")),
+    (Admins,    "POST /groups/{id=1}", Form(r#"name=inside&member=1&seen={"name":"inside","members":[]}"#)),
+    (Admins,    "POST /groups/{id=99}/delete", Nothing),
+    (Admins,    "GET /restrictions", Nothing),
+    (Admins,    "POST /restrictions/rules", Form("pattern=$UNIQUE-*&group=1")),
+    (Admins,    "POST /restrictions/rules/{id=99}/remove", Nothing),
+    (Leads,     "POST /restrictions/run", Form("run=other&is_open=true&seen=null")),
     (Admins,    "POST /users/invitations", Form("role=admin")),
     (Admins,    "POST /users/invitations/{id=1}/withdraw", Nothing),
     (Admins,    "POST /users/{id=1}", Form(r#"role=lead&seen="reviewer""#)),
@@ -81,28 +93,28 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "GET /conversations?conversation=c", Nothing),
     (Leads,     "GET /conversations/join?run=other", Nothing),
     (Leads,     "POST /conversations/join", Form("run=other")),
-    (Reviewers, "GET /trajectories/{id=1}/source?span=1", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/source?span=1", Nothing),
     (Leads,     "GET /export/{kind=trajectories}?redact=true", Nothing),
     (Reviewers, "GET /trajectories", Nothing),
     (Reviewers, "GET /trajectories?q=refund", Nothing),
     (Reviewers, "POST /filters", Form("name=$UNIQUE&filter=q%3Drefund")),
     (Reviewers, "POST /filters/forget", Form("name=old")),
-    (Reviewers, "POST /calls/find_text", Json(r#"{"trajectory": 1, "text": "refund"}"#)),
+    (Guests,    "POST /calls/find_text", Json(r#"{"trajectory": 1, "text": "refund"}"#)),
     (Reviewers, "POST /trajectories/tags", Form("id=1&tag=loop&on=true")),
-    (Reviewers, "GET /trajectories/{id=1}", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/transcript?chunk=0", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/content?span=1/result&field=body&part=0", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/span", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/instructions", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/knowledge", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/origin?span=1/call&value=1", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/outcome", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/changes", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/timeline", Nothing),
+    (Guests,    "GET /trajectories/{id=1}", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/transcript?chunk=0", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/content?span=1/result&field=body&part=0", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/span", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/instructions", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/knowledge", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/origin?span=1/call&value=1", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/outcome", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/changes", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/timeline", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/trials", Nothing),
     (Reviewers, "GET /trajectories/{id=1}/nearest-pass", Nothing),
     (Reviewers, "GET /side-by-side?id=1&id=1", Nothing),
-    (Reviewers, "GET /trajectories/{id=1}/span?span=1/call", Nothing),
+    (Guests,    "GET /trajectories/{id=1}/span?span=1/call", Nothing),
     (Leads,     "GET /export/{kind=labels}", Nothing),
     (Leads,     "GET /export/{kind=verdicts}?worklist=1", Nothing),
     (Reviewers, "GET /rubrics", Nothing),
@@ -112,7 +124,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Reviewers, "GET /rubrics/{id=1}/file", Nothing),
     (Reviewers, "GET /queues", Nothing),
     (Leads,     "GET /queues/new?id=1", Nothing),
-    (Reviewers, "GET /queues/{id=1}", Nothing),
+    (Guests,    "GET /queues/{id=1}", Nothing),
     (Leads,     "GET /queues/new?run=gold&first_look=true", Nothing),
     (Leads,     "GET /queues/add?id=1", Nothing),
     (Leads,     "POST /queues/add", Form("queue=1&id=1")),
@@ -140,10 +152,10 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /screening/rules", Form("name=order&first=a&then=b&seen=null")),
     (Leads,     "GET /trajectories/{id=1}/checkpoints", Nothing),
     (Leads,     "POST /trajectories/{id=1}/checkpoints", Form("retire=1")),
-    (Reviewers, "POST /calls/vote_on_flag", Json(r#"{"trajectory": 1, "rule": "any", "span": "1"}"#)),
+    (Guests,    "POST /calls/vote_on_flag", Json(r#"{"trajectory": 1, "rule": "any", "span": "1"}"#)),
     (Reviewers, "GET /rounds", Nothing),
     (Leads,     "GET /rounds/new?id=1", Nothing),
-    (Reviewers, "GET /rounds/{id=2}", Nothing),
+    (Guests,    "GET /rounds/{id=2}", Nothing),
     (Leads,     "POST /rounds/{id=2}/reveal", Nothing),
     (Reviewers, "GET /worklists/{id=3}/items?measure=completion&level=0&level=3", Nothing),
     (Reviewers, "GET /worklists/{id=3}/agreement.csv", Nothing),
@@ -153,9 +165,9 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "POST /worklists/{id=3}/repairs", Form("criterion=sound&level=no&en=$UNIQUE&seen=$ANCHOR")),
     (Leads,     "POST /rounds/{id=3}/next", Nothing),
     (Leads,     "GET /rounds/new?size=5", Nothing),
-    (Reviewers, "GET /accuracy", Nothing),
+    (Guests,    "GET /accuracy", Nothing),
     (Reviewers, "POST /practice", Nothing),
-    (Reviewers, "GET /practice/{id=1}", Nothing),
+    (Guests,    "GET /practice/{id=1}", Nothing),
     (Leads,     "GET /graders", Nothing),
     (Leads,     "POST /graders", File("trajectory,grader,grader_kind,value\n1,judge,model,passed")),
     (Leads,     "POST /runs", Form("run=gold&agent_version=2&seen={}")),
@@ -280,19 +292,19 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Leads,     "PUT /api/v1/cases/{id=1}", Json(r#"{"task": "$UNIQUE"}"#)),
     (Leads,     "PUT /api/v1/cases/{id=1}/regression", Json(r#"{"regression": false}"#)),
     (Leads,     "POST /worklists", Form("kind=queue&name=More&rubric_version=1&reviewer=2&id=1")),
-    (Reviewers, "POST /worklists/{id=1}/next", Nothing),
-    (Reviewers, "POST /calls/save_answers", Json(r#"{"save": {"id": "$UNIQUE", "reviewer": $SELF, "review": $REVIEW, "answers": [], "submit": false}}"#)),
-    (Reviewers, "POST /calls/load_grading", Json(r#"{"key": $REVIEW}"#)),
-    (Reviewers, "POST /calls/load_outline", Json(r#"{"trajectory": 1}"#)),
-    (Reviewers, "POST /calls/mark_steps", Json(r#"{"trajectory": 1, "spans": ["1"], "marking": "on"}"#)),
-    (Reviewers, "POST /calls/add_comment", Json(r#"{"trajectory": 1, "span": "1", "text": "Why?"}"#)),
-    (Reviewers, "POST /calls/delete_comment", Json(r#"{"comment": 1}"#)),
-    (Reviewers, "POST /worklists/{id=$HELD}/skip", Form("trajectory=1&reason=unclear")),
-    (Reviewers, "POST /calls/take_next", Json(r#"{"worklist": 1}"#)),
+    (Guests,    "POST /worklists/{id=1}/next", Nothing),
+    (Guests,    "POST /calls/save_answers", Json(r#"{"save": {"id": "$UNIQUE", "reviewer": $SELF, "review": $REVIEW, "answers": [], "submit": false}}"#)),
+    (Guests,    "POST /calls/load_grading", Json(r#"{"key": $REVIEW}"#)),
+    (Guests,    "POST /calls/load_outline", Json(r#"{"trajectory": 1}"#)),
+    (Guests,    "POST /calls/mark_steps", Json(r#"{"trajectory": 1, "spans": ["1"], "marking": "on"}"#)),
+    (Guests,    "POST /calls/add_comment", Json(r#"{"trajectory": 1, "span": "1", "text": "Why?"}"#)),
+    (Guests,    "POST /calls/delete_comment", Json(r#"{"comment": 1}"#)),
+    (Guests,    "POST /worklists/{id=$HELD}/skip", Form("trajectory=1&reason=unclear")),
+    (Guests,    "POST /calls/take_next", Json(r#"{"worklist": 1}"#)),
     (Leads,     "POST /calls/save_rubric", Json(r#"{"based_on": null, "seen": $RUBRIC, "rubric": $NEW_RUBRIC}"#)),
 ];
 
-const RUBRIC: &str =
+pub const RUBRIC: &str =
     r#"{"name": "Short", "criteria": [{"key": "why", "question": "Why?", "scale": "text"}]}"#;
 
 /// A row's method and route, and the address to ask for.
@@ -381,12 +393,21 @@ async fn fill_in(site: &Site, text: &str, user: UserId, request_number: usize) -
     }
     for (name, owner) in [("$OWN_TOKEN", user), ("$SPARE_TOKEN", UserId(1))] {
         if text.contains(name) {
-            service.create_token(operator, owner, "to revoke", TokenScope::Everything).await.unwrap();
-            let newest = service.tokens(operator, owner).await.unwrap().pop().unwrap();
-            text = text.replace(name, &newest.id.to_string());
+            // A guest can have none.
+            let _ = service.create_token(operator, owner, "to revoke", TokenScope::Everything).await;
+            let newest = service.tokens(operator, owner).await.unwrap().pop();
+            text = text.replace(name, &newest.map_or(0, |token| token.id.0).to_string());
         }
     }
     text
+}
+
+/// Aims a row's address or body at a guest's queue, outside which they can do nothing.
+pub fn in_queue(text: &str, queue: WorklistId) -> String {
+    text.replace("$HELD", &queue.to_string())
+        .replace("worklists/1/", &format!("worklists/{queue}/"))
+        .replace(r#"{"worklist": 1}"#, &format!(r#"{{"worklist": {queue}}}"#))
+        .replace("$REVIEW", &format!(r#"{{"trajectory": 1, "rubric_version": 1, "worklist": {queue}}}"#))
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -394,19 +415,26 @@ enum Caller {
     SignedOut,
     UnknownToken,
     TracesOnlyToken,
+    /// An admin's.
+    ReadOnlyToken,
     Cookie(Role),
     Token(Role),
 }
 
 impl Caller {
-    fn refusal(self, open: Open) -> Option<StatusCode> {
+    fn refusal(self, open: Open, row: &str) -> Option<StatusCode> {
+        if matches!(self, Caller::ReadOnlyToken) {
+            return (!row.starts_with("GET")).then_some(StatusCode::FORBIDDEN);
+        }
         let needed = match open {
             Anyone => return None,
+            Guests => Role::Guest,
             Reviewers => Role::Reviewer,
             Importers | Leads => Role::Lead,
             Admins => Role::Admin,
         };
         match self {
+            Caller::ReadOnlyToken => None,
             Caller::SignedOut | Caller::UnknownToken => Some(StatusCode::UNAUTHORIZED),
             Caller::TracesOnlyToken => (open != Importers).then_some(StatusCode::FORBIDDEN),
             Caller::Cookie(role) | Caller::Token(role) => (role < needed).then_some(StatusCode::FORBIDDEN),
@@ -425,9 +453,14 @@ impl Caller {
         match self {
             Caller::SignedOut => (header::COOKIE, "stepmark_demo_role=lead".to_owned()),
             Caller::UnknownToken => (header::AUTHORIZATION, "Bearer smk_unknown".to_owned()),
-            Caller::TracesOnlyToken => (header::AUTHORIZATION, site.bearer(self.role(), true).await),
+            Caller::TracesOnlyToken => {
+                (header::AUTHORIZATION, site.bearer(self.role(), TokenScope::TracesOnly).await)
+            }
+            Caller::ReadOnlyToken => {
+                (header::AUTHORIZATION, site.bearer(self.role(), TokenScope::ReadOnly).await)
+            }
             Caller::Cookie(role) => (header::COOKIE, site.cookie(role).await),
-            Caller::Token(role) => (header::AUTHORIZATION, site.bearer(role, false).await),
+            Caller::Token(role) => (header::AUTHORIZATION, site.bearer(role, TokenScope::Everything).await),
         }
     }
 }
@@ -455,16 +488,39 @@ async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
     site.fill("plain").await;
     let _model = site.add_judge("plain", |_| "plain".to_owned()).await;
     site.service.import_tasks(&Actor::Operator, "s", "task_id\nt".into(), None).await.unwrap();
-    let people = Role::ALL.iter().flat_map(|&role| [Caller::Cookie(role), Caller::Token(role)]);
-    let callers =
-        [Caller::SignedOut, Caller::UnknownToken, Caller::TracesOnlyToken].into_iter().chain(people);
+    // With a group that they are not in, everyone's queries are narrowed, though nothing is out of reach.
+    site.service.create_group(&Actor::Operator, "inside").await.unwrap();
+    let queue = site.add_guest(TrajectoryId(1)).await;
+    let status = site.service.worklist(&Actor::Operator, queue).await.unwrap();
+    let settings =
+        QueueSettings { redacts_for_guests: false, ..QueueSettings::of(&status.worklist, &status.reviewers) };
+    site.service.change_queue(&Actor::Operator, queue, settings).await.unwrap();
+    let people = MEMBERS.into_iter().flat_map(|role| [Caller::Cookie(role), Caller::Token(role)]);
+    let callers = [
+        Caller::SignedOut,
+        Caller::UnknownToken,
+        Caller::TracesOnlyToken,
+        Caller::ReadOnlyToken,
+        Caller::Cookie(Role::Guest),
+    ]
+    .into_iter()
+    .chain(people);
     let (mut wrong, mut number) = (Vec::new(), 0);
     for caller in callers {
         let user = site.user(caller.role()).await.id;
         let mut credentials = caller.credentials(&site).await;
         for &(open, row, sent) in EXPECTED {
             number += 1;
-            let fill_in = async |text: &str| fill_in(&site, text, user, number).await;
+            let fill_in = async |text: &str| {
+                let is_guests_own = open == Guests && caller.role() == Role::Guest;
+                fill_in(
+                    &site,
+                    &if is_guests_own { in_queue(text, queue) } else { text.to_owned() },
+                    user,
+                    number,
+                )
+                .await
+            };
             let address = fill_in(&route_and_address(row).1).await;
             let request = get(&address).method(row.split(' ').next().unwrap());
             let request = request.header(&credentials.0, &credentials.1);
@@ -474,7 +530,7 @@ async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
                 Json(text) => site.send(request, Json(&fill_in(text).await)).await,
                 File(text) => site.send(request, File(&fill_in(text).await)).await,
             };
-            let is_right = match caller.refusal(open) {
+            let is_right = match caller.refusal(open, row) {
                 // Nobody gets the same gold twice.
                 None if row == "POST /practice" && matches!(caller, Caller::Token(_)) => {
                     reply.status == StatusCode::BAD_REQUEST

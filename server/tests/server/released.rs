@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use stepmark_model::RubricVersion;
+use stepmark_model::{CaseFilter, RubricVersion};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -152,6 +152,33 @@ async fn upgrading_0_1_0_adds_a_cause_as_a_new_version_and_the_open_reading_rubr
             assert!(service.open_reading_rubric(&Actor::Operator).await.unwrap().is_some());
             service.close().await;
         }
+    }
+}
+
+#[tokio::test]
+async fn after_upgrading_0_1_0_all_is_open_and_what_was_made_from_a_run_follows_it() {
+    for engine in ["sqlite", "postgres"] {
+        let db = open(Path::new(&format!("{ROOT}/tests/released/0.1.0")), engine).await;
+        let service = Service::open(&db.location, "http://localhost").await.unwrap();
+        let lead = Actor::Person(service.user_named(&Actor::Operator, "lead").await.unwrap());
+        let counts = async |actor: &Actor| {
+            let service = service.narrowed_to(actor).await.unwrap();
+            [
+                service.runs(actor).await.unwrap().len(),
+                service.cases(actor, &CaseFilter::default()).await.unwrap().len(),
+                service.worklists(actor).await.unwrap().len(),
+                service.latest_imports(actor, 100).await.unwrap().len(),
+                service.export_records(actor, None).await.unwrap().len(),
+            ]
+        };
+        assert_eq!([counts(&lead).await, counts(&Actor::Operator).await], [[5, 1, 4, 4, 1]; 2], "{engine}");
+
+        let group = service.create_group(&Actor::Operator, "inside").await.unwrap();
+        for run in ["gold", "odd"] {
+            service.restrict_run(&Actor::Operator, run, Some([group].into())).await.unwrap();
+        }
+        assert_eq!(counts(&lead).await, [3, 0, 2, 2, 0], "{engine}");
+        service.close().await;
     }
 }
 

@@ -1,7 +1,7 @@
 //! Cookies, redirects, and requests that another site's page would make.
 
 use axum::http::{StatusCode, header};
-use stepmark_model::Role;
+use stepmark_model::{Role, TokenScope};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
 
@@ -94,7 +94,7 @@ async fn the_database_holds_no_secret_as_it_was_given() {
     let given = [
         PASSWORD.to_owned(),
         site.cookie(Role::Lead).await,
-        site.bearer(Role::Lead, false).await,
+        site.bearer(Role::Lead, TokenScope::Everything).await,
         site.service.invite(&Actor::Operator, Role::Lead).await.unwrap(),
     ];
     site.service.close().await;

@@ -7,14 +7,17 @@ use axum::http::{HeaderMap, Request, StatusCode, header};
 use serde_json::{Value, json};
 use stepmark_model::{
     Adjudication, Answer, AnswerState, Difference, Keyed, Passage, Question, ReviewKey, Role,
-    RubricVersionId, Save, Sender, ThemeChoice, TrajectoryId, User, UserId, WorklistId, WorklistKind,
+    RubricVersionId, Save, Sender, ThemeChoice, TokenLimits, TrajectoryId, User, UserId, WorklistId,
+    WorklistKind,
 };
-use stepmark_service::{Actor, NewWorklist, Service, TokenScope};
+use stepmark_service::{Actor, NewWorklist, Service};
 use stepmark_store::testing::TestDatabase;
 use tower::ServiceExt;
 
 pub const HOST: &str = "stepmark.test";
 pub const PASSWORD: &str = "a-long-password";
+
+pub const MEMBERS: [Role; 3] = [Role::Reviewer, Role::Lead, Role::Admin];
 
 pub struct Site {
     pub service: Service,
@@ -70,7 +73,7 @@ impl Site {
     pub async fn new(db: TestDatabase, scheme: &str) -> Site {
         let service = Service::open(&db.location, &format!("{scheme}://{HOST}")).await.unwrap();
         service.add_user(&Actor::Operator, "spare", Role::Reviewer, None).await.unwrap();
-        for &role in Role::ALL {
+        for role in MEMBERS {
             service.add_user(&Actor::Operator, role.key(), role, Some(PASSWORD)).await.unwrap();
         }
         Site { router: stepmark::http::router(service.clone(), None, Vec::new()), service, db }
@@ -173,6 +176,22 @@ impl Site {
         self.service.create_worklist(&Actor::Operator, new).await.unwrap()
     }
 
+    /// Adds the guest, and a queue that hands them the trajectory.
+    pub async fn add_guest(&self, trajectory: TrajectoryId) -> WorklistId {
+        let guest =
+            self.service.add_user(&Actor::Operator, "guest", Role::Guest, Some(PASSWORD)).await.unwrap();
+        let new = NewWorklist::plain(
+            WorklistKind::Queue,
+            "handed",
+            RubricVersionId(1),
+            vec![guest.id],
+            Vec::from([trajectory]),
+        );
+        let queue = self.service.create_worklist(&Actor::Operator, new).await.unwrap();
+        self.service.add_to_queue(&Actor::Operator, queue, &[trajectory], Some(guest.id)).await.unwrap();
+        queue
+    }
+
     pub async fn user(&self, role: Role) -> User {
         self.service.user_named(&Actor::Operator, role.key()).await.unwrap()
     }
@@ -183,20 +202,9 @@ impl Site {
     }
 
     /// The `Authorization` header of a new token.
-    pub async fn bearer(&self, role: Role, traces_only: bool) -> String {
+    pub async fn bearer(&self, role: Role, limits: impl Into<TokenLimits>) -> String {
         let user = self.user(role).await.id;
-        format!(
-            "Bearer {}",
-            self.service
-                .create_token(
-                    &Actor::Operator,
-                    user,
-                    "test",
-                    if traces_only { TokenScope::TracesOnly } else { TokenScope::Everything }
-                )
-                .await
-                .unwrap()
-        )
+        format!("Bearer {}", self.service.create_token(&Actor::Operator, user, "test", limits).await.unwrap())
     }
 
     pub async fn send(&self, request: Builder, sent: Sent<&str>) -> Reply {

@@ -24,6 +24,8 @@ enum Start {
 #[rustfmt::skip]
 const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
     ("POST /users/{id=1}", Form("/users"), "role=$NEW", ["lead", "admin"]),
+    ("POST /groups/{id=1}", Form("/groups"), "name=$NEW", ["one", "two"]),
+    ("POST /restrictions/run", Form("/manage?kind=run&id=other"), "run=other&group=$NEW", ["1", "2"]),
     ("POST /redaction", Form("/redaction"), "name=ORDER&pattern=$NEW", ["W1", "W2"]),
     ("POST /prices", Form("/prices"), "model=m&input=$NEW&output=9", ["1", "2"]),
     ("POST /redaction/run", Given, r#"run=other&seen={"run":"other","trajectories":1,"changed":$NEW,"values":{}}"#, ["0", "1"]),
@@ -72,7 +74,8 @@ const NOT_EDITS: &[(&str, &str)] = &[
     ("they only read", "/calls/find_text /calls/load_grading /calls/load_outline /redaction/preview /models/{id}/test"),
     ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /filters /filters/forget /filters/share
         /calls/vote_on_flag /calls/delete_comment /calls/take_next /practice /worklists/{id}/next /worklists/{id}/skip"),
-    ("they add, and refuse or keep what is there", "/account/tokens /users/invitations /imports /v1/traces /api/v1/steps /api/v1/feedback
+    ("they add, and refuse or keep what is there", "/groups /restrictions/rules
+        /account/tokens /users/invitations /imports /v1/traces /api/v1/steps /api/v1/feedback
         /v1/logs /v1/metrics /api/public/otel/v1/traces
         /api/v1/imports /api/v1/labels /graders /rubrics /suites /cases /api/v1/cases /worklists /api/v1/queues /api/v1/rounds /compare
         /queues/add /api/v1/queues/{id}/items /queues/{id}/widen /rounds/{id}/next /runs/mastered /calls/add_comment
@@ -84,7 +87,7 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
         /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
         /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion
-        /screening/base"),
+        /screening/base /users/{id}/sign-ins/end /groups/{id}/delete /restrictions/rules/{id}/remove"),
 ];
 
 #[test]
@@ -129,6 +132,9 @@ async fn the_second_of_two_changes_is_refused(db: TestDatabase) {
         site.send(get(address).method(method).header(header::COOKIE, &cookie), sent).await
     };
     site.service.import_tasks(&Actor::Operator, "s", "task_id\nt\nu\nv".into(), None).await.unwrap();
+    for name in ["a", "b"] {
+        site.service.create_group(&Actor::Operator, name).await.unwrap();
+    }
     let rubric = json!({"name": "Short", "criteria": [{"key": "why", "question": "Why?", "scale": "text"}]});
     send("POST", "/api/v1/rubrics", &rubric.to_string()).await;
     send(

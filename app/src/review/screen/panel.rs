@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use stepmark_model::paths::review::review_path;
 use stepmark_model::{
-    Grading, MAX_NOTE, Progress, TrajectoryId, TrajectoryThemes, User, Worklist, WorklistId, paths,
+    Grading, MAX_NOTE, Progress, Role, TrajectoryId, TrajectoryThemes, User, Worklist, WorklistId, paths,
 };
 
 use super::comments::Comments;
@@ -23,13 +23,14 @@ pub fn RubricPanel(replay: Replay, sheet: Sheet, themes: TrajectoryThemes, user:
     let rubric_title = format!("{} v{}", say(&rubric.rubric.name), rubric.version);
     let moves =
         worklist.as_ref().map(|(worklist, _)| view! { <Moves sheet worklist=worklist.id previous /> });
+    let is_member = user.role != Role::Guest;
     let on_screen = OnScreen { review: replay.key, answers: sheet.answers };
     view! {
         <aside class="panel" aria-label=t!("Rubric", "评分标准")>
             <header class="stack">
                 {worklist.map(|(worklist, progress)| view! { <WorklistHeading worklist progress /> })}
                 <p class="heading">
-                    <a class="clip muted" href=paths::rubrics::VERSION.with(rubric.id)>
+                    <a class="clip muted" href=is_member.then(|| paths::rubrics::VERSION.with(rubric.id))>
                         {rubric_title}
                     </a>
                     <SaveStatus sheet />
@@ -38,7 +39,7 @@ pub fn RubricPanel(replay: Replay, sheet: Sheet, themes: TrajectoryThemes, user:
             <div class="questions">
                 <ReviewNotices sheet />
                 <Questions replay sheet />
-                <Themes sheet themes user=user.clone() />
+                {is_member.then(|| view! { <Themes sheet themes user=user.clone() /> })}
                 <History sheet />
                 <Comments replay sheet user />
             </div>

@@ -18,7 +18,7 @@ pub struct SourceQuery {
 #[component]
 pub fn SourceLink<'a>(record: &'a Record, #[prop(optional)] span: Option<String>) -> AnyView {
     // Nothing can be taken out of a source record.
-    if record.hidden.any() {
+    if record.hidden.any() || record.is_redacted_for_reader {
         return ().into_any();
     }
     let address = with_query(&paths::review::SOURCE.with(record.about.id), &[("span", span)]);

@@ -11,6 +11,7 @@ use super::details::{ReportBody, ReportQuery};
 use crate::exports::menu::ExportMenu;
 use crate::judges::fields::AskLink;
 use crate::judges::job_table::ModelJobs;
+use crate::restrictions::of_run::RestrictedBadge;
 use crate::runs::about::AboutRun;
 use crate::screening::of_run::ScreeningOfRun;
 use crate::trajectories::draw_link::DrawLink;
@@ -28,6 +29,7 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
     let is_archived = service.is_archived(actor, &Thing::new(ThingKind::Run, run)).await?;
     let mut others = service.facets(actor).await?.runs;
     others.retain(|other| other != run);
+    let groups = service.restricted_to(actor, run).await?;
     let has_models = service.has_models(actor).await?;
     let may_join = service.may_join_conversations(actor, run).await?;
     let mut jobs = if actor.has(Role::Lead) { service.judgings(actor).await? } else { Vec::new() };
@@ -40,7 +42,10 @@ pub async fn show(visit: Visit, Params(query): Params<ReportQuery>) -> Reply {
         let base = (!others.is_empty()).then(|| view! { <BaseSelect query=&query others /> });
         view! {
             <Heading query=&query against is_archived has_models may_join />
-            <AboutRun run_report=&answer.run_report>{base}</AboutRun>
+            <AboutRun run_report=&answer.run_report>
+                <RestrictedBadge groups />
+                {base}
+            </AboutRun>
             <ReportBody query=&query answer=&answer integrity=&integrity />
             {screening}
             <ModelJobs jobs />

@@ -13,6 +13,7 @@ pub mod jobs;
 pub mod judges;
 pub mod prices;
 pub mod queues;
+pub mod restrictions;
 pub mod review;
 pub mod rubrics;
 pub mod runs;

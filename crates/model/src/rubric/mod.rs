@@ -3,11 +3,13 @@
 mod answers;
 mod check;
 mod edit;
+mod examples;
 mod roles;
 mod versions;
 mod wording;
 
 pub use self::edit::unused_key;
+pub use self::examples::WITHHELD_EXAMPLE;
 pub use self::roles::*;
 pub use self::wording::*;
 

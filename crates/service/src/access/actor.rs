@@ -1,13 +1,13 @@
 //! Who is acting, and what that allows.
 
-use stepmark_model::{Error, Keyed, Lang, Result, Role, User, UserId, phrase};
+use stepmark_model::{Error, Keyed, Lang, Result, Role, TokenLimits, TokenScope, User, UserId, phrase};
 
 #[derive(Clone, Debug)]
 pub enum Actor {
     SignedOut,
     Person(User),
-    /// An API token that may only send traces.
-    TraceSender(User),
+    /// Someone's API token.
+    Token(User, TokenLimits),
     /// The command line. Whoever can open the database may do anything.
     Operator,
 }
@@ -20,42 +20,76 @@ impl Actor {
     pub fn require(&self, role: Role) -> Result<()> {
         match self {
             Actor::SignedOut => Err(Error::signed_out()),
-            Actor::TraceSender(_) => {
+            Actor::Token(_, limits) if limits.scope == TokenScope::TracesOnly => {
                 Err(Error::forbidden(phrase!("This token can only send traces.", "此令牌只能发送轨迹。")))
             }
-            Actor::Person(user) => check_role(user, role),
+            // An admin's pages name every run, and let them make a wider way in.
+            Actor::Token(_, limits) if role == Role::Admin && !limits.runs.is_empty() => {
+                Err(Error::forbidden(phrase!(
+                    "A token that is limited to runs cannot act as an admin.",
+                    "限定了运行的令牌不能以管理员身份操作。"
+                )))
+            }
+            Actor::Person(user) | Actor::Token(user, _) => check_role(user, role),
             Actor::Operator => Ok(()),
         }
     }
 
+    /// For any request that is not a plain read.
+    pub fn require_writer(&self) -> Result<()> {
+        if self.token_limits().is_some_and(|limits| limits.scope == TokenScope::ReadOnly) {
+            return Err(Error::forbidden(phrase!("This token can only read.", "此令牌只能读取。")));
+        }
+        Ok(())
+    }
+
     /// Leads import, by any means.
     pub fn require_importer(&self) -> Result<()> {
+        self.require_writer()?;
         match self {
-            Actor::TraceSender(user) => check_role(user, Role::Lead),
+            Actor::Token(user, _) => check_role(user, Role::Lead),
             _ => self.require(Role::Lead),
         }
     }
 
-    /// The signed-in person, for acts that belong to someone, such as grading.
+    /// The signed-in person, for acts that belong to someone, such as grading. They may be a guest.
     pub fn person(&self) -> Result<&User> {
+        self.require(Role::Guest)?;
+        self.user().ok_or_else(Error::signed_out)
+    }
+
+    /// Likewise, for what no guest may do.
+    pub fn member(&self) -> Result<&User> {
         self.require(Role::Reviewer)?;
+        self.person()
+    }
+
+    pub fn is_guest(&self) -> bool {
+        self.user().is_some_and(|user| user.role == Role::Guest)
+    }
+
+    pub(crate) fn user(&self) -> Option<&User> {
         match self {
-            Actor::Person(user) => Ok(user),
-            _ => Err(Error::signed_out()),
+            Actor::Person(user) | Actor::Token(user, _) => Some(user),
+            Actor::SignedOut | Actor::Operator => None,
+        }
+    }
+
+    pub(crate) fn token_limits(&self) -> Option<&TokenLimits> {
+        match self {
+            Actor::Token(_, limits) => Some(limits),
+            _ => None,
         }
     }
 
     pub(crate) fn id(&self) -> Option<UserId> {
-        match self {
-            Actor::Person(user) | Actor::TraceSender(user) => Some(user.id),
-            Actor::SignedOut | Actor::Operator => None,
-        }
+        self.user().map(|user| user.id)
     }
 
     /// The name for the audit log.
     pub(crate) fn name(&self) -> &str {
         match self {
-            Actor::Person(user) | Actor::TraceSender(user) => &user.name,
+            Actor::Person(user) | Actor::Token(user, _) => &user.name,
             Actor::SignedOut => "(signed out)",
             Actor::Operator => "(command line)",
         }

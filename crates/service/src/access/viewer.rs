@@ -11,6 +11,10 @@ pub(crate) struct Viewer(Sight);
 impl Viewer {
     /// Stepmark's own, for background work and for rules that hold whoever asks. What it reads is not for showing.
     pub(crate) const SYSTEM: Viewer = Viewer(Sight::Unrestricted);
+
+    pub(crate) fn is_person(self) -> bool {
+        matches!(self.0, Sight::Person(_))
+    }
 }
 
 impl Viewing for Viewer {
@@ -22,7 +26,7 @@ impl Viewing for Viewer {
 impl Actor {
     /// Fails for those who may read nothing.
     pub(crate) fn viewer(&self) -> Result<Viewer> {
-        self.require(Role::Reviewer)?;
+        self.require(Role::Guest)?;
         match self {
             Actor::Operator => Ok(Viewer(Sight::Unrestricted)),
             _ => Ok(Viewer(Sight::Person(self.person()?.id))),

@@ -1,11 +1,14 @@
 //! Making and managing accounts.
 
 mod audit;
+mod groups;
 mod sign_in;
 mod tokens;
 
+pub use self::groups::GroupSettings;
+pub(crate) use self::groups::names_of_groups;
 pub use self::sign_in::SIGN_IN_DAYS;
-pub use self::tokens::TokenScope;
+pub use self::tokens::token_expiry;
 
 use stepmark_model::{
     Edit, Error, ErrorKind, Invitation, InvitationId, Keyed, Result, Role, User, UserId, paths, phrase,
@@ -18,6 +21,11 @@ use crate::queues::rebalance_and_note;
 use crate::{Actor, Service, secret};
 
 const LINK_DAYS: i64 = 7;
+
+/// People manage their own tokens and sign-ins, and admins anyone's.
+fn require_owner(actor: &Actor, user: UserId) -> Result<()> {
+    actor.require(if actor.id() == Some(user) { Role::Guest } else { Role::Admin })
+}
 
 pub(crate) async fn insert_user(
     tx: &mut Tx,
@@ -59,7 +67,7 @@ async fn usable_invitation(conn: &mut Conn, link_secret: &str) -> Result<Invitat
 
 impl Service {
     pub(crate) async fn write_accounts(&self) -> Result<Tx> {
-        let mut tx = self.store.write().await?;
+        let mut tx = self.widened().store.write().await?;
         tx.lock(Lock::Accounts).await?;
         Ok(tx)
     }
@@ -272,6 +280,7 @@ impl Service {
         let state = if user.active { "active" } else { "deactivated" };
         tx.audit(actor.name(), "update_user", &format!("{}, {}, {state}", user.name, user.role.key()))
             .await?;
-        self.commit_and_finish_jobs(tx).await
+        self.commit_and_finish_jobs(tx).await?;
+        self.take_back_lost_items(actor).await
     }
 }

@@ -2,9 +2,10 @@
 
 use std::net::IpAddr;
 
-use stepmark_model::{Error, ErrorKind, Result, User, phrase};
+use stepmark_model::{Client, Error, ErrorKind, Result, SignIn, User, UserId, phrase};
 use stepmark_store::{DAY_MS, Tx, now};
 
+use super::require_owner;
 use crate::{Actor, Service, secret};
 
 pub const SIGN_IN_DAYS: i64 = 30;
@@ -100,6 +101,39 @@ impl Service {
     pub async fn sign_out(&self, cookie: &str) -> Result<()> {
         let mut tx = self.store.write().await?;
         tx.delete_sign_in(&secret::hash(cookie)).await?;
+        tx.commit().await
+    }
+
+    /// Says where the sign-in with this new cookie comes from, for its owner to know it by.
+    pub async fn describe_sign_in(&self, cookie: &str, client: &Client) -> Result<()> {
+        let mut tx = self.store.write().await?;
+        tx.describe_sign_in(&secret::hash(cookie), client).await?;
+        tx.commit().await
+    }
+
+    /// The newest first, each with whether it is the one of that `cookie`.
+    pub async fn sign_ins(&self, actor: &Actor, user: UserId, cookie: &str) -> Result<Vec<(SignIn, bool)>> {
+        require_owner(actor, user)?;
+        let (all, current) = (self.store.read().await?.sign_ins(user).await?, secret::hash(cookie));
+        Ok(all
+            .into_iter()
+            .map(|each| (each.key == current, each))
+            .map(|(is_it, each)| (each, is_it))
+            .collect())
+    }
+
+    /// The user's sign-ins with these keys. One that has ended already is no error.
+    pub async fn end_sign_ins(&self, actor: &Actor, user: UserId, keys: &[String]) -> Result<()> {
+        require_owner(actor, user)?;
+        let mut tx = self.write_accounts().await?;
+        let (name, mut chosen) = (tx.user(user).await?.name, tx.sign_ins(user).await?);
+        chosen.retain(|each| keys.contains(&each.key));
+        for each in &chosen {
+            tx.delete_sign_in(&each.key).await?;
+        }
+        if !chosen.is_empty() {
+            tx.audit(actor.name(), "end_sign_ins", &format!("{} of {name}", chosen.len())).await?;
+        }
         tx.commit().await
     }
 

@@ -1,8 +1,10 @@
 //! API tokens.
 
-use stepmark_model::{Error, Result, Role, Token, TokenId, UserId, phrase};
-use stepmark_store::now;
+use stepmark_model::{Error, Keyed, Result, Role, Token, TokenId, TokenLimits, TokenScope, UserId, phrase};
+use stepmark_store::{DAY_MS, now};
 
+use super::groups::names_of_groups;
+use super::require_owner;
 use crate::input::clean_name;
 use crate::{Actor, Service, secret};
 
@@ -10,17 +12,24 @@ use crate::{Actor, Service, secret};
 const PREFIX: &str = "smk_";
 /// Recording every use would add a write to every request.
 const LAST_USE_PRECISION_MS: i64 = 60_000;
+const MAX_DAYS: u32 = 3650;
 
-/// People manage their own tokens, and admins anyone's.
-fn require_owner(actor: &Actor, user: UserId) -> Result<()> {
-    actor.require(if actor.id() == Some(user) { Role::Reviewer } else { Role::Admin })
+/// For the audit log.
+fn in_words(limits: &TokenLimits) -> String {
+    let mut parts = vec![limits.scope.key().to_owned()];
+    parts.extend(limits.expires_at.map(|at| format!("for {} days", (at - now() + DAY_MS / 2) / DAY_MS)));
+    parts.extend((!limits.runs.is_empty()).then(|| format!("only {}", limits.runs.join(" or "))));
+    parts.extend((!limits.restricts_to.is_empty()).then(|| "restricting its runs".to_owned()));
+    parts.join(", ")
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum TokenScope {
-    /// All that its owner may do.
-    Everything,
-    TracesOnly,
+/// When a token that is made now, for so many days, expires.
+pub fn token_expiry(days: Option<u32>) -> Result<Option<i64>> {
+    if days.is_some_and(|days| !(1..=MAX_DAYS).contains(&days)) {
+        let message = phrase!("A token lasts 1 to {MAX_DAYS} days.", "令牌的有效期须为 1 至 {MAX_DAYS} 天。");
+        return Err(Error::invalid(message).in_field("days"));
+    }
+    Ok(days.map(|days| now() + i64::from(days) * DAY_MS))
 }
 
 impl Service {
@@ -30,22 +39,36 @@ impl Service {
         actor: &Actor,
         user: UserId,
         name: &str,
-        scope: TokenScope,
+        limits: impl Into<TokenLimits>,
     ) -> Result<String> {
+        actor.require(Role::Reviewer)?;
         require_owner(actor, user)?;
-        let name = clean_name(name)?;
+        if actor.token_limits().is_some_and(|own| *own != TokenLimits::default()) {
+            return Err(Error::forbidden(phrase!(
+                "A token with limits cannot make another.",
+                "带有限制的令牌不能创建其他令牌。"
+            )));
+        }
+        let (name, mut limits) = (clean_name(name)?, limits.into());
+        for pattern in &mut limits.runs {
+            *pattern = clean_name(pattern).map_err(|error| error.in_field("runs"))?.to_owned();
+        }
         let token = format!("{PREFIX}{}", secret::random()?);
         let mut tx = self.write_accounts().await?;
         let owner = tx.user(user).await?;
         if !owner.active {
             return Err(Error::invalid(phrase!("That account is deactivated.", "该账号已停用。")));
         }
-        let traces_only = scope == TokenScope::TracesOnly;
-        if traces_only {
-            Actor::TraceSender(owner.clone()).require_importer()?;
+        if owner.role == Role::Guest {
+            return Err(Error::invalid(phrase!("A guest cannot have a token.", "访客不能拥有令牌。")));
         }
-        tx.insert_token(&secret::hash(&token), user, name, traces_only).await?;
-        tx.audit(actor.name(), "create_token", &format!("{name}, for {}", owner.name)).await?;
+        if limits.scope == TokenScope::TracesOnly || !limits.restricts_to.is_empty() {
+            Actor::Token(owner.clone(), limits.clone()).require_importer()?;
+        }
+        names_of_groups(&mut tx, &limits.restricts_to).await?;
+        tx.insert_token(&secret::hash(&token), user, name, &limits).await?;
+        tx.audit(actor.name(), "create_token", &format!("{name}, for {}: {}", owner.name, in_words(&limits)))
+            .await?;
         tx.commit().await?;
         Ok(token)
     }
@@ -56,6 +79,7 @@ impl Service {
     }
 
     pub async fn revoke_token(&self, actor: &Actor, user: UserId, token: TokenId) -> Result<()> {
+        actor.require(Role::Reviewer)?;
         require_owner(actor, user)?;
         let mut tx = self.store.write().await?;
         if tx.delete_tokens(user, Some(token)).await? == 0 {
@@ -67,12 +91,14 @@ impl Service {
 
     pub async fn actor_for_token(&self, token: &str) -> Result<Actor> {
         let found = self.store.read().await?.token_with_user(&secret::hash(token)).await?;
-        let Some((token, user)) = found else { return Ok(Actor::SignedOut) };
+        let Some((token, user)) = found.filter(|(_, user)| user.role != Role::Guest) else {
+            return Ok(Actor::SignedOut);
+        };
         if token.last_used_at.is_none_or(|at| now() - at > LAST_USE_PRECISION_MS) {
             let mut tx = self.store.write().await?;
             tx.touch_token(token.id).await?;
             tx.commit().await?;
         }
-        Ok(if token.traces_only { Actor::TraceSender(user) } else { Actor::Person(user) })
+        Ok(Actor::Token(user, token.limits))
     }
 }

@@ -14,6 +14,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Tx};
 
 use self::found::Found;
+use crate::access::require_whole_worklist;
 use crate::judges::what_holds_judge;
 use crate::queues::{close, rebalance, reopen, waiting_in};
 use crate::{Actor, Service, fingerprint};
@@ -114,11 +115,35 @@ async fn archiving(conn: &mut Conn, found: &Found) -> Result<Outlook> {
     Outlook::new(conn, Losses::default(), &waiting).await
 }
 
+/// What deleting it would do. Nobody deletes more than they are shown.
+async fn deleting_within_reach(conn: &mut Conn, found: &Found) -> Result<Outlook> {
+    let outlook = deleting::outlook(conn, found).await?;
+    if !conn.is_narrowed() || outlook.refusal.is_some() || matches!(found, Found::Run { .. }) {
+        return Ok(outlook);
+    }
+    let whole = deleting::outlook(&mut conn.widened(), found).await?;
+    if whole.refusal.is_none() && whole.fingerprint == outlook.fingerprint {
+        return Ok(outlook);
+    }
+    Ok(Outlook::refused(phrase!(
+        "A run that is not open to you rests on it. Archive it, or ask an admin.",
+        "有未对你开放的运行依赖于它。可以将其归档，或联系管理员。"
+    )))
+}
+
 /// Whether anything changed.
 async fn apply(tx: &mut Tx, actor: &Actor, found: &Found, act: &Act) -> Result<bool> {
     let (kind, key) = (found.kind(), found.key());
     let is_archived = tx.archived_keys(kind).await?.contains(&key);
     let seen = &act.seen;
+    if let Found::Worklist(list) = found {
+        require_whole_worklist(tx, list.id).await?;
+    }
+    if act.verb == Verb::Delete {
+        deleting_within_reach(tx, found).await?.permit(seen.as_ref())?;
+    }
+    // Names are unique, and what refers to a thing must follow it, in every run.
+    tx.widen();
     match (act.verb, found) {
         (Verb::Rename, _) => {
             renaming::rename(tx, found, Edit { seen: seen.clone(), wanted: act.name.clone() }).await
@@ -153,7 +178,6 @@ async fn apply(tx: &mut Tx, actor: &Actor, found: &Found, act: &Act) -> Result<b
             Ok(is_archived)
         }
         (Verb::Delete, _) => {
-            deleting::outlook(tx, found).await?.permit(seen.as_ref())?;
             deleting::delete(tx, actor, found).await?;
             tx.unarchive(kind, &key).await?;
             Ok(true)
@@ -167,7 +191,7 @@ impl Service {
         let mut conn = self.store.read().await?;
         let found = Found::read(&mut conn, actor, thing).await?;
         let (mut archiving, mut deleting) =
-            (archiving(&mut conn, &found).await?, deleting::outlook(&mut conn, &found).await?);
+            (archiving(&mut conn, &found).await?, deleting_within_reach(&mut conn, &found).await?);
         if let Found::Worklist(list) = &found
             && list.hides.models
             && conn.is_reviewer(list.id, actor.id().unwrap_or_default()).await?
@@ -221,6 +245,10 @@ impl Service {
         }
         tx.audit(actor.name(), &format!("{}_{}", act.verb.key(), thing.kind.key()), &detail).await?;
         self.commit_and_finish_jobs(tx).await?;
+        // Its new name may have restricted it.
+        if (act.verb, thing.kind) == (Verb::Rename, ThingKind::Run) {
+            self.take_back_lost_items(actor).await?;
+        }
         Ok(now)
     }
 
@@ -228,7 +256,10 @@ impl Service {
     async fn close_for_deleting(&self, actor: &Actor, thing: &Thing, seen: Option<String>) -> Result<()> {
         let mut tx = self.store.write_bulk().await?;
         let found = Found::locked(&mut tx, actor, thing).await?;
-        deleting::outlook(&mut tx, &found).await?.permit(seen.as_ref())?;
+        if let Found::Worklist(list) = &found {
+            require_whole_worklist(&mut tx, list.id).await?;
+        }
+        deleting_within_reach(&mut tx, &found).await?.permit(seen.as_ref())?;
         if let Found::Worklist(list) = &found
             && !close(&mut tx, actor, list, Verb::Delete).await?
         {

@@ -24,7 +24,8 @@ pub struct ReviewerRecord {
     pub name: String,
     pub id: UserId,
     pub accuracy: Accuracy,
-    /// The oldest first.
+    pub review_count: usize,
+    /// The oldest first. A guest is given none, since they name trajectories.
     pub reviews: Vec<GoldReview>,
 }
 
@@ -39,7 +40,7 @@ pub struct GoldReport {
 impl Service {
     /// The practice that the actor has open or could begin, on the newest version of a rubric that has gold for them.
     pub async fn practice(&self, actor: &Actor) -> Result<WorklistId> {
-        let user = actor.person()?.id;
+        let user = actor.member()?.id;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Rubrics).await?;
         let mut practices = tx.worklists().await?;
@@ -73,7 +74,7 @@ impl Service {
                         Vec::new(),
                     )
                 };
-                tx.insert_worklist(&new.checked()?).await?
+                tx.insert_worklist(&new.checked()?, None).await?
             }
         };
         tx.add_reviewer(id, user).await?;
@@ -83,7 +84,7 @@ impl Service {
     pub async fn gold_report(&self, actor: &Actor) -> Result<GoldReport> {
         let user = actor.person()?.id;
         let viewer = actor.viewer()?;
-        let mut conn = self.store.read().await?;
+        let mut conn = self.as_member().store.read().await?;
         let whose = ReviewScope::Gold((!actor.has(Role::Lead)).then_some(user));
         let mut attempts = conn.visible_reviews(viewer, whose).await?;
         attempts.retain(|attempt| !attempt.suggested);
@@ -121,14 +122,15 @@ impl Service {
             accuracy: Accuracy::of(&reviews.iter().map(|review| &review.check).collect::<Vec<_>>()),
             name,
             id,
-            reviews,
+            review_count: reviews.len(),
+            reviews: if actor.is_guest() { Vec::new() } else { reviews },
         };
+        let reviewers = reviewers.into_iter().map(record).collect();
+        if actor.is_guest() {
+            return Ok(GoldReport { gold: 0, unseen: 0, reviewers });
+        }
         let unseen: std::collections::HashSet<TrajectoryId> =
             gold_to_practise(&mut conn, user).await?.into_iter().map(|gold| gold.trajectory).collect();
-        Ok(GoldReport {
-            gold: conn.gold_count().await?,
-            unseen: unseen.len(),
-            reviewers: reviewers.into_iter().map(record).collect(),
-        })
+        Ok(GoldReport { gold: conn.gold_count().await?, unseen: unseen.len(), reviewers })
     }
 }

@@ -21,7 +21,7 @@ use stepmark_model::{
 };
 use stepmark_store::{JobKind, Lock, Priority};
 
-use crate::access::Viewer;
+use crate::access::{Viewer, require_whole_worklist};
 use crate::queues::entering;
 use crate::rubrics::{Repair, newest_version, repair_level};
 use crate::trajectories::units;
@@ -121,6 +121,7 @@ impl Service {
         if worklist.kind != WorklistKind::Round {
             return Err(Error::not_found());
         }
+        require_whole_worklist(&mut tx, round).await?;
         if !entering(&mut tx, round).await?.is_empty() {
             return Err(Error::invalid(phrase!(
                 "Not all of its trajectories have been added yet. Wait for that, or retry it under Jobs.",
@@ -208,6 +209,7 @@ impl Service {
         let new = NewWorklist {
             instructions: last.instructions.clone(),
             hides: last.hides,
+            redacts_for_guests: last.redacts_for_guests,
             // Nobody has had the chance to mark steps on these.
             uses_proposals: true,
             targets: last.targets,

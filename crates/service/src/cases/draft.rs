@@ -55,7 +55,7 @@ impl Service {
         let task =
             conn.task(&points_to.key).await?.filter(|task| task.is_for(&points_to)).unwrap_or_default();
         let taken: HashSet<String> =
-            conn.cases(Viewer::SYSTEM).await?.into_iter().map(|case| case.case_id).collect();
+            conn.widened().cases(Viewer::SYSTEM).await?.into_iter().map(|case| case.case_id).collect();
         drop(conn);
 
         let (story, verdicts) = (&record.story, Verdicts::new(&reviews, &decisions, &rubrics));

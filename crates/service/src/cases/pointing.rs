@@ -4,7 +4,7 @@ use stepmark_model::{
     Case, CaseId, Edit, Error, REGRESSION_SUITE, Result, Role, RunId, Task, TaskKey, TaskSet, TrajectoryId,
     TriedTask, phrase,
 };
-use stepmark_store::{Conn, Lock, Tx};
+use stepmark_store::{Conn, Lock, Tx, case_topic};
 
 use crate::access::Viewer;
 use crate::input::clean_name;
@@ -16,8 +16,12 @@ async fn update_regression_suite(tx: &mut Tx, actor: &Actor, key: &TaskKey) -> R
     if key.suite == REGRESSION_SUITE {
         return Ok(());
     }
-    let by_case =
-        tx.cases(Viewer::SYSTEM).await?.iter().any(|case| case.regression && case.points_to == *key);
+    let by_case = tx
+        .widened()
+        .cases(Viewer::SYSTEM)
+        .await?
+        .iter()
+        .any(|case| case.regression && case.points_to == *key);
     // In the default suite, another task with this id may have joined as mastered.
     let is_mastered =
         !key.is_declared() && tx.mastered_statements().await?.iter().any(|(task, _)| *task == key.task);
@@ -30,13 +34,9 @@ pub(crate) async fn trials_guarded_by(conn: &mut Conn, case: &Case) -> Result<Ve
     if case.regression { conn.trials_of_task(&case.points_to).await } else { Ok(Vec::new()) }
 }
 
-fn gate_topic(case: &Case) -> String {
-    format!("case {}", case.id)
-}
-
 /// The caller holds the suites' lock.
 pub(crate) async fn add_to_regression(tx: &mut Tx, actor: &Actor, case: &Case) -> Result<()> {
-    tx.forget_gate_notes(&gate_topic(case)).await?;
+    tx.forget_gate_notes(&case_topic(case.id)).await?;
     tx.add_to_regression(case.id).await?;
     update_regression_suite(tx, actor, &case.points_to).await
 }
@@ -49,7 +49,7 @@ pub(crate) async fn remove_from_regression(tx: &mut Tx, actor: &Actor, case: &Ca
         id = &case.case_id
     );
     let trials = trials_guarded_by(tx, case).await?;
-    tx.note_on_gates(actor.name(), &gate_topic(case), &act, &trials).await?;
+    tx.note_on_gates(actor.name(), &case_topic(case.id), &act, &trials).await?;
     tx.remove_from_regression(case.id).await?;
     if case.regression {
         update_regression_suite(tx, actor, &case.points_to).await?;
@@ -155,7 +155,7 @@ pub(crate) async fn unmatched_cases(conn: &mut Conn, actor: &Actor) -> Result<Ve
     let mut cases = conn.cases(actor.viewer()?).await?;
     cases.retain(|case| case.regression);
     if !cases.is_empty() {
-        let tried = tried(conn, None).await?;
+        let tried = tried(&mut conn.widened(), None).await?;
         cases.retain(|case| !tried.contains(&case.task()));
     }
     Ok(cases)

@@ -7,8 +7,7 @@ use stepmark_store::{JobScope, Lock};
 use crate::access::Viewer;
 use crate::cases::follow_own_trajectories;
 use crate::graders::place_labels_that_fit_one_rubric;
-use crate::review::fix_points;
-use crate::review::refresh_verdict;
+use crate::review::{fix_points, refresh_verdict};
 use crate::rubrics::{mend_translations, update_built_in_rubrics};
 use crate::{Actor, Service};
 
@@ -20,11 +19,15 @@ const UNMENDED: &str = "unmended";
 /// The one that it leaves when the built-in rubrics are those of an earlier release.
 const OLDER_RUBRICS: &str = "older_rubrics";
 
+/// The one that it leaves when rubrics may hold examples whose runs are not known.
+const UNTRACED_EXAMPLES: &str = "untraced_examples";
+
 impl Service {
     pub(crate) async fn finish_upgrade(&self) -> Result<()> {
         self.work_out_verdicts_again().await?;
         self.mend().await?;
         self.update_rubrics().await?;
+        self.trace_examples().await?;
         self.renew_outdated_screenings().await
     }
 
@@ -45,6 +48,16 @@ impl Service {
         let mut tx = self.store.write().await?;
         update_built_in_rubrics(&mut tx).await?;
         tx.delete_setting(OLDER_RUBRICS).await?;
+        tx.commit().await
+    }
+
+    async fn trace_examples(&self) -> Result<()> {
+        if self.store.read().await?.setting::<bool>(UNTRACED_EXAMPLES).await?.is_none() {
+            return Ok(());
+        }
+        self.note_runs_of_examples().await?;
+        let mut tx = self.store.write().await?;
+        tx.delete_setting(UNTRACED_EXAMPLES).await?;
         tx.commit().await
     }
 

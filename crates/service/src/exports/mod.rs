@@ -18,7 +18,7 @@ use stepmark_model::{
     Case, CaseFilter, CaseState, Error, ExportId, ExportRecord, Filter, Keyed, OwnPattern, Result, Role,
     RubricVersionId, Story, TrajectoryId, WorklistId, phrase,
 };
-use stepmark_store::{ReviewScope, now};
+use stepmark_store::{Made, ReviewScope, now};
 
 use self::cases::CASE_COLUMNS;
 pub use self::cases::{TranscriptSpan, transcript};
@@ -151,8 +151,10 @@ impl Service {
             None
         };
         let mut tx = self.store.write().await?;
+        let mut runs = tx.runs_of(&ids).await?;
+        runs.extend(cases.iter().map(|(case, _)| case.run_id));
         if let Some(run) = &filter.run {
-            tx.require_run(run).await?;
+            runs.insert(tx.require_run(run).await?);
         }
         if let Some(worklist) = filter.worklist {
             tx.worklist(worklist).await?;
@@ -176,6 +178,7 @@ impl Service {
             ..ExportRecord::default()
         };
         record.id = tx.insert_export(&record).await?;
+        tx.note_origins(Made::Export, record.id.0, runs).await?;
         tx.audit(actor.name(), "export", &format!("{}, record {}", kind.key(), record.id)).await?;
         tx.commit().await?;
         self.note_matches(actor, filter, &ids).await?;

@@ -230,6 +230,7 @@ impl Service {
         actor: &Actor,
         trajectory: TrajectoryId,
     ) -> Result<Vec<(Grader, MachineLabel)>> {
+        actor.require(Role::Reviewer)?;
         let mut labels =
             self.store.read().await?.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
         if !labels.is_empty() {
@@ -245,6 +246,7 @@ impl Service {
         actor: &Actor,
         trajectory: TrajectoryId,
     ) -> Result<Vec<(Grader, MachineLabel)>> {
+        actor.require(Role::Reviewer)?;
         let labels =
             self.store.read().await?.machine_labels(actor.viewer()?, None, Some(&[trajectory])).await?;
         self.note_labels(actor.viewer()?, &labels).await?;

@@ -14,6 +14,7 @@ use super::ingest::{Batch, Destination, MAX_SPANS};
 use super::redaction::Redactor;
 use super::rewriting::unless_deleted;
 use crate::access::Viewer;
+use crate::restrictions::Admission;
 use crate::{Actor, Record, Service, compute};
 
 /// What joining would do, as things stand.
@@ -54,6 +55,7 @@ async fn name_of_joined_run(conn: &mut Conn, run: RunId) -> Result<String> {
     let stem = opening(&conn.run_name(run).await?, 170);
     let mut name = format!("{stem} (conversations)");
     let mut number = 1;
+    let mut conn = conn.widened();
     while conn.run_id(&name).await?.is_some() || conn.is_suite_name_taken(&name).await? {
         number += 1;
         name = format!("{stem} (conversations, {number})");
@@ -95,6 +97,17 @@ impl Service {
     /// Doing it again adds the traces and the feedback that have come since. It runs to its end even if the caller stops waiting.
     pub async fn join_conversations(&self, actor: &Actor, run: &str, only: Option<&str>) -> Result<Joined> {
         let (id, _, plans) = self.plan_joining(actor, run, only).await?;
+        // The run that it makes is later than any that this request reaches.
+        self.widened().join_planned(actor, (id, run), only, plans).await
+    }
+
+    async fn join_planned(
+        &self,
+        actor: &Actor,
+        (id, run): (RunId, &str),
+        only: Option<&str>,
+        plans: Vec<Planned>,
+    ) -> Result<Joined> {
         let lacks_records = !self.store.read().await?.missing_parts(Some(run)).await?.is_empty();
         if !plans.is_empty() {
             let mut tx = self.store.write().await?;
@@ -224,7 +237,7 @@ impl Service {
         let to = Destination { default_run: run, suite: None, channel: Channel::ChosenRun, redactor };
         let mut batch = Batch::default();
         batch.add(&to, trajectory).map_err(|problem| Error::invalid(problem.message))?;
-        let mut batch = self.store_batch(batch, redactor).await?;
+        let mut batch = self.store_batch(batch, redactor, &Admission::OF_COPIES).await?;
         let refusal = batch.refused.pop().map(|(problem, _)| problem.message);
         batch.stored.pop().map(|stored| stored.id).ok_or_else(|| Error::invalid(refusal.unwrap_or_default()))
     }

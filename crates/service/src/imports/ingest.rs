@@ -14,6 +14,7 @@ use super::reading_again::ReadAgain;
 use super::redaction::Redactor;
 use super::rewriting::is_only_feedback;
 use crate::input::clean_name;
+use crate::restrictions::Admission;
 use crate::{Service, compute};
 
 /// The most spans that one trajectory may have. It must fit in memory to be read.
@@ -206,21 +207,30 @@ struct Packed {
 impl Service {
     /// Commits the batch. The heavy work happens before the write lock is taken; if two writers
     /// race, a record may be stored twice, and reading merges the copies.
-    pub(crate) async fn store_batch(&self, batch: Batch, redactor: &Redactor) -> Result<StoredBatch> {
+    pub(crate) async fn store_batch(
+        &self,
+        batch: Batch,
+        redactor: &Redactor,
+        admission: &Admission,
+    ) -> Result<StoredBatch> {
         let mut result = StoredBatch::default();
         let (mut conn, mut looked_up) = (self.store.read().await?, Vec::new());
         for (identity, (arrival, mut piece)) in batch.0 {
+            admission.require_run(&mut conn, &identity.run).await?;
             let found = conn.locate(&identity, &arrival).await?;
             if let Some(found) = found.filter(|found| found.is_outdated)
                 && piece.heads.iter().any(|head| head.reading == Head::READING)
             {
                 // Reading again takes connections of its own, and must not wait for this one.
                 drop(conn);
+                let mut tx = self.store.write_bulk().await?;
+                admission.begin(&mut tx).await?.admit(&mut tx, found.id).await?;
+                tx.commit().await?;
                 let outcome = self.read_again(found.id, piece, redactor).await?;
                 if found.must_move && matches!(outcome, ReadAgain::Done(_)) {
                     let mut tx = self.store.write_bulk().await?;
                     tx.lock(Lock::Arrivals).await?;
-                    tx.name_run(found.id, &identity.run).await?;
+                    admission.begin(&mut tx).await?.move_to_run(&mut tx, found.id, &identity.run).await?;
                     tx.commit().await?;
                 }
                 conn = self.store.read().await?;
@@ -277,6 +287,7 @@ impl Service {
         if packed.iter().any(|each| each.found.is_none_or(|found| found.must_move)) {
             tx.lock(Lock::Arrivals).await?;
         }
+        let admitting = admission.begin(&mut tx).await?;
         for Packed { identity, arrival, found, segment, spans, records, received, has_running_total } in
             packed
         {
@@ -287,7 +298,9 @@ impl Service {
                 None => tx.insert_trajectory(&identity, &arrival).await?,
             };
             if found.is_some_and(|found| found.must_move) {
-                tx.name_run(id, &identity.run).await?;
+                admitting.move_to_run(&mut tx, id, &identity.run).await?;
+            } else {
+                admitting.admit(&mut tx, id).await?;
             }
             if found.is_none() && arrival.suite_chosen && arrival.suite.as_ref() == Some(&identity.run) {
                 tx.keep_suite(&identity.run).await?;
@@ -320,6 +333,9 @@ impl Service {
             });
         }
         tx.commit().await?;
+        if admission.may_restrict() {
+            self.take_back_lost_items(&admission.actor).await?;
+        }
         self.jobs.arrived.notify_one();
         Ok(result)
     }

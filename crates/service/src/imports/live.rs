@@ -13,6 +13,7 @@ use stepmark_store::Channel;
 
 use super::ingest::{Batch, Destination};
 use crate::input::clean_name;
+use crate::restrictions::Admission;
 use crate::{Actor, Service, compute};
 
 /// The run of what names neither a run nor a service.
@@ -69,7 +70,7 @@ impl Service {
         actor.require_importer()?;
         let request =
             compute(move || otlp_http::read(signal, &body, encoding).map_err(Error::invalid)).await?;
-        let received = self.receive(request.trajectories).await?;
+        let received = self.receive(actor, request.trajectories).await?;
         let complaints =
             request.complaint.into_iter().chain(received.problems.into_iter().map(|each| each.message));
         let message = complaints.map(|complaint| complaint.en).collect::<Vec<_>>().join(" ");
@@ -101,7 +102,7 @@ impl Service {
             Ok((pieces, problems))
         })
         .await?;
-        let mut received = self.receive(pieces).await?;
+        let mut received = self.receive(actor, pieces).await?;
         received.problems.splice(..0, problems);
         match received.problems.first() {
             Some(problem) if received.trajectories.is_empty() => Err(Error::invalid(problem.message.clone())),
@@ -126,8 +127,10 @@ impl Service {
         let is_trace = trace_id.len() == 32 && trace_id.bytes().all(|byte| byte.is_ascii_hexdigit());
         let trace_id = if is_trace { trace_id.to_lowercase() } else { trace_id };
         let (stored_id, other_id) = self.standing_redactor().await?.source_ids(&trace_id);
-        let mut runs = self.store.read().await?.runs_with(&stored_id, &other_id).await?;
+        let mut runs = self.widened().store.read().await?.runs_with(&stored_id, &other_id).await?;
+        runs.retain(|run| actor.token_limits().is_none_or(|limits| limits.allows_run(run)));
         if run.is_none() && runs.len() > 1 {
+            let runs = self.store.read().await?.runs_with(&stored_id, &other_id).await?;
             return Err(Error::invalid(phrase!(
                 "“{trace_id}” is in several runs: {runs}. Give its `run` too.",
                 "“{trace_id}”出现在多个运行中：{runs}。请同时提供 `run`。",
@@ -156,13 +159,13 @@ impl Service {
         };
         let head = Head { feedback: vec![score], ..Head::default() };
         let piece = Trajectory { source_id: trace_id, run: Some(run), head, ..Trajectory::default() };
-        let mut received = self.receive(vec![piece]).await?;
+        let mut received = self.receive(actor, vec![piece]).await?;
         received.trajectories.pop().ok_or_else(|| {
             Error::invalid(received.problems.pop().map_or_else(Phrase::default, |problem| problem.message))
         })
     }
 
-    async fn receive(&self, pieces: Vec<Trajectory>) -> Result<Received> {
+    async fn receive(&self, actor: &Actor, pieces: Vec<Trajectory>) -> Result<Received> {
         if pieces.is_empty() {
             return Ok(Received::default());
         }
@@ -184,7 +187,7 @@ impl Service {
                 received.problems.push(problem);
             }
         }
-        let batch = self.store_batch(batch, &redactor).await?;
+        let batch = self.widened().store_batch(batch, &redactor, &Admission::of_sender(self, actor)).await?;
         for stored in batch.stored {
             received.trajectories.push(stored.id);
             received.new_spans += stored.new_spans as u64;

@@ -31,13 +31,13 @@ use stepmark_model::{
     Error, Finding, ImportId, ImportReport, Listed, OwnPattern, Problem, ProblemKind, Repetition, Result,
     Role, TrajectoryId, phrase,
 };
-use stepmark_store::{Aliased, Holding, Import, JobScope};
+use stepmark_store::{Aliased, Holding, Import, JobScope, Made};
 use tokio::sync::mpsc;
 
 use self::reader::Reader;
 use crate::access::Viewer;
-use crate::input::check_pass_at;
-use crate::input::clean_name;
+use crate::input::{check_pass_at, clean_name};
+use crate::restrictions::Admission;
 use crate::runs::name_trajectories;
 use crate::trajectories::duplicates_problem;
 use crate::{Actor, Service};
@@ -78,13 +78,14 @@ pub(crate) trait ImportWatch: Send + Sync {
 impl Service {
     pub(crate) async fn read_and_store(
         &self,
-        actor: &Actor,
+        admission: &Admission,
         id: ImportId,
         inputs: Vec<Input>,
         options: ImportOptions,
         redactor: Redactor,
         watch: Arc<dyn ImportWatch>,
     ) -> Result<ImportReport> {
+        let actor = &admission.actor;
         let (pass_at, has_names) = (options.pass_at, options.made_up_name.is_none());
         let (batches, mut incoming) = mpsc::channel(1);
         let reader = Reader::new(options, redactor.clone(), batches);
@@ -98,11 +99,14 @@ impl Service {
         let (mut remarks, mut with_running_totals) = (Vec::new(), BTreeSet::new());
         while let Some((batch, feeds)) = incoming.recv().await {
             watch.may_go_on()?;
+            for (run, _) in &feeds {
+                admission.require_run(&mut self.store.read().await?, run).await?;
+            }
             // An import that reads nothing cannot break off halfway.
             if batch.len() + received.len() > 0 {
                 self.begin_files(id, feeds).await?;
             }
-            let batch = self.store_batch(batch, &redactor).await?;
+            let batch = self.store_batch(batch, &redactor, admission).await?;
             problems.extend(batch.refused.into_iter().map(|(problem, _)| problem));
             remarks.extend(batch.remarks);
             for stored in batch.stored {
@@ -153,6 +157,10 @@ impl Service {
 
         let mut tx = self.store.write().await?;
         tx.finish_import(id, &report).await?;
+        for run in report.runs.iter().chain(files.iter().flat_map(|file| file.gave.keys())) {
+            let run = tx.run_id(run).await?;
+            tx.note_origins(Made::Import, id.0, run).await?;
+        }
         tx.commit().await?;
         Ok(report)
     }

@@ -64,7 +64,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         tx.audit(actor.name(), "redact_run", run).await?;
         tx.commit().await?;
-        tokio::spawn(self.clone().redact_all(runs, ids, redacting)).await.map_err(Error::internal)?
+        tokio::spawn(self.widened().redact_all(runs, ids, redacting)).await.map_err(Error::internal)?
     }
 
     /// The run and then those that hold copies of its records, and all of their trajectories.

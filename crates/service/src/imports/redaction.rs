@@ -170,7 +170,7 @@ impl Service {
         .await
     }
 
-    async fn redaction_settings(&self, more: &[OwnPattern]) -> Result<Redaction> {
+    pub(crate) async fn redaction_settings(&self, more: &[OwnPattern]) -> Result<Redaction> {
         let mut redaction: Redaction = self.store.read().await?.setting(SETTINGS).await?.unwrap_or_default();
         redaction.patterns.extend_from_slice(more);
         Ok(redaction)

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use futures_util::future::BoxFuture;
 use stepmark_analysis::sampling::draw;
-use stepmark_model::{JobId, Result, TrajectoryId, Worklist, WorklistId};
-use stepmark_store::{Job, JobKind, JobScope, Priority, now};
+use stepmark_model::{Draw, JobId, Result, TrajectoryId, Worklist, WorklistId};
+use stepmark_store::{Job, JobKind, JobScope, Made, Priority, now};
 
 use crate::queues::{DrawFrom, NewItem, NewItems, QUIET_MS, locked_queue};
 use crate::{Actor, Service};
@@ -48,6 +48,26 @@ impl Service {
         Box::pin(self.draw_and_enqueue(job, from))
     }
 
+    /// A draw takes from the run that its maker chose, or else from those that they reach.
+    async fn within_reach_of_draw(&self, queue: WorklistId, how: &Draw) -> Result<Service> {
+        let mut conn = self.store.read().await?;
+        let named = match &how.filter.run {
+            Some(run) => conn.run_id(run).await?,
+            None => None,
+        };
+        // The run that it names may have been made since, and be closed to its maker.
+        let is_chosen = conn.origins(Made::Worklist, queue.0).await?.iter().any(|run| Some(*run) == named);
+        if is_chosen || !conn.restricts_anything().await? {
+            return Ok(self.clone());
+        }
+        let maker = match conn.drawn_for(queue).await? {
+            Some(id) => Some(conn.user(id).await?),
+            None => None,
+        };
+        drop(conn);
+        self.narrowed_to_groups_of(maker.as_ref()).await
+    }
+
     async fn draw_and_enqueue(&self, job: &Job, from: DrawFrom) -> Result<()> {
         let id = WorklistId(job.subject);
         let Worklist { draw: Some(how), closed_at: None, .. } = self.store.read().await?.worklist(id).await?
@@ -58,8 +78,12 @@ impl Service {
         if from == DrawFrom::Arrivals {
             arrivals = self.store.read().await?.undrawn(id, now() - QUIET_MS).await?;
             if !arrivals.is_empty() {
-                let matching: HashSet<TrajectoryId> =
-                    self.matching_ids(&Actor::Operator, &how.filter).await?.into_iter().collect();
+                let matching = self
+                    .within_reach_of_draw(id, &how)
+                    .await?
+                    .matching_ids(&Actor::Operator, &how.filter)
+                    .await?;
+                let matching: HashSet<TrajectoryId> = matching.into_iter().collect();
                 arrivals.retain(|(id, _)| matching.contains(id));
             }
             if arrivals.is_empty() {

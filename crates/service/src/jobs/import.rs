@@ -7,6 +7,7 @@ use stepmark_model::{Error, ImportId, ImportReport, Result};
 
 use super::lease::Lease;
 use crate::imports::{ImportOptions, ImportWatch};
+use crate::restrictions::Admission;
 use crate::{Actor, Service};
 
 impl Service {
@@ -20,13 +21,14 @@ impl Service {
         progress: impl Fn(u64) + Send + Sync + 'static,
     ) -> Result<(ImportId, ImportReport)> {
         options.check(actor)?;
-        let job = self.clone().import_as_job(actor.clone(), inputs, options, progress);
+        let job =
+            self.widened().import_as_job(Admission::of_importer(self, actor), inputs, options, progress);
         tokio::spawn(job).await.map_err(Error::internal)?
     }
 
     async fn import_as_job(
         self,
-        actor: Actor,
+        admission: Admission,
         inputs: Vec<Input>,
         options: ImportOptions,
         progress: impl Fn(u64) + Send + Sync + 'static,
@@ -40,12 +42,13 @@ impl Service {
         let lease = Lease::new()?;
         lease.set_total(inputs.iter().map(Input::size).sum::<u64>() as usize);
         let mut tx = self.store.write().await?;
-        let id = tx.start_import(&names, actor.name()).await?;
+        let id = tx.start_import(&names, admission.actor.name()).await?;
         let job = tx.start_import_job(id, &lease.token).await?;
         tx.commit().await?;
 
         let (service, watch) = (self.clone(), Arc::new(Watch { lease: lease.clone(), progress }));
-        let work = async move { service.read_and_store(&actor, id, inputs, options, redactor, watch).await };
+        let work =
+            async move { service.read_and_store(&admission, id, inputs, options, redactor, watch).await };
         match self.under_lease(&lease, &job, work).await {
             Ok(report) => self.note_finished(&lease, id.0).await.map(|()| (id, report)),
             Err(error) => self.note_failure(&lease, id.0, &error).await.and(Err(error)),

@@ -1,7 +1,7 @@
 //! What leads see of jobs, and retrying or cancelling them.
 
 use stepmark_model::{
-    ImportId, Listed, Phrase, Progress, Result, Role, TrajectoryId, Worklist, WorklistId, phrase,
+    ErrorKind, ImportId, Listed, Phrase, Progress, Result, Role, TrajectoryId, Worklist, WorklistId, phrase,
 };
 use stepmark_store::{Conn, JobGroup, JobKind, JobScope, JobSelection, JobState};
 
@@ -75,7 +75,10 @@ async fn subject_of(conn: &mut Conn, viewer: Viewer, group: &JobGroup) -> Result
         }
         JobKind::Import => {
             let id = ImportId(group.subject);
-            Some(JobSubject::Import { id, name: conn.import(id).await?.name })
+            match conn.import(id).await {
+                Err(error) if error.kind == ErrorKind::NotFound => None,
+                import => Some(JobSubject::Import { id, name: import?.name }),
+            }
         }
     })
 }

@@ -11,7 +11,7 @@ use stepmark_analysis::screening::{
     Profile, Screener, Signs, is_from_ranking, learned_flag, rules, suspicion,
 };
 use stepmark_model::{Error, Flag, Outcome, Result, RunId, ThingKind, phrase};
-use stepmark_store::{Conn, JobScope, Lock, RankedRow, Rescored};
+use stepmark_store::{Conn, JobScope, Lock, Made, RankedRow, Rescored};
 
 use super::lease::Lease;
 use crate::access::Viewer;
@@ -49,7 +49,7 @@ async fn suite_states(conn: &mut Conn) -> Result<BTreeMap<String, SuiteState>> {
         let state = states.entry(totals.suite.clone()).or_default();
         let about = runs.get(&totals.run_id).map(|run| (run.base_id, run.about.control));
         let is_archived = archived.contains(&totals.run_id.to_string());
-        state.hasher.update(format!("{totals:?} {about:?} {is_archived} {by_judges}").as_bytes());
+        state.hasher.update(format!("{totals:?} {about:?} {is_archived} judged {by_judges}").as_bytes());
         state.has_outcomes |= totals.passed + totals.failed > 0;
         state.runs.push(totals.run_id);
     }
@@ -65,10 +65,12 @@ struct ByRules {
     suspicion: f64,
 }
 
+/// Each base's id and trials, by the run whose base it is.
+type BasesByRun = HashMap<RunId, (RunId, Arc<BaseTrials>)>;
+
 struct Ranking {
     screener: Arc<Screener>,
-    /// By the run whose base it is.
-    bases: HashMap<RunId, Arc<BaseTrials>>,
+    bases: BasesByRun,
 }
 
 fn cluster_of(row: &RankedRow) -> Cluster {
@@ -87,7 +89,7 @@ impl Ranking {
                 flags.remove(&row.id).into_iter().flatten().partition(|flag| is_from_ranking(&flag.rule));
             let base = self.bases.get(&row.run_id);
             let base_flags =
-                base.map_or(Vec::new(), |base| base.flags(&self.screener, row.tried_task(), &profile));
+                base.map_or(Vec::new(), |(_, base)| base.flags(&self.screener, row.tried_task(), &profile));
             flags.extend(base_flags.clone());
             let signs = parsed::<Signs>(signs.remove(&row.id)).with_flags(&flags);
             ByRules { suspicion: suspicion(&flags, &profile), profile, signs, stored_flags, base_flags }
@@ -149,7 +151,7 @@ impl Service {
 
     /// Returns the ids of those that were due, once their jobs are done or set aside.
     pub(super) async fn finish_rankings(&self, run: Option<RunId>) -> Result<Vec<i64>> {
-        let due = self.ask_for_rankings(run).await?;
+        let due = self.widened().ask_for_rankings(run).await?;
         for rankings in due.chunks(PAGE) {
             self.finish_jobs(JobScope::Rankings(rankings.to_vec())).await?;
         }
@@ -184,6 +186,12 @@ impl Service {
         }
         let bases = bases_of(&mut conn, &stored.suite, &rows).await?;
         drop(conn);
+        // Before any flag that cites them is stored.
+        let mut tx = self.store.write_bulk().await?;
+        for (run, (base, _)) in &bases {
+            tx.note_origins(Made::Base, run.0, [*base]).await?;
+        }
+        tx.commit().await?;
         let ranking = Ranking { screener: self.screener().await?, bases };
         let learned = if ranking.screener.learns() { self.fit_model(&ranking, &rows).await? } else { None };
         let model = learned.as_ref().filter(|learned| learned.check.is_passed());
@@ -211,6 +219,15 @@ impl Service {
         }
         let check = serde_json::to_value(learned.map(|learned| learned.check)).map_err(Error::internal)?;
         let mut tx = self.store.write_bulk().await?;
+        tx.forget_origins(Made::Ranking, id).await?;
+        for (run, (base, _)) in &ranking.bases {
+            // Its flags cite this base alone now, unless another suite has given it some.
+            if tx.suites_of_run(*run).await?.len() == 1 {
+                tx.forget_origins(Made::Base, run.0).await?;
+                tx.note_origins(Made::Base, run.0, [*base]).await?;
+            }
+        }
+        tx.note_origins(Made::Ranking, id, state.runs.iter().copied()).await?;
         tx.save_ranking(id, &state.fingerprint(), &check).await?;
         tx.commit().await
     }
@@ -237,11 +254,7 @@ impl Service {
 }
 
 /// For each run of the `rows`, which come run by run, that has a base.
-async fn bases_of(
-    conn: &mut Conn,
-    suite: &str,
-    rows: &[RankedRow],
-) -> Result<HashMap<RunId, Arc<BaseTrials>>> {
+async fn bases_of(conn: &mut Conn, suite: &str, rows: &[RankedRow]) -> Result<BasesByRun> {
     let past = history(conn, &Actor::Operator, Some(suite)).await?;
     let bases = Bases::load(conn, past).await?;
     let (mut loaded, mut by_run): (HashMap<RunId, Arc<BaseTrials>>, _) = (HashMap::new(), HashMap::new());
@@ -252,7 +265,7 @@ async fn bases_of(
             None => Arc::new(BaseTrials::load(conn, suite, base.id).await?),
         };
         loaded.insert(base.id, trials.clone());
-        by_run.insert(rows[0].run_id, trials);
+        by_run.insert(rows[0].run_id, (base.id, trials));
     }
     Ok(by_run)
 }

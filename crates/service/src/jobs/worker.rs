@@ -102,7 +102,7 @@ impl Service {
             return Ok(false);
         }
         // In a task of its own, so that a request which is dropped leaves no job half done.
-        let (service, scope) = (self.clone(), scope.clone());
+        let (service, scope) = (self.widened(), scope.clone());
         tokio::spawn(async move { service.claim_and_run(&scope).await }).await.map_err(Error::internal)?
     }
 

@@ -4,7 +4,7 @@ use stepmark_analysis::judging::{Reading, Reply};
 use stepmark_analysis::verdict::value_of;
 use stepmark_model::{
     Answer, CallFailure, CriterionRole, Error, GraderId, Judgement, LeftOut, Outcome, Question, Result,
-    Rubric, Story, TrajectoryId, opening,
+    Rubric, Story, TrajectoryId,
 };
 use stepmark_store::{ItemResult, Lock};
 
@@ -12,6 +12,7 @@ use super::assignment::{Assignment, Prepared};
 use super::calling::{Caller, Stop};
 use crate::Arrival;
 use crate::access::Viewer;
+use crate::rubrics::{examples_in, is_example_from};
 
 /// What came of asking.
 #[derive(Default)]
@@ -21,18 +22,6 @@ struct Asked {
     left_out: LeftOut,
     /// The first.
     failure: Option<(CallFailure, String)>,
-}
-
-/// An example is pinned as a step's gist, or copied from its text.
-fn holds_an_example(rubric: &Rubric, story: &Story) -> bool {
-    let of_levels =
-        rubric.criteria.iter().flat_map(|criterion| &criterion.levels).map(|level| &level.example);
-    let examples = rubric.criteria.iter().map(|criterion| &criterion.example).chain(of_levels);
-    let examples =
-        Vec::from_iter(examples.flat_map(|each| [&each.en, &each.zh]).filter(|text| !text.is_empty()));
-    let mut steps = story.steps().filter_map(|node| node.step);
-    !examples.is_empty()
-        && steps.any(|step| examples.iter().any(|text| opening(text, 240) == opening(&story.gist(step), 240)))
 }
 
 /// Of a judge that was sure, and read all of it.
@@ -61,7 +50,7 @@ pub(crate) fn judgement_of(
         finds_fault: outcome == Outcome::Failed || answers.iter().any(scores_nothing),
         can_decide: story.head.voided().is_none(),
         is_unsure: false,
-        is_example: holds_an_example(rubric, story),
+        is_example: examples_in(rubric.clone()).iter().any(|example| is_example_from(example, story)),
         wrong_step: answers
             .iter()
             .filter(asks_first_wrong)

@@ -3,7 +3,7 @@
 use stepmark_analysis::judging::Standing;
 use stepmark_analysis::report::{Run, Sample};
 use stepmark_model::{Approval, Error, GraderId, Judge, Result, Role, phrase};
-use stepmark_store::{Lock, Tx, now};
+use stepmark_store::{Lock, Made, Tx, now};
 
 use super::versions::{require_judge, versions_of};
 use crate::{Actor, JudgedRate, Service};
@@ -11,7 +11,7 @@ use crate::{Actor, JudgedRate, Service};
 async fn withdraw(tx: &mut Tx, actor: &Actor, judge: &Judge) -> Result<()> {
     let name = judge.title();
     let act = phrase!("The judge “{name}” no longer decides outcomes.", "评判器“{name}”不再判定结果。");
-    let decided = tx.left_to_judge(judge.id).await?;
+    let decided = tx.widened().left_to_judge(judge.id).await?;
     tx.note_on_gates(actor.name(), &topic_of(judge), &act, &decided).await?;
     tx.set_approval(judge.id, None).await?;
     tx.audit(actor.name(), "withdraw_judge", &name).await
@@ -50,6 +50,10 @@ impl Service {
         }
         let approval = Approval { by: actor.name().to_owned(), at: now(), figures: report.sentence() };
         tx.set_approval(id, Some(&approval)).await?;
+        tx.forget_origins(Made::Approval, id.0).await?;
+        let reviewed = tx.reviewed_for(id).await?;
+        let runs = tx.runs_of(&reviewed).await?;
+        tx.note_origins(Made::Approval, id.0, runs).await?;
         tx.forget_gate_notes(&topic_of(&report.judge)).await?;
         tx.audit(actor.name(), "approve_judge", &format!("{}. {}", report.judge.title(), approval.figures))
             .await?;
@@ -94,7 +98,8 @@ impl Service {
 
     pub(crate) async fn add_worse_judges(&self, actor: &Actor, run: &mut Run) -> Result<()> {
         for judge in self.approved_judges_of(actor, run).await? {
-            if matches!(self.judge_standing(actor, &judge).await?, Some(Standing::Worse(_))) {
+            // The ruling must not depend on which reviews the reader reaches.
+            if matches!(self.widened().judge_standing(actor, &judge).await?, Some(Standing::Worse(_))) {
                 run.worse_judges.push((judge.id, judge.title()));
             }
         }

@@ -3,13 +3,14 @@
 use stepmark_analysis::judging::{Brief, Reading, Transcript, YES, question_criterion, themes_criterion};
 use stepmark_analysis::screening::OutcomeUse;
 use stepmark_model::{
-    Answer, CountedTheme, Criterion, EndpointSettings, Flag, GraderId, JudgeSetup, Lang, Phrase, Question,
-    Result, Rubric, RubricVersionId, Story, TrajectoryId, Work,
+    Answer, CountedTheme, Criterion, EndpointSettings, Flag, GraderId, JudgeSetup, Lang, Question, Result,
+    Rubric, RubricVersionId, Story, TrajectoryId, WITHHELD_EXAMPLE, Work,
 };
 use stepmark_store::Conn;
 
 use super::versions::require_judge;
 use crate::access::{Viewer, in_step_order};
+use crate::screening::word_again;
 use crate::{Record, Service, compute};
 
 pub(super) struct Assignment {
@@ -39,6 +40,7 @@ impl Assignment {
     ) -> Result<Assignment> {
         let mut rubric = conn.rubric_version(setup.rubric_version).await?.rubric;
         rubric.criteria.retain(|criterion| setup.criteria.contains(&criterion.key));
+        rubric.examples_mut().filter(|example| example.starts_with(WITHHELD_EXAMPLE)).for_each(String::clear);
         Ok(Assignment {
             briefs: rubric
                 .criteria
@@ -123,15 +125,13 @@ impl Prepared {
 }
 
 impl Service {
-    /// Evidence quotes scraps of the record, which redaction would not know out of their place. So it is worded again
-    /// from the redacted record, and a flag that this does not raise keeps only its rule's name.
     async fn flags_to_send(
         &self,
         endpoint: &EndpointSettings,
         id: TrajectoryId,
         story: &Story,
     ) -> Result<Vec<Flag>> {
-        let mut flags =
+        let flags =
             self.store.read().await?.flags(Viewer::SYSTEM, &[id]).await?.remove(&id).unwrap_or_default();
         let redactor = &self.redactor_for(endpoint).await?;
         if flags.is_empty() || !redactor.is_on() {
@@ -139,19 +139,8 @@ impl Service {
         }
         let (redacted, screener) =
             (self.redact_together(redactor, story.clone()).await?, self.screener().await?);
-        let mut worded = compute(move || {
-            let flags = screener.screen(&redacted, OutcomeUse::Ignore).flags.into_iter();
-            Ok(Vec::from_iter(flags.map(|flag| (flag.rule, redacted.step_of(&flag.span), flag.evidence))))
-        })
-        .await?;
-        for flag in &mut flags {
-            let step = story.step_of(&flag.span);
-            flag.evidence = match worded.iter().position(|(rule, at, _)| *rule == flag.rule && *at == step) {
-                Some(place) => worded.remove(place).2,
-                None => Phrase::written_in(Lang::En, &flag.rule.replace('_', " ")),
-            };
-        }
-        Ok(flags)
+        let before = story.clone();
+        compute(move || Ok(word_again(flags, &screener, &before, &redacted))).await
     }
 
     /// It reads as Stepmark itself, so whoever is shown the result must have nothing of it hidden.

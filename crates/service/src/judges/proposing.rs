@@ -1,6 +1,6 @@
 //! What a model makes of people's notes, and what a lead makes of a model's work.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use stepmark_analysis::judging::{draft_prompt, question_criterion, read_proposal, themes_prompt};
 use stepmark_analysis::sampling::seeded_fraction;
@@ -9,7 +9,7 @@ use stepmark_model::{
     ProposedTheme, Result, Role, RubricVersion, RubricVersionId, Theme, ThemeChoice, ThemeText, TrajectoryId,
     Work, unused_key,
 };
-use stepmark_store::{ItemResult, Lock};
+use stepmark_store::{ItemResult, Lock, Made};
 
 use super::calling::{Caller, Stop};
 use super::steering::require_judging;
@@ -29,6 +29,10 @@ impl Caller {
         for (id, pieces) in notes {
             by_trajectory.entry((seeded_fraction("notes", 0, id.0).to_bits(), id)).or_default().push(pieces);
         }
+        let mut tx = service.store.write_bulk().await?;
+        let runs = tx.runs_of(&Vec::from_iter(by_trajectory.keys().map(|(_, id)| *id))).await?;
+        tx.note_origins(Made::Judging, self.item.judging.0, runs).await?;
+        tx.commit().await?;
         let (redactor, mut all) = (service.redactor_for(self.client.settings()).await?, Vec::new());
         for ((_, id), notes) in by_trajectory.into_iter().take(MAX_NOTED) {
             let mut pieces = notes.concat();
@@ -47,7 +51,8 @@ impl Caller {
     }
 
     async fn prompt_for_themes(&self, actor: &Actor, judging: &Judging) -> Result<(Prompt, (usize, usize))> {
-        let mut conn = self.service.store.read().await?;
+        let service = self.service.narrowed_to(actor).await?;
+        let mut conn = service.store.read().await?;
         let mut filter = Filter::default();
         if let Some(run) = judging.run {
             filter.run =
@@ -56,7 +61,7 @@ impl Caller {
         let known =
             ThemeBook::load(&mut conn, actor).await?.in_use().map(|theme| theme.text.name.clone()).collect();
         drop(conn);
-        let notes = self.service.notes_to_read(actor, &filter).await?;
+        let notes = service.notes_to_read(actor, &filter).await?;
         let all = notes.len();
         let notes = self
             .ready_to_send(notes.into_iter().map(|note| (note.trajectory, vec![note.text])).collect())
@@ -76,7 +81,7 @@ impl Caller {
         judge: GraderId,
         lang: Lang,
     ) -> Result<(Prompt, (usize, usize))> {
-        let differing = self.service.differing(actor, judge).await?;
+        let differing = self.service.narrowed_to(actor).await?.differing(actor, judge).await?;
         let notes = self
             .ready_to_send(differing.iter().map(|each| (each.trajectory.id, each.as_note(lang))).collect())
             .await?;
@@ -128,9 +133,10 @@ impl Service {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
         require_judging(&mut tx, actor, job).await?;
+        let runs = BTreeSet::from_iter(tx.origins(Made::Judging, job.0).await?);
         tx.lock(Lock::Themes).await?;
         for ProposedTheme { name, description } in themes {
-            let id = chosen_theme(&mut tx, actor, &ThemeChoice::Name(name.clone())).await?;
+            let id = chosen_theme(&mut tx, actor, &ThemeChoice::Name(name.clone()), &runs).await?;
             if let Some(theme) =
                 tx.themes().await?.into_iter().find(|theme| theme.id == id && theme.is_untouched())
             {

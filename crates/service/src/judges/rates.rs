@@ -224,7 +224,13 @@ impl Service {
             (require_judge(&mut conn, id).await?, conn.visible_run(actor.viewer()?, run).await?);
         let RubricVersion { id: rubric_version, rubric_id, rubric, .. } =
             conn.rubric_version(judge.setup.rubric_version).await?;
-        let reviewers = Vec::from_iter(reviewers_among(conn.users().await?).iter().map(|user| user.id));
+        let mut users = Vec::new();
+        for user in conn.users().await? {
+            if user.role != Role::Guest && !conn.runs_closed_to(Some(user.id)).await?.contains(&run_id) {
+                users.push(user);
+            }
+        }
+        let reviewers = Vec::from_iter(reviewers_among(users).iter().map(|user| user.id));
         let of_run = trajectories_of(&mut conn, run).await?;
         // No queue has this id, so these are all that a draw could take now.
         let ready = conn.undrawn(WorklistId(0), now() - QUIET_MS).await?;

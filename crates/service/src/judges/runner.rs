@@ -62,8 +62,9 @@ impl Calls {
 
 impl Caller {
     async fn work(&self) -> Result<(), Stop> {
-        let mut conn = self.service.store.read().await?;
-        let judging = conn.judging(self.item.judging).await?;
+        let judging = self.service.store.read().await?.judging(self.item.judging).await?;
+        // Its answer may quote the rubric's examples.
+        let mut conn = self.service.narrowed_to_readers_of(self.item.trajectory).await?.store.read().await?;
         let assignment = Assignment::of_work(&mut conn, &judging.work, judging.lang).await?;
         drop(conn);
         match assignment.zip(self.item.trajectory) {

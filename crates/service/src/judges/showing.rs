@@ -41,14 +41,15 @@ impl Service {
     /// Whether the review screen offers the judges' panel. On what may be gold, that would tell it apart.
     pub async fn has_been_judged(&self, actor: &Actor, id: TrajectoryId) -> Result<bool> {
         let (viewer, mut conn) = (actor.viewer()?, self.store.read().await?);
-        Ok(!conn.judgements(Viewer::SYSTEM, None, Some(id)).await?.is_empty()
+        Ok(!actor.is_guest()
+            && !conn.judgements(Viewer::SYSTEM, None, Some(id)).await?.is_empty()
             && !conn.may_be_gold(viewer, id).await?
             && !conn.hiding(viewer, id).await?.hidden.any())
     }
 
     /// A judge is heard once the actor has submitted a review under its rubric, or has been shown an answer anyway.
     pub async fn judges_say(&self, actor: &Actor, id: TrajectoryId) -> Result<JudgesSay> {
-        let (user, viewer) = (actor.person()?.id, actor.viewer()?);
+        let (user, viewer) = (actor.member()?.id, actor.viewer()?);
         let (mut conn, mut all) = (self.store.read().await?, JudgesSay::default());
         if conn.hiding(viewer, id).await?.hidden.any() {
             return Ok(all);
@@ -100,6 +101,7 @@ impl Service {
         if conn.hiding(viewer, key.trajectory).await?.hidden.any()
             || conn.may_be_gold(viewer, key.trajectory).await?
             || conn.is_awaited_unaided(viewer, key.trajectory).await?
+            || conn.is_redacted_for_guest(key.trajectory).await?
         {
             return Ok(None);
         }

@@ -4,9 +4,8 @@ use stepmark_analysis::sampling::reviews_needed;
 use stepmark_model::{Error, Result, Role, TrajectoryId, Verb, Worklist, WorklistId, phrase};
 use stepmark_store::{Conn, Lock, Tx, now};
 
-use super::check_size;
-use super::locked_queue;
 use super::slots::rebalance;
+use super::{check_size, locked_queue};
 use crate::review::{is_unstarted, refresh_verdict};
 use crate::{Actor, Service};
 
@@ -32,17 +31,20 @@ pub(crate) async fn close(tx: &mut Tx, actor: &Actor, list: &Worklist, verb: Ver
         return Ok(false);
     }
     let done = if verb == Verb::Delete { phrase!("deleted", "删除") } else { phrase!("closed", "关闭") };
-    let name = &list.name;
+    let name = tx.name_on_gates(list).await?;
     let act = phrase!(
         "“{name}” was {en}, so the gate no longer waits for the reviews that nobody had begun there.",
         "“{name}”已{zh}，门禁不再等待其中尚未开始的评审。",
         en = &done.en,
         zh = &done.zh
     );
-    let waiting = waiting_in(tx, list).await?;
-    tx.note_on_gates(actor.name(), &topic(list), &act, &waiting).await?;
+
     let closed = Worklist { closed_at: Some(now()), ..list.clone() };
     tx.update_worklist(&closed).await?;
+    // A guest cannot finish what they have begun.
+    tx.release_lost_slots(list.id).await?;
+    let waiting = waiting_in(tx, list).await?;
+    tx.note_on_gates(actor.name(), &topic(list), &act, &waiting).await?;
     rebalance(tx, &closed).await?;
     Ok(true)
 }
@@ -53,10 +55,10 @@ pub(crate) async fn reopen(tx: &mut Tx, actor: &Actor, list: &Worklist) -> Resul
         return Ok(false);
     }
     tx.forget_gate_notes(&topic(list)).await?;
+    let name = tx.name_on_gates(list).await?;
     let act = phrase!(
         "“{name}” was reopened without the reviews that could no longer be blind.",
-        "“{name}”已重新开放，但不再等待那些已无法盲评的评审。",
-        name = &list.name
+        "“{name}”已重新开放，但不再等待那些已无法盲评的评审。"
     );
     let mut settled = Vec::new();
     for (trajectory, slots) in tx.shown_items(list.id).await? {
@@ -100,14 +102,18 @@ impl Service {
         if trajectories.is_empty() {
             return Ok(());
         }
-        let name = &queue.name;
+        let name = tx.name_on_gates(&queue).await?;
         let act = phrase!(
             "Trajectories were taken out of “{name}” unreviewed.",
             "有轨迹未经评审即被移出“{name}”。"
         );
         tx.note_on_gates(actor.name(), "items", &act, &trajectories).await?;
-        tx.audit(actor.name(), "take_out_items", &format!("{name}: {} trajectories", trajectories.len()))
-            .await?;
+        tx.audit(
+            actor.name(),
+            "take_out_items",
+            &format!("{}: {} trajectories", queue.name, trajectories.len()),
+        )
+        .await?;
         tx.commit().await
     }
 }

@@ -1,15 +1,15 @@
 //! Making a queue or round.
 
-use super::filling::{DrawFrom, NewItems};
-use super::{check_draw, check_people, check_size, distinct};
-use crate::input::check_shares;
-use crate::input::clean_name;
-use crate::{Actor, Service};
 use stepmark_model::{
-    Draw, Error, Filter, Hidden, Keyed, Overlap, Result, Role, RubricVersionId, Targets, TrajectoryId,
-    UserId, Worklist, WorklistId, WorklistKind,
+    Draw, Error, Filter, Hidden, Keyed, Overlap, Result, Role, RubricVersionId, RunId, Targets, TrajectoryId,
+    UserId, Worklist, WorklistId, WorklistKind, phrase,
 };
-use stepmark_store::{JobKind, Lock, Priority, now};
+use stepmark_store::{JobKind, Lock, Made, Priority, now};
+
+use super::filling::{DrawFrom, NewItems};
+use super::{check_draw, check_people, check_reach, check_size, distinct};
+use crate::input::{check_shares, clean_name};
+use crate::{Actor, Service};
 
 pub struct NewWorklist {
     pub kind: WorklistKind,
@@ -23,6 +23,9 @@ pub struct NewWorklist {
     /// For a queue, in place of `trajectories`.
     pub draw: Option<Draw>,
     pub hides: Hidden,
+    pub redacts_for_guests: bool,
+    /// Runs that its name tells, beside any that its draw names.
+    pub named_after: Vec<RunId>,
     pub uses_proposals: bool,
     pub targets: Targets,
     pub follows: Option<WorklistId>,
@@ -49,6 +52,8 @@ impl NewWorklist {
             overlap: Overlap::each(1),
             draw: None,
             hides: Hidden::default(),
+            redacts_for_guests: true,
+            named_after: Vec::new(),
             uses_proposals: false,
             targets: Targets::default(),
             follows: None,
@@ -69,6 +74,7 @@ impl NewWorklist {
             revealed_at: None,
             closed_at: None,
             hides: self.hides,
+            redacts_for_guests: self.redacts_for_guests,
             overlap: if is_round { Overlap::each(distinct(&self.reviewers).len()) } else { self.overlap },
             draw: self.draw.clone().filter(|_| !is_round),
             uses_proposals: self.uses_proposals,
@@ -77,6 +83,18 @@ impl NewWorklist {
             gold_share: if is_round { 0.0 } else { self.gold_share },
         })
     }
+}
+
+/// A draw goes by its maker's groups, and could take from more than such a token may read.
+fn check_limits(actor: &Actor, draw: &Draw) -> Result<()> {
+    let limits = actor.token_limits().filter(|limits| !limits.runs.is_empty());
+    if limits.is_some_and(|limits| !draw.filter.run.as_ref().is_some_and(|run| limits.allows_run(run))) {
+        return Err(Error::forbidden(phrase!(
+            "This token is limited to runs, so its draw must name one of them.",
+            "此令牌限定了运行，因此抽样必须指定其中一个运行。"
+        )));
+    }
+    Ok(())
 }
 
 impl Service {
@@ -97,7 +115,7 @@ impl Service {
         }
         let (reviewers, mut worklist) = (distinct(&new.reviewers), new.checked()?);
         let picked = match &worklist.draw {
-            Some(draw) => check_draw(draw).map(|()| Vec::new())?,
+            Some(draw) => check_draw(draw).and_then(|()| check_limits(actor, draw)).map(|()| Vec::new())?,
             None => check_size(&new.trajectories)?,
         };
         if let Some(draw) = &worklist.draw {
@@ -123,7 +141,18 @@ impl Service {
         }
         check_people(&mut tx, new.kind, &reviewers, worklist.overlap).await?;
         tx.rubric_version(new.rubric_version).await?;
-        worklist.id = tx.insert_worklist(&worklist).await?;
+        let mut runs = tx.runs_of(&picked).await?;
+        let mut named = new.named_after;
+        if let Some(run) = worklist.draw.as_ref().and_then(|draw| draw.filter.run.as_deref()) {
+            // A queue may wait for a run that is not there yet.
+            if let Some(run) = tx.run_id(run).await? {
+                runs.insert(run);
+                named.push(run);
+            }
+        }
+        check_reach(&mut tx, new.kind, &reviewers, &runs).await?;
+        worklist.id = tx.insert_worklist(&worklist, actor.id()).await?;
+        tx.note_origins(Made::Worklist, worklist.id.0, named).await?;
         if let Some(runs) = compares {
             tx.set_compared_runs(worklist.id, runs).await?;
         }

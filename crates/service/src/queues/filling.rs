@@ -1,10 +1,13 @@
 //! Asking for trajectories to be put in a queue or round, by hand or by a draw. Jobs do the work.
 
-use super::{check_people, check_size, locked_queue};
-use crate::{Actor, Service};
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use stepmark_model::{Error, Overlap, Result, Role, TrajectoryId, UserId, WorklistId, WorklistKind, phrase};
 use stepmark_store::{JobKind, Priority};
+
+use super::{check_people, check_reach, check_size, locked_queue};
+use crate::{Actor, Service};
 
 /// The input of the job that adds them.
 #[derive(Serialize, Deserialize)]
@@ -64,15 +67,21 @@ impl Service {
                 "此队列已关闭，请先重新开放。"
             )));
         }
+        // In their order, less those that are gone or out of reach.
+        let present: HashSet<TrajectoryId> =
+            tx.existing_trajectories(&trajectories).await?.into_iter().collect();
+        let trajectories = Vec::from_iter(trajectories.into_iter().filter(|id| present.contains(id)));
         if let Some(assignee) = assignee {
+            let runs = tx.runs_of(&trajectories).await?;
+            check_reach(&mut tx, WorklistKind::Round, &[assignee], &runs).await?;
             check_people(&mut tx, WorklistKind::Queue, &[assignee], Overlap::each(1)).await?;
             tx.add_reviewer(id, assignee).await?;
         }
         let before = tx.item_trajectories(id).await?;
-        let mut added = tx.existing_trajectories(&trajectories).await?;
-        added.retain(|trajectory| before.binary_search(trajectory).is_err());
+        let added =
+            trajectories.iter().filter(|trajectory| before.binary_search(trajectory).is_err()).count();
         tx.enqueue(JobKind::AddItems, id.0, Priority::Awaited, &NewItems::picked(&trajectories, assignee))
             .await?;
-        self.commit_and_finish_jobs(tx).await.map(|()| added.len())
+        self.commit_and_finish_jobs(tx).await.map(|()| added)
     }
 }

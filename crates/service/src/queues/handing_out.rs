@@ -1,22 +1,23 @@
 //! Handing out a queue's or round's trajectories, and passing over one.
 
+use stepmark_model::{Error, Phrase, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
+use stepmark_store::Lock;
+
 use super::gold::take_gold;
 use super::slots::note_fewer_reviews;
-use crate::access::{not_its_turn, why_closed};
+use crate::access::{not_its_turn, own_worklist_if_guest, why_closed};
 use crate::input::clean_note;
 use crate::review::{balance_item, fix_points};
 use crate::{Actor, Service};
-use stepmark_model::{Error, Phrase, Result, Role, Skip, TrajectoryId, WorklistId, WorklistKind, phrase};
-use stepmark_store::Lock;
 
 impl Service {
     /// The actor's next trajectory in a queue or round: one that they hold unfinished, else a newly taken one.
     /// It passes over those that are closed to them for now.
     pub async fn next_trajectory(&self, actor: &Actor, worklist: WorklistId) -> Result<Option<TrajectoryId>> {
         let (reviewer, viewer) = (actor.person()?.id, actor.viewer()?);
-        let mut tx = self.store.write().await?;
+        let mut tx = self.as_member().store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
-        let list = tx.worklist(worklist).await?;
+        let list = own_worklist_if_guest(&mut tx, actor, worklist).await?;
         if list.revealed_at.is_some() {
             return Ok(None);
         }
@@ -73,9 +74,12 @@ impl Service {
         let reason = clean_note(reason, phrase!("Say why you are skipping it.", "请说明跳过的原因。"))?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Worklist(worklist)).await?;
-        let worklist = tx.worklist(worklist).await?;
+        let worklist = own_worklist_if_guest(&mut tx, actor, worklist).await?;
         if tx.awaits_turn(actor.viewer()?, trajectory).await? {
             return Err(not_its_turn());
+        }
+        if actor.is_guest() {
+            tx.trajectory(trajectory).await?;
         }
         // One that was opened from the list is not theirs until they act on it.
         if let Some(slot) = tx.open_slot(worklist.id, reviewer, trajectory).await? {

@@ -22,17 +22,19 @@ pub use self::settings::QueueSettings;
 pub(crate) use self::slots::{rebalance, rebalance_and_note};
 pub use self::stalls::Remedy;
 pub(crate) use self::status::work_left_with_gold;
-pub use self::status::{ItemPage, WorklistItem, WorklistStatus};
+pub use self::status::{HandedWork, ItemPage, WorklistItem, WorklistStatus};
 pub(crate) use self::unfinished::{entering, unfinished_worklist};
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::Hash;
 
 use stepmark_model::{
-    Draw, Error, Overlap, Result, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind, phrase,
+    Draw, Error, Overlap, Result, RunId, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind,
+    phrase,
 };
 use stepmark_store::{Conn, Lock, Tx};
 
+use crate::access::require_whole_worklist;
 use crate::input::check_shares;
 
 /// After a live trajectory has ended, late spans and feedback are waited for this long.
@@ -86,7 +88,34 @@ pub(crate) fn check_draw(draw: &Draw) -> Result<()> {
     check_shares(&[draw.top_share, draw.sample_share, draw.min_suspicion.unwrap_or_default()])
 }
 
+/// Whoever joins a round must reach each of its `runs`, and whoever joins a queue at least one.
+pub(crate) async fn check_reach(
+    conn: &mut Conn,
+    kind: WorklistKind,
+    people: &[UserId],
+    runs: &BTreeSet<RunId>,
+) -> Result<()> {
+    for &person in people {
+        let mut closed = conn.runs_closed_to(Some(person)).await?;
+        closed.retain(|run| runs.contains(run));
+        if let Some(&run) =
+            closed.first().filter(|_| kind == WorklistKind::Round || closed.len() == runs.len())
+        {
+            let (name, run) = (conn.user(person).await?.name, conn.run_name(run).await?);
+            return Err(Error::invalid(phrase!(
+                "The run “{run}” is not open to {name}. Leave them out, or have an admin add them to one of its groups.",
+                "运行“{run}”未对 {name} 开放。请不要选择此人，或请管理员将其加入该运行所属的群组。"
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// For a lead who is to change it.
 pub(crate) async fn locked_queue(tx: &mut Tx, id: WorklistId) -> Result<Worklist> {
     tx.lock(Lock::Worklist(id)).await?;
-    Some(tx.worklist(id).await?).filter(|list| list.kind == WorklistKind::Queue).ok_or_else(Error::not_found)
+    let queue = Some(tx.worklist(id).await?)
+        .filter(|list| list.kind == WorklistKind::Queue)
+        .ok_or_else(Error::not_found)?;
+    require_whole_worklist(tx, id).await.map(|()| queue)
 }

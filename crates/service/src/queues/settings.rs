@@ -1,10 +1,5 @@
 //! What a lead changes while a queue or round runs.
 
-use super::DrawFrom;
-use super::slots::rebalance_and_note;
-use super::{check_draw, check_people, distinct};
-use crate::input::check_shares;
-use crate::{Actor, Service};
 use serde::{Deserialize, Serialize};
 use stepmark_model::{
     Edit, Error, Keyed, Overlap, Result, Role, Thing, ThingKind, User, UserId, Verb, Worklist, WorklistId,
@@ -12,13 +7,20 @@ use stepmark_model::{
 };
 use stepmark_store::{JobKind, Lock, Priority, Slot};
 
-/// What a lead may change while a queue runs. Of a round, only the instructions and the reviewers.
+use super::slots::rebalance_and_note;
+use super::{DrawFrom, check_draw, check_people, check_reach, distinct};
+use crate::access::require_whole_worklist;
+use crate::input::check_shares;
+use crate::{Actor, Service};
+
+/// What a lead may change while a queue runs. Of a round, only the instructions, the reviewers and what guests read.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct QueueSettings {
     pub instructions: String,
     pub reviewers: Vec<UserId>,
     pub overlap: Overlap,
     pub gold_share: f64,
+    pub redacts_for_guests: bool,
     /// These two apply to a queue that draws. Its sample can only grow.
     pub sample_share: f64,
     pub keeps_filling: bool,
@@ -31,6 +33,7 @@ impl QueueSettings {
             reviewers: reviewers.iter().filter(|(user, _)| user.active).map(|(user, _)| user.id).collect(),
             overlap: list.overlap,
             gold_share: list.gold_share,
+            redacts_for_guests: list.redacts_for_guests,
             sample_share: list.draw.as_ref().map_or(0.0, |draw| draw.sample_share),
             keeps_filling: list.draw.as_ref().is_some_and(|draw| draw.keeps_filling),
         }
@@ -82,6 +85,7 @@ impl Service {
         let mut tx = self.store.write_bulk().await?;
         tx.lock(Lock::Worklist(id)).await?;
         let mut list = tx.worklist(id).await?;
+        require_whole_worklist(&mut tx, id).await?;
         let (is_round, overlap) = (list.kind == WorklistKind::Round, list.overlap);
         let tidy = |settings: QueueSettings| {
             let instructions = settings.instructions.trim().replace("\r\n", "\n");
@@ -107,8 +111,12 @@ impl Service {
             }
             WorklistKind::Practice => return Err(Error::not_found()),
         }
-        let QueueSettings { instructions, reviewers, .. } = settings;
-        list.instructions = instructions;
+        let QueueSettings { instructions, reviewers, redacts_for_guests, .. } = settings;
+        (list.instructions, list.redacts_for_guests) = (instructions, redacts_for_guests);
+        let joining = Vec::from_iter(reviewers.iter().copied().filter(|id| !current.reviewers.contains(id)));
+        let items = tx.item_trajectories(id).await?;
+        let runs = tx.runs_of(&items).await?;
+        check_reach(&mut tx, list.kind, &joining, &runs).await?;
         check_people(&mut tx, list.kind, &reviewers, list.overlap).await?;
         tx.update_worklist(&list).await?;
         tx.hide_names_if_gold_needs_it(id).await?;

@@ -1,11 +1,12 @@
 //! Keeping a queue's or round's slots in line with its reviewers and overlap.
 
+use stepmark_model::{Error, Result, Role, TrajectoryId, UserId, Worklist, WorklistId, WorklistKind, phrase};
+use stepmark_store::{JobKind, Lock, Priority, Slot, Tx};
+
 use super::locked_queue;
 use crate::input::clean_note;
 use crate::review::spare_slots;
 use crate::{Actor, Service};
-use stepmark_model::{Error, Result, Role, TrajectoryId, UserId, Worklist, WorklistId, WorklistKind, phrase};
-use stepmark_store::{JobKind, Priority, Slot, Tx};
 
 /// Asks for a job that brings every item in line with the reviewers, the overlap and whether it is closed.
 /// The caller holds its lock.
@@ -43,12 +44,31 @@ pub(super) async fn note_fewer_reviews(
             relieved.push(trajectory);
         }
     }
-    let act =
-        phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。", name = &list.name);
+    let name = tx.name_on_gates(list).await?;
+    let act = phrase!("“{name}” now asks for fewer reviews.", "“{name}”所需的评审已减少。");
     tx.note_on_gates(actor.name(), "fewer reviews", &act, &relieved).await
 }
 
 impl Service {
+    /// For after a change in who reaches what. Whoever holds an item that they can no longer open gives it back.
+    pub(crate) async fn take_back_lost_items(&self, actor: &Actor) -> Result<()> {
+        let service = self.widened();
+        let queues = service.store.read().await?.queues_with_lost_slots().await?;
+        for id in queues {
+            let mut tx = service.store.write_bulk().await?;
+            tx.lock(Lock::Worklist(id)).await?;
+            tx.release_lost_slots(id).await?;
+            // In a closed queue nobody else can take what they leave.
+            if let Some(list) =
+                tx.worklists().await?.iter().find(|list| list.id == id && list.closed_at.is_some())
+            {
+                rebalance_and_note(&mut tx, actor, list).await?;
+            }
+            service.commit_and_finish_jobs(tx).await?;
+        }
+        Ok(())
+    }
+
     /// Asks a reviewer to look at their submitted review again. It counts as it is until they change it.
     pub async fn send_back(
         &self,

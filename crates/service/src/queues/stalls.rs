@@ -21,7 +21,7 @@ impl Service {
     pub async fn unstall(&self, actor: &Actor, id: WorklistId, remedy: Remedy) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write_bulk().await?;
-        let name = locked_queue(&mut tx, id).await?.name;
+        let queue = locked_queue(&mut tx, id).await?;
         let stalled = tx.stalled_items(id).await?;
         if stalled.is_empty() {
             return Ok(());
@@ -43,6 +43,7 @@ impl Service {
                     tx.lock(Lock::Trajectory(trajectory)).await?;
                     refresh_verdict(&mut tx, trajectory).await?;
                 }
+                let name = tx.name_on_gates(&queue).await?;
                 let act = phrase!(
                     "“{name}” does without reviews that nobody could give.",
                     "“{name}”已放弃无人可做的评审。"
@@ -53,7 +54,7 @@ impl Service {
                 "do_without_reviews"
             }
         };
-        tx.audit(actor.name(), action, &format!("{name}: {} trajectories", stalled.len())).await?;
+        tx.audit(actor.name(), action, &format!("{}: {} trajectories", queue.name, stalled.len())).await?;
         tx.commit().await
     }
 }

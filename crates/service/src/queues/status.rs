@@ -9,6 +9,7 @@ use stepmark_model::{
 use stepmark_store::Conn;
 
 use super::distinct;
+use crate::access::is_handed_to;
 use crate::review::is_unstarted;
 use crate::{Actor, PAGE_SIZE, Service};
 
@@ -67,6 +68,14 @@ pub(crate) async fn work_left_with_gold(
     Ok(if own.done < own.total { Some(own) } else { None })
 }
 
+/// One of a guest's queues or rounds.
+pub struct HandedWork {
+    pub worklist: Worklist,
+    pub own: Progress,
+    /// The trajectories that they have reviewed there, which they may open again.
+    pub reviewed: Vec<TrajectoryId>,
+}
+
 async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Result<WorklistStatus> {
     conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
     let reviewers = conn.worklist_reviewers(worklist.id).await?;
@@ -119,6 +128,22 @@ impl Service {
         Ok(items)
     }
 
+    /// The actor's open queues and rounds, the newest first, with nothing of anyone else.
+    pub async fn handed_work(&self, actor: &Actor) -> Result<Vec<HandedWork>> {
+        let (person, mut conn, mut all) = (actor.person()?.id, self.store.read().await?, Vec::new());
+        for mut worklist in conn.worklists().await? {
+            if is_handed_to(&mut conn, &worklist, person).await? {
+                conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
+                let held = conn.held_slots(worklist.id, person).await?.into_iter();
+                let mut reviewed = Vec::from_iter(held.filter(|(_, is_done)| *is_done).map(|(id, _)| id));
+                // Gold has no place in the queue's order, and would stand out.
+                reviewed.sort_unstable();
+                all.push(HandedWork { own: conn.own_progress(&worklist, person).await?, worklist, reviewed });
+            }
+        }
+        Ok(all)
+    }
+
     /// Every queue and round, the newest first.
     pub async fn worklists(&self, actor: &Actor) -> Result<Vec<WorklistStatus>> {
         actor.require(Role::Reviewer)?;
@@ -133,6 +158,7 @@ impl Service {
 
     /// The queues and rounds that are not archived, without the cost of their progress.
     pub async fn worklist_names(&self, actor: &Actor) -> Result<Vec<Worklist>> {
+        actor.require(Role::Reviewer)?;
         let viewer = actor.viewer()?;
         let mut conn = self.store.read().await?;
         let mut archived = conn.archived_keys(ThingKind::Queue).await?;

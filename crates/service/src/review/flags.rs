@@ -1,11 +1,12 @@
 //! Flags as a reviewer meets them, and their votes on them.
 
 use stepmark_analysis::hide::ModelNames;
-use stepmark_analysis::screening::{built_in_rule, is_from_ranking, rule_name, uses_outcome};
+use stepmark_analysis::screening::{built_in_rule, is_comparison, is_from_ranking, rule_name, uses_outcome};
 use stepmark_model::{Error, Flag, Phrase, Result, ShownFlag, TrajectoryId, phrase};
 
 use crate::access::Viewer;
-use crate::{Actor, Record, Service};
+use crate::screening::word_again;
+use crate::{Actor, Record, Service, compute};
 
 impl Service {
     /// The flags of a record that [`Service::record`] gave the actor, less those that would give away what it hides.
@@ -15,16 +16,25 @@ impl Service {
             true => Some(ModelNames::of(&self.cached_record(Viewer::SYSTEM, id).await?.story)),
             false => None,
         };
-        let mut conn = self.store.read().await?;
-        let mut flags = conn.flags(actor.viewer()?, &[id]).await?.remove(&id).unwrap_or_default();
+        let mut flags =
+            self.store.read().await?.flags(actor.viewer()?, &[id]).await?.remove(&id).unwrap_or_default();
         flags.retain(|flag| !(record.hidden.outcome && uses_outcome(&flag.rule)));
         // Only a later run has a base, so its flags would tell one hidden run from another.
         flags.retain(|flag| !(record.hidden.models && is_from_ranking(&flag.rule)));
+        // They tell of other trajectories.
+        flags
+            .retain(|flag| !(actor.is_guest() && (is_from_ranking(&flag.rule) || is_comparison(&flag.rule))));
         if flags.is_empty() {
             return Ok(Vec::new());
         }
+        if record.is_redacted_for_reader {
+            let (screener, story) = (self.screener().await?, record.story.clone());
+            flags = compute(move || Ok(word_again(flags, &screener, &story, &story))).await?;
+        }
         flags.sort_by(|a, b| b.weight.total_cmp(&a.weight));
-        let (own, votes) = (conn.own_votes(id, user).await?, conn.votes_by_rule().await?);
+        let mut conn = self.store.read().await?;
+        let own = conn.own_votes(id, user).await?;
+        let votes = if actor.is_guest() { Default::default() } else { conn.votes_by_rule().await? };
         // What is usual in a run would tell one hidden run from another.
         let (nearby, flagged) =
             if record.hidden.models { Default::default() } else { conn.flagged_nearby(id).await? };

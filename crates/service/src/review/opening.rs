@@ -1,15 +1,16 @@
 //! Opening a person's review of a trajectory.
 
-use super::points::decision_points;
-use super::{answers_of, wording_of};
-use crate::access::Viewer;
-use crate::rubrics::rubric_for;
-use crate::{Actor, Service};
 use stepmark_model::{
     Grading, NotInQueue, Result, ReviewKey, RubricVersionId, TrajectoryId, UserId, WorklistId, phrase,
     version_of,
 };
 use stepmark_store::Conn;
+
+use super::points::decision_points;
+use super::{answers_of, wording_of};
+use crate::access::{Viewer, handed_among};
+use crate::rubrics::rubric_for;
+use crate::{Actor, Service};
 
 /// The first of the reviewer's queues in which they could take the trajectory, or else why none gives it to them.
 async fn why_not_in_queue(
@@ -77,6 +78,11 @@ impl Service {
         {
             held.push(id);
         }
+        if actor.is_guest() {
+            held = handed_among(&mut conn, &held, reviewer_id).await?;
+        }
+        // A guest reviews nothing outside a queue or round.
+        let rubric_version = rubric_version.filter(|_| !actor.is_guest());
         let mut within = worklist
             .filter(|id| held.contains(id))
             .or(held.first().copied().filter(|_| rubric_version.is_none()));
@@ -135,6 +141,12 @@ impl Service {
         let submitted_under = review.filter(|review| review.revision > 0).map(|_| &rubric.rubric);
         let points = decision_points(&mut conn, key, &record.story, &answers, submitted_under).await?;
         rubric.rubric = rubric.rubric.with_stale_translations_noted();
+        let (comments, is_blind) =
+            (conn.visible_comments(viewer, trajectory).await?, conn.is_blind_to(viewer, trajectory).await?);
+        drop(conn);
+        if record.is_redacted_for_reader {
+            self.redact_checkpoints(&mut rubric.rubric).await?;
+        }
         Ok(Grading {
             key,
             rubric,
@@ -154,8 +166,8 @@ impl Service {
             horizon: record.horizon.clone(),
             active_ms: review.map_or(0, |review| review.active_ms),
             previous,
-            comments: conn.visible_comments(viewer, trajectory).await?,
-            is_blind: conn.is_blind_to(viewer, trajectory).await?,
+            comments,
+            is_blind,
         })
     }
 }

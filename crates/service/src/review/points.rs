@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
+use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story, TrajectoryId, UserId};
+use stepmark_store::Conn;
+
 use super::require_step;
 use crate::access::in_step_order;
 use crate::{Actor, Service};
-use stepmark_model::{Answer, Result, ReviewKey, Rubric, Story, TrajectoryId, UserId};
-use stepmark_store::Conn;
 
 pub(crate) struct Points {
     pub asked: Vec<String>,
@@ -66,13 +67,14 @@ impl Service {
         tx.commit().await
     }
 
+    /// A guest takes off only their own.
     pub async fn unmark_decision_points(
         &self,
         actor: &Actor,
         trajectory: TrajectoryId,
         spans: &[impl AsRef<str>],
     ) -> Result<()> {
-        self.unmark(actor, trajectory, spans, None).await
+        self.unmark(actor, trajectory, spans, actor.id().filter(|_| actor.is_guest())).await
     }
 
     /// An undo, which leaves what someone else had marked before.

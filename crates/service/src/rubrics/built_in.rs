@@ -12,7 +12,7 @@ const OPEN_READING: &str = "open_reading_rubric";
 /// The key of the cause that older default rubrics lack.
 const RULE_CAUSE: &str = "rule";
 
-fn built_in_rubric() -> Result<Rubric> {
+pub(super) fn built_in_rubric() -> Result<Rubric> {
     parse_rubric(include_str!("../../default-rubric.json"))
 }
 

@@ -50,7 +50,9 @@ impl Service {
         let name = self.keep_redacted(trajectory, clean_name(name)?.to_owned()).await?;
         let condition = self.keep_redacted(trajectory, condition.to_owned()).await?;
         let mut tx = self.store.write().await?;
-        if !tx.insert_checkpoint(trajectory, &name, &condition).await? {
+        if tx.existing_trajectories(&[trajectory]).await?.is_empty()
+            || !tx.insert_checkpoint(trajectory, &name, &condition).await?
+        {
             return Err(Error::invalid(phrase!("This trajectory has no task id.", "这条轨迹没有任务 ID。")));
         }
         tx.commit().await
@@ -59,7 +61,9 @@ impl Service {
     pub async fn retire_checkpoint(&self, actor: &Actor, checkpoint: CheckpointId) -> Result<()> {
         actor.require(Role::Lead)?;
         let mut tx = self.store.write().await?;
-        tx.retire_checkpoint(checkpoint).await?;
+        if tx.is_checkpoint_in_use(checkpoint).await? {
+            tx.retire_checkpoint(checkpoint).await?;
+        }
         tx.commit().await
     }
 }

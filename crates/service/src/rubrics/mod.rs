@@ -2,10 +2,12 @@
 
 mod built_in;
 mod checkpoints;
+mod examples;
 mod repair;
 
 pub(crate) use self::built_in::{mend_translations, update_built_in_rubrics};
 pub(crate) use self::checkpoints::rubric_for;
+pub(crate) use self::examples::{examples_in, is_example_from};
 pub use self::repair::Repair;
 pub(crate) use self::repair::repair_level;
 
@@ -83,6 +85,7 @@ pub(crate) async fn store_rubric(
     }
     tx.audit(actor.name(), "save_rubric", &rubric.name.to_string()).await?;
     let Some(newest) = newest else { return tx.insert_rubric_version(None, &rubric).await };
+    tx.carry_pins(&newest.rubric, &rubric).await?;
     let asks_the_same = Rubric { stale: rubric.stale.clone(), ..newest.rubric } == rubric;
     if asks_the_same || may_overwrite && !tx.rubric_version_in_use(newest.id).await? {
         return tx.update_rubric_version(newest.id, &rubric).await.map(|()| newest.id);

@@ -1,6 +1,8 @@
 //! Rewording one level, or pinning its example.
 
-use stepmark_model::{Edit, Error, Keyed, Lang, Phrase, Result, RubricVersion, RubricVersionId, phrase};
+use stepmark_model::{
+    Edit, Error, Keyed, Lang, Phrase, Result, RubricVersion, RubricVersionId, TrajectoryId, phrase,
+};
 use stepmark_store::Tx;
 
 use super::{newest_version, store_rubric};
@@ -9,7 +11,8 @@ use crate::Actor;
 /// New wording for one level.
 pub enum Repair {
     Anchor(Edit<Phrase>),
-    Example(Edit<Phrase>),
+    /// With the trajectory that it is taken from, whose run it follows.
+    Example(Edit<Phrase>, TrajectoryId),
 }
 
 /// In the newest version of the rubric that `used` belongs to. The caller holds the rubrics' lock.
@@ -44,7 +47,13 @@ pub(crate) async fn repair_level(
             }
             level.anchor = edit.onto(&level.anchor)?;
         }
-        Repair::Example(edit) => level.example = edit.onto(&level.example)?,
+        Repair::Example(edit, from) => {
+            level.example = edit.onto(&level.example)?;
+            tx.trajectory(from).await?;
+            for side in [&level.example.en, &level.example.zh].into_iter().filter(|side| !side.is_empty()) {
+                tx.note_pinned_example(side, from).await?;
+            }
+        }
     }
     store_rubric(tx, actor, Some(id), Edit::new(before, rubric)).await
 }

@@ -1,11 +1,12 @@
 //! What a run says of itself, and the suite that it is in.
 
+use stepmark_model::{Edit, Result, Role, RunAbout, RunId};
+use stepmark_store::{Lock, Tx};
+
 use super::rewards::keep_threshold;
 use crate::cases::move_run;
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Edit, Result, Role, RunAbout, RunId};
-use stepmark_store::{Lock, Tx};
 
 /// Puts a run in a suite, and remembers where it was.
 async fn change_suite(tx: &mut Tx, actor: &Actor, id: RunId, run: &str, suite: &str) -> Result<()> {
@@ -59,6 +60,8 @@ impl Service {
             clean_name(version)?;
         }
         tx.describe_run(id, &about).await?;
+        // Cases and checkpoints of any run may go with it.
+        tx.widen();
         if let Some(suite) = suite.map(clean_name).transpose()? {
             change_suite(&mut tx, actor, id, run, suite).await?;
         }

@@ -1,7 +1,5 @@
 //! Comparing two runs.
 
-use super::suites_of;
-use crate::{Actor, JudgedRate, NewWorklist, Service, compute};
 use serde::Serialize;
 use stepmark_analysis::report::{self, Comparison, Run};
 use stepmark_analysis::sampling::seeded_fraction;
@@ -10,6 +8,9 @@ use stepmark_model::{
     DEFAULT_SUITE, Error, Filter, Result, Role, TrajectoryId, WorklistId, WorklistKind, opening, phrase,
 };
 use utoipa::ToSchema;
+
+use super::suites_of;
+use crate::{Actor, JudgedRate, NewWorklist, Service, compute};
 
 /// How many trajectories of each kind a comparison queues for reading.
 const TO_READ: usize = 5;
@@ -100,13 +101,14 @@ impl Service {
         ids.extend(rest.into_iter().take(TO_READ));
         let rubric = self.default_rubric(actor).await?.id;
         let name = opening(&format!("{base} → {candidate}"), 190);
+        let mut conn = self.store.read().await?;
+        let (base, candidate) = (conn.require_run(base).await?, conn.require_run(candidate).await?);
+        drop(conn);
         let new = NewWorklist {
             uses_proposals: true,
+            named_after: vec![base, candidate],
             ..NewWorklist::plain(WorklistKind::Queue, &name, rubric, vec![actor.person()?.id], ids)
         };
-        let mut conn = self.store.read().await?;
-        let runs = format!("{} {}", conn.require_run(base).await?, conn.require_run(candidate).await?);
-        drop(conn);
-        self.create_worklist_once(actor, new, Some(&runs)).await
+        self.create_worklist_once(actor, new, Some(&format!("{base} {candidate}"))).await
     }
 }

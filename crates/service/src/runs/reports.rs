@@ -104,7 +104,12 @@ impl Service {
 
     /// What the task's checks made of a trajectory, unless its outcome is hidden from the actor.
     pub async fn code_checks(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<Vec<CodeCheck>> {
-        self.store.read().await?.code_checks(actor.viewer()?, trajectory).await
+        let viewer = actor.viewer()?;
+        // They quote scraps of the record, and of the task.
+        if self.is_redacted_for_guest(trajectory).await? {
+            return Ok(Vec::new());
+        }
+        self.store.read().await?.code_checks(viewer, trajectory).await
     }
 
     /// Adds the tasks that a run has mastered to the regression suite.

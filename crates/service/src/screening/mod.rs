@@ -3,11 +3,13 @@
 mod base;
 mod comparing;
 mod quality;
+mod redacted_flags;
 mod whole_run;
 
 pub(crate) use self::base::{BaseTrials, MOST_RANKED, PAGE, parsed, tasks_of};
 pub(crate) use self::comparing::{Fresh, compare};
 pub use self::quality::RunScreening;
+pub(crate) use self::redacted_flags::word_again;
 pub use self::whole_run::ScreenedTrajectory;
 use std::cmp::Reverse;
 use std::collections::HashMap;

@@ -50,7 +50,8 @@ impl Service {
         for suite in suites {
             past.extend(history(&mut conn, actor, Some(&suite)).await?);
             let stored = rankings.iter().find(|ranking| ranking.suite == suite);
-            if learns {
+            // One that has learned from a run which is out of reach is not there.
+            if learns && (stored.is_some() || !conn.is_narrowed()) {
                 models.push((suite, parsed(stored.map(|ranking| ranking.model_check.clone()))));
             }
         }

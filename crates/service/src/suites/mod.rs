@@ -5,7 +5,7 @@ mod history;
 
 pub(crate) use self::bases::Bases;
 pub(crate) use self::history::history;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use stepmark_model::{
@@ -15,9 +15,7 @@ use stepmark_model::{
 use stepmark_store::{Aliased, Conn, Lock, Tx};
 
 use crate::access::{Viewer, still_hidden};
-use crate::input::check_pass_at;
-use crate::input::check_shares;
-use crate::input::clean_name;
+use crate::input::{check_pass_at, check_shares, clean_name};
 use crate::{Actor, Service, compute};
 
 /// A task with no definition is absent, or is to be taken out.
@@ -84,9 +82,38 @@ async fn require_suite(conn: &mut Conn, name: &str) -> Result<()> {
     )))
 }
 
+/// A suite refers to a task for the sake of a case or a run. If only runs out of reach have tried it, it is left out.
+async fn tasks_within_reach(
+    conn: &mut Conn,
+    suite: &str,
+    version: Option<i64>,
+) -> Result<Vec<(TaskKey, Task)>> {
+    let mut tasks = conn.tasks(suite, version).await?;
+    if tasks.iter().any(|(key, _)| key.suite != suite) {
+        let closed = tasks_out_of_reach(conn).await?;
+        tasks.retain(|(key, _)| key.suite == suite || !closed.contains(key));
+    }
+    Ok(tasks)
+}
+
+/// Those that only runs and cases out of reach have.
+pub(crate) async fn tasks_out_of_reach(conn: &mut Conn) -> Result<HashSet<TaskKey>> {
+    if !conn.is_narrowed() {
+        return Ok(HashSet::new());
+    }
+    let within = tasks_in_use(conn).await?;
+    Ok(&tasks_in_use(&mut conn.widened()).await? - &within)
+}
+
+/// Those that a run has tried, or a case points to.
+async fn tasks_in_use(conn: &mut Conn) -> Result<HashSet<TaskKey>> {
+    let tried = conn.tried_tasks(None).await?.into_iter().map(|(_, task)| task.key);
+    Ok(tried.chain(conn.cases(Viewer::SYSTEM).await?.into_iter().map(|case| case.points_to)).collect())
+}
+
 /// With the definitions of those that the suite only refers to.
 async fn defined_tasks(conn: &mut Conn, suite: &str, version: Option<i64>) -> Result<Vec<(TaskKey, Task)>> {
-    let mut tasks = conn.tasks(suite, version).await?;
+    let mut tasks = tasks_within_reach(conn, suite, version).await?;
     for (key, task) in tasks.iter_mut().filter(|(key, _)| key.suite != suite) {
         *task = conn.task(key).await?.unwrap_or_default();
     }
@@ -159,7 +186,11 @@ impl Service {
         names.extend(conn.suites_in_use().await?);
         let mut all = Vec::new();
         for (name, trajectories) in names {
-            all.push((conn.suite(&name).await?, conn.tasks(&name, None).await?.len(), trajectories));
+            all.push((
+                conn.suite(&name).await?,
+                tasks_within_reach(&mut conn, &name, None).await?.len(),
+                trajectories,
+            ));
         }
         Ok(all)
     }
@@ -221,6 +252,7 @@ impl Service {
             != (before.settings.pass_threshold, &before.settings.scorer);
         tx.save_suite(&Suite { settings, ..before.clone() }).await?;
         if regrades {
+            tx.widen();
             for run in tx.runs_in_suite(&before.name).await? {
                 tx.forget_reward_scale(run).await?;
             }
@@ -311,13 +343,13 @@ impl Service {
         tx.lock(Lock::Suites).await?;
         let stored: HashMap<TaskKey, Task> = tx.tasks(suite, None).await?.into_iter().collect();
         let tasks = merged_tasks(edits, &stored, &tx.tasks_with_hidden_answers(actor.viewer()?).await?)?;
-        let cases = tx.cases(Viewer::SYSTEM).await?;
+        let (shown, cases) = (tx.cases(Viewer::SYSTEM).await?, tx.widened().cases(Viewer::SYSTEM).await?);
         let mut holders = cases.iter().filter(|case| case.regression && suite == REGRESSION_SUITE);
         if let Some(case) = holders.find(|case| tasks.contains(&(case.points_to.clone(), None))) {
             return Err(Error::invalid(phrase!(
                 "The case “{id}” put this task here. Take the case out.",
                 "该任务由案例“{id}”加入。请移出该案例。",
-                id = &case.case_id
+                id = if shown.contains(case) { case.case_id.clone() } else { format!("#{}", case.id) }
             )));
         }
         for (key, task) in &tasks {

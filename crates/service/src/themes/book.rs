@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use stepmark_analysis::themes::{Catalogue, Findings};
 use stepmark_analysis::verdict::{Rubrics, Verdict, Verdicts};
 use stepmark_model::{
-    AnswerState, Error, OfferedTheme, Question, Result, RunId, Theme, ThemeId, ThemeLabel, ThemeState,
+    AnswerState, Error, OfferedTheme, Question, Result, Role, RunId, Theme, ThemeId, ThemeLabel, ThemeState,
     ThingKind, TrajectoryId,
 };
 use stepmark_store::{Conn, PlacedLabel, ReviewScope};
@@ -22,6 +22,8 @@ pub(crate) struct ThemeBook {
     suites: HashMap<ThemeId, HashSet<String>>,
     /// Someone else's, whose examples are all blind. Its name would tell what they think.
     hidden: HashSet<ThemeId>,
+    /// Made from a run that is out of reach or with an example there, and with none within reach. Merged ones too.
+    out_of_reach: HashSet<ThemeId>,
 }
 
 /// All that is known of the themes.
@@ -38,17 +40,21 @@ pub(crate) struct Evidence {
 
 impl ThemeBook {
     pub async fn load(conn: &mut Conn, actor: &Actor) -> Result<ThemeBook> {
+        actor.require(Role::Reviewer)?;
         let viewer = actor.viewer()?;
         let mut book = ThemeBook {
             catalogue: Catalogue::new(conn.themes().await?),
             suites: HashMap::new(),
             hidden: HashSet::new(),
+            out_of_reach: HashSet::new(),
         };
         if book.catalogue.all().is_empty() {
             return Ok(book);
         }
         let with_examples = conn.themes_with_examples().await?;
+        book.out_of_reach = conn.themes_reaching_further().await?;
         for (theme, suite) in conn.suites_of_themes(viewer).await? {
+            book.out_of_reach.remove(&theme);
             if let Some(theme) = book.catalogue.current(theme) {
                 book.suites.entry(theme.id).or_default().extend(suite);
             }
@@ -58,6 +64,16 @@ impl ThemeBook {
             !book.suites.contains_key(&theme.id) && theme.made_by.is_some() && theme.made_by != actor.id()
         };
         book.hidden = with_examples.filter(is_hidden).map(|theme| theme.id).collect();
+        let standing =
+            Vec::from_iter(book.out_of_reach.iter().filter_map(|&id| Some(book.catalogue.current(id)?.id)));
+        for id in standing {
+            if book.suites.contains_key(&id) {
+                book.out_of_reach.remove(&id);
+            } else {
+                book.out_of_reach.insert(id);
+                book.hidden.insert(id);
+            }
+        }
         Ok(book)
     }
 
@@ -67,6 +83,10 @@ impl ThemeBook {
             .current(id)
             .filter(|theme| !self.hidden.contains(&theme.id))
             .ok_or_else(Error::not_found)
+    }
+
+    pub fn is_out_of_reach(&self, id: ThemeId) -> bool {
+        self.out_of_reach.contains(&id)
     }
 
     /// The standing themes, archived ones too.

@@ -1,5 +1,7 @@
 //! What leads do to a theme. Each change can be undone by another.
 
+use std::collections::BTreeSet;
+
 use stepmark_analysis::themes::{Catalogue, count_theme};
 use stepmark_model::{
     Edit, Error, Filter, MAX_NOTE, Phrase, Result, Role, RunId, Theme, ThemeChoice, ThemeId, ThemeLabel,
@@ -89,7 +91,8 @@ async fn split(
     if examples.is_empty() || moved.is_empty() && existing.is_none() {
         return Err(Error::invalid(phrase!("Tick the examples to move.", "请勾选要移出的示例。")));
     }
-    let part = chosen_theme(tx, actor, &ThemeChoice::Name(name.to_owned())).await?;
+    let runs = tx.runs_of(&Vec::from_iter(moved.iter().map(|label| label.trajectory))).await?;
+    let part = chosen_theme(tx, actor, &ThemeChoice::Name(name.to_owned()), &runs).await?;
     if existing.is_none() {
         let made = Catalogue::new(tx.themes().await?).get(part).cloned().ok_or_else(Error::not_found)?;
         tx.update_theme(&Theme { is_split_off: true, ..made }).await?;
@@ -207,7 +210,9 @@ impl Service {
             }
             _ if theme.id != id => return Err(merged_meanwhile(theme)),
             ThemeChange::MergeInto(other) => {
-                shown = chosen_theme(&mut tx, actor, &ThemeChoice::Id(book.current(other)?.id)).await?;
+                shown =
+                    chosen_theme(&mut tx, actor, &ThemeChoice::Id(book.current(other)?.id), &BTreeSet::new())
+                        .await?;
                 if shown == id {
                     return Err(Error::invalid(phrase!(
                         "These are one theme already.",
@@ -220,7 +225,11 @@ impl Service {
                 "merge_theme"
             }
             ThemeChange::Unmerge(part) => {
-                let Some(part) = book.catalogue.get(part).filter(|part| part.merged_into == Some(id)) else {
+                let Some(part) = book
+                    .catalogue
+                    .get(part)
+                    .filter(|part| part.merged_into == Some(id) && !book.is_out_of_reach(part.id))
+                else {
                     return Ok(id);
                 };
                 require_free_name(&book.catalogue, part.id, &part.text.name)?;

@@ -1,11 +1,13 @@
 //! Putting steps and notes under themes, and checking trajectories for them.
 
+use std::collections::BTreeSet;
+
 use stepmark_analysis::themes::Catalogue;
 use stepmark_model::{
-    Error, MAX_NOTE, Passage, Result, Role, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
+    Error, MAX_NOTE, Passage, Result, Role, RunId, ThemeChoice, ThemeId, ThemeLabel, ThemeLabelId, ThemeText,
     TrajectoryId, TrajectoryThemes, phrase,
 };
-use stepmark_store::{Lock, Tx};
+use stepmark_store::{Lock, Made, Tx};
 
 use super::{Evidence, ThemeBook};
 use crate::access::still_hidden;
@@ -14,8 +16,14 @@ use crate::{Actor, Service};
 
 const MAX_PASSAGES: usize = 500;
 
-/// The standing theme that was chosen, which is made now if its name is new. The caller holds the lock on themes.
-pub(crate) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoice) -> Result<ThemeId> {
+/// The standing theme that was chosen, which is made now if its name is new, as one `from` those runs.
+/// The caller holds the lock on themes.
+pub(crate) async fn chosen_theme(
+    tx: &mut Tx,
+    actor: &Actor,
+    choice: &ThemeChoice,
+    from: &BTreeSet<RunId>,
+) -> Result<ThemeId> {
     let catalogue = Catalogue::new(tx.themes().await?);
     let theme = match choice {
         ThemeChoice::Id(id) => catalogue.current(*id).ok_or_else(Error::not_found)?,
@@ -25,10 +33,16 @@ pub(crate) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoic
                 let id = tx
                     .insert_theme(&ThemeText { name: name.to_owned(), ..ThemeText::default() }, actor.id())
                     .await?;
+                tx.note_origins(Made::Theme, id.0, from.iter().copied()).await?;
                 // By number, since a name that was made while reviewing blind tells what its maker thinks.
                 tx.audit(actor.name(), "create_theme", &format!("#{id}")).await?;
                 return Ok(id);
             };
+            // Filing under it would open it.
+            if ThemeBook::load(tx, actor).await?.is_out_of_reach(theme.id) {
+                return Err(Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。"))
+                    .in_field("name"));
+            }
             theme
         }
     };
@@ -44,7 +58,7 @@ pub(crate) async fn chosen_theme(tx: &mut Tx, actor: &Actor, choice: &ThemeChoic
 
 /// A theme with no example is seen by all, so one that was made while reviewing blind goes with its last.
 async fn forget_if_unused(tx: &mut Tx, actor: &Actor, id: ThemeId) -> Result<()> {
-    let (maker, catalogue) = (actor.person()?.id, Catalogue::new(tx.themes().await?));
+    let (maker, catalogue) = (actor.member()?.id, Catalogue::new(tx.themes().await?));
     let is_only_a_name = catalogue
         .get(id)
         .is_some_and(|theme| theme.is_untouched() && !theme.is_split_off && theme.made_by == Some(maker));
@@ -81,7 +95,7 @@ impl Service {
         choice: &ThemeChoice,
         passages: Vec<Passage>,
     ) -> Result<ThemeId> {
-        let author = actor.person()?.id;
+        let author = actor.member()?.id;
         if passages.len() > MAX_PASSAGES
             || passages.iter().any(|passage| passage.quote.chars().count() > MAX_NOTE)
         {
@@ -111,7 +125,8 @@ impl Service {
         if let ThemeChoice::Id(id) = choice {
             ThemeBook::load(&mut tx, actor).await?.current(id)?;
         }
-        let theme = chosen_theme(&mut tx, actor, &choice).await?;
+        let runs = tx.runs_of(&Vec::from_iter(checked.iter().map(|passage| passage.trajectory))).await?;
+        let theme = chosen_theme(&mut tx, actor, &choice, &runs).await?;
         if checked.is_empty() {
             tx.disown_theme(theme).await?;
         }
@@ -128,6 +143,7 @@ impl Service {
         trajectory: TrajectoryId,
         labels: &[ThemeLabelId],
     ) -> Result<()> {
+        actor.require(Role::Reviewer)?;
         let viewer = actor.viewer()?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Themes).await?;
@@ -151,7 +167,7 @@ impl Service {
 
     /// Says that the actor looked for exactly these themes, and found no example beyond those filed.
     pub async fn check_for(&self, actor: &Actor, trajectory: TrajectoryId, themes: &[ThemeId]) -> Result<()> {
-        let author = actor.person()?.id;
+        let author = actor.member()?.id;
         if self.listed(actor, trajectory).await?.hidden.future {
             return Err(still_hidden());
         }
@@ -169,7 +185,7 @@ impl Service {
 
     /// Takes back all the actor's checks of a trajectory.
     pub async fn take_checks_back(&self, actor: &Actor, trajectory: TrajectoryId) -> Result<()> {
-        let author = actor.person()?.id;
+        let author = actor.member()?.id;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Themes).await?;
         for placed in tx.theme_labels(actor.viewer()?, Some(&[trajectory])).await? {

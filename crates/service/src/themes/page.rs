@@ -137,7 +137,7 @@ impl Service {
                 .catalogue
                 .all()
                 .iter()
-                .filter(|part| part.merged_into == Some(theme.id))
+                .filter(|part| part.merged_into == Some(theme.id) && !book.is_out_of_reach(part.id))
                 .cloned()
                 .collect(),
             split_from: split_from.into_values().cloned().collect(),

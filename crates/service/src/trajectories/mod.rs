@@ -1,5 +1,6 @@
 //! The trajectory list, and reading what is in it.
 
+mod for_guests;
 mod record;
 mod saved_filters;
 mod search;
@@ -103,10 +104,13 @@ impl Service {
     }
 
     pub async fn listed(&self, actor: &Actor, id: TrajectoryId) -> Result<Listed> {
-        actor.require(Role::Reviewer)?;
         let mut rows = self.store.read().await?.listed(actor.viewer()?, &[id]).await?;
         self.note_outcomes(actor.viewer()?, &rows).await?;
-        rows.pop().ok_or_else(Error::not_found)
+        let mut row = rows.pop().ok_or_else(Error::not_found)?;
+        if self.is_redacted_for_guest(id).await? {
+            for_guests::take_words_from(&mut row, &*self.record(actor, id).await?);
+        }
+        Ok(row)
     }
 
     /// One page of the traces that match, which are a conversation's, read as one.

@@ -1,11 +1,10 @@
 //! Reading one trajectory: its stored segments, merged, checked and laid out.
 
-use crate::access::{Viewer, hide, not_its_turn, still_hidden, why_closed};
-use crate::{Actor, Service, compute};
+use std::sync::{Arc, OnceLock};
+
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
 use serde_json::Value;
-use std::sync::{Arc, OnceLock};
 use stepmark_analysis::integrity;
 use stepmark_analysis::merge::{Merged, merge};
 use stepmark_analysis::overview::Overview;
@@ -16,6 +15,9 @@ use stepmark_model::{
     Wholeness, phrase,
 };
 use stepmark_store::{Hiding, Load, Piece, Segment, TrajectoryRecord};
+
+use crate::access::{Viewer, hide, not_its_turn, still_hidden, why_closed};
+use crate::{Actor, Service, compute, fingerprint};
 
 const CACHED_SPANS: u64 = 150_000;
 
@@ -52,17 +54,22 @@ pub struct Record {
     pub hidden: Hidden,
     /// The decision point at which it stops, if its future is hidden.
     pub horizon: Option<String>,
+    /// Whether it is stored in the clear, or may be, and has been redacted for a guest.
+    pub is_redacted_for_reader: bool,
     overview: OnceLock<Arc<Overview>>,
 }
 
-/// Recently opened trajectories by id and revision, so that paging through a long one reads it once.
-pub(crate) type RecordCache = Cache<(TrajectoryId, i64), Arc<Record>, BySpans>;
+/// Its id and revision, and the fingerprint of the redaction that it has had for a guest.
+type RecordKey = (TrajectoryId, i64, Option<String>);
+
+/// Recently opened trajectories, so that paging through a long one reads it once.
+pub(crate) type RecordCache = Cache<RecordKey, Arc<Record>, BySpans>;
 
 #[derive(Clone)]
 pub(crate) struct BySpans;
 
-impl Weighter<(TrajectoryId, i64), Arc<Record>> for BySpans {
-    fn weight(&self, _: &(TrajectoryId, i64), record: &Arc<Record>) -> u64 {
+impl Weighter<RecordKey, Arc<Record>> for BySpans {
+    fn weight(&self, _: &RecordKey, record: &Arc<Record>) -> u64 {
         // Even a short trajectory may hold long texts.
         (record.story.nodes.len() as u64).max(2000)
     }
@@ -128,11 +135,19 @@ impl Service {
         if hiding.hidden.future && hiding.horizons.is_empty() {
             return Err(Error::forbidden(why_closed(&mut self.store.read().await?, viewer, id).await?));
         }
-        let whole = match self.records.get(&(id, revision)) {
+        let mut redaction = None;
+        if viewer.is_person() && self.is_redacted_for_guest(id).await? {
+            redaction = Some(fingerprint(&self.redaction_settings(&[]).await?)?);
+        }
+        let whole = match self.records.get(&(id, revision, redaction.clone())) {
             Some(record) => record,
             None => {
-                let record = Arc::new(self.lay_out(id).await?);
-                self.records.insert((id, record.about.revision), record.clone());
+                let mut record = self.lay_out(id).await?;
+                if redaction.is_some() {
+                    record = self.redact_record(record).await?;
+                }
+                let record = Arc::new(record);
+                self.records.insert((id, record.about.revision, redaction), record.clone());
                 record
             }
         };
@@ -195,6 +210,7 @@ impl Service {
                 wholeness,
                 hidden: Hidden::default(),
                 horizon: None,
+                is_redacted_for_reader: false,
                 overview: OnceLock::new(),
             })
         })
@@ -223,6 +239,12 @@ impl Service {
     /// those of its nearest ancestor that has.
     pub async fn source(&self, actor: &Actor, id: TrajectoryId, span: Option<&str>) -> Result<Vec<Value>> {
         let record = self.record(actor, id).await?;
+        if record.is_redacted_for_reader {
+            return Err(Error::forbidden(phrase!(
+                "You read this trajectory redacted, so its source records are not shown.",
+                "你看到的是这条轨迹脱敏后的内容，因此不显示源记录。"
+            )));
+        }
         let Piece { spans, mut sources, .. } = self.read_piece(actor.viewer()?, id).await?;
         let nodes = &record.story.nodes;
         let node = nodes.iter().find(|node| Some(node.span.id.as_str()) == span);

@@ -11,7 +11,7 @@ impl Service {
     /// One on a missing run goes too, or a hidden run's name could be found by trying.
     pub async fn saved_filters(&self, actor: &Actor) -> Result<Vec<SavedFilter>> {
         let mut conn = self.store.read().await?;
-        let mut all = conn.saved_filters(actor.person()?.id).await?;
+        let mut all = conn.saved_filters(actor.member()?.id).await?;
         if !all.is_empty()
             && let Some(visible) = conn.runs_left_visible(actor.viewer()?).await?
         {
@@ -21,7 +21,7 @@ impl Service {
     }
 
     pub async fn save_filter(&self, actor: &Actor, name: &str, filter: Filter) -> Result<()> {
-        let (user, name) = (actor.person()?.id, clean_name(name)?);
+        let (user, name) = (actor.member()?.id, clean_name(name)?);
         let mut tx = self.store.write().await?;
         if !tx.save_filter(user, name, &Filter { page: None, ..filter }).await? {
             return Err(Error::invalid(phrase!(
@@ -40,7 +40,7 @@ impl Service {
         name: &str,
         is_shared: bool,
     ) -> Result<()> {
-        if actor.person()?.id != owner {
+        if actor.member()?.id != owner {
             actor.require(Role::Lead)?;
             if is_shared {
                 return Err(Error::forbidden(phrase!(
@@ -55,7 +55,7 @@ impl Service {
     }
 
     pub async fn forget_filter(&self, actor: &Actor, name: &str) -> Result<()> {
-        let user = actor.person()?.id;
+        let user = actor.member()?.id;
         let mut tx = self.store.write().await?;
         tx.forget_filter(user, name.trim()).await?;
         tx.commit().await

@@ -1,8 +1,9 @@
 //! Tagging trajectories.
 
+use stepmark_model::{Result, Role, TrajectoryId};
+
 use crate::input::clean_name;
 use crate::{Actor, Service};
-use stepmark_model::{Result, Role, TrajectoryId};
 
 const PER_TRANSACTION: usize = 200;
 
@@ -12,7 +13,7 @@ impl Service {
         let tag = clean_name(tag)?;
         for ids in ids.chunks(PER_TRANSACTION) {
             let mut tx = self.store.write_bulk().await?;
-            for &id in ids {
+            for id in tx.existing_trajectories(ids).await? {
                 tx.add_tag(id, tag, actor.id()).await?;
             }
             tx.commit().await?;
@@ -22,11 +23,13 @@ impl Service {
 
     /// Another person's tag that is kept from the actor stays.
     pub async fn remove_tag(&self, actor: &Actor, ids: &[TrajectoryId], tag: &str) -> Result<()> {
+        actor.require(Role::Reviewer)?;
         let viewer = actor.viewer()?;
         let tag = clean_name(tag)?;
         for ids in ids.chunks(PER_TRANSACTION) {
             let mut tx = self.store.write_bulk().await?;
-            tx.remove_tag(viewer, ids, tag).await?;
+            let ids = tx.existing_trajectories(ids).await?;
+            tx.remove_tag(viewer, &ids, tag).await?;
             tx.commit().await?;
         }
         Ok(())

@@ -1,6 +1,6 @@
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
-use stepmark_model::Role;
-use stepmark_service::{Actor, Service, TokenScope};
+use stepmark_model::{Role, TokenScope};
+use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
 use crate::team::*;

@@ -1,6 +1,6 @@
 use serde_json::json;
 use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
-use stepmark_model::{Difference, Filter, Topic, phrase};
+use stepmark_model::{Difference, Filter, Topic, TrajectoryId, phrase};
 use stepmark_service::{Repair, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -62,10 +62,13 @@ async fn repairs_gather_in_one_draft_that_the_next_round_uses(db: TestDatabase) 
 
     let repair = async |level, repair| service.repair(lead, round, "sound", level, repair).await;
     repair("no", Repair::Anchor(phrase!("It breaks a rule.", "违反了规则。").into())).await.unwrap();
-    repair("yes", Repair::Example(phrase!("look_up first", "").into())).await.unwrap();
+    repair("yes", Repair::Example(phrase!("look_up first", "").into(), TrajectoryId(1))).await.unwrap();
     repair("no", Repair::Anchor(phrase!("It breaks a stated rule.", "违反了规则。").into())).await.unwrap();
     assert_eq!(refusal(repair("no", Repair::Anchor(phrase!(" ", "").into())).await), Some(Invalid));
-    assert_eq!(refusal(repair("maybe", Repair::Example(phrase!("x", "").into())).await), Some(Invalid));
+    assert_eq!(
+        refusal(repair("maybe", Repair::Example(phrase!("x", "").into(), TrajectoryId(1))).await),
+        Some(Invalid)
+    );
     let (draft, changes) = service.next_rubric(ann, round).await.unwrap();
     assert_eq!((draft.version, changes.len()), (2, 3));
     assert_eq!(draft.rubric.criteria[0].levels[1].anchor, phrase!("It breaks a stated rule.", ""));

@@ -38,6 +38,7 @@ fn settings(reviewers: &[&Actor], reviews_each: usize, sample_share: f64) -> Que
         overlap: Overlap::each(reviews_each),
         sample_share,
         keeps_filling: true,
+        redacts_for_guests: true,
     }
 }
 

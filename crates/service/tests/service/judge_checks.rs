@@ -4,7 +4,8 @@ use stepmark_analysis::judging::{Split, Standing};
 use stepmark_analysis::report::Ruling;
 use stepmark_model::Protocol::OpenAi;
 use stepmark_model::{
-    Draw, EndpointSettings, ErrorKind, Filter, Lang, Outcome, Phrase, Thing, ThingKind, Verb, WorklistKind,
+    Draw, EndpointSettings, ErrorKind, Filter, Lang, Outcome, Phrase, Thing, ThingKind, TrajectoryId, Verb,
+    WorklistKind,
 };
 use stepmark_service::{Damaged, ExportKind, ExportOptions, JobRequest, NewJudging, NewWorklist, Repair};
 use stepmark_store::testing::TestDatabase;
@@ -77,7 +78,7 @@ async fn a_better_version_is_tried_on_the_held_out_verdicts(db: TestDatabase) {
     assert!(matches!(report.checks[0].1.standing, Standing::AsGood(_)), "{:?}", report.checks[0].1);
 
     // Pinning what the curt ones say makes them examples, and so no test of the version that has it.
-    let example = Repair::Example(Phrase::written_in(Lang::En, "No").into());
+    let example = Repair::Example(Phrase::written_in(Lang::En, "No").into(), TrajectoryId(1));
     let third = service.repair_for_judge(lead, second, "completion", "failed", example).await.unwrap();
     bench.run(JobRequest::Judge(third), "shop").await;
     assert!(service.judge_report(lead, third).await.unwrap().checks[0].1.drawn < new.drawn);

@@ -7,14 +7,14 @@ use serde_json::{Value, json};
 use stepmark_analysis::report::Gate;
 use stepmark_analysis::themes::ThemeCount;
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, Draw, ErrorKind, Filter, ImportReport,
-    Outcome, Overlap, Passage, Question, Removal, Result, ReviewKey, ReviewState, Role, RubricVersionId,
-    RunAbout, Save, Saved, Sender, ThemeChoice, ThemeId, TrajectoryId, UserId, WorklistId, WorklistKind,
-    share_for,
+    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, Draw, ErrorKind, Filter, GroupId,
+    ImportReport, Outcome, Overlap, Passage, Question, Removal, Result, ReviewKey, ReviewState, Role,
+    RubricVersionId, RunAbout, Save, Saved, Sender, ThemeChoice, ThemeId, TokenLimits, TrajectoryId, UserId,
+    WorklistId, WorklistKind, share_for,
 };
 use stepmark_service::{
-    Actor, Damaged, ExportKind, ExportOptions, GateQuestion, ImportOptions, Input, NewWorklist, Service,
-    Source,
+    Actor, Damaged, ExportKind, ExportOptions, GateQuestion, GroupSettings, ImportOptions, Input,
+    NewWorklist, Service, Source,
 };
 use stepmark_store::testing::TestDatabase;
 
@@ -187,6 +187,34 @@ impl Team {
     pub async fn audited(&self, action: &str) -> Vec<String> {
         let (entries, _) = self.service.audit_log(&self.admin, Some(action), None).await.unwrap();
         entries.into_iter().map(|entry| entry.detail).collect()
+    }
+
+    pub async fn group(&self, name: &str, members: &[&Actor]) -> GroupId {
+        let group = self.service.create_group(&self.admin, name).await.unwrap();
+        let settings =
+            GroupSettings { name: name.to_owned(), members: members.iter().map(|actor| id(actor)).collect() };
+        self.service.change_group(&self.admin, group, settings).await.unwrap();
+        group
+    }
+
+    pub async fn restrict(&self, run: &str, group: GroupId) {
+        self.service.restrict_run(&self.admin, run, Some([group].into())).await.unwrap();
+    }
+
+    /// The service as a request of the actor's gets it now.
+    pub async fn reached_by(&self, actor: &Actor) -> Service {
+        self.service.narrowed_to(actor).await.unwrap()
+    }
+
+    /// The runs that the actor is shown, the newest first.
+    pub async fn runs_of(&self, actor: &Actor) -> Vec<String> {
+        self.reached_by(actor).await.runs(actor).await.unwrap().into_iter().map(|counts| counts.run).collect()
+    }
+
+    /// A new token of the actor's, as the actor that it makes.
+    pub async fn token_of(&self, actor: &Actor, limits: TokenLimits) -> Actor {
+        let token = self.service.create_token(actor, id(actor), "script", limits).await.unwrap();
+        self.service.actor_for_token(&token).await.unwrap()
     }
 
     /// Whose reviews of a trajectory `viewer` can see.

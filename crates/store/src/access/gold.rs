@@ -17,5 +17,5 @@ pub(crate) fn mixes_in_gold_for(person: &str) -> String {
 }
 
 pub(super) fn is_below_lead(person: &str) -> String {
-    format!("(SELECT role FROM users WHERE id = {person}) = 'reviewer'")
+    format!("(SELECT role FROM users WHERE id = {person}) IN ('guest', 'reviewer')")
 }

@@ -227,6 +227,16 @@ impl Conn {
         self.is_among(viewer, trajectory, &closed).await
     }
 
+    /// For a guest it is, unless a queue or round hands it to them at this moment, and all that do show it unredacted.
+    pub async fn is_redacted_for_guest(&mut self, trajectory: TrajectoryId) -> Result<bool> {
+        let Some(guest) = self.reach().and_then(|reach| reach.guest) else { return Ok(false) };
+        let sql = "SELECT w.redacts_for_guests FROM items i JOIN slots s ON s.item_id = i.id JOIN worklists w ON w.id = i.worklist_id
+                   JOIN worklist_reviewers m ON m.worklist_id = w.id AND m.user_id = s.reviewer_id
+                   WHERE i.trajectory_id = $2 AND s.reviewer_id = $1 AND w.closed_at IS NULL AND w.revealed_at IS NULL";
+        let redacts: Vec<bool> = self.all(sql, params![guest, trajectory]).await?;
+        Ok(redacts.is_empty() || redacts.contains(&true))
+    }
+
     pub async fn blind_to(&mut self, viewer: impl Viewing) -> Result<HashSet<TrajectoryId>> {
         let sql = self.rules(viewer).await?.blind();
         Ok(self.all(&sql, params![viewer]).await?.into_iter().collect())

@@ -73,6 +73,8 @@ pub(super) fn horizons() -> String {
 #[derive(Clone, Default)]
 pub(crate) struct Rules {
     far_reaching: Vec<FarReaching>,
+    /// A guest is blind to everything.
+    is_guest: bool,
     /// Whether any run holds another's joined conversations.
     pub(super) has_joined_runs: bool,
     /// Whether there are conversations, and a queue or round of the viewer's hides the future.
@@ -102,7 +104,8 @@ impl Conn {
         let (has_joined_runs, may_close_conversations) =
             self.pairs(["joined", "may_close"], sql, params![viewer]).await?.pop().unwrap_or_default();
         let far_reaching = self.far_reaching(viewer).await?;
-        Ok(Rules { far_reaching, has_joined_runs, may_close_conversations, among: None })
+        let is_guest = self.reach().is_some_and(|reach| reach.guest.is_some());
+        Ok(Rules { far_reaching, is_guest, has_joined_runs, may_close_conversations, among: None })
     }
 }
 
@@ -180,6 +183,10 @@ impl Rules {
 
     /// The trajectories on which other people's reviews, verdicts, comments, tags and cases are kept from the viewer.
     pub(crate) fn blind(&self) -> String {
+        if self.is_guest {
+            return "SELECT id AS trajectory_id FROM trajectories WHERE CAST($1 AS BIGINT) IS NOT NULL"
+                .to_owned();
+        }
         let in_worklists = format!(
             "SELECT i.trajectory_id FROM items i JOIN worklist_reviewers m ON m.worklist_id = i.worklist_id
              WHERE i.blind AND m.user_id = $1 UNION ALL {} UNION ALL {}",

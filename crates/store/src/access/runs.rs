@@ -11,10 +11,15 @@ impl Conn {
         Ok(self.rules(viewer).await?.hides_any_run())
     }
 
-    /// If any run is hidden, the names of the others.
+    /// If any run is hidden or out of reach, the names of the others.
     pub async fn runs_left_visible(&mut self, viewer: impl Viewing) -> Result<Option<Vec<String>>> {
-        let Some(hidden) = self.rules(viewer).await?.hidden_runs() else { return Ok(None) };
-        self.all(&format!("SELECT name FROM runs WHERE id NOT IN ({hidden})"), params![]).await.map(Some)
+        let rules = self.rules(viewer).await?;
+        if !rules.hides_any_run() && !self.is_narrowed() {
+            return Ok(None);
+        }
+        self.all(&format!("SELECT name FROM runs WHERE {}", rules.run_is_visible("id")), params![])
+            .await
+            .map(Some)
     }
 
     /// A comparison's queue is named after its runs. Each such name goes, or the one that went would tell.

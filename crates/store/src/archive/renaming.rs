@@ -43,6 +43,7 @@ impl Tx {
             self.execute(sql, params![run, old, suite]).await?;
         }
         self.execute("UPDATE runs SET name = $2 WHERE id = $1", params![run, new]).await?;
+        self.restrict_by_name(run, new).await?;
         // Cached records hold the name.
         self.execute("UPDATE trajectories SET revision = revision + 1 WHERE run_id = $1", params![run])
             .await?;

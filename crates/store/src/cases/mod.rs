@@ -83,6 +83,8 @@ impl Tx {
     }
 
     pub async fn insert_case_version(&mut self, id: CaseId, text: &CaseText, author: UserId) -> Result<()> {
+        let sql = "INSERT INTO origins (kind, subject, run_id) SELECT 'case', id, run_id FROM cases WHERE id = $1 ON CONFLICT DO NOTHING";
+        self.execute(sql, params![id]).await?;
         let sql = "INSERT INTO case_versions (case_id, version, text, author_id, created_at) SELECT $1, COALESCE(MAX(version), 0) + 1, $2, $3, $4 FROM case_versions WHERE case_id = $1";
         self.execute(sql, params![id, &to_json(text)?, author, now()]).await.map(drop)
     }

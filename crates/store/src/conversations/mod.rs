@@ -120,6 +120,7 @@ impl Tx {
     pub async fn ensure_run_of_conversations(&mut self, of: RunId, name: &str) -> Result<RunId> {
         let sql = "INSERT INTO runs (name, created_at, conversations_of) VALUES ($1, $2, $3)
                    ON CONFLICT (name) DO UPDATE SET conversations_of = $3 RETURNING id";
-        self.one(sql, params![name, now(), of]).await
+        let run = self.one(sql, params![name, now(), of]).await?;
+        self.restrict_like(run, of).await.map(|()| run)
     }
 }

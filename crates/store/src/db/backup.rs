@@ -146,6 +146,6 @@ impl Conn {
         let pool = sqlx::SqlitePool::connect_with(SqliteConnectOptions::new().filename(path).read_only(true))
             .await
             .map_err(failed)?;
-        Ok(Conn { link: super::sql::Link::SqliteRead(pool.acquire().await.map_err(failed)?) })
+        Ok(Conn { link: super::sql::Link::SqliteRead(pool.acquire().await.map_err(failed)?), reach: None })
     }
 }

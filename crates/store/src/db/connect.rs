@@ -11,6 +11,7 @@ use stepmark_model::{Error, Result, TrajectoryId, WorklistId, phrase};
 use tokio::sync::Mutex;
 
 use super::errors::failed;
+use super::reach::Reach;
 use super::sql::{Conn, Link, Param, Tx, params};
 
 /// Long enough for a server that waits for SQLite's lock to notice that it is free.
@@ -33,6 +34,8 @@ pub struct Store {
     pub(crate) pools: Pools,
     pub(super) bulk_turn: Arc<Mutex<()>>,
     pub(crate) access: Access,
+    /// Absent if its reads find everything.
+    pub(super) reach: Option<Arc<Reach>>,
 }
 
 #[derive(Clone)]
@@ -201,7 +204,7 @@ impl Store {
             Pools::Sqlite { readers, .. } => readers.acquire().await.map(Link::SqliteRead),
             Pools::Postgres(pool) => pool.acquire().await.map(Link::PostgresRead),
         };
-        Ok(Conn { link: link.map_err(failed)? })
+        Ok(Conn { link: link.map_err(failed)?, reach: self.reach.clone() })
     }
 
     /// Reads the database as it stands at one moment.
@@ -213,7 +216,7 @@ impl Store {
                 .await
                 .map(Link::PostgresWrite),
         };
-        Ok(Conn { link: link.map_err(failed)? })
+        Ok(Conn { link: link.map_err(failed)?, reach: self.reach.clone() })
     }
 
     /// Begins a transaction. Ask for no other connection while it is open.
@@ -226,7 +229,7 @@ impl Store {
             Pools::Postgres(pool) => pool.begin().await.map(Link::PostgresWrite),
         };
         let batch = std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_nanos() as i64);
-        Ok(Tx { batch, conn: Conn { link: link.map_err(failed)? }, _turn: None })
+        Ok(Tx { batch, conn: Conn { link: link.map_err(failed)?, reach: self.reach.clone() }, _turn: None })
     }
 
     /// Begins a transaction for ingest or background work, which yields to people's saves.

@@ -46,6 +46,6 @@ macro_rules! stored_ids {
 }
 
 stored_ids! {
-    CaseId, CheckpointId, CommentId, EndpointId, ExportId, GraderId, ImportId, InvitationId, JobId, JudgingId,
-    JudgingItemId, ReviewId, RubricId, RubricVersionId, RunId, SlotId, ThemeId, ThemeLabelId, TokenId, TrajectoryId, UserId, WorklistId,
+    CaseId, CheckpointId, CommentId, EndpointId, ExportId, GraderId, GroupId, ImportId, InvitationId, JobId, JudgingId,
+    JudgingItemId, RestrictionRuleId, ReviewId, RubricId, RubricVersionId, RunId, SlotId, ThemeId, ThemeLabelId, TokenId, TrajectoryId, UserId, WorklistId,
 }

@@ -48,6 +48,10 @@ pub(crate) const MIGRATIONS: &[(&str, &str)] = &[
         include_str!("../../../../migrations/sqlite/0010_conversations.sql"),
         include_str!("../../../../migrations/postgres/0010_conversations.sql"),
     ),
+    (
+        include_str!("../../../../migrations/sqlite/0011_access.sql"),
+        include_str!("../../../../migrations/postgres/0011_access.sql"),
+    ),
 ];
 
 /// In a debug build, a test may add one in order to try an upgrade.

@@ -18,7 +18,7 @@ impl Store {
         let is_postgres = location.starts_with("postgres://") || location.starts_with("postgresql://");
         let pools =
             if is_postgres { postgres(location, access).await? } else { sqlite(location, access).await? };
-        let store = Store { pools, bulk_turn: Arc::default(), access };
+        let store = Store { pools, bulk_turn: Arc::default(), access, reach: None };
         // Checked before any write: even switching to WAL would change a file that is not ours.
         let version = migrate::version(&mut store.read().await?).await?;
         migrate::permit(version, access)?;

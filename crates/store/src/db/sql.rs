@@ -1,6 +1,7 @@
 //! The thin layer that lets one query run on both engines.
 
 use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
 use sqlx::pool::PoolConnection;
 use sqlx::{AssertSqlSafe, Postgres, Sqlite, Transaction};
@@ -8,11 +9,13 @@ use stepmark_model::{Error, Result};
 use tokio::sync::OwnedMutexGuard;
 
 use super::errors::failed;
+use super::reach::Reach;
 use super::row::{Column, FromRow, Row};
 
 /// A connection for reading.
 pub struct Conn {
     pub(super) link: Link,
+    pub(super) reach: Option<Arc<Reach>>,
 }
 
 /// A transaction, which can read too. It is rolled back unless committed.
@@ -134,6 +137,8 @@ impl Conn {
     }
 
     pub(crate) async fn rows(&mut self, sql: &str, params: Vec<Param>) -> Result<Vec<Row>> {
+        let narrowed = self.within_reach(sql);
+        let sql = narrowed.as_ref();
         on_engine!(self, sql, params, |query, db| {
             query.fetch_all(db).await.map(|rows| rows.into_iter().map(Row::from).collect())
         })

@@ -72,6 +72,14 @@ pub(crate) const TABLES: &[&str] = &[
     "judging_items",
     "model_replies",
     "rankings",
+    "user_groups",
+    "group_members",
+    "restrictions",
+    "restriction_groups",
+    "restricted_names",
+    "restriction_rules",
+    "origins",
+    "pinned_examples",
 ];
 
 impl Conn {

@@ -1,7 +1,7 @@
 //! What is stored about a trajectory or a run beside its record, and names its spans or may quote it.
 //! What the index job works out is not here, since it does that again.
 
-use stepmark_model::{Result, RunId, TrajectoryId};
+use stepmark_model::{Error, Result, Rubric, RunId, TrajectoryId};
 
 use crate::db::{Param, params};
 use crate::suites::suite_of;
@@ -199,6 +199,10 @@ impl Tx {
     /// The one way in which a label changes once it is written.
     pub async fn rewrite(&mut self, owner: Owner<'_>, written: &Written, value: &str) -> Result<()> {
         let Written { table, condition, column, .. } = written;
+        if *table == "rubric_versions" {
+            let read = |json: &str| serde_json::from_str::<Rubric>(json).map_err(Error::internal);
+            self.carry_pins(&read(&written.value)?, &read(value)?).await?;
+        }
         let values = [vec![owner.parts().0], params![&written.value, value]].concat();
         self.replace_value(table, column, &in_full(condition), values).await
     }

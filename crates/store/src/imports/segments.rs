@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use stepmark_model::{Head, Marks, Numbering, Result, RunId, TrajectoryId};
 
-use crate::db::{CODEC, Param, corrupt, split_keys};
-use crate::db::{from_row, params};
+use crate::db::{CODEC, Param, corrupt, from_row, params, split_keys};
 use crate::{Conn, Key, Segment, Tx, now, trajectory_fingerprint};
 
 const HAS_NO_SUITE: &str = "suite = (SELECT name FROM runs WHERE id = trajectories.run_id)";
@@ -234,7 +233,8 @@ impl Tx {
         }
         let sql = "INSERT INTO runs (name, created_at) VALUES ($1, $2)
                    ON CONFLICT (name) DO UPDATE SET name = excluded.name RETURNING id";
-        self.one(sql, params![name, now()]).await
+        let run = self.one(sql, params![name, now()]).await?;
+        self.restrict_by_name(run, name).await.map(|()| run)
     }
 
     /// Moves a trajectory to the run that a late piece has named.
@@ -255,7 +255,8 @@ impl Tx {
     }
 
     pub async fn note_copies_from(&mut self, copies: RunId, run: RunId) -> Result<()> {
-        self.execute("UPDATE runs SET copies_from = $2 WHERE id = $1", params![copies, run]).await.map(drop)
+        self.execute("UPDATE runs SET copies_from = $2 WHERE id = $1", params![copies, run]).await?;
+        self.restrict_like(copies, run).await
     }
 
     /// Stores the segment, readable at once. It holds `records` new records.

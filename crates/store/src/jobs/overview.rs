@@ -70,6 +70,11 @@ impl JobSelection {
 }
 
 impl Conn {
+    /// A condition on the job `j`, for a write, which is not narrowed by itself.
+    fn job_is_within_reach(&self) -> String {
+        format!("j.id IN ({})", self.within_reach("SELECT id FROM jobs"))
+    }
+
     /// Failed jobs on trajectories are listed one by one, up to `limit`.
     pub async fn job_groups(&mut self, limit: i64) -> Result<Vec<JobGroup>> {
         let time = self.job_clock().await?;
@@ -110,8 +115,7 @@ impl Tx {
         let sql = format!(
             "UPDATE jobs AS j SET kind = CASE WHEN kind = 'screen' AND {HAS_FAILED} THEN 'index' ELSE kind END,
                  cancelled = FALSE, attempts = 0, max_attempts = {MAX_ATTEMPTS}, lease = NULL, due_at = 0, last_error = NULL
-             WHERE kind <> 'import' AND (j.cancelled OR {HAS_FAILED}) AND {}",
-            selection.condition(&mut values)
+             WHERE kind <> 'import' AND (j.cancelled OR {HAS_FAILED}) AND {} AND {}", selection.condition(&mut values), self.job_is_within_reach()
         );
         self.execute(&sql, values).await
     }
@@ -133,7 +137,7 @@ impl Tx {
     pub async fn cancel_jobs(&mut self, selection: JobSelection) -> Result<u64> {
         self.lock(Lock::Jobs).await?;
         let mut values = params![self.job_clock().await?];
-        let chosen = selection.condition(&mut values);
+        let chosen = format!("{} AND {}", selection.condition(&mut values), self.job_is_within_reach());
         let sql = format!("DELETE FROM jobs AS j WHERE kind = 'import' AND {HAS_FAILED} AND {chosen}");
         let dismissed = self.execute(&sql, values.clone()).await?;
         let sql = format!(

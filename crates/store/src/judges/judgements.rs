@@ -82,7 +82,7 @@ impl Conn {
         let sql = "SELECT trajectory_id FROM judgements WHERE grader_id = $1 UNION ALL
                    SELECT i.trajectory_id FROM judging_items i JOIN judgings w ON w.id = i.judging_id
                    WHERE w.grader_id = $1 AND i.status = 'failed' AND i.trajectory_id IS NOT NULL";
-        Ok(self.all(sql, params![judge]).await?.into_iter().collect())
+        Ok(self.widened().all(sql, params![judge]).await?.into_iter().collect())
     }
 
     /// Whether the viewer is yet to review it in a round, or in a queue that shows no suggestion.

@@ -6,7 +6,11 @@ mod judgings;
 mod leases;
 mod sightings;
 
-use stepmark_model::{Approval, Grader, GraderId, GraderKind, Judge, JudgeSetup, Keyed, Result, WorklistId};
+use stepmark_model::{
+    Approval, Grader, GraderId, GraderKind, Judge, JudgeSetup, Keyed, Result, WorklistId, phrase,
+};
+
+use crate::Made;
 
 pub use self::items::{ItemResult, ItemSelection};
 pub use self::leases::{Budget, ClaimedItem, DueJudging};
@@ -43,7 +47,19 @@ impl Conn {
              CAST(g.grader_id AS TEXT) IN (SELECT key FROM archived WHERE kind = 'grader') AS is_archived
              FROM judges g JOIN graders r ON r.id = g.grader_id ORDER BY g.family DESC, g.number DESC"
         );
-        self.all(&sql, params![]).await
+        let mut judges: Vec<Judge> = self.widened().all(&sql, params![]).await?;
+        let closed = self.made_out_of_reach(Made::Approval).await?;
+        for approval in judges
+            .iter_mut()
+            .filter(|judge| closed.contains(&judge.id.0))
+            .filter_map(|judge| judge.approval.as_mut())
+        {
+            approval.figures = phrase!(
+                "Its figures rest on a run that is not open to you.",
+                "其数字依据了未对你开放的运行。"
+            );
+        }
+        Ok(judges)
     }
 
     /// Nothing if that grader is no judge.

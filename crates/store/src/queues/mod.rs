@@ -10,13 +10,13 @@ pub use self::gold::Gold;
 pub use self::slots::{AwaitedReview, Slot};
 
 use stepmark_model::{
-    Item, Keyed, Progress, Result, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind,
+    Error, Item, Keyed, Progress, Result, TrajectoryId, User, UserId, Worklist, WorklistId, WorklistKind,
 };
 
 use self::slots::SLOTS;
 use crate::accounts::USER;
-use crate::db::{FromRow, from_row, params, to_json};
-use crate::{Conn, Tx, Viewing};
+use crate::db::{FromRow, Param, from_row, params, to_json};
+use crate::{Conn, Made, Tx, Viewing};
 
 from_row!(Worklist {
     id,
@@ -27,7 +27,7 @@ from_row!(Worklist {
     created_at,
     revealed_at,
     closed_at,
-    hides: nested,
+    hides: nested, redacts_for_guests,
     overlap: json,
     draw: json,
     uses_proposals,
@@ -39,18 +39,36 @@ from_row!(Item { trajectory = "trajectory_id", decision_points: json });
 from_row!(Progress { done, total });
 
 const WORKLIST: &str = "SELECT id, kind, name, instructions, rubric_version_id, created_at, revealed_at, closed_at,
-    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share FROM worklists";
+    hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share, redacts_for_guests FROM worklists";
 const ITEM: &str = "SELECT trajectory_id, decision_points FROM items WHERE worklist_id = $1";
 const PROGRESS: &str = "COUNT(CASE WHEN s.done THEN 1 END) AS done, COUNT(s.id) AS total";
 
 impl Conn {
+    /// One that was made from a run which is out of reach may be named after it, and its draw names it.
+    async fn read_worklists(&mut self, sql: &str, values: Vec<Param>) -> Result<Vec<Worklist>> {
+        let (mut all, closed): (Vec<Worklist>, _) =
+            (self.all(sql, values).await?, self.made_out_of_reach(Made::Worklist).await?);
+        for list in all.iter_mut().filter(|list| closed.contains(&list.id.0)) {
+            (list.name, list.draw) = (format!("#{}", list.id), None);
+        }
+        Ok(all)
+    }
+
+    /// Who made it. Absent if that was the command line, or an earlier release.
+    pub async fn drawn_for(&mut self, queue: WorklistId) -> Result<Option<UserId>> {
+        self.one("SELECT drawn_for FROM worklists WHERE id = $1", params![queue]).await
+    }
+
     /// The newest first.
     pub async fn worklists(&mut self) -> Result<Vec<Worklist>> {
-        self.all(&format!("{WORKLIST} ORDER BY id DESC"), params![]).await
+        self.read_worklists(&format!("{WORKLIST} ORDER BY id DESC"), params![]).await
     }
 
     pub async fn worklist(&mut self, id: WorklistId) -> Result<Worklist> {
-        self.one(&format!("{WORKLIST} WHERE id = $1"), params![id]).await
+        self.read_worklists(&format!("{WORKLIST} WHERE id = $1"), params![id])
+            .await?
+            .pop()
+            .ok_or_else(Error::not_found)
     }
 
     /// The queue that holds the changes between two runs.
@@ -76,7 +94,7 @@ impl Conn {
             "{WORKLIST} WHERE revealed_at IS NULL AND id IN (SELECT worklist_id FROM items WHERE trajectory_id = $1 AND gold_of IS NULL)
              AND id IN (SELECT worklist_id FROM worklist_reviewers WHERE user_id = $2) ORDER BY id"
         );
-        self.all(&sql, params![trajectory, reviewer]).await
+        self.read_worklists(&sql, params![trajectory, reviewer]).await
     }
 
     pub async fn items(&mut self, worklist: WorklistId) -> Result<Vec<Item>> {
@@ -123,10 +141,10 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn insert_worklist(&mut self, new: &Worklist) -> Result<WorklistId> {
+    pub async fn insert_worklist(&mut self, new: &Worklist, by: Option<UserId>) -> Result<WorklistId> {
         let sql = "INSERT INTO worklists (kind, name, instructions, rubric_version_id, created_at,
-                   hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share)
-                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) RETURNING id";
+                   hides_outcome, hides_models, hides_future, overlap, draw, uses_proposals, targets, follows, gold_share, redacts_for_guests, drawn_for)
+                   VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16) RETURNING id";
         let Worklist {
             kind,
             name,
@@ -148,13 +166,21 @@ impl Tx {
             &to_json(draw)?,
             *uses_proposals
         ]);
-        values.extend(params![&to_json(&new.targets)?, new.follows, new.gold_share]);
+        values.extend(params![
+            &to_json(&new.targets)?,
+            new.follows,
+            new.gold_share,
+            new.redacts_for_guests,
+            by
+        ]);
         self.one(sql, values).await
     }
 
-    /// Saves what may change: the name, the instructions, the overlap, the draw, the share of gold and whether it is closed.
+    /// Saves what may change: the name, the instructions, the overlap, the draw, the share of gold, what guests read
+    /// and whether it is closed.
     pub async fn update_worklist(&mut self, list: &Worklist) -> Result<()> {
-        let sql = "UPDATE worklists SET instructions = $2, overlap = $3, draw = $4, gold_share = $5, name = $6, closed_at = $7 WHERE id = $1";
+        let sql = "UPDATE worklists SET instructions = $2, overlap = $3, draw = $4, gold_share = $5, name = $6, closed_at = $7,
+                   redacts_for_guests = $8 WHERE id = $1";
         self.execute(
             sql,
             params![
@@ -164,7 +190,8 @@ impl Tx {
                 &to_json(&list.draw)?,
                 list.gold_share,
                 &list.name,
-                list.closed_at
+                list.closed_at,
+                list.redacts_for_guests
             ],
         )
         .await

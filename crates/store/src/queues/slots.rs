@@ -7,6 +7,7 @@ use stepmark_model::{
 
 use crate::access::is_open_slot;
 use crate::db::{from_row, params};
+use crate::restrictions::is_open_to;
 use crate::{Conn, Tx, Viewing, now};
 
 pub(crate) const SLOTS: &str = "slots s JOIN items i ON i.id = s.item_id";
@@ -17,6 +18,16 @@ fn open_slots() -> String {
         "FROM worklist_reviewers m CROSS JOIN worklists w CROSS JOIN items i JOIN slots s ON s.item_id = i.id
          WHERE m.worklist_id = $2 AND m.user_id = $1 AND w.id = $2 AND i.worklist_id = $2 AND {}",
         is_open_slot()
+    )
+}
+
+/// The unfinished slots `s` of queues `w` whose holders can no longer open them.
+fn lost_slots() -> String {
+    format!(
+        "FROM {SLOTS} JOIN worklists w ON w.id = i.worklist_id JOIN trajectories t ON t.id = i.trajectory_id
+         JOIN users u ON u.id = s.reviewer_id WHERE NOT s.done AND w.kind = 'queue'
+         AND (NOT {} OR u.role = 'guest' AND w.closed_at IS NOT NULL)",
+        is_open_to("t.run_id", "u.id")
     )
 }
 
@@ -43,6 +54,10 @@ from_row!(Slot { id, trajectory = "trajectory_id", reviewer = "reviewer_id", don
 from_row!(Skip { trajectory = "trajectory_id", reviewer = "name", reason });
 
 impl Conn {
+    pub async fn queues_with_lost_slots(&mut self) -> Result<Vec<WorklistId>> {
+        self.all(&format!("SELECT DISTINCT w.id {} ORDER BY 1", lost_slots()), params![]).await
+    }
+
     /// Of one item, or of all.
     pub async fn slots(
         &mut self,
@@ -218,6 +233,18 @@ impl Tx {
         let sql = "UPDATE slots SET reviewer_id = NULL WHERE reviewer_id = $1 AND NOT done AND item_id IN
                    (SELECT i.id FROM items i JOIN worklists w ON w.id = i.worklist_id WHERE w.kind = 'queue')";
         self.execute(sql, params![reviewer]).await.map(drop)
+    }
+
+    /// Likewise for whoever holds an item of the queue that they can no longer open.
+    pub async fn release_lost_slots(&mut self, queue: WorklistId) -> Result<()> {
+        for change in [
+            "done = TRUE, sent_back = NULL WHERE sent_back IS NOT NULL AND",
+            "reviewer_id = NULL, touched_at = NULL WHERE",
+        ] {
+            let sql = format!("UPDATE slots SET {change} id IN (SELECT s.id {} AND w.id = $1)", lost_slots());
+            self.execute(&sql, params![queue]).await?;
+        }
+        Ok(())
     }
 
     /// Gives up an unfinished slot: back to a queue's other reviewers or, in a round, for good. False if there is none.

@@ -1,12 +1,19 @@
 //! Tasks' checkpoints.
 
+use stepmark_model::{Checkpoint, CheckpointId, Result, TrajectoryId};
+
 use crate::db::{from_row, params};
 use crate::{Conn, Tx};
-use stepmark_model::{Checkpoint, CheckpointId, Result, TrajectoryId};
 
 from_row!(Checkpoint { id, name, condition = "pass_condition", retired });
 
 impl Conn {
+    /// Whether any trajectory has its task.
+    pub async fn is_checkpoint_in_use(&mut self, id: CheckpointId) -> Result<bool> {
+        let sql = "SELECT EXISTS (SELECT 1 FROM checkpoints c JOIN trajectories t ON t.suite = c.suite AND t.task = c.task WHERE c.id = $1)";
+        self.one(sql, params![id]).await
+    }
+
     /// Those of the trajectory's task, retired ones included.
     pub async fn checkpoints(&mut self, trajectory: TrajectoryId) -> Result<Vec<Checkpoint>> {
         let sql = "SELECT c.id, c.name, c.pass_condition, c.retired FROM checkpoints c

@@ -7,6 +7,7 @@ mod rewards;
 mod wholeness;
 
 pub use self::accepted_doubts::AcceptedDoubt;
+pub use self::gate_notes::case_topic;
 pub use self::overview::RunOverview;
 pub use self::rewards::RewardScale;
 pub(crate) use self::wholeness::LATER_TRACES;

@@ -41,7 +41,7 @@ impl Conn {
              COUNT(CASE WHEN {outcome} = 'passed' THEN 1 END) AS passed,
              COUNT(CASE WHEN {outcome} <> 'unknown' AND NOT {} THEN 1 END) AS counted,
              COUNT(CASE WHEN t.review_state = 'reviewed' THEN 1 END) AS reviewed
-             FROM {} t JOIN runs r ON r.id = t.run_id WHERE NOT t.hides_any GROUP BY r.id",
+             FROM {} t JOIN runs r ON r.id = t.run_id WHERE NOT t.hides_any GROUP BY r.id, r.name",
             is_environment_failure(),
             self.seen_trajectories(viewer).await?.table
         );

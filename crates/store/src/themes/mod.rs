@@ -48,7 +48,7 @@ impl Conn {
 
     /// The themes under which anything is filed, whoever may see it.
     pub async fn themes_with_examples(&mut self) -> Result<Vec<ThemeId>> {
-        self.all("SELECT DISTINCT theme_id FROM theme_labels WHERE shows", params![]).await
+        self.widened().all("SELECT DISTINCT theme_id FROM theme_labels WHERE shows", params![]).await
     }
 
     /// Each theme of which the viewer may see an example, with each suite that has one, unless that is hidden.
@@ -119,14 +119,16 @@ impl Conn {
     pub async fn is_theme_used(&mut self, theme: ThemeId, checker: UserId) -> Result<bool> {
         let sql =
             "SELECT EXISTS (SELECT 1 FROM theme_labels WHERE theme_id = $1 AND (shows OR author_id <> $2))";
-        self.one(sql, params![theme, checker]).await
+        self.widened().one(sql, params![theme, checker]).await
     }
 
     /// Whoever may see them.
     pub async fn count_theme_labels(&mut self, themes: &[ThemeId]) -> Result<i64> {
         let mut values = Vec::new();
         let list = bind_list(&mut values, themes.iter().copied());
-        self.one(&format!("SELECT COUNT(*) FROM theme_labels WHERE theme_id IN {list}"), values).await
+        self.widened()
+            .one(&format!("SELECT COUNT(*) FROM theme_labels WHERE theme_id IN {list}"), values)
+            .await
     }
 }
 

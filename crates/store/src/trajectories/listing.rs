@@ -13,9 +13,9 @@ use crate::{Conn, Viewing};
 const EVERY_RUN: &str = "SELECT name FROM runs r
     WHERE EXISTS (SELECT 1 FROM trajectories t WHERE t.run_id = r.id AND t.format <> '') ORDER BY id DESC";
 /// Hops along the index, and so reads one row for each model.
-const EVERY_MODEL: &str = "WITH RECURSIVE m (model) AS (SELECT MIN(model) FROM trajectories WHERE model IS NOT NULL
+const EVERY_MODEL: &str = "SELECT model FROM (WITH RECURSIVE m (model) AS (SELECT MIN(model) FROM trajectories WHERE model IS NOT NULL
     UNION ALL SELECT (SELECT MIN(t.model) FROM trajectories t WHERE t.model > m.model) FROM m WHERE m.model IS NOT NULL)
-    SELECT model FROM m WHERE model IS NOT NULL";
+    SELECT model FROM m) models WHERE model IS NOT NULL";
 
 /// The values that the list's filters offer.
 #[derive(Default)]
@@ -103,8 +103,11 @@ impl Conn {
              COUNT(CASE WHEN t.damaged THEN 1 END) AS damaged, FALSE AS whole,
              AVG(t.checkpoint_credit) AS checkpoint_credit, COUNT(t.checkpoint_credit) AS with_checkpoints"
         ));
-        self.all(&format!("{sql} AND {is_visible} {of_run} GROUP BY r.id ORDER BY r.id DESC"), query.params)
-            .await
+        self.all(
+            &format!("{sql} AND {is_visible} {of_run} GROUP BY r.id, r.name ORDER BY r.id DESC"),
+            query.params,
+        )
+        .await
     }
 
     /// Of each match.
@@ -201,7 +204,7 @@ impl Conn {
         let (runs, models, values) = if self.hides_any_model(viewer).await? {
             let query = self.query(viewer, &Filter::default()).await?;
             let shown = |columns| format!("{} AND NOT t.hides_models", query.select(columns));
-            let runs = format!("{} GROUP BY r.id ORDER BY r.id DESC", shown("r.name"));
+            let runs = format!("{} GROUP BY r.id, r.name ORDER BY r.id DESC", shown("r.name"));
             (runs, format!("{} AND t.model IS NOT NULL", shown("DISTINCT t.model")), query.params)
         } else {
             (EVERY_RUN.to_owned(), EVERY_MODEL.to_owned(), Vec::new())

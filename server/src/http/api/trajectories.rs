@@ -9,7 +9,8 @@ use serde::{Deserialize, Serialize};
 use stepmark_http::upload::MAX_UPLOAD;
 use stepmark_http::{Id, Params, Visit};
 use stepmark_model::{
-    Error, ErrorKind, Filter, Hidden, Listed, Outcome, Phrase, ReviewState, TrajectoryId, phrase, step_path,
+    Error, ErrorKind, Filter, Hidden, Listed, Outcome, Phrase, ReviewState, Role, TrajectoryId, phrase,
+    step_path,
 };
 use stepmark_service::{ImportOptions, Input, Listing, Source, TranscriptSpan, known_formats, transcript};
 use utoipa::{IntoParams, ToSchema};
@@ -194,6 +195,7 @@ struct Flag {
 #[utoipa::path(get, path = "/api/v1/trajectories/{id}", params(("id" = i64, Path)), responses((status = 200, body = WholeTrajectory)))]
 async fn get_trajectory(visit: Visit, Id(id): Id<TrajectoryId>) -> Answer<WholeTrajectory> {
     let Visit { service, actor, lang, .. } = &visit;
+    visit.actor.require(Role::Reviewer)?;
     let record = service.record(actor, id).await?;
     let flags = service.flags(actor, &record).await?.into_iter();
     Ok(Json(WholeTrajectory {

@@ -55,7 +55,7 @@ struct Worklist {
     link: String,
 }
 
-/// What may change while it runs. Of a round, only the instructions and the reviewers.
+/// What may change while it runs. Of a round, only the instructions, the reviewers and what guests read.
 #[derive(Default, Serialize, Deserialize, ToSchema)]
 #[serde(default)]
 struct Settings {
@@ -67,12 +67,21 @@ struct Settings {
     gold_share: f64,
     sample_share: f64,
     keeps_filling: bool,
+    /// Whether guests read its trajectories unredacted.
+    guests_read_clear: bool,
 }
 
 impl Settings {
     fn of(list: &stepmark_model::Worklist, people: &[(User, Option<Progress>)]) -> Settings {
-        let QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling } =
-            QueueSettings::of(list, people);
+        let QueueSettings {
+            instructions,
+            reviewers,
+            overlap,
+            gold_share,
+            sample_share,
+            keeps_filling,
+            redacts_for_guests,
+        } = QueueSettings::of(list, people);
         let names =
             people.iter().filter(|(user, _)| reviewers.contains(&user.id)).map(|(user, _)| user.name.clone());
         let Overlap { reviews_each, second_share } = overlap;
@@ -84,6 +93,7 @@ impl Settings {
             gold_share,
             sample_share,
             keeps_filling,
+            guests_read_clear: !redacts_for_guests,
         }
     }
 
@@ -96,9 +106,19 @@ impl Settings {
             gold_share,
             sample_share,
             keeps_filling,
+            guests_read_clear,
         } = self;
+        let redacts_for_guests = !guests_read_clear;
         let (reviewers, overlap) = (ids_of(visit, &reviewers).await?, Overlap { reviews_each, second_share });
-        Ok(QueueSettings { instructions, reviewers, overlap, gold_share, sample_share, keeps_filling })
+        Ok(QueueSettings {
+            instructions,
+            reviewers,
+            overlap,
+            gold_share,
+            sample_share,
+            keeps_filling,
+            redacts_for_guests,
+        })
     }
 }
 
@@ -129,6 +149,8 @@ struct Proposal {
     second_share: f64,
     gold_share: f64,
     hides: Hidden,
+    /// Whether guests read its trajectories unredacted.
+    guests_read_clear: bool,
     targets: Targets,
 }
 
@@ -186,6 +208,7 @@ async fn create(visit: Visit, kind: WorklistKind, body: Raw) -> Answer<Worklist>
         overlap: Overlap { reviews_each: given.reviews_each.unwrap_or(1), second_share: given.second_share },
         draw: given.draw,
         hides: given.hides,
+        redacts_for_guests: !given.guests_read_clear,
         uses_proposals: true,
         targets: given.targets,
         gold_share: given.gold_share,

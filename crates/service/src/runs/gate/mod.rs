@@ -8,6 +8,8 @@ use stepmark_analysis::report::{Acceptance, Gate, Inquiry, WayOut};
 use stepmark_model::{Edit, Error, GateNote, Policy, Result, Role, paths, phrase};
 use stepmark_store::{AcceptedDoubt, Lock};
 
+use crate::suites::tasks_out_of_reach;
+
 pub use self::output::GateReport;
 use self::standards::expected_of;
 use crate::input::clean_note;
@@ -89,10 +91,20 @@ impl Service {
             |AcceptedDoubt { topic, subjects, by, reason }| Acceptance { topic, subjects, by, reason };
         let accepted: Vec<Acceptance> =
             conn.accepted_doubts(run.id).await?.into_iter().map(acceptance).collect();
+        let closed = tasks_out_of_reach(&mut conn).await?;
         drop(conn);
         compute(move || {
-            Ok(Inquiry { run: &run, base: base.as_ref(), expected: &expected, policy, accepted: &accepted }
-                .gate())
+            let mut gate =
+                Inquiry { run: &run, base: base.as_ref(), expected: &expected, policy, accepted: &accepted }
+                    .gate();
+            // They count, and are not named.
+            let named = gate
+                .findings
+                .iter_mut()
+                .map(|finding| &mut finding.tasks)
+                .chain(gate.doubts.iter_mut().map(|doubt| &mut doubt.tasks));
+            named.for_each(|tasks| tasks.retain(|key| !closed.contains(key)));
+            Ok(gate)
         })
         .await
     }

@@ -44,7 +44,9 @@ async fn standards(conn: &mut Conn) -> Result<Standards> {
 
 pub(super) async fn expected_of(conn: &mut Conn, actor: &Actor, run: &Run) -> Result<Expected> {
     let declared = conn.declared_suites(run.id).await?;
-    let mut expected = report::expected(run, &declared, &standards(conn).await?);
+    // The ruling must not depend on which cases the reader reaches.
+    let standards = standards(&mut conn.widened()).await?;
+    let mut expected = report::expected(run, &declared, &standards);
     expected.reviewed_copies = conn.reviewed_copies(run.id).await?;
     expected.unmatched = unmatched_cases(conn, actor).await?;
     for suite in declared.iter().filter(|suite| *suite != DEFAULT_SUITE) {

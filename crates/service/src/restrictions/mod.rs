@@ -1,0 +1,76 @@
+//! Restricting runs to groups: by hand, by a rule on their names, or by the token that sends them.
+
+mod admission;
+mod explaining;
+mod rules;
+
+pub(crate) use self::admission::Admission;
+pub use self::explaining::{Because, PersonsReach, RestrictedRun};
+
+use stepmark_model::{Edit, Error, Restriction, Result, Role, RunId, phrase};
+use stepmark_store::{Lock, Tx};
+
+use crate::accounts::names_of_groups;
+use crate::{Actor, Service};
+
+/// `why` goes in the audit log. The caller holds the lock on arrivals.
+async fn restrict(
+    tx: &mut Tx,
+    actor: &Actor,
+    run: RunId,
+    restriction: &Restriction,
+    why: &str,
+) -> Result<()> {
+    let mut groups = tx.groups().await?;
+    groups.retain(|group| restriction.iter().any(|chosen| chosen.contains(&group.id)));
+    let readers = match restriction {
+        None => "all members".to_owned(),
+        Some(_) => groups.iter().fold("admins".to_owned(), |names, group| format!("{names}, {}", group.name)),
+    };
+    let detail = format!("{}: open to {readers}{why}", tx.run_name(run).await?);
+    tx.restrict_run(run, restriction).await?;
+    tx.audit(actor.name(), "restrict_run", &detail).await
+}
+
+impl Service {
+    /// The names of the groups that the run is restricted to, if it is. Whoever reaches it may know.
+    pub async fn restricted_to(&self, actor: &Actor, run: &str) -> Result<Option<Vec<String>>> {
+        let Some(groups) = self.restriction(actor, run).await? else { return Ok(None) };
+        names_of_groups(&mut self.store.read().await?, &Vec::from_iter(groups)).await.map(Some)
+    }
+
+    pub async fn restriction(&self, actor: &Actor, run: &str) -> Result<Restriction> {
+        actor.require(Role::Reviewer)?;
+        let mut conn = self.store.read().await?;
+        let run = conn.visible_run(actor.viewer()?, run).await?;
+        conn.restriction(run).await
+    }
+
+    /// With its joined conversations. Whoever is shut out gives back the items of it that they hold in queues.
+    pub async fn restrict_run(
+        &self,
+        actor: &Actor,
+        run: &str,
+        edit: impl Into<Edit<Restriction>>,
+    ) -> Result<()> {
+        actor.require(Role::Lead)?;
+        let mut tx = self.store.write().await?;
+        tx.lock(Lock::Arrivals).await?;
+        let id = tx.require_run(run).await?;
+        let before = tx.restriction(id).await?;
+        let wanted = edit.into().onto_whole(&before)?;
+        if wanted == before {
+            return Ok(());
+        }
+        names_of_groups(&mut tx, &Vec::from_iter(wanted.iter().flatten().copied())).await?;
+        restrict(&mut tx, actor, id, &wanted, "").await?;
+        if actor.id().is_some() && tx.runs_closed_to(actor.id()).await?.contains(&id) {
+            return Err(Error::invalid(phrase!(
+                "You are in none of these groups, and would shut yourself out. Add one of yours, or ask an admin.",
+                "你不属于其中任何群组，这样会使你自己无法访问。请加上你所在的群组，或联系管理员。"
+            )));
+        }
+        tx.commit().await?;
+        self.take_back_lost_items(actor).await
+    }
+}
