@@ -63,7 +63,7 @@ pub fn SignInTable(sign_ins: SignIns, back: String) -> AnyView {
         .map(move |(sign_in, is_own)| view! { <SignInRow user sign_in is_own back=back.clone() /> });
     view! {
         <div class="heading">
-            <h2>{t!("Sign-ins", "登录")}</h2>
+            <h2>{t!("Sign-ins", "已登录的浏览器")}</h2>
             {end_all}
         </div>
         <Table columns>{rows.collect_view()}</Table>

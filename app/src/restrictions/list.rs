@@ -47,12 +47,12 @@ fn RestrictionsPage(runs: Vec<RestrictedRun>, rules: Vec<RestrictionRule>, group
         ),
         false => t!(
             "These are open only to admins and to their groups. Every other run is open to all members.",
-            "这些运行只对管理员及其所属群组开放。其余运行对所有成员开放。"
+            "这些运行只对管理员和所列群组的成员开放。其余运行对所有成员开放。"
         ),
     };
     let explanation = t!(
         "A rule restricts each run whose name matches as it arrives, and the open ones that match now. Of several, the one that spells out most of the name holds.",
-        "规则会在名称匹配的运行到达时立即加以限制，现有匹配的开放运行也会被限制。多条规则同时匹配时，以写出名称最多的那条为准。"
+        "规则会在名称匹配的运行到达时立即加以限制，现有匹配的开放运行也会被限制。多条规则同时匹配时，以最具体的那条为准。"
     );
     view! {
         <h1>{t!("Restricted runs", "受限运行")}</h1>

@@ -1,7 +1,7 @@
 //! A marker is planted in restricted runs and in everything made from them. Then every route is tried.
 
 use axum::http::{HeaderName, StatusCode, header};
-use serde_json::json;
+use serde_json::{Value, json};
 use stepmark_model::{
     GroupId, Role, Task, TaskKey, TokenLimits, TokenScope, TrajectoryId, UserId, WorklistId,
 };
@@ -9,6 +9,7 @@ use stepmark_service::{Actor, GroupSettings};
 use stepmark_store::testing::TestDatabase;
 
 use crate::permissions::{EXPECTED, Open, RUBRIC, in_queue, route_and_address};
+use crate::released::records;
 use crate::site::Sent::{File, Form, Json, Nothing};
 use crate::site::{Reply, Sent, Site, get, post, record};
 
@@ -193,18 +194,17 @@ async fn marked_replies(site: &Site, by: &Credentials, user: UserId, only_reads:
     marked
 }
 
-async fn restricted_rows(site: &Site) -> Vec<String> {
-    let (admin, mut files) = (site.cookie(Role::Admin).await, Vec::new());
+/// Without empty cells, since anyone's new criterion adds a column.
+async fn restricted_rows(site: &Site) -> Vec<Value> {
+    let (admin, mut rows) = (site.cookie(Role::Admin).await, Vec::new());
     for run in [MARKER, "other", "gold"] {
         for kind in ["trajectories", "labels", "comments", "themes", "cases"] {
-            files.push(
-                site.send(get(&format!("/export/{kind}?run={run}")).header(header::COOKIE, &admin), Nothing)
-                    .await
-                    .text,
-            );
+            let request = get(&format!("/export/{kind}?run={run}")).header(header::COOKIE, &admin);
+            rows.extend(records(&site.send(request, Nothing).await.text));
         }
     }
-    files
+    rows.iter_mut().for_each(|row| row.as_object_mut().unwrap().retain(|_, cell| cell != ""));
+    rows
 }
 
 async fn no_reply_to_an_outsider_or_a_guest_holds_the_marker(db: TestDatabase) {
@@ -254,7 +254,7 @@ async fn no_reply_to_an_outsider_or_a_guest_holds_the_marker(db: TestDatabase) {
         let marked = marked_replies(&site, &by, user, false).await;
         assert!(marked.is_empty(), "to the {role:?}:\n{}", marked.join("\n"));
     }
-        assert_eq!(restricted_rows(&site).await, stored, "an outsider has changed a restricted run");
+    assert_eq!(restricted_rows(&site).await, stored, "an outsider has changed a restricted run");
 }
 
 async fn what_is_forbidden_answers_as_what_is_missing(db: TestDatabase) {
