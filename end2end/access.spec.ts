@@ -73,7 +73,7 @@ test("a guest grades what is handed to them, redacted, until the queue closes", 
   await expect(guest.getByRole("heading", { level: 1 })).toHaveText("Write to <EMAIL_1>");
   const review = new Review(guest);
   for (let done = 0; done < 2; done++) {
-    for (const answer of ["Complete", "Good"]) await review.choose(answer);
+    for (const answer of ["Yes", "Complete", "Good"]) await review.choose(answer);
     await load(guest, () => review.press("Enter"));
   }
   await expect(guest.getByText("Nothing is left for you here.")).toBeVisible();
@@ -81,7 +81,7 @@ test("a guest grades what is handed to them, redacted, until the queue closes", 
   expect(await (await guest.request.get("/trajectories/1")).text()).not.toContain("mia@");
 
   await open(page, "/manage?kind=queue&id=1");
-  await follow(button(page, "Close"));
+  await confirm(button(page, "Close the queue"));
   expect((await guest.request.get("/trajectories/1")).status()).toBe(404);
 });
 
