@@ -99,7 +99,7 @@ fn reason(because: &Because, is_guest: bool) -> String {
         Because::Member(own) => tf!("✓ They are in {groups}", "✓ 属于 {groups}", groups = readers_named(own)),
         Because::Outsider(others) => tf!(
             "✕ Closed. It is for: {groups}",
-            "✕ 不可打开。仅开放给：{groups}",
+            "✕ 不可打开。开放范围：{groups}",
             groups = readers_named(others)
         ),
     }

@@ -84,8 +84,8 @@ fn Renaming(thing: Thing, name: String) -> AnyView {
 fn Closing<'a>(managed: &'a Managed) -> AnyView {
     let thing = &managed.thing;
     let explanation = t!(
-        "A closed queue hands out nothing more, and the gate no longer waits for what nobody has begun. Begun reviews can be finished. Closing shows the answers that are in, so those trajectories get no more reviews here if you reopen it.",
-        "关闭后队列不再分发轨迹，门禁也不再等待尚未开始的评审。已开始的评审仍可完成。关闭后已提交的作答将可见，因此即使重新开放，这些轨迹也不会在此获得更多评审。"
+        "A closed queue hands out nothing more, and the gate no longer waits for what nobody has begun. Begun reviews can be finished, except by guests, who lose access at once. Closing shows the answers that are in, so those trajectories get no more reviews here if you reopen it.",
+        "关闭后队列不再分发轨迹，门禁也不再等待尚未开始的评审。已开始的评审仍可完成，但访客会立即失去访问权限。关闭后已提交的作答将可见，因此即使重新开放，这些轨迹也不会在此获得更多评审。"
     );
     let action = if managed.is_closed == Some(true) {
         view! { <ActForm thing verb=Verb::Reopen /> }.into_any()

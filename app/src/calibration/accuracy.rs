@@ -155,11 +155,14 @@ fn ReviewerRow<'a>(reviewer: &'a ReviewerRecord) -> AnyView {
         None => tf!("Needs {n} reviews", "需要 {n} 份评审", n = 2 * RECENT),
     };
     let path = with_query(paths::calibration::ACCURACY, &[("reviewer", reviewer.id)]);
+    // A guest is not told which trajectories were gold.
+    let name = match expect_context::<Visit>().actor.is_guest() {
+        true => reviewer.name.clone().into_any(),
+        false => view! { <a href=path>{reviewer.name.clone()}</a> }.into_any(),
+    };
     view! {
         <tr>
-            <td>
-                <a href=path>{reviewer.name.clone()}</a>
-            </td>
+            <td>{name}</td>
             <td class="number">{reviewer.review_count}</td>
             <td class="number">{fraction(matched, answers)}</td>
             <td class="number">{offset.map(points)}</td>

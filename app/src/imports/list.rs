@@ -47,7 +47,7 @@ pub async fn upload(visit: Visit, form: Multipart) -> Reply {
     };
     if is_closed {
         return Err(Error::forbidden(phrase!(
-"The import is done, with {stored} trajectories and {problems} problems. Some went to a restricted run that is not open to you, so an admin has the report.",
+"The import is done. Trajectories: {stored}. Problems: {problems}. Some went to a restricted run that is not open to you, so an admin has the report.",
 "导入已完成，共 {stored} 条轨迹、{problems} 个问题。其中有轨迹进入了未对你开放的受限运行，报告请向管理员索取。",
 stored = report.trajectories,
 problems = report.problems.len()

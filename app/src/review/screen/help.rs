@@ -25,8 +25,8 @@ pub fn open() {
 }
 
 #[component]
-pub fn HelpDialog() -> AnyView {
-    let reading = vec![
+pub fn HelpDialog(is_guest: bool) -> AnyView {
+    let mut reading = vec![
         Shortcut::new("J →", t!("Next step; with Shift, five on", "下一步；加 Shift 前进五步")),
         Shortcut::new("K ←", t!("Previous step; with Shift, five back", "上一步；加 Shift 后退五步")),
         Shortcut::new(", .", t!("Previous or next chapter", "上一个／下一个章节")),
@@ -64,7 +64,7 @@ pub fn HelpDialog() -> AnyView {
             t!("Side by side with the nearest trial that passed", "与最相似的通过试次并排对比"),
         ),
     ];
-    let grading = vec![
+    let mut grading = vec![
         Shortcut::new("D", t!("Mark or unmark a decision point", "标记／取消决策点")),
         Shortcut::new("1 … 9", t!("Answer and move on", "作答并进入下一题")),
         Shortcut::new("0", t!("Cannot judge", "无法判断")),
@@ -99,6 +99,10 @@ pub fn HelpDialog() -> AnyView {
         Shortcut::new("L", t!("Skip, with a reason", "跳过并说明原因")),
         Shortcut::new("B", t!("Back to the last one submitted", "返回上一条已提交的轨迹")),
     ];
+    if is_guest {
+        reading.retain(|shortcut| !["S", "R"].contains(&shortcut.keys));
+        grading.retain(|shortcut| !["G", "M"].contains(&shortcut.keys));
+    }
     view! {
         <dialog id="help" aria-labelledby="help-title">
             <form class="heading" method="dialog">

@@ -72,7 +72,7 @@ pub fn ReviewScreen(
         <OutlineTree replay sheet marks />
         <RubricPanel replay sheet themes user />
         <QuotedText sheet />
-        <HelpDialog />
+        <HelpDialog is_guest=sheet.outbox.is_guest />
     }
     .into_any()
 }

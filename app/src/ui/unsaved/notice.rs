@@ -134,7 +134,7 @@ fn RefusalChoices(outbox: Outbox, save: Save, cause: ErrorKind, on_screen: Optio
     let (review, save) = (save.review, StoredValue::new(save));
     let is_unwanted =
         review.worklist.is_some() && matches!(cause, ErrorKind::Forbidden | ErrorKind::NotFound);
-    let keep_as_standalone_review = is_unwanted.then(|| {
+    let keep_as_standalone_review = (is_unwanted && !outbox.is_guest).then(|| {
         let keep = move |_| {
             let shown = on_screen.map(|on_screen| on_screen.answers.get()).unwrap_or_default();
             outbox.keep_as_standalone_review(&save.get_value(), &shown);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use stepmark_model::{
-    Answer, AnswerConflict, Error, ErrorKind, ReviewKey, Save, Saved, Sender, User, UserId,
+    Answer, AnswerConflict, Error, ErrorKind, ReviewKey, Role, Save, Saved, Sender, User, UserId,
 };
 
 use super::calls::save_answers;
@@ -39,6 +39,8 @@ impl Unsaved {
 #[derive(Clone, Copy)]
 pub struct Outbox {
     reviewer: UserId,
+    /// A guest has no review outside a queue or round.
+    pub is_guest: bool,
     prefix: StoredValue<String>,
     /// Where storage has the review that was last saved, and its version.
     last_saved_key: StoredValue<String>,
@@ -59,6 +61,7 @@ impl Outbox {
     pub fn new(user: &User) -> Outbox {
         Outbox {
             reviewer: user.id,
+            is_guest: user.role == Role::Guest,
             prefix: StoredValue::new(browser::key_prefix("unsaved", user)),
             last_saved_key: StoredValue::new(browser::key_prefix("saved", user)),
             sender: StoredValue::default(),

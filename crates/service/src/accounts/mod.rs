@@ -261,9 +261,11 @@ impl Service {
                 "这是最后一位管理员，请先指定另一位管理员。"
             )));
         }
+        if !user.active || user.role == Role::Guest {
+            tx.delete_tokens(id, None).await?;
+        }
         if !user.active {
             tx.end_sign_ins(id).await?;
-            tx.delete_tokens(id, None).await?;
             tx.release_slots(id).await?;
             // In a closed queue nobody else can take what they leave.
             for list in tx.worklists().await?.iter().rev().filter(|list| list.closed_at.is_some()) {

@@ -126,8 +126,8 @@ async fn deleting_within_reach(conn: &mut Conn, found: &Found) -> Result<Outlook
         return Ok(outlook);
     }
     Ok(Outlook::refused(phrase!(
-        "A run that is not open to you rests on it. Archive it, or ask an admin.",
-        "有未对你开放的运行依赖于它。可以将其归档，或联系管理员。"
+        "A run that is not open to you rests on it. Ask an admin.",
+        "有未对你开放的运行依赖于它。请联系管理员。"
     )))
 }
 

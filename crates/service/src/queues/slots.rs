@@ -81,7 +81,7 @@ impl Service {
         actor.require(Role::Lead)?;
         let note = clean_note(note, phrase!("Say what to look at again.", "请说明需要重新检查什么。"))?;
         let mut tx = self.store.write().await?;
-        locked_queue(&mut tx, queue).await?;
+        let list = locked_queue(&mut tx, queue).await?;
         let is_member =
             tx.worklist_reviewers(queue).await?.iter().any(|(user, _)| user.id == reviewer && user.active);
         let slots = tx.slots(queue, Some(trajectory)).await?;
@@ -92,6 +92,19 @@ impl Service {
                 "对方尚未提交此评审，或已不在该队列中。"
             ))
         })?;
+        if list.closed_at.is_some() && tx.user(reviewer).await?.role == Role::Guest {
+            return Err(Error::invalid(phrase!(
+                "They are a guest, and cannot open a closed queue. Reopen it first.",
+                "对方是访客，无法打开已关闭的队列。请先重新开放队列。"
+            )));
+        }
+        let closed = tx.runs_closed_to(Some(reviewer)).await?;
+        if tx.runs_of(&[trajectory]).await?.iter().any(|run| closed.contains(run)) {
+            return Err(Error::invalid(phrase!(
+                "Its run is restricted, and they are in none of its groups.",
+                "其所属运行受限，而对方不在任何可访问的群组中。"
+            )));
+        }
         tx.send_back(slot.id, note).await?;
         tx.commit().await
     }

@@ -144,10 +144,7 @@ impl Service {
         let (comments, is_blind) =
             (conn.visible_comments(viewer, trajectory).await?, conn.is_blind_to(viewer, trajectory).await?);
         drop(conn);
-        if record.is_redacted_for_reader {
-            self.redact_checkpoints(&mut rubric.rubric).await?;
-        }
-        Ok(Grading {
+        let mut grading = Grading {
             key,
             rubric,
             flags,
@@ -168,6 +165,10 @@ impl Service {
             previous,
             comments,
             is_blind,
-        })
+        };
+        if record.is_redacted_for_reader {
+            self.redact_leads_words(&mut grading).await?;
+        }
+        Ok(grading)
     }
 }

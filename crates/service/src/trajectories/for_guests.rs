@@ -1,10 +1,11 @@
 //! What a guest reads of a trajectory whose queue shows guests the redacted text.
 
 use stepmark_analysis::redact::{Pass, Redact};
-use stepmark_model::{Checkpoint, Error, Listed, Result, Rubric, TrajectoryId};
+use stepmark_model::{Checkpoint, Grading, Listed, Phrase, Result, TrajectoryId};
 
 use super::Record;
 use crate::Service;
+use crate::access::Viewer;
 
 impl Redact for Record {
     fn redact(&mut self, pass: &mut Pass) {
@@ -22,15 +23,24 @@ impl Service {
         self.store.read().await?.is_redacted_for_guest(id).await
     }
 
-    /// They are written about one task, and may quote it.
-    pub(crate) async fn redact_checkpoints(&self, rubric: &mut Rubric) -> Result<()> {
+    /// Leads write checkpoints and notes with the clear text before them, and may repeat it.
+    pub(crate) async fn redact_leads_words(&self, grading: &mut Grading) -> Result<()> {
+        let mut texts = Vec::from_iter(&mut grading.sent_back);
+        for criterion in &mut grading.rubric.rubric.criteria {
+            if criterion.key.starts_with(Checkpoint::PREFIX) {
+                let anchors = criterion.levels.iter_mut().map(|level| &mut level.anchor);
+                texts.extend(anchors.chain([&mut criterion.question]).flat_map(|Phrase { en, zh }| [en, zh]));
+            }
+        }
+        if texts.is_empty() {
+            return Ok(());
+        }
         let redactor = self.redactor(&[]).await?;
-        for criterion in
-            rubric.criteria.iter_mut().filter(|criterion| criterion.key.starts_with(Checkpoint::PREFIX))
-        {
-            let texts = serde_json::to_value(&*criterion).map_err(Error::internal)?;
-            *criterion =
-                serde_json::from_value(self.redact(&redactor, texts).await?).map_err(Error::internal)?;
+        let clear = self.widened().read_record(Viewer::SYSTEM, grading.key.trajectory).await?;
+        let echoes = self.echoes_of(&redactor, &clear.story).await?;
+
+        for text in texts {
+            *text = self.redact(&redactor, echoes.replace_in(text)).await?;
         }
         Ok(())
     }

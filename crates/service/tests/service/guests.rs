@@ -1,8 +1,8 @@
 //! A guest's work, and its end.
 
 use serde_json::json;
-use stepmark_model::ErrorKind::{Forbidden, NotFound};
-use stepmark_model::{Role, Thing, ThingKind, TrajectoryId, Verb, WorklistId};
+use stepmark_model::ErrorKind::{Forbidden, Invalid, NotFound};
+use stepmark_model::{Edit, Role, Thing, ThingKind, TokenLimits, TrajectoryId, Verb, WorklistId};
 use stepmark_service::{Actor, QueueSettings};
 use stepmark_store::testing::TestDatabase;
 
@@ -13,6 +13,8 @@ stepmark_store::on_both_databases!(
     a_guests_review_counts_and_they_read_no_other,
     a_guest_reads_the_redacted_text_unless_the_queue_says_otherwise,
     a_guest_is_checked_against_gold_and_told_only_how_they_did,
+    a_review_goes_back_redacted_and_only_to_someone_who_can_open_it,
+    becoming_a_guest_ends_ones_tokens,
 );
 
 async fn guest(team: &Team) -> Actor {
@@ -141,4 +143,37 @@ async fn a_guest_is_checked_against_gold_and_told_only_how_they_did(db: TestData
     assert_eq!((own.review_count, own.reviews.len(), report.gold), (1, 0, 0));
     assert_eq!(own.accuracy.matched, own.accuracy.answers);
     assert_eq!(next(&team, &gus, queue).await, ordinary);
+}
+
+async fn a_review_goes_back_redacted_and_only_to_someone_who_can_open_it(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let gus = guest(&team).await;
+    let steps =
+        json!({"steps": [{"step_id": 1, "action": "log_in", "action_input": {"password": "tiger-lily-7"}}]});
+    let only = team.add_run("mail", [step_log("a", steps)]).await[0];
+    let queue = team.queue(&[&gus], &[only], 1).await;
+    submit(&team, &gus, queue, next(&team, &gus, queue).await, "complete").await;
+    let note = "Look at mia@example.com and tiger-lily-7";
+    let send_back = async || team.service.send_back(&team.admin, queue, only, id(&gus), note).await;
+    send_back().await.unwrap();
+    let read = team.reached_by(&gus).await.grading(&gus, only, None, None).await.unwrap().sent_back.unwrap();
+    assert!(read.starts_with("Look at <") && !read.contains("mia@") && !read.contains("tiger"), "{read}");
+    submit(&team, &gus, queue, only, "complete").await;
+
+    team.restrict("mail", team.group("inside", &[&team.ann]).await).await;
+    assert_eq!(refusal(send_back().await), Some(Invalid));
+    team.service.restrict_run(&team.admin, "mail", None).await.unwrap();
+    let thing = Thing::new(ThingKind::Queue, queue);
+    team.service.manage(&team.lead, &thing, Verb::Close.into()).await.unwrap();
+    assert_eq!(refusal(send_back().await), Some(Invalid));
+}
+
+async fn becoming_a_guest_ends_ones_tokens(db: TestDatabase) {
+    let team = Team::new(db).await;
+    let (service, ann) = (&team.service, id(&team.ann));
+    service.create_token(&team.ann, ann, "script", TokenLimits::default()).await.unwrap();
+    for (seen, wanted) in [(Role::Reviewer, Role::Guest), (Role::Guest, Role::Reviewer)] {
+        service.update_user(&team.admin, ann, Some(Edit::new(seen, wanted)), None).await.unwrap();
+    }
+    assert!(service.tokens(&team.ann, ann).await.unwrap().is_empty());
 }
