@@ -15,6 +15,10 @@ pub(crate) fn clean_note(text: &str, if_empty: Phrase) -> Result<&str> {
     }
 }
 
+pub(crate) fn name_taken(name: &str) -> Error {
+    Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。")).in_field("name")
+}
+
 /// A name as typed, trimmed, if it is one line of a sensible length.
 pub(crate) fn clean_name(name: &str) -> Result<&str> {
     const MAX: usize = 200;

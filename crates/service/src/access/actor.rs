@@ -24,7 +24,7 @@ impl Actor {
                 Err(Error::forbidden(phrase!("This token can only send traces.", "此令牌只能发送轨迹。")))
             }
             // An admin's pages name every run, and let them make a wider way in.
-            Actor::Token(_, limits) if role == Role::Admin && !limits.runs.is_empty() => {
+            Actor::Token(..) if role == Role::Admin && self.run_limits().is_some() => {
                 Err(Error::forbidden(phrase!(
                     "A token that is limited to runs cannot act as an admin.",
                     "限定了运行的令牌不能以管理员身份操作。"
@@ -80,6 +80,11 @@ impl Actor {
             Actor::Token(_, limits) => Some(limits),
             _ => None,
         }
+    }
+
+    /// Those of a token that is limited to runs.
+    pub(crate) fn run_limits(&self) -> Option<&TokenLimits> {
+        self.token_limits().filter(|limits| !limits.runs.is_empty())
     }
 
     pub(crate) fn id(&self) -> Option<UserId> {

@@ -43,7 +43,7 @@ impl Service {
     /// The service through which the actor's request is to be answered. What they do not reach is not there.
     pub async fn narrowed_to(&self, actor: &Actor) -> Result<Service> {
         let Some(user) = actor.user() else { return Ok(self.widened()) };
-        let limits = actor.token_limits().filter(|limits| !limits.runs.is_empty());
+        let limits = actor.run_limits();
         let mut conn = self.widened().store.read().await?;
         let may_miss_any = match user.role {
             Role::Guest => true,

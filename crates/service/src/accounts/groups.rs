@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use stepmark_model::{Edit, Error, ErrorKind, Group, GroupId, Result, Role, UserId, phrase};
 use stepmark_store::{Conn, Lock};
 
-use crate::input::clean_name;
+use crate::input::{clean_name, name_taken};
 use crate::{Actor, Service};
 
 /// What an admin may change of a group.
@@ -28,9 +28,7 @@ fn is_named(group: &Group, name: &str) -> bool {
 
 fn require_free_name(groups: &[Group], name: &str, own: Option<GroupId>) -> Result<()> {
     if groups.iter().any(|other| is_named(other, name) && Some(other.id) != own) {
-        return Err(
-            Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。")).in_field("name")
-        );
+        return Err(name_taken(name));
     }
     Ok(())
 }

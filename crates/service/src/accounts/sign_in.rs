@@ -115,11 +115,11 @@ impl Service {
     pub async fn sign_ins(&self, actor: &Actor, user: UserId, cookie: &str) -> Result<Vec<(SignIn, bool)>> {
         require_owner(actor, user)?;
         let (all, current) = (self.store.read().await?.sign_ins(user).await?, secret::hash(cookie));
-        Ok(all
-            .into_iter()
-            .map(|each| (each.key == current, each))
-            .map(|(is_it, each)| (each, is_it))
-            .collect())
+        let marked = |sign_in: SignIn| {
+            let is_current = sign_in.key == current;
+            (sign_in, is_current)
+        };
+        Ok(all.into_iter().map(marked).collect())
     }
 
     /// The user's sign-ins with these keys. One that has ended already is no error.

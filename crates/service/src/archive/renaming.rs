@@ -4,7 +4,7 @@ use stepmark_model::{Edit, Error, Lang, Phrase, Result, Rubric, Worklist, phrase
 use stepmark_store::{Tx, now};
 
 use super::found::{Found, is_built_in_suite};
-use crate::input::clean_name;
+use crate::input::{clean_name, name_taken};
 use crate::queues::QUIET_MS;
 use crate::rubrics::require_free_name;
 use crate::themes::rename_theme;
@@ -95,9 +95,7 @@ pub async fn rename(tx: &mut Tx, found: &Found, edit: Edit<String>) -> Result<bo
         },
     };
     if !is_free {
-        return Err(
-            Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。")).in_field("name")
-        );
+        return Err(name_taken(&name));
     }
     Ok(true)
 }

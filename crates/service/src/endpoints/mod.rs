@@ -10,7 +10,7 @@ use stepmark_model::{
 };
 use stepmark_store::{Conn, Lock};
 
-use crate::input::clean_name;
+use crate::input::{clean_name, name_taken};
 use crate::{Actor, Service};
 
 const TEST_WITHIN: Duration = Duration::from_secs(120);
@@ -48,9 +48,7 @@ fn tidy(mut settings: EndpointSettings) -> Result<EndpointSettings> {
 async fn require_free_name(conn: &mut Conn, name: &str, own: Option<EndpointId>) -> Result<()> {
     let has_it = |other: &Endpoint| Some(other.id) != own && folded(&other.settings.name) == folded(name);
     if conn.endpoints().await?.iter().any(has_it) {
-        return Err(
-            Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。")).in_field("name")
-        );
+        return Err(name_taken(name));
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use stepmark_model::{
 use stepmark_store::{Conn, Lock, Tx};
 
 use crate::endpoints::require_endpoint;
-use crate::input::clean_name;
+use crate::input::{clean_name, name_taken};
 use crate::{Actor, Service};
 
 pub(super) async fn require_judge(conn: &mut Conn, id: GraderId) -> Result<Judge> {
@@ -181,8 +181,7 @@ impl Service {
         let mut tx = self.store.write().await?;
         lock_judges(&mut tx).await?;
         if is_name_taken(&mut tx, name).await? {
-            return Err(Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。"))
-                .in_field("name"));
+            return Err(name_taken(name));
         }
         if setup.criteria.is_empty() {
             setup.criteria.extend(tx.rubric_version(setup.rubric_version).await?.rubric.outcome);

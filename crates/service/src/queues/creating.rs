@@ -87,7 +87,7 @@ impl NewWorklist {
 
 /// A draw goes by its maker's groups, and could take from more than such a token may read.
 fn check_limits(actor: &Actor, draw: &Draw) -> Result<()> {
-    let limits = actor.token_limits().filter(|limits| !limits.runs.is_empty());
+    let limits = actor.run_limits();
     if limits.is_some_and(|limits| !draw.filter.run.as_ref().is_some_and(|run| limits.allows_run(run))) {
         return Err(Error::forbidden(phrase!(
             "This token is limited to runs, so its draw must name one of them.",

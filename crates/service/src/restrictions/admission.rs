@@ -137,7 +137,7 @@ impl Admitting<'_> {
     /// For a trajectory that a piece has just been placed in, which may be in another run than the piece names.
     pub async fn admit(&self, tx: &mut Tx, trajectory: TrajectoryId) -> Result<()> {
         let Admitting { admission, newest_run } = self;
-        let is_limited = admission.actor.token_limits().is_some_and(|limits| !limits.runs.is_empty());
+        let is_limited = admission.actor.run_limits().is_some();
         if !is_limited && newest_run.is_none() && !admission.has_closed_runs() {
             return Ok(());
         }

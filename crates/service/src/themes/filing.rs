@@ -11,7 +11,7 @@ use stepmark_store::{Lock, Made, Tx};
 
 use super::{Evidence, ThemeBook};
 use crate::access::still_hidden;
-use crate::input::clean_name;
+use crate::input::{clean_name, name_taken};
 use crate::{Actor, Service};
 
 const MAX_PASSAGES: usize = 500;
@@ -40,8 +40,7 @@ pub(crate) async fn chosen_theme(
             };
             // Filing under it would open it.
             if ThemeBook::load(tx, actor).await?.is_out_of_reach(theme.id) {
-                return Err(Error::invalid(phrase!("The name “{name}” is taken.", "名称“{name}”已被使用。"))
-                    .in_field("name"));
+                return Err(name_taken(name));
             }
             theme
         }
