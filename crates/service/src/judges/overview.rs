@@ -64,6 +64,7 @@ pub struct JobDetail {
 }
 
 impl ListedJudging {
+    /// Give it the snapshot that `judging` came from, or a job that ends meanwhile is done without its result.
     async fn load(
         conn: &mut Conn,
         actor: &Actor,
@@ -187,7 +188,7 @@ impl Service {
     /// The newest first. Past the newest hundred, only those that are not over.
     pub async fn judgings(&self, actor: &Actor) -> Result<Vec<ListedJudging>> {
         actor.require(Role::Lead)?;
-        let mut conn = self.store.read().await?;
+        let mut conn = self.store.snapshot().await?;
         let (judges, mut all) = (conn.judges().await?, Vec::new());
         for judging in conn.judgings().await?.into_iter().filter(|judging| is_open_to(actor, judging)) {
             let may_go_on = matches!(judging.told, JudgingState::Paused | JudgingState::Capped)
@@ -200,7 +201,7 @@ impl Service {
     }
 
     pub async fn judging(&self, actor: &Actor, id: JudgingId) -> Result<ListedJudging> {
-        let mut conn = self.store.read().await?;
+        let mut conn = self.store.snapshot().await?;
         let (judging, judges) = (require_judging(&mut conn, actor, id).await?, conn.judges().await?);
         ListedJudging::load(&mut conn, actor, judging, &judges).await
     }

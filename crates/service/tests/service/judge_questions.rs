@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use stepmark_model::Protocol::OpenAi;
-use stepmark_model::{Answer, ErrorKind, Filter, JudgingId, Lang, ProposedTheme};
+use stepmark_model::{Answer, ErrorKind, Filter, JudgingId, JudgingState, Lang, ProposedTheme};
 use stepmark_service::{JobRequest, ThemeChange};
 use stepmark_store::testing::TestDatabase;
 
@@ -12,6 +12,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     a_questions_hits_have_quotes_and_it_becomes_a_criterion,
     themes_are_proposed_edited_and_counted_in_one_call_each,
+    a_job_that_ends_while_it_is_read_is_never_done_without_its_proposal,
     a_draft_learns_only_from_the_development_split,
 );
 
@@ -96,6 +97,28 @@ async fn themes_are_proposed_edited_and_counted_in_one_call_each(db: TestDatabas
     assert_eq!(service.job_detail(lead, job, None, 1).await.unwrap().groups[0].agreement, Some((1, 1)));
     service.change_theme(lead, stepmark_model::ThemeId(2), ThemeChange::MergeInto(rude)).await.unwrap();
     assert_eq!(groups(&bench, job).await, counted(&[&[("Rude", 4)], &rest[..]].concat()));
+}
+
+async fn a_job_that_ends_while_it_is_read_is_never_done_without_its_proposal(db: TestDatabase) {
+    let bench = Bench::new(db, OpenAi).await;
+    let Team { service, lead, ann, .. } = &bench.team;
+    let ids = bench.team.add_run("shop", shop(1)).await;
+    bench.model.script(|request| request.reply(json!({"explanation": "Manners.", "themes": []})));
+    for attempt in 0..12 {
+        service.comment(ann, ids[0], "1", &format!("Rude, {attempt}")).await.unwrap();
+        let job = service.propose_themes(lead, bench.endpoint, None, Lang::En).await.unwrap();
+        let first_seen_done = async {
+            loop {
+                let seen = service.judging(lead, job).await.unwrap();
+                if seen.state != JudgingState::Running {
+                    return seen;
+                }
+            }
+        };
+        let (seen, finished) = tokio::join!(first_seen_done, bench.finish(job));
+        assert!(seen.state == JudgingState::Done && seen.judging.proposal.is_some());
+        assert_eq!(seen.judging.tokens.total(), finished.judging.tokens.total());
+    }
 }
 
 async fn a_draft_learns_only_from_the_development_split(db: TestDatabase) {

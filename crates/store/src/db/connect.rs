@@ -208,7 +208,7 @@ impl Store {
     }
 
     /// Reads the database as it stands at one moment.
-    pub(crate) async fn snapshot(&self) -> Result<Conn> {
+    pub async fn snapshot(&self) -> Result<Conn> {
         let link = match &self.pools {
             Pools::Sqlite { readers, .. } => readers.begin().await.map(Link::SqliteWrite),
             Pools::Postgres(pool) => pool
