@@ -6,7 +6,7 @@ import net from "node:net";
 import path from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, root, test } from "./fixtures";
-import { enter, open, parseCsv } from "./support/pages";
+import { enter, open, parseCsv, ready } from "./support/pages";
 import { Program } from "./support/program";
 import { Review } from "./support/review";
 import { importRun, jsonLines, stepLog } from "./support/samples";
@@ -162,7 +162,7 @@ test("a page left open across an upgrade keeps its unsaved answers, and reloads"
   stepmark.variables = { STEPMARK_TEST_BUILD: "newer" };
   await server.start();
   await expect(page.locator('script[src="/assets/newer/boot.js"]')).toBeAttached();
-  await page.locator("html[data-ready]").waitFor();
+  await ready(page);
   const key = { trajectory: 1, rubric_version: 1, worklist: null };
   await expect.poll(async () => (await page.request.post("/calls/load_grading", { data: { key } })).text()).toContain('"value":"partial"');
 });

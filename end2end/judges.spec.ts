@@ -2,7 +2,7 @@
 import type { Page } from "@playwright/test";
 import { test as base, expect } from "./fixtures";
 import { ScriptedModel, says } from "./support/model";
-import { button, confirm, enter, follow, link, open, reload, select } from "./support/pages";
+import { button, confirm, enter, follow, link, open, ready, reload, select } from "./support/pages";
 import { importRun } from "./support/samples";
 import type { Stepmark } from "./support/stepmark";
 import { Client } from "./support/team";
@@ -35,8 +35,11 @@ const test = base.extend<{ model: ScriptedModel }>({
 const addModel = async (stepmark: Stepmark, model: ScriptedModel) =>
   stepmark.run(["model", "add", "local", "--protocol", "openai", "--url", await model.listen(), "--model", "m"]);
 
-/** A running job's page reloads itself. */
-const reaches = (page: Page, state: string) => expect(page.locator("#standing .badge")).toHaveText(state, { timeout: 90_000 });
+/** A running job's page reloads itself. The last load is awaited, so that the next click does not take it for its own. */
+async function reaches(page: Page, state: string): Promise<void> {
+  await expect(page.locator("#standing .badge")).toHaveText(state, { timeout: 90_000 });
+  await ready(page);
+}
 
 /** Fails the rude and the curt. */
 async function reviewAll(reviewer: Client, id: number, queue: number): Promise<void> {

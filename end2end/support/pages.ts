@@ -18,10 +18,16 @@ export function select(within: Page | Locator, name: string): Locator {
   return within.getByRole("combobox", { name, exact: true });
 }
 
-/** Does something that loads a page, and waits until that page takes keys and clicks. */
+/** Waits until the page has loaded, and takes keys and clicks. */
+export async function ready(page: Page): Promise<void> {
+  await page.waitForLoadState("load");
+  await page.locator("html[data-ready]").waitFor();
+}
+
+/** Does something that loads a page, and waits until that page is ready. */
 export async function load(page: Page, action: () => Promise<unknown>): Promise<void> {
   await Promise.all([page.waitForEvent("load"), action()]);
-  await page.locator("html[data-ready]").waitFor();
+  await ready(page);
 }
 
 export function open(page: Page, address: string): Promise<void> {
