@@ -8,6 +8,7 @@ services:
       STEPMARK_PUBLIC_URL: ${STEPMARK_PUBLIC_URL:-http://localhost:3000}
       # A proxy on this host reaches the container from the network's gateway.
       STEPMARK_TRUSTED_PROXIES: ${STEPMARK_TRUSTED_PROXIES:-172.29.53.1}
+      STEPMARK_SSO_SECRET: ${STEPMARK_SSO_SECRET:-}
       # A model endpoint's key goes here too, such as STEPMARK_KEY_OPENAI: ${STEPMARK_KEY_OPENAI}
     ports: ["127.0.0.1:3000:3000"]
     depends_on:

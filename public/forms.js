@@ -44,6 +44,9 @@ function postInPlace(form, data, submitter) {
   request.onerror = () => showRefusal(form, noAnswer, submitter);
   request.onload = () => {
     if (request.status < 400) {
+      // The content policy lets no redirect of a form lead to another site.
+      const onward = request.getResponseHeader("refresh")?.match(/^0; url=(.+)/)?.[1];
+      if (onward) return location.assign(onward);
       if (replaceRow(form, request.responseText)) return;
       // Reloading keeps the reader's place on the page.
       const isSamePage = request.responseURL === location.href.split("#")[0];

@@ -4,7 +4,7 @@ use axum::body::Bytes;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Group, GroupId, Role, User, UserId, paths, phrase};
+use stepmark_model::{Grant, Group, GroupId, Role, SsoRule, User, UserId, paths, phrase};
 use stepmark_service::{GroupSettings, RestrictedRun};
 
 use crate::ui::fields::{Checkbox, SeenField};
@@ -16,9 +16,10 @@ use crate::ui::shell::Render;
 pub async fn show(visit: Visit) -> Reply {
     let Visit { service, actor, .. } = &visit;
     actor.require(Role::Admin)?;
+    let rules = service.sso_rules(actor).await?;
     let (groups, users, runs) =
         (service.groups(actor).await?, service.users(actor).await?, service.restricted_runs(actor).await?);
-    Ok(visit.page(phrase!("Groups", "群组"), || view! { <GroupsPage groups users runs /> }))
+    Ok(visit.page(phrase!("Groups", "群组"), || view! { <GroupsPage groups users runs rules /> }))
 }
 
 #[derive(Default, Deserialize)]
@@ -47,7 +48,12 @@ pub async fn delete(visit: Visit, Id(id): Id<GroupId>) -> Reply {
 }
 
 #[component]
-fn GroupsPage(groups: Vec<Group>, users: Vec<User>, runs: Vec<RestrictedRun>) -> AnyView {
+fn GroupsPage(
+    groups: Vec<Group>,
+    users: Vec<User>,
+    runs: Vec<RestrictedRun>,
+    rules: Vec<SsoRule>,
+) -> AnyView {
     let explanation = t!(
         "A run that is restricted to groups is open only to their members, and to admins.",
         "限制给群组的运行只对其成员和管理员开放。"
@@ -61,8 +67,10 @@ fn GroupsPage(groups: Vec<Group>, users: Vec<User>, runs: Vec<RestrictedRun>) ->
         .into_any(),
         false => view! { <p class="muted">{explanation}</p> }.into_any(),
     };
-    let cards =
-        groups.into_iter().map(|group| view! { <GroupCard group users=&users runs=&runs /> }).collect_view();
+    let cards = groups
+        .into_iter()
+        .map(|group| view! { <GroupCard group users=&users runs=&runs rules=&rules /> })
+        .collect_view();
     view! {
         <div class="heading">
             <h1>{t!("Groups", "群组")}</h1>
@@ -84,15 +92,27 @@ fn GroupsPage(groups: Vec<Group>, users: Vec<User>, runs: Vec<RestrictedRun>) ->
 }
 
 #[component]
-fn GroupCard<'a>(group: Group, users: &'a [User], runs: &'a [RestrictedRun]) -> AnyView {
+fn GroupCard<'a>(
+    group: Group,
+    users: &'a [User],
+    runs: &'a [RestrictedRun],
+    rules: &'a [SsoRule],
+) -> AnyView {
     let own = Vec::from_iter(runs.iter().filter(|run| run.groups.contains(&group.id)));
     let (name, people, restricted) = (&group.name, count(group.members.len()), count(own.len()));
     let gist = tf!("People: {people} · Runs: {restricted}", "成员：{people} · 运行：{restricted}");
-    let question = tf!(
+    let own_rules = rules.iter().filter(|rule| rule.grant == Grant::Group(group.id)).count();
+    let mut question = tf!(
         "Delete “{name}”? Its people ({people}) lose the runs that it gives them ({restricted}). No run opens: {alone} will be for admins only.",
         "要删除“{name}”吗？其 {people} 位成员将失去经由它获得的 {restricted} 个运行。不会有运行因此开放：其中 {alone} 个将仅限管理员。",
         alone = count(own.iter().filter(|run| run.groups.len() == 1).count())
     );
+    if own_rules > 0 {
+        question += &tf!(
+            " The rules of single sign-on that give it ({own_rules}) are deleted too.",
+            "授予此群组的 {own_rules} 条单点登录规则也会一并删除。"
+        );
+    }
     // Someone who is deactivated stays in it, and is in it again once restored.
     let offered = users.iter().filter(|user| user.active || group.members.contains(&user.id)).cloned();
     let choices = offered.map(|User { id, name, role, active, .. }| {
@@ -106,6 +126,17 @@ fn GroupCard<'a>(group: Group, users: &'a [User], runs: &'a [RestrictedRun]) -> 
         }
     });
     let choices = choices.collect_view();
+    let by_rules = (own_rules > 0).then(|| {
+        let text = t!(
+            "Rules of single sign-on also add and remove people here, each time that they sign in.",
+            "单点登录的规则也会在每次登录时向此群组添加或移除成员。"
+        );
+        view! {
+            <a class="muted" href=paths::accounts::SSO>
+                {text}
+            </a>
+        }
+    });
     view! {
         <section class="card stack" id=format!("group-{}", group.id) aria-label=name.clone()>
             <div class="heading">
@@ -129,6 +160,7 @@ fn GroupCard<'a>(group: Group, users: &'a [User], runs: &'a [RestrictedRun]) -> 
                     <legend>{t!("People", "成员")}</legend>
                     <div class="row">{choices}</div>
                 </fieldset>
+                {by_rules}
                 <div class="row end">
                     <label>
                         {t!("Name", "名称")} <input name="name" value=name.clone() required maxlength="200" />

@@ -50,8 +50,8 @@ pub fn InvitationForm() -> AnyView {
 pub fn NewLink(invitation: Option<String>, reset: Option<String>) -> AnyView {
     let explanation = if reset.is_some() {
         t!(
-            "The old password, sign-ins and tokens have ended. This link sets a new password, once.",
-            "原密码、登录和令牌均已失效。此链接可用于设置新密码，仅限一次。"
+            "Their old way in, sign-ins and tokens have ended. This link lets them set a new one, once.",
+            "原登录方式、登录和令牌均已失效。此链接可用于设置新的登录方式，仅限一次。"
         )
     } else {
         t!(
@@ -79,11 +79,11 @@ pub fn UnusedLinks(invitations: Vec<Invitation>, users: Vec<User>) -> AnyView {
     .into_any()
 }
 
-/// With a `user`, the link sets their password.
+/// With a `user`, the link lets them in again.
 #[component]
 fn InvitationRow(invitation: Invitation, user: Option<User>) -> AnyView {
     let purpose = match user {
-        Some(User { name, .. }) => tf!("A new password for {name}", "{name} 的新密码"),
+        Some(User { name, .. }) => tf!("A new way in for {name}", "{name} 的新登录方式"),
         None => tf!("A new account: {role}", "新账号：{role}", role = name_of(invitation.role)),
     };
     view! {

@@ -10,6 +10,7 @@ mod preferences;
 mod shown_once;
 pub mod sign_in;
 mod sign_ins;
+mod sso;
 mod tokens;
 
 use stepmark_model::paths;
@@ -20,12 +21,15 @@ pub fn routes() -> Vec<Route> {
     vec![
         Route::get(paths::accounts::SIGN_IN, sign_in::show),
         Route::post(paths::accounts::SIGN_IN, sign_in::submit),
+        Route::get(paths::accounts::TO_PROVIDER, sso::flow::start),
+        Route::get(paths::accounts::FROM_PROVIDER, sso::flow::finish),
         Route::post(paths::accounts::SIGN_OUT, sign_in::sign_out),
         Route::get(paths::accounts::JOIN, sign_in::show_join),
         Route::post(paths::accounts::JOIN, sign_in::join),
         Route::post(paths::accounts::PREFERENCES, preferences::set_preferences),
         Route::get(paths::accounts::OWN, own_account::show),
         Route::post(paths::accounts::PASSWORD, own_account::change_password),
+        Route::post(paths::accounts::LINK_OWN, sso::flow::link_own),
         Route::post(paths::accounts::TOKENS, tokens::create),
         Route::post(paths::accounts::REVOKE_TOKEN, tokens::revoke),
         Route::get(paths::accounts::AUDIT, audit::show),
@@ -35,6 +39,12 @@ pub fn routes() -> Vec<Route> {
         Route::get(paths::accounts::USER, person::show),
         Route::post(paths::accounts::USER, people::update),
         Route::post(paths::accounts::END_SIGN_INS, sign_ins::end),
+        Route::post(paths::accounts::LINK, sso::identity::link),
+        Route::post(paths::accounts::FOLLOW_RULES, sso::identity::follow_rules),
+        Route::get(paths::accounts::SSO, sso::settings::show),
+        Route::post(paths::accounts::SSO, sso::settings::change),
+        Route::post(paths::accounts::SSO_RULES, sso::rules::add),
+        Route::post(paths::accounts::REMOVE_SSO_RULE, sso::rules::remove),
         Route::get(paths::accounts::GROUPS, groups::show),
         Route::post(paths::accounts::GROUPS, groups::create),
         Route::post(paths::accounts::GROUP, groups::change),

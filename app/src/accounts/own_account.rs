@@ -6,11 +6,13 @@ use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Fields, Params, Reply, Visit};
 use stepmark_model::paths::{self, with_query};
-use stepmark_model::{Group, Role, Token, phrase};
+use stepmark_model::{Group, Role, SsoSettings, Token, phrase};
+use stepmark_service::Standing;
 
 use super::shown_once::Secret;
 use super::sign_in::{NewPasswordField, signed_in};
 use super::sign_ins::{SignInTable, SignIns};
+use super::sso::identity::OwnIdentity;
 use super::tokens::{NewTokenForm, TokenTable};
 use crate::ui::notices::SecretNotice;
 use crate::ui::shell::Render;
@@ -29,8 +31,10 @@ pub async fn show(visit: Visit, headers: HeaderMap, Params(query): Params<Accoun
     let groups =
         if visit.actor.has(Role::Lead) { visit.service.groups(&visit.actor).await? } else { Vec::new() };
     let sign_ins = SignIns::load(&visit, &headers, user.id).await?;
+    let (standing, settings) =
+        (visit.service.standing(&visit.actor, user.id).await?, visit.service.sso_settings().await?);
     let page = visit.page(phrase!("Account", "账号"), || {
-        view! { <AccountPage name=user.name.clone() tokens groups sign_ins new_token is_password_changed=query.changed /> }
+        view! { <AccountPage standing settings tokens groups sign_ins new_token is_password_changed=query.changed /> }
     });
     Ok((forget, page).into_response())
 }
@@ -41,14 +45,16 @@ pub struct NewPassword {
     password: String,
 }
 
-pub async fn change_password(visit: Visit, headers: HeaderMap, Fields(form): Fields<NewPassword>) -> Reply {
-    let cookie = visit.service.change_password(&visit.actor, &form.current, &form.password).await?;
-    signed_in(&visit, &headers, cookie, &with_query(paths::accounts::OWN, &[("changed", true)])).await
+pub async fn change_password(visit: Visit, Fields(form): Fields<NewPassword>) -> Reply {
+    let cookie =
+        visit.service.change_password(&visit.actor, &form.current, &form.password, &visit.client).await?;
+    signed_in(&visit, cookie, &with_query(paths::accounts::OWN, &[("changed", true)]))
 }
 
 #[component]
 fn AccountPage(
-    name: String,
+    standing: Standing,
+    settings: SsoSettings,
     tokens: Vec<Token>,
     groups: Vec<Group>,
     sign_ins: SignIns,
@@ -59,7 +65,7 @@ fn AccountPage(
         t!("Your password is changed, and your other sign-ins have ended.", "密码已更改，其他登录均已失效。");
     let is_member = !expect_context::<Visit>().actor.is_guest();
     view! {
-        <h1>{name}</h1>
+        <h1>{standing.user.name.clone()}</h1>
         {is_password_changed
             .then(|| {
                 view! {
@@ -70,8 +76,8 @@ fn AccountPage(
             })}
         {is_member.then(|| view! { <OwnTokens tokens groups new_token /> })}
         <SignInTable sign_ins back=paths::accounts::OWN.to_owned() />
-        <h2>{t!("Password", "密码")}</h2>
-        <PasswordForm />
+        <OwnIdentity standing=&standing settings=&settings />
+        {standing.identity.is_none().then(|| view! { <PasswordForm /> })}
     }
     .into_any()
 }
@@ -93,6 +99,7 @@ fn OwnTokens(tokens: Vec<Token>, groups: Vec<Group>, new_token: Option<String>) 
 #[component]
 fn PasswordForm() -> AnyView {
     view! {
+        <h2>{t!("Password", "密码")}</h2>
         <form class="row end" method="post" action=paths::accounts::PASSWORD data-inline>
             <label>
                 {t!("Current password", "当前密码")}

@@ -6,10 +6,14 @@ use axum::response::IntoResponse;
 use leptos::prelude::*;
 use serde::Deserialize;
 use stepmark_http::{Id, Reply, Visit, parse_edit, parse_fields, redirect};
-use stepmark_model::{Group, Invitation, Role, Token, User, UserId, paths, phrase};
+use stepmark_model::{
+    Group, Invitation, Passwords, Role, SsoSettings, Token, User, UserId, WayIn, paths, phrase,
+};
+use stepmark_service::Standing;
 
 use super::invitations::{InvitationForm, NewLink, UnusedLinks};
 use super::shown_once::Secret;
+use super::sso::identity::WayInCell;
 use super::tokens::TokenTable;
 use crate::ui::fields::SeenField;
 use crate::ui::figures::Time;
@@ -22,16 +26,22 @@ pub async fn show(visit: Visit, headers: HeaderMap) -> Reply {
     let (reset, forget_reset) = Secret::PasswordReset.take(&visit, &headers);
     let own_id = visit.actor.person()?.id;
     let invitations = visit.service.open_invitations(&visit.actor).await?;
-    let users = visit.service.users(&visit.actor).await?;
+    let (people, settings) =
+        (visit.service.standings(&visit.actor).await?, visit.service.sso_settings().await?);
     let groups = visit.service.groups(&visit.actor).await?;
     let mut tokens = Vec::new();
-    for user in &users {
+    for Standing { user, are_tokens_paused, .. } in &people {
         for token in visit.service.tokens(&visit.actor, user.id).await? {
-            tokens.push(Token { name: format!("{} · {}", user.name, token.name), ..token });
+            let is_paused = *are_tokens_paused && token.limits.scope.can_pause();
+            let state = if is_paused { phrase!(" (paused)", "（已暂停）") } else { Default::default() };
+            tokens.push(Token {
+                name: format!("{} · {}{}", user.name, token.name, state.get(visit.lang)),
+                ..token
+            });
         }
     }
     let page = visit.page(phrase!("People", "成员"), || {
-        view! { <PeoplePage users groups own_id invitations tokens invitation reset /> }
+        view! { <PeoplePage people settings groups own_id invitations tokens invitation reset /> }
     });
     Ok((forget_invitation, forget_reset, page).into_response())
 }
@@ -52,7 +62,8 @@ pub async fn update(visit: Visit, Id(id): Id<UserId>, body: Bytes) -> Reply {
 
 #[component]
 fn PeoplePage(
-    users: Vec<User>,
+    people: Vec<Standing>,
+    settings: SsoSettings,
     groups: Vec<Group>,
     own_id: UserId,
     invitations: Vec<Invitation>,
@@ -63,8 +74,14 @@ fn PeoplePage(
 ) -> AnyView {
     let mut columns = vec![Column::Text(t!("Name", "用户名")), Column::Text(t!("Role", "角色"))];
     columns.extend((!groups.is_empty()).then(|| Column::Text(t!("Groups", "群组"))));
+    let has_ways_in = settings.is_on() || people.iter().any(|each| each.identity.is_some());
+    columns.extend(has_ways_in.then(|| Column::Text(t!("Signs in with", "登录方式"))));
     columns.extend([Column::Text(t!("Joined", "加入时间")), Column::Blank]);
-    let rows = users.iter().map(|user| view! { <UserRow user own_id groups=&groups /> }).collect_view();
+    let rows = people
+        .iter()
+        .map(|standing| view! { <UserRow standing own_id groups=&groups settings=&settings has_ways_in /> })
+        .collect_view();
+    let users = people.into_iter().map(|each| each.user).collect();
     view! {
         <div class="heading">
             <h1>{t!("People", "成员")}</h1>
@@ -80,7 +97,14 @@ fn PeoplePage(
 }
 
 #[component]
-fn UserRow<'a>(user: &'a User, own_id: UserId, groups: &'a [Group]) -> AnyView {
+fn UserRow<'a>(
+    standing: &'a Standing,
+    own_id: UserId,
+    groups: &'a [Group],
+    settings: &'a SsoSettings,
+    has_ways_in: bool,
+) -> AnyView {
+    let user = &standing.user;
     let badge = (!user.active).then(|| view! { <span class="badge">{t!("Deactivated", "已停用")}</span> });
     let own = groups.iter().filter(|group| group.members.contains(&user.id)).map(|group| group.name.as_str());
     let own = (!groups.is_empty()).then(|| view! { <td>{Vec::from_iter(own).join(t!(", ", "、"))}</td> });
@@ -93,23 +117,40 @@ fn UserRow<'a>(user: &'a User, own_id: UserId, groups: &'a [Group]) -> AnyView {
                 {badge}
             </td>
             <td>
-                <RoleForm user />
+                <RoleForm standing settings />
             </td>
             {own}
+            {has_ways_in.then(|| view! { <WayInCell standing settings /> })}
             <td>
                 <Time ms=user.created_at />
             </td>
-            <td class="actions">{can_reset.then(|| view! { <ResetButton user /> })} <ActivationButton user /></td>
+            <td class="actions">
+                {can_reset.then(|| view! { <ResetButton user has_ways_in /> })} <ActivationButton user />
+            </td>
         </tr>
     }
     .into_any()
 }
 
 #[component]
-fn RoleForm<'a>(user: &'a User) -> AnyView {
-    let label = tf!("Role of {name}", "{name} 的角色", name = &user.name);
+fn RoleForm<'a>(standing: &'a Standing, settings: &'a SsoSettings) -> AnyView {
+    let (user, name) = (&standing.user, &standing.user.name);
+    let question = if standing.follows_rules() {
+        Some(tf!(
+            "Change the role of {name}? The rules of single sign-on will no longer set it, or take it away.",
+            "要更改 {name} 的角色吗？此后单点登录的规则不会再设定或收回其角色。"
+        ))
+    } else if standing.way_in == WayIn::Password && settings.passwords == Passwords::Guests {
+        Some(tf!(
+            "Change the role of {name}? Only guests may use a password, so they cannot sign in until you link their account.",
+            "要更改 {name} 的角色吗？只有访客可以使用密码，因此在你关联其账号之前，此人将无法登录。"
+        ))
+    } else {
+        None
+    };
+    let label = tf!("Role of {name}", "{name} 的角色");
     view! {
-        <form class="row" method="post" action=paths::accounts::USER.with(user.id) data-inline>
+        <form class="row" method="post" action=paths::accounts::USER.with(user.id) data-inline data-confirm=question>
             <SeenField shown=user.role />
             <select name="role" aria-label=label>
                 <KeyedOptions chosen=Some(user.role) />
@@ -121,15 +162,27 @@ fn RoleForm<'a>(user: &'a User) -> AnyView {
 }
 
 #[component]
-fn ResetButton<'a>(user: &'a User) -> AnyView {
-    let question = tf!(
-        "End the password, sign-ins and API tokens of {name}? Tokens that can only send traces stay.",
-        "要作废 {name} 的密码、登录和 API 令牌吗？只能发送轨迹的令牌会保留。",
-        name = &user.name
-    );
+fn ResetButton<'a>(user: &'a User, has_ways_in: bool) -> AnyView {
+    let name = &user.name;
+    let (label, question) = match has_ways_in {
+        true => (
+            t!("Reset sign-in", "重置登录"),
+            tf!(
+                "End the password or single sign-on, sign-ins and API tokens of {name}? They leave the groups that rules gave them. Tokens that can only send traces stay.",
+                "要作废 {name} 的密码或单点登录关联、登录和 API 令牌吗？其由规则授予的群组会被收回，只能发送轨迹的令牌会保留。"
+            ),
+        ),
+        false => (
+            t!("Reset password", "重置密码"),
+            tf!(
+                "End the password, sign-ins and API tokens of {name}? Tokens that can only send traces stay.",
+                "要作废 {name} 的密码、登录和 API 令牌吗？只能发送轨迹的令牌会保留。"
+            ),
+        ),
+    };
     view! {
         <form method="post" action=paths::accounts::RESET_PASSWORD.with(user.id) data-inline data-confirm=question>
-            <button>{t!("Reset password", "重置密码")}</button>
+            <button>{label}</button>
         </form>
     }
     .into_any()

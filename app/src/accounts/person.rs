@@ -3,10 +3,11 @@
 use axum::http::HeaderMap;
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit};
-use stepmark_model::{Role, UserId, Worklist, paths, phrase, run_path};
-use stepmark_service::{Because, PersonsReach};
+use stepmark_model::{Identity, Role, SsoSettings, UserId, WayIn, Worklist, paths, phrase, run_path};
+use stepmark_service::{Because, PersonsReach, Standing};
 
 use super::sign_ins::{SignInTable, SignIns};
+use super::sso::identity::PersonsIdentity;
 use crate::ui::fold::Fold;
 use crate::ui::language::name_of;
 use crate::ui::names::readers_named;
@@ -19,9 +20,11 @@ type ReachedRun = (String, Because, usize);
 pub async fn show(visit: Visit, headers: HeaderMap, Id(id): Id<UserId>) -> Reply {
     let reach = visit.service.reach_of_person(&visit.actor, id).await?;
     let sign_ins = SignIns::load(&visit, &headers, id).await?;
+    let (standing, settings) =
+        (visit.service.standing(&visit.actor, id).await?, visit.service.sso_settings().await?);
     Ok(visit.page(
         phrase!("{name}", "{name}", name = &reach.user.name),
-        || view! { <PersonPage reach sign_ins /> },
+        || view! { <PersonPage reach sign_ins standing settings /> },
     ))
 }
 
@@ -45,10 +48,17 @@ fn in_a_sentence(PersonsReach { user, runs, .. }: &PersonsReach) -> String {
 }
 
 #[component]
-fn PersonPage(reach: PersonsReach, sign_ins: SignIns) -> AnyView {
+fn PersonPage(reach: PersonsReach, sign_ins: SignIns, standing: Standing, settings: SsoSettings) -> AnyView {
     let sentence = in_a_sentence(&reach);
     let PersonsReach { user, groups, runs, worklists } = reach;
     let is_guest = user.role == Role::Guest;
+    let is_shut_out = user.active
+        && (standing.way_in == WayIn::Missing
+            || standing.identity.as_ref().is_some_and(Identity::lacks_role));
+    let shut_out = t!(
+        "They cannot sign in now. This is what they would reach.",
+        "此人目前无法登录。以下是其登录后可访问的内容。"
+    );
     let groups = groups.into_iter().map(|group| {
         view! {
             " "
@@ -75,10 +85,12 @@ fn PersonPage(reach: PersonsReach, sign_ins: SignIns) -> AnyView {
     });
     view! {
         <h1>{user.name} " " <span class="badge">{name_of(user.role)}</span> {groups.collect_view()}</h1>
+        {is_shut_out.then(|| view! { <p class="notice caution">{shut_out}</p> })}
         <p>{sentence}</p>
         {restricted}
         <WorklistTable worklists is_guest />
         {open}
+        <PersonsIdentity standing=&standing settings=&settings />
         <SignInTable sign_ins back=paths::accounts::USER.with(user.id) />
     }
     .into_any()

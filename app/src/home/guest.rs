@@ -43,12 +43,23 @@ fn GuestsHome(work: Vec<HandedWork>) -> AnyView {
 
 #[component]
 fn WorkCard(work: HandedWork) -> AnyView {
-    let HandedWork { worklist, own, reviewed } = work;
+    let HandedWork { worklist, own, reviewed, sent_back } = work;
     let id = worklist.id;
     let next = match own.done < own.total {
         true => view! { <NextForm worklist=id has_begun={own.done > 0} /> }.into_any(),
         false => view! { <p class="muted">{t!("Nothing is left for you here.", "这里已没有需要你评审的轨迹。")}</p> }.into_any(),
     };
+    let sent_back = (sent_back > 0).then(|| {
+        let text = tf!(
+            "Reviews sent back for another look: {sent_back}. They come first.",
+            "有 {sent_back} 份评审被退回，需要重新检查。它们会排在最前面。"
+        );
+        view! {
+            <p class="notice" role="status">
+                {text}
+            </p>
+        }
+    });
     let reviewed = (!reviewed.is_empty()).then(|| {
         let links = reviewed.into_iter().map(|trajectory| {
             view! { <a href=review_path(trajectory, Some(id), "")>{format!("#{trajectory}")}</a> }
@@ -65,6 +76,7 @@ fn WorkCard(work: HandedWork) -> AnyView {
             <h2>{worklist.name}</h2>
             {(!worklist.instructions.is_empty()).then(|| view! { <p class="lines">{worklist.instructions}</p> })}
             <ProgressBar progress=own />
+            {sent_back}
             {next}
             {reviewed}
         </section>

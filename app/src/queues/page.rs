@@ -51,6 +51,8 @@ pub struct WorklistDetail {
     users: Option<Vec<User>>,
     suggestions: Option<SuggestionChoices>,
     is_archived: bool,
+    /// For a lead: some of it is of a run that they cannot open.
+    is_beyond_reach: bool,
 }
 
 impl WorklistDetail {
@@ -60,12 +62,27 @@ impl WorklistDetail {
         let listed = service.items(actor, id, page).await?;
         let has_report = actor.has(Role::Lead) && status.worklist.kind == WorklistKind::Queue;
         let report = if has_report { Some(service.queue_report(actor, id).await?) } else { None };
-        let suggestions = if has_report { Some(SuggestionChoices::load(visit, id).await?) } else { None };
-        let can_change = actor.has(Role::Lead) && status.worklist.revealed_at.is_none();
+        let is_beyond_reach = actor.has(Role::Lead) && service.reaches_only_part_of(actor, id).await?;
+        let suggestions = if has_report && !is_beyond_reach {
+            Some(SuggestionChoices::load(visit, id).await?)
+        } else {
+            None
+        };
+        let can_change = actor.has(Role::Lead) && !is_beyond_reach && status.worklist.revealed_at.is_none();
         let users = if can_change { Some(service.users(actor).await?) } else { None };
         let is_archived = service.is_archived(actor, &thing_of(&status)).await?;
         let skips = service.skips(actor, id).await?;
-        Ok(WorklistDetail { status, listed, page, skips, report, users, suggestions, is_archived })
+        Ok(WorklistDetail {
+            status,
+            listed,
+            page,
+            skips,
+            report,
+            users,
+            suggestions,
+            is_archived,
+            is_beyond_reach,
+        })
     }
 }
 
@@ -84,9 +101,24 @@ pub fn WorklistPage(
     #[prop(optional)] reveal_button: Option<AnyView>,
     #[prop(optional)] results: Option<AnyView>,
 ) -> AnyView {
-    let WorklistDetail { status, listed, page, skips, report, users, suggestions, is_archived } = detail;
+    let WorklistDetail {
+        status,
+        listed,
+        page,
+        skips,
+        report,
+        users,
+        suggestions,
+        is_archived,
+        is_beyond_reach,
+    } = detail;
     let (status, ItemPage { items, total, is_partial }) = (&status, listed);
-    let can_take_out = report.is_some();
+    let can_take_out = report.is_some() && !is_beyond_reach;
+    let reveal_button = reveal_button.filter(|_| !is_beyond_reach);
+    let only_part = t!(
+        "Part of this is from a run that is not open to you. These figures leave it out, and you cannot change the whole.",
+        "其中一部分来自未对你开放的运行。以下数字不含该部分，你也不能更改其设置。"
+    );
     let report = report.map(|report| {
         view! {
             <Obstacles status has_skips=!skips.is_empty() without_gold=&report.without_gold />
@@ -101,6 +133,14 @@ pub fn WorklistPage(
     view! {
         <Heading status is_archived reveal_button />
         <Introduction status />
+        {is_beyond_reach
+            .then(|| {
+                view! {
+                    <p class="notice caution" role="status">
+                        {only_part}
+                    </p>
+                }
+            })}
         {status.has_unfinished_job.then(|| view! { <UnfinishedJobNotice /> })}
         {report}
         {users.map(|users| view! { <SettingsForm status users /> })}

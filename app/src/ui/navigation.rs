@@ -85,6 +85,7 @@ fn sections() -> Vec<Section> {
                 Entry::new(paths::accounts::USERS, t!("Accounts", "账号"), Role::Admin),
                 Entry::new(paths::accounts::GROUPS, t!("Groups", "群组"), Role::Admin),
                 Entry::new(paths::restrictions::LIST, t!("Restricted runs", "受限运行"), Role::Admin),
+                Entry::new(paths::accounts::SSO, t!("Single sign-on", "单点登录"), Role::Admin),
                 Entry::new(paths::accounts::AUDIT, t!("Audit log", "审计日志"), Role::Admin),
             ],
         },

@@ -13,7 +13,7 @@ use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::{Cookie, SameSite};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use ipnet::IpNet;
-use stepmark_model::{Error, Keyed, Lang, Result, Role};
+use stepmark_model::{Client, Error, Keyed, Lang, Result, Role, opening};
 use stepmark_service::{Actor, DemoUsers, SIGN_IN_DAYS, Service};
 
 use crate::failure::Failure;
@@ -52,7 +52,7 @@ pub struct Visit {
     pub theme: Theme,
     /// The path and query asked for.
     pub here: String,
-    pub address: Option<IpAddr>,
+    pub client: Client,
     /// Why `actor` could not be looked up or let in, if they could not.
     trouble: Option<Error>,
 }
@@ -73,10 +73,13 @@ pub async fn identify(State(site): State<Arc<Site>>, mut request: Request, next:
         lang: choice(&cookies, COOKIE_LANG).unwrap_or(if asks_for_chinese { Lang::Zh } else { Lang::En }),
         theme: choice(&cookies, COOKIE_THEME).unwrap_or(Theme::System),
         here: request.uri().path_and_query().map_or("/", |path| path.as_str()).to_owned(),
-        address: request
-            .extensions()
-            .get::<ConnectInfo<SocketAddr>>()
-            .map(|peer| sender(peer.ip(), headers, &site.trusted_proxies)),
+        client: Client {
+            address: request
+                .extensions()
+                .get::<ConnectInfo<SocketAddr>>()
+                .map(|peer| sender(peer.ip(), headers, &site.trusted_proxies).to_string()),
+            browser: text_of(headers, header::USER_AGENT).map(|name| opening(name, 300)),
+        },
         site,
     };
     request.extensions_mut().insert(visit);
@@ -167,7 +170,7 @@ impl Visit {
             site: Arc::new(site),
             theme: Theme::System,
             here: "/".to_owned(),
-            address: None,
+            client: Client::default(),
             trouble: None,
         }
     }

@@ -1,21 +1,19 @@
 //! Sending a prompt, and reading what comes back.
 
-use std::error::Error as _;
-use std::net::IpAddr;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use reqwest::{Response, Url, redirect};
+use reqwest::{Response, Url};
 use serde_json::{Map, Value};
 use stepmark_model::{CallFailure, EndpointSettings, Error, Prompt, Protocol, Result, opening};
+use stepmark_outbound::{client_for, read_body, root_cause};
 
 use crate::dialect::Dialect;
 use crate::errors::Refusal;
 use crate::settings::{address, extra_fields};
 use crate::{Attempt, Completion, Fault, Spent, anthropic, openai};
 
-const CONNECT_WITHIN: Duration = Duration::from_secs(10);
 /// A model that thinks, on a small machine, takes minutes.
 const REPLY_WITHIN: Duration = Duration::from_secs(600);
 const MAX_REPLY_BYTES: usize = 4 << 20;
@@ -54,12 +52,6 @@ fn headers(settings: &EndpointSettings, key: Option<&str>) -> Result<HeaderMap> 
     Ok(headers)
 }
 
-/// No proxy can reach it.
-fn is_loopback(url: &Url) -> bool {
-    let host = url.host_str().unwrap_or_default().trim_matches(['[', ']']);
-    host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
 /// Some servers put the model's thinking before its reply. A reply in JSON may quote such tags, and stays whole.
 fn without_thinking(text: &str) -> &str {
     let text = text.trim();
@@ -73,9 +65,7 @@ fn without_thinking(text: &str) -> &str {
 
 fn broken(error: reqwest::Error) -> Attempt {
     let spent = if error.is_connect() { Spent::Nothing } else { Spent::Unknown };
-    let error = error.without_url();
-    let cause = std::iter::successors(error.source(), |&cause| cause.source()).last();
-    let detail = cause.map_or_else(|| error.to_string(), ToString::to_string);
+    let detail = root_cause(&error.without_url());
     Attempt { reply: Err(Fault::Passing { wait: None, is_rate_limit: false, detail }), spent }
 }
 
@@ -102,19 +92,9 @@ fn ended(Completion { text, stopped, tokens }: Completion, prompt: &Prompt) -> A
 
 impl Client {
     pub fn new(settings: EndpointSettings, key: Option<String>) -> Result<Client> {
-        // It fails only if a provider is there already.
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but is what sqlx links already")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
         let url = address(&settings)?;
-        let mut http = reqwest::Client::builder()
-            .default_headers(headers(&settings, key.as_deref())?)
-            .user_agent(concat!("stepmark/", env!("CARGO_PKG_VERSION")))
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_WITHIN)
-            .timeout(REPLY_WITHIN);
-        if is_loopback(&url) {
-            http = http.no_proxy();
-        }
+        let http =
+            client_for(&url).default_headers(headers(&settings, key.as_deref())?).timeout(REPLY_WITHIN);
         let (http, extra_fields) = (http.build().map_err(Error::internal)?, extra_fields(&settings)?);
         Ok(Client { http, settings, url, extra_fields, key, dialect: Mutex::default() })
     }
@@ -139,13 +119,8 @@ impl Client {
     }
 
     async fn receive(&self, mut response: Response) -> Result<Received, Attempt> {
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            bytes.extend(chunk);
-            if bytes.len() > MAX_REPLY_BYTES {
-                return Err(unparsable(&format!("the reply is over {MAX_REPLY_BYTES} bytes")));
-            }
-        }
+        let bytes = read_body(&mut response, MAX_REPLY_BYTES).await.map_err(broken)?;
+        let bytes = bytes.ok_or_else(|| unparsable(&format!("the reply is over {MAX_REPLY_BYTES} bytes")))?;
         let mut body = String::from_utf8_lossy(&bytes).into_owned();
         // Local servers are given a word such as `none`, which replies may well use.
         if let Some(key) = self.key.as_ref().filter(|key| key.len() >= 8) {

@@ -37,6 +37,13 @@ crate::keyed_enum! {
     }
 }
 
+impl TokenScope {
+    /// One that only sends traces reads nothing, and live traffic would be lost while it was paused.
+    pub fn can_pause(self) -> bool {
+        self != TokenScope::TracesOnly
+    }
+}
+
 /// How a token falls short of its owner.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct TokenLimits {

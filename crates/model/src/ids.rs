@@ -60,6 +60,7 @@ ids! {
     RubricVersionId,
     RunId,
     SlotId,
+    SsoRuleId,
     ThemeId,
     ThemeLabelId,
     TokenId,

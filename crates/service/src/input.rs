@@ -32,6 +32,17 @@ pub(crate) fn clean_name(name: &str) -> Result<&str> {
     Ok(name)
 }
 
+/// For the names of runs. A list read as one pattern would match nothing, and so restrict nothing.
+pub(crate) fn clean_pattern(pattern: &str) -> Result<&str> {
+    if pattern.contains([',', '，', '、', ';', '；']) {
+        return Err(Error::invalid(phrase!(
+            "Give each pattern by itself. For a comma or semicolon in a name, write ?.",
+            "每个模式请单独填写。名称中的逗号或分号请用 ? 代替。"
+        )));
+    }
+    clean_name(pattern)
+}
+
 pub(crate) fn check_shares(shares: &[f64]) -> Result<()> {
     if shares.iter().all(|share| (0.0..=1.0).contains(share)) {
         return Ok(());

@@ -34,7 +34,9 @@ use std::sync::Arc;
 use stepmark_model::{Error, Result};
 
 pub use access::Actor;
-pub use accounts::{GroupSettings, SIGN_IN_DAYS, token_expiry};
+pub use accounts::{
+    GroupSettings, ProviderAnswer, SIGN_IN_DAYS, SSO_ATTEMPT_MINUTES, SentToProvider, Standing, token_expiry,
+};
 pub use archive::{Managed, Outlook};
 pub use calibration::{
     Disagreement, Discussed, GoldReport, GoldReview, RatedTable, ReviewerRecord, RoundResults, Stage,

@@ -20,12 +20,19 @@ pub enum UserCommand {
         #[arg(long)]
         password_stdin: bool,
     },
-    /// End someone's password and sign-ins. Without a new password, prints a link with which they choose one
+    /// End someone's password or single sign-on, and their sign-ins. Without a new password, prints a link with which they choose one
     ResetPassword {
         name: String,
         /// Read the new password from the first line of stdin
         #[arg(long)]
         password_stdin: bool,
+    },
+    /// Link an account to someone at the single sign-on provider. Its password ends
+    Link {
+        name: String,
+        /// Their ID at the provider, which they are shown when they are turned away
+        #[arg(long, value_name = "ID")]
+        subject: String,
     },
 }
 
@@ -76,9 +83,22 @@ impl UserCommand {
                 }
                 (user, password_stdin)
             }
+            UserCommand::Link { name, subject } => {
+                let User { id, name, .. } = service.user_named(actor, &name).await?;
+                service.link_account(actor, id, &subject).await?;
+                settings.print(
+                    json!({"name": name, "subject": subject}),
+                    format!("{name} now signs in through the provider."),
+                );
+                return Ok(());
+            }
         };
         let link = if has_password { None } else { Some(service.reset_password(actor, id).await?) };
+        let sso = service.sso_settings().await?;
         let text = match &link {
+            Some(link) if !sso.allows_password(role) => format!(
+                "{name} signs in through the provider with this one-time link: {link}\nFor it to offer a password, run: stepmark sso set --passwords everyone"
+            ),
             Some(link) => format!("{name} chooses a password with this one-time link: {link}"),
             None => format!("{name} can sign in with that password."),
         };

@@ -18,6 +18,7 @@ mod runs;
 mod screen;
 mod serve;
 mod signals;
+mod sso;
 
 use std::ffi::OsStr;
 use std::io::{IsTerminal, Write};
@@ -129,7 +130,7 @@ enum OnDatabase {
     Check,
     /// List the background jobs that are running, waiting or failed
     Jobs(jobs::Jobs),
-    /// Add accounts and reset passwords
+    /// Add accounts, link them to single sign-on, and reset passwords
     #[command(subcommand)]
     User(accounts::UserCommand),
     /// Add, test, list and remove model endpoints
@@ -143,6 +144,9 @@ enum OnDatabase {
     Group(restrictions::GroupCommand),
     /// Restrict a run to groups, or each run of a name as it arrives
     Restrict(restrictions::Restrict),
+    /// Set up single sign-on, and switch passwords off or on
+    #[command(subcommand)]
+    Sso(sso::SsoCommand),
 }
 
 fn public_url(text: &str) -> Result<String, &'static str> {
@@ -243,6 +247,7 @@ impl Cli {
                 | OnDatabase::ImportPrices(_)
                 | OnDatabase::PreviewRedaction(_)
                 | OnDatabase::User(_)
+                | OnDatabase::Sso(sso::SsoCommand::Set(_))
                 | OnDatabase::Model(models::ModelCommand::Add(_))
         );
         let db = &settings.db;
@@ -277,6 +282,7 @@ impl Cli {
             OnDatabase::Jobs(jobs) => jobs.run(settings, service).await,
             OnDatabase::User(user) => user.run(settings, service).await,
             OnDatabase::Token(token) => token.run(settings, service).await,
+            OnDatabase::Sso(sso) => sso.run(settings, service).await,
             OnDatabase::Group(group) => group.run(settings, service).await,
             OnDatabase::Restrict(restrict) => restrict.run(settings, service).await,
         };

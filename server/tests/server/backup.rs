@@ -1,6 +1,6 @@
 //! `backup`, `restore` and `check`.
 
-use stepmark_model::{Filter, TrajectoryId};
+use stepmark_model::{Client, Filter, TrajectoryId};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -34,7 +34,7 @@ async fn a_backup_restores_whole_into_either_engine(db: TestDatabase) {
         write(&target, "new.json", &record("fresh").to_string());
         run(&target, "import new.json").output();
         let service = Service::open(&target.location, "").await.unwrap();
-        service.sign_in("lead", PASSWORD, None).await.unwrap();
+        service.sign_in("lead", PASSWORD, &Client::default()).await.unwrap();
         for (word, ids) in [("fresh", vec![9]), ("退款", vec![1, 2, 3, 4])] {
             let mut found = service
                 .matching_ids(&Actor::Operator, &Filter { q: Some(word.into()), ..Filter::default() })

@@ -1,7 +1,7 @@
 //! The `stepmark` program.
 
 use serde_json::{Value, json};
-use stepmark_model::{ReviewKey, Role, RubricVersionId, Save, TrajectoryId};
+use stepmark_model::{Client, ReviewKey, Role, RubricVersionId, Save, TrajectoryId};
 use stepmark_service::{Actor, Service};
 use stepmark_store::testing::TestDatabase;
 
@@ -77,13 +77,16 @@ async fn users_and_tokens_made_here_work(db: TestDatabase) {
         run_with(&db, "user add Root --role admin --password-stdin --json", &format!("{PASSWORD}\r\n"));
     assert_eq!(added.json(), json!({"name": "Root", "role": "admin", "link": null}));
     let service = Service::open(&db.location, "").await.unwrap();
-    service.sign_in("Root", PASSWORD, None).await.unwrap();
+    service.sign_in("Root", PASSWORD, &Client::default()).await.unwrap();
     run_with(&db, "user reset-password root --password-stdin", "another password").output();
-    service.sign_in("Root", "another password", None).await.unwrap();
+    service.sign_in("Root", "another password", &Client::default()).await.unwrap();
 
     let link = run(&db, "user add 小王 --role reviewer --json").json()["link"].take();
-    service.join(link.as_str().unwrap().rsplit('/').next().unwrap(), "", PASSWORD).await.unwrap();
-    service.sign_in("小王", PASSWORD, None).await.unwrap();
+    service
+        .join(link.as_str().unwrap().rsplit('/').next().unwrap(), "", PASSWORD, &Client::default())
+        .await
+        .unwrap();
+    service.sign_in("小王", PASSWORD, &Client::default()).await.unwrap();
 
     let token = run(&db, "token create --user root").output();
     assert!(service.actor_for_token(token.strip_suffix('\n').unwrap()).await.unwrap().has(Role::Admin));

@@ -1,7 +1,7 @@
 //! A small generated database with a row in every table.
 
 use axum::http::header;
-use stepmark_model::{Keyed, Role, UserId};
+use stepmark_model::{Client, Keyed, Role, UserId};
 use stepmark_service::{Actor, ExportKind, GroupSettings};
 use stepmark_store::testing::TestDatabase;
 
@@ -58,12 +58,15 @@ pub async fn fill(db: TestDatabase) -> Site {
         let reply = site.send(request.header(header::COOKIE, &cookie), sent).await;
         assert!(reply.status.as_u16() < 400, "{address}: {}", reply.text);
     }
-    // Rows that only a broken-off import, a deletion, a move, an accepted doubt or three runs of a task leave.
+    // Rows that only a broken-off import, a deletion, a move, an accepted doubt, a provider or three runs of a task leave.
     for sql in [
         "INSERT INTO partial_imports (run, file) VALUES ('odd', 'more')",
         "INSERT INTO deleted_trajectories SELECT id, -7 FROM runs WHERE name = 'odd'",
         "INSERT INTO accepted_doubts (run_id, topic, subjects, accepted_by, reason) VALUES (1, 'unknown:1', '[]', 'lead', '已知')",
         "INSERT INTO mastered_statements VALUES ('a', '0123456789abcdef')",
+        "INSERT INTO identities VALUES (1, 'https://id.test', '7', '小王', 1, NULL, FALSE, '[]')",
+        "INSERT INTO sso_rules (claim, value, role) VALUES ('groups', '评审', 'reviewer')",
+        "INSERT INTO sso_attempts VALUES ('0123', '{\"Link\":1}', 1)",
         "INSERT INTO former_suites VALUES (1, 'archive')",
         "INSERT INTO pinned_examples (text_hash, run_id) VALUES ('0123', 1)",
         "INSERT INTO jobs (kind, subject, priority, batch, max_attempts, attempts) VALUES ('import', 1, 1, 0, 1, 1)",
@@ -79,7 +82,7 @@ pub async fn fill(db: TestDatabase) -> Site {
     site.service.change_group(&Actor::Operator, group, members).await.unwrap();
     site.service.add_restriction_rule(&Actor::Operator, "od*", &[group].into()).await.unwrap();
     site.service.invite(&Actor::Operator, Role::Reviewer).await.unwrap();
-    site.service.sign_in("lead", "wrong", None).await.unwrap_err();
+    site.service.sign_in("lead", "wrong", &Client::default()).await.unwrap_err();
     let rows = site.service.check(&Actor::Operator).await.unwrap().rows;
     assert_eq!(Vec::from_iter(rows.into_iter().filter(|(_, rows)| *rows == 0)), []);
     site

@@ -5,9 +5,11 @@ use std::collections::BTreeSet;
 use axum::http::{HeaderName, StatusCode, header};
 use serde_json::json;
 use stepmark_model::{
-    EndpointSettings, GraderId, Removal, Role, TokenScope, TrajectoryId, UserId, WorklistId, WorklistKind,
+    EndpointSettings, GraderId, Removal, Role, SsoSettings, TokenScope, TrajectoryId, UserId, WorklistId,
+    WorklistKind,
 };
 use stepmark_service::{Actor, GateQuestion, QueueSettings, Steering};
+use stepmark_sso::testing::ScriptedProvider;
 use stepmark_store::testing::TestDatabase;
 
 use self::Open::{Admins, Anyone, Guests, Importers, Leads, Reviewers};
@@ -38,6 +40,8 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Admins,    "GET /audit", Nothing),
     (Anyone,    "GET /sign-in", Nothing),
     (Anyone,    "POST /sign-in", Form("name=lead&password=$PASSWORD")),
+    (Anyone,    "GET /sign-in/provider?invitation=$LINK", Nothing),
+    (Anyone,    "GET /sign-in/provider/return?state=$UNIQUE", Nothing),
     (Anyone,    "POST /sign-out", Nothing),
     (Anyone,    "GET /join/{secret=$LINK}", Nothing),
     (Anyone,    "POST /join/{secret=$LINK}", Form("name=$UNIQUE&password=$PASSWORD")),
@@ -45,6 +49,7 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Guests,    "GET /", Nothing),
     (Guests,    "GET /account", Nothing),
     (Guests,    "POST /account/password", Form("current=$PASSWORD&password=$PASSWORD")),
+    (Guests,    "POST /account/link", Form("current=$PASSWORD")),
     (Reviewers, "POST /account/tokens", Form("name=script")),
     (Reviewers, "POST /users/{id=$SELF}/tokens/revoke", Form("token=$OWN_TOKEN")),
     (Admins,    "POST /users/{id=1}/tokens/revoke", Form("token=$SPARE_TOKEN")),
@@ -64,6 +69,12 @@ pub const EXPECTED: &[(Open, &str, Sent<&str>)] = &[
     (Admins,    "POST /users/invitations/{id=1}/withdraw", Nothing),
     (Admins,    "POST /users/{id=1}", Form(r#"role=lead&seen="reviewer""#)),
     (Admins,    "POST /users/{id=$SELF}", Form(r#"role=admin&seen="admin""#)),
+    (Admins,    "GET /sso", Nothing),
+    (Admins,    "POST /sso", Form("issuer=&client_id=&name=SSO&scopes=profile+email&passwords=everyone&sign_in_hours=12&token_days=3&seen=$NO_SSO")),
+    (Admins,    "POST /sso/rules", Form("claim=groups&value=$UNIQUE&grant=guest")),
+    (Admins,    "POST /sso/rules/{id=1}/remove", Nothing),
+    (Admins,    "POST /users/{id=$LINKED}/link", Form("subject=$UNIQUE")),
+    (Admins,    "POST /users/{id=$LINKED}/follow-rules", Form("follows=true")),
     (Admins,    "POST /users/{id=1}/reset", Nothing),
     (Leads,     "GET /jobs", Nothing),
     (Leads,     "POST /jobs/retry", Form("job=1")),
@@ -328,6 +339,7 @@ async fn fill_in(site: &Site, text: &str, user: UserId, request_number: usize) -
         .replace("$PASSWORD", PASSWORD)
         .replace("$SELF", &user.to_string())
         .replace("$UNIQUE", &format!("unique-{request_number}"))
+        .replace("$NO_SSO", &json!(SsoSettings::default()).to_string())
         .replace("$RECORD", &record("another").to_string())
         .replace("$RUBRIC", RUBRIC)
         .replace("$NEW_RUBRIC", &RUBRIC.replace("Short", &format!("Short {request_number}")))
@@ -386,6 +398,13 @@ async fn fill_in(site: &Site, text: &str, user: UserId, request_number: usize) -
     }
     if text.contains("$TASK") {
         text = text.replace("$TASK", &service.listed(operator, TrajectoryId(3)).await.unwrap().task.unwrap());
+    }
+    if text.contains("$LINKED") {
+        let name = format!("unique-{request_number}");
+        let user = service.add_user(operator, &name, Role::Guest, None).await.unwrap().id;
+        service.link_account(operator, user, &name).await.unwrap();
+
+        text = text.replace("$LINKED", &user.to_string());
     }
     if text.contains("$LINK") {
         let link = service.invite(operator, Role::Reviewer).await.unwrap();
@@ -490,11 +509,18 @@ async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
     site.service.import_tasks(&Actor::Operator, "s", "task_id\nt".into(), None).await.unwrap();
     // With a group that they are not in, everyone's queries are narrowed, though nothing is out of reach.
     site.service.create_group(&Actor::Operator, "inside").await.unwrap();
+    let provider = ScriptedProvider::start().await;
+    site.service.change_sso(&Actor::Operator, provider.settings()).await.unwrap();
     let queue = site.add_guest(TrajectoryId(1)).await;
-    let status = site.service.worklist(&Actor::Operator, queue).await.unwrap();
-    let settings =
-        QueueSettings { redacts_for_guests: false, ..QueueSettings::of(&status.worklist, &status.reviewers) };
-    site.service.change_queue(&Actor::Operator, queue, settings).await.unwrap();
+    let (address, lead) = (format!("/api/v1/queues/{queue}"), site.cookie(Role::Lead).await);
+    let request = || get(&address).header(header::COOKIE, &lead);
+    let shown: serde_json::Value = serde_json::from_str(&site.send(request(), Nothing).await.text).unwrap();
+    site.send(
+        request().method("PUT"),
+        Json(&json!({"seen": shown["settings"], "guests_read_clear": true}).to_string()),
+    )
+    .await;
+    assert!(!site.service.worklist(&Actor::Operator, queue).await.unwrap().worklist.redacts_for_guests);
     let people = MEMBERS.into_iter().flat_map(|role| [Caller::Cookie(role), Caller::Token(role)]);
     let callers = [
         Caller::SignedOut,
@@ -535,6 +561,8 @@ async fn each_caller_gets_what_their_role_allows(db: TestDatabase) {
                 None if row == "POST /practice" && matches!(caller, Caller::Token(_)) => {
                     reply.status == StatusCode::BAD_REQUEST
                 }
+                // No such sign-in is under way.
+                None if row.contains("/provider/return") => reply.status == StatusCode::BAD_REQUEST,
                 Some(status) => reply.status == status,
                 None => reply.status.is_success() || reply.status == StatusCode::SEE_OTHER,
             };

@@ -6,7 +6,7 @@ use axum::http::request::Builder;
 use axum::http::{HeaderMap, Request, StatusCode, header};
 use serde_json::{Value, json};
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, Difference, Keyed, Passage, Question, ReviewKey, Role,
+    Adjudication, Answer, AnswerState, Client, Difference, Keyed, Passage, Question, ReviewKey, Role,
     RubricVersionId, Save, Sender, ThemeChoice, TokenLimits, TrajectoryId, User, UserId, WorklistId,
     WorklistKind,
 };
@@ -198,7 +198,10 @@ impl Site {
 
     /// The `Cookie` header of a new sign-in.
     pub async fn cookie(&self, role: Role) -> String {
-        format!("stepmark_sign_in={}", self.service.sign_in(role.key(), PASSWORD, None).await.unwrap())
+        format!(
+            "stepmark_sign_in={}",
+            self.service.sign_in(role.key(), PASSWORD, &Client::default()).await.unwrap()
+        )
     }
 
     /// The `Authorization` header of a new token.

@@ -25,6 +25,7 @@ enum Start {
 const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
     ("POST /users/{id=1}", Form("/users"), "role=$NEW", ["lead", "admin"]),
     ("POST /groups/{id=1}", Form("/groups"), "name=$NEW", ["one", "two"]),
+    ("POST /sso", Form("/sso"), "issuer=&client_id=&name=$NEW&scopes=&passwords=everyone&sign_in_hours=12&token_days=3", ["one", "two"]),
     ("POST /restrictions/run", Form("/manage?kind=run&id=other"), "run=other&group=$NEW", ["1", "2"]),
     ("POST /redaction", Form("/redaction"), "name=ORDER&pattern=$NEW", ["W1", "W2"]),
     ("POST /prices", Form("/prices"), "model=m&input=$NEW&output=9", ["1", "2"]),
@@ -72,9 +73,9 @@ const EDITS: &[(&str, Start, &str, [&str; 2])] = &[
 #[rustfmt::skip]
 const NOT_EDITS: &[(&str, &str)] = &[
     ("they only read", "/calls/find_text /calls/load_grading /calls/load_outline /redaction/preview /models/{id}/test"),
-    ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /filters /filters/forget /filters/share
+    ("they are one person's own", "/sign-in /sign-out /join/{secret} /preferences /account/password /account/link /filters /filters/forget /filters/share
         /calls/vote_on_flag /calls/delete_comment /calls/take_next /practice /worklists/{id}/next /worklists/{id}/skip"),
-    ("they add, and refuse or keep what is there", "/groups /restrictions/rules
+    ("they add, and refuse or keep what is there", "/groups /restrictions/rules /sso/rules /users/{id}/link
         /account/tokens /users/invitations /imports /v1/traces /api/v1/steps /api/v1/feedback
         /v1/logs /v1/metrics /api/public/otel/v1/traces
         /api/v1/imports /api/v1/labels /graders /rubrics /suites /cases /api/v1/cases /worklists /api/v1/queues /api/v1/rounds /compare
@@ -87,7 +88,8 @@ const NOT_EDITS: &[(&str, &str)] = &[
         /worklists/{id}/discussion /queues/{id}/send-back /queues/{id}/unstall /queues/{id}/take-out /api/v1/queues/{id}/take-out
         /gate/doubts/withdraw /runs/dismiss-file /runs/dismiss-deletions /jobs/retry /jobs/cancel /prices/import
         /notes/unfile /calls/act_on_themes /models/{id}/remove /judges/{id}/approval /judges/jobs/{id} /queues/{id}/suggestion
-        /screening/base /users/{id}/sign-ins/end /groups/{id}/delete /restrictions/rules/{id}/remove"),
+        /screening/base /users/{id}/sign-ins/end /groups/{id}/delete /restrictions/rules/{id}/remove /sso/rules/{id}/remove
+        /users/{id}/follow-rules"),
 ];
 
 #[test]

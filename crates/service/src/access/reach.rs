@@ -40,6 +40,14 @@ pub(crate) async fn require_whole_worklist(conn: &mut Conn, id: WorklistId) -> R
 }
 
 impl Service {
+    /// Whether some of a queue or round is out of the lead's reach, and so out of their figures.
+    pub async fn reaches_only_part_of(&self, actor: &Actor, id: WorklistId) -> Result<bool> {
+        actor.require(Role::Lead)?;
+        let mut conn = self.store.read().await?;
+        let list = conn.worklist(id).await?;
+        conn.worklist_reaches_further(list.id).await
+    }
+
     /// The service through which the actor's request is to be answered. What they do not reach is not there.
     pub async fn narrowed_to(&self, actor: &Actor) -> Result<Service> {
         let Some(user) = actor.user() else { return Ok(self.widened()) };

@@ -1,15 +1,15 @@
 //! Signing in and out, and finding who a request comes from.
 
-use std::net::IpAddr;
-
 use stepmark_model::{Client, Error, ErrorKind, Result, SignIn, User, UserId, phrase};
 use stepmark_store::{DAY_MS, Tx, now};
 
 use super::require_owner;
+use super::ways_in::require_password_allowed;
 use crate::{Actor, Service, secret};
 
 pub const SIGN_IN_DAYS: i64 = 30;
 const THROTTLE_MINUTES: i64 = 15;
+const THROTTLE_MS: i64 = THROTTLE_MINUTES * 60_000;
 const ATTEMPTS_PER_NAME: i64 = 10;
 /// Higher, since a whole office may share one address.
 const ATTEMPTS_PER_ADDRESS: i64 = 100;
@@ -18,12 +18,44 @@ pub(crate) fn throttle_key(name: &str) -> String {
     format!("name {}", secret::hash(&name.trim().to_lowercase()))
 }
 
+/// Each `way` of signing in has its own count, so that a provider that is down locks no password out.
+pub(super) fn address_key(way: &str, client: &Client) -> Option<String> {
+    client.address.as_ref().map(|address| format!("{way} {address}"))
+}
+
+/// Counts this attempt too.
+pub(super) async fn is_address_throttled(tx: &mut Tx, key: Option<&str>) -> Result<bool> {
+    match key {
+        Some(key) => Ok(tx.count_attempt(key, THROTTLE_MS).await? > ATTEMPTS_PER_ADDRESS),
+        None => Ok(false),
+    }
+}
+
+pub(super) fn too_many_attempts() -> Error {
+    let message = phrase!(
+        "Too many attempts. Try again in {THROTTLE_MINUTES} minutes.",
+        "尝试次数过多，请 {THROTTLE_MINUTES} 分钟后再试。"
+    );
+    Error::new(ErrorKind::Throttled, message)
+}
+
 /// Returns the secret for the cookie.
-pub(crate) async fn start_sign_in(tx: &mut Tx, user: &User) -> Result<String> {
+pub(super) async fn start_sign_in_for(
+    tx: &mut Tx,
+    user: &User,
+    lifetime_ms: i64,
+    client: &Client,
+) -> Result<String> {
     let cookie = secret::random()?;
-    tx.insert_sign_in(&secret::hash(&cookie), user.id, now() + SIGN_IN_DAYS * DAY_MS).await?;
+    tx.insert_sign_in(&secret::hash(&cookie), user.id, now() + lifetime_ms, client).await?;
     tx.audit(&user.name, "sign_in", "").await?;
     Ok(cookie)
+}
+
+/// Likewise, for someone who gave or chose a password.
+pub(super) async fn start_password_sign_in(tx: &mut Tx, user: &User, client: &Client) -> Result<String> {
+    require_password_allowed(tx, user.role).await?;
+    start_sign_in_for(tx, user, SIGN_IN_DAYS * DAY_MS, client).await
 }
 
 fn wrong_password() -> Error {
@@ -34,6 +66,11 @@ fn wrong_password() -> Error {
 async fn active_account(tx: &mut Tx, name: &str) -> Result<Option<(User, String)>> {
     let found = tx.user_by_name(name.trim()).await?;
     Ok(found.filter(|(user, _)| user.active).and_then(|(user, hash)| Some((user, hash?))))
+}
+
+/// It changes whenever their password is changed or ended.
+pub(super) async fn password_stamp(tx: &mut Tx, user: &User) -> Result<String> {
+    Ok(secret::hash(&active_account(tx, &user.name).await?.map(|(_, hash)| hash).unwrap_or_default()))
 }
 
 /// A password that was right when it was looked up. Hashing takes long enough for a reset to come between.
@@ -58,11 +95,11 @@ impl CheckedPassword {
 
 impl Service {
     /// Returns the secret for the cookie.
-    pub async fn sign_in(&self, name: &str, password: &str, from: Option<IpAddr>) -> Result<String> {
-        let checked = self.check_password(name, password, from).await?;
+    pub async fn sign_in(&self, name: &str, password: &str, client: &Client) -> Result<String> {
+        let checked = self.check_password(name, password, address_key("password", client)).await?;
         let mut tx = self.write_accounts().await?;
         let user = checked.confirm(&mut tx).await?;
-        let cookie = start_sign_in(&mut tx, &user).await?;
+        let cookie = start_password_sign_in(&mut tx, &user, client).await?;
         tx.commit().await?;
         Ok(cookie)
     }
@@ -71,27 +108,18 @@ impl Service {
         &self,
         name: &str,
         password: &str,
-        from: Option<IpAddr>,
+        by_address: Option<String>,
     ) -> Result<CheckedPassword> {
-        let by_address = from.map(|address| format!("address {address}"));
-        let window = THROTTLE_MINUTES * 60_000;
         // Counted before the check, so that parallel guesses cannot outrun the count.
         let mut tx = self.write_accounts().await?;
-        let address_throttled = match &by_address {
-            Some(key) => tx.count_attempt(key, window).await? > ATTEMPTS_PER_ADDRESS,
-            None => false,
-        };
+        let address_throttled = is_address_throttled(&mut tx, by_address.as_deref()).await?;
         // A throttled address counts against no name, or it could go on locking people out.
-        let throttled =
-            address_throttled || tx.count_attempt(&throttle_key(name), window).await? > ATTEMPTS_PER_NAME;
+        let throttled = address_throttled
+            || tx.count_attempt(&throttle_key(name), THROTTLE_MS).await? > ATTEMPTS_PER_NAME;
         let hash = active_account(&mut tx, name).await?.map(|(_, hash)| hash);
         tx.commit().await?;
         if throttled {
-            let message = phrase!(
-                "Too many attempts. Try again in {THROTTLE_MINUTES} minutes.",
-                "尝试次数过多，请 {THROTTLE_MINUTES} 分钟后再试。"
-            );
-            return Err(Error::new(ErrorKind::Throttled, message));
+            return Err(too_many_attempts());
         }
         let matches = secret::password_matches(password, hash.clone()).await?;
         let hash = hash.filter(|_| matches).ok_or_else(wrong_password)?;
@@ -101,13 +129,6 @@ impl Service {
     pub async fn sign_out(&self, cookie: &str) -> Result<()> {
         let mut tx = self.store.write().await?;
         tx.delete_sign_in(&secret::hash(cookie)).await?;
-        tx.commit().await
-    }
-
-    /// Says where the sign-in with this new cookie comes from, for its owner to know it by.
-    pub async fn describe_sign_in(&self, cookie: &str, client: &Client) -> Result<()> {
-        let mut tx = self.store.write().await?;
-        tx.describe_sign_in(&secret::hash(cookie), client).await?;
         tx.commit().await
     }
 

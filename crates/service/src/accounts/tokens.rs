@@ -1,11 +1,15 @@
 //! API tokens.
 
-use stepmark_model::{Error, Keyed, Result, Role, Token, TokenId, TokenLimits, TokenScope, UserId, phrase};
-use stepmark_store::{DAY_MS, now};
+use stepmark_model::{
+    Error, ErrorKind, Keyed, Phrase, Result, Role, Token, TokenId, TokenLimits, TokenScope, User, UserId,
+    phrase,
+};
+use stepmark_store::{Conn, DAY_MS, now};
 
 use super::groups::names_of_groups;
-use super::require_owner;
-use crate::input::clean_name;
+use super::ways_in::standing_of;
+use super::{deactivated, require_owner};
+use crate::input::{clean_name, clean_pattern};
 use crate::{Actor, Service, secret};
 
 /// Lets secret scanners recognise a leaked token.
@@ -32,6 +36,13 @@ pub fn token_expiry(days: Option<u32>) -> Result<Option<i64>> {
     Ok(days.map(|days| now() + i64::from(days) * DAY_MS))
 }
 
+async fn why_paused(conn: &mut Conn, owner: &User, scope: TokenScope) -> Result<Option<Phrase>> {
+    if !scope.can_pause() {
+        return Ok(None);
+    }
+    Ok(standing_of(conn, owner.clone()).await?.pause_notice())
+}
+
 impl Service {
     /// Returns the token, which cannot be shown again.
     pub async fn create_token(
@@ -51,19 +62,22 @@ impl Service {
         }
         let (name, mut limits) = (clean_name(name)?, limits.into());
         for pattern in &mut limits.runs {
-            *pattern = clean_name(pattern).map_err(|error| error.in_field("runs"))?.to_owned();
+            *pattern = clean_pattern(pattern).map_err(|error| error.in_field("runs"))?.to_owned();
         }
         let token = format!("{PREFIX}{}", secret::random()?);
         let mut tx = self.write_accounts().await?;
         let owner = tx.user(user).await?;
         if !owner.active {
-            return Err(Error::invalid(phrase!("That account is deactivated.", "该账号已停用。")));
+            return Err(Error::invalid(deactivated()));
         }
         if owner.role == Role::Guest {
             return Err(Error::invalid(phrase!("A guest cannot have a token.", "访客不能拥有令牌。")));
         }
         if limits.scope == TokenScope::TracesOnly || !limits.restricts_to.is_empty() {
             Actor::Token(owner.clone(), limits.clone()).require_importer()?;
+        }
+        if let Some(why) = why_paused(&mut tx, &owner, limits.scope).await? {
+            return Err(Error::invalid(why));
         }
         names_of_groups(&mut tx, &limits.restricts_to).await?;
         tx.insert_token(&secret::hash(&token), user, name, &limits).await?;
@@ -94,6 +108,9 @@ impl Service {
         let Some((token, user)) = found.filter(|(_, user)| user.role != Role::Guest) else {
             return Ok(Actor::SignedOut);
         };
+        if let Some(why) = why_paused(&mut self.store.read().await?, &user, token.limits.scope).await? {
+            return Err(Error::new(ErrorKind::SignedOut, why));
+        }
         if token.last_used_at.is_none_or(|at| now() - at > LAST_USE_PRECISION_MS) {
             let mut tx = self.store.write().await?;
             tx.touch_token(token.id).await?;

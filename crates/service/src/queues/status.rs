@@ -9,7 +9,6 @@ use stepmark_model::{
 use stepmark_store::Conn;
 
 use super::distinct;
-use crate::access::is_handed_to;
 use crate::review::is_unstarted;
 use crate::{Actor, PAGE_SIZE, Service};
 
@@ -74,6 +73,8 @@ pub struct HandedWork {
     pub own: Progress,
     /// The trajectories that they have reviewed there, which they may open again.
     pub reviewed: Vec<TrajectoryId>,
+    /// How many of their reviews a lead has asked them to look at again.
+    pub sent_back: usize,
 }
 
 async fn status(conn: &mut Conn, actor: &Actor, mut worklist: Worklist) -> Result<WorklistStatus> {
@@ -131,14 +132,24 @@ impl Service {
     /// The actor's open queues and rounds, the newest first, with nothing of anyone else.
     pub async fn handed_work(&self, actor: &Actor) -> Result<Vec<HandedWork>> {
         let (person, mut conn, mut all) = (actor.person()?.id, self.store.read().await?, Vec::new());
+        let handed = conn.handed_worklists(person).await?;
         for mut worklist in conn.worklists().await? {
-            if is_handed_to(&mut conn, &worklist, person).await? {
+            if handed.contains(&worklist.id) {
                 conn.hide_runs_in_name(actor.viewer()?, &mut worklist).await?;
                 let held = conn.held_slots(worklist.id, person).await?.into_iter();
                 let mut reviewed = Vec::from_iter(held.filter(|(_, is_done)| *is_done).map(|(id, _)| id));
                 // Gold has no place in the queue's order, and would stand out.
                 reviewed.sort_unstable();
-                all.push(HandedWork { own: conn.own_progress(&worklist, person).await?, worklist, reviewed });
+                let slots = conn.slots(worklist.id, None).await?.into_iter();
+                let sent_back = slots
+                    .filter(|slot| slot.reviewer == Some(person) && !slot.done && slot.sent_back.is_some())
+                    .count();
+                all.push(HandedWork {
+                    sent_back,
+                    own: conn.own_progress(&worklist, person).await?,
+                    worklist,
+                    reviewed,
+                });
             }
         }
         Ok(all)

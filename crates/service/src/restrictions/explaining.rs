@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use stepmark_model::{Group, GroupId, Result, Role, User, UserId, Worklist};
 
-use crate::access::is_handed_to;
 use crate::{Actor, Service};
 
 pub struct RestrictedRun {
@@ -69,9 +68,9 @@ impl Service {
             let count = counts.get(&run.id).filter(|_| user.active).copied().unwrap_or(0);
             runs.push((run.name, because, count as usize));
         }
-        let mut worklists = Vec::new();
+        let (handed, mut worklists) = (conn.handed_worklists(user.id).await?, Vec::new());
         for list in conn.worklists().await? {
-            if is_handed_to(&mut conn, &list, user.id).await? {
+            if handed.contains(&list.id) {
                 let held = conn.held_slots(list.id, user.id).await?.len();
                 worklists.push((list, held));
             }

@@ -7,7 +7,7 @@ use stepmark_store::Lock;
 
 use super::restrict;
 use crate::accounts::names_of_groups;
-use crate::input::clean_name;
+use crate::input::clean_pattern;
 use crate::{Actor, Service};
 
 impl Service {
@@ -25,7 +25,7 @@ impl Service {
         groups: &BTreeSet<GroupId>,
     ) -> Result<Vec<String>> {
         actor.require(Role::Admin)?;
-        let pattern = clean_name(pattern).map_err(|error| error.in_field("pattern"))?;
+        let pattern = clean_pattern(pattern).map_err(|error| error.in_field("pattern"))?;
         let mut tx = self.store.write().await?;
         tx.lock(Lock::Arrivals).await?;
         let names = names_of_groups(&mut tx, &Vec::from_iter(groups.iter().copied())).await?;

@@ -8,7 +8,7 @@ use stepmark_store::Conn;
 
 use super::points::decision_points;
 use super::{answers_of, wording_of};
-use crate::access::{Viewer, handed_among};
+use crate::access::Viewer;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 
@@ -79,7 +79,8 @@ impl Service {
             held.push(id);
         }
         if actor.is_guest() {
-            held = handed_among(&mut conn, &held, reviewer_id).await?;
+            let handed = conn.handed_worklists(reviewer_id).await?;
+            held.retain(|id| handed.contains(id));
         }
         // A guest reviews nothing outside a queue or round.
         let rubric_version = rubric_version.filter(|_| !actor.is_guest());

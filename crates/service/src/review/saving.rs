@@ -10,7 +10,6 @@ use super::drafts::write_drafts;
 use super::points::decision_points;
 use super::slots::balance_item_early;
 use super::{answers_of, refresh_verdict};
-use crate::access::handed_among;
 use crate::rubrics::rubric_for;
 use crate::{Actor, Service};
 
@@ -104,15 +103,14 @@ impl Service {
     pub async fn save(&self, actor: &Actor, mut save: Save) -> Result<Saved> {
         let (reviewer, key) = (actor.person()?.id, save.review);
         check_sender(&save, reviewer)?;
-        if actor.is_guest()
-            && handed_among(&mut self.store.read().await?, key.worklist.as_slice(), reviewer)
-                .await?
-                .is_empty()
-        {
-            return Err(Error::forbidden(phrase!(
-                "This queue or round is over, or you are no longer in it.",
-                "该队列或轮次已结束，或你已不在其中。"
-            )));
+        if actor.is_guest() {
+            let handed = self.store.read().await?.handed_worklists(reviewer).await?;
+            if key.worklist.is_none_or(|id| !handed.contains(&id)) {
+                return Err(Error::forbidden(phrase!(
+                    "This queue or round is over, or you are no longer in it.",
+                    "该队列或轮次已结束，或你已不在其中。"
+                )));
+            }
         }
         if key.worklist.is_none() {
             self.begin_if_awaiting_turn(actor, key).await?;

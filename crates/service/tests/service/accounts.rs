@@ -26,9 +26,9 @@ async fn the_first_admin_link_works_only_while_there_is_no_admin(db: TestDatabas
     let service = Service::open(&db.location, SITE).await.unwrap();
     let earlier = service.first_admin_link().await.unwrap().unwrap();
     let later = service.first_admin_link().await.unwrap().unwrap();
-    let cookie = service.join(secret_of(&later), "Root", PASSWORD).await.unwrap();
+    let cookie = service.join(secret_of(&later), "Root", PASSWORD, CLIENT).await.unwrap();
     assert!(service.actor_for_cookie(&cookie).await.unwrap().has(Role::Admin));
-    assert_eq!(refusal(service.join(secret_of(&earlier), "Other", PASSWORD).await), Some(NotFound));
+    assert_eq!(refusal(service.join(secret_of(&earlier), "Other", PASSWORD, CLIENT).await), Some(NotFound));
     assert_eq!(service.first_admin_link().await.unwrap(), None);
 }
 
@@ -37,11 +37,13 @@ async fn an_invitation_gives_its_role_once(db: TestDatabase) {
     let link = service.invite(admin, Role::Lead).await.unwrap();
     let secret = secret_of(&link);
     // A refused attempt does not use the link up.
-    assert_eq!(refusal(service.join(secret, "Dee", "short").await), Some(Invalid));
-    assert_eq!(refusal(service.join(secret, "ann", PASSWORD).await), Some(Invalid));
+    assert_eq!(refusal(service.join(secret, "Dee", "short", CLIENT).await), Some(Invalid));
+    assert_eq!(refusal(service.join(secret, "ann", PASSWORD, CLIENT).await), Some(Invalid));
 
-    let (one, other) =
-        tokio::join!(service.join(secret, "Dee", PASSWORD), service.join(secret, "Eve", PASSWORD));
+    let (one, other) = tokio::join!(
+        service.join(secret, "Dee", PASSWORD, CLIENT),
+        service.join(secret, "Eve", PASSWORD, CLIENT)
+    );
     assert_ne!(one.is_ok(), other.is_ok());
     let joined = service.actor_for_cookie(&one.or(other).unwrap()).await.unwrap();
     assert_eq!(joined.person().unwrap().role, Role::Lead);
@@ -83,17 +85,17 @@ async fn a_name_is_one_line_and_unique_in_any_case(db: TestDatabase) {
 async fn a_reset_ends_the_password_and_sign_ins(db: TestDatabase) {
     let Team { service, admin, ann, .. } = &Team::new(db).await;
     service.set_password(admin, id(ann), PASSWORD).await.unwrap();
-    let cookie = service.sign_in("Ann", PASSWORD, None).await.unwrap();
+    let cookie = service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
 
     let superseded = service.reset_password(admin, id(ann)).await.unwrap();
     let link = service.reset_password(admin, id(ann)).await.unwrap();
     assert!(matches!(service.actor_for_cookie(&cookie).await.unwrap(), Actor::SignedOut));
-    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Invalid));
+    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, CLIENT).await), Some(Invalid));
     assert_eq!(refusal(service.invitation(secret_of(&superseded)).await), Some(NotFound));
 
-    let cookie = service.join(secret_of(&link), "Admin", "a new password").await.unwrap();
+    let cookie = service.join(secret_of(&link), "Admin", "a new password", CLIENT).await.unwrap();
     assert_eq!(id(&service.actor_for_cookie(&cookie).await.unwrap()), id(ann));
-    service.sign_in("Ann", "a new password", None).await.unwrap();
+    service.sign_in("Ann", "a new password", CLIENT).await.unwrap();
 }
 
 async fn deactivation_ends_sign_ins_and_tokens_and_keeps_labels(db: TestDatabase) {
@@ -102,11 +104,11 @@ async fn deactivation_ends_sign_ins_and_tokens_and_keeps_labels(db: TestDatabase
     let [trajectory] = team.trajectories().await;
     team.submit(ann, alone(trajectory), whole("complete")).await;
     service.set_password(admin, id(ann), PASSWORD).await.unwrap();
-    let cookie = service.sign_in("Ann", PASSWORD, None).await.unwrap();
+    let cookie = service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
     let token = service.create_token(ann, id(ann), "script", TokenScope::Everything).await.unwrap();
 
     service.update_user(admin, id(ann), None, Some(false)).await.unwrap();
-    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Invalid));
+    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, CLIENT).await), Some(Invalid));
     assert_eq!(refusal(service.reset_password(admin, id(ann)).await), Some(Invalid));
     assert_eq!(
         refusal(service.create_token(admin, id(ann), "new", TokenScope::Everything).await),
@@ -118,7 +120,7 @@ async fn deactivation_ends_sign_ins_and_tokens_and_keeps_labels(db: TestDatabase
     service.update_user(admin, id(ann), None, Some(true)).await.unwrap();
     assert!(matches!(service.actor_for_cookie(&cookie).await.unwrap(), Actor::SignedOut));
     assert!(matches!(service.actor_for_token(&token).await.unwrap(), Actor::SignedOut));
-    service.sign_in("Ann", PASSWORD, None).await.unwrap();
+    service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
 }
 
 async fn the_last_admin_stays(db: TestDatabase) {

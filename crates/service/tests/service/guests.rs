@@ -155,10 +155,13 @@ async fn a_review_goes_back_redacted_and_only_to_someone_who_can_open_it(db: Tes
     submit(&team, &gus, queue, next(&team, &gus, queue).await, "complete").await;
     let note = "Look at mia@example.com and tiger-lily-7";
     let send_back = async || team.service.send_back(&team.admin, queue, only, id(&gus), note).await;
+    let waiting = async || team.reached_by(&gus).await.handed_work(&gus).await.unwrap()[0].sent_back;
     send_back().await.unwrap();
+    assert_eq!(waiting().await, 1);
     let read = team.reached_by(&gus).await.grading(&gus, only, None, None).await.unwrap().sent_back.unwrap();
     assert!(read.starts_with("Look at <") && !read.contains("mia@") && !read.contains("tiger"), "{read}");
     submit(&team, &gus, queue, only, "complete").await;
+    assert_eq!(waiting().await, 0);
 
     team.restrict("mail", team.group("inside", &[&team.ann]).await).await;
     assert_eq!(refusal(send_back().await), Some(Invalid));

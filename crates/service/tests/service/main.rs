@@ -48,6 +48,7 @@ mod screening;
 mod search;
 mod search_scopes;
 mod sign_in;
+mod sso;
 mod stale;
 mod stalls;
 mod stopped_jobs;

@@ -11,6 +11,7 @@ use crate::team::*;
 
 stepmark_store::on_both_databases!(
     a_rule_restricts_runs_that_are_there_that_arrive_and_that_are_renamed,
+    a_list_is_not_taken_for_one_pattern,
     a_run_made_during_a_request_is_not_read_by_it,
     a_name_stays_restricted_after_a_rename_or_a_deletion,
     a_trace_is_closed_until_it_names_its_run,
@@ -42,6 +43,18 @@ async fn groups_of(team: &Team, run: &str) -> Option<Vec<String>> {
 
 async fn add_rule(team: &Team, pattern: &str, groups: &[GroupId]) -> Vec<String> {
     team.service.add_restriction_rule(&team.admin, pattern, &groups.iter().copied().collect()).await.unwrap()
+}
+
+async fn a_list_is_not_taken_for_one_pattern(db: TestDatabase) {
+    let team @ Team { service, admin, .. } = &Team::new(db).await;
+    let groups = [team.group("inside", &[]).await].into();
+    for list in ["a-*, b-*", "甲、乙", "a;b"] {
+        let limits = TokenLimits { runs: vec![list.to_owned()], ..TokenLimits::default() };
+        assert!(service.create_token(admin, id(admin), "t", limits).await.is_err(), "{list}");
+        assert!(service.add_restriction_rule(admin, list, &groups).await.is_err(), "{list}");
+    }
+    team.add_run("a, b", [step_log("t", json!({}))]).await;
+    assert_eq!(service.add_restriction_rule(admin, "a? b", &groups).await.unwrap(), ["a, b"]);
 }
 
 async fn a_rule_restricts_runs_that_are_there_that_arrive_and_that_are_renamed(db: TestDatabase) {

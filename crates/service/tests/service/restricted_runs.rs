@@ -75,6 +75,8 @@ async fn a_mixed_queue_hands_each_person_what_they_reach(db: TestDatabase) {
     let (service, thing) = (team.reached_by(&team.lead).await, Thing::new(ThingKind::Queue, queue));
     assert_eq!(service.worklist(&team.lead, queue).await.unwrap().progress.total, 1);
     assert_eq!(refusal(service.manage(&team.lead, &thing, Verb::Close.into()).await), Some(Forbidden));
+    assert!(service.reaches_only_part_of(&team.lead, queue).await.unwrap());
+    assert!(!team.service.reaches_only_part_of(&team.admin, queue).await.unwrap());
     assert_eq!(refusal(service.take_out_items(&team.lead, queue, &[shop]).await), Some(Forbidden));
 
     team.service.restrict_run(&team.admin, "bank", Some([].into())).await.unwrap();

@@ -1,5 +1,4 @@
-use std::net::{IpAddr, Ipv4Addr};
-
+use stepmark_model::Client;
 use stepmark_model::ErrorKind::{Invalid, Throttled};
 use stepmark_service::Actor;
 use stepmark_store::testing::TestDatabase;
@@ -28,8 +27,8 @@ async fn is_signed_in(team: &Team, cookie: &str) -> bool {
 
 async fn a_sign_in_lasts_until_sign_out_or_expiry(db: TestDatabase) {
     let team = team(db).await;
-    let laptop = team.service.sign_in(" aNN ", PASSWORD, None).await.unwrap();
-    let phone = team.service.sign_in("Ann", PASSWORD, None).await.unwrap();
+    let laptop = team.service.sign_in(" aNN ", PASSWORD, CLIENT).await.unwrap();
+    let phone = team.service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
     team.service.sign_out(&laptop).await.unwrap();
     assert!(!is_signed_in(&team, &laptop).await);
     assert!(is_signed_in(&team, &phone).await);
@@ -39,10 +38,10 @@ async fn a_sign_in_lasts_until_sign_out_or_expiry(db: TestDatabase) {
 
 async fn a_wrong_name_and_a_wrong_password_look_alike(db: TestDatabase) {
     let Team { service, .. } = &team(db).await;
-    let wrong_password = service.sign_in("Ann", "wrong", None).await.unwrap_err();
+    let wrong_password = service.sign_in("Ann", "wrong", CLIENT).await.unwrap_err();
     // Bo has no password.
     for (name, password) in [("Nobody", PASSWORD), ("Bo", ""), ("nul\0", PASSWORD)] {
-        assert_eq!(service.sign_in(name, password, None).await.unwrap_err(), wrong_password);
+        assert_eq!(service.sign_in(name, password, CLIENT).await.unwrap_err(), wrong_password);
     }
 }
 
@@ -51,20 +50,21 @@ async fn ten_wrong_guesses_throttle_a_name_for_a_while(db: TestDatabase) {
     let mut guesses = tokio::task::JoinSet::new();
     for _ in 0..14 {
         let service = service.clone();
-        guesses.spawn(async move { refusal(service.sign_in("ann", "wrong", None).await) });
+        guesses.spawn(async move { refusal(service.sign_in("ann", "wrong", CLIENT).await) });
     }
     let refusals = guesses.join_all().await;
     let count = |kind| refusals.iter().filter(|refusal| **refusal == Some(kind)).count();
     assert_eq!((count(Invalid), count(Throttled)), (10, 4));
-    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Throttled));
-    assert_eq!(refusal(service.sign_in("Bo", "wrong", None).await), Some(Invalid));
+    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, CLIENT).await), Some(Throttled));
+    assert_eq!(refusal(service.sign_in("Bo", "wrong", CLIENT).await), Some(Invalid));
     db.run_sql("UPDATE throttles SET expires_at = 1").await;
-    service.sign_in("Ann", PASSWORD, None).await.unwrap();
+    service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
 }
 
 async fn a_throttled_address_locks_nobody_else_out(db: TestDatabase) {
     let Team { service, db, .. } = &team(db).await;
-    let [noisy, quiet] = [1, 2].map(|host| Some(IpAddr::V4(Ipv4Addr::new(192, 0, 2, host))));
+    let [noisy, quiet] =
+        &[1, 2].map(|host| Client { address: Some(format!("192.0.2.{host}")), browser: None });
     assert_eq!(refusal(service.sign_in("Nobody", "wrong", noisy).await), Some(Invalid));
     db.run_sql("UPDATE throttles SET attempts = 99").await;
     // Sign-ins that succeed do not count.
@@ -79,15 +79,15 @@ async fn a_throttled_address_locks_nobody_else_out(db: TestDatabase) {
 async fn a_new_password_ends_other_sign_ins(db: TestDatabase) {
     let team = team(db).await;
     let Team { service, ann, .. } = &team;
-    let old = service.sign_in("Ann", PASSWORD, None).await.unwrap();
-    assert_eq!(refusal(service.change_password(ann, "wrong", "a new password").await), Some(Invalid));
-    assert_eq!(refusal(service.change_password(ann, PASSWORD, "short").await), Some(Invalid));
+    let old = service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
+    assert_eq!(refusal(service.change_password(ann, "wrong", "a new password", CLIENT).await), Some(Invalid));
+    assert_eq!(refusal(service.change_password(ann, PASSWORD, "short", CLIENT).await), Some(Invalid));
     assert!(is_signed_in(&team, &old).await);
 
-    let new = service.change_password(ann, PASSWORD, "a new password").await.unwrap();
+    let new = service.change_password(ann, PASSWORD, "a new password", CLIENT).await.unwrap();
     assert!(!is_signed_in(&team, &old).await);
     assert!(is_signed_in(&team, &new).await);
-    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, None).await), Some(Invalid));
+    assert_eq!(refusal(service.sign_in("Ann", PASSWORD, CLIENT).await), Some(Invalid));
 }
 
 async fn a_sign_in_under_way_does_not_outlive_a_reset(db: TestDatabase) {
@@ -95,7 +95,7 @@ async fn a_sign_in_under_way_does_not_outlive_a_reset(db: TestDatabase) {
     let Team { service, admin, ann, .. } = &team;
     // Either order must hold. The usual one is that the reset commits while the password is being hashed.
     let (cookie, reset) =
-        tokio::join!(service.sign_in("Ann", PASSWORD, None), service.reset_password(admin, id(ann)));
+        tokio::join!(service.sign_in("Ann", PASSWORD, CLIENT), service.reset_password(admin, id(ann)));
     reset.unwrap();
     assert!(!is_signed_in(&team, &cookie.unwrap_or_default()).await);
 }

@@ -7,10 +7,10 @@ use serde_json::{Value, json};
 use stepmark_analysis::report::Gate;
 use stepmark_analysis::themes::ThemeCount;
 use stepmark_model::{
-    Adjudication, Answer, AnswerState, CaseId, CaseText, Difference, Draw, ErrorKind, Filter, GroupId,
-    ImportReport, Outcome, Overlap, Passage, Question, Removal, Result, ReviewKey, ReviewState, Role,
-    RubricVersionId, RunAbout, Save, Saved, Sender, ThemeChoice, ThemeId, TokenLimits, TrajectoryId, UserId,
-    WorklistId, WorklistKind, share_for,
+    Adjudication, Answer, AnswerState, CaseId, CaseText, Client, Difference, Draw, ErrorKind, Filter,
+    GroupId, ImportReport, Outcome, Overlap, Passage, Question, Removal, Result, ReviewKey, ReviewState,
+    Role, RubricVersionId, RunAbout, Save, Saved, Sender, ThemeChoice, ThemeId, TokenLimits, TrajectoryId,
+    UserId, WorklistId, WorklistKind, share_for,
 };
 use stepmark_service::{
     Actor, Damaged, ExportKind, ExportOptions, GateQuestion, GroupSettings, ImportOptions, Input,
@@ -19,6 +19,7 @@ use stepmark_service::{
 use stepmark_store::testing::TestDatabase;
 
 pub const SITE: &str = "https://stepmark.test";
+pub const CLIENT: &Client = &Client { address: None, browser: None };
 pub const PASSWORD: &str = "correct horse 电池";
 /// The version of the rubric that a new database starts with.
 pub const DEFAULT_RUBRIC: RubricVersionId = RubricVersionId(1);

@@ -63,8 +63,8 @@ async fn a_sign_in_is_listed_and_ended_by_its_owner_or_an_admin(db: TestDatabase
     service.set_password(&team.admin, ann, PASSWORD).await.unwrap();
     let name = team.ann.person().unwrap().name.clone();
     let [here, there] = [
-        service.sign_in(&name, PASSWORD, None).await.unwrap(),
-        service.sign_in(&name, PASSWORD, None).await.unwrap(),
+        service.sign_in(&name, PASSWORD, CLIENT).await.unwrap(),
+        service.sign_in(&name, PASSWORD, CLIENT).await.unwrap(),
     ];
     let keys = async |is_current: bool| {
         let all = service.sign_ins(&team.ann, ann, &here).await.unwrap().into_iter();

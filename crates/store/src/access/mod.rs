@@ -22,7 +22,7 @@ pub(crate) use self::rules::{Rules, awaited_unaided};
 use self::rules::{Subject, horizons};
 pub(crate) use self::taking::{IS_IN_HAND, is_open_slot};
 use crate::Conn;
-use crate::db::{Param, bind_list, from_row, params};
+use crate::db::{Param, bind_list, from_row, is_handed_to, params};
 use crate::suites::{statement_of, suite_of};
 
 #[derive(Clone, Copy)]
@@ -227,13 +227,21 @@ impl Conn {
         self.is_among(viewer, trajectory, &closed).await
     }
 
+    /// The open queues and rounds that the person reviews in, which are all that a guest has.
+    pub async fn handed_worklists(&mut self, person: UserId) -> Result<HashSet<WorklistId>> {
+        let sql = format!("SELECT w.id FROM worklists w WHERE {}", is_handed_to("$1"));
+        Ok(self.all(&sql, params![person]).await?.into_iter().collect())
+    }
+
     /// For a guest it is, unless a queue or round hands it to them at this moment, and all that do show it unredacted.
     pub async fn is_redacted_for_guest(&mut self, trajectory: TrajectoryId) -> Result<bool> {
         let Some(guest) = self.reach().and_then(|reach| reach.guest) else { return Ok(false) };
-        let sql = "SELECT w.redacts_for_guests FROM items i JOIN slots s ON s.item_id = i.id JOIN worklists w ON w.id = i.worklist_id
-                   JOIN worklist_reviewers m ON m.worklist_id = w.id AND m.user_id = s.reviewer_id
-                   WHERE i.trajectory_id = $2 AND s.reviewer_id = $1 AND w.closed_at IS NULL AND w.revealed_at IS NULL";
-        let redacts: Vec<bool> = self.all(sql, params![guest, trajectory]).await?;
+        let sql = format!(
+            "SELECT w.redacts_for_guests FROM items i JOIN slots s ON s.item_id = i.id JOIN worklists w ON w.id = i.worklist_id
+             WHERE i.trajectory_id = $2 AND s.reviewer_id = $1 AND {}",
+            is_handed_to("$1")
+        );
+        let redacts: Vec<bool> = self.all(&sql, params![guest, trajectory]).await?;
         Ok(redacts.is_empty() || redacts.contains(&true))
     }
 

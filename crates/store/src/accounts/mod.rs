@@ -3,6 +3,7 @@
 mod audit;
 mod groups;
 mod sign_ins;
+mod sso;
 mod tokens;
 
 pub use self::audit::AuditEntry;
@@ -34,13 +35,26 @@ impl Conn {
         Ok(found.map(|(hash, user)| (user, hash)))
     }
 
+    pub async fn users_with_passwords(&mut self) -> Result<Vec<UserId>> {
+        self.all("SELECT id FROM users WHERE password_hash IS NOT NULL", params![]).await
+    }
+
+    /// Without those whom the rules of single sign-on turn away.
     pub async fn active_admins(&mut self) -> Result<i64> {
-        self.one("SELECT COUNT(*) FROM users WHERE active AND role = 'admin'", params![]).await
+        let sql = "SELECT COUNT(*) FROM users WHERE active AND role = 'admin'
+                   AND NOT (role_source = 'rules' AND id IN (SELECT user_id FROM identities WHERE is_turned_away))";
+        self.one(sql, params![]).await
     }
 
     pub async fn invitation(&mut self, secret_hash: &str) -> Result<Option<Invitation>> {
         let sql = format!("SELECT {INVITATION} FROM invitations WHERE secret_hash = $1 AND expires_at > $2");
         self.optional(&sql, params![secret_hash, now()]).await
+    }
+
+    pub async fn invitation_maker(&mut self, id: InvitationId) -> Result<Option<User>> {
+        let sql =
+            format!("SELECT {USER} FROM invitations i JOIN users u ON u.id = i.created_by WHERE i.id = $1");
+        self.optional(&sql, params![id]).await
     }
 
     pub async fn open_invitations(&mut self) -> Result<Vec<Invitation>> {
@@ -81,6 +95,10 @@ impl Tx {
 
     pub async fn delete_invitation(&mut self, id: InvitationId) -> Result<()> {
         self.execute("DELETE FROM invitations WHERE id = $1", params![id]).await.map(drop)
+    }
+
+    pub async fn delete_first_admin_links(&mut self) -> Result<()> {
+        self.execute("DELETE FROM invitations WHERE first_admin", params![]).await.map(drop)
     }
 
     pub async fn delete_invitations_by(&mut self, user: UserId) -> Result<()> {

@@ -26,28 +26,31 @@ impl Conn {
 }
 
 impl Tx {
-    pub async fn describe_sign_in(&mut self, secret_hash: &str, client: &Client) -> Result<()> {
-        let sql = "UPDATE sign_ins SET address = $2, browser = $3 WHERE secret_hash = $1";
-        self.execute(sql, params![secret_hash, &client.address, &client.browser]).await.map(drop)
-    }
-
-    pub async fn insert_sign_in(&mut self, secret_hash: &str, user: UserId, expires_at: i64) -> Result<()> {
+    pub async fn insert_sign_in(
+        &mut self,
+        secret_hash: &str,
+        user: UserId,
+        expires_at: i64,
+        client: &Client,
+    ) -> Result<()> {
         self.execute("DELETE FROM sign_ins WHERE expires_at < $1", params![now()]).await?;
-        self.execute(
-            "INSERT INTO sign_ins (secret_hash, user_id, expires_at, started_at) VALUES ($1, $2, $3, $4)",
-            params![secret_hash, user, expires_at, now()],
-        )
-        .await
-        .map(drop)
+        let sql = "INSERT INTO sign_ins (secret_hash, user_id, expires_at, started_at, address, browser)
+                   VALUES ($1, $2, $3, $4, $5, $6)";
+        let values = params![secret_hash, user, expires_at, now(), &client.address, &client.browser];
+        self.execute(sql, values).await.map(drop)
     }
 
     pub async fn delete_sign_in(&mut self, secret_hash: &str) -> Result<()> {
         self.execute("DELETE FROM sign_ins WHERE secret_hash = $1", params![secret_hash]).await.map(drop)
     }
 
+    pub async fn delete_sign_ins(&mut self, user: UserId) -> Result<()> {
+        self.execute("DELETE FROM sign_ins WHERE user_id = $1", params![user]).await.map(drop)
+    }
+
     /// Ends the user's sign-ins, and the links that would reset their password.
     pub async fn end_sign_ins(&mut self, user: UserId) -> Result<()> {
-        self.execute("DELETE FROM sign_ins WHERE user_id = $1", params![user]).await?;
+        self.delete_sign_ins(user).await?;
         self.execute("DELETE FROM invitations WHERE user_id = $1", params![user]).await.map(drop)
     }
 

@@ -47,5 +47,5 @@ macro_rules! stored_ids {
 
 stored_ids! {
     CaseId, CheckpointId, CommentId, EndpointId, ExportId, GraderId, GroupId, ImportId, InvitationId, JobId, JudgingId,
-    JudgingItemId, RestrictionRuleId, ReviewId, RubricId, RubricVersionId, RunId, SlotId, ThemeId, ThemeLabelId, TokenId, TrajectoryId, UserId, WorklistId,
+    JudgingItemId, RestrictionRuleId, ReviewId, RubricId, RubricVersionId, RunId, SlotId, SsoRuleId, ThemeId, ThemeLabelId, TokenId, TrajectoryId, UserId, WorklistId,
 }

@@ -25,6 +25,7 @@ pub use self::codec::{Key, Piece, Segment, fingerprint};
 pub use connect::{Access, Lock, Store};
 pub use narrowing::Widened;
 pub use reach::Reach;
+pub(crate) use reach::is_handed_to;
 pub(crate) use row::{FromRow, Row, from_row};
 pub use sql::{Conn, Tx};
 pub(crate) use sql::{Param, bind, bind_list, params, to_json};

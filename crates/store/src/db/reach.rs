@@ -62,6 +62,14 @@ fn is_of_closed_trajectory(id: &str) -> String {
     format!("EXISTS (SELECT 1 FROM closed_trajectories c WHERE c.id = {id})")
 }
 
+/// Whether the queue or round `w` is open, and the `person`, an id in SQL, reviews in it.
+pub(crate) fn is_handed_to(person: &str) -> String {
+    format!(
+        "w.kind <> 'practice' AND w.closed_at IS NULL AND w.revealed_at IS NULL
+         AND EXISTS (SELECT 1 FROM worklist_reviewers m WHERE m.worklist_id = w.id AND m.user_id = {person})"
+    )
+}
+
 impl Reach {
     pub(crate) fn misses_a_run(&self) -> bool {
         !self.closed_runs.is_empty() || self.only_runs.is_some()
@@ -109,12 +117,11 @@ impl Reach {
             holds("candidates", &is_closed),
             self.has_closed_origin("worklist", "w.id"),
         );
+        let guest = self.guest.unwrap_or_default().to_string();
         let handed = format!(
             "SELECT i.trajectory_id AS id FROM slots s JOIN {real}items i ON i.id = s.item_id
-             JOIN {real}worklists w ON w.id = i.worklist_id
-             JOIN worklist_reviewers m ON m.worklist_id = w.id AND m.user_id = s.reviewer_id
-             WHERE s.reviewer_id = {} AND w.kind <> 'practice' AND w.closed_at IS NULL AND w.revealed_at IS NULL",
-            self.guest.unwrap_or_default()
+             JOIN {real}worklists w ON w.id = i.worklist_id WHERE s.reviewer_id = {guest} AND {}",
+            is_handed_to(&guest)
         );
         [
             (
@@ -152,7 +159,7 @@ impl Reach {
                 "{} OR x.run_id IS NOT NULL AND {}
                  OR EXISTS (SELECT 1 FROM {real}judging_items i WHERE i.judging_id = x.id AND {})",
                 self.has_closed_origin("judging", "x.id"),
-self.is_closed_run("x.run_id"),
+                self.is_closed_run("x.run_id"),
                 is_of_closed_trajectory("i.trajectory_id")
             ),
             "jobs" => format!(
@@ -168,9 +175,11 @@ self.is_closed_run("x.run_id"),
             "rankings" => self.has_closed_origin("ranking", "x.id"),
             _ if OF_A_RUN.contains(&table) => self.is_closed_run("x.run_id"),
             // Handing out and hiding go by all of a guest's queue.
-"items" | "reviews" | "decisions" => of_trajectory,
-_ if self.guest.is_some() => format!("{of_trajectory} OR x.trajectory_id NOT IN (SELECT id FROM handed_trajectories)"),
-_ => of_trajectory,
+            "items" | "reviews" | "decisions" => of_trajectory,
+            _ if self.guest.is_some() => {
+                format!("{of_trajectory} OR x.trajectory_id NOT IN (SELECT id FROM handed_trajectories)")
+            }
+            _ => of_trajectory,
         }
     }
 

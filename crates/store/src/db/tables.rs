@@ -80,6 +80,9 @@ pub(crate) const TABLES: &[&str] = &[
     "restriction_rules",
     "origins",
     "pinned_examples",
+    "identities",
+    "sso_rules",
+    "sso_attempts",
 ];
 
 impl Conn {

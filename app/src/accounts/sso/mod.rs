@@ -1,0 +1,6 @@
+//! Single sign-on.
+
+pub mod flow;
+pub mod identity;
+pub mod rules;
+pub mod settings;
