@@ -20,6 +20,7 @@ pub struct Standing {
     pub are_tokens_paused: bool,
     /// When they will pause, without another sign-in.
     pub tokens_pause_at: Option<i64>,
+    is_sso_on: bool,
 }
 
 impl Standing {
@@ -41,7 +42,7 @@ impl Standing {
             // An account with neither is a program's.
             WayIn::Missing => has_password || identity.is_some(),
         };
-        Standing { user, identity, way_in, are_tokens_paused, tokens_pause_at }
+        Standing { user, identity, way_in, are_tokens_paused, tokens_pause_at, is_sso_on: settings.is_on() }
     }
 
     pub fn follows_rules(&self) -> bool {
@@ -51,9 +52,13 @@ impl Standing {
     /// While their tokens are paused, says so and what would end it.
     pub fn pause_notice(&self) -> Option<Phrase> {
         self.are_tokens_paused.then(|| match self.way_in {
-            WayIn::Missing => phrase!(
+            WayIn::Missing if self.is_sso_on => phrase!(
                 "This account has no way in, so its API tokens that can read are paused. An admin can link it.",
                 "此账号目前无法登录，因此其可读取数据的 API 令牌已暂停。管理员可以关联该账号。"
+            ),
+            WayIn::Missing => phrase!(
+                "Single sign-on is off, so this account's API tokens that can read are paused. An admin can turn it on again, or reset the account's sign-in, which ends them.",
+                "单点登录已关闭，因此此账号可读取数据的 API 令牌已暂停。管理员可以重新开启，或重置该账号的登录方式（这些令牌将随之失效）。"
             ),
             _ => phrase!(
                 "This account's API tokens that can read are paused until its next sign-in.",

@@ -49,7 +49,7 @@ async fn someone_who_stops_signing_in_loses_access_in_the_stated_time(db: TestDa
     company.set(&Actor::Operator, |settings| settings.issuer.clear()).await.unwrap();
     assert_eq!(company.holder(&cookie).await, None);
     let paused = service.actor_for_token(&reading).await.unwrap_err();
-    assert!(paused.kind == SignedOut && paused.message.en.contains("An admin can link it"), "{paused}");
+    assert!(paused.kind == SignedOut && paused.message.en.contains("Single sign-on is off"), "{paused}");
 }
 
 async fn passwords_can_be_left_to_guests_or_to_nobody(db: TestDatabase) {
@@ -73,7 +73,8 @@ async fn passwords_can_be_left_to_guests_or_to_nobody(db: TestDatabase) {
     service.link_account(&Actor::Operator, id(admin), "1").await.unwrap();
     company.set(admin, |settings| settings.passwords = Passwords::Guests).await.unwrap();
     assert_eq!(company.holder(&member).await, None);
-    assert_eq!(refusal(service.actor_for_token(&members).await), Some(SignedOut));
+    let paused = service.actor_for_token(&members).await.unwrap_err();
+    assert!(paused.kind == SignedOut && paused.message.en.contains("An admin can link it"), "{paused}");
     assert!(service.actor_for_token(&programs).await.unwrap().has(Role::Reviewer));
     assert_eq!(refusal(service.sign_in("Ann", PASSWORD, CLIENT).await), Some(Forbidden));
     let link = service.invite(admin, Role::Lead).await.unwrap();
