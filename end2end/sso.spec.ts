@@ -162,6 +162,30 @@ test("the first admin can join through the provider", async ({ stepmark, server,
   await expect(select(page, "Role of ada.l")).toHaveValue("admin");
 });
 
+test("someone who tries again keeps their invitation, or the page that they wanted", async ({ stepmark, provider, page, newPerson }) => {
+  await setUp(stepmark, provider);
+  await enter(page, stepmark, "ada", "admin");
+  await open(page, "/users");
+  await select(page, "Role to invite").selectOption("guest");
+  await follow(button(page, "Make an invitation link"));
+  const invitation = await page.getByLabel("Shown once").inputValue();
+
+  const wang = await newPerson();
+  const cancelAndTryAgain = async (address: string) => {
+    await goToProvider(wang, address);
+    await follow(button(wang, "Cancel"));
+    await expect(wang.getByRole("alert")).toContainText("Acme did not sign you in");
+    await link(wang, "Continue with Acme").click();
+    await answerAs(wang, "id-wang");
+  };
+  await cancelAndTryAgain(invitation);
+  await open(page, "/users");
+  await expect(select(page, "Role of 小王")).toHaveValue("guest");
+
+  await cancelAndTryAgain("/account");
+  await expect(wang).toHaveURL("/account");
+});
+
 test("a wrong state, a replayed code, an expired token and another audience let nobody in", async ({ stepmark, provider, page }) => {
   await setUp(stepmark, provider);
   const expectRefusal = async (why: string) => {

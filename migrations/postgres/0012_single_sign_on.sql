@@ -3,6 +3,10 @@
 -- It outlives an identity, which a reset ends.
 ALTER TABLE users ADD COLUMN role_source TEXT COLLATE "C" NOT NULL DEFAULT 'undecided';
 
+-- The identity that a reset ended, until the account has another.
+ALTER TABLE users ADD COLUMN former_issuer TEXT COLLATE "C";
+ALTER TABLE users ADD COLUMN former_subject TEXT COLLATE "C";
+
 CREATE TABLE identities (
     user_id BIGINT NOT NULL PRIMARY KEY REFERENCES users,
     issuer TEXT COLLATE "C" NOT NULL,

@@ -3,6 +3,10 @@
 -- It outlives an identity, which a reset ends.
 ALTER TABLE users ADD COLUMN role_source TEXT NOT NULL DEFAULT 'undecided';
 
+-- The identity that a reset ended, until the account has another.
+ALTER TABLE users ADD COLUMN former_issuer TEXT;
+ALTER TABLE users ADD COLUMN former_subject TEXT;
+
 CREATE TABLE identities (
     user_id BIGINT NOT NULL PRIMARY KEY REFERENCES users,
     issuer TEXT NOT NULL,

@@ -61,9 +61,14 @@ pub async fn sign_out(visit: Visit, cookies: CookieJar) -> Reply {
 }
 
 pub async fn show_join(visit: Visit, Path(secret): Path<String>) -> Reply {
+    Ok(join_page(&visit, secret, None).await?)
+}
+
+/// With `trouble`, it says why the last attempt failed.
+pub async fn join_page(visit: &Visit, secret: String, trouble: Option<Error>) -> Result<Response> {
     let (invitation, user) = visit.service.invitation(&secret).await?;
     let settings = visit.service.sso_settings().await?;
-    Ok(visit.page(phrase!("Join", "加入"), || view! { <JoinPage settings secret invitation user /> }))
+    Ok(visit.page(phrase!("Join", "加入"), || view! { <JoinPage settings secret invitation user trouble /> }))
 }
 
 pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields<Credentials>) -> Reply {
@@ -130,7 +135,13 @@ fn PasswordSignIn<'a>(settings: &'a SsoSettings, back: String) -> AnyView {
 
 /// With a `user`, it lets them in again and makes no account.
 #[component]
-fn JoinPage(settings: SsoSettings, secret: String, invitation: Invitation, user: Option<User>) -> AnyView {
+fn JoinPage(
+    settings: SsoSettings,
+    secret: String,
+    invitation: Invitation,
+    user: Option<User>,
+    trouble: Option<Error>,
+) -> AnyView {
     let role = user.as_ref().map_or(invitation.role, |user| user.role);
     let name = user.map(|user| user.name);
     let title = match &name {
@@ -145,6 +156,7 @@ fn JoinPage(settings: SsoSettings, secret: String, invitation: Invitation, user:
         <div class="card narrow stack">
             <h1>{title}</h1>
             <p class="muted">{tf!("Role: {role}", "角色：{role}", role = name_of(role))}</p>
+            {trouble.map(|error| view! { <ErrorNotice error /> })}
             <ProviderButton
                 settings=&settings
                 departure=Departure {

@@ -92,7 +92,7 @@ pub struct Identity {
     pub user_id: UserId,
     pub issuer: String,
     pub subject: String,
-    /// What the provider last called them. It is shown, and decides nothing.
+    /// What the provider last called them. It lets nobody in.
     pub known_as: Option<String>,
     pub linked_at: i64,
     pub signed_in_at: Option<i64>,

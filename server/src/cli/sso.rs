@@ -71,11 +71,14 @@ impl Changes {
         service.change_sso(&Actor::Operator, Edit::new(seen, wanted)).await?;
         let saved = service.sso_settings().await?;
         let people = service.standings(&Actor::Operator).await?;
-        let shut_out = people.iter().filter(|each| each.user.active && each.way_in == WayIn::Missing).count();
-        settings.print(
-            json!(saved),
-            format!("{}\nAccounts with no way to sign in: {shut_out}", in_words(&saved)),
+        let count = |way_in| people.iter().filter(|each| each.user.active && each.way_in == way_in).count();
+        let text = format!(
+            "{}\nAccounts that sign in with a password: {}\nAccounts with no way to sign in: {}",
+            in_words(&saved),
+            count(WayIn::Password),
+            count(WayIn::Missing)
         );
+        settings.print(json!(saved), text);
         Ok(())
     }
 }

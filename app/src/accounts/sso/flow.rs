@@ -12,10 +12,13 @@ use stepmark_http::{Fields, Params, Reply, Visit, status_for};
 use stepmark_model::{Error, phrase};
 use stepmark_service::{Actor, ProviderAnswer, SSO_ATTEMPT_MINUTES, SentToProvider};
 
-use crate::accounts::sign_in::{Departure, sign_in_page, signed_in};
+use crate::accounts::sign_in::{Departure, join_page, sign_in_page, signed_in};
 use crate::ui::shell::Render;
 
 const COOKIE: &str = "stepmark_sso";
+const DEPARTURE_COOKIE: &str = "stepmark_sso_departure";
+/// Longer than an attempt, since taking too long is one way to fail.
+const DEPARTURE_LIFETIME: Duration = Duration::from_hours(24);
 
 fn browser_secret(cookies: &CookieJar) -> Option<&str> {
     cookies.get(COOKIE).map(|cookie| cookie.value()).filter(|secret| !secret.is_empty())
@@ -25,32 +28,38 @@ fn remember(visit: &Visit, sent: &SentToProvider) -> CookieJar {
     visit.cookie_for(COOKIE, &sent.browser_secret, Duration::from_mins(SSO_ATTEMPT_MINUTES.into()))
 }
 
-/// Someone who is signed out can try again from there.
-async fn explain(visit: &Visit, error: Error, back: String) -> Reply {
+/// Someone who is signed out gets the page that they left from, to try again. On another, the rules would
+/// give them a role in place of their invitation's.
+async fn explain(visit: &Visit, error: Error, Departure { back, invitation }: Departure) -> Reply {
     if !matches!(visit.actor, Actor::SignedOut) {
         return Err(error.into());
     }
-    Ok((status_for(&error), sign_in_page(visit, back, Some(error)).await?).into_response())
+    let status = status_for(&error);
+    let page = match invitation {
+        Some(secret) => join_page(visit, secret, Some(error.clone())).await.map_err(|_| error)?,
+        None => sign_in_page(visit, back.unwrap_or_default(), Some(error)).await?,
+    };
+    Ok((status, page).into_response())
 }
 
-pub async fn start(
-    visit: Visit,
-    headers: HeaderMap,
-    Params(Departure { back, invitation }): Params<Departure>,
-) -> Reply {
+pub async fn start(visit: Visit, headers: HeaderMap, Params(departure): Params<Departure>) -> Reply {
     // Another site's images and frames could use up the attempts of a whole office.
     let is_embedded = headers.get("sec-fetch-dest").is_some_and(|destination| destination != "document");
     // Nobody joins without having seen, on the invitation's page, as whom.
     let is_from_elsewhere = headers.get("sec-fetch-site").is_some_and(|site| site != "same-origin");
-    if is_embedded || (invitation.is_some() && is_from_elsewhere) {
+    if is_embedded || (departure.invitation.is_some() && is_from_elsewhere) {
         return Err(Error::not_found().into());
     }
-    let (cookies, back) = (CookieJar::from_headers(&headers), back.unwrap_or_default());
-    match visit.service.start_sso(&back, invitation.as_deref(), browser_secret(&cookies), &visit.client).await
+    let cookies = CookieJar::from_headers(&headers);
+    let (back, invitation) = (departure.back.as_deref().unwrap_or_default(), departure.invitation.as_deref());
+    let sent = match visit.service.start_sso(back, invitation, browser_secret(&cookies), &visit.client).await
     {
-        Ok(sent) => Ok((remember(&visit, &sent), Redirect::to(&sent.address)).into_response()),
-        Err(error) => explain(&visit, error, back).await,
-    }
+        Ok(sent) => sent,
+        Err(error) => return explain(&visit, error, departure).await,
+    };
+    let departure = serde_json::to_string(&departure).map_err(Error::internal)?;
+    let departure = visit.cookie_for(DEPARTURE_COOKIE, &departure, DEPARTURE_LIFETIME);
+    Ok((remember(&visit, &sent), departure, Redirect::to(&sent.address)).into_response())
 }
 
 #[derive(Deserialize)]
@@ -73,6 +82,10 @@ pub async fn finish(visit: Visit, cookies: CookieJar, Params(answer): Params<Pro
     let secret = browser_secret(&cookies).unwrap_or_default();
     match visit.service.finish_sso(&visit.actor, &answer, secret, &visit.client).await {
         Ok((cookie, onward)) => signed_in(&visit, cookie, &onward),
-        Err(error) => explain(&visit, error, String::new()).await,
+        Err(error) => {
+            let kept =
+                cookies.get(DEPARTURE_COOKIE).and_then(|cookie| serde_json::from_str(cookie.value()).ok());
+            explain(&visit, error, kept.unwrap_or_default()).await
+        }
     }
 }

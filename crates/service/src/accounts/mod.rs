@@ -2,6 +2,7 @@
 
 mod audit;
 mod groups;
+mod links;
 mod sign_in;
 mod sso;
 mod tokens;
@@ -15,19 +16,16 @@ pub use self::tokens::token_expiry;
 pub use self::ways_in::Standing;
 
 use stepmark_model::{
-    Client, Edit, Error, ErrorKind, Invitation, InvitationId, Keyed, Phrase, Result, Role, User, UserId,
-    paths, phrase,
+    Client, Edit, Error, ErrorKind, Keyed, Phrase, Result, Role, User, UserId, WayIn, phrase,
 };
-use stepmark_store::{Conn, DAY_MS, Lock, Tx, now};
+use stepmark_store::{Lock, Tx};
 
 use self::sign_in::{start_password_sign_in, throttle_key};
 use self::sso::{keep_role_from_rules, unlink};
-use self::ways_in::{end_barred_sign_ins, require_password_allowed, standing_of};
+use self::ways_in::{admins, end_barred_sign_ins, require_password_allowed};
 use crate::input::clean_name;
 use crate::queues::rebalance_and_note;
 use crate::{Actor, Service, secret};
-
-const LINK_DAYS: i64 = 7;
 
 /// People manage their own tokens and sign-ins, and admins anyone's.
 fn require_owner(actor: &Actor, user: UserId) -> Result<()> {
@@ -57,10 +55,11 @@ async fn replace_password(tx: &mut Tx, user: &User, hash: Option<&str>) -> Resul
     tx.end_sign_ins(user.id).await
 }
 
-/// Whoever had the old password may have made a token with it. One that can only send traces reads nothing.
+/// Whoever had the old password may have made a link or a token with it. One that can only send traces reads nothing.
 async fn reset_access(tx: &mut Tx, actor: &Actor, user: &User, hash: Option<&str>) -> Result<()> {
     replace_password(tx, user, hash).await?;
     unlink(tx, actor, user).await?;
+    tx.delete_invitations_by(user.id).await?;
     tx.delete_reading_tokens(user.id).await
 }
 
@@ -77,26 +76,22 @@ async fn store_user(tx: &mut Tx, by: &str, user: &User) -> Result<()> {
     tx.audit(by, "update_user", &format!("{}, {}, {state}", user.name, user.role.key())).await
 }
 
-async fn usable_invitation(conn: &mut Conn, link_hash: &str) -> Result<Invitation> {
-    let invitation = match conn.invitation(link_hash).await? {
-        Some(invitation) if !invitation.first_admin || conn.active_admins().await? == 0 => invitation,
-        _ => return Err(used_up()),
-    };
-    // Otherwise an admin whom the provider has removed could come back through a link of their own.
-    if let Some(maker) = conn.invitation_maker(invitation.id).await?
-        && standing_of(conn, maker).await?.are_tokens_paused
-    {
-        return Err(used_up());
+/// From the admins `before` a change to those `after` it.
+fn require_an_admin_left(before: &[Standing], after: &[Standing]) -> Result<()> {
+    let can_sign_in = |admins: &[Standing]| admins.iter().any(|admin| admin.way_in != WayIn::Missing);
+    if !before.is_empty() && after.is_empty() {
+        return Err(Error::invalid(phrase!(
+            "This is the last admin. Make someone else an admin first.",
+            "这是最后一位管理员，请先指定另一位管理员。"
+        )));
     }
-    Ok(invitation)
-}
-
-fn used_up() -> Error {
-    let message = phrase!(
-        "This link has been used or has expired. Ask an admin for a new one.",
-        "此链接已被使用或已过期，请向管理员索取新链接。"
-    );
-    Error::new(ErrorKind::NotFound, message)
+    if can_sign_in(before) && !can_sign_in(after) {
+        return Err(Error::invalid(phrase!(
+            "This is the last admin who can sign in. Give another admin a way in first.",
+            "这是最后一位可以登录的管理员，请先让另一位管理员能够登录。"
+        )));
+    }
+    Ok(())
 }
 
 impl Service {
@@ -104,102 +99,6 @@ impl Service {
         let mut tx = self.widened().store.write().await?;
         tx.lock(Lock::Accounts).await?;
         Ok(tx)
-    }
-
-    /// Returns the link. Only a first admin's has no `by`.
-    async fn new_link(
-        &self,
-        tx: &mut Tx,
-        role: Role,
-        user_id: Option<UserId>,
-        by: Option<&Actor>,
-    ) -> Result<String> {
-        if let Some(maker) = by.and_then(Actor::user)
-            && standing_of(tx, maker.clone()).await?.are_tokens_paused
-        {
-            return Err(Error::invalid(phrase!(
-                "Sign out and in again first. Until then, a link that you make would not work.",
-                "请先退出并重新登录。在此之前，你生成的链接将无法使用。"
-            )));
-        }
-        let link_secret = secret::random()?;
-        let invitation = Invitation {
-            id: InvitationId(0),
-            role,
-            user_id,
-            first_admin: by.is_none(),
-            expires_at: now() + LINK_DAYS * DAY_MS,
-        };
-        tx.insert_invitation(&secret::hash(&link_secret), &invitation, by.and_then(Actor::id)).await?;
-        Ok(self.link(&paths::accounts::JOIN.with(link_secret)))
-    }
-
-    /// A one-time link that makes the first admin, while there is none.
-    pub async fn first_admin_link(&self) -> Result<Option<String>> {
-        let mut tx = self.write_accounts().await?;
-        if tx.active_admins().await? > 0 {
-            return Ok(None);
-        }
-        let link = self.new_link(&mut tx, Role::Admin, None, None).await?;
-        tx.commit().await?;
-        Ok(Some(link))
-    }
-
-    pub async fn invite(&self, actor: &Actor, role: Role) -> Result<String> {
-        actor.require(Role::Admin)?;
-        let mut tx = self.write_accounts().await?;
-        let link = self.new_link(&mut tx, role, None, Some(actor)).await?;
-        tx.audit(actor.name(), "invite", role.key()).await?;
-        tx.commit().await?;
-        Ok(link)
-    }
-
-    pub async fn open_invitations(&self, actor: &Actor) -> Result<Vec<Invitation>> {
-        actor.require(Role::Admin)?;
-        self.store.read().await?.open_invitations().await
-    }
-
-    pub async fn withdraw_invitation(&self, actor: &Actor, id: InvitationId) -> Result<()> {
-        actor.require(Role::Admin)?;
-        let mut tx = self.write_accounts().await?;
-        tx.delete_invitation(id).await?;
-        tx.audit(actor.name(), "withdraw_invitation", &id.to_string()).await?;
-        tx.commit().await
-    }
-
-    /// What a link offers and, for a password reset, to whom. Holding the link is the permission.
-    pub async fn invitation(&self, link_secret: &str) -> Result<(Invitation, Option<User>)> {
-        let mut conn = self.store.read().await?;
-        let invitation = usable_invitation(&mut conn, &secret::hash(link_secret)).await?;
-        let user = match invitation.user_id {
-            Some(id) => Some(conn.user(id).await?),
-            None => None,
-        };
-        Ok((invitation, user))
-    }
-
-    /// Uses up a link, and returns the secret for the cookie. A password reset ignores `name`.
-    pub async fn join(
-        &self,
-        link_secret: &str,
-        name: &str,
-        password: &str,
-        client: &Client,
-    ) -> Result<String> {
-        self.invitation(link_secret).await?;
-        let hash = secret::hash_password(password).await?;
-        let mut tx = self.write_accounts().await?;
-        let invitation = usable_invitation(&mut tx, &secret::hash(link_secret)).await?;
-        let user = match invitation.user_id {
-            Some(id) => tx.user(id).await?,
-            None => insert_user(&mut tx, name, invitation.role, None).await?,
-        };
-        replace_password(&mut tx, &user, Some(&hash)).await?;
-        tx.delete_invitation(invitation.id).await?;
-        tx.audit(&user.name, "join", user.role.key()).await?;
-        let cookie = start_password_sign_in(&mut tx, &user, client).await?;
-        tx.commit().await?;
-        Ok(cookie)
     }
 
     pub async fn add_user(
@@ -314,13 +213,9 @@ impl Service {
             active: active.unwrap_or(before.active),
             ..before.clone()
         };
+        let admins_before = admins(&mut tx).await?;
         store_user(&mut tx, actor.name(), &user).await?;
-        if before.active && before.role == Role::Admin && tx.active_admins().await? == 0 {
-            return Err(Error::invalid(phrase!(
-                "This is the last admin. Make someone else an admin first.",
-                "这是最后一位管理员，请先指定另一位管理员。"
-            )));
-        }
+        require_an_admin_left(&admins_before, &admins(&mut tx).await?)?;
         if !user.active || user.role == Role::Guest {
             tx.delete_tokens(id, None).await?;
         }

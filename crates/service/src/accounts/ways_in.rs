@@ -84,6 +84,15 @@ pub async fn standings(conn: &mut Conn) -> Result<Vec<Standing>> {
     Ok(conn.users().await?.into_iter().map(standing).collect())
 }
 
+/// The active ones, without those whom the rules turn away.
+pub async fn admins(conn: &mut Conn) -> Result<Vec<Standing>> {
+    let mut all = standings(conn).await?;
+    all.retain(|Standing { user, identity, .. }| {
+        user.active && user.role == Role::Admin && !identity.as_ref().is_some_and(Identity::lacks_role)
+    });
+    Ok(all)
+}
+
 pub async fn standing_of(conn: &mut Conn, user: User) -> Result<Standing> {
     let has_password = conn.user_by_name(&user.name).await?.is_some_and(|(_, hash)| hash.is_some());
     let identity = conn.identity_of(user.id).await?;

@@ -39,13 +39,6 @@ impl Conn {
         self.all("SELECT id FROM users WHERE password_hash IS NOT NULL", params![]).await
     }
 
-    /// Without those whom the rules of single sign-on turn away.
-    pub async fn active_admins(&mut self) -> Result<i64> {
-        let sql = "SELECT COUNT(*) FROM users WHERE active AND role = 'admin'
-                   AND NOT (role_source = 'rules' AND id IN (SELECT user_id FROM identities WHERE is_turned_away))";
-        self.one(sql, params![]).await
-    }
-
     pub async fn invitation(&mut self, secret_hash: &str) -> Result<Option<Invitation>> {
         let sql = format!("SELECT {INVITATION} FROM invitations WHERE secret_hash = $1 AND expires_at > $2");
         self.optional(&sql, params![secret_hash, now()]).await

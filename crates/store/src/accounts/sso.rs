@@ -3,9 +3,10 @@
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use stepmark_model::{
-    Error, Grant, GroupId, Identity, Keyed, Result, RoleSource, SsoRule, SsoRuleId, UserId,
+    Error, Grant, GroupId, Identity, Keyed, Result, RoleSource, SsoRule, SsoRuleId, User, UserId,
 };
 
+use super::USER;
 use crate::db::{FromRow, Row, from_row, params, to_json};
 use crate::{Conn, Tx, now};
 
@@ -47,6 +48,14 @@ impl Conn {
         self.optional(&sql, params![issuer, subject]).await
     }
 
+    /// An account that was linked to this person until it was reset.
+    pub async fn former_account(&mut self, issuer: &str, subject: &str) -> Result<Option<User>> {
+        let sql = format!(
+            "SELECT {USER} FROM users u WHERE u.former_issuer = $1 AND u.former_subject = $2 ORDER BY u.id LIMIT 1"
+        );
+        self.optional(&sql, params![issuer, subject]).await
+    }
+
     pub async fn role_source(&mut self, user: UserId) -> Result<RoleSource> {
         let rows = self.rows("SELECT role_source FROM users WHERE id = $1", params![user]).await?;
         rows.first().ok_or_else(Error::not_found)?.keyed("role_source")
@@ -62,8 +71,9 @@ impl Tx {
     /// It replaces the one that the account has.
     pub async fn save_identity(&mut self, identity: &Identity) -> Result<()> {
         self.delete_identity(identity.user_id).await?;
-        let source = params![identity.user_id, identity.role_source.key()];
-        self.execute("UPDATE users SET role_source = $2 WHERE id = $1", source).await?;
+        self.set_role_source(identity.user_id, identity.role_source).await?;
+        let sql = "UPDATE users SET former_issuer = NULL, former_subject = NULL WHERE id = $1";
+        self.execute(sql, params![identity.user_id]).await?;
         let sql = "INSERT INTO identities (user_id, issuer, subject, known_as, linked_at, signed_in_at, is_turned_away, given_groups)
                    VALUES ($1, $2, $3, $4, $5, $6, $7, $8)";
         let values = params![
@@ -79,7 +89,19 @@ impl Tx {
         self.execute(sql, values).await.map(drop)
     }
 
-    pub async fn delete_identity(&mut self, user: UserId) -> Result<()> {
+    pub async fn set_role_source(&mut self, user: UserId, source: RoleSource) -> Result<()> {
+        let sql = "UPDATE users SET role_source = $2 WHERE id = $1";
+        self.execute(sql, params![user, source.key()]).await.map(drop)
+    }
+
+    /// The account remembers whose it was.
+    pub async fn end_identity(&mut self, identity: &Identity) -> Result<()> {
+        let sql = "UPDATE users SET former_issuer = $2, former_subject = $3 WHERE id = $1";
+        self.execute(sql, params![identity.user_id, &identity.issuer, &identity.subject]).await?;
+        self.delete_identity(identity.user_id).await
+    }
+
+    async fn delete_identity(&mut self, user: UserId) -> Result<()> {
         self.execute("DELETE FROM identities WHERE user_id = $1", params![user]).await.map(drop)
     }
 

@@ -13,8 +13,9 @@ use stepmark_store::{Tx, now};
 use super::identities::{BY_RULES, already_linked, link, set_groups};
 use super::rules::{Granted, granted};
 use crate::Actor;
+use crate::accounts::links::usable_invitation;
 use crate::accounts::sign_in::password_stamp;
-use crate::accounts::{deactivated, insert_user, store_user, usable_invitation};
+use crate::accounts::{deactivated, insert_user, store_user};
 use crate::input::clean_name;
 
 /// Of a name that is taken from the provider.
@@ -109,6 +110,15 @@ impl Arrival<'_> {
     async fn sign_in(&self, tx: &mut Tx) -> Result<Result<Identity, Phrase>> {
         if let Some(known) = self.known(tx).await? {
             return Ok(Ok(known));
+        }
+        // Or a rule would give a fresh account to someone who was reset, and then deactivated or made a guest.
+        if let Some(former) = tx.former_account(&self.settings.issuer, &self.claims.subject).await? {
+            let was_reset = phrase!(
+                "Your account “{name}” was reset, and is no longer linked to you. Open the link that an admin gave you, or use the password that you chose there.",
+                "你的账号“{name}”已被重置，不再与你关联。请打开管理员给你的链接，或使用你在该链接中设置的密码。",
+                name = &former.name
+            );
+            return Ok(Err(if former.active { was_reset } else { deactivated() }));
         }
         let namesake = self.unlinked_namesake(tx).await?;
         let (Some(role), None) = (self.granted.role, &namesake) else {

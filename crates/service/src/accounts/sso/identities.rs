@@ -15,10 +15,12 @@ pub const BY_RULES: &str = "(sign-on rules)";
 /// The standard's limit.
 const MAX_SUBJECT: usize = 255;
 
-/// For a role that an admin has chosen.
+/// For a role that an admin has chosen. An account that was reset would go back to the rules when it is linked again.
 pub async fn keep_role_from_rules(tx: &mut Tx, user: UserId) -> Result<()> {
-    let Some(identity) = tx.identity_of(user).await? else { return Ok(()) };
-    tx.save_identity(&Identity { role_source: RoleSource::Admin, ..identity }).await
+    if tx.identity_of(user).await?.is_some() || tx.role_source(user).await? == RoleSource::Rules {
+        tx.set_role_source(user, RoleSource::Admin).await?;
+    }
+    Ok(())
 }
 
 /// Ends the password and its sign-ins, with which someone removed at the provider could go on.
@@ -63,7 +65,7 @@ pub async fn unlink(tx: &mut Tx, actor: &Actor, user: &User) -> Result<()> {
         )));
     }
     set_groups(tx, user, &identity.given_groups, &BTreeSet::new()).await?;
-    tx.delete_identity(user.id).await
+    tx.end_identity(&identity).await
 }
 
 /// From the groups that rules `gave`, to those that they `give` now.
@@ -156,7 +158,7 @@ impl Service {
         let identity = tx.identity_of(user).await?.ok_or_else(unlinked)?;
         let role_source = if follows_rules { RoleSource::Rules } else { RoleSource::Admin };
         if identity.role_source != role_source {
-            tx.save_identity(&Identity { role_source, ..identity }).await?;
+            tx.set_role_source(user, role_source).await?;
             tx.audit(actor.name(), "follow_rules", &format!("{name}: {follows_rules}")).await?;
         }
         tx.commit().await

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use stepmark_model::{Error, Grant, GroupId, Keyed, Result, Role, RoleSource, SsoRule, SsoRuleId, phrase};
+use stepmark_model::{Error, Grant, GroupId, Keyed, Result, Role, SsoRule, SsoRuleId, phrase};
 use stepmark_sso::{Claims, is_self_chosen};
 use stepmark_store::Conn;
 
@@ -34,6 +34,19 @@ pub fn granted(rules: &[SsoRule], claims: &Claims) -> Result<Granted> {
         }
     }
     Ok(granted)
+}
+
+/// Such a rule trusts everyone at the provider, and was written for the one that is being left.
+pub async fn require_no_rule_for_anyone(conn: &mut Conn) -> Result<()> {
+    let admits_anyone = |rule: &SsoRule| rule.value == "*" && matches!(rule.grant, Grant::Role(_));
+    let Some(SsoRule { claim, .. }) = conn.sso_rules().await?.into_iter().find(admits_anyone) else {
+        return Ok(());
+    };
+    let message = phrase!(
+        "The rule “{claim} = *” would let in anyone at this provider, so nothing was saved. Remove it first, and add it again if you mean that.",
+        "规则“{claim} = *”会允许此身份提供方的任何人加入，因此未保存。请先删除该规则；如确有此意，可随后重新添加。"
+    );
+    Err(Error::invalid(message).in_field("issuer"))
 }
 
 /// For the audit log.
@@ -95,7 +108,7 @@ impl Service {
         let mut tx = self.write_accounts().await?;
         let Some(rule) = tx.sso_rules().await?.into_iter().find(|rule| rule.id == id) else { return Ok(()) };
         if let Some(own) = actor.id().filter(|_| rule.grant == Grant::Role(Role::Admin))
-            && tx.role_source(own).await? == RoleSource::Rules
+            && tx.identity_of(own).await?.is_some_and(|identity| identity.follows_rules())
         {
             return Err(Error::invalid(phrase!(
                 "Your own role may rest on this rule. First choose to keep your role, on your page under People.",

@@ -4,6 +4,7 @@ use stepmark_model::{Edit, Error, Keyed, Passwords, Result, Role, SsoSettings, W
 use stepmark_sso::Provider;
 use stepmark_store::DAY_MS;
 
+use super::rules::require_no_rule_for_anyone;
 use crate::accounts::SIGN_IN_DAYS;
 use crate::accounts::ways_in::{SSO_SETTING, Standing, end_barred_sign_ins, sso_settings, standings};
 use crate::input::clean_name;
@@ -95,6 +96,9 @@ impl Service {
         let settings = cleaned(edit.onto(&stored)?)?;
         if settings == stored {
             return Ok(());
+        }
+        if settings.is_on() && settings.issuer != stored.issuer {
+            require_no_rule_for_anyone(&mut tx).await?;
         }
         tx.save_setting(SSO_SETTING, &settings).await?;
         let own = standings(&mut tx).await?.into_iter().find(|each| Some(each.user.id) == actor.id());

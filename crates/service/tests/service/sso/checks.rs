@@ -73,7 +73,8 @@ async fn an_attempt_works_once_in_time_and_in_its_own_browser(db: TestDatabase) 
 }
 
 async fn the_same_subject_at_another_issuer_is_someone_else(db: TestDatabase) {
-    let mut company = open_to_all(db).await;
+    let mut company = Company::new(db).await;
+    company.team.service.add_sso_rule(&Actor::Operator, "sub", "1", Grant::Role(Role::Lead)).await.unwrap();
     let (first, under_way) =
         (company.enter(json!({"sub": "1", "name": "Dee"})).await, company.leave(None).await);
     company.provider = ScriptedProvider::start().await;

@@ -11,6 +11,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     someone_who_stops_signing_in_loses_access_in_the_stated_time,
     passwords_can_be_left_to_guests_or_to_nobody,
+    the_last_admin_who_can_sign_in_stays,
 );
 
 async fn someone_who_stops_signing_in_loses_access_in_the_stated_time(db: TestDatabase) {
@@ -33,7 +34,8 @@ async fn someone_who_stops_signing_in_loses_access_in_the_stated_time(db: TestDa
         db.run_sql(&format!("UPDATE identities SET signed_in_at = {}", now() - hours_ago * DAY_MS / 24))
             .await;
         assert_eq!(refusal(service.actor_for_token(&reading).await), expected);
-        assert_eq!(service.invitation(link.rsplit('/').next().unwrap()).await.is_ok(), expected.is_none());
+        let opened = service.invitation(link.rsplit('/').next().unwrap()).await;
+        assert_eq!(opened.err().map(|error| error.message.en.contains("is paused")), expected.map(|_| true));
     }
     let while_paused = service.create_token(&Actor::Operator, id(admin), "t", TokenScope::ReadOnly);
     assert_eq!(refusal(while_paused.await), Some(Invalid));
@@ -94,4 +96,19 @@ async fn passwords_can_be_left_to_guests_or_to_nobody(db: TestDatabase) {
     assert_eq!(refusal(company.set(admin, |settings| settings.issuer.clear()).await), Some(Invalid));
     company.set(&Actor::Operator, |settings| settings.issuer.clear()).await.unwrap();
     service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
+}
+
+async fn the_last_admin_who_can_sign_in_stays(db: TestDatabase) {
+    let company = Company::new(db).await;
+    let Team { service, admin, bo, .. } = &company.team;
+    service.update_user(admin, id(bo), Some(Role::Admin.into()), None).await.unwrap();
+    company.with_password(bo).await;
+    service.link_account(&Actor::Operator, id(admin), "1").await.unwrap();
+    company.set(admin, |settings| settings.passwords = Passwords::Nobody).await.unwrap();
+    let step_down = async || service.update_user(admin, id(admin), Some(Role::Lead.into()), None).await;
+    assert_eq!(refusal(step_down().await), Some(Invalid));
+    assert_eq!(refusal(service.update_user(admin, id(admin), None, Some(false)).await), Some(Invalid));
+
+    service.link_account(admin, id(bo), "2").await.unwrap();
+    step_down().await.unwrap();
 }

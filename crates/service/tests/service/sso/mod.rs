@@ -3,6 +3,7 @@
 mod checks;
 mod lifetimes;
 mod linking;
+mod resets;
 mod rules;
 
 use serde_json::Value;

@@ -2,6 +2,7 @@ use serde_json::json;
 use stepmark_model::ErrorKind::{Forbidden, Invalid};
 use stepmark_model::{Grant, Role, SsoSettings, TokenScope};
 use stepmark_service::{Actor, GroupSettings};
+use stepmark_sso::testing::ScriptedProvider;
 use stepmark_store::testing::TestDatabase;
 
 use super::Company;
@@ -12,7 +13,7 @@ stepmark_store::on_both_databases!(
     claims_count_from_user_info_and_its_failure_takes_nothing_away,
     a_role_follows_the_rules_until_an_admin_chooses_one,
     rules_take_over_a_linked_account_once_they_give_as_much,
-    a_reset_keeps_nothing_that_rules_could_have_taken_back,
+    a_rule_for_anyone_does_not_move_to_another_provider,
     losing_the_last_admin_revives_no_old_link,
     rules_take_back_a_group_only_once_they_have_given_it,
 );
@@ -119,27 +120,22 @@ async fn rules_take_over_a_linked_account_once_they_give_as_much(db: TestDatabas
     }
 }
 
-async fn a_reset_keeps_nothing_that_rules_could_have_taken_back(db: TestDatabase) {
+async fn a_rule_for_anyone_does_not_move_to_another_provider(db: TestDatabase) {
     let company = Company::new(db).await;
-    let team @ Team { service, admin, .. } = &company.team;
-    let group = team.group("IT", &[]).await;
-    for (value, grant) in [
-        ("it", Grant::Role(Role::Admin)),
-        ("it", Grant::Group(group)),
-        ("staff", Grant::Role(Role::Reviewer)),
-    ] {
-        company.rule(value, grant).await;
-    }
-    let dee = |group: &str| json!({"sub": "1", "groups": [group]});
-    let user = company.enter(dee("it")).await.id;
-    company.sign_in(dee("none")).await.unwrap_err();
-    assert_eq!(refusal(service.reset_password(admin, user).await), Some(Invalid));
+    let (service, operator) = (&company.team.service, &Actor::Operator);
+    company.rule("staff", Grant::Role(Role::Lead)).await;
+    service.add_sso_rule(operator, "sub", "*", Grant::Role(Role::Reviewer)).await.unwrap();
+    company.set(operator, |settings| settings.sign_in_hours = 1).await.unwrap();
 
-    company.enter(dee("it")).await;
-    let link = service.reset_password(admin, user).await.unwrap();
-    assert!(service.groups(admin).await.unwrap()[0].members.is_empty());
-    let cookie = company.come_back(&Actor::SignedOut, &company.leave(Some(&link)).await, dee("staff")).await;
-    assert_eq!(company.holder(&cookie.unwrap()).await.unwrap().role, Role::Reviewer);
+    let other = ScriptedProvider::start().await;
+    let refused = service.change_sso(operator, other.settings()).await.unwrap_err();
+    assert!(refused.message.en.contains("“sub = *”"), "{refused}");
+    assert_eq!(service.sso_settings().await.unwrap().issuer, company.provider.settings().issuer);
+    company.set(operator, |settings| settings.issuer.clear()).await.unwrap();
+    assert_eq!(refusal(service.change_sso(operator, other.settings()).await), Some(Invalid));
+
+    service.remove_sso_rule(operator, service.sso_rules(operator).await.unwrap()[1].id).await.unwrap();
+    service.change_sso(operator, other.settings()).await.unwrap();
 }
 
 async fn losing_the_last_admin_revives_no_old_link(db: TestDatabase) {
