@@ -112,8 +112,10 @@ test("accounts are linked, passwords go off, and the command line lets an admin 
 
   await follow(link(page, /With no way in: 1/));
   await follow(link(page, "wang"));
-  await page.getByLabel("Their ID at Acme").fill("id-wang");
-  await confirm(button(page, "Link"));
+  for (const typed of ["id-wnag", "id-wang"]) {
+    await page.getByLabel("Their ID at Acme").fill(typed);
+    await confirm(button(page, "Link"));
+  }
   await goToProvider(wang, "/account");
   await answerAs(wang, "id-wang");
   await expect(wang.getByRole("heading", { name: "wang", exact: true })).toBeVisible();
@@ -184,6 +186,42 @@ test("someone who tries again keeps their invitation, or the page that they want
 
   await cancelAndTryAgain("/account");
   await expect(wang).toHaveURL("/account");
+
+  await select(page, "Role to invite").selectOption("guest");
+  await follow(button(page, "Make an invitation link"));
+  await goToProvider(wang, await page.getByLabel("Shown once").inputValue());
+  await follow(button(wang, "Cancel"));
+  await wang.getByLabel("Name").fill("kim");
+  await wang.getByLabel("New password").fill(password);
+  await follow(button(wang, "Create account"));
+  expect(await isSignedIn(wang)).toBe(true);
+});
+
+test("someone who is turned away can read why in Chinese, and use another account", async ({ stepmark, provider, page }) => {
+  await setUp(stepmark, provider);
+  await goToProvider(page, "/runs");
+  await answerAs(page, "id-ada");
+  await expect(page.getByRole("alert")).toContainText(/You are ada\.l at Acme.*id-ada/s);
+  await follow(button(page, "简体中文"));
+  await expect(page.getByRole("alert")).toContainText(/你在这里还没有账号.*id-ada/s);
+  await link(page, "使用 Acme 的其他账号").click();
+  await page.getByLabel("Subject").fill("id-wang");
+  await button(page, "Continue").click();
+  await expect(page).toHaveURL("/runs");
+});
+
+test("an admin is asked before linked accounts lose their provider", async ({ stepmark, provider, page }) => {
+  await setUp(stepmark, provider);
+  await stepmark.run(["user", "add", "wang", "--role", "lead"]);
+  await stepmark.run(["user", "link", "wang", "--subject", "id-wang"]);
+  await enter(page, stepmark, "ada", "admin");
+  await open(page, "/sso");
+  const asked: string[] = [];
+  page.on("dialog", (dialog) => asked.push(dialog.message()));
+  await page.getByLabel("Issuer").fill("");
+  await confirm(button(page, "Save"));
+  expect(asked).toEqual([expect.stringContaining("Linked accounts (1) are signed out")]);
+  await expect(page.getByText("Single sign-on is off.")).toBeVisible();
 });
 
 test("a wrong state, a replayed code, an expired token and another audience let nobody in", async ({ stepmark, provider, page }) => {

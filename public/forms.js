@@ -76,7 +76,8 @@ on("submit", "form", (form, event) => {
   const { submitter } = event;
   const data = new FormData(form, submitter);
   const posts = (submitter?.formMethod || form.method) === "post";
-  const question = submitter?.dataset.confirm ?? form.dataset.confirm;
+  const changed = [...form.querySelectorAll("[data-confirm-change]")].find((field) => field.value !== field.defaultValue);
+  const question = submitter?.dataset.confirm ?? form.dataset.confirm ?? changed?.dataset.confirmChange;
   const ticks = submitter?.dataset.ticks;
   if (ticks && data.getAll("id").length !== Number(ticks)) {
     event.preventDefault();

@@ -28,9 +28,9 @@ CREATE TABLE sso_rules (
     group_id BIGINT REFERENCES user_groups ON DELETE CASCADE
 );
 
--- A browser that has gone to the provider, and is expected back.
+-- A browser that has gone to the provider, and is expected back or was refused.
 CREATE TABLE sso_attempts (
     secret_hash TEXT COLLATE "C" NOT NULL PRIMARY KEY,
-    purpose TEXT COLLATE "C" NOT NULL, -- JSON
+    stage TEXT COLLATE "C" NOT NULL, -- JSON
     expires_at BIGINT NOT NULL
 );

@@ -5,10 +5,10 @@ use axum::response::{IntoResponse, Response};
 use axum_extra::extract::CookieJar;
 use axum_extra::extract::cookie::Cookie;
 use leptos::prelude::*;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use stepmark_http::{COOKIE_SIGN_IN, Fields, Params, Reply, Visit, redirect};
-use stepmark_model::{Error, Invitation, Passwords, Result, SsoSettings, User, paths, phrase};
-use stepmark_service::MIN_PASSWORD;
+use stepmark_model::{Error, ErrorKind, Invitation, Passwords, Result, SsoSettings, User, paths, phrase};
+use stepmark_service::{Departure, MIN_PASSWORD};
 
 use crate::ui::fields::HiddenField;
 use crate::ui::language::name_of;
@@ -21,15 +21,6 @@ pub struct Credentials {
     name: String,
     password: String,
     back: String,
-}
-
-/// What a browser takes along to the provider.
-#[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Departure {
-    pub back: Option<String>,
-    /// The secret of an invitation or a reset.
-    pub invitation: Option<String>,
 }
 
 pub async fn show(visit: Visit, Params(Credentials { back, .. }): Params<Credentials>) -> Reply {
@@ -78,7 +69,17 @@ pub async fn join(visit: Visit, Path(secret): Path<String>, Fields(form): Fields
 
 #[component]
 fn SignInPage(settings: SsoSettings, back: String, trouble: Option<Error>) -> AnyView {
-    let departure = Departure { back: Some(back.clone()), invitation: None };
+    let departure = Departure { back: back.clone(), ..Departure::default() };
+    let was_refused = trouble.as_ref().is_some_and(|error| error.kind == ErrorKind::Forbidden);
+    let as_someone_else = (was_refused && settings.is_on()).then(|| {
+        let departure = Departure { is_switching: true, ..departure.clone() };
+        view! {
+            <a href=paths::with_query(
+                paths::accounts::TO_PROVIDER,
+                &departure,
+            )>{tf!("Use another account at {name}", "使用 {name} 的其他账号", name = &settings.name)}</a>
+        }
+    });
     let form = (settings.passwords != Passwords::Nobody)
         .then(|| view! { <PasswordSignIn settings=&settings back /> });
     view! {
@@ -86,6 +87,7 @@ fn SignInPage(settings: SsoSettings, back: String, trouble: Option<Error>) -> An
             <h1>{t!("Sign in", "登录")}</h1>
             {trouble.map(|error| view! { <ErrorNotice error /> })}
             <ProviderButton settings=&settings departure />
+            {as_someone_else}
             {form}
         </div>
     }
@@ -151,19 +153,15 @@ fn JoinPage(
         None => t!("Join Stepmark", "加入 Stepmark").to_owned(),
     };
     let is_only_way = !settings.is_on();
-    let form = settings.allows_password(role).then(|| view! { <JoinForm name is_only_way /> });
+    let address = paths::accounts::JOIN.with(&secret);
+    let form = settings.allows_password(role).then(|| view! { <JoinForm address name is_only_way /> });
+    let departure = Departure { invitation: Some(secret), ..Departure::default() };
     view! {
         <div class="card narrow stack">
             <h1>{title}</h1>
             <p class="muted">{tf!("Role: {role}", "角色：{role}", role = name_of(role))}</p>
             {trouble.map(|error| view! { <ErrorNotice error /> })}
-            <ProviderButton
-                settings=&settings
-                departure=Departure {
-                    back: None,
-                    invitation: Some(secret),
-                }
-            />
+            <ProviderButton settings=&settings departure />
             {form}
         </div>
     }
@@ -172,7 +170,7 @@ fn JoinPage(
 
 /// With a `name`, it sets that account's password.
 #[component]
-fn JoinForm(name: Option<String>, is_only_way: bool) -> AnyView {
+fn JoinForm(address: String, name: Option<String>, is_only_way: bool) -> AnyView {
     let is_reset = name.is_some();
     let action = if is_reset {
         t!("Save and sign in", "保存并登录")
@@ -180,7 +178,7 @@ fn JoinForm(name: Option<String>, is_only_way: bool) -> AnyView {
         t!("Create account", "创建账号")
     };
     view! {
-        <form class="stack" method="post" data-inline>
+        <form class="stack" method="post" action=address data-inline>
             {(!is_only_way).then(|| view! { <p class="muted">{t!("Or use a password:", "或使用密码：")}</p> })}
             <label>
                 {t!("Name", "用户名")}

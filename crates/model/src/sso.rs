@@ -109,6 +109,11 @@ impl Identity {
         self.role_source == RoleSource::Rules
     }
 
+    /// An admin gave the ID and nobody has signed in with it, so it may be mistyped.
+    pub fn is_untried(&self) -> bool {
+        self.signed_in_at.is_none()
+    }
+
     /// Whether they would be turned away again, unless the rules or their claims have changed.
     pub fn lacks_role(&self) -> bool {
         self.is_turned_away && self.follows_rules()

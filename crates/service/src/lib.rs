@@ -35,7 +35,8 @@ use stepmark_model::{Error, Result};
 
 pub use access::Actor;
 pub use accounts::{
-    GroupSettings, ProviderAnswer, SIGN_IN_DAYS, SSO_ATTEMPT_MINUTES, SentToProvider, Standing, token_expiry,
+    Departure, GroupSettings, ProviderAnswer, SIGN_IN_DAYS, SSO_ATTEMPT_MINUTES, SentToProvider, Standing,
+    token_expiry,
 };
 pub use archive::{Managed, Outlook};
 pub use calibration::{

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use stepmark_http::{Fields, Params, Reply, Visit, status_for};
 
 use stepmark_model::{Error, phrase};
-use stepmark_service::{Actor, ProviderAnswer, SSO_ATTEMPT_MINUTES, SentToProvider};
+use stepmark_service::{Actor, Departure, ProviderAnswer, SSO_ATTEMPT_MINUTES, SentToProvider};
 
-use crate::accounts::sign_in::{Departure, join_page, sign_in_page, signed_in};
+use crate::accounts::sign_in::{join_page, sign_in_page, signed_in};
 use crate::ui::shell::Render;
 
 const COOKIE: &str = "stepmark_sso";
@@ -30,14 +30,14 @@ fn remember(visit: &Visit, sent: &SentToProvider) -> CookieJar {
 
 /// Someone who is signed out gets the page that they left from, to try again. On another, the rules would
 /// give them a role in place of their invitation's.
-async fn explain(visit: &Visit, error: Error, Departure { back, invitation }: Departure) -> Reply {
+async fn explain(visit: &Visit, error: Error, departure: Departure) -> Reply {
     if !matches!(visit.actor, Actor::SignedOut) {
         return Err(error.into());
     }
     let status = status_for(&error);
-    let page = match invitation {
+    let page = match departure.invitation {
         Some(secret) => join_page(visit, secret, Some(error.clone())).await.map_err(|_| error)?,
-        None => sign_in_page(visit, back.unwrap_or_default(), Some(error)).await?,
+        None => sign_in_page(visit, departure.back, Some(error)).await?,
     };
     Ok((status, page).into_response())
 }
@@ -51,9 +51,7 @@ pub async fn start(visit: Visit, headers: HeaderMap, Params(departure): Params<D
         return Err(Error::not_found().into());
     }
     let cookies = CookieJar::from_headers(&headers);
-    let (back, invitation) = (departure.back.as_deref().unwrap_or_default(), departure.invitation.as_deref());
-    let sent = match visit.service.start_sso(back, invitation, browser_secret(&cookies), &visit.client).await
-    {
+    let sent = match visit.service.start_sso(&departure, browser_secret(&cookies), &visit.client).await {
         Ok(sent) => sent,
         Err(error) => return explain(&visit, error, departure).await,
     };

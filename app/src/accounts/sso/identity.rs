@@ -118,7 +118,21 @@ pub fn PersonsIdentity<'a>(standing: &'a Standing, settings: &'a SsoSettings) ->
     let user = &standing.user;
     let form = match &standing.identity {
         Some(identity) if standing.way_in == WayIn::Provider => {
-            view! { <RoleSourceForm identity /> }.into_any()
+            let untried = t!(
+                "Nobody has signed in with this ID yet. If it is wrong, link the right one.",
+                "还没有人用此 ID 登录过。如果填错了，请关联正确的 ID。"
+            );
+            let correction = (identity.is_untried() && user.active).then(|| {
+                view! {
+                    <p>{untried}</p>
+                    <LinkForm user settings />
+                }
+            });
+            view! {
+                <RoleSourceForm identity />
+                {correction}
+            }
+            .into_any()
         }
         _ if settings.is_on() && user.active => view! { <LinkForm user settings /> }.into_any(),
         _ => ().into_any(),

@@ -82,13 +82,26 @@ fn SettingsForm<'a>(settings: SsoSettings, people: &'a [Standing]) -> AnyView {
         "目前有 {n} 人使用密码登录。不能再用密码的人会被登出，其令牌也会暂停，直到管理员为其关联。",
         n = how_many(people, WayIn::Password)
     );
+    let question = is_on.then(|| {
+        tf!(
+            "Leave {name}? Linked accounts ({n}) are signed out and their tokens pause, until an admin links or resets each.",
+            "要停用 {name} 吗？已关联的账号（{n} 个）会被登出，其令牌也会暂停，直到管理员逐一重新关联或重置。",
+            name = &settings.name,
+            n = how_many(people, WayIn::Provider)
+        )
+    });
     view! {
         <form class="card stack" method="post" action=paths::accounts::SSO data-inline>
             <SeenField shown=settings.clone() />
             <div class="row end">
                 <label class="grow">
                     {t!("Issuer", "签发者")}
-                    <input name="issuer" value=settings.issuer placeholder="https://accounts.google.com" />
+                    <input
+                        name="issuer"
+                        value=settings.issuer
+                        placeholder="https://accounts.google.com"
+                        data-confirm-change=question
+                    />
                 </label>
                 <label class="grow">
                     {t!("Client ID", "客户端 ID")} <input name="client_id" value=settings.client_id />

@@ -11,13 +11,11 @@ mod ways_in;
 pub use self::groups::GroupSettings;
 pub(crate) use self::groups::names_of_groups;
 pub use self::sign_in::SIGN_IN_DAYS;
-pub use self::sso::{ProviderAnswer, SSO_ATTEMPT_MINUTES, SentToProvider};
+pub use self::sso::{Departure, ProviderAnswer, SSO_ATTEMPT_MINUTES, SentToProvider};
 pub use self::tokens::token_expiry;
 pub use self::ways_in::Standing;
 
-use stepmark_model::{
-    Client, Edit, Error, ErrorKind, Keyed, Phrase, Result, Role, User, UserId, WayIn, phrase,
-};
+use stepmark_model::{Client, Edit, Error, ErrorKind, Keyed, Phrase, Result, Role, User, UserId, phrase};
 use stepmark_store::{Lock, Tx};
 
 use self::sign_in::{start_password_sign_in, throttle_key};
@@ -78,7 +76,7 @@ async fn store_user(tx: &mut Tx, by: &str, user: &User) -> Result<()> {
 
 /// From the admins `before` a change to those `after` it.
 fn require_an_admin_left(before: &[Standing], after: &[Standing]) -> Result<()> {
-    let can_sign_in = |admins: &[Standing]| admins.iter().any(|admin| admin.way_in != WayIn::Missing);
+    let can_sign_in = |admins: &[Standing]| admins.iter().any(Standing::is_sure_of_way_in);
     if !before.is_empty() && after.is_empty() {
         return Err(Error::invalid(phrase!(
             "This is the last admin. Make someone else an admin first.",
@@ -87,8 +85,8 @@ fn require_an_admin_left(before: &[Standing], after: &[Standing]) -> Result<()> 
     }
     if can_sign_in(before) && !can_sign_in(after) {
         return Err(Error::invalid(phrase!(
-            "This is the last admin who can sign in. Give another admin a way in first.",
-            "这是最后一位可以登录的管理员，请先让另一位管理员能够登录。"
+            "This is the last admin who is known to have a way in. Have another admin sign in first.",
+            "这是最后一位确定可以登录的管理员，请先让另一位管理员登录一次。"
         )));
     }
     Ok(())

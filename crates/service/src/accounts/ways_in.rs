@@ -49,6 +49,11 @@ impl Standing {
         self.identity.as_ref().is_some_and(Identity::follows_rules)
     }
 
+    /// An ID that nobody has signed in with is no proof.
+    pub fn is_sure_of_way_in(&self) -> bool {
+        self.way_in != WayIn::Missing && !self.identity.as_ref().is_some_and(Identity::is_untried)
+    }
+
     /// While their tokens are paused, says so and what would end it.
     pub fn pause_notice(&self) -> Option<Phrase> {
         self.are_tokens_paused.then(|| match self.way_in {

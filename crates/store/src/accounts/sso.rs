@@ -128,17 +128,17 @@ impl Tx {
     pub async fn insert_sso_attempt(
         &mut self,
         secret_hash: &str,
-        purpose: &impl Serialize,
+        stage: &impl Serialize,
         expires_at: i64,
     ) -> Result<()> {
         self.execute("DELETE FROM sso_attempts WHERE expires_at < $1", params![now()]).await?;
-        let sql = "INSERT INTO sso_attempts (secret_hash, purpose, expires_at) VALUES ($1, $2, $3)";
-        self.execute(sql, params![secret_hash, &to_json(purpose)?, expires_at]).await.map(drop)
+        let sql = "INSERT INTO sso_attempts (secret_hash, stage, expires_at) VALUES ($1, $2, $3)";
+        self.execute(sql, params![secret_hash, &to_json(stage)?, expires_at]).await.map(drop)
     }
 
-    /// Uses it up, and returns its purpose.
+    /// Uses it up, and returns its stage.
     pub async fn take_sso_attempt<T: DeserializeOwned>(&mut self, secret_hash: &str) -> Result<Option<T>> {
-        let sql = "DELETE FROM sso_attempts WHERE secret_hash = $1 AND expires_at > $2 RETURNING purpose";
-        self.rows(sql, params![secret_hash, now()]).await?.first().map(|row| row.json("purpose")).transpose()
+        let sql = "DELETE FROM sso_attempts WHERE secret_hash = $1 AND expires_at > $2 RETURNING stage";
+        self.rows(sql, params![secret_hash, now()]).await?.first().map(|row| row.json("stage")).transpose()
     }
 }

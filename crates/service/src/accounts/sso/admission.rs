@@ -10,7 +10,7 @@ use stepmark_model::{
 use stepmark_sso::Claims;
 use stepmark_store::{Tx, now};
 
-use super::identities::{BY_RULES, already_linked, link, set_groups};
+use super::identities::{BY_RULES, link, set_groups};
 use super::rules::{Granted, granted};
 use crate::Actor;
 use crate::accounts::links::usable_invitation;
@@ -26,6 +26,7 @@ const MAX_NAME: usize = 60;
 pub enum Purpose {
     SignIn {
         back: String,
+        is_switching: bool,
     },
     /// With an invitation, or the link of a reset.
     Join {
@@ -83,7 +84,11 @@ impl Arrival<'_> {
     async fn join(&self, tx: &mut Tx, invitation_hash: &str) -> Result<Identity> {
         let invitation = usable_invitation(tx, invitation_hash).await?;
         if let Some(known) = self.known(tx).await? {
-            return Err(already_linked(&tx.user(known.user_id).await?));
+            return Err(Error::conflict(phrase!(
+                "You already have the account “{name}”, so this link was not used. If it was meant for you, tell an admin.",
+                "你已有账号“{name}”，因此未使用此链接。如果它确实是发给你的，请告知管理员。",
+                name = tx.user(known.user_id).await?.name
+            )));
         }
         tx.delete_invitation(invitation.id).await?;
         match invitation.user_id {
@@ -148,10 +153,11 @@ impl Arrival<'_> {
                 return tx.user(former.user_id).await.map(Some);
             }
         }
+        let is_settled = |other: Identity| other.issuer == self.settings.issuer && !other.is_untried();
         let mailboxes = self.claims.names().filter_map(|name| Some(name.split_once('@')?.0));
         for name in Vec::from_iter(self.claims.names().chain(mailboxes)) {
             if let Some((namesake, _)) = tx.user_by_name(name.trim()).await?
-                && tx.identity_of(namesake.id).await?.is_none_or(|other| other.issuer != self.settings.issuer)
+                && !tx.identity_of(namesake.id).await?.is_some_and(is_settled)
             {
                 return Ok(Some(namesake));
             }
@@ -167,8 +173,9 @@ impl Arrival<'_> {
         let detail = format!("{}, ID {subject}{}. {}", self.name(), String::from_iter(seen), why.en);
         tx.audit(Actor::SignedOut.name(), "turn_away", &opening(&detail, 2000)).await?;
         let advice = phrase!(
-            "To get in, ask an admin, and give them your ID at {name}:\n{subject}",
-            "如需访问，请联系管理员，并提供你在 {name} 的 ID：\n{subject}",
+            "You are {who} at {name}. To get in, ask an admin, and give them your ID there:\n{subject}",
+            "你在 {name} 的身份是 {who}。如需访问，请联系管理员，并提供你的 ID：\n{subject}",
+            who = self.name(),
             name = &self.settings.name
         );
         Ok(Admission::TurnedAway(Error::forbidden(Phrase::lines([&why, &advice]))))

@@ -1,6 +1,6 @@
 //! Sending a browser to the provider, and receiving it back.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use stepmark_model::{Client, Error, Result, SsoSettings, opening, paths, phrase};
 use stepmark_sso::{Provider, Secrets};
 use stepmark_store::now;
@@ -16,6 +16,19 @@ use crate::{Actor, Service, secret};
 /// How long someone may take at the provider.
 pub const SSO_ATTEMPT_MINUTES: u32 = 30;
 
+/// What a browser sets out for the provider with.
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Departure {
+    /// Where it goes once it is signed in.
+    pub back: String,
+    /// The secret of an invitation or a reset, through which they join.
+    pub invitation: Option<String>,
+    /// They want another account than the one that is signed in at the provider.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_switching: bool,
+}
+
 pub struct SentToProvider {
     pub address: String,
     /// The browser keeps it, and shows it again on its return. Its tabs share one.
@@ -30,6 +43,14 @@ pub struct ProviderAnswer {
     pub code: String,
     pub error: Option<String>,
     pub error_description: Option<String>,
+}
+
+/// What is stored of an attempt, until it succeeds or expires.
+#[derive(Serialize, Deserialize)]
+enum Stage {
+    Away(Purpose),
+    /// So that a reload, or a change of language, says the same.
+    Refused(Error),
 }
 
 /// All of it follows from what the browser holds, so the database keeps no secret of it.
@@ -60,6 +81,10 @@ impl Attempt<'_> {
     }
 }
 
+fn attempt_expiry() -> i64 {
+    now() + i64::from(SSO_ATTEMPT_MINUTES) * 60_000
+}
+
 fn unknown_attempt() -> Error {
     Error::invalid(phrase!(
         "This sign-in was used already, took too long, or began in another browser. Start again.",
@@ -68,21 +93,19 @@ fn unknown_attempt() -> Error {
 }
 
 impl Service {
-    /// With the secret of an `invitation`, they join through it. Otherwise they then go `back`.
     pub async fn start_sso(
         &self,
-        back: &str,
-        invitation: Option<&str>,
+        departure: &Departure,
         browser_secret: Option<&str>,
         client: &Client,
     ) -> Result<SentToProvider> {
-        let purpose = match invitation {
+        let purpose = match &departure.invitation {
             Some(link) => {
                 self.invitation(link).await.map(|_| Purpose::Join { invitation_hash: secret::hash(link) })?
             }
-            None => Purpose::SignIn { back: back.to_owned() },
+            None => Purpose::SignIn { back: departure.back.clone(), is_switching: departure.is_switching },
         };
-        self.send_to_provider(&purpose, browser_secret, client).await
+        self.send_to_provider(purpose, browser_secret, client).await
     }
 
     /// It takes their password, or a borrowed browser could give the account away.
@@ -98,12 +121,12 @@ impl Service {
         let user = checked.confirm(&mut tx).await?;
         let purpose = Purpose::Link { user: user.id, password_stamp: password_stamp(&mut tx, &user).await? };
         tx.commit().await?;
-        self.send_to_provider(&purpose, browser_secret, client).await
+        self.send_to_provider(purpose, browser_secret, client).await
     }
 
     async fn send_to_provider(
         &self,
-        purpose: &Purpose,
+        purpose: Purpose,
         browser_secret: Option<&str>,
         client: &Client,
     ) -> Result<SentToProvider> {
@@ -111,16 +134,15 @@ impl Service {
         require_on(settings)?;
         let browser_secret = browser_secret.map_or_else(secret::random, |known| Ok(known.to_owned()))?;
         let attempt = Attempt { settings, browser_secret: &browser_secret, state: &secret::random()? };
+        // In a shared browser, whoever is signed in there already would get the account.
+        let asks_again = !matches!(purpose, Purpose::SignIn { is_switching: false, .. });
         let mut tx = self.write_accounts().await?;
         if is_address_throttled(&mut tx, address_key("provider", client).as_deref()).await? {
             return Err(too_many_attempts());
         }
-        tx.insert_sso_attempt(&attempt.key(), purpose, now() + i64::from(SSO_ATTEMPT_MINUTES) * 60_000)
-            .await?;
+        tx.insert_sso_attempt(&attempt.key(), &Stage::Away(purpose), attempt_expiry()).await?;
         tx.commit().await?;
         let provider = Provider::discover(settings, self.sso_return_address()).await?;
-        // In a shared browser, whoever is signed in there already would get the account.
-        let asks_again = !matches!(purpose, Purpose::SignIn { .. });
         Ok(SentToProvider { address: provider.sign_in_page(attempt.secrets(), asks_again), browser_secret })
     }
 
@@ -135,8 +157,30 @@ impl Service {
         let settings = &self.sso_settings().await?;
         let attempt = Attempt { settings, browser_secret, state: &answer.state };
         let mut tx = self.write_accounts().await?;
-        let purpose: Purpose = tx.take_sso_attempt(&attempt.key()).await?.ok_or_else(unknown_attempt)?;
+        let purpose = match tx.take_sso_attempt(&attempt.key()).await?.ok_or_else(unknown_attempt)? {
+            Stage::Away(purpose) => purpose,
+            // With no commit, it stays.
+            Stage::Refused(error) => return Err(error),
+        };
         tx.commit().await?;
+        let outcome = self.sign_in_by_answer(actor, answer, &attempt, purpose, client).await;
+        if let Err(error) = &outcome {
+            let mut tx = self.write_accounts().await?;
+            tx.insert_sso_attempt(&attempt.key(), &Stage::Refused(error.clone()), attempt_expiry()).await?;
+            tx.commit().await?;
+        }
+        outcome
+    }
+
+    async fn sign_in_by_answer(
+        &self,
+        actor: &Actor,
+        answer: &ProviderAnswer,
+        attempt: &Attempt<'_>,
+        purpose: Purpose,
+        client: &Client,
+    ) -> Result<(String, String)> {
+        let settings = attempt.settings;
         if let Some(error) = &answer.error {
             return Err(Error::forbidden(phrase!(
                 "{name} did not sign you in: {why}",
@@ -168,7 +212,7 @@ impl Service {
             tracing::error!(%error, "items that people can no longer open were not taken back");
         }
         let onward = match purpose {
-            Purpose::SignIn { back } => back,
+            Purpose::SignIn { back, .. } => back,
             Purpose::Join { .. } => paths::home::HOME.to_owned(),
             Purpose::Link { .. } => paths::accounts::OWN.to_owned(),
         };

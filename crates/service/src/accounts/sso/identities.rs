@@ -87,7 +87,7 @@ pub async fn set_groups(
     Ok(())
 }
 
-pub fn already_linked(other: &User) -> Error {
+fn already_linked(other: &User) -> Error {
     Error::conflict(phrase!(
         "That person already has the account “{name}”, so nothing was changed. An admin can deactivate that one, and then link the right one.",
         "此人已关联账号“{name}”，因此未做更改。管理员可先停用该账号，再关联正确的账号。",
@@ -121,7 +121,7 @@ impl Service {
         if tx
             .identity_of(user)
             .await?
-            .is_some_and(|old| old.issuer == settings.issuer && old.subject != subject)
+            .is_some_and(|old| old.issuer == settings.issuer && old.subject != subject && !old.is_untried())
         {
             return Err(Error::conflict(phrase!(
                 "This account is linked to someone else. Reset it first.",

@@ -1,7 +1,7 @@
 use serde_json::json;
 use stepmark_model::ErrorKind::{Invalid, Throttled};
 use stepmark_model::{Client, Grant, Role};
-use stepmark_service::{Actor, ProviderAnswer};
+use stepmark_service::{Actor, Departure, ProviderAnswer};
 use stepmark_sso::testing::ScriptedProvider;
 use stepmark_store::testing::TestDatabase;
 
@@ -12,6 +12,7 @@ stepmark_store::on_both_databases!(
     open_to_all,
     a_token_that_is_wrong_in_any_way_lets_nobody_in,
     an_attempt_works_once_in_time_and_in_its_own_browser,
+    a_refusal_is_repeated_and_its_attempt_lets_nobody_in,
     the_same_subject_at_another_issuer_is_someone_else,
     an_address_can_leave_only_so_many_attempts_unfinished,
     an_issuer_is_tried_before_it_is_saved,
@@ -55,7 +56,8 @@ async fn an_attempt_works_once_in_time_and_in_its_own_browser(db: TestDatabase) 
         service.finish_sso(&Actor::SignedOut, answer, browser, CLIENT).await
     };
     let (first, other_browser) = (company.leave(None).await, company.leave(None).await);
-    let second_tab = service.start_sso("/cases", None, Some(&first.browser_secret), CLIENT).await.unwrap();
+    let to_cases = Departure { back: "/cases".to_owned(), ..Departure::default() };
+    let second_tab = service.start_sso(&to_cases, Some(&first.browser_secret), CLIENT).await.unwrap();
     let answer = company.answer(&first, &claims);
     for browser in ["", &other_browser.browser_secret] {
         assert_eq!(refusal(finish(&answer, browser).await), Some(Invalid));
@@ -72,9 +74,28 @@ async fn an_attempt_works_once_in_time_and_in_its_own_browser(db: TestDatabase) 
     assert_eq!(refusal(company.come_back(&Actor::SignedOut, &other_browser, claims).await), Some(Invalid));
 }
 
+async fn a_refusal_is_repeated_and_its_attempt_lets_nobody_in(db: TestDatabase) {
+    let company = Company::new(db).await;
+    company.rule("staff", Grant::Role(Role::Lead)).await;
+    let sent = company.leave(None).await;
+    let first = company.come_back(&Actor::SignedOut, &sent, json!({"sub": "1", "name": "Dee"})).await;
+    assert!(first.as_ref().unwrap_err().message.en.contains("You are Dee at"), "{first:?}");
+    for _ in 0..2 {
+        let again = company.come_back(&Actor::SignedOut, &sent, json!({"sub": "2", "groups": ["staff"]}));
+        assert_eq!(again.await, first);
+    }
+}
+
 async fn the_same_subject_at_another_issuer_is_someone_else(db: TestDatabase) {
     let mut company = Company::new(db).await;
-    company.team.service.add_sso_rule(&Actor::Operator, "sub", "1", Grant::Role(Role::Lead)).await.unwrap();
+    for subject in ["1", "2"] {
+        company
+            .team
+            .service
+            .add_sso_rule(&Actor::Operator, "sub", subject, Grant::Role(Role::Lead))
+            .await
+            .unwrap();
+    }
     let (first, under_way) =
         (company.enter(json!({"sub": "1", "name": "Dee"})).await, company.leave(None).await);
     company.provider = ScriptedProvider::start().await;
@@ -92,7 +113,7 @@ async fn the_same_subject_at_another_issuer_is_someone_else(db: TestDatabase) {
 async fn an_address_can_leave_only_so_many_attempts_unfinished(db: TestDatabase) {
     let Team { service, db, .. } = &Company::new(db).await.team;
     let client = Client { address: Some("192.0.2.1".to_owned()), browser: None };
-    let start = async || refusal(service.start_sso("", None, None, &client).await);
+    let start = async || refusal(service.start_sso(&Departure::default(), None, &client).await);
     assert_ne!(start().await, Some(Throttled));
     db.run_sql("UPDATE throttles SET attempts = 100").await;
     assert_eq!(start().await, Some(Throttled));

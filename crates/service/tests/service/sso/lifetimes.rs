@@ -104,11 +104,14 @@ async fn the_last_admin_who_can_sign_in_stays(db: TestDatabase) {
     service.update_user(admin, id(bo), Some(Role::Admin.into()), None).await.unwrap();
     company.with_password(bo).await;
     service.link_account(&Actor::Operator, id(admin), "1").await.unwrap();
+    company.enter(json!({"sub": "1"})).await;
     company.set(admin, |settings| settings.passwords = Passwords::Nobody).await.unwrap();
     let step_down = async || service.update_user(admin, id(admin), Some(Role::Lead.into()), None).await;
     assert_eq!(refusal(step_down().await), Some(Invalid));
     assert_eq!(refusal(service.update_user(admin, id(admin), None, Some(false)).await), Some(Invalid));
 
     service.link_account(admin, id(bo), "2").await.unwrap();
+    assert_eq!(refusal(step_down().await), Some(Invalid));
+    company.enter(json!({"sub": "2"})).await;
     step_down().await.unwrap();
 }

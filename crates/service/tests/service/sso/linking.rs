@@ -11,6 +11,7 @@ stepmark_store::on_both_databases!(
     no_name_or_address_leads_to_an_account,
     an_owner_links_with_their_password_which_then_ends,
     an_admin_links_by_id_and_unlinks_by_a_reset,
+    a_mistyped_id_makes_no_second_account_and_can_be_corrected,
     an_invitation_admits_one_person_with_no_rule,
 );
 
@@ -88,6 +89,18 @@ async fn an_admin_links_by_id_and_unlinks_by_a_reset(db: TestDatabase) {
     service.update_user(admin, id(ann), None, Some(false)).await.unwrap();
     service.link_account(admin, id(bo), "2").await.unwrap();
     assert_eq!(company.enter(json!({"sub": "2"})).await.id, id(bo));
+}
+
+async fn a_mistyped_id_makes_no_second_account_and_can_be_corrected(db: TestDatabase) {
+    let company = Company::new(db).await;
+    let Team { service, admin, ann, .. } = &company.team;
+    company.rule("staff", Grant::Role(Role::Reviewer)).await;
+    let claims = json!({"sub": "id-ann", "preferred_username": "ann", "groups": ["staff"]});
+    service.link_account(admin, id(ann), "id-nan").await.unwrap();
+    assert_eq!(refusal(company.sign_in(claims.clone()).await), Some(Forbidden));
+    service.link_account(admin, id(ann), "id-ann").await.unwrap();
+    assert_eq!(company.enter(claims).await.id, id(ann));
+    assert_eq!(refusal(company.sign_in(json!({"sub": "id-nan"})).await), Some(Forbidden));
 }
 
 async fn an_invitation_admits_one_person_with_no_rule(db: TestDatabase) {

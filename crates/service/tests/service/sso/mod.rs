@@ -8,7 +8,7 @@ mod rules;
 
 use serde_json::Value;
 use stepmark_model::{Grant, Result, SsoSettings, User};
-use stepmark_service::{Actor, ProviderAnswer, SentToProvider};
+use stepmark_service::{Actor, Departure, ProviderAnswer, SentToProvider};
 use stepmark_sso::testing::ScriptedProvider;
 use stepmark_store::testing::TestDatabase;
 
@@ -38,8 +38,9 @@ impl Company {
     }
 
     async fn leave(&self, link: Option<&str>) -> SentToProvider {
-        let link = link.and_then(|link| link.rsplit('/').next());
-        self.team.service.start_sso("/runs", link, None, CLIENT).await.unwrap()
+        let invitation = link.and_then(|link| link.rsplit('/').next()).map(str::to_owned);
+        let departure = Departure { back: "/runs".to_owned(), invitation, is_switching: false };
+        self.team.service.start_sso(&departure, None, CLIENT).await.unwrap()
     }
 
     fn answer(&self, sent: &SentToProvider, claims: &Value) -> ProviderAnswer {
