@@ -3,7 +3,7 @@
 use axum::http::HeaderMap;
 use leptos::prelude::*;
 use stepmark_http::{Id, Reply, Visit};
-use stepmark_model::{Identity, Role, SsoSettings, UserId, WayIn, Worklist, paths, phrase, run_path};
+use stepmark_model::{Role, SsoSettings, UserId, WayIn, Worklist, paths, phrase, run_path};
 use stepmark_service::{Because, PersonsReach, Standing};
 
 use super::sign_ins::{SignInTable, SignIns};
@@ -52,9 +52,7 @@ fn PersonPage(reach: PersonsReach, sign_ins: SignIns, standing: Standing, settin
     let sentence = in_a_sentence(&reach);
     let PersonsReach { user, groups, runs, worklists } = reach;
     let is_guest = user.role == Role::Guest;
-    let is_shut_out = user.active
-        && (standing.way_in == WayIn::Missing
-            || standing.identity.as_ref().is_some_and(Identity::lacks_role));
+    let is_shut_out = user.active && (standing.way_in == WayIn::Missing || standing.lacks_role());
     let shut_out = t!(
         "They cannot sign in now. This is what they would reach.",
         "此人目前无法登录。以下是其登录后可访问的内容。"

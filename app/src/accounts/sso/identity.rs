@@ -37,10 +37,8 @@ pub fn WayInCell<'a>(standing: &'a Standing, settings: &'a SsoSettings) -> AnyVi
         _ if !standing.user.active => ().into_any(),
         (WayIn::Missing, _) => warning(t!("No way in", "无法登录")),
         (_, None) => t!("Password", "密码").into_any(),
-        (_, Some(identity)) if identity.lacks_role() => {
-            warning(t!("No rule gives a role", "没有规则授予角色"))
-        }
-        (_, Some(identity)) if identity.follows_rules() => {
+        _ if standing.lacks_role() => warning(t!("No rule gives a role", "没有规则授予角色")),
+        _ if standing.follows_rules() => {
             tf!("{name}, whose rules set the role", "{name}，角色由规则决定", name = &settings.name)
                 .into_any()
         }

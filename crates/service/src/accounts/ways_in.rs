@@ -49,6 +49,10 @@ impl Standing {
         self.identity.as_ref().is_some_and(Identity::follows_rules)
     }
 
+    pub fn lacks_role(&self) -> bool {
+        self.identity.as_ref().is_some_and(Identity::lacks_role)
+    }
+
     /// An ID that nobody has signed in with is no proof.
     pub fn is_sure_of_way_in(&self) -> bool {
         self.way_in != WayIn::Missing && !self.identity.as_ref().is_some_and(Identity::is_untried)
@@ -92,9 +96,7 @@ pub async fn standings(conn: &mut Conn) -> Result<Vec<Standing>> {
 /// The active ones, without those whom the rules turn away.
 pub async fn admins(conn: &mut Conn) -> Result<Vec<Standing>> {
     let mut all = standings(conn).await?;
-    all.retain(|Standing { user, identity, .. }| {
-        user.active && user.role == Role::Admin && !identity.as_ref().is_some_and(Identity::lacks_role)
-    });
+    all.retain(|each| each.user.active && each.user.role == Role::Admin && !each.lacks_role());
     Ok(all)
 }
 
