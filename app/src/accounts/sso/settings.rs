@@ -78,8 +78,9 @@ fn SettingsForm<'a>(settings: SsoSettings, people: &'a [Standing]) -> AnyView {
         "身份提供方移除某人时不会通知 Stepmark，因此这两项就是此人还能访问的时长。停用其账号可立即终止访问。"
     );
     let passwords = tf!(
-        "People who sign in with a password now: {n}. Whoever loses theirs is signed out, and their tokens pause, until an admin links them.",
-        "目前有 {n} 人使用密码登录。不能再用密码的人会被登出，其令牌也会暂停，直到管理员为其关联。",
+        "People who sign in with a password now: {n}. Whoever loses theirs is signed out, and their tokens pause, until an admin links them. After {days} days, switching back no longer restores either.",
+        "目前有 {n} 人使用密码登录。不能再用密码的人会被登出，其令牌也会暂停，直到管理员为其关联。{days} 天后，即使改回此设置，其密码和令牌也不会恢复。",
+        days = settings.token_days,
         n = how_many(people, WayIn::Password)
     );
     let question = is_on.then(|| {

@@ -2,16 +2,17 @@
 
 use stepmark_model::{Edit, Error, Keyed, Passwords, Result, Role, SsoSettings, WayIn, paths, phrase};
 use stepmark_sso::Provider;
-use stepmark_store::DAY_MS;
+use stepmark_store::{DAY_MS, Tx, now};
 
 use super::rules::require_no_rule_for_anyone;
-use crate::accounts::SIGN_IN_DAYS;
 use crate::accounts::ways_in::{SSO_SETTING, Standing, end_barred_sign_ins, sso_settings, standings};
+use crate::accounts::{SIGN_IN_DAYS, reset_access};
 use crate::input::clean_name;
 use crate::{Actor, Service};
 
 const MAX_HOURS: u32 = SIGN_IN_DAYS as u32 * 24;
 const MAX_TOKEN_DAYS: u32 = 365;
+const PASSWORDS_SWITCHED_AT: &str = "passwords_switched_at";
 
 pub fn require_on(settings: &SsoSettings) -> Result<()> {
     if settings.is_on() {
@@ -65,6 +66,21 @@ fn drops_a_scope(before: &SsoSettings, after: &SsoSettings) -> bool {
     before.scopes.split_whitespace().any(|scope| !after.scopes.split_whitespace().any(|kept| kept == scope))
 }
 
+/// For a change of who may use a password, before it is saved. A switch can be undone for as long as tokens
+/// last. After that, whoever it shut out may have left, and must not be let back in with everyone else.
+async fn end_lapsed_passwords(tx: &mut Tx, actor: &Actor, stored: &SsoSettings) -> Result<()> {
+    let switched_at: Option<i64> = tx.setting(PASSWORDS_SWITCHED_AT).await?;
+    if switched_at.is_some_and(|at| at + i64::from(stored.token_days) * DAY_MS < now()) {
+        for Standing { user, identity, are_tokens_paused, .. } in standings(tx).await? {
+            if identity.is_none() && are_tokens_paused {
+                reset_access(tx, actor, &user, None).await?;
+                tx.audit(actor.name(), "reset_password", &user.name).await?;
+            }
+        }
+    }
+    tx.save_setting(PASSWORDS_SWITCHED_AT, &now()).await
+}
+
 /// For the audit log.
 fn in_words(settings: &SsoSettings) -> String {
     let SsoSettings { issuer, client_id, passwords, sign_in_hours, token_days, .. } = settings;
@@ -99,6 +115,9 @@ impl Service {
         }
         if settings.is_on() && settings.issuer != stored.issuer {
             require_no_rule_for_anyone(&mut tx).await?;
+        }
+        if settings.passwords != stored.passwords {
+            end_lapsed_passwords(&mut tx, actor, &stored).await?;
         }
         tx.save_setting(SSO_SETTING, &settings).await?;
         let own = standings(&mut tx).await?.into_iter().find(|each| Some(each.user.id) == actor.id());

@@ -11,6 +11,7 @@ use crate::team::*;
 stepmark_store::on_both_databases!(
     someone_who_stops_signing_in_loses_access_in_the_stated_time,
     passwords_can_be_left_to_guests_or_to_nobody,
+    a_password_that_was_off_for_long_does_not_come_back,
     the_last_admin_who_can_sign_in_stays,
 );
 
@@ -96,6 +97,30 @@ async fn passwords_can_be_left_to_guests_or_to_nobody(db: TestDatabase) {
     assert_eq!(refusal(company.set(admin, |settings| settings.issuer.clear()).await), Some(Invalid));
     company.set(&Actor::Operator, |settings| settings.issuer.clear()).await.unwrap();
     service.sign_in("Ann", PASSWORD, CLIENT).await.unwrap();
+}
+
+async fn a_password_that_was_off_for_long_does_not_come_back(db: TestDatabase) {
+    let company = Company::new(db).await;
+    let Team { service, db, admin, ann, bo, cy, .. } = &company.team;
+    service.update_user(admin, id(bo), Some(Role::Guest.into()), None).await.unwrap();
+    company.with_password(ann).await;
+    company.with_password(bo).await;
+    let token =
+        async |actor| service.create_token(actor, id(actor), "t", TokenScope::Everything).await.unwrap();
+    let (members, programs) = (token(ann).await, token(cy).await);
+    let works = async |token| service.actor_for_token(token).await.unwrap().has(Role::Reviewer);
+    let allow = async |who| company.set(&Actor::Operator, |settings| settings.passwords = who).await.unwrap();
+
+    for (hours_off, is_back) in [(71, true), (73, false)] {
+        allow(Passwords::Guests).await;
+        let at = now() - hours_off * DAY_MS / 24;
+        db.run_sql(&format!("UPDATE settings SET value = '{at}' WHERE name = 'passwords_switched_at'")).await;
+        allow(Passwords::Everyone).await;
+        assert_eq!(service.sign_in("Ann", PASSWORD, CLIENT).await.is_ok(), is_back);
+        assert_eq!(works(&members).await, is_back);
+        assert!(works(&programs).await);
+        service.sign_in("Bo", PASSWORD, CLIENT).await.unwrap();
+    }
 }
 
 async fn the_last_admin_who_can_sign_in_stays(db: TestDatabase) {
